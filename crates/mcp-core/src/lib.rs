@@ -1,0 +1,1 @@
+//! What Cabinet's servers share.
