@@ -1,0 +1,41 @@
+//! A source's text with all that is known about it, as the extractors and the gate see it.
+
+use chrono::NaiveDate;
+
+use crate::fact::named_enum;
+
+named_enum! {
+    /// What kind of item a source is.
+    SourceType {
+        /// A call's or meeting's transcript, or notes on one.
+        Call = "call",
+        /// A mail.
+        Email = "email",
+        /// A note or a chat message.
+        Note = "note",
+        /// A public post.
+        Tweet = "tweet",
+        /// Any other document of the company's.
+        Doc = "doc",
+        /// Outside material, which never outranks the company's own.
+        Research = "research",
+    }
+}
+
+/// One source, ready to be read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Document<'a> {
+    /// The stored text, which spans count in.
+    pub text: &'a str,
+    pub source_type: SourceType,
+    /// The day against which "last month" and "Q3" are read.
+    pub date: NaiveDate,
+    /// False when the item carried no date, so that `date` is only the day of import.
+    pub date_is_stated: bool,
+    /// The company's name, which is the subject of all that "we" say.
+    pub venture: &'a str,
+    /// The company's people, by name or mail address.
+    pub team: &'a [String],
+    /// The item's metadata, of which `account`, `author` and `participants` are read.
+    pub metadata: &'a serde_json::Map<String, serde_json::Value>,
+}
