@@ -1,1 +1,4 @@
 //! What Cabinet's servers share.
+
+pub mod child;
+mod platform;

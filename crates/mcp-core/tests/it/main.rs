@@ -1,0 +1,3 @@
+//! The integration tests of mcp-core.
+
+mod child;
