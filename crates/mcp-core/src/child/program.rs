@@ -163,7 +163,18 @@ impl Program {
         start().map_err(|cause| self.explain(cause))
     }
 
-    pub(super) fn spawn(&self, stdin: Stdio) -> Result<(tokio::process::Child, ProcessGroup), ChildError> {
+    /// Starts the program and hands over its stdout and stdin, for a caller that holds a conversation with it.
+    #[cfg(feature = "client")]
+    pub(crate) fn start_conversation(
+        self,
+    ) -> Result<(Running, (tokio::process::ChildStdout, tokio::process::ChildStdin)), ChildError> {
+        let (mut child, group) = self.spawn(Stdio::piped())?;
+        let pipes = child.stdout.take().zip(child.stdin.take());
+        let pipes = pipes.ok_or_else(|| self.explain(io::ErrorKind::BrokenPipe.into()))?;
+        Ok((Running::new(self, child, group), pipes))
+    }
+
+    fn spawn(&self, stdin: Stdio) -> Result<(tokio::process::Child, ProcessGroup), ChildError> {
         let mut group = ProcessGroup::new().map_err(|cause| ChildError::System { program: self.name(), cause })?;
         let mut command = tokio::process::Command::from(self.command());
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);

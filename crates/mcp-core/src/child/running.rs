@@ -66,6 +66,11 @@ impl Running {
         }
     }
 
+    /// The program's process id, until it has exited.
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
     /// The next bytes from either pipe, or `None` once the program has ended. It is safe to use in `select!`.
     pub async fn next(&mut self) -> Result<Option<Chunk>, ChildError> {
         loop {

@@ -1,0 +1,84 @@
+//! Finds the answer in what a model said: the last JSON object there.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{ModelError, ModelErrorKind};
+
+/// Reads the last JSON object in `reply` as a `T`.
+pub(super) fn read<T: DeserializeOwned>(reply: &str, schema: &Value) -> Result<T, ModelError> {
+    let mut answer = last_object(reply)?;
+    let required = || schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    if required().any(|key| answer.get(key).is_none()) {
+        answer = open_envelope(answer)?;
+    }
+    let unfit = |why: String| {
+        ModelError::new(ModelErrorKind::Malformed, format!("The model's answer does not fit ({why})"))
+            .quoting(tail(reply))
+    };
+    // A type whose fields all have defaults would take any object, an error report included, for an empty answer.
+    if let Some(key) = required().find(|key| answer.get(key).is_none()) {
+        return Err(unfit(format!("missing field `{key}`")));
+    }
+    drop_nulls(&mut answer);
+    serde_json::from_value(answer).map_err(|error| unfit(error.to_string()))
+}
+
+fn last_object(reply: &str) -> Result<Value, ModelError> {
+    let mut rest = reply.trim();
+    if rest.is_empty() {
+        return Err(ModelError::new(ModelErrorKind::Empty, "The model's reply was empty"));
+    }
+    let mut last = None;
+    while let Some(start) = rest.find('{') {
+        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
+        let length = match values.next() {
+            Some(Ok(object)) => {
+                last = Some(object);
+                values.byte_offset()
+            }
+            // The whole objects inside it, or before it, are not the answer.
+            Some(Err(error)) if error.is_eof() => {
+                let error = ModelError::new(ModelErrorKind::Truncated, "The model's reply stops inside its JSON");
+                return Err(error.quoting(tail(reply)));
+            }
+            _ => 1,
+        };
+        rest = &rest[start + length..];
+    }
+    last.ok_or_else(|| {
+        ModelError::new(ModelErrorKind::Malformed, "The model's reply holds no JSON object").quoting(tail(reply))
+    })
+}
+
+/// Agent programs that are told to print JSON wrap the model's words in a report of their own.
+fn open_envelope(mut report: Value) -> Result<Value, ModelError> {
+    if report["is_error"] == true || !report["error"].is_null() {
+        let words = [&report["error"]["message"], &report["error"], &report["result"], &report["errors"][0]];
+        let words = words.into_iter().find_map(Value::as_str).map_or_else(|| report.to_string(), str::to_owned);
+        return Err(ModelError::new(ModelErrorKind::ProgramFailed, "The model reported an error").quoting(&words));
+    }
+    if report["structured_output"].is_object() {
+        return Ok(report["structured_output"].take());
+    }
+    match report["result"].as_str().or(report["response"].as_str()) {
+        Some(words) => last_object(words),
+        None => Ok(report),
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+fn tail(reply: &str) -> &str {
+    const MAX_BYTES: usize = 500;
+    &reply[reply.ceil_char_boundary(reply.len().saturating_sub(MAX_BYTES))..]
+}
