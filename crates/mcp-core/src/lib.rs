@@ -1,10 +1,53 @@
-//! What Cabinet's servers share.
+//! What Cabinet's MCP servers share. It knows no domain.
+//!
+//! A service implements [`Server`] and describes each [`Tool`] once. It can then be called in process through a
+//! [`Registry`], served with [`serve_stdio`] or `http::router`, or made a whole binary with `cli::run`. It keeps its
+//! data in a [`store::Store`], on SQLite or PostgreSQL.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `http` | Streamable HTTP, and the shell of the web pages |
+//! | `cli` | The command line |
+//! | `client` | Calling other MCP servers |
+//! | `model` | Asking a model for JSON |
+//! | `testing` | Throw-away stores and server processes |
 
+mod caller;
 pub mod child;
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "client")]
 pub mod client;
+mod clock;
+mod confirmation;
+pub mod digest;
+mod error;
+#[cfg(feature = "http")]
+pub mod http;
 #[cfg(any(feature = "client", feature = "model"))]
 mod http_client;
+mod idempotency;
+mod mcp;
+mod metrics;
 #[cfg(feature = "model")]
 pub mod model;
-mod platform;
+pub mod page;
+pub mod platform;
+mod server;
+pub mod settings;
+pub mod spelling;
+pub mod store;
+#[cfg(feature = "testing")]
+pub mod testing;
+pub mod token;
+mod tool;
+
+pub use caller::{Access, Caller, OWNER, Progress};
+pub use clock::now;
+pub use confirmation::{Confirm, ConfirmedVia};
+pub use error::{Category, Code, Error, Result, codes};
+pub use idempotency::{IdempotencyKey, Once};
+pub use mcp::{MAX_MESSAGE_BYTES, serve_stdio};
+pub use server::{About, Check, Health, Role, Server};
+pub use tokio_util::sync::CancellationToken;
+pub use tool::{Checked, Effect, Registry, Spec, Tool, arguments};

@@ -1,5 +1,7 @@
 //! The only code that differs between operating systems.
 
+mod files;
+mod this_process;
 #[cfg(unix)]
 mod unix_processes;
 #[cfg(unix)]
@@ -11,3 +13,9 @@ mod windows_processes;
 pub(crate) use unix_processes::{ProcessGroup, pass_script, shell, signal_of, spawn_detached};
 #[cfg(windows)]
 pub(crate) use windows_processes::{ProcessGroup, pass_script, shell, signal_of, spawn_detached};
+
+pub(crate) use files::is_open_to_others;
+pub use files::{create_private_file, create_private_folder};
+#[cfg(feature = "testing")]
+pub use this_process::run_unprivileged;
+pub use this_process::{allow_many_open_files, stop_requested};

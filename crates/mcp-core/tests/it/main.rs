@@ -5,3 +5,5 @@ mod child;
 mod client;
 #[cfg(all(feature = "model", feature = "http"))]
 mod model;
+#[cfg(feature = "testing")]
+mod store;

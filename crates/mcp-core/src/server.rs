@@ -1,0 +1,119 @@
+//! What a service provides in order to be served.
+
+use serde::Serialize;
+
+use crate::{Caller, Error, OWNER, Result, Tool, spelling, store::Store};
+
+/// A service that can be served over MCP. A clone is another handle to the same service.
+pub trait Server: Clone + Send + Sync + 'static {
+    /// Its name, version and roles.
+    const ABOUT: About;
+
+    /// Its tools.
+    fn tools() -> Vec<Tool<Self>>;
+
+    /// Its store, which also holds its tokens.
+    fn store(&self) -> &Store;
+
+    /// The role of a caller who gave a name and no role. With `None`, `--as` leaves them the owner and a token needs
+    /// `--role`.
+    fn role_for(&self, _name: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// The project that this process works in, if the server has projects. New tokens are confined to it.
+    fn project(&self) -> Option<String> {
+        None
+    }
+
+    /// Work that goes on beside serving, for `caller`, who started the process. It returns promptly once
+    /// [`Caller::cancellation`] fires.
+    fn background(&self, _caller: Caller) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
+    /// What `doctor` should say about settings, models and programs. It checks the store itself.
+    fn checks(&self) -> impl Future<Output = Vec<Check>> + Send {
+        async { Vec::new() }
+    }
+}
+
+/// The fixed facts about a server.
+#[derive(Clone, Copy, Debug)]
+pub struct About {
+    /// The name of its binary.
+    pub name: &'static str,
+    /// Its name for people.
+    pub title: &'static str,
+    /// One sentence on what it is.
+    pub summary: &'static str,
+    /// Its version.
+    pub version: &'static str,
+    /// What a model should know before it uses the tools, in under 2,000 bytes.
+    pub instructions: &'static str,
+    /// Its roles. The first can only read, and the last is the owner.
+    pub roles: &'static [Role],
+}
+
+/// One of a server's roles.
+#[derive(Clone, Copy, Debug)]
+pub struct Role {
+    /// The name that `--role` takes.
+    pub name: &'static str,
+    /// One sentence on what it may do.
+    pub summary: &'static str,
+}
+
+/// One line of `doctor`'s report.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// What was looked at.
+    pub name: String,
+    /// How it is.
+    pub status: Health,
+    /// What was found and, if it is wrong, what to do.
+    pub detail: String,
+}
+
+/// How one thing that `doctor` looked at is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    /// It works.
+    Ok,
+    /// The server works, but less well than it could.
+    Warning,
+    /// Something will fail.
+    Failed,
+}
+
+impl About {
+    /// The role called `name`, in any letter case, or an error that lists the roles.
+    pub fn role(&self, name: &str) -> Result<&'static str> {
+        let names = || self.roles.iter().map(|role| role.name);
+        names().find(|role| role.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let guess = spelling::nearest(name, names()).map(|near| format!("Did you mean {near}? "));
+            let recovery =
+                format!("{}The roles are: {}.", guess.unwrap_or_default(), Vec::from_iter(names()).join(", "));
+            Error::invalid("role", format!("{} has no role called {name:?}.", self.name), recovery)
+        })
+    }
+
+    /// The role that can only read.
+    pub fn reading_role(&self) -> &'static str {
+        self.roles.first().map_or(OWNER, |role| role.name)
+    }
+
+    /// The environment variable for a flag: `db` gives `MAGI_BOARD_DB`.
+    pub fn variable(&self, flag: &str) -> String {
+        format!("{}_{flag}", self.name).to_uppercase().replace('-', "_")
+    }
+}
+
+impl Check {
+    /// A line of the report.
+    pub fn new(name: impl Into<String>, status: Health, detail: impl Into<String>) -> Self {
+        Self { name: name.into(), status, detail: detail.into() }
+    }
+}

@@ -1,0 +1,124 @@
+//! The settings file, and the folders where a user's files belong.
+
+use std::{
+    io,
+    mem::take,
+    path::{Path, PathBuf},
+};
+
+use etcetera::BaseStrategy;
+use serde::{Deserialize, de::DeserializeOwned};
+use toml::de::{DeTable, Deserializer};
+
+use crate::{Error, Result, codes};
+
+/// The keys that every server reads for itself. The rest of the file is the server's own.
+const COMMON_KEYS: [&str; 7] = ["db", "as", "role", "require_confirmation", "rate_limit", "allow_host", "log"];
+
+/// A TOML file of settings. It is read anew each time, so a server can follow its changes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SettingsFile {
+    path: PathBuf,
+    was_named: bool,
+}
+
+/// The settings that all servers have.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Common {
+    /// Where the store is.
+    pub db: Option<String>,
+    /// The name to act under.
+    #[serde(rename = "as")]
+    pub name: Option<String>,
+    /// The role to act in.
+    pub role: Option<String>,
+    /// Whether a person's acts are refused rather than taken on the caller's word.
+    pub require_confirmation: bool,
+    /// Requests a minute for each token; 0 for no limit.
+    pub rate_limit: Option<u32>,
+    /// Host names under which a reverse proxy offers the server.
+    pub allow_host: Vec<String>,
+    /// How much to log.
+    pub log: Option<String>,
+}
+
+impl SettingsFile {
+    /// A file that the user named, and that therefore has to exist.
+    pub fn named(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self { path: std::path::absolute(&path).unwrap_or(path), was_named: true }
+    }
+
+    /// The file in the user's own configuration folder, which need not exist.
+    pub fn default_for(server: &str) -> Result<Self> {
+        Ok(Self { path: folders()?.config_dir().join(server).join("config.toml"), was_named: false })
+    }
+
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the user named the file.
+    pub fn was_named(&self) -> bool {
+        self.was_named
+    }
+
+    /// The server's own settings. Give `T` `#[serde(default, deny_unknown_fields)]`.
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
+        self.read_keys(|key| !COMMON_KEYS.contains(&key))
+    }
+
+    /// The settings that all servers have.
+    pub fn read_common(&self) -> Result<Common> {
+        self.read_keys(|key| COMMON_KEYS.contains(&key))
+    }
+
+    /// A path from the file: `~` is the home folder, and a relative one starts at the file's folder.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), etcetera::home_dir()) {
+            (Ok(below_home), Ok(home)) => home.join(below_home),
+            _ => self.path.parent().unwrap_or(Path::new("")).join(path),
+        }
+    }
+
+    fn read_keys<T: DeserializeOwned>(&self, wanted: impl Fn(&str) -> bool) -> Result<T> {
+        let text = match std::fs::read_to_string(&self.path) {
+            Ok(text) => text,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound && !self.was_named => String::new(),
+            Err(cause) => {
+                let message = format!("The settings file {} cannot be read: {cause}.", self.path.display());
+                return Err(Error::new(codes::INVALID_SETTINGS, message, "Give --config a TOML file, saved as UTF-8."));
+            }
+        };
+        let parsed = DeTable::parse(&text).and_then(|mut table| {
+            *table.get_mut() = take(table.get_mut()).into_iter().filter(|(key, _)| wanted(key.get_ref())).collect();
+            T::deserialize(Deserializer::from(table))
+        });
+        // The line is named rather than quoted, since it may hold a password.
+        parsed.map_err(|fault| {
+            let before = fault.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            let message = format!("{}, line {line}: {}.", self.path.display(), fault.message().trim_end());
+            Error::new(codes::INVALID_SETTINGS, message, "Correct the settings file.")
+        })
+    }
+}
+
+/// The folder for what `server` stores.
+pub fn data_folder(server: &str) -> Result<PathBuf> {
+    Ok(folders()?.data_dir().join(server))
+}
+
+/// The folder for what all the servers share and can fetch again.
+pub fn cache_folder() -> Result<PathBuf> {
+    Ok(folders()?.cache_dir().join("cabinet"))
+}
+
+fn folders() -> Result<impl BaseStrategy> {
+    etcetera::choose_base_strategy().map_err(|_| {
+        Error::new(codes::INVALID_SETTINGS, "This user has no home folder.", "Set HOME, or give --db and --config.")
+    })
+}

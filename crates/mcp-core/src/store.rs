@@ -1,0 +1,173 @@
+//! One store interface over SQLite and PostgreSQL.
+//!
+//! Each query is written once, with `$1` parameters. Columns are integers, doubles, text or bytes: a time is integer
+//! milliseconds, a boolean 0 or 1, and JSON, a date or a UUID is text. Where the dialects differ:
+//!
+//! - cast a `SUM` to `BIGINT`, and say `NULLS FIRST` or `NULLS LAST`;
+//! - declare PostgreSQL text columns that are ordered or compared by range `COLLATE "C"`;
+//! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
+//! - PostgreSQL cannot index a value of over 2,700 bytes.
+
+mod connection;
+mod examine;
+mod failure;
+mod location;
+mod migrate;
+mod postgres;
+mod row;
+mod signals;
+mod sqlite;
+mod value;
+
+use std::{fmt, sync::Arc};
+
+pub use connection::{Connection, Transaction, placeholders};
+pub use location::Location;
+pub use migrate::{Migration, Migrations, Schema};
+pub use row::Row;
+pub use signals::Subscription;
+pub use value::{FromValue, Json, Param, ToParam, Value, Word};
+
+use crate::{Result, digest, params};
+use connection::Link;
+
+/// A server's tables in a database. Clones share one set of connections.
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    location: Location,
+    schema: Schema,
+    backend: Backend,
+    signals: signals::Signals,
+}
+
+#[derive(Clone)]
+enum Backend {
+    Sqlite(sqlite::Database),
+    Postgres(postgres::Database),
+}
+
+impl Store {
+    /// Opens the store, creating and migrating it as needed. One from a newer version, or a file that is no store, is
+    /// refused and left untouched.
+    pub async fn open(location: &Location, schema: Schema) -> Result<Self> {
+        let backend = match location {
+            Location::Sqlite(path) => Backend::Sqlite(sqlite::Database::open(path).await?),
+            Location::Postgres(url) => Backend::Postgres(postgres::Database::open(url, schema.server).await?),
+        };
+        let signals = signals::Signals::new(backend.clone(), schema.prefix);
+        let store = Self(Arc::new(Shared { location: location.clone(), schema, backend, signals }));
+        if let Err(error) = migrate::run(&store).await {
+            store.close().await;
+            return Err(error);
+        }
+        Ok(store)
+    }
+
+    /// Where the store is.
+    pub fn location(&self) -> &Location {
+        &self.0.location
+    }
+
+    /// Whose tables these are.
+    pub fn schema(&self) -> Schema {
+        self.0.schema
+    }
+
+    /// A connection for reading, on which each query sees the latest commit. Drop it before taking another.
+    pub async fn read(&self) -> Result<Connection> {
+        let link = match &self.0.backend {
+            Backend::Sqlite(database) => database.readers.acquire().await.map(Link::Sqlite),
+            Backend::Postgres(database) => database.pool.acquire().await.map(Link::Postgres),
+        };
+        Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+    }
+
+    /// A connection for reading, on which all queries see the same moment.
+    pub async fn snapshot(&self) -> Result<Connection> {
+        let link = match &self.0.backend {
+            Backend::Sqlite(database) => database.readers.begin().await.map(Link::SqliteTransaction),
+            Backend::Postgres(database) => database.begin_snapshot().await.map(Link::PostgresTransaction),
+        };
+        Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+    }
+
+    /// Begins a write. Until it ends, no other write in the same `scope` runs in any process, so what it reads of that
+    /// scope stays true and the ids that it draws there commit in order. Never begin one inside another.
+    pub async fn write(&self, scope: &str) -> Result<Transaction> {
+        let begun = match &self.0.backend {
+            Backend::Sqlite(database) => {
+                database.begin_write().await.map(|begun| (Link::SqliteTransaction(begun), None))
+            }
+            Backend::Postgres(database) => {
+                let begun = database.begin_write(self.key(scope)).await;
+                begun.map(|(begun, turn)| (Link::PostgresTransaction(begun), Some(turn)))
+            }
+        };
+        let (link, turn) = begun.map_err(|cause| self.failure(cause))?;
+        Ok(Transaction::new(self.clone(), link, turn))
+    }
+
+    /// Listens for commits that [notify](Transaction::notify) `topic`, from any process. Subscribe first, then look,
+    /// then wait: that way no commit falls between.
+    pub fn subscribe(&self, topic: &str) -> Subscription {
+        self.0.signals.subscribe(self.key(topic))
+    }
+
+    /// Listens for commits that notify any topic.
+    pub fn subscribe_to_all(&self) -> Subscription {
+        self.0.signals.subscribe(signals::ANY_TOPIC)
+    }
+
+    /// Clears what has been deleted out of a SQLite store's files. On PostgreSQL there is nothing that we can do.
+    pub async fn scrub(&self) -> Result<()> {
+        match &self.0.backend {
+            Backend::Sqlite(database) => database.scrub().await.map_err(|cause| self.failure(cause)),
+            Backend::Postgres(_) => Ok(()),
+        }
+    }
+
+    /// Closes the connections, once those in use are given back.
+    pub async fn close(&self) {
+        self.0.signals.stop();
+        match &self.0.backend {
+            Backend::Sqlite(database) => database.close().await,
+            Backend::Postgres(database) => database.pool.close().await,
+        }
+    }
+
+    /// A random key that every process on this store shares, made when it is first asked for.
+    pub(crate) async fn secret(&self, name: &str) -> Result<String> {
+        let select = self.prefixed("SELECT secret FROM {prefix}_secrets WHERE name = $1");
+        if let Some(row) = self.read().await?.optional(&select, params![name]).await? {
+            return row.get("secret");
+        }
+        let mut transaction = self.write("secrets").await?;
+        let insert =
+            self.prefixed("INSERT INTO {prefix}_secrets (name, secret) VALUES ($1, $2) ON CONFLICT DO NOTHING");
+        transaction.execute(&insert, params![name, digest::random_secret()]).await?;
+        let secret = transaction.scalar(&select, params![name]).await?;
+        transaction.commit().await?;
+        Ok(secret)
+    }
+
+    /// Puts this server's table prefix in the place of `{prefix}`, for components that serve any server.
+    pub fn prefixed(&self, sql: &str) -> String {
+        sql.replace("{prefix}", self.0.schema.prefix)
+    }
+
+    fn key(&self, name: &str) -> i64 {
+        digest::short_hash(&format!("{}/{name}", self.0.schema.prefix))
+    }
+
+    fn failure(&self, cause: sqlx::Error) -> crate::Error {
+        failure::explain(&cause, &self.0.location)
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Store").field(&self.0.location).finish()
+    }
+}

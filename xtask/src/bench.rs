@@ -1,0 +1,25 @@
+//! `cargo xtask bench`: runs the chosen benchmarks, or all of them.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+#[derive(Args)]
+pub(crate) struct Bench {
+    /// The benchmarks to run [default: all]
+    suites: Vec<Suite>,
+    /// The folder of public data that supplies real text; docs/evaluation.md says what it holds
+    #[arg(long, value_name = "DIR")]
+    data: Option<std::path::PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {}
+
+impl Bench {
+    pub(crate) async fn run(self) -> Result<()> {
+        for suite in if self.suites.is_empty() { Suite::value_variants() } else { &self.suites } {
+            match *suite {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+#[derive(Args)]
+pub(crate) struct Eval {
+    /// The sets to score [default: all]
+    sets: Vec<Set>,
+    /// The folder that holds the sets; docs/evaluation.md gives its layout
+    #[arg(long, value_name = "DIR")]
+    data: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Set {}
+
+impl Eval {
+    pub(crate) async fn run(self) -> Result<()> {
+        for set in if self.sets.is_empty() { Set::value_variants() } else { &self.sets } {
+            match *set {}
+        }
+        Ok(())
+    }
+}

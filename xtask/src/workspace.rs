@@ -1,0 +1,61 @@
+//! Finds the workspace, and builds its binaries.
+
+use std::{
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+/// The folder of the workspace's `Cargo.toml`.
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".."))
+}
+
+/// Builds a server with optimisations, and gives its path.
+pub(crate) fn release_binary(server: &str) -> Result<PathBuf> {
+    build(server, "release")
+}
+
+/// Builds a server as the tests do, and gives its path.
+pub(crate) fn debug_binary(server: &str) -> Result<PathBuf> {
+    build(server, "dev")
+}
+
+/// A folder under `target/` that lasts between runs, for peers and other things that are slow to fetch.
+pub(crate) fn cache(name: &str) -> Result<PathBuf> {
+    let folder = root().join("target/xtask").join(name);
+    std::fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// Runs a step of a task, and fails if it does.
+pub(crate) fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("{:?} does not start", command.get_program()))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}
+
+fn build(server: &str, profile: &str) -> Result<PathBuf> {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // With `--workspace`, all three servers share one build of their dependencies.
+    cargo.args([
+        "build",
+        "--workspace",
+        "--bin",
+        server,
+        "--profile",
+        profile,
+        "--message-format=json-render-diagnostics",
+    ]);
+    // Cargo set these for xtask itself, and a build script that watches one of them would run again.
+    let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
+        cargo.env_remove(name);
+    }
+    let output = cargo.current_dir(root()).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{server} does not build");
+    let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
+    messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("cargo built no binary")
+}
