@@ -120,6 +120,26 @@ impl Store {
         self.0.signals.subscribe(signals::ANY_TOPIC)
     }
 
+    /// Returns once every write that has so far touched `table` has ended. Writes in different scopes commit their ids
+    /// out of order; after this, no id that was drawn before it can still appear.
+    pub async fn wait_for_writers(&self, table: &str) -> Result<()> {
+        // On SQLite writes take turns, so their ids are always in order.
+        let Backend::Postgres(_) = self.0.backend else { return Ok(()) };
+        let select =
+            "SELECT virtualtransaction FROM pg_locks WHERE relation = to_regclass($1) AND mode = 'RowExclusiveLock'
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        let mut awaited: Vec<String> = self.read().await?.column(select, params![table]).await?;
+        for pause in (0..12).map(|step| std::time::Duration::from_millis(1 << step)) {
+            if awaited.is_empty() {
+                return Ok(());
+            }
+            tokio::time::sleep(pause).await;
+            let writers: Vec<String> = self.read().await?.column(select, params![table]).await?;
+            awaited.retain(|writer| writers.contains(writer));
+        }
+        if awaited.is_empty() { Ok(()) } else { Err(self.failure(sqlx::Error::PoolTimedOut)) }
+    }
+
     /// Clears what has been deleted out of a SQLite store's files. On PostgreSQL there is nothing that we can do.
     pub async fn scrub(&self) -> Result<()> {
         match &self.0.backend {
