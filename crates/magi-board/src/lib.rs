@@ -1,1 +1,71 @@
-//! A lasting discussion board, and a council of heads that votes, dissents and defers to a person.
+//! A lasting journal that agents and people post to and wait on, and a council of seats that votes in it. Votes are
+//! counted in code, dissent is kept, and where there is no majority a person rules.
+//!
+//! ```
+//! use magi_board::{Board, Caller, CastPosition, Config, GetDecision, Position, Ruling, StartDecision};
+//!
+//! # #[tokio::main] async fn main() -> magi_board::Result<()> {
+//! # let folder = tempfile::tempdir().unwrap();
+//! let board = Board::open(Config::new(folder.path().join("board.db"))).await?;
+//! let owner = Caller::owner();
+//! let id = board.start_decision(&owner, StartDecision::new("Ship on Friday?")).await?.decision_id;
+//! for (seat, position) in [("melchior", Position::Yes), ("balthasar", Position::No), ("casper", Position::Yes)] {
+//!     board.cast_position(&owner, CastPosition::new(id, position, "My reasons.").by(seat)).await?;
+//! }
+//! let dossier = board.get_decision(&owner, GetDecision::new(id)).await?;
+//! assert_eq!(dossier.ruling, Some(Ruling::Yes));
+//! assert_eq!(dossier.minority_report[0].head, "balthasar");
+//! # Ok(()) }
+//! ```
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `relay` | Running `command` and `api` heads in this process |
+//! | `web` | The web pages |
+//! | `cli` (default) | Both, and the binary |
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+pub mod codes;
+mod head;
+#[cfg(feature = "cli")]
+mod inspectors;
+mod message;
+mod registry;
+#[cfg(feature = "relay")]
+mod relay;
+pub mod roles;
+mod rules;
+mod server;
+mod service;
+mod settings;
+mod store;
+mod tools;
+
+pub use mcp_core::page::{Cursor, Limit, Paging};
+pub use mcp_core::settings::SettingsFile;
+pub use mcp_core::store::Location;
+pub use mcp_core::{Caller, CancellationToken, ConfirmedVia, Error, IdempotencyKey, Result};
+
+pub use message::{Message, ThreadSummary};
+#[cfg(feature = "relay")]
+pub use relay::RelayScope;
+pub use rules::decision::SeatType;
+pub use rules::decision::dossier::{
+    Absence, Arbitration, Cancellation, Dissent, Dossier, MindChange, RecordedPosition,
+};
+pub use rules::kind::Kind;
+pub use rules::position::{Action, Position, Protocol, Ruling, SplitReason, Status};
+pub use rules::record::{Participation, Record, SeatRecord};
+pub use service::cancel::{CancelDecision, Cancelled};
+pub use service::decisions::{DecisionSummary, Decisions, GetDecision, ListDecisions};
+pub use service::post::{PostMessage, Posted};
+pub use service::read::{GetMessage, ListThreads, MessageRange, ReadThread, ThreadPage, Threads};
+pub use service::seats::{Council, SeatInfo};
+pub use service::start::{StartDecision, Started};
+pub use service::verify::{Audit, Fault, ThreadHead};
+pub use service::vote::{Cast, CastPosition};
+pub use service::wait::{WaitMessages, Waited};
+pub use service::{Board, Config};
+pub use settings::Settings;

@@ -1,0 +1,146 @@
+//! The board's own commands.
+
+mod arbitrate;
+mod debate;
+mod decide;
+mod demo;
+mod init;
+mod input;
+mod tail;
+mod verify;
+mod wait;
+
+use std::env;
+use std::process::ExitCode;
+
+use mcp_core::cli::{App, Context, NoFlags, output};
+use mcp_core::{Caller, CancellationToken, Error, Result, platform};
+use serde_json::json;
+
+use crate::inspectors;
+pub use crate::inspectors::Lens;
+use crate::{Board, Config, RelayScope, codes, roles};
+
+/// The `magi-board` binary.
+#[derive(Debug)]
+pub struct BoardApp;
+
+/// The commands that only this binary has.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Watch three heads debate a sample diff; needs no set-up and no key
+    Demo,
+    /// Write the settings file, with a head for each seat
+    Init(init::Init),
+    /// Put a question to the heads and print the ruling
+    #[command(after_help = debate::EXIT_CODES)]
+    Decide(decide::Decide),
+    /// Follow a decision to its end and print the ruling
+    #[command(after_help = debate::EXIT_CODES)]
+    Wait(wait::Wait),
+    /// Rule on a split decision
+    Arbitrate(arbitrate::Arbitrate),
+    /// Print a decision's record as Markdown
+    Report {
+        /// The decision
+        #[arg(value_parser = input::decision_id)]
+        id: i64,
+    },
+    /// Print a thread's last messages, and new ones as they come
+    Tail(tail::Tail),
+    /// Run the heads of every open decision until stopped
+    Relay,
+    /// Check that no message or vote was altered, and print each thread's head
+    Verify(verify::Verify),
+    /// Be a head that needs no model: judge the diff on standard input by fixed checks
+    Inspect {
+        /// What to look for
+        #[arg(ignore_case = true)]
+        lens: Lens,
+    },
+}
+
+type Invocation = Context<BoardApp>;
+
+impl App for BoardApp {
+    type Server = Board;
+    type Flags = NoFlags;
+    type ServeFlags = NoFlags;
+    type Command = Command;
+
+    // A proposer cannot overrule the gate on its own work.
+    const AGENT_IDENTITY: &'static [&'static str] = &["--as", "agent", "--role", roles::PROPOSER];
+
+    async fn open(context: &Invocation, _: &NoFlags) -> Result<Board> {
+        let board = Board::open(Config::new(context.db()?).following(context.settings().clone())).await?;
+        held_to_its_turn(board, context)
+    }
+
+    async fn run(command: Command, context: &Invocation) -> Result<ExitCode> {
+        match command {
+            Command::Demo => demo::run(context).await,
+            Command::Init(init) => init.run(context),
+            Command::Decide(decide) => decide.run(context).await,
+            Command::Wait(wait) => wait.run(context).await,
+            Command::Arbitrate(arbitrate) => arbitrate.run(context).await,
+            Command::Report { id } => report(id, context).await,
+            Command::Tail(tail) => tail.run(context).await,
+            Command::Relay => relay(context).await,
+            Command::Verify(verify) => verify.run(context).await,
+            Command::Inspect { lens } => inspect(lens),
+        }
+    }
+}
+
+/// In a process that a head started on its own board, holds the caller to that head's seat and round. An agent program
+/// may bring along its user's MCP settings, whose flags would beat the variables that bind it.
+fn held_to_its_turn(mut board: Board, context: &Invocation) -> Result<Board> {
+    let is_its_board = env::var("MAGI_BOARD_DB").is_ok_and(|db| db == board.store.location().to_argument());
+    let Some(seat) = env::var("MAGI_SEAT").ok().filter(|_| is_its_board) else { return Ok(board) };
+    let caller = context.caller(&board);
+    if caller.name() != seat || ![roles::SEAT, roles::READER].contains(&caller.role()) {
+        let message = format!("This process belongs to the head of {seat}, and can act only as that seat.");
+        return Err(Error::new(codes::FORBIDDEN, message, "Leave --as and --role out."));
+    }
+    let turn = || Some((env::var("MAGI_DECISION_ID").ok()?.parse().ok()?, env::var("MAGI_ROUND").ok()?.parse().ok()?));
+    board.head_turn = turn();
+    Ok(board)
+}
+
+async fn report(id: i64, context: &Invocation) -> Result<ExitCode> {
+    let (board, caller) = context.open().await?;
+    let record = board.get_record(&caller, id).await?;
+    if context.json() {
+        output::json(&record);
+    } else {
+        output::line(record.to_markdown().trim_end());
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn relay(context: &Invocation) -> Result<ExitCode> {
+    let (board, caller) = context.open().await?;
+    caller.require(roles::RELAY)?;
+    let caller = until_interrupted(caller).reporting_to(|progress| output::note(progress.message));
+    output::note(format_args!("Running the heads of open decisions in {}. Ctrl-C stops.", board.store.location()));
+    board.relay(&caller, RelayScope::All).await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn inspect(lens: Lens) -> Result<ExitCode> {
+    const LONGEST_PROMPT: usize = 64 * 1024 * 1024;
+    let answer = inspectors::inspect(lens, &input::text("-".as_ref(), LONGEST_PROMPT, "prompt")?);
+    output::json(&json!({"position": answer.position, "reasoning": answer.reasoning, "conditions": answer.conditions}));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The same caller, cancelled by Ctrl-C or a request to terminate.
+fn until_interrupted(caller: Caller) -> Caller {
+    let (interrupted, signal) = (CancellationToken::new(), platform::stop_requested());
+    let caller = caller.cancelled_by(interrupted.clone());
+    tokio::spawn(async move {
+        signal.await;
+        interrupted.cancel();
+    });
+    caller
+}

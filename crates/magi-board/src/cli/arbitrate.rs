@@ -1,0 +1,101 @@
+//! `arbitrate`: a person rules on a split.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use mcp_core::cli::output;
+use mcp_core::{Caller, Error, Result};
+
+use super::{Invocation, debate, input};
+use crate::rules::answer::MAX_BODY_BYTES;
+use crate::{Board, Dossier, GetDecision, Position, PostMessage, Status, codes, roles};
+
+/// The arguments of `arbitrate`.
+#[derive(clap::Args)]
+pub struct Arbitrate {
+    /// The split decision
+    #[arg(value_parser = input::decision_id)]
+    id: i64,
+    /// The ruling [default: none, which is recorded as "arbitrated"]
+    #[arg(long, ignore_case = true, value_parser = input::one_of(Position::ALL, Position::as_str))]
+    ruling: Option<Position>,
+    /// Why, or - for standard input. On a terminal, leave it out to read the positions and be asked
+    #[arg(long, short = 'm', alias = "reasons", alias = "body", value_name = "TEXT")]
+    reason: Option<String>,
+    /// Check everything, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Arbitrate {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (board, caller) = context.open().await?;
+        caller.require(roles::ARBITRATE)?;
+        let author = arbiter(&board, &caller)?;
+        let dossier = board.get_decision(&caller, GetDecision::new(self.id)).await?;
+        if dossier.status != Status::Split {
+            return Err(not_split(&dossier));
+        }
+        let (ruling, reasons) = self.ruling_and_reasons(&dossier)?;
+        let request =
+            PostMessage { dry_run: self.dry_run, ..PostMessage::arbitration(self.id, ruling, reasons).by(author) };
+        let posted = board.post_message(&caller, request).await?;
+        let dossier = board.get_decision(&caller, GetDecision::new(self.id)).await?;
+        match posted.arbitrated_decision {
+            None => return Err(not_split(&dossier)),
+            Some(_) if context.json() => output::json(&dossier),
+            Some(id) if self.dry_run => {
+                output::line(format_args!("This would close decision {id}. Nothing was changed."))
+            }
+            Some(id) => output::line(format_args!("Decision {id}. {}", dossier.summary())),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn ruling_and_reasons(&self, dossier: &Dossier) -> Result<(Option<Position>, String)> {
+        match self.reason.as_deref() {
+            Some("-") => Ok((self.ruling, input::text("-".as_ref(), MAX_BODY_BYTES, "reason")?)),
+            Some(reason) => Ok((self.ruling, reason.to_owned())),
+            None if io::stdin().is_terminal() => {
+                output::note(format_args!("{}\n{}\n", dossier.title, debate::ruling(dossier)));
+                Ok((self.ruling.or_else(ask_ruling), ask("Your reasons, on one line:")))
+            }
+            None => {
+                Err(Error::invalid("reason", "An arbitration needs its reasons.", "Give --reason TEXT, or --reason -."))
+            }
+        }
+    }
+}
+
+/// The record must name the right person, so the name is guessed only where there is just one.
+fn arbiter(board: &Board, caller: &Caller) -> Result<String> {
+    let settings = board.registry.last_valid();
+    match (caller.bound_name(), Vec::from_iter(settings.arbiter_names()).as_slice()) {
+        (Some(name), _) | (None, &[name]) => Ok(name.to_owned()),
+        (None, several) => Err(Error::invalid(
+            "as",
+            "There are several arbiters.",
+            format!("Give --as with one of: {}.", several.join(", ")),
+        )),
+    }
+}
+
+fn ask_ruling() -> Option<Position> {
+    loop {
+        let answer = ask("Your ruling (yes, no, conditional or info; empty for none):");
+        if answer.is_empty() || Position::from_word(&answer).is_some() {
+            return Position::from_word(&answer);
+        }
+    }
+}
+
+fn ask(question: &str) -> String {
+    output::note(question);
+    io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default().trim().to_owned()
+}
+
+fn not_split(dossier: &Dossier) -> Error {
+    let Dossier { id, status, .. } = dossier;
+    let message = format!("Decision {id} is {status}, and only a split can be arbitrated.");
+    Error::new(codes::DECISION_NOT_OPEN, message, format!("See where it stands with `magi-board report {id}`."))
+}

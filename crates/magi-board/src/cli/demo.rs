@@ -1,0 +1,51 @@
+//! `demo`: three inspectors debate a sample diff.
+
+use std::process::ExitCode;
+
+use mcp_core::cli::output;
+use mcp_core::{Caller, Error, Result};
+
+use super::debate::{self, Debate};
+use super::tail::indented;
+use super::{Invocation, init, until_interrupted};
+use crate::{Board, Config, Location, Protocol, StartDecision, codes};
+
+const SAMPLE_DIFF: &str = include_str!("../../sample/retry-refunds.diff");
+
+const NEXT_STEPS: &str = "
+The heads were `magi-board inspect`, which judges any diff by fixed checks. To judge your own changes:
+
+    magi-board init        # seats the agent programs that you have; --inspectors seats these three
+    git diff | magi-board decide \"Safe to merge?\" --context -";
+
+pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
+    let folder = tempfile::tempdir().map_err(|cause| {
+        Error::new(
+            codes::STORE_DENIED,
+            format!("No temporary folder can be made: {cause}."),
+            "Set TMPDIR to a writable folder.",
+        )
+    })?;
+    let location = context.db_flag().cloned().unwrap_or_else(|| Location::from(folder.path().join("demo.db")));
+    let board = Board::open(Config::new(location).with_settings(init::inspectors()?.parse()?)).await?;
+    let ended = debate_the_sample(&board, context.json()).await;
+    board.close().await;
+    ended.map(|()| ExitCode::SUCCESS)
+}
+
+async fn debate_the_sample(board: &Board, as_json: bool) -> Result<()> {
+    let show: fn(String) = if as_json { drop } else { output::line };
+    show(format!("A change to judge:\n\n{}", indented(SAMPLE_DIFF)));
+    let request = StartDecision {
+        context: Some(SAMPLE_DIFF.to_owned()),
+        artifact: Some("branch retry-refunds".to_owned()),
+        protocol: Protocol::Adaptive,
+        ..StartDecision::new("Is the change that retries refunds safe to merge?")
+    };
+    let caller = until_interrupted(Caller::owner());
+    let id = board.start_decision(&caller, request).await?.decision_id;
+    let dossier = Debate { id, through_split: false, show }.follow(board, &caller).await?;
+    debate::conclude(&dossier, as_json);
+    show(NEXT_STEPS.to_owned());
+    Ok(())
+}

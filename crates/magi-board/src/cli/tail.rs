@@ -1,0 +1,111 @@
+//! `tail`: prints a thread as it grows.
+
+use std::process::ExitCode;
+
+use mcp_core::cli::output;
+use mcp_core::{Caller, Result};
+
+use super::{Invocation, until_interrupted};
+use crate::{Board, GetMessage, Kind, Message, ReadThread, ThreadPage, WaitMessages, codes};
+
+/// The arguments of `tail`.
+#[derive(clap::Args)]
+pub struct Tail {
+    /// The thread; d7 is the journal of decision 7
+    thread: String,
+    /// Begin with this many of the last messages
+    #[arg(long, short = 'n', default_value_t = 50, value_name = "N")]
+    last: u32,
+    /// Begin after the message with this id instead
+    #[arg(long, value_name = "ID", conflicts_with = "last")]
+    since: Option<i64>,
+    /// Stop at the end of the thread
+    #[arg(long)]
+    no_follow: bool,
+}
+
+/// Hands over each message of a thread once, whole and in order.
+pub(super) struct Follower<'a> {
+    pub(super) board: &'a Board,
+    pub(super) caller: &'a Caller,
+    pub(super) thread: String,
+    pub(super) since_id: i64,
+}
+
+impl Tail {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (board, caller) = context.open().await?;
+        let caller = until_interrupted(caller);
+        let since_id = match self.since {
+            Some(since_id) => since_id,
+            None => board.since_id_for(&caller, &self.thread, i64::MAX, self.last).await?,
+        };
+        let print = |message: &Message| match context.json() {
+            true => output::verbatim(format!("{}\n", serde_json::json!(message))),
+            false => output::line(entry(message)),
+        };
+        let mut follower = Follower { board: &board, caller: &caller, thread: self.thread, since_id };
+        follower.catch_up(print).await?;
+        if follower.since_id == 0 {
+            output::note(format_args!("Thread {} has no messages yet.", follower.thread));
+        }
+        if self.no_follow {
+            return Ok(ExitCode::SUCCESS);
+        }
+        loop {
+            match follower.wait(print).await {
+                Err(error) if error.is(codes::CANCELLED) => return Ok(ExitCode::SUCCESS),
+                waited => waited?,
+            }
+        }
+    }
+}
+
+impl Follower<'_> {
+    /// Hands over all that there is now.
+    pub(super) async fn catch_up(&mut self, each: impl Fn(&Message)) -> Result<()> {
+        loop {
+            let page = self.board.read_thread(self.caller, ReadThread::since(&self.thread, self.since_id)).await?;
+            let has_more = page.paging.has_more;
+            self.hand_over(page, &each).await?;
+            if !has_more {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Hands over the next messages, or none if a while passes without any.
+    pub(super) async fn wait(&mut self, each: impl Fn(&Message)) -> Result<()> {
+        let waited = self.board.wait_messages(self.caller, WaitMessages::new(&self.thread, self.since_id)).await?;
+        self.hand_over(waited.page, &each).await
+    }
+
+    async fn hand_over(&mut self, page: ThreadPage, each: &impl Fn(&Message)) -> Result<()> {
+        for message in page.messages {
+            match message.truncated {
+                true => each(&self.board.get_message(self.caller, GetMessage::whole(message.id)).await?.message),
+                false => each(&message),
+            }
+        }
+        self.since_id = page.next_since_id;
+        Ok(())
+    }
+}
+
+fn entry(message: &Message) -> String {
+    const CONTEXT_LINES_SHOWN: usize = 40;
+    let Message { id, author, kind, body, artifact, created_at, .. } = message;
+    let time = created_at.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M:%S");
+    let artifact = artifact.as_ref().map(|artifact| format!("  {}", artifact.replace('\n', " "))).unwrap_or_default();
+    let mut lines: Vec<_> = body.lines().collect();
+    let rest = format!("[{} lines in all; --json prints them]", lines.len());
+    if *kind == Kind::Context && lines.len() > CONTEXT_LINES_SHOWN {
+        lines.splice(CONTEXT_LINES_SHOWN.., [rest.as_str()]);
+    }
+    format!("#{id}  {time}  {author} ({kind}){artifact}\n{}\n", indented(&lines.join("\n")))
+}
+
+pub(super) fn indented(text: &str) -> String {
+    let lines = text.trim_matches('\n').lines().map(|line| format!("    {line}").trim_end().to_owned());
+    lines.collect::<Vec<_>>().join("\n")
+}

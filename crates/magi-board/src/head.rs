@@ -1,0 +1,45 @@
+//! The program or API behind a seat.
+
+#[cfg(feature = "relay")]
+use mcp_core::model::Model;
+
+use crate::rules::chain::digest;
+use crate::rules::decision::SeatType;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Head {
+    /// The same for the same settings, in any process.
+    pub(crate) fingerprint: String,
+    #[cfg(feature = "relay")]
+    pub(crate) seat_type: SeatType,
+    #[cfg(feature = "relay")]
+    pub(crate) model: Model,
+}
+
+impl Head {
+    /// `keys` are those of the seat's table that describe its head.
+    pub(crate) fn new(seat_type: SeatType, mut keys: toml::Table) -> Result<Self, String> {
+        keys.insert("type".to_owned(), seat_type.as_str().into());
+        // The fingerprint is stored, and `env` may hold secrets, so that is left out.
+        let public = keys.iter().filter(|(key, _)| *key != "env").map(|(key, value)| format!("{key}={value}\n"));
+        Ok(Self {
+            fingerprint: digest([Some(&public.collect::<String>())]),
+            #[cfg(feature = "relay")]
+            seat_type,
+            #[cfg(feature = "relay")]
+            model: Model::new(keys.try_into().map_err(|fault| fault.message().to_owned())?),
+        })
+    }
+
+    /// Why this process cannot run it: its program is missing, or its key is not set.
+    #[cfg(feature = "relay")]
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        self.model.check().err().map(|error| error.to_string())
+    }
+
+    /// This build runs no heads, so it cannot tell what another process will find.
+    #[cfg(not(feature = "relay"))]
+    pub(crate) fn obstacle(&self) -> Option<String> {
+        None
+    }
+}

@@ -1,0 +1,87 @@
+//! Reads a unified diff into the lines that each file gains and loses.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+#[derive(Debug, Default)]
+pub(super) struct Diff<'a> {
+    pub(super) files: Vec<File<'a>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct File<'a> {
+    pub(super) path: &'a str,
+    pub(super) is_binary: bool,
+    /// Each with its line number in the new file.
+    pub(super) added: Vec<(u64, &'a str)>,
+    pub(super) removed: Vec<&'a str>,
+}
+
+static HUNK_HEADER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").expect("a valid pattern"));
+
+impl<'a> Diff<'a> {
+    /// Whatever is not part of a diff, such as a commit message, is passed over.
+    pub(super) fn parse(text: &'a str) -> Self {
+        let mut diff = Self::default();
+        let mut old_path = "";
+        let mut lines = text.lines();
+        while let Some(line) = lines.next() {
+            if let Some(name) = line.strip_prefix("--- ") {
+                old_path = path_of(name);
+            } else if let Some(name) = line.strip_prefix("+++ ") {
+                let path = Some(path_of(name)).filter(|path| *path != "/dev/null").unwrap_or(old_path);
+                diff.files.push(File { path, ..File::default() });
+            } else if let Some(path) = binary_path(line) {
+                diff.files.push(File { path, is_binary: true, ..File::default() });
+            } else if let (Some(header), Some(file)) = (HUNK_HEADER.captures(line), diff.files.last_mut()) {
+                let number = |group| header.get(group).and_then(|digits| digits.as_str().parse::<u32>().ok());
+                let [old_length, start, new_length] = [1, 2, 3].map(|group| u64::from(number(group).unwrap_or(1)));
+                file.read_hunk(&mut lines, old_length, start..start + new_length);
+            }
+        }
+        diff
+    }
+
+    /// For example "2 files (+14 -3)".
+    pub(super) fn summary(&self) -> String {
+        let added: usize = self.files.iter().map(|file| file.added.len()).sum();
+        let removed: usize = self.files.iter().map(|file| file.removed.len()).sum();
+        let files = self.files.len();
+        format!("{files} {} (+{added} -{removed})", if files == 1 { "file" } else { "files" })
+    }
+}
+
+impl<'a> File<'a> {
+    /// Goes by the header's counts, since a removed line that starts with `-- ` looks like a file's header.
+    fn read_hunk(&mut self, lines: &mut std::str::Lines<'a>, mut old_left: u64, mut new: std::ops::Range<u64>) {
+        while old_left > 0 || !new.is_empty() {
+            let Some(line) = lines.next() else { return };
+            match line.split_at_checked(1) {
+                Some(("+", text)) => self.added.extend(new.next().map(|number| (number, text))),
+                Some(("-", text)) => {
+                    self.removed.push(text);
+                    old_left = old_left.saturating_sub(1);
+                }
+                Some(("\\", _)) => {}
+                // Editors and mail programs strip the space from an empty line of context.
+                Some((" ", _)) | None => {
+                    old_left = old_left.saturating_sub(1);
+                    new.next();
+                }
+                Some(_) => return,
+            }
+        }
+    }
+}
+
+fn binary_path(line: &str) -> Option<&str> {
+    let (_, name) = line.strip_prefix("Binary files ")?.strip_suffix(" differ")?.rsplit_once(" and ")?;
+    Some(path_of(name)).filter(|path| *path != "/dev/null")
+}
+
+fn path_of(name: &str) -> &str {
+    let name = name.split('\t').next().unwrap_or(name).trim_matches('"');
+    name.strip_prefix("a/").or_else(|| name.strip_prefix("b/")).unwrap_or(name)
+}

@@ -1,0 +1,232 @@
+//! One attempt at one turn: claim it, ask the head, and record the vote or the failure.
+
+use std::time::Duration;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use mcp_core::model::{ModelError, ModelErrorKind, Question};
+use mcp_core::{Caller, Category, Result, now};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::head::Head;
+use crate::roles::SEAT;
+use crate::rules::answer::Answer;
+use crate::rules::decision::Decision;
+use crate::rules::prompt::Brief;
+use crate::rules::thread_name;
+use crate::service::Board;
+use crate::service::vote::CastPosition;
+use crate::settings::RelaySettings;
+use crate::store::claims::{self, Claim, Turn};
+use crate::store::{decisions, messages, scope_of};
+
+const FIRST_RETRY_AFTER: Duration = Duration::from_millis(500);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(120);
+/// A head that has voted over MCP is left this long to read the reply and end by itself.
+const GRACE_AFTER_TURN: Duration = Duration::from_secs(2);
+/// An answer has been paid for, so it is held this long for a store that is out of reach.
+const HOLD_ANSWER_FOR: Duration = Duration::from_secs(60);
+
+pub(super) struct Attempt {
+    pub(super) board: Board,
+    /// Whoever runs the relay: it is told what happens, and its cancellation stops the head.
+    pub(super) caller: Caller,
+    pub(super) turn: Turn,
+    pub(super) head: Head,
+    pub(super) limits: RelaySettings,
+    pub(super) is_over: CancellationToken,
+    /// Whether its reports must say which decision they are about.
+    pub(super) names_decision: bool,
+}
+
+enum Failure {
+    /// The head was stopped, which is no fault of its own.
+    Interrupted,
+    /// It replied, but not with a vote. The next prompt says why.
+    NotAVote {
+        complaint: String,
+        cause: String,
+    },
+    Model(ModelError),
+}
+
+impl Attempt {
+    /// Whether it ended in order. If the store failed instead, the lease runs out and the turn is taken again.
+    pub(super) async fn run(self) -> bool {
+        let Turn { decision_id, seat, .. } = &self.turn;
+        let ended = self.claim_and_ask().await;
+        ended
+            .inspect_err(|error| tracing::warn!("{seat}'s turn in decision {decision_id}: {}", error.message()))
+            .is_ok()
+    }
+
+    async fn claim_and_ask(&self) -> Result<()> {
+        let mut transaction = self.board.store.write(&self.scope()).await?;
+        let Some(claim) = claims::take(&mut transaction, &self.turn, now(), self.lease_end()).await? else {
+            return Ok(());
+        };
+        transaction.commit().await?;
+
+        let stop_head = self.caller.cancellation().child_token();
+        let asking = async {
+            let question = self.question(&claim).await?.cancel_on(stop_head.clone());
+            self.report("is thinking…");
+            match self.ask(&question).await {
+                Ok(answer) => self.vote(answer).await,
+                Err(failure) => self.fail(claim.clone(), failure).await,
+            }
+        };
+        let watching = async {
+            tokio::select! {
+                () = self.keep_lease(&claim) => {}
+                () = self.is_over.cancelled() => {}
+            }
+            sleep(GRACE_AFTER_TURN).await;
+            stop_head.cancel();
+            std::future::pending().await
+        };
+        tokio::select! {
+            ended = asking => ended,
+            never = watching => never,
+        }
+    }
+
+    /// Returns once the claim no longer stands.
+    async fn keep_lease(&self, claim: &Claim) {
+        loop {
+            sleep(Duration::from_secs(self.limits.lease_secs.into()) / 4).await;
+            let renewed = async {
+                let mut transaction = self.board.store.write(&self.scope()).await?;
+                let stands = claims::renew(&mut transaction, claim, self.lease_end()).await?;
+                transaction.commit().await.map(|()| stands)
+            };
+            if renewed.await == Ok(false) {
+                return;
+            }
+        }
+    }
+
+    async fn question(&self, claim: &Claim) -> Result<Question> {
+        let Turn { decision_id, round, seat } = &self.turn;
+        let decision = self.board.look_at(*decision_id).await?;
+        let context = match decision.motion.context_message_id {
+            Some(id) => messages::find(&mut self.board.store.read().await?, id).await?.map(|message| message.body),
+            None => None,
+        };
+        let mut question = Question::new(prompt(&decision, claim, context.as_deref()), Answer::reply_schema())
+            .env("MAGI_SEAT", seat)
+            .env("MAGI_DECISION_ID", decision_id.to_string())
+            .env("MAGI_ROUND", round.to_string())
+            .env("MAGI_BOARD_AS", seat)
+            .env("MAGI_BOARD_ROLE", SEAT)
+            .env("MAGI_BOARD_DB", self.board.store.location().to_argument());
+        if let Some(file) = self.board.registry.file().filter(|file| file.was_named()) {
+            question = question.env("MAGI_BOARD_CONFIG", file.path());
+        }
+        Ok(decision.motion.folder.into_iter().fold(question, Question::current_dir))
+    }
+
+    async fn ask(&self, question: &Question) -> Result<Answer, Failure> {
+        let reply: Value = self.head.model.ask(question).await.map_err(|error| match error.kind() {
+            ModelErrorKind::Cancelled => Failure::Interrupted,
+            ModelErrorKind::Malformed => {
+                let complaint = "it did not end with a JSON object of the form below".to_owned();
+                Failure::NotAVote { complaint, cause: error.to_string() }
+            }
+            _ => Failure::Model(error),
+        })?;
+        Answer::from_reply(&reply).map_err(|fault| Failure::NotAVote {
+            complaint: fault.to_string(),
+            cause: format!("its reply is not a vote: {fault}"),
+        })
+    }
+
+    async fn vote(&self, Answer { position, reasoning, conditions }: Answer) -> Result<()> {
+        let Turn { decision_id, round, seat } = &self.turn;
+        let vote =
+            CastPosition { conditions, round: Some(*round), ..CastPosition::new(*decision_id, position, reasoning) };
+        let give_up_at = Instant::now() + HOLD_ANSWER_FOR;
+        loop {
+            let Err(error) = self.board.cast_position(&Caller::named(seat, SEAT), vote.clone()).await else {
+                return Ok(());
+            };
+            match error.category() {
+                // The turn ended meanwhile: by the head's own vote over MCP, a deadline or a cancellation.
+                Category::UserFixable => return Ok(()),
+                Category::Retryable if Instant::now() < give_up_at => {
+                    self.caller.unless_cancelled(sleep(FIRST_RETRY_AFTER)).await?
+                }
+                _ => return Err(error),
+            }
+        }
+    }
+
+    async fn fail(&self, mut claim: Claim, failure: Failure) -> Result<()> {
+        let (cause, may_retry, asked_to_wait) = match failure {
+            Failure::Interrupted => return self.give_back(&claim).await,
+            Failure::Model(error) => (error.to_string(), error.is_retryable(), error.retry_after()),
+            Failure::NotAVote { complaint, cause } => {
+                claim.complaint = Some(complaint);
+                (cause, true, None)
+            }
+        };
+        let pause =
+            asked_to_wait.unwrap_or(FIRST_RETRY_AFTER * 2_u32.saturating_pow(claim.failures)).min(LONGEST_RETRY_AFTER);
+        claim.failures += 1;
+        let (mut transaction, mut decision) = self.board.begin_move(self.turn.decision_id).await?;
+        if !claims::release(&mut transaction, &claim, now() + pause).await? {
+            return Ok(());
+        }
+        if may_retry && claim.failures < self.limits.attempts {
+            self.report(&format!("failed attempt {} of {}: {cause}", claim.failures, self.limits.attempts));
+        } else {
+            let cause = if claim.failures > 1 { format!("after {} attempts, {cause}", claim.failures) } else { cause };
+            decision.give_up_on(&self.turn.seat, self.turn.round, &cause, now());
+            decisions::save(&mut transaction, &mut decision).await?;
+        }
+        transaction.commit().await
+    }
+
+    async fn give_back(&self, claim: &Claim) -> Result<()> {
+        let mut transaction = self.board.store.write(&self.scope()).await?;
+        claims::release(&mut transaction, claim, now()).await?;
+        transaction.commit().await
+    }
+
+    fn report(&self, what: &str) {
+        let Turn { decision_id, round, seat } = &self.turn;
+        tracing::info!("decision {decision_id}, round {round}: {seat} {what}");
+        let line = if self.names_decision {
+            format!("Decision {decision_id}: {seat} {what}")
+        } else {
+            format!("{seat} {what}")
+        };
+        self.caller.progress(now().timestamp_millis() as f64, None, line);
+    }
+
+    fn lease_end(&self) -> DateTime<Utc> {
+        now() + TimeDelta::seconds(self.limits.lease_secs.into())
+    }
+
+    fn scope(&self) -> String {
+        scope_of(&thread_name::of_decision(self.turn.decision_id))
+    }
+}
+
+fn prompt(decision: &Decision, claim: &Claim, context: Option<&str>) -> String {
+    // Rounds that have ended only: even with open votes, heads of one round must not hear each other.
+    let answers_in =
+        |round| decision.votes_in_order().filter(|vote| vote.round == round).map(|vote| vote.answer.clone()).collect();
+    let brief = Brief {
+        persona: decision.seat(&claim.turn.seat).map_or("", |seat| &seat.persona),
+        title: &decision.motion.title,
+        artifact: decision.motion.artifact.as_deref(),
+        context,
+        earlier_rounds: &Vec::from_iter((1..claim.turn.round).map(answers_in)),
+        seat_names: &Vec::from_iter(decision.seats.iter().map(|seat| seat.name.as_str())),
+        complaint: claim.complaint.as_deref(),
+        nonce: rand::random(),
+    };
+    brief.prompt()
+}

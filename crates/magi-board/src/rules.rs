@@ -1,0 +1,12 @@
+//! The board's rules: pure functions that know nothing of storage, clocks or callers.
+
+pub(crate) mod answer;
+pub(crate) mod chain;
+pub(crate) mod decision;
+pub(crate) mod engine;
+pub(crate) mod kind;
+pub(crate) mod position;
+pub(crate) mod prompt;
+pub(crate) mod record;
+pub(crate) mod thread_name;
+pub(crate) mod words;

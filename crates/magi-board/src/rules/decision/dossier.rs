@@ -1,0 +1,292 @@
+//! What the board tells of a decision: the ruling, who was behind it, who dissented and who was missing.
+
+use chrono::{DateTime, Utc};
+use mcp_core::{ConfirmedVia, page};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Decision, Vote};
+use crate::rules::engine::votes_needed;
+use crate::rules::position::{Position, Protocol, Ruling, SplitReason, Status};
+use crate::rules::thread_name;
+
+/// Where a decision stands and how it got there. Votes that are still sealed have no part in it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Dossier {
+    /// The decision's id.
+    pub id: i64,
+    /// The question.
+    pub title: String,
+    /// What it concerns, as a reference.
+    pub artifact: Option<String>,
+    /// When it goes to another round.
+    pub protocol: Protocol,
+    /// The thread that holds its journal.
+    pub thread: String,
+    /// The seats that it opened with.
+    pub heads: Vec<String>,
+    /// Where it stands. A split waits for an arbiter.
+    pub status: Status,
+    /// The current or last round, from 1.
+    pub round: u32,
+    /// The seats whose votes are missing in this round.
+    pub awaiting: Vec<String>,
+    /// The outcome; null unless closed.
+    pub ruling: Option<Ruling>,
+    /// All the conditions that the seats behind the ruling attached.
+    pub conditions: Vec<String>,
+    /// The share of all seats behind the ruling, from 0 to 1: agreement, not a probability. Null while there is no
+    /// ruling, or if the ruling names no position.
+    pub confidence: Option<f64>,
+    /// The last word of each seat that disagrees with the ruling. In a split, that of every seat.
+    pub minority_report: Vec<Dissent>,
+    /// The seats that are absent; `absences` says why.
+    pub degraded: Vec<String>,
+    /// Why each absent seat is absent.
+    pub absences: Vec<Absence>,
+    /// Each time that a seat voted otherwise than in the round before.
+    pub mind_changes: Vec<MindChange>,
+    /// Why it went to an arbiter; null if it never did.
+    pub split_reason: Option<SplitReason>,
+    /// The arbiter's ruling on a split.
+    pub arbitration: Option<Arbitration>,
+    /// Who cancelled it, and why.
+    pub cancellation: Option<Cancellation>,
+    /// How many seats a ruling needs.
+    pub votes_needed: u32,
+    /// Whether votes stay hidden until their round ends.
+    pub sealed: bool,
+    /// The most rounds that it may take.
+    pub max_rounds: u32,
+    /// The message that holds the context, for get_message.
+    pub context_message_id: Option<i64>,
+    /// Who opened it.
+    pub created_by: String,
+    /// When it opened.
+    pub created_at: DateTime<Utc>,
+    /// When it last changed.
+    pub updated_at: DateTime<Utc>,
+    /// When missing votes become absences.
+    pub deadline_at: Option<DateTime<Utc>>,
+    /// When it was closed or cancelled.
+    pub closed_at: Option<DateTime<Utc>>,
+    /// Every vote that is not still sealed, by round and seat.
+    pub positions: Vec<RecordedPosition>,
+}
+
+/// One vote.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RecordedPosition {
+    /// The seat.
+    pub head: String,
+    /// The round, from 1.
+    pub round: u32,
+    /// What it said.
+    pub position: Position,
+    /// The conditions that it attached.
+    pub conditions: Vec<String>,
+    /// The message that holds its reasoning. Null only in a dry run.
+    pub message_id: Option<i64>,
+}
+
+/// The last word of a seat that did not carry the decision.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Dissent {
+    /// The seat.
+    pub head: String,
+    /// What it said.
+    pub position: Position,
+    /// The conditions that it attached.
+    pub conditions: Vec<String>,
+    /// Its reasoning.
+    pub body: String,
+    /// The round in which it said so.
+    pub round: u32,
+    /// The message that holds the whole of it. Null only in a dry run.
+    pub message_id: Option<i64>,
+    /// Whether `body` was cut; get_message reads the rest.
+    pub truncated: bool,
+}
+
+/// A seat that dropped out.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Absence {
+    /// The seat.
+    pub head: String,
+    /// The first round that it missed.
+    pub round: u32,
+    /// What went wrong, in the program's or the provider's own words.
+    pub cause: String,
+}
+
+/// A seat that voted otherwise than in the round before.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MindChange {
+    /// The seat.
+    pub head: String,
+    /// The round of the new position.
+    pub round: u32,
+    /// Its position before.
+    pub from: Position,
+    /// Its position after.
+    pub to: Position,
+}
+
+/// An arbiter's ruling on a split.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Arbitration {
+    /// The arbiter.
+    pub by: String,
+    /// The ruling given, or `arbitrated` if none was.
+    pub ruling: Ruling,
+    /// The body of the arbiter's message.
+    pub reasons: String,
+    /// Whether `reasons` was cut; get_message reads the rest.
+    pub truncated: bool,
+    /// The arbiter's message.
+    pub message_id: i64,
+    /// How a person confirmed it.
+    pub confirmed_via: ConfirmedVia,
+    /// When it was given.
+    pub at: DateTime<Utc>,
+}
+
+/// The withdrawal of a decision.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Cancellation {
+    /// Who cancelled it.
+    pub by: String,
+    /// The reason given.
+    pub reason: String,
+    /// When it was cancelled.
+    pub at: DateTime<Utc>,
+}
+
+impl Dossier {
+    /// Cuts the long texts so that together they hold at most `max_chars`.
+    pub(crate) fn cut_to(mut self, max_chars: usize) -> Self {
+        let share = max_chars / (self.minority_report.len() + usize::from(self.arbitration.is_some())).max(1);
+        let dissents = self.minority_report.iter_mut().map(|dissent| (&mut dissent.body, &mut dissent.truncated));
+        for (text, truncated) in
+            dissents.chain(self.arbitration.iter_mut().map(|it| (&mut it.reasons, &mut it.truncated)))
+        {
+            *truncated = page::cut(text, share);
+        }
+        self
+    }
+}
+
+impl Decision {
+    pub(crate) fn dossier(&self) -> Dossier {
+        let motion = &self.motion;
+        let absences = self.absences();
+        Dossier {
+            id: self.id,
+            title: motion.title.clone(),
+            artifact: motion.artifact.clone(),
+            protocol: motion.protocol,
+            thread: thread_name::of_decision(self.id),
+            heads: self.seats.iter().map(|seat| seat.name.clone()).collect(),
+            status: self.status,
+            round: self.round,
+            awaiting: self.awaiting().map(|seat| seat.name.clone()).collect(),
+            ruling: self.outcome.ruling,
+            conditions: self.conditions(),
+            confidence: self.ruled_position().map(|_| self.backing().count() as f64 / self.seats.len() as f64),
+            minority_report: self.dissent().map(Dissent::of).collect(),
+            degraded: absences.iter().map(|absence| absence.head.clone()).collect(),
+            absences,
+            mind_changes: self.votes_in_order().filter_map(|vote| self.mind_change(vote)).collect(),
+            split_reason: self.outcome.split_reason,
+            arbitration: self.outcome.arbitration.clone(),
+            cancellation: self.outcome.cancellation.clone(),
+            votes_needed: votes_needed(self.seats.len()) as u32,
+            sealed: motion.sealed,
+            max_rounds: motion.max_rounds,
+            context_message_id: motion.context_message_id,
+            created_by: motion.created_by.clone(),
+            created_at: motion.created_at,
+            updated_at: self.updated_at,
+            deadline_at: motion.deadline_at,
+            closed_at: self.closed_at,
+            positions: self.votes_in_order().map(RecordedPosition::of).collect(),
+        }
+    }
+
+    /// The shown votes, by round and then in the order of the seats.
+    pub(crate) fn votes_in_order(&self) -> impl Iterator<Item = &Vote> {
+        let mut votes: Vec<_> = self.shown_votes().collect();
+        votes.sort_by_key(|vote| (vote.round, self.seats.iter().position(|seat| seat.name == vote.seat)));
+        votes.into_iter()
+    }
+
+    pub(super) fn conditions(&self) -> Vec<String> {
+        let mut conditions = Vec::new();
+        for condition in self.backing().flat_map(|vote| &vote.answer.conditions) {
+            if !conditions.contains(condition) {
+                conditions.push(condition.clone());
+            }
+        }
+        conditions
+    }
+
+    /// A seat that dissented and then dropped out is still a dissenter.
+    pub(super) fn dissent(&self) -> impl Iterator<Item = &Vote> {
+        let is_counted = matches!(self.status, Status::Split | Status::Closed);
+        self.last_votes().filter(move |vote| is_counted && Some(vote.answer.position) != self.ruled_position())
+    }
+
+    /// A seat that dropped out before the deciding round does not back the ruling, whatever it once said.
+    fn backing(&self) -> impl Iterator<Item = &Vote> {
+        let since = self.outcome.ruling_round.unwrap_or(1);
+        self.last_votes().filter(move |vote| vote.round >= since && Some(vote.answer.position) == self.ruled_position())
+    }
+
+    fn ruled_position(&self) -> Option<Position> {
+        self.outcome.ruling?.position()
+    }
+
+    fn last_votes(&self) -> impl Iterator<Item = &Vote> {
+        let last_of = |name: &str| self.shown_votes().filter(|vote| vote.seat == name).max_by_key(|vote| vote.round);
+        self.seats.iter().filter_map(move |seat| last_of(&seat.name))
+    }
+
+    fn mind_change(&self, vote: &Vote) -> Option<MindChange> {
+        let from = self.vote_of(&vote.seat, vote.round.checked_sub(1)?)?.answer.position;
+        let to = vote.answer.position;
+        (from != to).then(|| MindChange { head: vote.seat.clone(), round: vote.round, from, to })
+    }
+
+    fn absences(&self) -> Vec<Absence> {
+        let absent = self.seats.iter().filter_map(|seat| Some((seat, seat.absent_from.as_ref()?)));
+        absent
+            .map(|(seat, from)| Absence { head: seat.name.clone(), round: from.round, cause: from.cause.clone() })
+            .collect()
+    }
+}
+
+impl RecordedPosition {
+    fn of(vote: &Vote) -> Self {
+        Self {
+            head: vote.seat.clone(),
+            round: vote.round,
+            position: vote.answer.position,
+            conditions: vote.answer.conditions.clone(),
+            message_id: vote.message_id,
+        }
+    }
+}
+
+impl Dissent {
+    fn of(vote: &Vote) -> Self {
+        let RecordedPosition { head, round, position, conditions, message_id } = RecordedPosition::of(vote);
+        Self { head, position, conditions, body: vote.answer.reasoning.clone(), round, message_id, truncated: false }
+    }
+}

@@ -1,0 +1,171 @@
+//! The wording of what a decision writes in its thread.
+
+use std::fmt::Write;
+
+use super::dossier::{Arbitration, Cancellation};
+use super::{Decision, Seat, Vote};
+use crate::rules::chain::seal;
+use crate::rules::engine::{Ballot, votes_needed};
+use crate::rules::kind::Kind;
+use crate::rules::position::{Position, SplitReason};
+
+/// The author of the engine's own messages. Nobody else may write under it.
+pub(crate) const ENGINE_NAME: &str = "magi";
+
+/// A message that is yet to be stored.
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
+    pub(crate) author: String,
+    pub(crate) kind: Kind,
+    pub(crate) body: String,
+    pub(crate) artifact: Option<String>,
+    /// The round of the author's vote that this message shows.
+    shows_round: Option<u32>,
+}
+
+impl Entry {
+    pub(crate) fn new(author: &str, kind: Kind, body: String, artifact: Option<String>) -> Self {
+        Self { author: author.to_owned(), kind, body, artifact, shows_round: None }
+    }
+
+    fn result(body: String) -> Self {
+        Self::new(ENGINE_NAME, Kind::Result, body, None)
+    }
+}
+
+impl Decision {
+    /// Notes the id under which one of this decision's entries was stored.
+    pub(crate) fn stored_as(&mut self, entry: &Entry, message_id: i64) {
+        match (entry.kind, &mut self.outcome.arbitration) {
+            (Kind::Context, _) => self.motion.context_message_id = Some(message_id),
+            (Kind::Arbitration, Some(arbitration)) => arbitration.message_id = message_id,
+            _ => {}
+        }
+        let is_shown = |vote: &&mut Vote| vote.seat == entry.author && Some(vote.round) == entry.shows_round;
+        if let Some(vote) = self.votes.iter_mut().find(is_shown) {
+            vote.message_id = Some(message_id);
+        }
+    }
+}
+
+pub(super) fn question(decision: &Decision) -> Entry {
+    let motion = &decision.motion;
+    let names: Vec<_> = decision.seats.iter().map(|seat| seat.name.as_str()).collect();
+    let mut body = format!(
+        "{}\n\nSeats: {}. A ruling needs {} of {}. Protocol: {}, with {} votes.",
+        motion.title,
+        names.join(", "),
+        votes_needed(names.len()),
+        names.len(),
+        motion.protocol,
+        if motion.sealed { "sealed" } else { "open" },
+    );
+    if let Some(deadline) = motion.deadline_at {
+        let _ = write!(body, " Deadline: {}.", deadline.format("%Y-%m-%d %H:%M:%S UTC"));
+    }
+    Entry::new(&motion.created_by, Kind::Question, body, motion.artifact.clone())
+}
+
+pub(super) fn context(decision: &Decision, context: String) -> Entry {
+    Entry::new(&decision.motion.created_by, Kind::Context, context, decision.motion.artifact.clone())
+}
+
+/// Says that a seat has voted, in words whose length does not depend on the vote.
+pub(super) fn sealed_vote(decision_id: i64, vote: &Vote) -> Option<Entry> {
+    let seal = seal(decision_id, vote.round, &vote.seat, &vote.answer, vote.salt.as_ref()?);
+    Some(Entry::new(&vote.seat, Kind::Position, format!("Voted in round {}. Seal: {seal}", vote.round), None))
+}
+
+/// Shows a vote. `verify` compares stored messages with this text, so it must never change.
+pub(super) fn vote(decision_id: i64, vote: &Vote) -> Entry {
+    let mut body = format!("Round {}: {}\n", vote.round, vote.answer.position);
+    for condition in &vote.answer.conditions {
+        let _ = writeln!(body, "Condition: {condition}");
+    }
+    let _ = write!(body, "\n{}", vote.answer.reasoning);
+    if let Some(salt) = &vote.salt {
+        let seal = seal(decision_id, vote.round, &vote.seat, &vote.answer, salt);
+        let _ = write!(body, "\n\nSeal: {seal} Salt: {salt}");
+    }
+    Entry { shows_round: Some(vote.round), ..Entry::new(&vote.seat, Kind::Position, body, None) }
+}
+
+/// A vote's message as people want to read it: without the hashes, which are there for `verify`.
+#[cfg(feature = "web")]
+pub(crate) fn without_seal(body: &str) -> &str {
+    let is_hex = |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    match body.rsplit_once("Seal: ") {
+        Some((said, hashes)) if hashes.split(" Salt: ").all(is_hex) => said.trim_end(),
+        _ => body,
+    }
+}
+
+pub(super) fn absence(seat: &Seat) -> Option<Entry> {
+    let absent = seat.absent_from.as_ref()?;
+    Some(Entry::result(format!("{} is absent from round {}: {}", seat.name, absent.round, absent.cause)))
+}
+
+pub(super) fn next_round(decision: &Decision) -> Entry {
+    let round = decision.round;
+    Entry::result(format!("Round {round} ended with {}. Round {} is open.", tally(decision, round), round + 1))
+}
+
+pub(super) fn ruled(decision: &Decision, position: Position, round: u32) -> Entry {
+    let mut body = format!("{RULING}{position}. Round {round} ended with {}.", tally(decision, round));
+    if round < decision.round {
+        body.push_str(" Too few seats were left for a later majority, so that one stands.");
+    }
+    let dissenters: Vec<_> =
+        decision.dissent().map(|vote| format!("{} ({})", vote.seat, vote.answer.position)).collect();
+    if !dissenters.is_empty() {
+        let _ = write!(body, " Dissent: {}.", dissenters.join(", "));
+    }
+    let conditions = decision.conditions();
+    if !conditions.is_empty() {
+        let _ = write!(body, "\n\nConditions:\n- {}", conditions.join("\n- "));
+    }
+    Entry::result(body)
+}
+
+pub(super) fn split(decision: &Decision, reason: SplitReason) -> Entry {
+    let why = match reason {
+        SplitReason::NoMajority => "there is no majority",
+        SplitReason::TooFewVotes => "too few seats are left for a majority",
+    };
+    Entry::result(format!(
+        "{SPLIT}{why}. Round {} ended with {}, and a ruling needs {} of {}. An arbiter must rule.",
+        decision.round,
+        tally(decision, decision.round),
+        votes_needed(decision.seats.len()),
+        decision.seats.len(),
+    ))
+}
+
+pub(super) fn reasons(arbitration: &Arbitration, artifact: Option<String>) -> Entry {
+    Entry::new(&arbitration.by, Kind::Arbitration, arbitration.reasons.clone(), artifact)
+}
+
+pub(super) fn arbitrated(arbitration: &Arbitration) -> Entry {
+    let Arbitration { ruling, by, confirmed_via, .. } = arbitration;
+    Entry::result(format!("{RULING}{ruling}. Arbitrated by {by}, confirmed via {confirmed_via}."))
+}
+
+pub(super) fn cancelled(cancellation: &Cancellation) -> Entry {
+    Entry::result(format!("{CANCELLED}{}: {}", cancellation.by, cancellation.reason))
+}
+
+// How the message that ends a decision begins. `verify` and clients rely on these.
+pub(crate) const RULING: &str = "Ruling: ";
+pub(super) const SPLIT: &str = "Split: ";
+pub(super) const CANCELLED: &str = "Cancelled by ";
+
+/// For example "2 yes, 1 absent".
+fn tally(decision: &Decision, round: u32) -> String {
+    let positions = Position::ALL.iter().map(|position| (Ballot::Cast(*position), position.as_str()));
+    let counts =
+        positions.chain([(Ballot::Absent, "absent"), (Ballot::Pending, "yet to vote")]).filter_map(|(it, word)| {
+            let count = decision.ballots(round).filter(|ballot| *ballot == it).count();
+            (count > 0).then(|| format!("{count} {word}"))
+        });
+    counts.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,100 @@
+//! The board as a library: every tool, command and page goes through [`Board`], which checks permissions itself.
+
+mod authors;
+pub(crate) mod cancel;
+pub(crate) mod decisions;
+mod moves;
+pub(crate) mod post;
+pub(crate) mod read;
+pub(crate) mod seats;
+pub(crate) mod start;
+pub(crate) mod verify;
+pub(crate) mod vote;
+pub(crate) mod wait;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mcp_core::Result;
+use mcp_core::settings::SettingsFile;
+use mcp_core::store::{Location, Store};
+
+use crate::registry::Registry;
+use crate::settings::Settings;
+use crate::store::SCHEMA;
+
+/// A journal, and the decisions that are taken in it. A clone is another handle to the same board.
+#[derive(Clone)]
+pub struct Board {
+    pub(crate) store: Store,
+    pub(crate) registry: Arc<Registry>,
+    folder: Option<Arc<str>>,
+    /// In a process that a head started, the decision and round of that head's turn.
+    pub(crate) head_turn: Option<(i64, u32)>,
+}
+
+/// How to open a [`Board`].
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Config {
+    location: Location,
+    settings: Source,
+    folder: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+enum Source {
+    Fixed(Settings),
+    File(SettingsFile),
+}
+
+impl Config {
+    /// A board at `location`, with the default [`Settings`].
+    pub fn new(location: impl Into<Location>) -> Self {
+        Self { location: location.into(), settings: Source::Fixed(Settings::default()), folder: ".".into() }
+    }
+
+    /// Uses these settings for as long as the board is open.
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings: Source::Fixed(settings), ..self }
+    }
+
+    /// Takes the settings from a file, and follows its changes.
+    pub fn following(self, file: SettingsFile) -> Self {
+        Self { settings: Source::File(file), ..self }
+    }
+
+    /// Where the programs of the decisions that this board opens will run. The default is the current folder.
+    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), ..self }
+    }
+}
+
+impl Board {
+    /// Opens the store, creating it if need be. No head runs until [`Board::relay`] is called.
+    pub async fn open(config: Config) -> Result<Self> {
+        let registry = match config.settings {
+            Source::Fixed(settings) => Registry::fixed(settings),
+            Source::File(file) => Registry::following(file)?,
+        };
+        let folder = std::path::absolute(config.folder).ok().and_then(|folder| folder.to_str().map(Arc::from));
+        Ok(Self {
+            store: Store::open(&config.location, SCHEMA).await?,
+            registry: Arc::new(registry),
+            folder,
+            head_turn: None,
+        })
+    }
+
+    /// Closes the store's connections, once the calls under way have ended.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+}
+
+impl fmt::Debug for Board {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Board").field("store", &self.store).finish_non_exhaustive()
+    }
+}

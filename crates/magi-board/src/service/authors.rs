@@ -1,0 +1,110 @@
+//! Under which name a caller may write, and with which powers.
+
+use mcp_core::{Access, Caller, Error, OWNER, Result, spelling};
+
+use crate::codes;
+use crate::roles::{ARBITER, PROPOSER, SEAT};
+use crate::rules::decision::{Decision, ENGINE_NAME};
+use crate::settings::Settings;
+
+/// A name that the caller may write under. The owner has only the powers of the name that it takes.
+pub(super) struct Author {
+    pub(super) name: String,
+    pub(super) role: String,
+}
+
+/// Who the names stand for.
+pub(super) struct Names<'a> {
+    pub(super) settings: &'a Settings,
+    /// The decision concerned, whose seats stay seats even if the registry has dropped them.
+    pub(super) decision: Option<&'a Decision>,
+}
+
+impl Names<'_> {
+    /// The author of a post or a vote. `claimed` came in the argument `field`.
+    pub(super) fn author(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
+        if caller.bound_name().is_some() || caller.role() == PROPOSER {
+            return self.bound(caller, claimed, field);
+        }
+        let choices = || self.choices(caller.role()).join(", ");
+        let Some(name) = claimed else {
+            let message = format!("`{field}` is required, since this caller is bound to no name.");
+            return Err(Error::invalid(field, message, format!("Give one of: {}.", choices())));
+        };
+        match self.role_of(name) {
+            Some(role) if [OWNER, role].contains(&caller.role()) => {
+                Ok(Author { name: name.to_owned(), role: role.to_owned() })
+            }
+            Some(_) => {
+                let message = format!("The role {} may not write as {name}.", caller.role());
+                Err(Error::new(codes::FORBIDDEN, message, format!("Write as one of: {}.", choices())).field(field))
+            }
+            None => {
+                let guess = did_you_mean(name, self.choices(caller.role()));
+                let recovery =
+                    format!("{guess}Write as one of: {}. Further names are added in the settings.", choices());
+                let message = format!("{name:?} is neither a seat nor an arbiter.");
+                Err(Error::new(codes::UNKNOWN_AUTHOR, message, recovery).field(field))
+            }
+        }
+    }
+
+    /// Whoever opens or cancels a decision. A caller who gives no name and is bound to none is the first arbiter.
+    pub(super) fn convener(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
+        let is_unbound = caller.bound_name().is_none() && caller.role() != PROPOSER;
+        self.author(caller, claimed.or(self.settings.arbiter_names().next().filter(|_| is_unbound)), field)
+    }
+
+    /// The names that an unbound caller with this role may write under.
+    pub(super) fn choices(&self, role: &str) -> Vec<&str> {
+        let in_decision = self.decision.iter().flat_map(|decision| &decision.seats).map(|seat| seat.name.as_str());
+        let retired = in_decision.filter(|name| self.settings.seat(name).is_none());
+        let names = self.settings.arbiter_names().chain(self.settings.seat_names()).chain(retired);
+        names.filter(|name| role == OWNER || self.role_of(name) == Some(role)).collect()
+    }
+
+    fn bound(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
+        let name = caller.name();
+        if let Some(other) = claimed.filter(|claimed| *claimed != name) {
+            let message = format!("This caller is bound to the name {name}, and may not write as {other}.");
+            return Err(Error::new(codes::FORBIDDEN, message, format!("Leave `{field}` out.")).field(field));
+        }
+        if name.eq_ignore_ascii_case(ENGINE_NAME) {
+            let message = format!("The name {name} is the engine's own.");
+            return Err(Error::new(codes::FORBIDDEN, message, "Use another name in --as or in the token."));
+        }
+        let role = if caller.role() == OWNER { self.role_of(name).unwrap_or(ARBITER) } else { caller.role() };
+        Ok(Author { name: name.to_owned(), role: role.to_owned() })
+    }
+
+    fn role_of(&self, name: &str) -> Option<&'static str> {
+        let has_seat = self.decision.is_some_and(|decision| decision.seat(name).is_some());
+        if has_seat { Some(SEAT) } else { self.settings.role_of(name) }
+    }
+}
+
+impl Author {
+    pub(super) fn require(&self, access: Access) -> Result<()> {
+        Caller::named(&self.name, &self.role).require(access)
+    }
+}
+
+impl Settings {
+    /// What the registry makes a name.
+    pub(crate) fn role_of(&self, name: &str) -> Option<&'static str> {
+        let is_arbiter = || self.arbiter_names().any(|arbiter| arbiter == name);
+        self.seat(name).map(|_| SEAT).or_else(|| is_arbiter().then_some(ARBITER))
+    }
+}
+
+pub(super) fn did_you_mean<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> String {
+    spelling::nearest(given, names).map(|near| format!("Did you mean {near}? ")).unwrap_or_default()
+}
+
+/// Refuses text that is only white space, which a schema's minimum length lets through.
+pub(super) fn require_text(text: &str, field: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid(field, format!("`{field}` is blank."), "Fill it in."));
+    }
+    Ok(())
+}

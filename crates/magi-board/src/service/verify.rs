@@ -1,0 +1,175 @@
+//! Audits the store: every thread's hash chain, and every decision against its journal.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use futures_util::TryStreamExt;
+use mcp_core::store::Connection;
+use mcp_core::{Caller, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Board;
+use crate::rules::chain::{Break, Head};
+use crate::rules::thread_name;
+use crate::store::messages::{self, Stored};
+use crate::store::{decisions, threads};
+use crate::{codes, roles};
+
+const PROGRESS_EVERY: u64 = 10_000;
+
+/// What an audit found.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Audit {
+    /// Whether nothing is wrong.
+    pub ok: bool,
+    /// How many messages were checked.
+    pub n_messages: u64,
+    /// How many decisions were checked.
+    pub n_decisions: u64,
+    /// The first fault of each thread that has one, the earliest message first.
+    pub faults: Vec<Fault>,
+    /// The head of each sound thread. Kept elsewhere, they show later that the thread was not rewritten.
+    pub heads: Vec<ThreadHead>,
+}
+
+/// Something in the store that is not as it was written.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The thread; none if a whole thread has vanished.
+    pub thread: Option<String>,
+    /// The message that was altered, or the one next to a gap.
+    pub message_id: Option<i64>,
+    /// What is wrong.
+    pub problem: String,
+}
+
+/// The end of a thread's hash chain.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ThreadHead {
+    /// The thread.
+    pub thread: String,
+    /// How many messages it had.
+    pub n_messages: i64,
+    /// The id of the last.
+    pub max_id: i64,
+    /// The hash of the last, which depends on all of them.
+    pub hash: String,
+}
+
+/// Each thread's chain, as far as it holds.
+type Chains = BTreeMap<String, Result<Head, Break>>;
+
+impl Board {
+    /// Checks the whole store as of one moment. Each of `kept`, from an earlier audit, must still be in its chain.
+    pub async fn verify(&self, caller: &Caller, kept: &[ThreadHead]) -> Result<Audit> {
+        caller.require(roles::READ)?;
+        let mut snapshot = self.store.snapshot().await?;
+        let recorded = threads::all_heads(&mut snapshot).await?;
+        let names = recorded.keys().chain(kept.iter().map(|head| &head.thread));
+        let mut chains: Chains = names.map(|thread| (thread.clone(), Ok(Head::default()))).collect();
+        let total = recorded.values().map(|head| head.n_messages as f64).sum();
+        let n_messages = follow_chains(&mut snapshot, &mut chains, kept, |done| {
+            caller.progress(done as f64, Some(total), "Checking messages");
+        })
+        .await?;
+        check_ends(&mut chains, &recorded, kept);
+        let n_decisions = check_decisions(&mut snapshot, &mut chains).await?;
+        let vanished = threads::totals(&mut snapshot).await?.0.saturating_sub(chains.len() as u64);
+        Ok(audit(chains, n_messages, n_decisions, vanished))
+    }
+}
+
+async fn follow_chains(
+    snapshot: &mut Connection,
+    chains: &mut Chains,
+    kept: &[ThreadHead],
+    progress: impl Fn(u64),
+) -> Result<u64> {
+    let kept: HashMap<_, _> = kept.iter().map(|head| ((head.thread.clone(), head.n_messages), head)).collect();
+    let mut stored = messages::stored(snapshot, None);
+    let mut checked = 0;
+    while let Some(message) = stored.try_next().await? {
+        let link = message.link();
+        let place = (link.content.thread.to_owned(), link.number);
+        let is_rewritten = kept.get(&place).is_some_and(|kept| kept.hash != link.hash || kept.max_id != link.id);
+        extend(chains.entry(place.0).or_insert(Ok(Head::default())), |head| {
+            head.follow(link)?;
+            let problem =
+                || format!("the thread was rewritten at or before message {}: it is not the kept head", link.id);
+            if is_rewritten { Err(Break { message_id: Some(link.id), problem: problem() }) } else { Ok(()) }
+        });
+        checked += 1;
+        if checked % PROGRESS_EVERY == 0 {
+            progress(checked);
+        }
+    }
+    Ok(checked)
+}
+
+fn check_ends(chains: &mut Chains, recorded: &BTreeMap<String, Head>, kept: &[ThreadHead]) {
+    for (thread, chain) in chains.iter_mut() {
+        extend(chain, |head| head.ends_at(recorded.get(thread).unwrap_or(&Head::default())));
+    }
+    for ThreadHead { thread, n_messages, max_id, hash } in kept {
+        let kept = Head { n_messages: *n_messages, last_id: *max_id, hash: hash.clone() };
+        if let Some(chain) = chains.get_mut(thread) {
+            extend(chain, |head| if head.n_messages < kept.n_messages { head.ends_at(&kept) } else { Ok(()) });
+        }
+    }
+}
+
+async fn check_decisions(snapshot: &mut Connection, chains: &mut Chains) -> Result<u64> {
+    let ids: HashSet<i64> = decisions::all_ids(snapshot).await?.into_iter().collect();
+    for (thread, chain) in chains.iter_mut() {
+        if let Some(id) = thread_name::decision_of(thread).filter(|id| !ids.contains(id)) {
+            extend(chain, |_| Err(Break { message_id: None, problem: format!("decision {id} is missing") }));
+        }
+    }
+    for id in &ids {
+        let thread = thread_name::of_decision(*id);
+        let journal: Vec<Stored> = messages::stored(snapshot, Some(&thread)).try_collect().await?;
+        let verdict = match decisions::find(snapshot, *id).await {
+            Ok(found) => {
+                found.map_or(Ok(()), |found| found.agrees_with(&Vec::from_iter(journal.iter().map(Stored::link))))
+            }
+            Err(error) if error.is(codes::STORE_CORRUPT) => {
+                Err(Break { message_id: None, problem: format!("decision {id} was altered, and cannot be read") })
+            }
+            Err(error) => return Err(error),
+        };
+        extend(chains.entry(thread).or_insert(Ok(Head::default())), |_| verdict);
+    }
+    Ok(ids.len() as u64)
+}
+
+/// Applies a check to a chain that has held so far.
+fn extend(chain: &mut Result<Head, Break>, check: impl FnOnce(&mut Head) -> Result<(), Break>) {
+    if let Ok(head) = chain
+        && let Err(found) = check(head)
+    {
+        *chain = Err(found);
+    }
+}
+
+fn audit(chains: Chains, n_messages: u64, n_decisions: u64, vanished: u64) -> Audit {
+    let (mut heads, mut faults) = (Vec::new(), Vec::new());
+    for (thread, chain) in chains {
+        match chain {
+            Ok(Head { n_messages, last_id, hash }) => {
+                heads.push(ThreadHead { thread, n_messages, max_id: last_id, hash })
+            }
+            Err(Break { message_id, problem }) => faults.push(Fault { thread: Some(thread), message_id, problem }),
+        }
+    }
+    faults.sort_by_key(|fault| fault.message_id.unwrap_or(i64::MAX));
+    if vanished > 0 {
+        faults.push(Fault {
+            thread: None,
+            message_id: None,
+            problem: format!("whole threads are missing: {vanished}"),
+        });
+    }
+    Audit { ok: faults.is_empty(), n_messages, n_decisions, faults, heads }
+}

@@ -1,0 +1,22 @@
+//! The board's tables, and the only SQL.
+
+#[cfg(feature = "relay")]
+pub(crate) mod claims;
+pub(crate) mod decisions;
+pub(crate) mod messages;
+pub(crate) mod threads;
+mod turns;
+
+use mcp_core::migrations;
+use mcp_core::store::Schema;
+
+pub(crate) const SCHEMA: Schema =
+    Schema { server: "magi-board", prefix: "board", parts: &[migrations!("board", ["0001_board"])] };
+
+/// The scope in which decisions are opened, and the topic that every change to one notifies.
+pub(crate) const DECISIONS: &str = "decisions";
+
+/// The scope in which a thread, and its decision if it has one, is written; and the topic that each post notifies.
+pub(crate) fn scope_of(thread: &str) -> String {
+    format!("thread:{thread}")
+}

@@ -1,0 +1,137 @@
+//! Appends to the journal and reads it.
+
+use chrono::{DateTime, Utc};
+use futures_util::stream::{BoxStream, StreamExt};
+use mcp_core::page::MAX_TEXT_CHARS;
+use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::{Result, params};
+
+use super::{scope_of, threads};
+use crate::message::Message;
+use crate::rules::chain::{Content, Head, Link};
+use crate::rules::decision::Entry;
+
+pub(crate) const TABLE: &str = "board_messages";
+
+/// Adds `entries` to the end of a thread, and gives their ids. The transaction must hold the thread's scope.
+pub(crate) async fn append(
+    transaction: &mut Transaction,
+    thread: &str,
+    entries: &[Entry],
+    now: DateTime<Utc>,
+) -> Result<Vec<i64>> {
+    let mut head = threads::head(transaction, thread).await?;
+    let is_new = head.n_messages == 0;
+    let mut ids = Vec::with_capacity(entries.len());
+    for Entry { author, kind, body, artifact, .. } in entries {
+        let (kind, artifact, number) = (kind.as_str(), artifact.as_deref(), head.n_messages + 1);
+        let hash =
+            head.next_hash(Content { thread, author, kind, body, artifact, created_at_ms: now.timestamp_millis() });
+        let insert = "INSERT INTO board_messages (thread, number, author, kind, artifact, created_at, hash, body)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id";
+        let id = transaction.scalar(insert, params![thread, number, author, kind, artifact, now, hash, body]).await?;
+        head = Head { n_messages: number, last_id: id, hash };
+        ids.push(id);
+    }
+    threads::move_head(transaction, thread, &head, now).await?;
+    if is_new {
+        threads::count_new(transaction).await?;
+    }
+    transaction.notify(&scope_of(thread));
+    Ok(ids)
+}
+
+/// One message, whole.
+pub(crate) async fn find(connection: &mut Connection, id: i64) -> Result<Option<Message>> {
+    let select =
+        "SELECT id, thread, author, kind, artifact, created_at, body, 0 AS is_cut FROM board_messages WHERE id = $1";
+    connection.optional(select, params![id]).await?.as_ref().map(message).transpose()
+}
+
+/// The first messages of a thread with ids past `after` and up to `through`, each with its place in the thread.
+pub(crate) async fn between(
+    connection: &mut Connection,
+    thread: &str,
+    (after, through): (i64, i64),
+    limit: usize,
+) -> Result<Vec<(i64, Message)>> {
+    let select = format!("{} WHERE thread = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4", select_shortened());
+    let rows = connection.all(&select, params![thread, after, through, limit]).await?;
+    rows.iter().map(|row| Ok((row.get("number")?, message(row)?.fit_for_a_page()))).collect()
+}
+
+/// The `since_id` from which a thread has `count` messages up to `through`, or all that it has if those are fewer.
+#[cfg(feature = "web")]
+pub(crate) async fn since_id_for(connection: &mut Connection, thread: &str, through: i64, count: u32) -> Result<i64> {
+    let select = "SELECT id FROM board_messages WHERE thread = $1 AND id <= $2 ORDER BY id DESC LIMIT 1 OFFSET $3";
+    Ok(connection.column(select, params![thread, through, count]).await?.pop().unwrap_or(0))
+}
+
+/// A thread's stored messages, or those of all threads, by id.
+pub(crate) fn stored<'a>(connection: &'a mut Connection, thread: Option<&str>) -> BoxStream<'a, Result<Stored>> {
+    let select = "SELECT id, thread, number, author, kind, artifact, created_at, hash, body FROM board_messages";
+    let rows = match thread {
+        Some(thread) => connection.stream(&format!("{select} WHERE thread = $1 ORDER BY id"), params![thread]),
+        None => connection.stream(&format!("{select} ORDER BY id"), &[]),
+    };
+    rows.map(|row| Stored::from_row(&row?)).boxed()
+}
+
+/// A message exactly as it is stored, even if that is not as we wrote it.
+pub(crate) struct Stored {
+    id: i64,
+    number: i64,
+    hash: String,
+    thread: String,
+    author: String,
+    kind: String,
+    body: String,
+    artifact: Option<String>,
+    created_at_ms: i64,
+}
+
+impl Stored {
+    fn from_row(row: &Row) -> Result<Self> {
+        Ok(Self {
+            id: row.get("id")?,
+            number: row.get("number")?,
+            hash: row.get("hash")?,
+            thread: row.get("thread")?,
+            author: row.get("author")?,
+            kind: row.get("kind")?,
+            body: row.get("body")?,
+            artifact: row.get("artifact")?,
+            created_at_ms: row.get("created_at")?,
+        })
+    }
+
+    pub(crate) fn link(&self) -> Link<'_> {
+        let Self { id, number, hash, thread, author, kind, body, artifact, created_at_ms } = self;
+        let content =
+            Content { thread, author, kind, body, artifact: artifact.as_deref(), created_at_ms: *created_at_ms };
+        Link { id: *id, number: *number, hash, content }
+    }
+}
+
+/// Leaves in the database the part of a long body that no page could hold.
+fn select_shortened() -> String {
+    format!(
+        "SELECT id, thread, number, author, kind, artifact, created_at, substr(body, 1, {MAX_TEXT_CHARS}) AS body,
+            substr(body, {}, 1) <> '' AS is_cut FROM board_messages",
+        MAX_TEXT_CHARS + 1
+    )
+}
+
+fn message(row: &Row) -> Result<Message> {
+    Ok(Message {
+        id: row.get("id")?,
+        thread: row.get("thread")?,
+        author: row.get("author")?,
+        kind: row.word("kind")?,
+        body: row.get("body")?,
+        artifact: row.get("artifact")?,
+        created_at: row.get("created_at")?,
+        truncated: row.get("is_cut")?,
+        read_more: None,
+    })
+}

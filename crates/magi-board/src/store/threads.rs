@@ -1,0 +1,82 @@
+//! The end of each thread's chain, and the list of threads.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::{Result, params};
+
+use crate::message::ThreadSummary;
+use crate::rules::chain::Head;
+
+pub(crate) async fn head(connection: &mut Connection, thread: &str) -> Result<Head> {
+    let select = "SELECT n_messages, last_id, hash FROM board_threads WHERE thread = $1";
+    connection.optional(select, params![thread]).await?.as_ref().map_or_else(|| Ok(Head::default()), head_in)
+}
+
+pub(crate) async fn all_heads(connection: &mut Connection) -> Result<BTreeMap<String, Head>> {
+    let rows = connection.all("SELECT thread, n_messages, last_id, hash FROM board_threads", &[]).await?;
+    rows.iter().map(|row| Ok((row.get("thread")?, head_in(row)?))).collect()
+}
+
+pub(super) async fn move_head(
+    transaction: &mut Transaction,
+    thread: &str,
+    head: &Head,
+    now: DateTime<Utc>,
+) -> Result<()> {
+    let upsert = "INSERT INTO board_threads (thread, n_messages, last_id, last_at, hash) VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT (thread) DO UPDATE SET n_messages = $2, last_id = $3, last_at = $4, hash = $5";
+    transaction.execute(upsert, params![thread, head.n_messages, head.last_id, now, head.hash]).await.map(drop)
+}
+
+pub(super) async fn count_new(transaction: &mut Transaction) -> Result<()> {
+    let upsert = "INSERT INTO board_counters (name, total) VALUES ('threads', 1)
+        ON CONFLICT (name) DO UPDATE SET total = board_counters.total + 1";
+    transaction.execute(upsert, &[]).await.map(drop)
+}
+
+/// How many threads there are, and the id of the newest message.
+pub(crate) async fn totals(connection: &mut Connection) -> Result<(u64, i64)> {
+    let select = "SELECT coalesce((SELECT total FROM board_counters WHERE name = 'threads'), 0),
+        coalesce((SELECT max(last_id) FROM board_threads), 0)";
+    let row = connection.one(select, &[]).await?;
+    Ok((row.at(0)?, row.at(1)?))
+}
+
+/// Threads in the order that they had when `as_of` was the newest message, each with its place in that order: the id of
+/// its last message then. A thread that is posted to during a walk so keeps its place, and is not skipped.
+pub(crate) async fn latest(
+    connection: &mut Connection,
+    as_of: i64,
+    up_to_place: i64,
+    limit: usize,
+) -> Result<Vec<(i64, ThreadSummary)>> {
+    let select = "
+        SELECT * FROM (
+            SELECT thread, n_messages, last_at, last_id, last_id AS place FROM board_threads
+            WHERE last_id <= $2 ORDER BY last_id DESC LIMIT $3
+        ) AS quiet
+        UNION ALL
+        SELECT * FROM (
+            SELECT thread, n_messages, last_at, last_id,
+                (SELECT max(id) FROM board_messages WHERE thread = board_threads.thread AND id <= $1) AS place
+            FROM board_threads WHERE last_id > $1
+        ) AS moved WHERE place <= $2
+        ORDER BY place DESC LIMIT $3";
+    let rows = connection.all(select, params![as_of, up_to_place, limit]).await?;
+    rows.iter().map(|row| Ok((row.get("place")?, summary(row)?))).collect()
+}
+
+fn summary(row: &Row) -> Result<ThreadSummary> {
+    Ok(ThreadSummary {
+        thread: row.get("thread")?,
+        n_messages: row.get("n_messages")?,
+        last_at: row.get("last_at")?,
+        max_id: row.get("last_id")?,
+    })
+}
+
+fn head_in(row: &Row) -> Result<Head> {
+    Ok(Head { n_messages: row.get("n_messages")?, last_id: row.get("last_id")?, hash: row.get("hash")? })
+}
