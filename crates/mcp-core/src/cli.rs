@@ -39,7 +39,7 @@ pub trait App: Sized {
     /// Runs one of its own commands. An error is printed, and decides the exit status.
     async fn run(command: Self::Command, context: &Context<Self>) -> Result<ExitCode>;
 
-    /// Everything that `serve --http` offers.
+    /// Everything that `serve --http` offers. A server with pages returns [`crate::web::router`].
     fn router(server: Self::Server, options: &http::Options) -> axum::Router {
         http::router(server, options)
     }

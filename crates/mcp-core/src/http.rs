@@ -24,7 +24,9 @@ use crate::{
     Caller, Category, Error, Registry, Server, codes,
     mcp::{Handler, Identify, MAX_MESSAGE_BYTES},
 };
-pub(crate) use gate::Gate;
+pub(crate) use gate::{Gate, bearer_token, without_location};
+pub(crate) use hosts::guard as guard_hosts;
+pub(crate) use sessions::Sessions;
 
 /// Requests a minute for each token, unless the settings say otherwise.
 pub const DEFAULT_RATE_LIMIT: u32 = 60_000;

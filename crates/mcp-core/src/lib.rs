@@ -18,7 +18,7 @@ pub mod child;
 pub mod cli;
 #[cfg(feature = "client")]
 pub mod client;
-mod clock;
+pub mod clock;
 mod confirmation;
 pub mod digest;
 mod error;
@@ -41,6 +41,8 @@ pub mod store;
 pub mod testing;
 pub mod token;
 mod tool;
+#[cfg(feature = "http")]
+pub mod web;
 
 pub use caller::{Access, Caller, OWNER, Progress};
 pub use clock::now;

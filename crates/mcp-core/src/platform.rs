@@ -17,5 +17,7 @@ pub(crate) use windows_processes::{ProcessGroup, pass_script, shell, signal_of, 
 pub(crate) use files::is_open_to_others;
 pub use files::{create_private_file, create_private_folder};
 #[cfg(feature = "testing")]
+pub(crate) use this_process::is_root;
+#[cfg(feature = "testing")]
 pub use this_process::run_unprivileged;
 pub use this_process::{allow_many_open_files, stop_requested};

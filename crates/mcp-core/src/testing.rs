@@ -1,9 +1,11 @@
 //! Throw-away stores and server processes, for tests and benchmarks. Whatever cannot be set up panics.
 
+mod browser;
 mod cluster;
 mod process;
 
 use std::{
+    io::Write,
     path::Path,
     process::Command,
     sync::Arc,
@@ -12,6 +14,7 @@ use std::{
 
 use tempfile::TempDir;
 
+pub use browser::{Browser, Look};
 pub use cluster::Cluster;
 pub use process::{HttpServer, Outcome, run, run_with_input};
 
@@ -118,4 +121,19 @@ pub async fn eventually<T>(waiting_for: &str, mut probe: impl AsyncFnMut() -> Op
         assert!(Instant::now() < deadline, "gave up waiting for {waiting_for}");
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
+}
+
+/// Says plainly that something goes untested. In CI, where everything must be tested, that is a failure.
+fn missing<T>(how: &str, reason: &str) -> Option<T> {
+    assert!(std::env::var_os("CI").is_none(), "CI must test {}, but {reason}", how.to_lowercase());
+    // Written past the test harness, which hides what a passing test prints.
+    let _ = writeln!(std::io::stderr(), "\nNOT TESTED {how}: {reason}.");
+    None
+}
+
+/// An HTTP client for loopback servers. It follows no redirect.
+pub fn http_client() -> reqwest::Client {
+    let loopback = "http://127.0.0.1".parse().expect("an address");
+    let builder = crate::http_client::builder_for(&loopback).expect("TLS settings");
+    builder.redirect(reqwest::redirect::Policy::none()).build().expect("a client")
 }

@@ -1,6 +1,7 @@
 //! A whole server on mcp-core, as small as one can be: `cargo run --example notes --features cli -- --help`.
 
 mod notes;
+mod pages;
 
 use std::process::ExitCode;
 
@@ -26,6 +27,10 @@ impl App for NotesApp {
 
     async fn open(context: &Context<Self>, _: &NoFlags) -> Result<Notes> {
         Notes::open(&context.db()?).await
+    }
+
+    fn router(notes: Notes, options: &mcp_core::http::Options) -> axum::Router {
+        mcp_core::web::router(notes, options)
     }
 
     async fn run(Command::Show: Command, context: &Context<Self>) -> Result<ExitCode> {

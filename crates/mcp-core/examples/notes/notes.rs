@@ -17,9 +17,9 @@ const TABLES: Migration = Migration {
 const SCHEMA: Schema =
     Schema { server: "notes", prefix: "notes", parts: &[Migrations { part: "notes", steps: &[TABLES] }] };
 
-const READ: Access = Access::new("read notes", &["reader", "writer"]);
-const ADD: Access = Access::new("add notes", &["writer"]);
-const ERASE: Access = Access::new("erase notes", &[]);
+pub(crate) const READ: Access = Access::new("read notes", &["reader", "writer"]);
+pub(crate) const ADD: Access = Access::new("add notes", &["writer"]);
+pub(crate) const ERASE: Access = Access::new("erase notes", &[]);
 
 const NOTE_NOT_FOUND: Code = Code::user_fixable("note_not_found");
 

@@ -8,7 +8,7 @@ use tokio::{net::TcpListener, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{App, Context, output};
-use crate::{Error, Result, Server, codes, http, platform, serve_stdio};
+use crate::{Error, Result, Server, codes, http, platform, serve_stdio, web};
 
 /// How long calls and background work get to finish when the server stops.
 const GRACE: Duration = Duration::from_secs(10);
@@ -100,7 +100,11 @@ async fn serve_http<A: App>(
     };
     // Each waiting client holds a socket, and the usual soft limit is about a thousand.
     platform::allow_many_open_files();
-    output::note(format_args!("{} is serving MCP at http://{address}/mcp", about.name));
+    let sign_in = web::sign_in_path(server.store(), &context.caller(&server)).await?;
+    let host =
+        if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
+    output::note(format_args!("{} is serving MCP at http://{host}/mcp", about.name));
+    output::note(format_args!("Sign in to its web pages; this link works once: http://{host}/{sign_in}"));
 
     let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
     let serving =

@@ -36,9 +36,8 @@ impl Gate {
 
     /// The caller behind a request's bearer token or, without one, the anonymous caller if there is such.
     pub(crate) async fn bearer(&self, headers: &HeaderMap) -> Result<Caller> {
-        let given = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-        match (given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")), &self.options.anonymous) {
-            (Some((_, given)), _) => self.holder(&token::hash(given.trim())).await,
+        match (bearer_token(headers), &self.options.anonymous) {
+            (Some(given), _) => self.holder(&token::hash(given)).await,
             (None, Some(anonymous)) => Ok(self.equip(anonymous.clone())),
             (None, None) => Err(token::unauthorized(&self.store, "The request has no `Authorization: Bearer` token.")),
         }
@@ -55,6 +54,11 @@ impl Gate {
         let Options { require_confirmation, shutdown, .. } = &self.options;
         caller.remote().requiring_confirmation(*require_confirmation).cancelled_by(shutdown.clone())
     }
+}
+
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
@@ -88,7 +92,7 @@ async fn postpone(request: Request, error: &Error) -> Response {
 }
 
 /// A store's errors say where it is, which is not for someone whose token could not be checked.
-fn without_location(error: Error) -> Error {
+pub(crate) fn without_location(error: Error) -> Error {
     if error.is(codes::UNAUTHORIZED) {
         return error;
     }

@@ -40,10 +40,18 @@ pub fn allow_many_open_files() {
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub fn run_unprivileged(command: &mut std::process::Command, folder: &std::path::Path) {
     #[cfg(unix)]
-    if rustix::process::geteuid().is_root() {
+    if is_root() {
         use std::os::unix::process::CommandExt;
         const NOBODY: u32 = 65534;
         std::os::unix::fs::chown(folder, Some(NOBODY), Some(NOBODY)).expect("root can give a folder away");
         command.uid(NOBODY).gid(NOBODY);
     }
+}
+
+#[cfg(feature = "testing")]
+pub(crate) fn is_root() -> bool {
+    #[cfg(unix)]
+    return rustix::process::geteuid().is_root();
+    #[cfg(not(unix))]
+    false
 }

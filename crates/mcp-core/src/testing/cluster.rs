@@ -1,7 +1,6 @@
 //! A throw-away PostgreSQL cluster on loopback.
 
 use std::{
-    io::Write,
     net::TcpListener,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
@@ -41,11 +40,7 @@ impl Cluster {
     /// A cluster with PostgreSQL's defaults, apart from `options` such as `-c ssl=on`.
     pub fn start_with(options: &str) -> Option<Self> {
         let Some(programs) = find_programs() else {
-            let missing = "PostgreSQL's server programs (initdb, pg_ctl) were not found";
-            assert!(std::env::var_os("CI").is_none(), "{missing}, and CI must test on PostgreSQL");
-            // Written past the test harness, which hides what a passing test prints.
-            let _ = writeln!(std::io::stderr(), "\nNOT TESTED ON POSTGRESQL: {missing}. Only SQLite is tested.\n");
-            return None;
+            return super::missing("ON POSTGRESQL", "its server programs (initdb, pg_ctl) are not installed");
         };
         let folder = tempfile::Builder::new().prefix("cabinet-postgres-").tempdir().expect("a folder").keep();
         let mut janitor = Command::new("sh");

@@ -90,6 +90,11 @@ impl HttpServer {
         format!("{}/mcp", self.url)
     }
 
+    /// The one-time link that signs the owner in to the web pages.
+    pub fn sign_in_link(&mut self) -> String {
+        self.await_log("this link works once: ")
+    }
+
     /// The process's id.
     pub fn pid(&self) -> u32 {
         self.child.id()

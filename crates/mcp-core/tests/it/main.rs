@@ -1,9 +1,12 @@
 //! The integration tests of mcp-core.
 
 mod child;
-#[cfg(all(feature = "client", feature = "http"))]
 mod client;
-#[cfg(all(feature = "model", feature = "http"))]
 mod model;
-#[cfg(feature = "testing")]
+#[path = "../../examples/notes/notes.rs"]
+mod notes;
+#[path = "../../examples/notes/pages.rs"]
+mod pages;
+mod served;
 mod store;
+mod web;
