@@ -1,0 +1,164 @@
+//! Places the times that a text names on the calendar, and finds the date that a text gives itself.
+
+use chrono::{Datelike, NaiveDate};
+
+use crate::fact::Period;
+use crate::language::{Kind, Length, Sentence, When, Year, day_at, patterns};
+use crate::layout::{BlockKind, Layout};
+
+/// A date further down than this is one that the text speaks of, not its own.
+const HEAD_BYTES: usize = 2000;
+const HEAD_BLOCKS: usize = 3;
+
+patterns! {
+    AHEAD = "will|expect*|forecast*|guid*|outlook|project*|target*|goal*|plan*";
+    DATE_LABEL = "(meeting|call|publication)? (date|dated)|sent|published (on)?|posted (on)?|recorded (on)?|held (on)?|when";
+    NOT_OWN_DATE = "due|by|until|before|deadline|next|since|ended|ending|from|launch*|renew*|expire*";
+}
+
+/// The period that a question names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct AskedPeriod {
+    pub period: Period,
+    /// Whether it was named from the day of asking, as "this quarter" is.
+    pub is_relative: bool,
+}
+
+/// The first period that a question names, read against the day on which it is asked.
+pub(crate) fn period_in_question(question: &str, today: NaiveDate) -> Option<AskedPeriod> {
+    let sentence = Sentence::of(question);
+    let calendar = Calendar { today: Some(today), reported: None };
+    let is_ahead = AHEAD.is_in(&sentence.tokens);
+    sentence.times.iter().find_map(|time| {
+        let is_relative = !matches!(
+            time.when,
+            When::Named { year: Year::Stated(_), .. }
+                | When::Day { year: Year::Stated(_), .. }
+                | When::Ended { year: Year::Stated(_), .. }
+        );
+        let is_named = !matches!(time.when, When::Reported(_));
+        Some(AskedPeriod { period: calendar.place(time.when, is_ahead).filter(|_| is_named)?, is_relative })
+    })
+}
+
+/// The date that a text gives itself: in a mail's header, front matter, a "Date:" line, or its title.
+pub(crate) fn stated_date(text: &str) -> Option<NaiveDate> {
+    let layout = Layout::of(&text[..text.floor_char_boundary(HEAD_BYTES)], false);
+    let mut in_title = None;
+    for (index, block) in layout.blocks.iter().enumerate() {
+        let line = Sentence::within(&layout.plain, block.range.clone());
+        let Some((start, (day, end))) = line.all().find_map(|start| Some((start, day_at(&line.tokens, start)?))) else {
+            continue;
+        };
+        let is_labelled = DATE_LABEL.match_at(&line.tokens, 0).is_some_and(|end| line.word(end) == ":" || end == start);
+        let other_words =
+            line.tokens[..start].iter().chain(&line.tokens[end..]).filter(|token| token.kind == Kind::Word);
+        let is_title = match &block.kind {
+            BlockKind::Field { name } if matches!(&**name, "date" | "sent" | "published" | "created") => {
+                return Some(day);
+            }
+            BlockKind::Prose(_) if is_labelled => return Some(day),
+            BlockKind::Heading { .. } => true,
+            BlockKind::Prose(prose) => {
+                !prose.is_item && other_words.count() <= 6 && line.word_before(line.tokens.len()) != "."
+            }
+            _ => false,
+        };
+        if is_title && index < HEAD_BLOCKS && NOT_OWN_DATE.find(&line.tokens, 0..start).is_none() {
+            in_title = in_title.or(Some(day));
+        }
+    }
+    in_title
+}
+
+/// What a source's times are read against.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Calendar {
+    /// The day of writing, unless that cannot be told.
+    pub today: Option<NaiveDate>,
+    /// The period that the text, or this part of it, reports on.
+    pub reported: Option<Period>,
+}
+
+impl Calendar {
+    /// The period that these words mean. One without a year is the latest so far, or the next for what lies ahead.
+    pub(super) fn place(self, when: When, is_ahead: bool) -> Option<Period> {
+        match when {
+            When::Named { length, number, year } => self.numbered(length, number, year, is_ahead),
+            When::Day { month, year } => self.numbered(Length::Month, month, year, is_ahead),
+            When::Ended { length, month, year } => {
+                let own = self.reported.filter(|reported| length_of(*reported) == length && year == Year::Unstated);
+                own.or_else(|| Some(around(self.numbered(Length::Month, month, year, is_ahead)?.last_day(), length)?))
+            }
+            When::Relative { length, offset } => self.relative(length, offset),
+            When::Reported(length) => match self.reported {
+                Some(reported) if reported.months() <= months_in(length) => {
+                    let own = around(reported.last_day(), length)?;
+                    if is_ahead && own.last_day() == reported.last_day() { own.shifted(1) } else { Some(own) }
+                }
+                _ => around(self.today.filter(|_| is_ahead)?, length),
+            },
+            When::Other => None,
+        }
+    }
+
+    fn relative(self, length: Length, offset: i32) -> Option<Period> {
+        // A report on March that is written in April calls March both "this month" and "last month".
+        let Some(reported) = self.reported.filter(|reported| reported.months() <= months_in(length)) else {
+            return around(self.today?, length)?.shifted(offset);
+        };
+        let own = around(reported.last_day(), length)?;
+        match self.today.and_then(|today| around(today, length)) {
+            Some(current) if offset != 0 && length != Length::Quarter => current.shifted(offset),
+            _ => own.shifted(offset),
+        }
+    }
+
+    fn numbered(self, length: Length, number: u32, year: Year, is_ahead: bool) -> Option<Period> {
+        let in_year = |year| match length {
+            Length::Year => Period::year(year),
+            Length::Quarter => Period::quarter(year, number),
+            Length::Month => Period::month(year, number),
+        };
+        match year {
+            Year::Stated(year) => in_year(year),
+            Year::Relative(offset) => in_year(self.relative(Length::Year, offset)?.last_day().year()),
+            Year::Unstated => {
+                // A fiscal year's quarters may run ahead of the calendar's.
+                let reported = self.reported.map(Period::last_day);
+                let day = if length == Length::Quarter { reported.or(self.today) } else { self.today.or(reported) }?;
+                let period = in_year(day.year())?;
+                match is_ahead {
+                    true if period.last_day() < day => in_year(day.year() + 1),
+                    false if period.first_day() > day => in_year(day.year() - 1),
+                    _ => Some(period),
+                }
+            }
+        }
+    }
+}
+
+/// The year, quarter or month that holds this day.
+pub(super) fn around(day: NaiveDate, length: Length) -> Option<Period> {
+    match length {
+        Length::Year => Period::year(day.year()),
+        Length::Quarter => Period::quarter(day.year(), day.quarter()),
+        Length::Month => Period::month(day.year(), day.month()),
+    }
+}
+
+pub(super) fn length_of(period: Period) -> Length {
+    match period.months() {
+        12 => Length::Year,
+        3 => Length::Quarter,
+        _ => Length::Month,
+    }
+}
+
+fn months_in(length: Length) -> u32 {
+    match length {
+        Length::Year => 12,
+        Length::Quarter => 3,
+        Length::Month => 1,
+    }
+}

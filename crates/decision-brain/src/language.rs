@@ -1,0 +1,17 @@
+//! English as the rules see it: words, amounts, times, names and the patterns that match them.
+
+mod amount;
+mod name;
+mod numeral;
+mod pattern;
+mod sentence;
+mod time;
+mod token;
+
+pub(crate) use amount::{Amount, Unit, amounts, currency_of, scale_of};
+pub(crate) use name::{is_common_word, same_name};
+pub(crate) use numeral::DecimalMark;
+pub(crate) use pattern::{Pattern, WordLists, patterns};
+pub(crate) use sentence::{Sentence, sentences};
+pub(crate) use time::{Length, Time, When, Year, day_at};
+pub(crate) use token::{Kind, Token, tokenize};

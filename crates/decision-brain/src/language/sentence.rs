@@ -1,0 +1,181 @@
+//! Splits text into sentences, and marks the amounts, times and names in each.
+
+use std::ops::Range;
+
+use super::amount::{Amount, amounts};
+use super::name::names;
+use super::numeral::DecimalMark;
+use super::time::{Time, times};
+use super::token::{Kind, Slot, Token, tokenize, word_at};
+
+/// Text that runs on without a full stop is cut here, which bounds the work on each sentence and the size of a quote.
+const MAX_TOKENS: usize = 140;
+const MAX_BYTES: usize = 900;
+
+/// A sentence, a heading or a table's cell.
+#[derive(Debug, Clone)]
+pub(crate) struct Sentence<'a> {
+    source: &'a str,
+    pub tokens: Vec<Token<'a>>,
+    pub amounts: Vec<Amount>,
+    pub times: Vec<Time>,
+    pub names: Vec<Range<usize>>,
+}
+
+/// The sentences of `text[range]`.
+pub(crate) fn sentences(text: &str, range: Range<usize>) -> impl Iterator<Item = Sentence<'_>> {
+    let mut rest = tokenize(text, range).into_iter();
+    std::iter::from_fn(move || {
+        let length = first_sentence_length(rest.as_slice());
+        (length > 0).then(|| Sentence::marked(text, rest.by_ref().take(length).collect()))
+    })
+}
+
+impl<'a> Sentence<'a> {
+    /// A short text as one sentence.
+    pub(crate) fn of(text: &'a str) -> Self {
+        Self::within(text, 0..text.len())
+    }
+
+    /// The start of `text[range]` as one sentence, whatever its punctuation.
+    pub(crate) fn within(text: &'a str, range: Range<usize>) -> Self {
+        let end = text.floor_char_boundary(range.end.min(range.start + MAX_BYTES));
+        Self::marked(text, tokenize(text, range.start..end))
+    }
+
+    fn marked(source: &'a str, mut tokens: Vec<Token<'a>>) -> Self {
+        let mark = |tokens: &mut [Token], slot: Slot, range: &Range<usize>| {
+            tokens[range.start].slots[slot as usize] = range.len() as u8;
+        };
+        let mut amounts = amounts(&tokens, DecimalMark::Point);
+        amounts.iter().for_each(|amount| mark(&mut tokens, Slot::Amount, &amount.range));
+        let times = times(&tokens);
+        for time in &times {
+            mark(&mut tokens, Slot::Time, &time.range);
+            tokens[time.range.clone()].iter_mut().for_each(|token| token.slots[Slot::Amount as usize] = 0);
+        }
+        amounts.retain(|amount| tokens[amount.range.start].slots[Slot::Amount as usize] > 0);
+        let names = names(source, &tokens);
+        names.iter().for_each(|name| mark(&mut tokens, Slot::Name, name));
+        Self { source, tokens, amounts, times, names }
+    }
+
+    /// The range of all its tokens.
+    pub(crate) fn all(&self) -> Range<usize> {
+        0..self.tokens.len()
+    }
+
+    /// The word at `index`, or nothing past the end.
+    pub(crate) fn word(&self, index: usize) -> &str {
+        word_at(&self.tokens, index)
+    }
+
+    /// The word before `index`, or nothing at the start.
+    pub(crate) fn word_before(&self, index: usize) -> &str {
+        self.word(index.wrapping_sub(1))
+    }
+
+    /// Where these tokens stand in the whole text.
+    pub(crate) fn bytes(&self, range: Range<usize>) -> Range<usize> {
+        match self.tokens.get(range) {
+            Some([first, .., last]) => first.start..last.end,
+            Some([only]) => only.start..only.end,
+            _ => 0..0,
+        }
+    }
+
+    /// These tokens as they were written, with single spaces.
+    pub(crate) fn text(&self, range: Range<usize>) -> String {
+        self.source[self.bytes(range)].split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",")
+    }
+
+    /// The range without the marks at its ends.
+    pub(crate) fn trimmed(&self, mut range: Range<usize>) -> Range<usize> {
+        let is_loose = |index: usize| {
+            self.tokens[index].kind == Kind::Mark && !matches!(self.word(index), "$" | "€" | "£" | "%" | ")")
+        };
+        while !range.is_empty() && is_loose(range.start) {
+            range.start += 1;
+        }
+        while !range.is_empty() && is_loose(range.end - 1) {
+            range.end -= 1;
+        }
+        range
+    }
+
+    pub(crate) fn amount_at(&self, index: usize) -> Option<&Amount> {
+        self.amounts.iter().find(|amount| amount.range.start == index)
+    }
+
+    pub(crate) fn time_at(&self, index: usize) -> Option<&Time> {
+        self.times.iter().find(|time| time.range.start == index)
+    }
+
+    pub(crate) fn name_at(&self, index: usize) -> Option<Range<usize>> {
+        self.names.iter().find(|name| name.start == index).cloned()
+    }
+
+    pub(crate) fn is_question(&self) -> bool {
+        self.tokens.iter().rev().take_while(|token| token.kind == Kind::Mark).any(|token| token.word == "?")
+    }
+
+    /// The clause around `index`, which ends at a semicolon, a dash or a word such as "but".
+    pub(crate) fn clause(&self, index: usize) -> Range<usize> {
+        let is_break = |&at: &usize| {
+            matches!(self.word(at), ";" | "—" | "but" | "however" | "although" | "though" | "whereas" | "while")
+        };
+        let start = (0..index).rev().find(is_break).map_or(0, |at| at + 1);
+        start..(index..self.tokens.len()).find(is_break).unwrap_or(self.tokens.len())
+    }
+}
+
+fn first_sentence_length(tokens: &[Token]) -> usize {
+    let Some(first) = tokens.first() else { return 0 };
+    let fits = tokens.iter().take(MAX_TOKENS).take_while(|token| token.end - first.start <= MAX_BYTES).count().max(1);
+    if let Some(end) = (0..fits).find_map(|index| sentence_end(tokens, index)) {
+        return end;
+    }
+    let pause = (fits / 2..fits).rev().find(|&index| matches!(word_at(tokens, index), ";" | ","));
+    pause.filter(|_| fits < tokens.len()).map_or(fits, |index| index + 1)
+}
+
+/// One past the sentence's closing marks, if the token at `index` ends it.
+fn sentence_end(tokens: &[Token], index: usize) -> Option<usize> {
+    const ABBREVIATIONS: [&str; 18] = [
+        "mr", "ms", "mrs", "dr", "st", "vs", "approx", "ca", "est", "incl", "excl", "avg", "e", "g", "i", "u", "s",
+        "prof",
+    ];
+    const MAY_END_SENTENCE: [&str; 22] = [
+        "inc", "corp", "ltd", "co", "etc", "mio", "mrd", "tsd", "jan", "feb", "mar", "apr", "jun", "jul", "aug", "sep",
+        "sept", "oct", "nov", "dec", "mo", "yr",
+    ];
+    if !matches!(word_at(tokens, index), "." | "!" | "?" | "。") {
+        return None;
+    }
+    let is_closer = |token: &&Token| token.is_attached && matches!(&*token.word, "." | "!" | "?" | "\"" | "'" | ")");
+    let end = index + 1 + tokens[index + 1..].iter().take(5).take_while(is_closer).count();
+    let Some(next) = tokens.get(end) else { return Some(end) };
+    let before = word_at(tokens, index.wrapping_sub(1));
+    let is_abbreviation = tokens[index].word == "."
+        && (ABBREVIATIONS.contains(&before) || MAY_END_SENTENCE.contains(&before) && !next.is_capitalized);
+    (!next.is_attached && !is_abbreviation).then_some(end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn abbreviations_and_decimals_do_not_end_a_sentence() {
+        let text = "Acme Inc. paid 1,2 Mio. € vs. $1.5M. Really? \"Yes.\" ok";
+        let found: Vec<_> = sentences(text, 0..text.len()).map(|sentence| sentence.text(sentence.all())).collect();
+        assert_eq!(found, ["Acme Inc. paid 1,2 Mio. € vs. $1.5M.", "Really?", "\"Yes.\"", "ok"]);
+    }
+
+    #[test]
+    fn a_capital_at_the_start_makes_no_name_of_a_common_word() {
+        let sentence = Sentence::of("Yesterday Dana Wu of Blue Harbor told our CFO about Monday.com in March");
+        let names: Vec<_> = sentence.names.iter().map(|name| sentence.text(name.clone())).collect();
+        assert_eq!(names, ["Dana Wu", "Blue Harbor"]);
+    }
+}

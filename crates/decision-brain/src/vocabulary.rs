@@ -1,0 +1,267 @@
+//! The predicates that facts may have, with the cue words by which text and questions are matched to them.
+
+mod file;
+mod mention;
+mod question;
+
+use std::sync::{Arc, LazyLock};
+
+use serde::Deserialize;
+
+pub(crate) use file::Cues;
+use file::{Declarations, Declared};
+use mention::CueIndex;
+pub(crate) use mention::{Mention, Role};
+
+use crate::fact::Predicate;
+
+const BUILT_IN: [&str; 3] = [
+    include_str!("vocabulary/figures.toml"),
+    include_str!("vocabulary/customers.toml"),
+    include_str!("vocabulary/company.toml"),
+];
+const DEFAULT_TOLERANCE: f64 = 0.2;
+
+/// The built-in predicates, and any that you add. Cloning is cheap.
+#[derive(Clone)]
+pub struct Vocabulary(Arc<Compiled>);
+
+struct Compiled {
+    declarations: Declarations,
+    entries: Vec<Entry>,
+    index: CueIndex,
+}
+
+/// A vocabulary file that cannot be used, with the place and the cause.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the vocabulary is not valid: {0}")]
+pub struct VocabularyError(String);
+
+/// How a predicate's facts are checked and compared.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Definition {
+    /// Its name in a sentence, such as "gross margin".
+    pub label: String,
+    /// What its values are.
+    pub value_type: ValueType,
+    /// Whether several values can hold at once, so that they never conflict.
+    pub holds_many: bool,
+    /// The share by which two figures without a period may differ and still agree.
+    pub tolerance: f64,
+    /// Whether it adds up over a period, as revenue does, or stands at a level, as cash does.
+    pub is_flow: bool,
+    /// The categories that it knows by name. Others are accepted too.
+    pub categories: Vec<String>,
+}
+
+/// What a predicate's values are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ValueType {
+    /// A sum in a currency.
+    Money,
+    /// A number of things.
+    Count,
+    /// A percentage.
+    Percent,
+    /// A length of time.
+    Months,
+    /// A quantity in any unit.
+    Number,
+    /// One of a few known kinds.
+    Category,
+    /// The name of a company, person or product.
+    Name,
+    /// A phrase.
+    Text,
+    /// A sum where one is stated, else a name: a price tier or a funding round.
+    MoneyOrText,
+}
+
+/// Whom the rules take as a predicate's subject.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum About {
+    Venture,
+    Customer,
+    Speaker,
+    Person,
+    Investor,
+    Deal,
+}
+
+/// How a figure relates to time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Timing {
+    Flow,
+    Level,
+    /// It holds as of the source's date, whatever period the source reports on.
+    Current,
+}
+
+/// A declared predicate, with its family's settings filled in.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub predicate: Predicate,
+    pub definition: Definition,
+    pub about: About,
+    pub timing: Timing,
+    /// Money going out, which is stored as a positive number however it is written.
+    pub is_outflow: bool,
+    pub counts_in_questions: bool,
+    pub stances: Cues,
+    pub unless: Cues,
+    pub values: Cues,
+    declared: Declared,
+}
+
+impl Vocabulary {
+    /// The predicates that ship with the crate.
+    pub fn built_in() -> Self {
+        static SHARED: LazyLock<Vocabulary> = LazyLock::new(|| {
+            let mut declarations = Declarations::default();
+            BUILT_IN.iter().try_for_each(|file| declarations.add(file)).expect("the built-in vocabulary is valid");
+            Vocabulary::compile(declarations)
+        });
+        SHARED.clone()
+    }
+
+    /// This vocabulary with a TOML file's predicates and cues added.
+    pub fn extended(&self, toml: &str) -> Result<Self, VocabularyError> {
+        let mut declarations = self.0.declarations.clone();
+        declarations.add(toml)?;
+        Ok(Self::compile(declarations))
+    }
+
+    /// The definition of a declared predicate, or of any topic in an open family.
+    pub fn definition(&self, predicate: &Predicate) -> Option<Definition> {
+        if let Some(entry) = self.entry(predicate) {
+            return Some(entry.definition.clone());
+        }
+        let family = self.0.declarations.families.get(predicate.family()).filter(|family| family.open == Some(true))?;
+        Some(Entry::of(predicate, &Declared::default(), family).definition)
+    }
+
+    /// The declared predicates.
+    pub fn predicates(&self) -> impl Iterator<Item = &Predicate> {
+        self.0.entries.iter().map(|entry| &entry.predicate)
+    }
+
+    /// Names every predicate in one line: `runway:months; objection:{price, timing, or any topic}; …`.
+    pub fn summary(&self) -> String {
+        let mut families: Vec<(&str, Vec<&str>)> = Vec::new();
+        for predicate in self.predicates() {
+            match families.iter_mut().find(|(family, _)| *family == predicate.family()) {
+                Some((_, topics)) => topics.push(predicate.topic()),
+                None => families.push((predicate.family(), vec![predicate.topic()])),
+            }
+        }
+        let describe = |(family, topics): (&str, Vec<&str>)| {
+            let is_open = self.0.declarations.families.get(family).is_some_and(|family| family.open == Some(true));
+            match (&topics[..], is_open) {
+                ([only], false) => format!("{family}:{only}"),
+                (_, false) => format!("{family}:{{{}}}", topics.join(", ")),
+                (_, true) => format!("{family}:{{{}, or any topic}}", topics.join(", ")),
+            }
+        };
+        families.into_iter().map(describe).collect::<Vec<_>>().join("; ")
+    }
+
+    /// The declared predicate that this one is another name for, or itself.
+    pub(crate) fn canonical(&self, predicate: Predicate) -> Predicate {
+        let is_alias = |entry: &&Entry| {
+            entry.predicate.family() == predicate.family()
+                && entry.declared.aliases.iter().any(|alias| alias == predicate.topic())
+        };
+        match self.entry(&predicate).or_else(|| self.0.entries.iter().find(is_alias)) {
+            Some(entry) => entry.predicate.clone(),
+            None => predicate,
+        }
+    }
+
+    pub(crate) fn entry(&self, predicate: &Predicate) -> Option<&Entry> {
+        self.0.entries.iter().find(|entry| entry.predicate == *predicate)
+    }
+
+    fn compile(declarations: Declarations) -> Self {
+        let no_family = Declared::default();
+        let entry = |(predicate, declared): &(Predicate, Declared)| {
+            Entry::of(predicate, declared, declarations.families.get(predicate.family()).unwrap_or(&no_family))
+        };
+        let entries: Vec<Entry> = declarations.predicates.iter().map(entry).collect();
+        Self(Arc::new(Compiled { index: CueIndex::of(&entries), entries, declarations }))
+    }
+}
+
+impl Default for Vocabulary {
+    fn default() -> Self {
+        Self::built_in()
+    }
+}
+
+impl std::fmt::Debug for Vocabulary {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_list().entries(self.predicates().map(Predicate::as_str)).finish()
+    }
+}
+
+impl ValueType {
+    /// Whether its values are always quantities.
+    pub(crate) fn is_quantity(self) -> bool {
+        matches!(self, Self::Money | Self::Count | Self::Percent | Self::Months | Self::Number)
+    }
+}
+
+impl Entry {
+    fn of(predicate: &Predicate, own: &Declared, family: &Declared) -> Self {
+        let both = |own: &Cues, family: &Cues| Cues([&own.0[..], &family.0[..]].concat());
+        let timing = own.timing.or(family.timing).unwrap_or(Timing::Current);
+        let value_type = own.value.or(family.value).unwrap_or(ValueType::Text);
+        let topic = predicate.topic().replace('_', " ");
+        let definition = Definition {
+            label: own.label.clone().unwrap_or(topic),
+            value_type,
+            holds_many: own.many.or(family.many).unwrap_or(false),
+            tolerance: own.tolerance.or(family.tolerance).unwrap_or(DEFAULT_TOLERANCE),
+            is_flow: timing == Timing::Flow,
+            categories: own.categories.keys().cloned().collect(),
+        };
+        Self {
+            predicate: predicate.clone(),
+            definition,
+            about: own.about.or(family.about).unwrap_or(About::Venture),
+            timing,
+            is_outflow: own.outflow.or(family.outflow).unwrap_or(false),
+            counts_in_questions: own.in_questions.or(family.in_questions).unwrap_or(false),
+            stances: both(&own.stances, &family.stances),
+            unless: both(&own.unless, &family.unless),
+            values: both(&own.values, &family.values),
+            declared: own.clone(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn questions_name_their_predicates() {
+        for (question, expected) in [
+            ("What is our runway?", "runway:months"),
+            ("Which objection is costing us deals?", "objection:"),
+            ("Is our ICP mid-market or enterprise?", "icp:segment"),
+            ("What was total revenue in March 2022?", "metric:revenue"),
+            ("How many customers do we have?", "metric:customers"),
+        ] {
+            assert!(
+                Vocabulary::built_in().asked_about(question).first().is_some_and(|first| first == expected),
+                "{question}: {:?}",
+                Vocabulary::built_in().asked_about(question)
+            );
+        }
+    }
+}
