@@ -29,6 +29,7 @@ pub(crate) fn builder_for(url: &Url) -> Result<ClientBuilder, rustls::Error> {
 }
 
 /// A client for requests that carry a secret, which a redirect would hand to another host.
+#[cfg(any(feature = "client", feature = "model"))]
 pub(crate) fn without_redirects(url: &Url) -> Result<reqwest::Client, String> {
     let builder = builder_for(url).map_err(|error| error.to_string())?;
     builder.redirect(reqwest::redirect::Policy::none()).build().map_err(|error| root_cause(&error))

@@ -10,6 +10,7 @@
 //! | `cli` | The command line |
 //! | `client` | Calling other MCP servers |
 //! | `model` | Asking a model for JSON |
+//! | `embeddings` | Search by meaning |
 //! | `testing` | Throw-away stores and server processes |
 
 mod caller;
@@ -24,7 +25,7 @@ pub mod digest;
 mod error;
 #[cfg(feature = "http")]
 pub mod http;
-#[cfg(any(feature = "client", feature = "model"))]
+#[cfg(any(feature = "client", feature = "embeddings", feature = "model"))]
 mod http_client;
 mod idempotency;
 mod mcp;
@@ -33,6 +34,7 @@ mod metrics;
 pub mod model;
 pub mod page;
 pub mod platform;
+pub mod search;
 mod server;
 pub mod settings;
 pub mod spelling;

@@ -7,6 +7,8 @@ mod model;
 mod notes;
 #[path = "../../examples/notes/pages.rs"]
 mod pages;
+mod search;
+mod search_by_meaning;
 mod served;
 mod store;
 mod web;

@@ -1,0 +1,34 @@
+//! Stands in for the embedder in a build without the feature `embeddings`. No value of it can exist.
+
+use super::catalog::Catalog;
+use super::{Embeddings, Settings};
+use crate::store::Store;
+use crate::{Error, Health, Result, codes};
+
+pub(super) enum Embedder {}
+
+impl Embedder {
+    pub(super) fn new(_: &Store, settings: &Settings) -> Result<Option<Self>> {
+        if settings.embeddings != Embeddings::On {
+            return Ok(None);
+        }
+        let recovery = "Turn on mcp-core's cargo feature `embeddings`, or set embeddings to auto or off.";
+        Err(Error::new(codes::INVALID_SETTINGS, "This build cannot embed text.", recovery).field("embeddings"))
+    }
+
+    pub(super) fn wake(&self) {
+        match *self {}
+    }
+
+    pub(super) async fn meaning_of(&self, _: &str) -> Result<Option<&Self>> {
+        match *self {}
+    }
+
+    pub(super) async fn similarities(&self, _: &str, _: &Catalog) -> Result<Option<Vec<f32>>> {
+        match *self {}
+    }
+
+    pub(super) async fn check(&self) -> (Health, String) {
+        match *self {}
+    }
+}

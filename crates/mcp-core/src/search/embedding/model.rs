@@ -1,0 +1,119 @@
+//! A sentence model: text in, unit vectors out.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::{fs, io};
+
+use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
+use rten_text::normalizers::{self, BertOptions, Normalizer};
+use rten_text::pre_tokenizers::{self, PreTokenizer};
+
+use super::bert::{Bert, Config, add};
+use super::weights::Weights;
+use crate::digest;
+
+/// What a model's folder holds.
+pub(super) const FILES: [&str; 3] = ["config.json", "vocab.txt", "model.safetensors"];
+
+/// The most tokens read at once. Sentence models are trained on no more, and attention's cost grows with its square.
+const WINDOW: usize = 256;
+
+pub(super) struct Model {
+    /// Stored with each vector. It differs between models whose folders have the same name.
+    pub(super) name: String,
+    /// The cosine of texts that have nothing to do with each other: near 0 for some models, and 0.7 for others.
+    pub(super) baseline: f32,
+    bert: Bert,
+    normalizer: normalizers::Bert,
+    pieces: WordPiece,
+    first_and_last: [u32; 2],
+}
+
+impl Model {
+    pub(super) fn load(folder: &Path) -> io::Result<Self> {
+        let [config, vocabulary, weights] = FILES.map(|file| folder.join(file));
+        let config: Config = serde_json::from_slice(&fs::read(config)?)?;
+        let vocabulary: HashMap<_, _> = fs::read_to_string(vocabulary)?.lines().map(String::from).zip(0..).collect();
+        let fits = vocabulary.values().all(|&token| (token as usize) < config.vocab_size);
+        let [Some(&first), Some(&last), Some(_)] = ["[CLS]", "[SEP]", "[UNK]"].map(|token| vocabulary.get(token))
+        else {
+            return Err(io::Error::other("vocab.txt is not a BERT vocabulary"));
+        };
+        if !fits || config.max_position_embeddings < 3 {
+            return Err(io::Error::other("vocab.txt and config.json do not belong together"));
+        }
+        let is_uncased = !vocabulary.contains_key("The");
+        let mut weights = Weights::open(&weights)?;
+        let folder_name = folder.file_name().unwrap_or_default().display();
+        let mut model = Self {
+            name: format!("{folder_name}@{}", &digest::sha256_hex(weights.sample()?)[..8]),
+            baseline: 0.0,
+            bert: Bert::load(config, weights)?,
+            normalizer: normalizers::Bert::new(BertOptions { lowercase: is_uncased, strip_accents: is_uncased }),
+            pieces: WordPiece::from_vocab(vocabulary, WordPieceOptions::default()),
+            first_and_last: [first, last],
+        };
+        model.baseline = model.measure_baseline()?;
+        Ok(model)
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.bert.config.hidden_size
+    }
+
+    /// A vector for each window of `text`, so that a long text is found by its end too. The windows are of one size.
+    pub(super) fn vectors(&self, text: &str) -> io::Result<Vec<Vec<f32>>> {
+        let tokens = self.tokens(text)?;
+        let size = tokens.len().div_ceil(tokens.len().div_ceil(self.room()).max(1));
+        tokens.chunks(size.max(1)).map(|window| self.embed(window)).collect()
+    }
+
+    /// One vector, for as much of `text` as fits a window.
+    pub(super) fn vector(&self, text: &str) -> io::Result<Vec<f32>> {
+        let tokens = self.tokens(text)?;
+        self.embed(&tokens[..tokens.len().min(self.room())])
+    }
+
+    fn room(&self) -> usize {
+        WINDOW.min(self.bert.config.max_position_embeddings) - self.first_and_last.len()
+    }
+
+    fn tokens(&self, text: &str) -> io::Result<Vec<u32>> {
+        let (text, _) = self.normalizer.normalize(text).map_err(io::Error::other)?;
+        let mut tokens = Vec::new();
+        for word in pre_tokenizers::Bert::new().pre_tokenize(&text).map_err(io::Error::other)? {
+            self.pieces.encode_with_offsets(word, &mut |_, token| tokens.push(token)).map_err(io::Error::other)?;
+        }
+        Ok(tokens)
+    }
+
+    fn embed(&self, tokens: &[u32]) -> io::Result<Vec<f32>> {
+        let [first, last] = self.first_and_last;
+        let mut sum = vec![0.0; self.width()];
+        self.bert
+            .states(&[&[first], tokens, &[last]].concat())?
+            .chunks(self.width())
+            .for_each(|row| add(&mut sum, row));
+        let length = dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+        Ok(sum.iter().map(|value| value / length).collect())
+    }
+
+    fn measure_baseline(&self) -> io::Result<f32> {
+        let mean_of = |texts: [&str; 3]| {
+            let mut sum = vec![0.0; self.width()];
+            texts.iter().try_for_each(|text| self.vector(text).map(|vector| add(&mut sum, &vector)))?;
+            io::Result::Ok(Vec::from_iter(sum.iter().map(|value| value / 3.0)))
+        };
+        let questions = mean_of(["why does bread rise", "train times to the coast", "how to fix a compiler warning"])?;
+        let statements = mean_of([
+            "The orchestra rehearses on Monday evenings.",
+            "Interest rates were left unchanged this quarter.",
+            "Glaciers carve deep valleys as they move.",
+        ])?;
+        Ok(dot(&questions, &statements).min(0.95))
+    }
+}
+
+fn dot(left: &[f32], right: &[f32]) -> f32 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}

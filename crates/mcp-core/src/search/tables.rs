@@ -1,0 +1,200 @@
+//! The SQL of the keyword index.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::{Range, RangeInclusive};
+
+use super::Document;
+use super::entry::{Analysed, Entry, hash};
+use super::segment::Segment;
+use crate::store::{Connection, Param, Row, Transaction, placeholders};
+use crate::{Error, Result, codes, params};
+
+/// What the store says of a segment, short of its entries and pages.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Heading {
+    pub(super) pages: Range<i64>,
+    pub(super) size: usize,
+    pub(super) ids: RangeInclusive<i64>,
+    /// Changes when a document is removed.
+    stamp: i64,
+}
+
+/// A collection's segments, oldest first, and the sum of the stamps of its fresh documents.
+pub(super) async fn outline(connection: &mut Connection, collection: &str) -> Result<(Vec<Heading>, i64)> {
+    let sql = connection.prefixed(
+        "SELECT first_page, page_count, size, lowest_id, highest_id, stamp
+         FROM {prefix}_search_segments WHERE collection = $1
+         UNION ALL SELECT -1, 0, 0, 0, 0, CAST(COALESCE(SUM(stamp), 0) AS BIGINT)
+         FROM {prefix}_search_fresh WHERE collection = $1",
+    );
+    let heading = |row: &Row| {
+        let (first_page, page_count): (i64, i64) = (row.at(0)?, row.at(1)?);
+        let (pages, ids) = (first_page..first_page + page_count, row.at(3)?..=row.at(4)?);
+        Ok(Heading { pages, size: row.at(2)?, ids, stamp: row.at(5)? })
+    };
+    let mut headings: Vec<_> =
+        connection.all(&sql, params![collection]).await?.iter().map(heading).collect::<Result<_>>()?;
+    headings.sort_unstable_by_key(|heading| heading.pages.start);
+    let fresh = headings.remove(0);
+    Ok((headings, fresh.stamp))
+}
+
+pub(super) async fn entries(connection: &mut Connection, heading: &Heading) -> Result<Vec<Entry>> {
+    let sql = connection.prefixed("SELECT entries FROM {prefix}_search_segments WHERE first_page = $1");
+    let bytes: Vec<u8> = connection.scalar(&sql, params![heading.pages.start]).await?;
+    Ok(bytes.as_chunks().0.iter().map(Entry::decode).collect())
+}
+
+pub(super) async fn pages(connection: &mut Connection, numbers: &[i64]) -> Result<HashMap<i64, Vec<u8>>> {
+    let sql = connection.prefixed("SELECT number, postings FROM {prefix}_search_pages WHERE number IN ({list})");
+    let rows = for_each_of(connection, &sql, &[], numbers).await?;
+    rows.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
+}
+
+pub(super) async fn segment(connection: &mut Connection, heading: &Heading) -> Result<Segment> {
+    let sql = connection
+        .prefixed("SELECT postings FROM {prefix}_search_pages WHERE number >= $1 AND number < $2 ORDER BY number");
+    let pages = connection.column(&sql, params![heading.pages.start, heading.pages.end]).await?;
+    Ok(Segment { entries: entries(connection, heading).await?, pages })
+}
+
+/// Stores a segment as its collection's newest.
+pub(super) async fn insert_segment(transaction: &mut Transaction, collection: &str, segment: &Segment) -> Result<()> {
+    let next = transaction.prefixed("SELECT COALESCE(MAX(number), 0) + 1 FROM {prefix}_search_pages");
+    let first_page: i64 = transaction.scalar(&next, &[]).await?;
+    let pages = (first_page..).zip(&segment.pages);
+    let cells: Vec<_> = pages.flat_map(|(number, page)| [integer(number), Param::Bytes(Some(page.into()))]).collect();
+    let head = transaction.prefixed("INSERT INTO {prefix}_search_pages (number, postings)");
+    transaction.insert_many(&head, 2, &cells, "").await?;
+    let sql = transaction.prefixed(
+        "INSERT INTO {prefix}_search_segments
+         (first_page, collection, page_count, size, lowest_id, highest_id, stamp, entries)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+    );
+    let ids = || segment.entries.iter().map(|entry| entry.id);
+    let (lowest, highest, (stamp, entries)) = (ids().min(), ids().max(), encode_entries(segment));
+    let (page_count, size) = (segment.pages.len(), segment.size_in_bytes());
+    let row = params![first_page, collection, page_count, size, lowest, highest, stamp, entries];
+    transaction.execute(&sql, row).await.map(drop)
+}
+
+/// Stores a segment's entries again, and those of its pages that have changed.
+pub(super) async fn update_segment(
+    transaction: &mut Transaction,
+    heading: &Heading,
+    segment: &Segment,
+    changed_pages: &[usize],
+) -> Result<()> {
+    let sql = transaction.prefixed("UPDATE {prefix}_search_pages SET postings = $2 WHERE number = $1");
+    for &page in changed_pages {
+        transaction.execute(&sql, params![heading.pages.start + page as i64, segment.pages[page]]).await?;
+    }
+    let sql = transaction
+        .prefixed("UPDATE {prefix}_search_segments SET size = $2, stamp = $3, entries = $4 WHERE first_page = $1");
+    let (stamp, entries) = encode_entries(segment);
+    transaction.execute(&sql, params![heading.pages.start, segment.size_in_bytes(), stamp, entries]).await.map(drop)
+}
+
+pub(super) async fn delete_segment(transaction: &mut Transaction, heading: &Heading) -> Result<()> {
+    let sql = transaction.prefixed("DELETE FROM {prefix}_search_pages WHERE number >= $1 AND number < $2");
+    transaction.execute(&sql, params![heading.pages.start, heading.pages.end]).await?;
+    let sql = transaction.prefixed("DELETE FROM {prefix}_search_segments WHERE first_page = $1");
+    transaction.execute(&sql, params![heading.pages.start]).await.map(drop)
+}
+
+/// The fresh documents whose id is at least `lowest_id`, in order.
+pub(super) async fn fresh(connection: &mut Connection, collection: &str, lowest_id: i64) -> Result<Vec<Analysed>> {
+    let sql =
+        connection.prefixed("SELECT terms FROM {prefix}_search_fresh WHERE collection = $1 AND id >= $2 ORDER BY id");
+    decode_fresh(&connection.column(&sql, params![collection, lowest_id]).await?)
+}
+
+pub(super) async fn count_fresh(connection: &mut Connection, collection: &str) -> Result<usize> {
+    let sql = connection.prefixed("SELECT COUNT(*) FROM {prefix}_search_fresh WHERE collection = $1");
+    connection.scalar(&sql, params![collection]).await
+}
+
+pub(super) async fn insert_fresh(
+    transaction: &mut Transaction,
+    collection: &str,
+    documents: &[Analysed],
+) -> Result<()> {
+    let cells = documents.iter().flat_map(|document| {
+        let Entry { id, stamp, .. } = document.entry;
+        [text(collection), integer(id), integer(stamp.into()), Param::Bytes(Some(document.encode().into()))]
+    });
+    let cells: Vec<_> = cells.collect();
+    let head = transaction.prefixed("INSERT INTO {prefix}_search_fresh (collection, id, stamp, terms)");
+    transaction.insert_many(&head, 4, &cells, "").await.map(drop)
+}
+
+/// Deletes a collection's fresh documents, and returns them in no order.
+pub(super) async fn take_fresh(transaction: &mut Transaction, collection: &str) -> Result<Vec<Analysed>> {
+    let sql = transaction.prefixed("DELETE FROM {prefix}_search_fresh WHERE collection = $1 RETURNING terms");
+    decode_fresh(&transaction.column(&sql, params![collection]).await?)
+}
+
+/// Stores the texts of those documents whose ids are new, and returns those ids.
+pub(super) async fn insert_texts(
+    transaction: &mut Transaction,
+    collection: &str,
+    documents: &[(&Document, u32)],
+) -> Result<HashSet<i64>> {
+    let cells = documents.iter().flat_map(|&(document, stamp)| {
+        [text(collection), integer(document.id), integer(stamp.into()), text(&document.text)]
+    });
+    let cells: Vec<_> = cells.collect();
+    let head = transaction.prefixed("INSERT INTO {prefix}_search_documents (collection, id, stamp, body)");
+    let rows = transaction.insert_many(&head, 4, &cells, "ON CONFLICT DO NOTHING RETURNING id").await?;
+    rows.iter().map(|row| row.at(0)).collect()
+}
+
+/// Deletes the documents' texts, vectors and fresh terms. Returns the ids of those whose terms are in segments.
+pub(super) async fn delete_documents(
+    transaction: &mut Transaction,
+    collection: &str,
+    ids: &[i64],
+) -> Result<HashSet<i64>> {
+    let mut deleted = [HashSet::new(), HashSet::new()];
+    for (table, deleted) in ["documents", "fresh"].into_iter().zip(&mut deleted) {
+        let sql = "DELETE FROM {prefix}_search_{table} WHERE collection = $1 AND id IN ({list}) RETURNING id";
+        let sql = transaction.prefixed(sql).replace("{table}", table);
+        let rows = for_each_of(transaction, &sql, params![collection], ids).await?;
+        *deleted = rows.iter().map(|row| row.at(0)).collect::<Result<_>>()?;
+    }
+    Ok(&deleted[0] - &deleted[1])
+}
+
+pub(super) fn damaged() -> Error {
+    Error::new(codes::STORE_CORRUPT, "The search index in the store is damaged.", "Restore the store from a backup.")
+}
+
+/// Runs `sql` with `numbers` in the place of `{list}`. Lists are padded to a few sizes, so that statements are reused.
+async fn for_each_of(connection: &mut Connection, sql: &str, first: &[Param<'_>], numbers: &[i64]) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for batch in numbers.chunks(128) {
+        let size = batch.len().next_power_of_two();
+        let padded = batch.iter().cycle().take(size).map(|&number| Param::Integer(Some(number)));
+        let params: Vec<_> = first.iter().cloned().chain(padded).collect();
+        rows.extend(connection.all(&sql.replace("{list}", &placeholders(first.len() + 1, size)), &params).await?);
+    }
+    Ok(rows)
+}
+
+fn decode_fresh(rows: &[Vec<u8>]) -> Result<Vec<Analysed>> {
+    rows.iter().map(|bytes| Analysed::decode(bytes).ok_or_else(damaged)).collect()
+}
+
+fn encode_entries(segment: &Segment) -> (i64, Vec<u8>) {
+    let mut bytes = Vec::with_capacity(segment.entries.len() * Entry::SIZE);
+    segment.entries.iter().for_each(|entry| entry.encode(&mut bytes));
+    (hash(&bytes).cast_signed(), bytes)
+}
+
+fn integer(number: i64) -> Param<'static> {
+    Param::Integer(Some(number))
+}
+
+fn text(text: &str) -> Param<'_> {
+    Param::Text(Some(text.into()))
+}
