@@ -1,0 +1,29 @@
+//! What a program chooses when it opens a memory bank.
+
+use mcp_core::search;
+use mcp_core::store::Location;
+
+use crate::Project;
+use crate::memory::Origin;
+
+/// Where the store is, and whose memories to work with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The store.
+    pub db: Location,
+    /// Whether search goes by meaning too, and with which model.
+    pub search: search::Settings,
+    /// The project of every caller who is not confined to another.
+    pub project: Project,
+    /// The stage that memories are put down to, unless a call names one.
+    pub origin: Origin,
+}
+
+impl Config {
+    /// The project `default`, outside any run. The environment is not read.
+    pub fn new(db: impl Into<Location>) -> Self {
+        let search = search::Settings::default();
+        Self { db: db.into(), search, project: Project::default(), origin: Origin::default() }
+    }
+}

@@ -1,0 +1,40 @@
+//! The memory bank: what agents and people have learned about a project.
+
+mod adding;
+mod bank;
+mod finding;
+mod forgetting;
+mod origin;
+mod record;
+mod similarity;
+mod store;
+mod tools;
+
+use mcp_core::{Access, Code, Error};
+
+pub use adding::{AddMemory, AddStatus, Added};
+pub use bank::{MemoryBank, MemoryStats};
+pub use finding::{MemoryPage, RecallStage, Recalled, RecentRun, SearchMemories};
+pub use forgetting::{ForgetMemory, Forgotten};
+pub use origin::{ContextSource, Origin};
+pub use record::{Category, Memory};
+pub use similarity::Similar;
+pub use tools::tools;
+
+/// No memory of the project has that id.
+pub const MEMORY_NOT_FOUND: Code = Code::user_fixable("memory_not_found");
+/// Another memory has already replaced the one that `supersedes` names.
+pub const ALREADY_SUPERSEDED: Code = Code::user_fixable("already_superseded");
+
+const READ: Access = Access::new("read memories", &["reader", "agent", "approver"]);
+const WRITE: Access = Access::new("change memories", &["agent"]);
+
+fn not_found(id: i64, field: &str) -> Error {
+    let message = format!("No memory of this project has id {id}.");
+    Error::new(MEMORY_NOT_FOUND, message, "Call memory_search to see the ids that exist.").field(field)
+}
+
+/// How a stored reply says that it quotes a memory.
+fn label(id: i64) -> String {
+    format!("memory:{id}")
+}

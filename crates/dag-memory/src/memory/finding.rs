@@ -1,0 +1,267 @@
+//! Finds memories: by relevance, by stage, by run, and for a prompt.
+
+use chrono::{DateTime, Utc};
+use mcp_core::page::{self, Cursor, Limit, Listing, Paging};
+use mcp_core::search::{MAX_QUERY_CHARS, Mode, Query, RankedIds, Ranking};
+use mcp_core::{Caller, Result, arguments};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::origin::name_in;
+use super::store::{self, Filter};
+use super::{Category, Memory, MemoryBank, READ};
+
+const RECENT_RUNS: usize = 5;
+
+/// Which memories to find.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SearchMemories {
+    /// Plain words, a question or an error message; there is no syntax. Leave it out to list the newest first.
+    #[schemars(length(max = MAX_QUERY_CHARS))]
+    pub query: Option<String>,
+    /// Only memories of this kind.
+    pub category: Option<Category>,
+    /// Only those that this pipeline added or confirmed.
+    #[schemars(length(max = 200))]
+    pub pipeline: Option<String>,
+    /// Only those that a stage of this name added or confirmed.
+    #[schemars(length(max = 200))]
+    pub stage: Option<String>,
+    /// Only those that have all of these tags, in any letter case.
+    #[serde(default)]
+    #[schemars(length(max = 20), inner(length(max = 100)))]
+    pub tags: Vec<String>,
+    /// Also those that a newer memory has replaced.
+    #[serde(default)]
+    pub include_superseded: bool,
+    /// Only the memory with this id, superseded or not.
+    pub id: Option<i64>,
+    /// How many characters to skip at the start of each `content`, to read on in one that was cut.
+    #[schemars(range(max = 1_000_000))]
+    pub content_offset: Option<u32>,
+    /// The most memories to return.
+    #[serde(default)]
+    pub limit: Limit<10>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<Cursor>,
+}
+
+/// A page of memories.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MemoryPage {
+    /// The best first or, without a query, the newest.
+    pub memories: Vec<Memory>,
+    /// Whether meaning counted (hybrid), or words alone (keyword).
+    pub mode: Mode,
+    /// Whether more follow.
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+/// Whose memories to recall.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RecallStage {
+    /// The stage's name. Default: the one that is running, else `agent`.
+    #[schemars(length(max = 200))]
+    pub stage: Option<String>,
+    /// Only that stage of this pipeline. Default: of any pipeline.
+    #[schemars(length(max = 200))]
+    pub pipeline: Option<String>,
+    /// The most memories to return.
+    #[serde(default)]
+    pub limit: Limit<10>,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<Cursor>,
+}
+
+/// What a stage has learned, and how it has fared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Recalled {
+    /// The stage that was recalled.
+    pub stage: String,
+    /// What it added or confirmed, newest first.
+    pub memories: Vec<Memory>,
+    /// The last five runs in which it ran, newest first.
+    pub recent_runs: Vec<RecentRun>,
+    /// Whether more memories follow.
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+/// How a stage fared in one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RecentRun {
+    /// The run's id.
+    pub run_id: String,
+    /// Its pipeline.
+    pub pipeline: String,
+    /// When it began.
+    pub started_at: DateTime<Utc>,
+    /// The stage's status in it.
+    pub status: String,
+    /// The status of the whole run, or `rejected` if a person turned its work down.
+    pub outcome: String,
+    /// The start of the stage's error, if it failed.
+    pub error: Option<String>,
+}
+
+impl SearchMemories {
+    /// The ten best memories for `query`.
+    pub fn for_text(query: impl Into<String>) -> Self {
+        Self { query: Some(query.into()), ..Self::default() }
+    }
+}
+
+impl MemoryBank {
+    /// The memories that best fit a query or, without one, the newest.
+    pub async fn search(&self, caller: &Caller, request: SearchMemories) -> Result<MemoryPage> {
+        caller.require(READ)?;
+        let request = arguments::validated(request)?;
+        let filter = Filter {
+            category: request.category,
+            tags: request.tags.iter().filter_map(|tag| name_in(Some(&tag.to_lowercase()))).collect(),
+            id: request.id,
+            include_superseded: request.include_superseded || request.id.is_some(),
+            ..Filter::of_stage(self.project_of(caller), request.pipeline.as_deref(), request.stage.as_deref())
+        };
+        let query = name_in(request.query.as_deref());
+        let view = View {
+            listing: Listing::new("memory_search", &(&query, &filter)).if_empty(hint(query.is_some(), &filter)),
+            cursor: request.cursor,
+            limit: request.limit.get(),
+            content_offset: request.content_offset.unwrap_or(0) as usize,
+        };
+        match query {
+            Some(query) => self.best_first(caller, &query, &filter, view).await,
+            None => {
+                let (memories, paging) = self.newest_first(&filter, view).await?;
+                Ok(MemoryPage { memories, mode: Mode::Keyword, paging })
+            }
+        }
+    }
+
+    /// What a stage has added or confirmed, and its last outcomes.
+    pub async fn recall_stage(&self, caller: &Caller, request: RecallStage) -> Result<Recalled> {
+        caller.require(READ)?;
+        let request = arguments::validated(request)?;
+        let stage = self.origin_of(caller).context(None, request.stage.as_deref()).stage;
+        let filter = Filter::of_stage(self.project_of(caller), request.pipeline.as_deref(), Some(&stage));
+        let hint = format!("The stage {stage:?} has no memories yet. Call memory_search for those of other stages.");
+        let listing = Listing::new("memory_recall_stage", &filter).if_empty(hint);
+        let view = View { listing, cursor: request.cursor, limit: request.limit.get(), content_offset: 0 };
+        let (memories, paging) = self.newest_first(&filter, view).await?;
+        let recent_runs = store::recent_runs(&mut self.store.read().await?, &filter, RECENT_RUNS).await?;
+        Ok(Recalled { stage, memories, recent_runs, paging })
+    }
+
+    /// Up to `limit` memories for the prompt of a stage whose work `task` describes: by turns the most relevant and the
+    /// stage's own newest. Those of a rejected run are left out, unless they were confirmed elsewhere.
+    pub async fn for_prompt(
+        &self,
+        caller: &Caller,
+        task: &str,
+        pipeline: &str,
+        stage: &str,
+        limit: usize,
+    ) -> Result<Vec<Memory>> {
+        caller.require(READ)?;
+        let project = self.project_of(caller);
+        let trusted = |pipeline, stage| Filter { without_rejected: true, ..Filter::of_stage(project, pipeline, stage) };
+        let query =
+            Query::new(self.scope_of(caller), String::from_iter(task.chars().take(MAX_QUERY_CHARS))).best(limit);
+        let relevant = self.ranking(caller, &query, &trusted(None, None)).await?.hits;
+        let mut connection = self.store.read().await?;
+        let own = store::newest(&mut connection, &trusted(Some(pipeline), Some(stage)), i64::MAX, limit).await?;
+        let turns = 0..relevant.len().max(own.len());
+        let mut ids = Vec::new();
+        for id in turns.flat_map(|turn| [relevant.get(turn).map(|hit| hit.id), own.get(turn).map(|memory| memory.id)]) {
+            ids.extend(id.filter(|id| ids.len() < limit && !ids.contains(id)));
+        }
+        store::by_ids(&mut connection, project, &ids).await
+    }
+
+    /// The memories that a run added, oldest first.
+    pub async fn added_by_run(&self, caller: &Caller, run_id: &str) -> Result<Vec<Memory>> {
+        caller.require(READ)?;
+        store::of_run(&mut self.store.read().await?, self.project_of(caller), run_id).await
+    }
+
+    /// Those of these memories that still exist, in the order given.
+    pub async fn get(&self, caller: &Caller, ids: &[i64]) -> Result<Vec<Memory>> {
+        caller.require(READ)?;
+        store::by_ids(&mut self.store.read().await?, self.project_of(caller), ids).await
+    }
+
+    async fn ranking(&self, caller: &Caller, query: &Query, filter: &Filter<'_>) -> Result<Ranking> {
+        let passing = |ids| async move { store::passing(&mut self.store.read().await?, filter, ids).await };
+        caller.unless_cancelled(self.index.search_where(query, passing)).await?
+    }
+
+    async fn best_first(&self, caller: &Caller, query: &str, filter: &Filter<'_>, view: View) -> Result<MemoryPage> {
+        let ranked: RankedIds = match view.listing.position(view.cursor.as_ref())? {
+            Some(rest) => rest,
+            None => self.ranking(caller, &Query::new(self.scope_of(caller), query), filter).await?.into(),
+        };
+        // Memories may have been forgotten since they were ranked, so it can take more than one look to fill the page.
+        let mut memories = Vec::new();
+        for ids in ranked.ids().chunks(view.limit + 1) {
+            memories.extend(store::by_ids(&mut self.store.read().await?, filter.project, ids).await?);
+            if memories.len() > view.limit {
+                break;
+            }
+        }
+        let rest = |last: &Memory| ranked.after(ranked.ids().iter().position(|id| *id == last.id)? + 1);
+        let (memories, paging) = view.page(memories, ranked.total() as u64, rest);
+        Ok(MemoryPage { memories, mode: ranked.mode(), paging })
+    }
+
+    async fn newest_first(&self, filter: &Filter<'_>, view: View) -> Result<(Vec<Memory>, Paging)> {
+        let before = view.listing.position(view.cursor.as_ref())?.unwrap_or(i64::MAX);
+        let mut connection = self.store.snapshot().await?;
+        let total = store::count(&mut connection, filter).await?;
+        let memories = store::newest(&mut connection, filter, before, view.limit + 1).await?;
+        Ok(view.page(memories, total, |last| last.id))
+    }
+}
+
+/// Which part of a list the caller wants.
+struct View {
+    listing: Listing,
+    cursor: Option<Cursor>,
+    limit: usize,
+    content_offset: usize,
+}
+
+impl View {
+    fn page<P: Serialize>(
+        &self,
+        mut memories: Vec<Memory>,
+        total: u64,
+        after: impl FnOnce(&Memory) -> P,
+    ) -> (Vec<Memory>, Paging) {
+        for memory in &mut memories {
+            if self.content_offset > 0 {
+                memory.content = memory.content.chars().skip(self.content_offset).collect();
+            }
+            memory.truncated = page::cut(&mut memory.content, page::MAX_TEXT_CHARS);
+            memory.read_more = memory.truncated.then(|| {
+                let offset = self.content_offset + memory.content.chars().count();
+                format!("Call memory_search with id {} and content_offset {offset}.", memory.id)
+            });
+        }
+        self.listing.page(memories, self.limit, total, after)
+    }
+}
+
+fn hint(has_query: bool, filter: &Filter<'_>) -> &'static str {
+    match (has_query, filter.is_narrow()) {
+        (_, true) => "No memory passes these filters. Try without them; memory_stats shows what there is.",
+        (true, false) => "No memory is about that. Try fewer or other words, or leave out `query` to list the newest.",
+        (false, false) => "This project has no memories yet. Store one with memory_add.",
+    }
+}

@@ -1,0 +1,107 @@
+//! A memory, as callers see it.
+
+use std::fmt;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One thing that was learned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Memory {
+    /// What `supersedes` and `memory_forget` take.
+    pub id: i64,
+    /// What kind of thing it is.
+    pub category: Category,
+    /// The text, without any secret that it had.
+    pub content: String,
+    /// Its tags.
+    pub tags: Vec<String>,
+    /// The pipeline that added it.
+    pub pipeline: String,
+    /// The stage that added it.
+    #[serde(rename = "sourceStage")]
+    pub source_stage: String,
+    /// The run that added it, if one did.
+    pub run_id: Option<String>,
+    /// That run's status, or `rejected` if a person turned its work down.
+    pub run_outcome: Option<String>,
+    /// The commit that the run ended on, if known.
+    pub commit: Option<String>,
+    /// When it was added.
+    pub created_at: DateTime<Utc>,
+    /// How long ago that was, such as "3 days".
+    pub age: String,
+    /// How many times the same text has been added since.
+    pub confirmations: u64,
+    /// The id of the memory that replaced it, if one has.
+    pub superseded_by: Option<i64>,
+    /// Present if `content` was cut to fit the page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub truncated: bool,
+    /// How to read the rest, if it was cut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_more: Option<String>,
+}
+
+/// What kind of thing a memory is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum), value(rename_all = "snake_case"))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Category {
+    /// A choice that was made, and why.
+    Decision,
+    /// How things are done here.
+    Pattern,
+    /// A trap to avoid.
+    Gotcha,
+    /// An error, and what fixed it.
+    ErrorFix,
+    /// Anything else that is true.
+    #[default]
+    Fact,
+}
+
+impl fmt::Display for Category {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// A span of time in its largest whole unit.
+pub(super) fn age(span: TimeDelta) -> String {
+    let days = span.num_days();
+    let units = [
+        (days / 365, "year"),
+        (days / 30, "month"),
+        (days, "day"),
+        (span.num_hours(), "hour"),
+        (span.num_minutes(), "minute"),
+    ];
+    let (count, unit) =
+        units.into_iter().find(|(count, _)| *count > 0).unwrap_or((span.num_seconds().max(0), "second"));
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_age_is_given_in_its_largest_unit() {
+        let day = 86_400;
+        let cases = [
+            (-5, "0 seconds"),
+            (61, "1 minute"),
+            (7_300, "2 hours"),
+            (3 * day, "3 days"),
+            (65 * day, "2 months"),
+            (400 * day, "1 year"),
+        ];
+        for (seconds, expected) in cases {
+            assert_eq!(age(TimeDelta::seconds(seconds)), expected);
+        }
+    }
+}

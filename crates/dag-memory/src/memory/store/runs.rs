@@ -1,0 +1,53 @@
+//! Where the SQL of memories meets the tables of runs.
+
+use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::{Result, page, params};
+
+use super::Filter;
+use crate::memory::{Memory, RecentRun};
+
+/// How the run `r` ended.
+pub(super) const OUTCOME: &str = "CASE WHEN r.rejected = 1 THEN 'rejected' ELSE r.status END";
+
+/// The last runs in which the filter's stage got as far as starting.
+pub(in crate::memory) async fn recent_runs(
+    connection: &mut Connection,
+    filter: &Filter<'_>,
+    limit: usize,
+) -> Result<Vec<RecentRun>> {
+    let sql = format!(
+        "SELECT r.id, r.pipeline, r.created_at, s.status, {OUTCOME} AS outcome, s.record
+        FROM dag_runs r JOIN dag_stages s ON s.run_id = r.id AND s.name = $2
+        WHERE r.project = $1 AND r.pipeline = COALESCE($3, r.pipeline) AND s.status NOT IN ('pending', 'skipped')
+        ORDER BY r.created_at DESC, r.id DESC LIMIT $4"
+    );
+    let rows = connection.all(&sql, params![filter.project, filter.stage, filter.pipeline, limit]).await?;
+    rows.iter().map(recent_run).collect()
+}
+
+/// Takes a memory's text out of the prompts that the project's stages were given.
+pub(in crate::memory) async fn erase_from_prompts(
+    transaction: &mut Transaction,
+    project: &str,
+    memory: &Memory,
+) -> Result<()> {
+    let sql = "UPDATE dag_prompts SET prompt = replace(prompt, $2, '[forgotten]')
+        WHERE run_id IN (SELECT id FROM dag_runs WHERE project = $1)
+            AND ',' || replace(replace(memories, '[', ''), ']', '') || ',' LIKE $3";
+    transaction.execute(sql, params![project, memory.content.trim(), format!("%,{},%", memory.id)]).await.map(drop)
+}
+
+fn recent_run(row: &Row) -> Result<RecentRun> {
+    let mut error = row.json::<serde_json::Value>("record")?["error"].as_str().map(str::to_owned);
+    if let Some(error) = &mut error {
+        page::cut(error, 300);
+    }
+    Ok(RecentRun {
+        run_id: row.get("id")?,
+        pipeline: row.get("pipeline")?,
+        started_at: row.get("created_at")?,
+        status: row.get("status")?,
+        outcome: row.get("outcome")?,
+        error,
+    })
+}

@@ -1,0 +1,5 @@
+//! The integration tests of dag-memory.
+
+mod memory;
+mod memory_commands;
+mod projects;
