@@ -14,3 +14,5 @@ pub use fact::{
     SubjectType, Value,
 };
 pub use vocabulary::{Definition, ValueType, Vocabulary, VocabularyError};
+#[cfg(feature = "files")]
+pub mod files;

@@ -1,0 +1,123 @@
+//! Reads files into items, as `ingest_items` takes them.
+//!
+//! Whatever the format, the text comes out in the few shapes that the extractors know: tables as Markdown pipe tables,
+//! transcripts as `Speaker: text` lines, struck text as `~~struck~~`, and mails below From, To, Subject and Date lines.
+//! Markdown and plain text stay as they were written.
+
+mod bundle;
+mod cause;
+mod csv;
+mod dates;
+mod docx;
+mod draft;
+mod format;
+mod html;
+mod items;
+mod mail;
+mod notes;
+mod pdf;
+mod slack;
+mod table;
+mod text;
+mod transcript;
+pub(crate) mod walk;
+mod x_archive;
+mod xlsx;
+
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+pub use cause::Cause;
+pub use table::{DateOrder, DecimalMark};
+
+use crate::document::SourceType;
+use draft::{Content, Draft, Part};
+use format::Format;
+
+/// The most text that one source may hold.
+const MAX_TEXT_BYTES: usize = 2 << 20;
+
+/// What a person knows about their files that the files do not say.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The type of every source, in place of the one that its format or folder suggests.
+    pub source_type: Option<SourceType>,
+    /// The customer or investor that the files are about, where they name none themselves.
+    pub account: Option<String>,
+    /// How to read `01/02/2026` in a table that does not settle it.
+    pub date_order: Option<DateOrder>,
+    /// How to read `1.234` in a table that does not settle it.
+    pub decimal_mark: Option<DecimalMark>,
+}
+
+/// One thing that a file holds.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The file, and the place in it if it holds several things.
+    pub name: String,
+    /// The item as JSON, or why there is none.
+    pub item: Result<Value, Cause>,
+}
+
+/// Reads files and folders, one file at a time. A file that cannot be read gives an entry that says why.
+pub fn read_paths(paths: &[PathBuf], options: &ReadOptions) -> impl Iterator<Item = Entry> {
+    walk::list(paths).found.into_iter().flat_map(|found| read_found(&found, options))
+}
+
+/// Reads a file that is already in memory, such as an upload. Its name gives its format and its `source_ref`.
+pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Vec<Entry> {
+    let parts = Format::of(name).unwrap_or(Format::Foreign).read(name, Cursor::new(bytes), bytes.len() as u64, options);
+    parts.into_iter().map(|part| entry_of(part, options)).collect()
+}
+
+pub(crate) fn read_found(found: &walk::Found, options: &ReadOptions) -> Vec<Entry> {
+    found.parts(options).into_iter().map(|part| entry_of(part, options)).collect()
+}
+
+fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {
+    let item = content.and_then(|content| match content {
+        Content::Item(item) => Ok(item),
+        Content::Draft(draft) => item_of(&name, draft, options),
+    });
+    Entry { name, item }
+}
+
+fn item_of(source_ref: &str, mut draft: Draft, options: &ReadOptions) -> Result<Value, Cause> {
+    if draft.body.trim().is_empty() {
+        return Err(Cause::Empty);
+    }
+    if draft.body.len() > MAX_TEXT_BYTES {
+        return Err(Cause::TooLarge { what: "its text", limit: MAX_TEXT_BYTES as u64 });
+    }
+    if !draft.metadata.contains_key("account") {
+        draft = draft.with("account", options.account.as_ref());
+    }
+    let mut path = source_ref.rsplit(['/', '\\']);
+    let file_name = path.next().unwrap_or_default();
+    let folder = path.find(|folder| folder.contains(char::is_alphabetic));
+    let by_folder = folder
+        .and_then(notes::source_type_named)
+        .filter(|named| draft.type_is_guessed || *named == SourceType::Research);
+    let date = draft.date.or_else(|| dates::date_in(file_name).map(|date| date.to_string()));
+    Ok(json!({
+        "source_type": options.source_type.or(by_folder).unwrap_or(draft.source_type),
+        "source_ref": source_ref,
+        "body": draft.body,
+        "valid_at": date,
+        "metadata": draft.metadata,
+    }))
+}
+
+/// A regular expression that is compiled once, on first use.
+macro_rules! pattern {
+    ($text:literal) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+use pattern;

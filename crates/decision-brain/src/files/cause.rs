@@ -1,0 +1,96 @@
+//! Why a file cannot be read.
+
+use std::{fmt, io};
+
+/// Why a file, or a part of one, cannot be read. It displays as the rest of a sentence that starts with its name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The system would not hand it over.
+    #[error("cannot be opened: {0}")]
+    Inaccessible(String),
+    /// Its format is none of ours.
+    #[error("is in a format that cannot be read")]
+    UnknownFormat,
+    /// It needs a password.
+    #[error("is locked with a password")]
+    Locked,
+    /// It is a PDF of pictures.
+    #[error("has no text, only scanned pages or pictures")]
+    Scanned,
+    /// It holds nothing.
+    #[error("is empty: it has no text")]
+    Empty,
+    /// It breaks the rules of its format.
+    #[error("is damaged, or is not what its name says: {0}")]
+    Damaged(String),
+    /// Its bytes are not text in the encoding that applies.
+    #[error("cannot be decoded: {0}")]
+    Undecodable(String),
+    /// It passes a limit.
+    #[error("is too large: {what} is over the limit of {} MiB", limit >> 20)]
+    TooLarge {
+        /// What was measured, such as "its text".
+        what: &'static str,
+        /// The limit, in bytes.
+        limit: u64,
+    },
+    /// Its elements lie inside each other more deeply than any editor writes them.
+    #[error("is nested more than {limit} levels deep")]
+    TooDeep {
+        /// The limit.
+        limit: usize,
+    },
+    /// A table has a date whose day and month could be either way round.
+    #[error("has an ambiguous date in row {row}: {value} could have its day or its month first")]
+    AmbiguousDate {
+        /// The row, from 1.
+        row: usize,
+        /// The cell.
+        value: String,
+    },
+    /// A table has a figure whose mark could be a decimal or a thousands one.
+    #[error("has an ambiguous figure in row {row}: the mark in {value} could be a decimal or a thousands mark")]
+    AmbiguousFigure {
+        /// The row, from 1.
+        row: usize,
+        /// The cell.
+        value: String,
+    },
+    /// It is JSON, but not of items.
+    #[error("is JSON, but holds no items")]
+    NotItems,
+}
+
+impl Cause {
+    /// What to do about it.
+    pub fn recovery(&self) -> &'static str {
+        match self {
+            Self::Inaccessible(_) => "Check the path and its permissions.",
+            Self::UnknownFormat => {
+                "Save it as Markdown, text, HTML, .eml, .mbox, .vtt, .srt, .docx, .pdf, .csv or .xlsx."
+            }
+            Self::Locked => "Save a copy without the password, and ingest that.",
+            Self::Scanned => "Run OCR on it (for example with ocrmypdf), or ingest the document that it came from.",
+            Self::Empty => "Check that it was saved or exported in full.",
+            Self::Damaged(_) | Self::TooDeep { .. } => "Save or export it again.",
+            Self::Undecodable(_) => "Save it again as UTF-8 (in Excel: \"CSV UTF-8\").",
+            Self::TooLarge { .. } => "Split it into smaller files.",
+            Self::AmbiguousDate { .. } => "Write dates as 2026-03-01, or say which comes first (--dates day-first).",
+            Self::AmbiguousFigure { .. } => {
+                "Leave out thousands marks, or name the decimal mark (--decimal-mark comma)."
+            }
+            Self::NotItems => "Give objects with source_type, source_ref and body, as ingest_items takes them.",
+        }
+    }
+
+    pub(super) fn damaged(detail: impl fmt::Display) -> Self {
+        Self::Damaged(detail.to_string())
+    }
+}
+
+impl From<io::Error> for Cause {
+    fn from(error: io::Error) -> Self {
+        Self::Inaccessible(error.to_string())
+    }
+}

@@ -1,0 +1,162 @@
+//! Chooses the reader for a file by its name, and holds each format's size limit.
+
+use std::io::{BufReader, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::bundle::{Bundle, Source};
+use super::{
+    Cause, Draft, Part, ReadOptions, csv, docx, html, items, mail, notes, pdf, slack, transcript, x_archive, xlsx,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Markdown,
+    Text,
+    Html,
+    Captions,
+    Word,
+    Pdf,
+    Csv,
+    Excel,
+    Mail,
+    Mailbox,
+    Json,
+    JsonLines,
+    Posts,
+    Zip,
+    /// A document that we cannot read. Unlike a picture or a program, it is not passed over in silence.
+    Foreign,
+}
+
+impl Format {
+    pub(super) fn of(name: &str) -> Option<Self> {
+        let file_name = name.rsplit(['/', '\\']).next().unwrap_or(name).to_lowercase();
+        Some(match file_name.rsplit_once('.').map_or("", |(_, extension)| extension) {
+            "md" | "markdown" | "mdx" => Self::Markdown,
+            "txt" | "text" => Self::Text,
+            "html" | "htm" | "xhtml" => Self::Html,
+            "vtt" | "srt" => Self::Captions,
+            "docx" | "docm" => Self::Word,
+            "pdf" => Self::Pdf,
+            "csv" | "tsv" => Self::Csv,
+            "xlsx" | "xlsm" => Self::Excel,
+            "eml" => Self::Mail,
+            "mbox" => Self::Mailbox,
+            // Apple Mail exports a folder that holds a file of this name.
+            "" if file_name == "mbox" => Self::Mailbox,
+            "json" => Self::Json,
+            "jsonl" | "ndjson" => Self::JsonLines,
+            "js" if x_archive::holds_posts(name) => Self::Posts,
+            "zip" => Self::Zip,
+            "doc" | "rtf" | "odt" | "pages" | "xls" | "ods" | "numbers" | "ppt" | "pptx" | "odp" | "msg" | "pst" => {
+                Self::Foreign
+            }
+            _ => return None,
+        })
+    }
+
+    fn max_bytes(self) -> u64 {
+        match self {
+            Self::Markdown | Self::Text | Self::Csv | Self::Captions => 8 << 20,
+            Self::Html => 16 << 20,
+            Self::Mailbox => 2 << 30,
+            // Only its text files are unpacked, and an export is mostly pictures and video.
+            Self::Zip | Self::Foreign => u64::MAX,
+            _ => 64 << 20,
+        }
+    }
+
+    /// Everything that a file of `size` bytes holds, or the one cause that it cannot be read.
+    pub(super) fn read(self, name: &str, source: impl Source, size: u64, options: &ReadOptions) -> Vec<Part> {
+        // Parsers of binary formats panic on some damaged files, and the other files must go on.
+        let parts = catch_unwind(AssertUnwindSafe(|| self.parts(name, source, size, options)));
+        or_failure(name, parts.unwrap_or_else(|_| Err(Cause::damaged("its structure could not be followed"))))
+    }
+
+    /// Nothing, if this is not a format of single documents.
+    pub(super) fn read_document(self, bytes: &[u8], options: &ReadOptions) -> Option<Result<Draft, Cause>> {
+        let read = || match self {
+            Self::Markdown => Some(notes::read_markdown(bytes)),
+            Self::Text => Some(notes::read_text(bytes)),
+            Self::Html => Some(html::read(bytes)),
+            Self::Captions => Some(transcript::read_captions(bytes)),
+            Self::Word => Some(docx::read(bytes)),
+            Self::Pdf => Some(pdf::read(bytes)),
+            Self::Csv => Some(csv::read(bytes, options)),
+            Self::Excel => Some(xlsx::read(bytes, options)),
+            _ => None,
+        };
+        match self.check_size(bytes.len() as u64) {
+            Ok(()) => {
+                catch_unwind(read).unwrap_or_else(|_| Some(Err(Cause::damaged("its structure could not be followed"))))
+            }
+            Err(cause) => Some(Err(cause)),
+        }
+    }
+
+    fn check_size(self, size: u64) -> Result<(), Cause> {
+        match size {
+            0 => Err(Cause::Empty),
+            _ if size > self.max_bytes() => Err(Cause::TooLarge { what: "the file", limit: self.max_bytes() }),
+            _ => Ok(()),
+        }
+    }
+
+    fn parts(self, name: &str, source: impl Source, size: u64, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+        self.check_size(size)?;
+        match self {
+            Self::Foreign => Err(Cause::UnknownFormat),
+            Self::Zip => read_bundle(name, &mut Bundle::zip(BufReader::new(source))?, options),
+            Self::Mailbox => mail::read_mailbox(name, BufReader::new(source), options),
+            _ => {
+                let mut bytes = Vec::new();
+                source.take(size).read_to_end(&mut bytes)?;
+                self.parts_in(name, &bytes, options)
+            }
+        }
+    }
+
+    fn parts_in(self, name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+        match self {
+            Self::Mail => mail::read_message(name, bytes, options),
+            Self::Mailbox => mail::read_mailbox(name, bytes, options),
+            Self::Json => items::read_json(name, bytes),
+            Self::JsonLines => {
+                items::read_json_lines(name, bytes).or_else(|cause| items::read_json(name, bytes).or(Err(cause)))
+            }
+            Self::Posts => x_archive::read_posts(bytes),
+            _ => Ok(vec![Part::new(name, self.read_document(bytes, options).ok_or(Cause::UnknownFormat)?)]),
+        }
+    }
+}
+
+/// A Slack or X export, or else each file of an archive. An archive inside an archive is not opened.
+pub(super) fn read_bundle(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+    if let Some(root) = slack::root_in(bundle) {
+        return slack::read_export(bundle, &root);
+    }
+    if bundle.names().iter().any(|member| x_archive::holds_posts(member)) {
+        return x_archive::read_export(bundle);
+    }
+    let mut parts = Vec::new();
+    for member in bundle.names().to_vec() {
+        let Some(format) = Format::of(&member).filter(|_| !member.split('/').any(super::walk::is_clutter)) else {
+            continue;
+        };
+        let name = format!("{name}/{member}");
+        let read = bundle.read(&member).and_then(|bytes| format.parts_in(&name, &bytes, options));
+        if bundle.is_exhausted() {
+            return read;
+        }
+        parts.extend(or_failure(&name, read));
+    }
+    Ok(parts)
+}
+
+pub(super) fn or_failure(name: &str, parts: Result<Vec<Part>, Cause>) -> Vec<Part> {
+    match parts {
+        Ok(parts) if parts.is_empty() => vec![Part::new(name, Err(Cause::Empty))],
+        Ok(parts) => parts,
+        Err(cause) => vec![Part::new(name, Err(cause))],
+    }
+}

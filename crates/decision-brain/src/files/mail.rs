@@ -1,0 +1,243 @@
+//! Reads mails and mailboxes: each message as From, To, Subject and Date lines, its own words, and its attachments.
+
+mod quoting;
+
+use std::io::BufRead;
+
+use chrono::DateTime;
+use encoding_rs::Encoding;
+use mail_parser::mailbox::mbox::MessageIterator;
+use mail_parser::{Addr, Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mcp_core::digest::sha256_hex;
+
+use super::format::Format;
+use super::{Cause, Content, Draft, MAX_TEXT_BYTES, Part, ReadOptions, dates, html, pattern, text};
+use crate::document::SourceType;
+
+/// How many forwards inside forwards are followed.
+const MAX_FORWARDS: usize = 8;
+/// The parser nests attached mails without limit, and thousands would overflow the stack.
+const MAX_ATTACHED_MAILS: usize = 500;
+
+pub(super) fn read_message(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+    let unwrapped = if was_saved_as_text(bytes) { Some(text::decode(bytes)?) } else { None };
+    let bytes = unwrapped.as_ref().map_or(bytes, String::as_bytes).trim_ascii_start();
+    let message = parse(bytes)?;
+    if message.from().is_none() && message.subject().is_none() && message.date().is_none() {
+        return Err(Cause::damaged("it has no From, Subject or Date header"));
+    }
+    Ok(parts_of(name, &message, None, options, 0))
+}
+
+pub(super) fn read_mailbox(name: &str, mut mailbox: impl BufRead, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+    if was_saved_as_text(mailbox.fill_buf()?) {
+        let mut bytes = Vec::new();
+        mailbox.read_to_end(&mut bytes)?;
+        return read_messages(name, text::decode(&bytes)?.as_bytes(), options);
+    }
+    read_messages(name, mailbox, options)
+}
+
+/// Whether an editor gave it a byte-order mark, or line ends that no mail has.
+fn was_saved_as_text(start: &[u8]) -> bool {
+    Encoding::for_bom(start).is_some() || (start.contains(&b'\r') && !start.contains(&b'\n'))
+}
+
+fn read_messages(name: &str, mut mailbox: impl BufRead, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+    if !mailbox.fill_buf()?.trim_ascii_start().starts_with(b"From ") {
+        return Err(Cause::damaged("it does not start with a \"From \" line"));
+    }
+    let mut parts = Vec::new();
+    for entry in MessageIterator::new(mailbox) {
+        let entry = entry?;
+        let message = parse(entry.contents());
+        // A message's position changes whenever an earlier one is deleted, so it is no part of the name.
+        let id = message.as_ref().ok().and_then(|message| legible(message.message_id()?)).filter(|id| id.len() <= 200);
+        let id = id.map_or_else(|| digest(entry.contents()), str::to_owned);
+        let received =
+            DateTime::from_timestamp(entry.internal_date().cast_signed(), 0).filter(|_| entry.internal_date() > 0);
+        let name = format!("{name}#{id}");
+        match message {
+            Ok(message) => parts.extend(parts_of(&name, &message, received.map(|it| it.to_rfc3339()), options, 0)),
+            Err(cause) => parts.push(Part::new(name, Err(cause))),
+        }
+    }
+    Ok(parts)
+}
+
+fn parse(contents: &[u8]) -> Result<Message<'_>, Cause> {
+    if pattern!(r"(?i)content-type:\s*(?:message/|multipart/digest)")
+        .find_iter(&String::from_utf8_lossy(contents))
+        .nth(MAX_ATTACHED_MAILS)
+        .is_some()
+    {
+        return Err(Cause::TooDeep { limit: MAX_ATTACHED_MAILS });
+    }
+    let message = MessageParser::default().parse(contents).or_else(|| {
+        // The parser wants at least one header.
+        let with_header = [b"MIME-Version: 1.0\n", contents].concat();
+        MessageParser::default().parse(&with_header).map(Message::into_owned)
+    });
+    message.ok_or(Cause::Empty)
+}
+
+fn digest(contents: &[u8]) -> String {
+    let without_returns: Vec<_> = contents.trim_ascii().iter().copied().filter(|byte| *byte != b'\r').collect();
+    sha256_hex(without_returns)[..16].to_owned()
+}
+
+/// Who wrote to whom, when and about what.
+#[derive(Default)]
+struct Envelope {
+    from: Option<String>,
+    to: Vec<String>,
+    cc: Vec<String>,
+    subject: Option<String>,
+    date: Option<String>,
+}
+
+impl Envelope {
+    fn of(message: &Message, received: Option<String>) -> Self {
+        let people =
+            |field: Option<&Address>| field.iter().flat_map(|it| it.iter()).filter_map(person).collect::<Vec<_>>();
+        Self {
+            from: people(message.from()).into_iter().next(),
+            to: people(message.to()),
+            cc: people(message.cc()),
+            subject: message.subject().and_then(legible).map(text::one_line),
+            date: message.date().and_then(|date| dates::stamp_in(&date.to_rfc3339())).or(received),
+        }
+    }
+
+    fn around(self, words: &str) -> Draft {
+        let lines = [
+            ("From", self.from.clone().unwrap_or_default()),
+            ("To", self.to.join(", ")),
+            ("Cc", self.cc.join(", ")),
+            ("Subject", self.subject.clone().unwrap_or_default()),
+            ("Date", self.date.iter().flat_map(|date| date.chars().take("2026-03-01".len())).collect()),
+        ];
+        let lines = lines.iter().filter(|(_, value)| !value.is_empty());
+        let head: String = lines.map(|(label, value)| format!("{label}: {value}\n")).collect();
+        Draft::new(SourceType::Email, text::tidy(&format!("{head}\n{words}")))
+            .dated(self.date)
+            .with("title", self.subject)
+            .with("author", self.from.as_ref())
+            .with_participants(self.from.into_iter().chain(self.to).chain(self.cc))
+    }
+}
+
+fn person(address: &Addr) -> Option<String> {
+    // "Lee, Ann" would read as two people in a list.
+    let name = address.name().and_then(legible).map(|name| match name.split_once(", ") {
+        Some((last, first)) if !last.contains(' ') && !first.contains([',', '.']) => format!("{first} {last}"),
+        _ => text::one_line(name),
+    });
+    match (name, address.address().and_then(legible)) {
+        (Some(name), Some(address)) => Some(format!("{name} <{address}>")),
+        (name, address) => name.or(address.map(str::to_owned)),
+    }
+}
+
+/// A header that could not be decoded is left out, rather than garbled or made to cost the whole message.
+fn legible(header: &str) -> Option<&str> {
+    (!header.contains('\u{fffd}')).then_some(header)
+}
+
+/// The message itself, then each message that it forwards, then each attachment that could not be read.
+fn parts_of(name: &str, message: &Message, received: Option<String>, options: &ReadOptions, depth: usize) -> Vec<Part> {
+    let envelope = Envelope::of(message, received);
+    let (date, is_forward) = (envelope.date.clone(), envelope.subject.as_deref().is_some_and(quoting::is_forward));
+    let (mut words, mut forwarded) = match body_of(message) {
+        Ok(body) => quoting::separate(&body, is_forward),
+        Err(cause) => return vec![Part::new(name, Err(cause))],
+    };
+    let mut others = Vec::new();
+    // A forwarded message has another author and another day, so it is a source of its own.
+    while let Some(forward) = forwarded.take().filter(|_| others.len() < MAX_FORWARDS) {
+        let (envelope, body) = forwarded_envelope(&forward, &date);
+        let (words, next) = quoting::separate(body, envelope.subject.as_deref().is_some_and(quoting::is_forward));
+        others.push(Part::new(format!("{name}#forwarded-{}", others.len() + 1), Ok(envelope.around(&words))));
+        forwarded = next;
+    }
+    for (attachment, number) in message.attachments().zip(1..) {
+        if let (PartType::Message(inner), true) = (&attachment.body, depth < MAX_FORWARDS) {
+            others.extend(parts_of(&format!("{name}#attached-{number}"), inner, date.clone(), options, depth + 1));
+        } else if let Some(file_name) = attachment.attachment_name().map(text::one_line) {
+            match read_attachment(&file_name, attachment, options) {
+                None | Some(Err(Cause::Empty)) => {}
+                Some(Ok(draft)) if words.len() + draft.body.len() < MAX_TEXT_BYTES / 2 => {
+                    words += &format!("\n\nAttached is {file_name}.\n\n{}", draft.body);
+                }
+                Some(read) => {
+                    others.push(Part::new(format!("{name}#{file_name}"), read.map(|it| it.dated(date.clone()))))
+                }
+            }
+        }
+    }
+    let draft = envelope.around(&words).with("message_id", message.message_id().and_then(legible));
+    others.insert(0, Part { source_ref: name.into(), content: Ok(Content::Draft(draft)) });
+    others
+}
+
+/// The plain text, unless only the HTML shows a table or that something was struck through.
+fn body_of(message: &Message) -> Result<String, Cause> {
+    let join = |parts: &mut dyn Iterator<Item = &MessagePart>| {
+        parts.filter_map(words_of).collect::<Result<Vec<_>, _>>().map(|parts| parts.join("\n\n"))
+    };
+    let (plain, rich) = (join(&mut message.text_bodies())?, join(&mut message.html_bodies())?);
+    let rich_words = quoting::separate(&rich, true).0;
+    let body =
+        if plain.trim().is_empty() || rich_words.contains("~~") || rich.contains("\n| --- |") { rich } else { plain };
+    let was_sent_so =
+        || pattern!("\u{fffd}|=EF=BF=BD").is_match(std::str::from_utf8(message.raw_message()).unwrap_or_default());
+    if body.contains('\0') || (body.contains('\u{fffd}') && !was_sent_so()) {
+        return Err(Cause::Undecodable("its text is not in the character encoding that it declares".into()));
+    }
+    Ok(body)
+}
+
+fn words_of(part: &MessagePart) -> Option<Result<String, Cause>> {
+    let has = |name, value: &str| {
+        part.content_type().and_then(|kind| kind.attribute(name)).is_some_and(|it| it.eq_ignore_ascii_case(value))
+    };
+    match &part.body {
+        PartType::Html(page) => Some(html::to_markdown(page)),
+        PartType::Text(words) if has("format", "flowed") => {
+            Some(Ok(quoting::unflow(&text::unify_line_ends(words), has("delsp", "yes"))))
+        }
+        PartType::Text(words) => Some(Ok(text::unify_line_ends(words))),
+        _ => None,
+    }
+}
+
+/// Nothing, if the attachment is not a document.
+fn read_attachment(name: &str, attachment: &MessagePart, options: &ReadOptions) -> Option<Result<Draft, Cause>> {
+    let read = Format::of(name)?.read_document(attachment.contents(), options)?;
+    let is_garbled = attachment.text_contents().is_some_and(|words| words.contains('\u{fffd}'));
+    Some(if is_garbled {
+        Err(Cause::Undecodable("it is not in the encoding that the mail declares".into()))
+    } else {
+        read
+    })
+}
+
+/// Reads the header lines that a mail program writes above a forwarded message.
+fn forwarded_envelope<'a>(forward: &'a str, forwarded_on: &Option<String>) -> (Envelope, &'a str) {
+    let mut envelope = Envelope { date: forwarded_on.clone(), ..Envelope::default() };
+    let mut rest = forward.trim_start();
+    while let Some((label, value)) = rest.lines().next().and_then(quoting::header_line) {
+        let value = value.replace("[mailto:", "<").replace(']', ">");
+        let people = || value.split_inclusive(['>', ';']).map(|it| it.trim_matches([',', ';', ' ']).to_owned());
+        match label {
+            quoting::Header::From => envelope.from = Some(value),
+            quoting::Header::To => envelope.to = people().filter(|name| !name.is_empty()).collect(),
+            quoting::Header::Cc => envelope.cc = people().filter(|name| !name.is_empty()).collect(),
+            quoting::Header::Subject => envelope.subject = Some(value),
+            quoting::Header::Date => envelope.date = dates::stamp_in(&value).or(envelope.date),
+            quoting::Header::Other => {}
+        }
+        rest = rest.split_once('\n').map_or("", |(_, rest)| rest);
+    }
+    (envelope, rest)
+}

@@ -1,0 +1,214 @@
+//! Respells a table's figures and dates so that they can be read in only one way.
+//!
+//! `1.234` and `01/02/2026` say nothing by themselves, but the other cells of the same file usually do.
+
+use chrono::{Days, NaiveDate};
+
+use super::Grid;
+use crate::files::{Cause, dates, pattern};
+
+/// Which mark stands before the decimals in a table's figures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum DecimalMark {
+    /// As in 1,234.5.
+    Point,
+    /// As in 1.234,5.
+    Comma,
+}
+
+/// Which comes first in a table's dates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum DateOrder {
+    /// As in 31/01/2026.
+    DayFirst,
+    /// As in 1/31/2026.
+    MonthFirst,
+}
+
+/// Gives every figure a decimal point. `fallback` applies where the cells do not settle the matter.
+pub(in crate::files) fn respell_figures(grid: &mut Grid, fallback: Option<DecimalMark>) -> Result<(), Cause> {
+    let figures = || grid.iter().flatten().filter_map(|cell| Figure::in_cell(cell));
+    let proven = consensus(figures().filter_map(|figure| figure.proven_mark()));
+    let mark = proven.or(fallback).or_else(|| consensus(figures().filter_map(|figure| figure.customary_mark())));
+    for (row, cells) in (1..).zip(grid) {
+        for cell in cells {
+            let Some(figure) = Figure::in_cell(cell) else { continue };
+            *cell = match figure.proven_mark().or(mark) {
+                Some(mark) => figure.respelled(mark),
+                None if !figure.digits.contains(['.', ',']) => figure.respelled(DecimalMark::Point),
+                None => return Err(Cause::AmbiguousFigure { row, value: cell.clone() }),
+            };
+        }
+    }
+    Ok(())
+}
+
+/// Writes every date as `2026-03-01`. `fallback` applies where the cells do not settle the matter.
+pub(in crate::files) fn respell_dates(grid: &mut Grid, fallback: Option<DateOrder>) -> Result<(), Cause> {
+    respell_serial_dates(grid);
+    let all: Vec<_> = grid.iter().flatten().filter_map(|cell| NumericDate::in_cell(cell)).collect();
+    let proven = consensus(all.iter().filter_map(NumericDate::proven_order));
+    let order = proven.or(fallback).or_else(|| order_of_monthly_rows(grid, &all));
+    for (row, cells) in (1..).zip(grid) {
+        for cell in cells {
+            if let Some(date) = dates::whole_date(cell) {
+                *cell = date.to_string();
+            } else if let Some(date) = NumericDate::in_cell(cell) {
+                let either = (date.first == date.second).then_some(DateOrder::DayFirst);
+                let order = date.proven_order().or(order).or(either);
+                let order = order.ok_or_else(|| Cause::AmbiguousDate { row, value: cell.clone() })?;
+                *cell = date.read(order).map_or_else(|| cell.clone(), |day| format!("{day}{}", date.time));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Adds a zero to `1.234`, which a reader could otherwise take for a thousand and more.
+pub(in crate::files) fn unambiguous(digits: String) -> String {
+    if pattern!(r"^[1-9][0-9]{0,2}\.[0-9]{3}$").is_match(&digits) { digits + "0" } else { digits }
+}
+
+/// What every witness says, if there is one and they agree.
+fn consensus<T: PartialEq>(mut witnesses: impl Iterator<Item = T>) -> Option<T> {
+    witnesses.next().filter(|first| witnesses.all(|other| other == *first))
+}
+
+/// A cell that is one number, with perhaps a sign, a currency or a unit around it.
+struct Figure {
+    before: String,
+    digits: String,
+    after: String,
+}
+
+impl Figure {
+    fn in_cell(cell: &str) -> Option<Self> {
+        let narrow = |letter| match letter {
+            '！'..='９' => char::from((letter as u32 - '！' as u32) as u8 + b'!'),
+            _ => letter,
+        };
+        let cell: String = cell.chars().take(41).map(narrow).collect();
+        if pattern!(r"^[-+]?[0-9](?:\.[0-9]+[eE][-+]?|[eE][-+])[0-9]{1,2}$").is_match(&cell) {
+            let number: f64 = cell.parse().ok()?;
+            let before = if number < 0.0 { "-" } else { "" }.to_owned();
+            return Some(Self { before, digits: unambiguous(number.abs().to_string()), after: String::new() });
+        }
+        let shape = pattern!(
+            r"(?x) ^ ( [-+−(~<>\x20]* (?: [A-Z]{0,2}\p{Sc} | USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|PLN|INR )? [-−(\x20]* )
+              ( [0-9] (?: [0-9.,'’\x20]* [0-9] )? ) ( [\p{L}\p{Sc}%/.)\x20]{0,16} ) $"
+        );
+        let (_, [before, digits, after]) = shape.captures(&cell).filter(|_| cell.chars().count() <= 40)?.extract();
+        let figure = Self { before: before.into(), digits: digits.into(), after: after.into() };
+        let is_month = pattern!(r"^(?:0[1-9]|1[0-2])\.20[0-9]{2}$").is_match(&cell);
+        (!is_month && (figure.fits(DecimalMark::Point) || figure.fits(DecimalMark::Comma))).then_some(figure)
+    }
+
+    fn fits(&self, mark: DecimalMark) -> bool {
+        match mark {
+            DecimalMark::Point => pattern!(
+                r"^(?:[0-9]+|[1-9][0-9]{0,2}(?:[,'’ ][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?$"
+            ),
+            DecimalMark::Comma => pattern!(r"^(?:[0-9]+|[1-9][0-9]{0,2}(?:[.'’ ][0-9]{3})+)(?:,[0-9]+)?$"),
+        }
+        .is_match(&self.digits)
+    }
+
+    fn proven_mark(&self) -> Option<DecimalMark> {
+        consensus([DecimalMark::Point, DecimalMark::Comma].into_iter().filter(|mark| self.fits(*mark)))
+    }
+
+    /// `$1,200` and `1.200 €` are how those currencies are written.
+    fn customary_mark(&self) -> Option<DecimalMark> {
+        match (self.digits.contains(','), self.digits.contains('.')) {
+            (true, false) if self.before.contains(['$', '£']) => Some(DecimalMark::Point),
+            (false, true) if self.after.trim() == "€" => Some(DecimalMark::Comma),
+            _ => None,
+        }
+    }
+
+    fn respelled(&self, mark: DecimalMark) -> String {
+        let digits = self.digits.replace(['\'', '’', ' '], "");
+        let digits = match mark {
+            DecimalMark::Point => digits.replace(',', ""),
+            DecimalMark::Comma => digits.replace('.', "").replace(',', "."),
+        };
+        format!("{}{}{}", self.before, unambiguous(digits), self.after)
+    }
+}
+
+/// A date in figures with its year last, and whatever time follows it.
+struct NumericDate {
+    first: u32,
+    second: u32,
+    year: i32,
+    is_dotted: bool,
+    time: String,
+}
+
+impl NumericDate {
+    fn in_cell(cell: &str) -> Option<Self> {
+        let shape =
+            pattern!(r"^([0-9]{1,2})([-./])([0-9]{1,2})[-./]((?:19|20)?[0-9]{2})((?:,? [0-9]{1,2}:[0-9: APMapm]+)?)$");
+        let (_, [first, mark, second, year, time]) = shape.captures(cell)?.extract();
+        // `1.2.10` is a version.
+        if mark == "." && year.len() == 2 && first.len() + second.len() < 4 {
+            return None;
+        }
+        let year = year.parse::<i32>().ok().map(|year| if year < 100 { year + 2000 } else { year })?;
+        let date = Self {
+            first: first.parse().ok()?,
+            second: second.parse().ok()?,
+            year,
+            is_dotted: mark == ".",
+            time: time.into(),
+        };
+        date.read(DateOrder::DayFirst).or(date.read(DateOrder::MonthFirst)).map(|_| date)
+    }
+
+    fn read(&self, order: DateOrder) -> Option<NaiveDate> {
+        match order {
+            DateOrder::DayFirst => NaiveDate::from_ymd_opt(self.year, self.second, self.first),
+            DateOrder::MonthFirst => NaiveDate::from_ymd_opt(self.year, self.first, self.second),
+        }
+    }
+
+    fn proven_order(&self) -> Option<DateOrder> {
+        let possible =
+            [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().filter(|order| self.read(*order).is_some());
+        consensus(possible).or(self.is_dotted.then_some(DateOrder::DayFirst))
+    }
+}
+
+/// In a table by month or quarter, the part that is always 1 is the day.
+fn order_of_monthly_rows(grid: &Grid, all: &[NumericDate]) -> Option<DateOrder> {
+    let names_months = |cell: &String| pattern!(r"(?i)^(?:month|quarter|period)\b|\bmonthly\b|^mrr\b").is_match(cell);
+    match (all.iter().all(|date| date.first == 1), all.iter().all(|date| date.second == 1)) {
+        _ if all.len() < 2 || !grid.iter().flatten().any(names_months) => None,
+        (true, false) => Some(DateOrder::DayFirst),
+        (false, true) => Some(DateOrder::MonthFirst),
+        _ => None,
+    }
+}
+
+/// A spreadsheet that loses a column's format saves its dates as days since 1899.
+fn respell_serial_dates(grid: &mut Grid) {
+    let day_of = |cell: &str| {
+        let serial = cell.parse().ok().filter(|serial| (36_526..55_000).contains(serial))?;
+        NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(Days::new(serial))
+    };
+    let heads_dates = |cell: &String| pattern!(r"(?i)^(?:date|day|week|month|period)$").is_match(cell);
+    let Some((top, column)) =
+        grid.iter().enumerate().find_map(|(top, row)| Some((top, row.iter().position(heads_dates)?)))
+    else {
+        return;
+    };
+    let below = grid[top + 1..].iter_mut().filter_map(|row| row.get_mut(column));
+    let numbers: Vec<_> = below.filter(|cell| cell.parse::<f64>().is_ok()).collect();
+    if numbers.iter().all(|cell| day_of(cell).is_some()) {
+        for cell in numbers {
+            *cell = day_of(cell).map(|day| day.to_string()).unwrap_or_default();
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Turns bytes into text, and tidies the text that readers assemble.
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::Cause;
+
+/// UTF-8, or what a byte-order mark says, with `\n` line ends.
+pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
+    decode_as(UTF_8, bytes)
+}
+
+/// The same, for a file that declares its encoding.
+pub(super) fn decode_as(declared: &'static Encoding, bytes: &[u8]) -> Result<String, Cause> {
+    let (text, encoding, _) = match declared.decode(bytes) {
+        (text, encoding, true) => {
+            let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
+            return Err(Cause::Undecodable(format!("line {line} is not in the encoding {}", encoding.name())));
+        }
+        decoded => decoded,
+    };
+    if text.contains('\0') {
+        return Err(Cause::Undecodable(format!(
+            "it holds NUL bytes, so it is not text in the encoding {}",
+            encoding.name()
+        )));
+    }
+    Ok(unify_line_ends(&text))
+}
+
+pub(super) fn unify_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The words of a text on one line.
+pub(super) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A text without spaces at the ends of its lines, and with at most one blank line in a row.
+pub(super) fn tidy(text: &str) -> String {
+    let mut tidied = String::with_capacity(text.len());
+    for line in text.lines().map(str::trim_end) {
+        if !line.is_empty() || !(tidied.is_empty() || tidied.ends_with("\n\n")) {
+            tidied.push_str(line);
+            tidied.push('\n');
+        }
+    }
+    tidied.trim_end().to_owned()
+}
+
+/// Marks each line of a text as struck through, leaving the white space outside the marks.
+pub(super) fn struck(text: &str) -> String {
+    let mark = |line: &str| match line.trim() {
+        "" => line.to_owned(),
+        words => line.replacen(words, &format!("~~{}~~", words.replace("~~", "")), 1),
+    };
+    text.split('\n').map(mark).collect::<Vec<_>>().join("\n")
+}
+
+/// Joins pieces of text, each of which is struck through or not, under as few marks as possible.
+pub(super) fn join_runs(runs: &[(impl AsRef<str>, bool)]) -> String {
+    let join = |stretch: &[(_, bool)]| {
+        let text: String = stretch.iter().map(|(text, _)| AsRef::<str>::as_ref(text)).collect();
+        if stretch[0].1 { struck(&text) } else { text }
+    };
+    runs.chunk_by(|left, right| left.1 == right.1).map(join).collect()
+}
+
+/// Keeps a raised footnote number from running into the figure before it.
+pub(super) fn raised(text: &str) -> String {
+    let is_number = !text.trim().is_empty() && text.trim().chars().all(|letter| letter.is_ascii_digit());
+    if is_number { format!("[^{}]", text.trim()) } else { text.to_owned() }
+}
+
+/// Undoes the few escapes that captions, Slack and X use.
+pub(super) fn unescape(text: &str) -> String {
+    const ESCAPES: [(&str, &str); 8] = [
+        ("&lt;", "<"),
+        ("&gt;", ">"),
+        ("&quot;", "\""),
+        ("&#39;", "'"),
+        ("&nbsp;", " "),
+        ("&lrm;", ""),
+        ("&rlm;", ""),
+        ("&amp;", "&"),
+    ];
+    ESCAPES.iter().fold(text.to_owned(), |text, (escape, letter)| text.replace(escape, letter))
+}

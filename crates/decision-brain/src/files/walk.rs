@@ -1,0 +1,131 @@
+//! Finds the files under the paths that a person names.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::bundle::Bundle;
+use super::format::{self, Format};
+use super::{Cause, Part, ReadOptions};
+
+/// What lies under some paths.
+#[derive(Debug, Default)]
+pub(crate) struct Listing {
+    /// In the order of their names.
+    pub found: Vec<Found>,
+    /// Files in folders that are no documents, such as pictures.
+    pub skipped: Vec<PathBuf>,
+}
+
+/// A file to read, or a folder that is one export.
+#[derive(Debug, Clone)]
+pub(crate) struct Found {
+    /// Absolute, so that a file has one name from whichever folder it is ingested.
+    pub path: PathBuf,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone)]
+enum Kind {
+    File(Format),
+    Export,
+    Unreadable(Cause),
+}
+
+pub(crate) fn list(paths: &[PathBuf]) -> Listing {
+    let mut listing = Listing::default();
+    for path in paths {
+        match resolve(path) {
+            Ok(path) if path.is_dir() => listing.add_folder(&path),
+            Ok(path) if !path.is_file() => listing.refuse(path, Cause::Inaccessible("it is no ordinary file".into())),
+            Ok(path) => match Format::of(&path.to_string_lossy()) {
+                Some(format) => listing.found.push(Found { path, kind: Kind::File(format) }),
+                None => listing.refuse(path, Cause::UnknownFormat),
+            },
+            Err(error) => listing.refuse(path.clone(), error.into()),
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    listing.found.retain(|found| seen.insert(found.path.clone()));
+    listing
+}
+
+/// Hidden files, Office's lock files and what tools leave behind.
+pub(super) fn is_clutter(name: &str) -> bool {
+    name.starts_with('.') || name.starts_with("~$") || matches!(name, "node_modules" | "__MACOSX")
+}
+
+/// A file keeps its own name even if it is a link, as it does when its folder is walked.
+fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let absolute = std::path::absolute(path)?;
+    match (absolute.metadata()?.is_dir(), absolute.parent(), absolute.file_name()) {
+        (false, Some(folder), Some(name)) => Ok(folder.canonicalize()?.join(name)),
+        _ => absolute.canonicalize(),
+    }
+}
+
+fn is_export(folder: &Path) -> bool {
+    let has = |name| folder.join(name).is_file();
+    (has("channels.json") && has("users.json")) || ["data/tweets.js", "data/tweet.js", "tweets.js"].into_iter().any(has)
+}
+
+impl Listing {
+    fn add_folder(&mut self, folder: &Path) {
+        let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        let mut walk =
+            walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
+        while let Some(entry) = walk.next() {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {
+                    if is_export(entry.path()) {
+                        self.found.push(Found { path: entry.into_path(), kind: Kind::Export });
+                        walk.skip_current_dir();
+                    }
+                }
+                Ok(entry) => {
+                    match Format::of(&entry.path().to_string_lossy()).filter(|_| entry.file_type().is_file()) {
+                        Some(format) => self.found.push(Found { path: entry.into_path(), kind: Kind::File(format) }),
+                        None => self.skipped.push(entry.into_path()),
+                    }
+                }
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    let is_clutter = is_clutter(&path.file_name().unwrap_or_default().to_string_lossy());
+                    // Without an I/O error it is a link to a folder that is being walked already.
+                    if let Some(error) = error.into_io_error().filter(|_| !is_clutter) {
+                        self.refuse(path, error.into());
+                    }
+                }
+            }
+        }
+    }
+
+    fn refuse(&mut self, path: PathBuf, cause: Cause) {
+        self.found.push(Found { path, kind: Kind::Unreadable(cause) });
+    }
+}
+
+impl Found {
+    /// The path as it stands in a `source_ref`.
+    pub(crate) fn name(&self) -> String {
+        let name = self.path.to_string_lossy();
+        // Windows marks resolved paths so.
+        name.strip_prefix(r"\\?\").unwrap_or(&name).to_owned()
+    }
+
+    pub(super) fn parts(&self, options: &ReadOptions) -> Vec<Part> {
+        let name = self.name();
+        let read_file = |format: Format| {
+            let file = File::open(&self.path)?;
+            let size = file.metadata()?.len();
+            Ok(format.read(&name, file, size, options))
+        };
+        let parts = match &self.kind {
+            Kind::File(format) => read_file(*format),
+            Kind::Export => format::read_bundle(&name, &mut Bundle::folder(&self.path), options),
+            Kind::Unreadable(cause) => Err(cause.clone()),
+        };
+        format::or_failure(&name, parts)
+    }
+}

@@ -1,0 +1,75 @@
+//! Reads the archive that X (Twitter) gives an account's owner: one source for each post of their own.
+
+use chrono::DateTime;
+use serde_json::Value;
+
+use super::bundle::Bundle;
+use super::{Cause, Draft, Part, items, pattern, text};
+use crate::document::SourceType;
+
+/// Whether a file's name is that of an archive's list of posts.
+pub(super) fn holds_posts(name: &str) -> bool {
+    pattern!(r"(?i)(?:^|[/\\])tweets?(?:-part[0-9]+)?\.js$").is_match(name)
+}
+
+pub(super) fn read_export(bundle: &mut Bundle) -> Result<Vec<Part>, Cause> {
+    let names = bundle.names().to_vec();
+    let mut records_in = |wanted: &dyn Fn(&str) -> bool| -> Result<Vec<Value>, Cause> {
+        let lists = names.iter().filter(|name| wanted(name)).map(|name| records(&bundle.read(name)?));
+        Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
+    };
+    let is_named = |name: &str, wanted: &str| name.rsplit('/').next() == Some(wanted);
+    let accounts = records_in(&|name| is_named(name, "account.js"))?;
+    let author = accounts
+        .first()
+        .and_then(|it| it["account"]["accountDisplayName"].as_str().or(it["account"]["username"].as_str()));
+    let long_posts = records_in(&|name| is_named(name, "note-tweet.js"))?;
+    Ok(records_in(&holds_posts)?.iter().filter_map(|record| post(record, author, &long_posts)).collect())
+}
+
+/// Reads a list of posts that was taken out of its archive.
+pub(super) fn read_posts(bytes: &[u8]) -> Result<Vec<Part>, Cause> {
+    Ok(records(bytes)?.iter().filter_map(|record| post(record, None, &[])).collect())
+}
+
+/// Each file is a script that assigns one JSON array.
+fn records(bytes: &[u8]) -> Result<Vec<Value>, Cause> {
+    let script = text::decode(bytes)?;
+    let array = pattern!(r"\A\s*window\.[\w.]+\s*=|;\s*\z").replace_all(&script, "");
+    match items::parse_json(array.as_bytes())? {
+        Value::Array(records) => Ok(records),
+        _ => Err(Cause::damaged("it is no list of posts")),
+    }
+}
+
+/// Nothing, for a repost, whose words are someone else's.
+fn post(record: &Value, author: Option<&str>, long_posts: &[Value]) -> Option<Part> {
+    let post = record.get("tweet").unwrap_or(record);
+    let id = post["id_str"].as_str().or(post["id"].as_str())?;
+    let mut words =
+        post["full_text"].as_str().or(post["text"].as_str()).filter(|words| !words.starts_with("RT @"))?.to_owned();
+    let posted = post["created_at"].as_str().and_then(|time| {
+        DateTime::parse_from_str(time, "%a %b %d %T %z %Y").or_else(|_| DateTime::parse_from_rfc3339(time)).ok()
+    });
+    // A long post is cut short here. Its whole text is filed apart, and only its time links the two.
+    let is_same = |long: &&Value| {
+        let written = long["createdAt"].as_str().and_then(|time| DateTime::parse_from_rfc3339(time).ok());
+        let opening: String = long["core"]["text"].as_str().unwrap_or_default().chars().take(20).collect();
+        written.zip(posted).is_some_and(|(written, posted)| (written - posted).num_seconds().abs() <= 2)
+            && text::unescape(&words).contains(&opening)
+    };
+    if let Some(whole) =
+        long_posts.iter().map(|it| &it["noteTweet"]).find(is_same).and_then(|it| it["core"]["text"].as_str())
+    {
+        words = whole.to_owned();
+    }
+    for link in post["entities"]["urls"].as_array().into_iter().flatten() {
+        if let (Some(short), Some(full)) =
+            (link["url"].as_str().filter(|it| !it.is_empty()), link["expanded_url"].as_str())
+        {
+            words = words.replacen(short, full, 1);
+        }
+    }
+    let draft = Draft::new(SourceType::Tweet, text::unescape(&words)).dated(posted.map(|time| time.to_rfc3339()));
+    Some(Part::new(format!("https://x.com/i/status/{id}"), Ok(draft.with("author", author))))
+}

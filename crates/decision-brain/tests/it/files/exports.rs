@@ -1,0 +1,95 @@
+//! Slack's and X's exports, other archives, and items in JSON.
+
+use decision_brain::files::{ReadOptions, read_paths};
+use serde_json::json;
+
+use super::{entries, zip};
+
+#[test]
+fn a_slack_export_gives_one_source_a_channel_and_day_zipped_or_not() {
+    let day = json!([
+        { "user": "U1", "subtype": "channel_join", "text": "<@U1> has joined", "ts": "1.0" },
+        { "user": "U1", "text": "<@U2> MRR is ~$40k~ $42k &amp; runway ~9 or ~10 months, see <https://a.test|the sheet>", "ts": "2.0" },
+        { "user": "U2", "text": "Good", "attachments": [{ "text": "A stranger's page" }], "ts": "3.0" },
+        { "bot_id": "B1", "username": "Billing", "text": "", "attachments": [{ "text": "Acme paid" }], "ts": "4.0" },
+    ]);
+    let members = [
+        ("channels.json", "[]"),
+        (
+            "users.json",
+            r#"[{"id": "U1", "team_id": "T1", "profile": {"real_name": "Ann Lee"}}, {"id": "U2", "name": "bo"}]"#,
+        ),
+        ("sales/2026-03-01.json", &day.to_string()),
+        ("sales/2026-03-02.json", r#"[{"user": "U2", "subtype": "channel_leave", "text": "left", "ts": "5.0"}]"#),
+        ("sales/2026-03-03.json", "[{"),
+    ];
+    let zipped = entries("export.zip", zip(&members));
+    let item = zipped[0].item.as_ref().unwrap();
+    let text =
+        "Ann Lee: @bo MRR is ~~$40k~~ $42k & runway ~9 or ~10 months, see the sheet\nbo: Good\nBilling: Acme paid";
+    assert_eq!(
+        [&item["source_ref"], &item["valid_at"], &item["body"]],
+        ["slack:T1/sales/2026-03-01", "2026-03-01", text]
+    );
+    assert!(zipped.len() == 2 && zipped[1].item.is_err());
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir_all(folder.path().join("export/sales")).unwrap();
+    members
+        .iter()
+        .for_each(|(name, content)| std::fs::write(folder.path().join("export").join(name), content).unwrap());
+    assert_eq!(read_paths(&[folder.path().into()], &ReadOptions::default()).collect::<Vec<_>>(), zipped);
+}
+
+#[test]
+fn an_x_archive_gives_its_owners_own_posts_in_full() {
+    let post = |id: &str, text: &str| {
+        let link = json!({ "url": "https://t.co/1", "expanded_url": "https://us.test" });
+        json!({ "tweet": { "id_str": id, "full_text": text, "created_at": "Sun Mar 01 10:00:00 +0000 2026", "entities": { "urls": [link] } } })
+    };
+    let posts = json!([
+        post("1", "$10k MRR &amp; up https://t.co/1"),
+        post("2", "RT @x: $1M MRR"),
+        post("3", "A long story about our pricing…")
+    ]);
+    let long = json!([{ "noteTweet": { "createdAt": "2026-03-01T10:00:00.000Z", "core": { "text": "A long story about our pricing, in full." } } }]);
+    let archive = zip(&[
+        ("Your archive.html", "<p>Open me"),
+        ("data/account.js", r#"window.YTD.account.part0 = [{"account": {"accountDisplayName": "Ann Lee"}}]"#),
+        ("data/note-tweet.js", &format!("window.YTD.note_tweet.part0 = {long}")),
+        ("data/tweets.js", &format!("window.YTD.tweets.part0 = {posts}")),
+    ]);
+    let items: Vec<_> = entries("x.zip", archive).into_iter().map(|entry| entry.item.unwrap()).collect();
+    let bodies: Vec<_> = items.iter().map(|item| &item["body"]).collect();
+    assert_eq!(bodies, ["$10k MRR & up https://us.test", "A long story about our pricing, in full."]);
+    let facts =
+        [&items[0]["source_type"], &items[0]["source_ref"], &items[0]["valid_at"], &items[0]["metadata"]["author"]];
+    assert_eq!(facts, ["tweet", "https://x.com/i/status/1", "2026-03-01T10:00:00+00:00", "Ann Lee"]);
+}
+
+#[test]
+fn any_other_archive_is_read_like_a_folder() {
+    let archive = zip(&[("a/b.md", "Words."), ("__MACOSX/a/._b.md", "x"), ("c.png", "x"), ("inner.zip", "x")]);
+    let outcomes: Vec<_> =
+        entries("all.zip", archive).into_iter().map(|entry| (entry.name, entry.item.is_ok())).collect();
+    assert_eq!(outcomes, [("all.zip/a/b.md".into(), true), ("all.zip/inner.zip".into(), false)]);
+}
+
+#[test]
+fn items_pass_through_in_any_json_wrapping_and_a_broken_line_fails_alone() {
+    let item = json!({ "source_type": "note", "source_ref": "a", "body": "b" });
+    for (name, text) in [
+        ("a.json", format!("[{item}, {item}]")),
+        ("a.json", format!("{{\"items\": [{item}, {item}]}}")),
+        ("a.json", format!("{item}\n{item}")),
+        ("a.jsonl", format!("[\n{item},\n{item}\n]").replace("\",", "\",\n")),
+        ("a.ndjson", format!("{item}\n\n{item}\n")),
+    ] {
+        assert_eq!(
+            entries(name, text).into_iter().map(|entry| entry.item.unwrap()).collect::<Vec<_>>(),
+            [item.clone(), item.clone()]
+        );
+    }
+    let lines = entries("a.jsonl", format!("{{oops\n{item}"));
+    assert_eq!((lines[0].name.as_str(), lines[0].item.is_err(), lines[1].item.is_ok()), ("a.jsonl#line-1", true, true));
+}

@@ -1,0 +1,4 @@
+//! The integration tests of decision-brain.
+
+#[cfg(feature = "files")]
+mod files;
