@@ -61,6 +61,8 @@ impl Server for DagMemory {
         roles: ROLES,
     };
 
+    const SELF_FILLED_TABLES: &'static [&'static str] = &["dag_project_marks"];
+
     fn tools() -> Vec<Tool<Self>> {
         memory::tools()
     }

@@ -9,6 +9,7 @@ mod prompt;
 mod serve;
 mod setup;
 mod tokens;
+mod transfer;
 
 use std::{io::IsTerminal, process::ExitCode};
 
@@ -70,6 +71,10 @@ enum Commands<Own: Subcommand, ServeFlags: Args> {
     /// Make, list and revoke bearer tokens for HTTP
     #[command(subcommand)]
     Token(tokens::Command),
+    /// Write the whole store as JSON Lines, for a backup or a move to another back end
+    Export(transfer::Export),
+    /// Load an export into an empty store, all or nothing
+    Import(transfer::Import),
     /// Check the store, the settings, and the models and programs that they name
     Doctor,
     /// Print the completion script for a shell
@@ -141,6 +146,8 @@ async fn dispatch<A: App>(chosen: CommandsOf<A>, context: &Context<A>) -> Result
         Commands::Tools => output::json(&Registry::<A::Server>::manifest()),
         Commands::Setup(setup) => setup.run(context)?,
         Commands::Token(command) => command.run(context).await?,
+        Commands::Export(export) => export.run(context).await?,
+        Commands::Import(import) => import.run(context).await?,
         Commands::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command::<A>(), A::Server::ABOUT.name, &mut script);

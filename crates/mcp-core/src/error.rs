@@ -72,6 +72,8 @@ pub mod codes {
     pub const STORE_CORRUPT: Code = Code::fatal("store_corrupt");
     /// The store was written by a later version.
     pub const STORE_TOO_NEW: Code = Code::fatal("store_too_new");
+    /// An import needs an empty store.
+    pub const STORE_NOT_EMPTY: Code = Code::user_fixable("store_not_empty");
     /// A bug in the server.
     pub const INTERNAL: Code = Code::fatal("internal");
 }

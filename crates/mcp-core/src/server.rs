@@ -9,6 +9,9 @@ pub trait Server: Clone + Send + Sync + 'static {
     /// Its name, version and roles.
     const ABOUT: About;
 
+    /// Tables that merely opening the server can fill. An import replaces their rows, where any other row stops it.
+    const SELF_FILLED_TABLES: &'static [&'static str] = &[];
+
     /// Its tools.
     fn tools() -> Vec<Tool<Self>>;
 

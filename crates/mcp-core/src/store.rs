@@ -8,9 +8,12 @@
 //! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
 //! - PostgreSQL cannot index a value of over 2,700 bytes.
 
+mod catalog;
 mod connection;
 mod examine;
+mod export;
 mod failure;
+mod import;
 mod location;
 mod migrate;
 mod postgres;
@@ -22,6 +25,7 @@ mod value;
 use std::{fmt, sync::Arc};
 
 pub use connection::{Connection, Transaction, placeholders};
+pub use export::Transferred;
 pub use location::Location;
 pub use migrate::{Migration, Migrations, Schema};
 pub use row::Row;

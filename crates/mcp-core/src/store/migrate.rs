@@ -1,8 +1,8 @@
 //! Brings a store's tables up to this version, and refuses a store that is past it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
-use super::{Connection, Store, sqlite};
+use super::{Connection, Store, Transaction, sqlite};
 use crate::{Error, Result, codes, now, params};
 
 /// The [`Migrations`] called `$part`, from the named files in the crate's `migrations/{sqlite,postgres}/` folders.
@@ -49,7 +49,7 @@ pub struct Migration {
 }
 
 /// How many steps of each part have been applied.
-pub(super) type Versions = HashMap<String, usize>;
+pub(super) type Versions = BTreeMap<String, usize>;
 
 const CORE: Migrations = migrations!("core", ["0001_core"]);
 
@@ -69,10 +69,18 @@ pub(super) async fn run(store: &Store) -> Result<()> {
     if pending(&mut store.read().await?).await?.is_empty() {
         return Ok(());
     }
-    let is_postgres = store.location().is_postgres();
     let mut transaction = store.write("migrations").await?;
-    // Another process may have done the work while this one waited.
-    let steps = pending(&mut transaction).await?;
+    // It looks again, as another process may have done the work while this one waited.
+    apply(&mut transaction, None).await?;
+    transaction.commit().await
+}
+
+/// Runs the steps that the store has not had: all of them, or those `up_to` some versions.
+pub(super) async fn apply(transaction: &mut Transaction, up_to: Option<&Versions>) -> Result<()> {
+    let store = transaction.store().clone();
+    let is_postgres = store.location().is_postgres();
+    let mut steps = pending(transaction).await?;
+    steps.retain(|(part, version, _)| up_to.is_none_or(|versions| versions.get(*part) >= Some(version)));
     if !is_postgres {
         transaction.script(format!("PRAGMA application_id = {}", sqlite::APPLICATION_ID)).await?;
     }
@@ -84,7 +92,7 @@ pub(super) async fn run(store: &Store) -> Result<()> {
         transaction.script(store.prefixed(if is_postgres { step.postgres } else { step.sqlite })).await?;
         transaction.execute(&record, params![part, version, now()]).await?;
     }
-    transaction.commit().await
+    Ok(())
 }
 
 async fn pending(connection: &mut Connection) -> Result<Vec<(&'static str, usize, Migration)>> {

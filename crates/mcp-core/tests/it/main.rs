@@ -1,7 +1,10 @@
 //! The integration tests of mcp-core.
 
+mod arguments;
 mod child;
 mod client;
+mod idempotency;
+mod mcp;
 mod model;
 #[path = "../../examples/notes/notes.rs"]
 mod notes;
@@ -11,4 +14,5 @@ mod search;
 mod search_by_meaning;
 mod served;
 mod store;
+mod transfer;
 mod web;
