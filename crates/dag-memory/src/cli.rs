@@ -43,4 +43,8 @@ impl App for DagApp {
             Command::Search(search) => search.run(context).await,
         }
     }
+
+    fn router(server: DagMemory, options: &mcp_core::http::Options) -> axum::Router {
+        mcp_core::web::router(server, options)
+    }
 }

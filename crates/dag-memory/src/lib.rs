@@ -16,6 +16,8 @@ pub mod memory;
 mod project;
 pub mod redaction;
 mod server;
+#[cfg(feature = "web")]
+mod web;
 
 pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::Embeddings;

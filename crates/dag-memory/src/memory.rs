@@ -26,8 +26,8 @@ pub const MEMORY_NOT_FOUND: Code = Code::user_fixable("memory_not_found");
 /// Another memory has already replaced the one that `supersedes` names.
 pub const ALREADY_SUPERSEDED: Code = Code::user_fixable("already_superseded");
 
-const READ: Access = Access::new("read memories", &["reader", "agent", "approver"]);
-const WRITE: Access = Access::new("change memories", &["agent"]);
+pub(crate) const READ: Access = Access::new("read memories", &["reader", "agent", "approver"]);
+pub(crate) const WRITE: Access = Access::new("change memories", &["agent"]);
 
 fn not_found(id: i64, field: &str) -> Error {
     let message = format!("No memory of this project has id {id}.");

@@ -197,6 +197,14 @@ impl MemoryBank {
         store::by_ids(&mut self.store.read().await?, self.project_of(caller), ids).await
     }
 
+    /// The memories that `id` superseded, oldest first.
+    pub async fn replaced_by(&self, caller: &Caller, id: i64) -> Result<Vec<Memory>> {
+        caller.require(READ)?;
+        let mut connection = self.store.read().await?;
+        let ids = store::superseded_by(&mut connection, id).await?;
+        store::by_ids(&mut connection, self.project_of(caller), &ids).await
+    }
+
     async fn ranking(&self, caller: &Caller, query: &Query, filter: &Filter<'_>) -> Result<Ranking> {
         let passing = |ids| async move { store::passing(&mut self.store.read().await?, filter, ids).await };
         caller.unless_cancelled(self.index.search_where(query, passing)).await?

@@ -64,6 +64,11 @@ pub enum Category {
     Fact,
 }
 
+impl Category {
+    /// Every category.
+    pub const ALL: &[Self] = &[Self::Decision, Self::Pattern, Self::Gotcha, Self::ErrorFix, Self::Fact];
+}
+
 impl fmt::Display for Category {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)

@@ -2,4 +2,5 @@
 
 mod memory;
 mod memory_commands;
+mod memory_pages;
 mod projects;

@@ -1,0 +1,170 @@
+//! The pages of the memory bank: browse, search, add, supersede and forget.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::response::Response;
+use axum::routing::{get, post};
+use mcp_core::page::{self, Limit};
+use mcp_core::search::Mode;
+use mcp_core::web::{self, Fields, Page, Visit};
+use mcp_core::{Result, search};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::DagMemory;
+use crate::memory::{
+    self, AddMemory, AddStatus, Category, ForgetMemory, Memory, MemoryPage, MemoryStats, SearchMemories,
+};
+
+const ROWS_A_PAGE: u32 = 25;
+/// More than the three lines that a row shows.
+const EXCERPT_CHARS: usize = 500;
+
+pub(super) fn routes() -> Router<DagMemory> {
+    Router::new()
+        .route("/memories", get(list).post(add))
+        .route("/memories/{id}", get(show).post(supersede))
+        .route("/memories/{id}/forget", post(forget))
+}
+
+#[derive(Template)]
+#[template(path = "memories.html")]
+struct List<'a> {
+    visit: &'a Visit,
+    request: SearchMemories,
+    /// The filters that the form has no control for: a parameter, its name for people, and its value.
+    narrowed: Vec<(&'static str, &'static str, String)>,
+    found: MemoryPage,
+    stats: MemoryStats,
+    may_write: bool,
+}
+
+#[derive(Template)]
+#[template(path = "memory.html")]
+struct One {
+    memory: Memory,
+    successor: Option<Memory>,
+    replaced: Vec<Memory>,
+    related: Vec<Memory>,
+    may_write: bool,
+}
+
+/// What a person types for a new memory.
+#[derive(Deserialize, JsonSchema)]
+struct Entry {
+    content: String,
+    #[serde(default)]
+    category: Category,
+    /// With commas between them.
+    #[serde(default)]
+    tags: String,
+}
+
+async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fields<SearchMemories>) -> Result<Page> {
+    let request = SearchMemories { limit: Limit::new(ROWS_A_PAGE), ..request };
+    let found = server.bank().search(&visit.caller, request.clone()).await?;
+    let stats = server.bank().stats(&visit.caller).await?;
+    let mut narrowed = Vec::from_iter(request.tags.iter().map(|tag| ("tags[]", "Tag", tag.clone())));
+    narrowed.extend(request.pipeline.clone().map(|name| ("pipeline", "Pipeline", name)));
+    narrowed.extend(request.stage.clone().map(|name| ("stage", "Stage", name)));
+    let may_write = visit.may(memory::WRITE);
+    Ok(visit.page("Memories", &List { visit: &visit, request, narrowed, found, stats, may_write }))
+}
+
+async fn show(State(server): State<DagMemory>, visit: Visit, Path(id): Path<String>) -> Result<Page> {
+    let (bank, caller) = (server.bank(), &visit.caller);
+    let memory = named(&server, &visit, &id).await?;
+    let successor = bank.get(caller, memory.superseded_by.as_slice()).await?.pop();
+    let replaced = bank.replaced_by(caller, memory.id).await?;
+    let like_it = SearchMemories::for_text(String::from_iter(memory.content.chars().take(search::MAX_QUERY_CHARS)));
+    let mut related = bank.search(caller, SearchMemories { limit: Limit::new(5), ..like_it }).await?.memories;
+    related.retain(|other| other.id != memory.id && Some(other.id) != memory.superseded_by);
+    let title = format!("Memory {}", memory.id);
+    Ok(visit.page(&title, &One { memory, successor, replaced, related, may_write: visit.may(memory::WRITE) }))
+}
+
+async fn add(State(server): State<DagMemory>, visit: Visit, Fields(entry): Fields<Entry>) -> Result<Response> {
+    store(&server, &visit, entry.into()).await
+}
+
+async fn supersede(
+    State(server): State<DagMemory>,
+    visit: Visit,
+    Path(id): Path<String>,
+    Fields(entry): Fields<Entry>,
+) -> Result<Response> {
+    let old = named(&server, &visit, &id).await?;
+    // The stage that recalled the old memory has to recall its correction.
+    let (supersedes, pipeline, stage) = (Some(old.id), Some(old.pipeline), Some(old.source_stage));
+    store(&server, &visit, AddMemory { supersedes, pipeline, stage, ..entry.into() }).await
+}
+
+async fn forget(State(server): State<DagMemory>, visit: Visit, Path(id): Path<String>) -> Result<Response> {
+    let id = id.parse().map_err(|_| web::not_found())?;
+    let forgotten = server.bank().forget(&visit.caller, ForgetMemory::new(id)).await?;
+    let restored = forgotten.restored.iter().map(|id| format!(" Memory {id} is active again."));
+    Ok(visit.redirect("memories", &format!("Memory {id} is erased.{}", restored.collect::<String>())))
+}
+
+async fn named(server: &DagMemory, visit: &Visit, id: &str) -> Result<Memory> {
+    let id = id.parse().map_err(|_| web::not_found())?;
+    server.bank().get(&visit.caller, &[id]).await?.pop().ok_or_else(web::not_found)
+}
+
+async fn store(server: &DagMemory, visit: &Visit, request: AddMemory) -> Result<Response> {
+    let added = server.bank().add(&visit.caller, request).await?;
+    let outcome = if added.status == AddStatus::Added { "Remembered." } else { "This was already known." };
+    Ok(visit.redirect(&format!("memories/{}", added.id), format!("{outcome} {}", added.warnings.join(" ")).trim()))
+}
+
+impl From<Entry> for AddMemory {
+    fn from(Entry { content, category, tags }: Entry) -> Self {
+        let tags = tags.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(str::to_owned).collect();
+        Self { category, tags, ..Self::new(content) }
+    }
+}
+
+impl List<'_> {
+    fn count_of(&self, category: &Category) -> u64 {
+        self.stats.by_category.get(&category.to_string()).copied().unwrap_or(0)
+    }
+
+    fn order(&self) -> &'static str {
+        match (&self.request.query, self.found.mode) {
+            (None, _) => "Newest first",
+            (Some(_), Mode::Hybrid) => "Best first, by words and meaning",
+            (Some(_), Mode::Keyword) => "Best first, by words",
+        }
+    }
+}
+
+/// What the templates show of a memory.
+impl Memory {
+    fn excerpt(&self) -> String {
+        let mut excerpt = self.content.split_whitespace().collect::<Vec<_>>().join(" ");
+        if page::cut(&mut excerpt, EXCERPT_CHARS) { excerpt + "…" } else { excerpt }
+    }
+}
+
+impl Category {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Decision => "Decision",
+            Self::Pattern => "Pattern",
+            Self::Gotcha => "Gotcha",
+            Self::ErrorFix => "Error fix",
+            Self::Fact => "Fact",
+        }
+    }
+
+    fn tone(self) -> &'static str {
+        match self {
+            Self::Decision => "accent",
+            Self::Pattern => "info",
+            Self::Gotcha => "warn",
+            Self::ErrorFix => "good",
+            Self::Fact => "",
+        }
+    }
+}
