@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: runs the chosen benchmarks, or all of them.
 
+mod memory;
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
@@ -13,12 +15,17 @@ pub(crate) struct Bench {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Suite {}
+enum Suite {
+    /// dag-memory's bank, beside server-memory and mcp-memory-service
+    Memory,
+}
 
 impl Bench {
     pub(crate) async fn run(self) -> Result<()> {
         for suite in if self.suites.is_empty() { Suite::value_variants() } else { &self.suites } {
-            match *suite {}
+            match *suite {
+Suite::Memory => memory::run(self.data.as_deref())?,
+}
         }
         Ok(())
     }

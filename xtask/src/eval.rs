@@ -1,5 +1,7 @@
 //! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
 
+mod retrieval;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -15,12 +17,20 @@ pub(crate) struct Eval {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Set {}
+enum Set {
+    /// dag-memory finds stored texts again
+    Retrieval,
+    /// The same for mcp-memory-service, on locomo
+    RetrievalPeer,
+}
 
 impl Eval {
     pub(crate) async fn run(self) -> Result<()> {
         for set in if self.sets.is_empty() { Set::value_variants() } else { &self.sets } {
-            match *set {}
+            match *set {
+Set::Retrieval => retrieval::run(&self.data).await?,
+Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
+}
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod bench;
 mod codegen;
 mod eval;
+mod memory;
 mod workspace;
 
 use clap::Parser;
