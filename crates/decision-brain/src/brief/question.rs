@@ -1,0 +1,291 @@
+//! Reads a question: what it asks about, for which time, and what kind of answer it wants.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use chrono::NaiveDate;
+use mcp_core::search::words;
+use regex::Regex;
+
+use crate::extract::{AskedPeriod, period_in_question};
+use crate::reconcile::Statement;
+use crate::vocabulary::Vocabulary;
+
+/// Only so many words are searched for cues and names, which keeps a pasted page as quick as a sentence.
+const MAX_WORDS_READ: usize = 60;
+const MAX_PHRASE_WORDS: usize = 4;
+
+/// A question, read.
+#[derive(Debug, Clone)]
+pub(crate) struct Question {
+    pub text: String,
+    /// The day on which it is asked, which is `as_of` if that is given.
+    pub today: NaiveDate,
+    pub period: Option<AskedPeriod>,
+    /// Predicates and family prefixes that the vocabulary hears in it, best first.
+    pub targets: Vec<String>,
+    /// The known entities that it names, other than the company itself.
+    pub names: Vec<Named>,
+    pub proposal: Option<String>,
+    pub tokens: Vec<Token>,
+}
+
+/// An entity in a question.
+#[derive(Debug, Clone)]
+pub(crate) struct Named {
+    pub entity: i64,
+    pub written: String,
+    /// Whether the figure that is asked for is its own, as in "Acme's runway".
+    pub is_owner: bool,
+}
+
+/// One written word.
+#[derive(Debug, Clone)]
+pub(crate) struct Token {
+    pub written: String,
+    /// Empty for a stop word.
+    pub stems: Vec<String>,
+    pub is_possessive: bool,
+    pub role: Role,
+}
+
+/// What a word does in its question.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It only makes the sentence a question: "what", "tell", "currently".
+    Framing,
+    /// It names the time.
+    Time,
+    /// It names what is measured.
+    Cue,
+    /// It names the company itself.
+    Venture,
+    /// It names another known entity.
+    Name,
+    /// None of these, so only the sources' own text can speak to it.
+    Open,
+}
+
+macro_rules! wording_test {
+    ($($(#[$meta:meta])* $name:ident => $pattern:literal,)+) => {$(
+        $(#[$meta])*
+        pub(crate) fn $name(&self) -> bool {
+            static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+                Regex::new(concat!(r"(?x-u)\b(?:", $pattern, r")\b")).expect("a constant pattern")
+            });
+            PATTERN.is_match(&self.text.to_ascii_lowercase())
+        }
+    )+};
+}
+
+impl Question {
+    pub(crate) fn read(text: &str, proposal: Option<&str>, today: NaiveDate, vocabulary: &Vocabulary) -> Self {
+        let mut targets = vocabulary.asked_about(text);
+        for target in proposal.map(|proposal| vocabulary.asked_about(proposal)).unwrap_or_default() {
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+        let mut question = Self {
+            text: text.to_owned(),
+            today,
+            period: period_in_question(text, today),
+            targets,
+            names: Vec::new(),
+            proposal: proposal.map(str::to_owned),
+            tokens: text.split_whitespace().filter_map(Token::new).collect(),
+        };
+        if question.period.is_some() {
+            question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = Role::Time);
+        }
+        question.mark_cues(vocabulary);
+        question
+    }
+
+    wording_test! {
+        speaks_of_us => r"we|our|ours|us|i|my",
+        looks_ahead => r"will|expect\w*|forecast\w*|guid(?:ance|ed|ing)|outlook|project(?:ed|ions?)|targets?|goals?|next",
+        wants_trend => r"trend\w*|grow\w*|grew|chang\w+|develop\w*|evolv\w+|histor\w+|over\ time|since|compar\w+|doing",
+        wants_highest => r"highest|best|peak\w*|record",
+        wants_lowest => r"lowest|worst",
+        wants_caution => r"defen[ds]\w*|safe\w*|conservative\w*|worst|promise|rely|count\ on|afford",
+        /// Whether it asks what was said or why, which only the sources' own words can tell.
+        wants_account => r"why|summar\w+|explain|describe|defin\w+|mean|means|sa(?:y|ys|id)|think|thought|discuss\w*|talk\w*
+            |opinions?|decid\w+|conclu\w+|propose[ds]?|suggest\w*|recommend\w*|(?:dis)?agree[ds]?|happened
+            |how\ (?:do|does|did|can|could|should|would|to)",
+        /// Whether it asks for a name or a place, which no figure gives.
+        wants_name => r"^[[:space:][:punct:]]*(?:who|whom|whose|where\ (?:do|did|does|are)|which)",
+        asks_why_we_lose => r"los(?:e|es|ing|t)|cost(?:s|ing)?\ us|kill\w*|block\w*|stall\w*",
+        asks_advice => r"^[[:space:][:punct:]]*(?:should|shall|can\ we|could\ we|is\ it\ (?:safe|wise|time))",
+        joins_topics => r"and|versus|vs|compar\w+",
+        /// Whether it asks for a cause or a definition, which no typed fact gives.
+        wants_reasons => r"why|reasons?|explain|defin\w+|mean|means|caus\w+|dr[oi]ve[sn]?|behind|calculat\w+",
+        asks_who => r"^[[:space:][:punct:]]*who|which\ (?:accounts?|customers?|prospects?|companies|leads?|deals?)",
+        wants_overview => r"how\ (?:are\ we|is\ (?:the\ )?(?:business|company|it)|are\ things)|overview|where\ do\ we\ stand
+            |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
+    }
+
+    /// Whether what is proposed costs money, so that the runway bears on it.
+    pub(crate) fn spends_money(&self) -> bool {
+        static SPENDING: LazyLock<Vec<String>> =
+            LazyLock::new(|| words("hire recruit afford spend buy lease rent invest fundraise acquire sponsor"));
+        words(&format!("{} {}", self.text, self.proposal.as_deref().unwrap_or_default()))
+            .iter()
+            .any(|stem| SPENDING.contains(stem))
+    }
+
+    /// Whether these words stand as the owner of what is measured: "Acme's runway", "the runway of Acme".
+    pub(crate) fn owns_figure(&self, start: usize, length: usize) -> bool {
+        let is_cue = self.tokens.get(start + length).is_some_and(|token| token.role == Role::Cue);
+        self.tokens[start + length - 1].is_possessive || is_cue || self.follows_link(start)
+    }
+
+    /// Whether a fact is spoken by, or has the name of, an entity that the question names.
+    pub(crate) fn is_named_in(&self, Statement { fact, .. }: &Statement) -> bool {
+        let stated = words(&format!("{} {}", fact.verbatim_quote, fact.speaker.as_deref().unwrap_or_default()));
+        self.names.iter().any(|named| words(&named.written).iter().all(|stem| stated.contains(stem)))
+    }
+
+    /// Whether a decision hangs on it, so that everything it touches on is worth reporting.
+    pub(crate) fn is_decision(&self) -> bool {
+        self.proposal.is_some() || self.asks_advice()
+    }
+
+    /// Every run of up to four words, as where it starts and how many words it has, the longest first.
+    pub(crate) fn phrases(&self) -> Vec<(usize, usize)> {
+        let count = self.tokens.len().min(MAX_WORDS_READ);
+        let lengths = (1..=MAX_PHRASE_WORDS.min(count)).rev();
+        lengths.flat_map(|length| (0..=count - length).map(move |start| (start, length))).collect()
+    }
+
+    pub(crate) fn phrase(&self, (start, length): (usize, usize)) -> String {
+        self.tokens[start..start + length].iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Gives a role to the words with these stems.
+    pub(crate) fn explain(&mut self, stems: &[String], role: Role) {
+        let is_named = |token: &Token| !token.stems.is_empty() && token.stems.iter().all(|stem| stems.contains(stem));
+        self.tokens.iter_mut().filter(|token| is_named(token)).for_each(|token| token.role = role);
+    }
+
+    pub(crate) fn stems_of(&self, roles: &[Role]) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let stems = self.tokens.iter().filter(|token| roles.contains(&token.role)).flat_map(|token| &token.stems);
+        stems.filter(|stem| seen.insert(*stem)).cloned().collect()
+    }
+
+    /// What to look for in the sources' text.
+    pub(crate) fn search_text(&self) -> String {
+        let is_telling =
+            |token: &&Token| token.stems.is_empty() || !matches!(token.role, Role::Framing | Role::Venture);
+        let telling: Vec<_> = self.tokens.iter().filter(is_telling).collect();
+        if telling.iter().all(|token| token.stems.is_empty()) {
+            return self.text.clone();
+        }
+        telling.iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The words that narrow what is measured: "enterprise" in "enterprise churn" or "churn for enterprise".
+    pub(crate) fn qualifiers(&self) -> Vec<&Token> {
+        let open = self.tokens.iter().enumerate().filter(|(_, token)| token.role == Role::Open);
+        open.filter(|&(index, _)| self.owns_figure(index, 1)).map(|(_, token)| token).collect()
+    }
+
+    fn follows_link(&self, index: usize) -> bool {
+        let before = self.tokens[..index].iter().rev().find(|token| token.written != "the");
+        before.is_some_and(|link| ["of", "for", "from", "in", "at", "per", "does"].contains(&&*link.written))
+    }
+
+    /// Marks the shortest phrases in which the vocabulary hears something.
+    fn mark_cues(&mut self, vocabulary: &Vocabulary) {
+        if self.targets.is_empty() {
+            return;
+        }
+        let mut heard: Vec<(usize, usize, Vec<String>)> = Vec::new();
+        for (start, length) in self.phrases().into_iter().rev() {
+            let mut targets = vocabulary.asked_about(&self.phrase((start, length)));
+            let inner = heard.iter().filter(|(from, to, _)| start <= *from && *to <= start + length);
+            inner.for_each(|(_, _, known)| targets.retain(|target| !known.contains(target)));
+            if targets.iter().any(|target| self.targets.contains(target)) {
+                let telling = self.tokens[start..start + length].iter_mut().filter(|token| token.role == Role::Open);
+                telling.for_each(|token| token.role = Role::Cue);
+                heard.push((start, start + length, targets));
+            }
+        }
+    }
+}
+
+/// Whether a stem only makes a sentence a question, or is a word for the figure as a whole.
+pub(crate) fn is_framing(stem: &str) -> bool {
+    static FRAMING: LazyLock<HashSet<String>> =
+        LazyLock::new(|| words(include_str!("framing_words.txt")).into_iter().collect());
+    FRAMING.contains(stem)
+}
+
+/// A text without the words that only frame it.
+pub(crate) fn telling_words(text: &str) -> String {
+    let telling = text.split_whitespace().filter_map(Token::new).filter(|token| token.role == Role::Open);
+    telling.map(|token| token.written).collect::<Vec<_>>().join(" ")
+}
+
+impl Token {
+    fn new(word: &str) -> Option<Self> {
+        let word = word.trim_matches(|letter: char| letter.is_ascii_punctuation() && !"+#".contains(letter));
+        let word = word.trim_matches(['“', '”', '‘', '’', '¿', '？']);
+        let owner = word.strip_suffix("'s").or_else(|| word.strip_suffix("’s"));
+        let written = owner.unwrap_or(word).to_owned();
+        let stems = words(&written);
+        let role = if stems.iter().all(|stem| is_framing(stem)) { Role::Framing } else { Role::Open };
+        (!written.is_empty()).then_some(Self { written, stems, is_possessive: owner.is_some(), role })
+    }
+
+    pub(crate) fn is_capitalised(&self) -> bool {
+        self.written.starts_with(char::is_uppercase)
+    }
+
+    /// Whether it looks like the name of a company or a place.
+    pub(crate) fn names_something(&self) -> bool {
+        let is_acronym = !self.written.contains(char::is_lowercase);
+        self.is_possessive || self.is_capitalised() && !is_acronym
+    }
+
+    fn names_time(&self) -> bool {
+        let word = self.written.to_lowercase();
+        let is_numbered =
+            word.trim_start_matches(['q', 'f', 'y', 'h']).starts_with(|letter: char| letter.is_ascii_digit());
+        let plain = ["month", "quarter", "year", "fiscal", "last", "next", "previous", "full", "end", "sept"];
+        let ordinals = ["first", "second", "third", "fourth"];
+        is_numbered || word.parse::<chrono::Month>().is_ok() || plain.contains(&&*word) || ordinals.contains(&&*word)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Question {
+        Question::read(text, None, NaiveDate::from_ymd_opt(2026, 6, 1).unwrap(), &Vocabulary::built_in())
+    }
+
+    #[test]
+    fn qualifiers_are_the_words_that_narrow_a_figure() {
+        for (text, expected) in [
+            ("What is our current runway?", vec![]),
+            ("What was total revenue in March 2022?", vec![]),
+            ("What runway can I defend to investors?", vec![]),
+            ("What is Globex's runway?", vec!["Globex"]),
+            ("What was revenue in Portugal last year?", vec!["Portugal"]),
+            ("What was hardware revenue?", vec!["hardware"]),
+        ] {
+            let question = read(text);
+            let found: Vec<_> = question.qualifiers().iter().map(|token| token.written.as_str()).collect();
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_search_leaves_out_words_that_only_frame_the_question() {
+        assert_eq!(words(&read("Please summarize the discussion about batteries.").search_text()), words("batteries"));
+        assert_eq!(read("Summarize the discussion").search_text(), "Summarize the discussion");
+    }
+}

@@ -1,0 +1,173 @@
+//! Dates, ages, values and quotes as an analyst writes them.
+
+use chrono::NaiveDate;
+
+use crate::fact::{Fact, Modality};
+use crate::names::VENTURE;
+use crate::reconcile::Statement;
+use crate::reconcile::conflict::Side;
+
+const MAX_QUOTED_CHARACTERS: usize = 280;
+const MAX_SIDES_NAMED: usize = 4;
+
+/// "6 April 2022".
+pub(crate) fn date(day: NaiveDate) -> String {
+    day.format("%-d %B %Y").to_string()
+}
+
+/// "today", "11 days ago", "3 months ago".
+pub(crate) fn age(day: NaiveDate, today: NaiveDate) -> String {
+    match (today - day).num_days() {
+        ..0 => "a date still to come".to_owned(),
+        0 => "today".to_owned(),
+        1 => "yesterday".to_owned(),
+        days @ 2..=60 => format!("{days} days ago"),
+        days @ 61..730 => format!("{} months ago", (days as f64 / 30.44).round()),
+        days => format!("{} years ago", days / 365),
+    }
+}
+
+/// "1 voice", "3 voices".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a", "a and b", "a, b and c".
+pub(crate) fn joined(parts: &[String]) -> String {
+    match parts {
+        [] => String::new(),
+        [only] => only.clone(),
+        [rest @ .., last] => format!("{} and {last}", rest.join(", ")),
+    }
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+/// The value with what it hangs on: "9 months once we hire".
+pub(crate) fn value_with_condition(fact: &Fact) -> String {
+    const LINKS: &[&str] = &[
+        "if",
+        "once",
+        "when",
+        "after",
+        "unless",
+        "assuming",
+        "provided",
+        "with",
+        "without",
+        "as",
+        "should",
+        "subject",
+        "at",
+        "until",
+        "given",
+        "depending",
+        "pending",
+        "in",
+    ];
+    let Some(condition) = fact.condition.as_deref().map(|condition| condition.trim_end_matches(['.', ','])) else {
+        return fact.value.to_string();
+    };
+    let (first, rest) = condition.split_once(' ').unwrap_or((condition, ""));
+    match first.to_lowercase() {
+        link if LINKS.contains(&link.as_str()) => format!("{} {link} {rest}", fact.value),
+        _ => format!("{} (condition: {condition})", fact.value),
+    }
+}
+
+/// "runway" for the company itself, else "Acme's runway".
+pub(crate) fn owned_label(statement: &Statement, label: &str) -> String {
+    if statement.subject == VENTURE { label.to_owned() } else { format!("{}'s {label}", statement.fact.subject) }
+}
+
+/// Why the sides of a disagreement cannot all be true, as plain text.
+pub(crate) fn dispute_reason(label: &str, sides: &[Side]) -> String {
+    let Some(lead) = sides.first().and_then(|side| side.first()) else { return String::new() };
+    let stated = |side: &Side| format!("{} ({})", value_with_condition(&side[0].fact), date(side[0].date()));
+    let mut values: Vec<_> = sides.iter().take(MAX_SIDES_NAMED).map(stated).collect();
+    if sides.len() > MAX_SIDES_NAMED {
+        values.push(counted(sides.len() - MAX_SIDES_NAMED, "other value"));
+    }
+    let period = lead.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
+    let why = if sides.iter().flatten().any(|statement| statement.fact.modality == Modality::Conditional) {
+        "Which one holds depends on that condition."
+    } else if lead.fact.value.as_quantity().is_none() {
+        "Only one can hold at a time."
+    } else if lead.fact.period.is_some() {
+        "They are further apart than rounding explains."
+    } else {
+        "They are too far apart to describe the same time."
+    };
+    let subject = capitalised(&owned_label(lead, label));
+    format!("{subject}{period} {} given as {}. {why}", is_or_are(label), values.join(" and as "))
+}
+
+pub(crate) fn is_or_are(label: &str) -> &'static str {
+    let is_plural = label.ends_with('s') && !label.ends_with("ss") && !label.ends_with("us");
+    if is_plural { "are" } else { "is" }
+}
+
+/// A source's words on one line, in quotation marks, cut short if long, and safe in Markdown.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("“{}”", escaped(&shortened(text, MAX_QUOTED_CHARACTERS)))
+}
+
+/// Text on one line, cut at a word if it has more than `limit` characters.
+pub(crate) fn shortened(text: &str, limit: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let Some((cut, _)) = line.char_indices().nth(limit) else { return line };
+    format!("{}…", &line[..line[..cut].rfind(' ').unwrap_or(cut)])
+}
+
+/// Users' text as Markdown that shows exactly that text, so that it can forge neither a link nor a marker.
+pub(crate) fn escaped(text: &str) -> String {
+    let mut markdown = String::with_capacity(text.len());
+    let mut previous = ' ';
+    for letter in text.chars().map(|letter| if letter.is_control() { ' ' } else { letter }) {
+        // Emphasis cannot open inside a word, which spares file names their backslashes.
+        if "\\`*[]<>~".contains(letter) || letter == '_' && !previous.is_alphanumeric() {
+            markdown.push('\\');
+        }
+        markdown.push(letter);
+        previous = letter;
+    }
+    markdown
+}
+
+/// A brief's Markdown as plain text.
+#[cfg(feature = "cli")]
+pub(crate) fn unescaped(markdown: &str) -> String {
+    let (mut letters, mut text) = (markdown.chars().peekable(), String::new());
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\\' => text.push(letters.next_if(char::is_ascii_punctuation).unwrap_or(letter)),
+            '*' if letters.next_if_eq(&'*').is_some() => {}
+            _ => text.push(letter),
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn users_text_cannot_forge_markup_or_markers() {
+        assert_eq!(escaped("see [1] and ![x](y) <b>"), r"see \[1\] and !\[x\](y) \<b\>");
+        assert_eq!(escaped("q3_notes.md\n# _loud_"), r"q3_notes.md # \_loud_");
+    }
+
+    #[test]
+    fn ages_are_rounded_as_people_round_them() {
+        let today = NaiveDate::from_ymd_opt(2026, 12, 1).unwrap();
+        for (days, expected) in
+            [(0, "today"), (1, "yesterday"), (45, "45 days ago"), (91, "3 months ago"), (800, "2 years ago")]
+        {
+            assert_eq!(age(today - chrono::Days::new(days), today), expected);
+        }
+    }
+}

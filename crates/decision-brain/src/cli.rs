@@ -1,0 +1,76 @@
+//! The brain's own commands.
+
+mod ask;
+mod demo;
+mod review;
+mod show;
+mod verdict;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use mcp_core::Result;
+use mcp_core::cli::{App, Context, NoFlags};
+
+use crate::{Brain, Config, Embeddings, HumanDecision, Settings};
+
+/// The `decision-brain` binary.
+#[derive(Debug)]
+pub struct BrainApp;
+
+/// The global flags that only this binary has.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Flags {
+    /// The company's name: whom "we" means
+    #[arg(long, value_name = "NAME")]
+    venture: Option<String>,
+    /// Whether search also goes by meaning [default: auto]
+    #[arg(long, value_name = "WHEN", ignore_case = true)]
+    embeddings: Option<Embeddings>,
+    /// A folder that holds the embedding model, in place of the download
+    #[arg(long, value_name = "DIR")]
+    model_dir: Option<PathBuf>,
+}
+
+/// The commands that only this binary has.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Take in a sample company and answer questions on it; needs no set-up and no key
+    Demo,
+    /// Answer a question, with citations
+    Ask(ask::Question),
+    /// Approve a pending decision
+    Approve(verdict::Verdict),
+    /// Reject a pending decision
+    Reject(verdict::Verdict),
+    /// List what is pending, in conflict, or needs another look
+    Review(review::Review),
+}
+
+type Invocation = Context<BrainApp>;
+
+impl App for BrainApp {
+    type Server = Brain;
+    type Flags = Flags;
+    type ServeFlags = NoFlags;
+    type Command = Command;
+
+    async fn open(context: &Invocation, _: &NoFlags) -> Result<Brain> {
+        let (flags, mut settings) = (&context.flags, Settings::read(context.settings())?);
+        settings.venture = flags.venture.clone().or(settings.venture);
+        settings.embeddings = flags.embeddings.unwrap_or(settings.embeddings);
+        settings.model_dir = flags.model_dir.clone().or(settings.model_dir);
+        Brain::open(Config::new(context.db()?).with_settings(settings)).await
+    }
+
+    async fn run(command: Command, context: &Invocation) -> Result<ExitCode> {
+        match command {
+            Command::Demo => demo::run(context).await,
+            Command::Ask(question) => question.run(context).await,
+            Command::Approve(verdict) => verdict.run(HumanDecision::Approved, context).await,
+            Command::Reject(verdict) => verdict.run(HumanDecision::Rejected, context).await,
+            Command::Review(review) => review.run(context).await,
+        }
+    }
+}

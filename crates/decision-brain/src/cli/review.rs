@@ -1,0 +1,37 @@
+//! `review`: what waits for the person, or one decision in full.
+
+use std::process::ExitCode;
+
+use mcp_core::Result;
+use mcp_core::cli::output;
+
+use super::{Invocation, show};
+use crate::QueryDecisions;
+
+/// The arguments of `review`.
+#[derive(clap::Args)]
+pub struct Review {
+    /// Show one decision with its brief, by its id or the first few characters of that
+    id: Option<String>,
+}
+
+impl Review {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (brain, caller) = context.open().await?;
+        let Some(id) = self.id else {
+            let inbox = brain.inbox(&caller).await?;
+            if context.json() {
+                output::json(&inbox)
+            } else {
+                show::inbox(&inbox)
+            }
+            return Ok(ExitCode::SUCCESS);
+        };
+        let request =
+            QueryDecisions { decision_id: Some(brain.decision_id_from(&id).await?), ..QueryDecisions::default() };
+        for decision in brain.query_decisions(&caller, request).await?.decisions {
+            if context.json() { output::json(&decision) } else { show::decision(&decision) }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

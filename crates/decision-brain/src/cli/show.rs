@@ -1,0 +1,103 @@
+//! Briefs, decisions and the inbox as plain text for a terminal.
+
+use mcp_core::cli::output;
+use mcp_core::page::Paging;
+use uuid::Uuid;
+
+use crate::brief::wording::{capitalised, date, shortened, unescaped};
+use crate::{Brief, Contradiction, Decision, Inbox};
+
+const LINE_WIDTH: usize = 100;
+const QUOTE_CHARACTERS: usize = 160;
+
+/// Enough of a decision's id to type.
+pub(super) fn short_id(id: Uuid) -> String {
+    id.to_string()[..8].to_owned()
+}
+
+pub(super) fn brief(brief: &Brief) {
+    unescaped(&brief.answer).lines().for_each(|line| paragraph("", line));
+    output::line("");
+    paragraph("", &format!("Recommendation. {}", brief.recommendation));
+    if let Some(failure) = &brief.model_failure {
+        output::note(format_args!("The model did not word this brief: {failure}"));
+    }
+    if !brief.answerable {
+        return;
+    }
+    output::line(format_args!("Confidence: {:.2}\n", brief.confidence));
+    for citation in &brief.citations {
+        let (day, quote) = (citation.valid_at.date_naive(), shortened(&citation.quote, QUOTE_CHARACTERS));
+        paragraph("", &format!("[{}] {}, {day}: “{quote}”", citation.marker, citation.source_ref));
+    }
+}
+
+pub(super) fn inbox(Inbox { pending, needs_review, conflicts }: &Inbox) {
+    let mut sections = 0;
+    let mut heading = |title: &str, paging: &Paging, shown: usize| {
+        let part = if paging.has_more { format!("the latest {shown} of ") } else { String::new() };
+        if shown > 0 {
+            output::line(format_args!(
+                "{}{title} ({part}{})",
+                if sections > 0 { "\n" } else { "" },
+                paging.total_count
+            ));
+            sections += 1;
+        }
+    };
+    heading("Waiting for your decision", &pending.paging, pending.decisions.len());
+    pending.decisions.iter().for_each(headline);
+    heading("Evidence has changed", &needs_review.paging, needs_review.decisions.len());
+    needs_review.decisions.iter().for_each(headline);
+    heading("In conflict", &conflicts.paging, conflicts.contradictions.len());
+    conflicts.contradictions.iter().for_each(contradiction);
+    if sections == 0 {
+        output::line("Nothing is pending, in conflict, or in need of another look.");
+    }
+}
+
+pub(super) fn decision(decision: &Decision) {
+    headline(decision);
+    if let (Some(verdict), Some(by)) = (decision.human_decision, &decision.finalized_by) {
+        paragraph(
+            "    ",
+            &format!("{} by {by}. {}", capitalised(verdict.as_str()), decision.note.as_deref().unwrap_or_default()),
+        );
+    }
+    for amendment in &decision.amendments {
+        let (kind, day) = (capitalised(amendment.kind.as_str()), date(amendment.amended_at.date_naive()));
+        paragraph("    ", &format!("{kind}, by {} on {day}: {}", amendment.amended_by, amendment.note));
+    }
+    output::line(format_args!("\n{}\n", decision.question));
+    decision.brief.iter().for_each(brief);
+}
+
+fn headline(decision: &Decision) {
+    let matter = shortened(decision.proposal.as_ref().unwrap_or(&decision.question), 200);
+    let day = date(decision.finalized_at.unwrap_or(decision.asked_at).date_naive());
+    paragraph("  ", &format!("{} {matter} ({}, {day})", short_id(decision.decision_id), decision.status));
+    decision.review_reasons.iter().for_each(|reason| paragraph("    ", &format!("- {}", reason.reason)));
+}
+
+fn contradiction(contradiction: &Contradiction) {
+    paragraph("  ", &contradiction.reason);
+    for fact in contradiction.sides.iter().filter_map(|side| side.facts.first()) {
+        paragraph("    ", &format!("- {}: “{}”", fact.source_ref, shortened(&fact.verbatim_quote, QUOTE_CHARACTERS)));
+    }
+}
+
+/// Prints text wrapped at words, with an item's later lines hanging under its first.
+pub(super) fn paragraph(indent: &str, text: &str) {
+    let is_item =
+        text.starts_with(['-', '[']) || text.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
+    let hang = if is_item { text.find(' ').map_or(0, |space| space + 1) } else { 0 };
+    let mut line = indent.to_owned();
+    for word in text.split_whitespace() {
+        if line.chars().count() + word.chars().count() > LINE_WIDTH && !line.trim().is_empty() {
+            output::line(line.trim_end());
+            line = format!("{indent}{:hang$}", "");
+        }
+        line.extend([word, " "]);
+    }
+    output::line(line.trim_end());
+}

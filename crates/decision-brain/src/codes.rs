@@ -1,0 +1,24 @@
+//! The error codes particular to the brain. The common ones are in [`mcp_core::codes`].
+
+use mcp_core::Code;
+
+/// No decision has that id.
+pub const DECISION_NOT_FOUND: Code = Code::user_fixable("decision_not_found");
+/// The decision was approved or rejected before. The error's details say how.
+pub const ALREADY_FINALIZED: Code = Code::user_fixable("already_finalized");
+/// The decision is still pending, so there is nothing to amend.
+pub const NOT_FINALIZED: Code = Code::user_fixable("not_finalized");
+/// The decision has been reversed before.
+pub const ALREADY_REVERSED: Code = Code::user_fixable("already_reversed");
+/// No source has that id, or it has been forgotten.
+pub const SOURCE_NOT_FOUND: Code = Code::user_fixable("source_not_found");
+/// No fact has that id.
+pub const FACT_NOT_FOUND: Code = Code::user_fixable("fact_not_found");
+/// The fact has already been replaced, overruled, corrected or retracted.
+pub const FACT_WITHDRAWN: Code = Code::user_fixable("fact_withdrawn");
+/// No entity has that id.
+pub const ENTITY_NOT_FOUND: Code = Code::user_fixable("entity_not_found");
+/// No contradiction has that id. An open one goes away once its facts no longer conflict.
+pub const CONTRADICTION_NOT_FOUND: Code = Code::user_fixable("contradiction_not_found");
+/// The contradiction was resolved before. The error's details say how.
+pub const ALREADY_RESOLVED: Code = Code::user_fixable("already_resolved");

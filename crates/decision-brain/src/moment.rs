@@ -1,0 +1,86 @@
+//! Reads the dates and time stamps that callers give.
+
+use std::sync::LazyLock;
+
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta, Utc};
+use mcp_core::{Error, Result};
+use regex::Regex;
+
+/// A date or a time stamp.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Moment {
+    /// A date is taken at its start, and a time with no zone as UTC.
+    pub instant: DateTime<Utc>,
+    /// The day on the writer's own calendar.
+    pub date: NaiveDate,
+    is_whole_day: bool,
+}
+
+impl Moment {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text));
+        let zoned = zoned.or_else(|_| DateTime::parse_from_str(&text.replace('Z', "+00:00"), "%Y-%m-%dT%H:%M%#z"));
+        let local = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"]
+            .into_iter()
+            .find_map(|format| NaiveDateTime::parse_from_str(&text.replacen(' ', "T", 1), format).ok());
+        let moment = match (zoned, local) {
+            (Ok(time), _) => Self { date: time.date_naive(), ..Self::at(time.to_utc()) },
+            (_, Some(time)) => Self::at(time.and_utc()),
+            _ => Self::on(text.parse().ok()?),
+        };
+        (1000..=9998).contains(&moment.date.year()).then_some(moment)
+    }
+
+    /// Reads an optional argument.
+    pub(crate) fn argument(field: &str, text: Option<&str>) -> Result<Option<Self>> {
+        let refusal = |text| {
+            let recovery = "Write it as 2026-03-31, or as a time stamp such as 2026-03-31T14:00:00Z.";
+            Error::invalid(field, format!("{field} is {text:?}, which is not a date."), recovery)
+        };
+        text.map(|text| Self::parse(text).ok_or_else(|| refusal(text))).transpose()
+    }
+
+    /// The date in a name such as `calls/2026-03-02-acme.md`.
+    pub(crate) fn within(name: &str) -> Option<Self> {
+        static DATE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("(?:^|[^0-9])((?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2})(?:$|[^0-9])").expect("a constant pattern")
+        });
+        Self::parse(&DATE.captures_iter(name).last()?[1])
+    }
+
+    pub(crate) fn on(date: NaiveDate) -> Self {
+        Self { instant: date.and_time(NaiveTime::MIN).and_utc(), date, is_whole_day: true }
+    }
+
+    pub(crate) fn at(instant: DateTime<Utc>) -> Self {
+        Self { instant: instant.trunc_subsecs(3), date: instant.date_naive(), is_whole_day: false }
+    }
+
+    /// Its last instant, so that `as_of` a date includes that whole day.
+    pub(crate) fn end(self) -> DateTime<Utc> {
+        if self.is_whole_day { self.instant + TimeDelta::days(1) - TimeDelta::milliseconds(1) } else { self.instant }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dates_and_time_stamps_are_read_with_their_own_day() {
+        for (text, expected) in [
+            ("2026-03-31", Some(("2026-03-31T00:00:00+00:00", "2026-03-31"))),
+            ("2026-03-31 14:05", Some(("2026-03-31T14:05:00+00:00", "2026-03-31"))),
+            ("2026-03-31T14:05Z", Some(("2026-03-31T14:05:00+00:00", "2026-03-31"))),
+            ("2026-03-31T23:00:00-08:00", Some(("2026-04-01T07:00:00+00:00", "2026-03-31"))),
+            ("Tue, 31 Mar 2026 10:00:00 +0200", Some(("2026-03-31T08:00:00+00:00", "2026-03-31"))),
+            ("2026-02-30", None),
+            ("03/04/2026", None),
+            ("+262142-12-31", None),
+        ] {
+            let found = Moment::parse(text).map(|moment| (moment.instant.to_rfc3339(), moment.date.to_string()));
+            assert_eq!(found, expected.map(|(instant, date)| (instant.to_owned(), date.to_owned())), "{text}");
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Decides which names mean the same entity. It looks at one source at a time, so order plays no part.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::{Map, Value as Json};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::fact::{Claim, SubjectType};
+use crate::key::key_of;
+
+/// The key of the user's own company, whatever it is called.
+pub(crate) const VENTURE: i64 = 0;
+
+/// What the company is called until the `venture` setting or a source names it.
+pub(crate) const UNNAMED_VENTURE: &str = "Our company";
+
+const MAX_NAME_CHARACTERS: usize = 200;
+const LEGAL_FORMS: &[&str] = &[
+    "ab",
+    "ag",
+    "bv",
+    "co",
+    "com",
+    "corp",
+    "corporation",
+    "gmbh",
+    "inc",
+    "incorporated",
+    "limited",
+    "llc",
+    "llp",
+    "lp",
+    "ltd",
+    "nv",
+    "oy",
+    "plc",
+    "pte",
+    "pty",
+    "sa",
+    "sarl",
+    "sas",
+    "srl",
+    "ug",
+];
+const TITLES: &[&str] = &["the", "dr", "mr", "mrs", "ms", "prof"];
+const OURSELVES: &[&str] = &["we", "us", "i", "our", "ourcompany", "company", "venture"];
+
+/// One spelling of an entity's name, as a source gave it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mention {
+    pub key: i64,
+    pub name: String,
+    pub entity_type: SubjectType,
+}
+
+/// The names that one source can draw on.
+pub(crate) struct Cast<'a> {
+    venture: Option<&'a str>,
+    full_names: BTreeSet<&'a str>,
+    text: &'a str,
+    metadata: &'a Map<String, Json>,
+    resolved: RefCell<HashMap<(String, SubjectType), Mention>>,
+}
+
+impl<'a> Cast<'a> {
+    pub(crate) fn new(
+        venture: Option<&'a str>,
+        team: &'a [String],
+        text: &'a str,
+        metadata: &'a Map<String, Json>,
+        claims: &'a [Claim],
+    ) -> Self {
+        let subjects = claims.iter().filter(|claim| claim.subject_type == SubjectType::Person);
+        let people = (team.iter().map(|member| person_in(member)))
+            .chain(people_in(metadata))
+            .chain(subjects.map(|claim| claim.subject.as_str()))
+            .chain(claims.iter().filter_map(|claim| claim.speaker.as_deref()));
+        let mut full_names: BTreeSet<_> = people.collect();
+        full_names.retain(|name| is_name(name) && words(name).len() > 1);
+        Self { venture, full_names, text, metadata, resolved: RefCell::default() }
+    }
+
+    /// The entity that a name stands for in this source.
+    pub(crate) fn resolve(&self, name: &str, entity_type: SubjectType) -> Mention {
+        let mut resolved = self.resolved.borrow_mut();
+        resolved.entry((name.to_owned(), entity_type)).or_insert_with(|| self.look_up(name.trim(), entity_type)).clone()
+    }
+
+    fn look_up(&self, name: &str, entity_type: SubjectType) -> Mention {
+        if is_venture(name, self.venture) || self.venture.is_none() && entity_type == SubjectType::Venture {
+            let stated = if means_ourselves(name) { UNNAMED_VENTURE } else { name };
+            let name = self.venture.unwrap_or(stated).to_owned();
+            return Mention { key: VENTURE, name, entity_type: SubjectType::Venture };
+        }
+        let full_name = (entity_type == SubjectType::Person).then(|| self.full_name_of(name)).flatten();
+        let entity_type = if entity_type == SubjectType::Venture { SubjectType::Company } else { entity_type };
+        let name = full_name.unwrap_or(name);
+        Mention { key: name_key(name), name: name.to_owned(), entity_type }
+    }
+
+    /// A claim's subject and its account.
+    pub(crate) fn parties(&self, claim: &Claim) -> (Mention, Option<Mention>) {
+        let account = claim.account.as_deref().map(|name| self.resolve(name, SubjectType::Company));
+        (self.resolve(&claim.subject, claim.subject_type), account.filter(|account| account.key != VENTURE))
+    }
+
+    /// The others that a claim names: its speaker, and a competitor.
+    pub(crate) fn bystanders(&self, claim: &Claim) -> Vec<Mention> {
+        let speaker = claim.speaker.as_deref().map(|name| (name, SubjectType::Person));
+        let competitor = claim.value.as_text().filter(|_| claim.predicate.family() == "competitor");
+        self.resolve_all(speaker.into_iter().chain(competitor.map(|name| (name, SubjectType::Company))))
+    }
+
+    /// The account and the people that the metadata names.
+    pub(crate) fn named_in_metadata(&self) -> Vec<Mention> {
+        let account = self.metadata.get("account").and_then(Json::as_str).map(|name| (name, SubjectType::Company));
+        self.resolve_all(people_in(self.metadata).map(|name| (name, SubjectType::Person)).chain(account))
+    }
+
+    fn resolve_all<'b>(&self, names: impl Iterator<Item = (&'b str, SubjectType)>) -> Vec<Mention> {
+        names.filter(|(name, _)| is_name(name)).map(|(name, entity_type)| self.resolve(name, entity_type)).collect()
+    }
+
+    /// The one full name with this first name. Two Sarahs leave "Sarah" alone.
+    fn full_name_of(&self, name: &str) -> Option<&'a str> {
+        let [first_name] = &words(name)[..] else { return None };
+        let mut matches: Vec<&str> =
+            self.full_names.iter().copied().filter(|full| words(full).first() == Some(first_name)).collect();
+        if matches.is_empty() {
+            matches = full_names_in(self.text, name);
+        }
+        let first = *matches.first()?;
+        matches.iter().all(|other| normal_form(other) == normal_form(first)).then_some(first)
+    }
+}
+
+/// Equal for two spellings of one name: case, accents, punctuation, spacing, titles and legal forms aside.
+pub(crate) fn normal_form(name: &str) -> String {
+    let mut joined = String::new();
+    for word in words(name) {
+        if joined.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            joined.push('.');
+        }
+        joined.push_str(&word);
+    }
+    if joined.is_empty() { name.trim().to_owned() } else { joined }
+}
+
+/// The key under which a name's entity is stored, unless it is the venture or has been merged.
+pub(crate) fn name_key(name: &str) -> i64 {
+    key_of(&["name", &normal_form(name)])
+}
+
+/// The key of a name's first word, by which a question's "Brightwater" finds "Brightwater Foods".
+pub(crate) fn first_word_key(name: &str) -> i64 {
+    name_key(words(name).first().map_or(name, String::as_str))
+}
+
+/// Whether a name is the company's own, or a word such as "we".
+pub(crate) fn is_venture(name: &str, venture: Option<&str>) -> bool {
+    means_ourselves(name) || venture.is_some_and(|venture| normal_form(venture) == normal_form(name))
+}
+
+fn means_ourselves(name: &str) -> bool {
+    OURSELVES.contains(&normal_form(name).as_str()) && name != "US"
+}
+
+/// Whether text from a free field is fit to name an entity.
+fn is_name(text: &str) -> bool {
+    text.contains(char::is_alphanumeric) && !text.contains('@') && text.chars().count() <= MAX_NAME_CHARACTERS
+}
+
+/// Of two spellings, the one to show: a real name, in mixed case, and then the fuller.
+pub(crate) fn better_spelling<'a>(left: &'a str, right: &'a str) -> &'a str {
+    std::cmp::max_by_key(left, right, |name| {
+        let is_mixed = name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
+        (*name != UNNAMED_VENTURE, is_mixed, name.len(), *name)
+    })
+}
+
+/// Of two types given to one name, the one that says more: a company that invests is an investor.
+pub(crate) fn better_type(left: SubjectType, right: SubjectType) -> SubjectType {
+    use SubjectType::{Company, Deal, Investor, Person, Product, Venture};
+    let order = [Deal, Person, Product, Company, Investor, Venture];
+    std::cmp::max_by_key(left, right, |wanted| order.iter().position(|entity_type| entity_type == wanted))
+}
+
+fn words(name: &str) -> Vec<String> {
+    let letters = name.nfkd().filter(|letter| !is_combining_mark(*letter)).flat_map(char::to_lowercase);
+    let folded = letters.collect::<String>().replace('&', " and ");
+    let mut words: Vec<String> = Vec::new();
+    let mut follows_initial = false;
+    for word in folded.split(|letter: char| !letter.is_alphanumeric() && !"+#".contains(letter)) {
+        let is_initial = word.len() == 1 && word.starts_with(char::is_alphabetic);
+        match words.last_mut() {
+            Some(initials) if is_initial && follows_initial => initials.push_str(word),
+            _ if word.is_empty() => continue,
+            _ => words.push(word.to_owned()),
+        }
+        follows_initial = is_initial;
+    }
+    while words.len() > 1 && words.last().is_some_and(|word| LEGAL_FORMS.contains(&word.as_str()) || word == "and") {
+        words.pop();
+    }
+    if words.len() > 1 && TITLES.contains(&words[0].as_str()) {
+        words.remove(0);
+    }
+    words
+}
+
+fn people_in(metadata: &Map<String, Json>) -> impl Iterator<Item = &str> {
+    let fields = ["author", "participants"].into_iter().filter_map(|field| metadata.get(field));
+    let entries = fields.flat_map(|field| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice));
+    entries.filter_map(|entry| entry.as_str().or_else(|| entry.get("name")?.as_str())).map(person_in)
+}
+
+/// "Ann Lee" of "Ann Lee <ann@acme.example>" or "Ann Lee (Acme)".
+fn person_in(entry: &str) -> &str {
+    entry.split(['<', '(']).next().unwrap_or(entry).trim().trim_matches('"')
+}
+
+/// Each place where the text follows a first name with a capitalised word.
+fn full_names_in<'a>(text: &'a str, first_name: &str) -> Vec<&'a str> {
+    let full_name_at = |(start, _)| {
+        let (before, after): (&str, &str) = (&text[..start], text[start + first_name.len()..].strip_prefix(' ')?);
+        let surname = after.split(|letter: char| !letter.is_alphabetic() && letter != '-').next()?;
+        let is_surname = surname.starts_with(char::is_uppercase) && surname.contains(char::is_lowercase);
+        (is_surname && !before.ends_with(char::is_alphanumeric))
+            .then(|| &text[start..start + first_name.len() + 1 + surname.len()])
+    };
+    text.match_indices(first_name).filter_map(full_name_at).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn spellings_match_and_distinct_names_do_not() {
+        for (left, right, is_same) in [
+            ("Acme, Inc.", "ACME", true),
+            ("The Acme Corporation", "acme.com", true),
+            ("Müller & Söhne GmbH", "Muller and Sohne", true),
+            ("Nordlicht S.A.", "Nordlicht", true),
+            ("Dr. Ann Lee", "ann lee", true),
+            ("Tiny Pilot", "TinyPilot", true),
+            ("Fund II", "Fund III", false),
+            ("Studio 54", "Studio 55", false),
+            ("Model 1.2", "Model 12", false),
+            ("Alder Capital", "Elder Capital", false),
+            ("Alder Capital", "Alder Ventures", false),
+            ("C++", "C#", false),
+            ("🦀", "🐍", false),
+        ] {
+            assert_eq!(name_key(left) == name_key(right), is_same, "{left} and {right}");
+        }
+    }
+
+    #[test]
+    fn a_first_name_joins_a_person_only_through_one_full_name_at_hand() {
+        for (team, text, metadata, expected) in [
+            (vec![], "Sarah called.", json!({}), "Sarah"),
+            (vec!["Sarah Chen".to_owned()], "Sarah called.", json!({}), "Sarah Chen"),
+            (vec![], "Sarah called.", json!({"author": "Sarah Chen <s@acme.example>"}), "Sarah Chen"),
+            (vec![], "I met Sarah Chen. Sarah is keen.", json!({}), "Sarah Chen"),
+            (vec![], "Sarah called.", json!({"participants": ["Sarah Chen", "Sarah Novak"]}), "Sarah"),
+            (vec![], "Sarah Chen and Sarah Novak came.", json!({}), "Sarah"),
+        ] {
+            let cast = Cast::new(None, &team, text, metadata.as_object().unwrap(), &[]);
+            assert_eq!(cast.resolve("Sarah", SubjectType::Person).name, expected, "{text} {metadata}");
+        }
+    }
+
+    #[test]
+    fn we_and_the_ventures_name_are_one_entity() {
+        let metadata = Map::new();
+        let cast = Cast::new(Some("Loom"), &[], "", &metadata, &[]);
+        assert_eq!(cast.resolve("we", SubjectType::Venture), cast.resolve("LOOM Inc.", SubjectType::Company));
+        assert_ne!(cast.resolve("Weft", SubjectType::Venture).key, VENTURE);
+    }
+}

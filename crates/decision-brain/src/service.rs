@@ -1,0 +1,116 @@
+//! The brain as a library. Each method checks the caller's role itself, so no front end can forget to.
+
+pub(crate) mod ask;
+pub(crate) mod contradictions;
+pub(crate) mod corrections;
+pub(crate) mod decisions;
+mod draft;
+pub(crate) mod entities;
+pub(crate) mod facts;
+mod findings;
+pub(crate) mod forget;
+mod gather;
+pub(crate) mod ingest;
+mod intake;
+mod lane_view;
+mod ranked;
+mod review;
+mod revision;
+pub(crate) mod signals;
+pub(crate) mod sources;
+mod topics;
+pub(crate) mod verdicts;
+
+use std::sync::Arc;
+
+use mcp_core::search::Index;
+use mcp_core::store::{Store, Transaction};
+use mcp_core::{Error, Result};
+
+use crate::fact::Predicate;
+use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
+use crate::settings::{Config, Settings};
+use crate::vocabulary::{Definition, ValueType, Vocabulary};
+
+/// The search index's collections.
+const PASSAGES: &str = "passages";
+const FACTS: &str = "facts";
+const DECISIONS: &str = "decisions";
+const PRECEDENTS: &str = "precedents";
+
+/// The label of stored replies that hold entities' names, which may have come from any source.
+const NAMES_LABEL: &str = "names";
+
+/// A company's memory. Clones share one store.
+#[derive(Clone)]
+pub struct Brain {
+    pub(crate) store: Store,
+    pub(crate) index: Index,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) vocabulary: Vocabulary,
+}
+
+impl Brain {
+    /// Opens the store, creating it if need be.
+    pub async fn open(config: Config) -> Result<Self> {
+        let vocabulary = config.settings.load_vocabulary()?;
+        let store = Store::open(&config.db, crate::store::SCHEMA).await?;
+        let index = Index::open(&store, &config.settings.search()).await?;
+        Ok(Self { store, index, settings: Arc::new(config.settings), vocabulary })
+    }
+
+    /// Closes the store's connections, which leaves a SQLite store as one file.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    /// All writes take turns, since any fact may bear on any lane, signal or decision.
+    async fn write(&self) -> Result<Transaction> {
+        let mut transaction = self.store.write("brain").await?;
+        transaction.notify("brain");
+        Ok(transaction)
+    }
+
+    /// A predicate's definition, or a harmless one if the vocabulary has since dropped it.
+    pub(crate) fn definition(&self, predicate: &Predicate) -> Definition {
+        self.vocabulary.definition(predicate).unwrap_or_else(|| Definition {
+            label: predicate.topic().replace('_', " "),
+            value_type: ValueType::Text,
+            holds_many: true,
+            tolerance: 0.2,
+            is_flow: false,
+            categories: Vec::new(),
+        })
+    }
+
+    /// A predicate's name in a sentence that does not otherwise say its family: "price objection", "gross margin".
+    pub(crate) fn full_label(&self, predicate: &Predicate) -> String {
+        let Definition { label, holds_many, value_type, .. } = self.definition(predicate);
+        let family = predicate.family().replace('_', " ");
+        let is_topic = holds_many && value_type == ValueType::Text && !matches!(predicate.family(), "team" | "runway");
+        if is_topic && !label.contains(&family) { format!("{family} ({label})") } else { label }
+    }
+}
+
+impl std::fmt::Debug for Brain {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Brain").field("store", &self.store).finish_non_exhaustive()
+    }
+}
+
+/// The label under which a stored reply is erased with a source.
+fn source_label(number: i64) -> String {
+    format!("source:{number}")
+}
+
+/// How many characters a row takes on a page.
+fn json_length(row: &impl serde::Serialize) -> usize {
+    serde_json::to_string(row).map_or(0, |json| json.encode_utf16().count())
+}
+
+fn require_text(field: &str, text: &str) -> Result<()> {
+    if text.trim().is_empty() {
+        return Err(Error::invalid(field, format!("{field} is blank."), "Give it in words."));
+    }
+    Ok(())
+}

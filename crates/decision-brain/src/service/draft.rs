@@ -1,0 +1,147 @@
+//! An item between arrival and storage: checked, dated, identified and read. None of this holds the write lock.
+
+use chrono::{DateTime, Utc};
+use mcp_core::{Checked, Error, Result, arguments, codes, digest};
+use serde_json::{Map, Value};
+
+use super::Brain;
+use crate::document::{Document, SourceType};
+use crate::extract::{extract, stated_date};
+use crate::fact::{Claim, ProposedFact};
+use crate::gate::{Gate, one_per_identity};
+use crate::item::{Item, RejectedFact};
+use crate::key::key_of;
+use crate::moment::Moment;
+use crate::names::{Cast, Mention, UNNAMED_VENTURE};
+use crate::passage::{Passage, split};
+use crate::settings::Settings;
+use crate::store::sources::StoredSource;
+
+const MAX_METADATA_BYTES: usize = 16 * 1024;
+
+/// A valid item on its way in.
+#[derive(Debug, Clone)]
+pub(crate) struct Draft {
+    pub index: usize,
+    pub source_type: SourceType,
+    pub source_ref: String,
+    pub body: String,
+    pub metadata: Map<String, Value>,
+    pub proposed: Vec<Checked<ProposedFact>>,
+    /// The key of its name and stated date.
+    pub origin: i64,
+    pub body_hash: String,
+    pub moment: Moment,
+    pub date_is_stated: bool,
+    /// The stored source with this very text, whose rules need not run again.
+    pub known: Option<StoredSource>,
+    /// What passed the gate.
+    pub claims: Vec<Claim>,
+    pub rejected: Vec<RejectedFact>,
+    /// Whether a model has now read all of it.
+    pub is_read_by_model: bool,
+    /// For a person's correction, the origin of the source that it corrects.
+    pub corrects: Option<i64>,
+}
+
+/// A draft with its names resolved and its text cut up, which is all that storing it takes.
+#[derive(Debug)]
+pub(super) struct Filing {
+    pub draft: Draft,
+    pub passages: Vec<Passage>,
+    /// For each claim, its subject and its account.
+    pub parties: Vec<(Mention, Option<Mention>)>,
+    pub mentions: Vec<Mention>,
+}
+
+impl Draft {
+    pub(super) fn new(index: usize, item: Item, now: DateTime<Utc>) -> Result<Self> {
+        let field = |name: &str| format!("items[{index}].{name}");
+        let item = arguments::validated(item).map_err(|error| {
+            let path = field(error.field_name().unwrap_or_default());
+            error.field(path)
+        })?;
+        for (name, text) in [("source_ref", &item.source_ref), ("body", &item.body)] {
+            if text.trim().is_empty() {
+                return Err(Error::invalid(
+                    field(name),
+                    format!("The item's {name} is blank."),
+                    "Send it with its text.",
+                ));
+            }
+        }
+        let metadata = item.metadata.unwrap_or_default();
+        if serde_json::to_string(&metadata).is_ok_and(|json| json.len() > MAX_METADATA_BYTES) {
+            let error =
+                Error::new(codes::TOO_LARGE, "The item's metadata is over 16 KiB.", "Put long text in the body.");
+            return Err(error.field(field("metadata")));
+        }
+        let stated = Moment::argument(&field("valid_at"), item.valid_at.as_deref())?
+            .or_else(|| metadata.get("date")?.as_str().and_then(Moment::parse))
+            .or_else(|| stated_date(&item.body).map(Moment::on))
+            .or_else(|| Moment::within(&item.source_ref));
+        let date = stated.map(|moment| moment.instant.timestamp_millis().to_string()).unwrap_or_default();
+        Ok(Self {
+            index,
+            source_type: item.source_type,
+            origin: key_of(&[&item.source_ref, &date]),
+            body_hash: digest::sha256_hex(&item.body),
+            source_ref: item.source_ref,
+            body: item.body,
+            metadata,
+            proposed: item.facts,
+            moment: stated.unwrap_or(Moment::at(now)),
+            date_is_stated: stated.is_some(),
+            known: None,
+            claims: Vec::new(),
+            rejected: Vec::new(),
+            is_read_by_model: false,
+            corrects: None,
+        })
+    }
+
+    /// The item as the extractors and the gate see it.
+    pub(crate) fn document<'a>(&'a self, settings: &'a Settings) -> Document<'a> {
+        let first_seen =
+            self.known.as_ref().filter(|_| !self.date_is_stated).map(|source| source.valid_at.date_naive());
+        Document {
+            text: &self.body,
+            source_type: self.source_type,
+            date: first_seen.unwrap_or(self.moment.date),
+            date_is_stated: self.date_is_stated,
+            venture: settings.venture().unwrap_or(UNNAMED_VENTURE),
+            team: &settings.team,
+            metadata: &self.metadata,
+        }
+    }
+
+    /// Puts the caller's facts to the gate, and runs the rules unless they have read this text before.
+    pub(super) fn read(&mut self, brain: &Brain) {
+        let document = self.document(&brain.settings);
+        let gate = Gate::new(&document, &brain.vocabulary);
+        let (mut claims, mut rejected) = (Vec::new(), Vec::new());
+        for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
+            let proposed = proposed.as_ref().map_err(Error::to_string);
+            match proposed.and_then(|proposed| gate.judge(proposed).map_err(|rejection| rejection.to_string())) {
+                Ok(claim) => claims.push(claim),
+                Err(reason) => rejected.push(RejectedFact { index, reason }),
+            }
+        }
+        if self.known.is_none() {
+            claims.extend(extract(&document, &brain.vocabulary));
+        }
+        (self.claims, self.rejected) = (claims, rejected);
+    }
+
+    pub(super) fn file(mut self, settings: &Settings) -> Filing {
+        self.claims = one_per_identity(std::mem::take(&mut self.claims));
+        let cast = Cast::new(settings.venture(), &settings.team, &self.body, &self.metadata, &self.claims);
+        let parties: Vec<_> = self.claims.iter().map(|claim| cast.parties(claim)).collect();
+        let mut mentions = cast.named_in_metadata();
+        for (claim, (subject, account)) in self.claims.iter().zip(&parties) {
+            mentions.extend([subject].into_iter().chain(account).cloned().chain(cast.bystanders(claim)));
+        }
+        let passages = if self.known.is_none() { split(&self.body) } else { Vec::new() };
+        Filing { draft: self, passages, parties, mentions }
+    }
+}

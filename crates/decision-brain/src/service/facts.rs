@@ -1,0 +1,205 @@
+//! Lists and searches the facts.
+
+use mcp_core::arguments::validated;
+use mcp_core::page::{Cursor, Limit, Listing, Paging};
+use mcp_core::search::{Mode, Query, RankedIds};
+use mcp_core::store::Connection;
+use mcp_core::{Caller, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::ranked::{next_ids, ranked_page};
+use super::{Brain, FACTS, READ};
+use crate::brief::evidence::speaks_of;
+use crate::fact::{Fact, FactStatus, Modality, Period, Predicate};
+use crate::moment::Moment;
+use crate::names::VENTURE;
+use crate::reconcile::Statement;
+use crate::store::facts::{self, FactFilter};
+use crate::store::{Predicates, lanes};
+
+const MAX_SERIES: usize = 24;
+const MAX_POINTS: usize = 60;
+
+/// Which facts to list.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct QueryFacts {
+    /// The start of a predicate, such as `runway`, `objection:` or `metric:revenue`.
+    #[schemars(length(max = 130))]
+    pub predicate: Option<String>,
+    /// Who or what the facts are about, by any of its names. "we" is the company itself.
+    #[schemars(length(max = 200))]
+    pub subject: Option<String>,
+    /// The customer, prospect or investor whose voice the facts are.
+    #[schemars(length(max = 200))]
+    pub account: Option<String>,
+    /// Plain words to search the facts and their quotes for. The best match then comes first.
+    #[schemars(length(max = 2000))]
+    pub query: Option<String>,
+    /// The lowest evidence tier: 1 casual mention, 2 hint, 3 direct claim, 4 claim with context, 5 committed statement.
+    #[schemars(range(min = 1, max = 5))]
+    pub min_tier: Option<u8>,
+    /// Which facts to list. Defaults to the active ones.
+    pub status: Option<FactStatus>,
+    /// Count only sources dated up to this date (2026-03-31) or time stamp.
+    #[schemars(length(max = 64))]
+    pub as_of: Option<String>,
+    /// Only the facts of this source.
+    pub source_id: Option<Uuid>,
+    /// The most facts to return.
+    #[serde(default)]
+    pub limit: Limit,
+    /// The `next_cursor` of the previous page.
+    pub cursor: Option<Cursor>,
+}
+
+/// A page of facts.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Facts {
+    /// The latest first or, with a `query`, the best match first.
+    pub facts: Vec<Fact>,
+    /// How a `query` was searched for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    /// Where the page stands in the list.
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+/// One figure over time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Series {
+    /// What is measured.
+    pub predicate: Predicate,
+    /// Its name in a sentence.
+    pub label: String,
+    /// Results of one subject, unit and length of period, the earliest first. A restated period has its later figure.
+    pub points: Vec<Fact>,
+}
+
+impl Brain {
+    /// Lists facts, or searches them.
+    pub async fn query_facts(&self, caller: &Caller, request: QueryFacts) -> Result<Facts> {
+        caller.require(READ)?;
+        let request = validated(request)?;
+        let filters = QueryFacts { limit: Limit::default(), cursor: None, ..request.clone() };
+        let (filter, hint) = self.fact_filter(&mut self.store.read().await?, &request).await?;
+        let (listing, limit) = (Listing::new("query_facts", &filters).if_empty(hint), request.limit.get());
+        // Under `as_of` a fact has the status that it had then.
+        let shown = |statement: Statement| {
+            (statement.number, Fact { status: filter.status.unwrap_or(statement.fact.status), ..statement.fact })
+        };
+        let Some(text) = &request.query else {
+            let connection = &mut self.store.snapshot().await?;
+            let found =
+                facts::latest(connection, &filter, listing.position(request.cursor.as_ref())?, limit + 1).await?;
+            let (numbers, rows): (Vec<_>, Vec<_>) = found.into_iter().map(shown).unzip();
+            let last = mcp_core::page::fitting(&rows, limit).saturating_sub(1);
+            let total = facts::count(connection, &filter).await?;
+            let (facts, paging) =
+                listing.page(rows, limit, total, |fact| (fact.valid_at.timestamp_millis(), numbers[last]));
+            return Ok(Facts { facts, mode: None, paging });
+        };
+        let ranked: RankedIds = match listing.position(request.cursor.as_ref())? {
+            Some(rest) => rest,
+            None => self.search_facts(&Query::new(FACTS, text), &filter).await?.into(),
+        };
+        let found = facts::by_numbers(&mut self.store.read().await?, next_ids(&ranked, limit)).await?;
+        let (facts, paging) = ranked_page(&listing, &ranked, limit, found.into_iter().map(shown).collect());
+        Ok(Facts { facts, mode: Some(ranked.mode()), paging })
+    }
+
+    /// Each figure of a subject, or of the company itself, that has more than one result. The fullest come first.
+    pub async fn metric_history(&self, caller: &Caller, subject: Option<&str>) -> Result<Vec<Series>> {
+        caller.require(READ)?;
+        let connection = &mut self.store.snapshot().await?;
+        let subjects = match subject {
+            Some(name) => self.entities_named(connection, name).await?,
+            None => vec![VENTURE],
+        };
+        let mut all = Vec::new();
+        for (subject, predicate) in lanes::series(connection, &subjects, MAX_SERIES).await? {
+            let mut results = lanes::heads(connection, (subject, &predicate), None, None, MAX_POINTS).await?;
+            let undated: Vec<_> =
+                results.extract_if(.., |head| head.fact.period.is_none()).filter_map(|head| head.lane).collect();
+            for lane in undated {
+                results.extend(self.history_of_lane(connection, lane, None, MAX_POINTS).await?);
+            }
+            let points = comparable(results);
+            if points.len() > 1 {
+                all.push(Series { label: self.definition(&predicate).label, predicate, points });
+            }
+        }
+        Ok(all)
+    }
+
+    pub(super) async fn search_facts(&self, query: &Query, filter: &FactFilter) -> Result<mcp_core::search::Ranking> {
+        let passing =
+            |numbers: Vec<i64>| async move { facts::among(&mut self.store.read().await?, filter, &numbers).await };
+        self.index.search_where(query, passing).await
+    }
+
+    /// The filter, and what to say if nothing passes it.
+    async fn fact_filter(&self, connection: &mut Connection, request: &QueryFacts) -> Result<(FactFilter, String)> {
+        let mut filter = FactFilter {
+            predicates: request.predicate.as_deref().map(|start| Predicates::StartingWith(self.stored_spelling(start))),
+            min_tier: request.min_tier,
+            status: request.status.or(Some(FactStatus::Active)),
+            as_of: Moment::argument("as_of", request.as_of.as_deref())?.map(Moment::end),
+            ..FactFilter::default()
+        };
+        let mut hint =
+            "No fact matches. Loosen the filters, search the text with query_sources, or add items with ingest_items."
+                .to_owned();
+        if let Some(predicates) = &filter.predicates
+            && facts::stored_predicates(connection, predicates).await?.is_empty()
+        {
+            hint = self.predicate_hint(connection).await?;
+        }
+        for (name, entities) in [(&request.subject, &mut filter.subjects), (&request.account, &mut filter.accounts)] {
+            let Some(name) = name else { continue };
+            if entities.insert(self.entities_named(connection, name).await?).is_empty() {
+                hint = format!("Nobody and nothing is called {name:?}. query_entities lists the known names.");
+            }
+        }
+        if let Some(id) = request.source_id {
+            filter.source = Some(self.source(connection, id).await?.number);
+        }
+        Ok((filter, hint))
+    }
+
+    /// A predicate, or the start of one, as it is stored: `Metric:Total Revenue` is `metric:revenue`.
+    pub(super) fn stored_spelling(&self, start: &str) -> String {
+        match start.parse() {
+            Ok(predicate) => self.vocabulary.canonical(predicate).into(),
+            Err(_) => start.trim().trim_end_matches('*').to_lowercase().replace([' ', '-'], "_"),
+        }
+    }
+
+    pub(super) async fn predicate_hint(&self, connection: &mut Connection) -> Result<String> {
+        let stored = facts::stored_predicates(connection, &Predicates::StartingWith(String::new())).await?;
+        Ok(if stored.is_empty() {
+            "There are no facts yet. Add items with ingest_items.".to_owned()
+        } else {
+            format!("No fact has that predicate. Those in use include: {}.", stored.join(", "))
+        })
+    }
+}
+
+/// The largest set of results that share a unit and a length of period, in order of time.
+fn comparable(mut results: Vec<Statement>) -> Vec<Fact> {
+    let kind = |result: &Statement| {
+        result.fact.value.as_quantity().map(|quantity| (quantity.unit.clone(), result.fact.period.map(Period::months)))
+    };
+    results.retain(|result| result.fact.modality == Modality::Actual && kind(result).is_some());
+    results.sort_by(|left, right| {
+        (kind(left), speaks_of(left)).cmp(&(kind(right), speaks_of(right))).then(left.precedence(right))
+    });
+    results.dedup_by_key(|result| (kind(result), speaks_of(result)));
+    let largest = results.chunk_by(|left, right| kind(left) == kind(right)).max_by_key(|run| run.len());
+    largest.unwrap_or_default().iter().map(|result| result.fact.clone()).collect()
+}

@@ -1,0 +1,178 @@
+//! Gathers the evidence for a question: first the facts on what it names, then passages for whatever they leave open.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
+use mcp_core::Result;
+use mcp_core::search::{Mode, Query};
+
+use super::findings::Researcher;
+use super::{Brain, FACTS, PASSAGES};
+use crate::brief::evidence::{Evidence, Finding, FoundPassage};
+use crate::brief::question::{Question, Role};
+use crate::brief::relevance::{self, arrange};
+use crate::document::SourceType;
+use crate::fact::Predicate;
+use crate::names::VENTURE;
+use crate::store::facts::{self, FactFilter, predicate_words};
+use crate::store::{lanes, sources};
+
+const MAX_FINDINGS: usize = 4;
+const PASSAGES_READ: usize = 16;
+
+impl Brain {
+    pub(super) async fn gather(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<Evidence> {
+        let labels = {
+            let connection = &mut self.store.read().await?;
+            self.hear_names(connection, question).await?;
+            self.hear_labels(connection, question).await?
+        };
+        let mut findings = self.labelled_findings(question, &labels, as_of).await?;
+        let related =
+            if question.is_decision() { self.bearing_on_decision(question, as_of).await? } else { Vec::new() };
+        let mut researcher = Researcher { brain: self, connection: self.store.snapshot().await?, question, as_of };
+        let mut missing = Vec::new();
+        for target in &question.targets {
+            let has_enough = !findings.is_empty() && !question.joins_topics() && !question.is_decision();
+            if has_enough || findings.len() >= MAX_FINDINGS {
+                break;
+            }
+            let found = researcher.findings(target).await?;
+            missing.extend(found.is_empty().then(|| target.clone()));
+            add(&mut findings, found);
+        }
+        // Another predicate of the family has answered, or another reading of the same words.
+        missing.retain(|target| {
+            findings.is_empty() || question.joins_topics() && !findings.iter().any(|found| found.is_of_family(target))
+        });
+        for predicate in related {
+            add(&mut findings, researcher.findings(predicate.as_str()).await?);
+        }
+        if question.targets.is_empty() && findings.is_empty() {
+            findings = researcher.overview().await?;
+        }
+        drop(researcher);
+        findings.truncate(MAX_FINDINGS);
+        let missing: Vec<_> = missing.iter().map(|target| self.target_label(target)).collect();
+        let (passages, mode) = if relevance::needs_passages(question, &findings) {
+            self.passages(question, findings.is_empty().then_some(&missing), as_of).await?
+        } else {
+            (Vec::new(), Mode::Keyword)
+        };
+        Ok(arrange(question, findings, passages, &missing, mode))
+    }
+
+    /// The findings of the first stored label that has any. The question's words for it become cues.
+    async fn labelled_findings(
+        &self,
+        question: &mut Question,
+        labels: &[Predicate],
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for predicate in labels {
+            let (words, open) = (predicate_words(predicate), question.stems_of(&[Role::Open]));
+            let is_another_topic = question.joins_topics() && words.iter().any(|word| open.contains(word));
+            if !findings.is_empty() && !is_another_topic {
+                continue;
+            }
+            let mut researcher = Researcher { brain: self, connection: self.store.snapshot().await?, question, as_of };
+            let found = researcher.findings(predicate.as_str()).await?;
+            if !found.is_empty() {
+                question.explain(&words, Role::Cue);
+            }
+            add(&mut findings, found);
+        }
+        if let Some(closest) =
+            labels.first().filter(|_| findings.is_empty() && question.targets.is_empty() && !question.wants_account())
+        {
+            question.explain(&predicate_words(closest), Role::Cue);
+            question.targets.push(closest.to_string());
+        }
+        Ok(findings)
+    }
+
+    /// What a careful person would look at before deciding: the facts that share its words, and the money if it costs any.
+    async fn bearing_on_decision(&self, question: &Question, as_of: Option<DateTime<Utc>>) -> Result<Vec<Predicate>> {
+        let ranking =
+            self.search_facts(&Query::new(FACTS, question.search_text()).best(5), &FactFilter::standing(as_of)).await?;
+        let numbers: Vec<_> = ranking.hits.iter().filter(|hit| hit.coverage >= 0.5).map(|hit| hit.id).collect();
+        let statements = facts::by_numbers(&mut self.store.read().await?, &numbers).await?;
+        let money = ["runway:months", "metric:burn"]
+            .into_iter()
+            .filter(|_| question.spends_money())
+            .filter_map(|name| name.parse().ok());
+        Ok(money.chain(statements.into_iter().map(|statement| statement.fact.predicate).take(2)).collect())
+    }
+
+    /// The passages that bear on the question. `sought` names what no fact was found for.
+    async fn passages(
+        &self,
+        question: &Question,
+        sought: Option<&Vec<String>>,
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<(Vec<FoundPassage>, Mode)> {
+        let labels = sought
+            .filter(|_| question.stems_of(&[Role::Open]).is_empty())
+            .map(|labels| labels.join(" "))
+            .unwrap_or_default();
+        let text = format!("{} {labels}", question.search_text());
+        let passing = |numbers: Vec<i64>| async move {
+            if as_of.is_none() {
+                return Ok(numbers);
+            }
+            let dated = sources::passages_among(&mut self.store.read().await?, &numbers, None, as_of).await?;
+            Ok(dated.into_iter().map(|(number, _)| number).collect())
+        };
+        let ranking = self.index.search_where(&Query::new(PASSAGES, text.trim()).best(PASSAGES_READ), passing).await?;
+        let connection = &mut self.store.snapshot().await?;
+        let numbers: Vec<_> = ranking.hits.iter().map(|hit| hit.id).collect();
+        let mut stored: HashMap<_, _> = sources::found_passages(connection, &numbers).await?.into_iter().collect();
+        let with_coverage = |hit: &mcp_core::search::Hit| {
+            Some(FoundPassage { coverage: hit.coverage.into(), ..stored.remove(&hit.id)? })
+        };
+        let mut passages: Vec<_> = ranking.hits.iter().filter_map(with_coverage).collect();
+        // What was read as another company's figure, or withdrawn by a person, must not come back as a passage.
+        let mut read = Vec::new();
+        if sought.is_some() && !question.targets.is_empty() {
+            read = facts::in_passages(connection, &passages, &question.targets).await?;
+        }
+        passages.retain(|found| relevance::bears_on(found, question, &read, &self.vocabulary));
+        if !relevance::answer_between_them(&passages, question, ranking.mode) {
+            passages.clear();
+        }
+        passages.sort_by_key(|found| found.source_type == SourceType::Research);
+        Ok((passages, ranking.mode))
+    }
+}
+
+impl Researcher<'_> {
+    /// For a question that names no topic: all on the entity that it names, or the company's main figures.
+    async fn overview(&mut self) -> Result<Vec<Finding>> {
+        if !self.question.names.is_empty() && self.question.stems_of(&[Role::Open]).is_empty() {
+            return Ok(Vec::from_iter(self.dossier().await?));
+        }
+        let mut findings = Vec::new();
+        if self.question.wants_overview() {
+            let usual =
+                ["runway:months", "metric:arr", "metric:mrr", "metric:revenue", "metric:profit", "metric:customers"];
+            let fullest = lanes::series(&mut self.connection, &[VENTURE], MAX_FINDINGS)
+                .await?
+                .into_iter()
+                .map(|(_, predicate)| predicate);
+            for predicate in Vec::from_iter(usual.into_iter().filter_map(|name| name.parse().ok()).chain(fullest)) {
+                add(&mut findings, self.findings(predicate.as_str()).await?);
+            }
+        }
+        Ok(findings)
+    }
+}
+
+/// Adds the findings that say something new.
+fn add(findings: &mut Vec<Finding>, found: Vec<Finding>) {
+    for finding in found {
+        if !findings.iter().any(|known| known.repeats(&finding)) {
+            findings.push(finding);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Takes items in: each is read on its own, and then all are stored in one write.
+
+use std::collections::HashSet;
+
+use mcp_core::store::Transaction;
+use mcp_core::{Caller, Checked, Error, IdempotencyKey, Once, Result, codes, now};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::draft::{Draft, Filing};
+use super::intake::Intake;
+use super::{Brain, INGEST, source_label};
+use crate::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
+use crate::store::sources;
+
+/// The items to take in.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct IngestItems {
+    /// The items. A bad one fails alone.
+    #[schemars(length(min = 1, max = MAX_ITEMS))]
+    pub items: Vec<Checked<Item>>,
+    /// Report what would happen, and store nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Makes a retry safe: the same key and arguments give the first result.
+    pub idempotency_key: Option<IdempotencyKey>,
+}
+
+/// What became of each item, and the totals.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ingested {
+    /// One result for each item, in order.
+    pub results: Vec<ItemResult>,
+    /// How many items were new.
+    pub ingested: usize,
+    /// How many were new versions.
+    pub updated: usize,
+    /// How many were stored before.
+    pub duplicates: usize,
+    /// How many failed.
+    pub failed: usize,
+    /// How many facts were stored in all.
+    pub facts_added: usize,
+    /// How many proposed facts were rejected in all.
+    pub facts_rejected: usize,
+    /// Whether this was only a dry run.
+    pub dry_run: bool,
+    /// Whether this is the stored result of an earlier call with the same key.
+    pub replayed: bool,
+}
+
+impl IngestItems {
+    /// A request for these items.
+    pub fn new(items: impl IntoIterator<Item = Item>) -> Self {
+        Self { items: items.into_iter().map(Checked::from).collect(), ..Self::default() }
+    }
+}
+
+impl Ingested {
+    /// Adds up some results.
+    pub fn of(mut results: Vec<ItemResult>, dry_run: bool) -> Self {
+        results.sort_by_key(|result| result.index);
+        let count = |status| results.iter().filter(|result| result.status == status).count();
+        Self {
+            ingested: count(ItemStatus::Ingested),
+            updated: count(ItemStatus::Updated),
+            duplicates: count(ItemStatus::Duplicate),
+            failed: count(ItemStatus::Failed),
+            facts_added: results.iter().map(|result| result.facts_added).sum(),
+            facts_rejected: results.iter().map(|result| result.rejected_facts.len()).sum(),
+            results,
+            dry_run,
+            replayed: false,
+        }
+    }
+}
+
+impl Brain {
+    /// Stores items as sources, with the facts that the rules and the caller find in them.
+    pub async fn ingest_items(&self, caller: &Caller, request: IngestItems) -> Result<Ingested> {
+        caller.require(INGEST)?;
+        check_count(request.items.len())?;
+        let keyed = request.idempotency_key.as_ref().map(|_| &request);
+        let mut once = Once::new(caller, "ingest_items", &keyed);
+        if let Some(first) = once.replay(&mut self.store.read().await?).await? {
+            return Ok(first);
+        }
+        let (mut drafts, mut results) = check_items(request.items);
+        let (mut transaction, filings) = loop {
+            let filings = self.prepare(caller, drafts).await?;
+            let mut transaction = self.write().await?;
+            if let Some(first) = once.replay(&mut transaction).await? {
+                return Ok(first);
+            }
+            if are_still_known(&mut transaction, &filings).await? {
+                break (transaction, filings);
+            }
+            drafts = filings.into_iter().map(|filing| filing.draft).collect();
+        };
+        for round in rounds(filings) {
+            for (source, mut result) in
+                Intake::new(self, caller, request.dry_run).store(&mut transaction, round).await?
+            {
+                once.quotes(&source_label(source));
+                result.source_id =
+                    result.source_id.filter(|_| !request.dry_run || result.status == ItemStatus::Duplicate);
+                results.push(result);
+            }
+        }
+        let reply = Ingested::of(results, request.dry_run);
+        if request.dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
+    }
+
+    /// All the slow work, done before the write begins.
+    async fn prepare(&self, caller: &Caller, mut drafts: Vec<Draft>) -> Result<Vec<Filing>> {
+        let origins: Vec<_> = drafts.iter().map(|draft| draft.origin).collect();
+        let mut stored = sources::current(&mut self.store.read().await?, &origins).await?;
+        for draft in &mut drafts {
+            // Only the first of a name is compared with the store: a second meets what the first leaves behind.
+            let source =
+                stored.iter().position(|source| source.origin == draft.origin).map(|at| stored.swap_remove(at));
+            draft.known = source.filter(|source| source.body_hash == draft.body_hash);
+        }
+        let drafts = self.on_all_cores(caller, drafts, |brain, mut draft| {
+            draft.read(brain);
+            draft
+        });
+        let drafts = drafts.await?;
+        self.on_all_cores(caller, drafts, |brain, draft| draft.file(&brain.settings)).await
+    }
+
+    /// Does `work` on each draft away from the async threads, and keeps their order.
+    async fn on_all_cores<T: Send + 'static>(
+        &self,
+        caller: &Caller,
+        mut drafts: Vec<Draft>,
+        work: fn(&Self, Draft) -> T,
+    ) -> Result<Vec<T>> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let share = drafts.len().div_ceil(cores);
+        let mut tasks = Vec::new();
+        while !drafts.is_empty() {
+            let (brain, batch): (_, Vec<_>) = (self.clone(), drafts.drain(..share.min(drafts.len())).collect());
+            let all = move || batch.into_iter().map(|draft| work(&brain, draft)).collect::<Vec<_>>();
+            tasks.push(tokio::task::spawn_blocking(all));
+        }
+        let mut done = Vec::new();
+        for task in tasks {
+            done.extend(caller.unless_cancelled(task).await?.map_err(Error::internal)?);
+        }
+        Ok(done)
+    }
+}
+
+fn check_count(count: usize) -> Result<()> {
+    match count {
+        0 => Err(Error::invalid("items", "There are no items.", "Send at least one item.")),
+        1..=MAX_ITEMS => Ok(()),
+        _ => {
+            let message = format!("There are {count} items, and one call takes {MAX_ITEMS}.");
+            Err(Error::new(codes::TOO_LARGE, message, "Send them in several calls.").field("items"))
+        }
+    }
+}
+
+/// Parts the items into drafts and the results of those that are not valid.
+fn check_items(items: Vec<Checked<Item>>) -> (Vec<Draft>, Vec<ItemResult>) {
+    let (mut drafts, mut failures, now) = (Vec::new(), Vec::new(), now());
+    for (index, Checked(item)) in items.into_iter().enumerate() {
+        let source_ref = item.as_ref().ok().map(|item| item.source_ref.chars().take(1000).collect());
+        match item.and_then(|item| Draft::new(index, item, now)) {
+            Ok(draft) => drafts.push(draft),
+            Err(error) => failures.push(ItemResult::failed(index, source_ref, error)),
+        }
+    }
+    (drafts, failures)
+}
+
+/// False if another writer has replaced or forgotten a source that was taken as read already.
+async fn are_still_known(transaction: &mut Transaction, filings: &[Filing]) -> Result<bool> {
+    let known: Vec<_> = filings.iter().filter_map(|filing| Some(filing.draft.known.as_ref()?.number)).collect();
+    if known.is_empty() {
+        return Ok(true);
+    }
+    Ok(sources::by_numbers(transaction, &known).await?.iter().filter(|source| source.is_current).count() == known.len())
+}
+
+/// Cuts the filings into runs in which no source comes twice, so that each run can be stored as one batch.
+fn rounds(filings: Vec<Filing>) -> Vec<Vec<Filing>> {
+    let mut rounds: Vec<Vec<Filing>> = Vec::new();
+    let mut origins = HashSet::new();
+    for filing in filings {
+        match rounds.last_mut() {
+            Some(round) if origins.insert(filing.draft.origin) => round.push(filing),
+            _ => {
+                origins = HashSet::from([filing.draft.origin]);
+                rounds.push(vec![filing]);
+            }
+        }
+    }
+    rounds
+}

@@ -1,0 +1,83 @@
+//! What a brain is opened with.
+
+use std::path::PathBuf;
+
+use mcp_core::search::Embeddings;
+use mcp_core::settings::SettingsFile;
+use mcp_core::store::Location;
+use mcp_core::{Error, Result, codes};
+use serde::Deserialize;
+
+use crate::reconcile::ladder::Ladder;
+use crate::vocabulary::Vocabulary;
+
+/// Where the store is, and the settings.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// The store.
+    pub db: Location,
+    /// The settings.
+    pub settings: Settings,
+}
+
+/// The brain's own keys in the settings file.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The company's name: whom "we" means.
+    pub venture: Option<String>,
+    /// The company's people, by name or mail address.
+    pub team: Vec<String>,
+    /// A TOML file of further predicates and cue words.
+    pub vocabulary: Option<PathBuf>,
+    /// What each rung of the signal ladder takes.
+    pub ladder: Ladder,
+    /// Whether search also goes by meaning.
+    pub embeddings: Embeddings,
+    /// A folder that holds the embedding model, in place of the download.
+    pub model_dir: Option<PathBuf>,
+}
+
+impl Config {
+    /// The store at `db`, with the default settings.
+    pub fn new(db: impl Into<Location>) -> Self {
+        Self { db: db.into(), settings: Settings::default() }
+    }
+
+    /// The same store, with these settings.
+    #[must_use]
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+}
+
+impl Settings {
+    /// Reads a settings file. Its paths start at the file's own folder.
+    pub fn read(file: &SettingsFile) -> Result<Self> {
+        let mut settings: Self = file.read()?;
+        for path in [&mut settings.vocabulary, &mut settings.model_dir].into_iter().flatten() {
+            *path = file.resolve(path);
+        }
+        Ok(settings)
+    }
+
+    pub(crate) fn venture(&self) -> Option<&str> {
+        self.venture.as_deref().map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn load_vocabulary(&self) -> Result<Vocabulary> {
+        let Some(path) = &self.vocabulary else { return Ok(Vocabulary::built_in()) };
+        let refusal = |cause: &dyn std::fmt::Display| {
+            let recovery = "Correct the file, or remove the `vocabulary` setting.";
+            Error::new(codes::INVALID_SETTINGS, format!("{} cannot be used: {cause}.", path.display()), recovery)
+        };
+        let toml = std::fs::read_to_string(path).map_err(|cause| refusal(&cause))?;
+        Vocabulary::built_in().extended(&toml).map_err(|cause| refusal(&cause))
+    }
+
+    pub(crate) fn search(&self) -> mcp_core::search::Settings {
+        mcp_core::search::Settings::new(self.embeddings).with_model_dir(self.model_dir.clone())
+    }
+}

@@ -1,0 +1,80 @@
+//! The facts that decisions rest on, and what has befallen them since.
+
+use std::collections::BTreeSet;
+
+use mcp_core::store::{Connection, Row, Transaction, Word};
+use mcp_core::{Result, params};
+
+use super::{add_row, listed};
+use crate::decision::Trouble;
+
+/// One fact that one decision cited.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct CitedFact {
+    pub decision: i64,
+    pub marker: usize,
+    pub fact: i64,
+    pub lane: Option<i64>,
+    pub is_watched: bool,
+    pub trouble: Option<Trouble>,
+    /// The fact that contradicts or supersedes it.
+    pub rival: Option<i64>,
+}
+
+/// Stores citations, new or changed, and brings their decisions' `needs_review` up to date.
+pub(crate) async fn save(transaction: &mut Transaction, citations: &[CitedFact]) -> Result<()> {
+    if citations.is_empty() {
+        return Ok(());
+    }
+    let mut cells = Vec::new();
+    for CitedFact { decision, marker, fact, lane, is_watched, trouble, rival } in citations {
+        add_row(&mut cells, params![decision, marker, fact, lane, is_watched, trouble.map(Word), rival]);
+    }
+    let head = "INSERT INTO brain_citations (decision, marker, fact, lane, is_watched, trouble, rival)";
+    let tail = "ON CONFLICT (decision, marker) DO UPDATE SET fact = excluded.fact, lane = excluded.lane,
+                is_watched = excluded.is_watched, trouble = excluded.trouble, rival = excluded.rival";
+    transaction.insert_many(head, 7, &cells, tail).await?;
+    let is_troubled = "CASE WHEN EXISTS (SELECT 1 FROM brain_citations c
+                       WHERE c.decision = brain_decisions.number AND c.trouble IS NOT NULL) THEN 1 ELSE 0 END";
+    let decisions: BTreeSet<_> = citations.iter().map(|citation| citation.decision).collect();
+    let sql = format!(
+        "UPDATE brain_decisions SET needs_review = 1 - needs_review WHERE number IN ({}) AND needs_review <> {is_troubled}",
+        listed(&decisions)
+    );
+    transaction.execute(&sql, &[]).await.map(drop)
+}
+
+pub(crate) async fn of_decisions(connection: &mut Connection, decisions: &[i64]) -> Result<Vec<CitedFact>> {
+    let sql =
+        format!("SELECT * FROM brain_citations WHERE decision IN ({}) ORDER BY decision, marker", listed(decisions));
+    connection.all(&sql, &[]).await?.iter().map(cited_fact).collect()
+}
+
+pub(crate) async fn of_facts(connection: &mut Connection, facts: &[i64]) -> Result<Vec<CitedFact>> {
+    let sql = format!("SELECT * FROM brain_citations WHERE fact IN ({})", listed(facts));
+    connection.all(&sql, &[]).await?.iter().map(cited_fact).collect()
+}
+
+/// The watched citations in these lanes or of these facts, each with its decision's horizon.
+pub(crate) async fn watching(
+    connection: &mut Connection,
+    lanes: &[i64],
+    facts: &[i64],
+) -> Result<Vec<(CitedFact, i64)>> {
+    let select = "SELECT c.*, d.horizon FROM brain_citations c LEFT JOIN brain_decisions d ON d.number = c.decision
+                  WHERE c.is_watched = 1";
+    let sql = format!("{select} AND c.lane IN ({}) UNION {select} AND c.fact IN ({})", listed(lanes), listed(facts));
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((cited_fact(row)?, row.get("horizon")?))).collect()
+}
+
+fn cited_fact(row: &Row) -> Result<CitedFact> {
+    Ok(CitedFact {
+        decision: row.get("decision")?,
+        marker: row.get("marker")?,
+        fact: row.get("fact")?,
+        lane: row.get("lane")?,
+        is_watched: row.get("is_watched")?,
+        trouble: row.get::<Option<Word<_>>>("trouble")?.map(|Word(trouble)| trouble),
+        rival: row.get("rival")?,
+    })
+}

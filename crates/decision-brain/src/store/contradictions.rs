@@ -1,0 +1,145 @@
+//! Contradictions and their resolutions.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
+use mcp_core::store::{Connection, Json, Row, Transaction};
+use mcp_core::{Result, params};
+use uuid::Uuid;
+
+use super::{add_row, draw_numbers, facts, listed};
+use crate::reconcile::Statement;
+use crate::service::contradictions::Resolution;
+
+#[derive(Debug, Clone)]
+pub(crate) struct StoredContradiction {
+    pub number: i64,
+    pub id: Uuid,
+    pub lane: i64,
+    pub detected_at: DateTime<Utc>,
+    pub resolution: Option<Resolution>,
+}
+
+/// Opens a contradiction in each of these lanes.
+pub(crate) async fn open(transaction: &mut Transaction, lanes: &[i64], now: DateTime<Utc>) -> Result<()> {
+    let mut cells = Vec::new();
+    for (number, lane) in (draw_numbers(transaction, "contradictions", lanes.len()).await?..).zip(lanes) {
+        add_row(&mut cells, params![number, Uuid::now_v7(), lane, now]);
+    }
+    transaction
+        .insert_many("INSERT INTO brain_contradictions (number, id, lane, detected_at)", 4, &cells, "")
+        .await
+        .map(drop)
+}
+
+/// Removes the open contradictions of lanes whose facts no longer conflict.
+pub(crate) async fn dissolve(transaction: &mut Transaction, lanes: &[i64]) -> Result<()> {
+    if lanes.is_empty() {
+        return Ok(());
+    }
+    let sql = format!("DELETE FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(lanes));
+    transaction.execute(&sql, &[]).await.map(drop)
+}
+
+/// Records a resolution, with the facts that it was about.
+pub(crate) async fn resolve(
+    transaction: &mut Transaction,
+    number: i64,
+    resolution: &Resolution,
+    facts: &[i64],
+) -> Result<()> {
+    let sql = "UPDATE brain_contradictions SET resolution = $2 WHERE number = $1";
+    transaction.execute(sql, params![number, Json(resolution)]).await?;
+    let mut cells = Vec::new();
+    for fact in facts {
+        add_row(&mut cells, params![number, fact, resolution.kept.is_none()]);
+    }
+    transaction
+        .insert_many("INSERT INTO brain_resolved_facts (contradiction, fact, is_accepted)", 3, &cells, "")
+        .await
+        .map(drop)
+}
+
+/// Carries a lane's resolved contradictions over to the lane that a merge has put its facts in.
+pub(crate) async fn move_resolved(transaction: &mut Transaction, from: i64, to: i64) -> Result<()> {
+    let sql = "UPDATE brain_contradictions SET lane = $2 WHERE lane = $1 AND resolution IS NOT NULL";
+    transaction.execute(sql, params![from, to]).await.map(drop)
+}
+
+/// Removes the resolved contradictions that forgetting has left with fewer than two values.
+pub(crate) async fn prune_resolved(transaction: &mut Transaction) -> Result<()> {
+    for sql in [
+        "DELETE FROM brain_contradictions WHERE resolution IS NOT NULL AND 2 > (
+            SELECT count(DISTINCT f.value_key) FROM brain_resolved_facts r JOIN brain_facts f ON f.number = r.fact
+            WHERE r.contradiction = brain_contradictions.number)",
+        "DELETE FROM brain_resolved_facts
+         WHERE NOT EXISTS (SELECT 1 FROM brain_contradictions c WHERE c.number = contradiction)
+            OR NOT EXISTS (SELECT 1 FROM brain_facts f WHERE f.number = fact)",
+    ] {
+        transaction.execute(sql, &[]).await?;
+    }
+    Ok(())
+}
+
+pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Option<StoredContradiction>> {
+    let row = connection.optional("SELECT * FROM brain_contradictions WHERE id = $1", params![id]).await?;
+    row.as_ref().map(contradiction).transpose()
+}
+
+/// The id of the open contradiction in each of these lanes that has one.
+pub(crate) async fn open_in(connection: &mut Connection, lanes: &[i64]) -> Result<HashMap<i64, Uuid>> {
+    let sql =
+        format!("SELECT lane, id FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(lanes));
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
+}
+
+/// Contradictions, the latest first, and how many there are in all.
+pub(crate) async fn page(
+    connection: &mut Connection,
+    resolved: Option<bool>,
+    before: Option<i64>,
+    limit: usize,
+) -> Result<(Vec<StoredContradiction>, u64)> {
+    let condition = match resolved {
+        None => "1 = 1",
+        Some(true) => "resolution IS NOT NULL",
+        Some(false) => "resolution IS NULL",
+    };
+    let total = connection.scalar(&format!("SELECT count(*) FROM brain_contradictions WHERE {condition}"), &[]).await?;
+    let sql = format!(
+        "SELECT * FROM brain_contradictions WHERE {condition} AND number < $1 ORDER BY number DESC LIMIT {limit}"
+    );
+    let rows = connection.all(&sql, params![before.unwrap_or(i64::MAX)]).await?;
+    Ok((rows.iter().map(contradiction).collect::<Result<_>>()?, total))
+}
+
+/// Up to `limit` of the facts that a contradiction had when it was resolved.
+pub(crate) async fn resolved_facts(connection: &mut Connection, number: i64, limit: usize) -> Result<Vec<Statement>> {
+    let numbers =
+        format!("SELECT fact FROM brain_resolved_facts WHERE contradiction = $1 ORDER BY fact DESC LIMIT {limit}");
+    facts::select(connection, &format!("f.number IN ({numbers})"), params![number]).await
+}
+
+/// The facts in these lanes that a person has ruled may stand side by side.
+pub(crate) async fn accepted_facts(connection: &mut Connection, lanes: &[i64]) -> Result<Vec<Statement>> {
+    if lanes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let sql = format!(
+        "SELECT r.fact FROM brain_contradictions c JOIN brain_resolved_facts r ON r.contradiction = c.number
+         WHERE c.lane IN ({}) AND r.is_accepted = 1",
+        listed(lanes)
+    );
+    let numbers = connection.column(&sql, &[]).await?;
+    facts::by_numbers(connection, &numbers).await
+}
+
+fn contradiction(row: &Row) -> Result<StoredContradiction> {
+    Ok(StoredContradiction {
+        number: row.get("number")?,
+        id: row.get("id")?,
+        lane: row.get("lane")?,
+        detected_at: row.get("detected_at")?,
+        resolution: row.get::<Option<Json<_>>>("resolution")?.map(|Json(resolution)| resolution),
+    })
+}

@@ -1,0 +1,364 @@
+//! Facts, the rulings on them, and the words by which their predicates are found.
+
+use std::collections::{BTreeSet, HashMap};
+
+use chrono::{DateTime, Utc};
+use mcp_core::store::{Connection, Json, Param, Row, Transaction, Word, placeholders};
+use mcp_core::{Result, params};
+use uuid::Uuid;
+
+use super::{Conditions, Predicates, add_row, listed};
+use crate::brief::evidence::FoundPassage;
+use crate::fact::{Fact, FactStatus, Predicate, Span};
+use crate::reconcile::{Fate, Statement, WINDOW_DAYS};
+
+/// Which facts to read. The default is all of them.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct FactFilter {
+    pub predicates: Option<Predicates>,
+    /// Entities that a fact is about, or whose voice it is.
+    pub entities: Option<Vec<i64>>,
+    pub subjects: Option<Vec<i64>>,
+    pub accounts: Option<Vec<i64>>,
+    pub min_tier: Option<u8>,
+    pub status: Option<FactStatus>,
+    pub since: Option<DateTime<Utc>>,
+    /// Only sources dated up to then count, for `status` too.
+    pub as_of: Option<DateTime<Utc>>,
+    pub signal: Option<i64>,
+    pub source: Option<i64>,
+}
+
+impl FactFilter {
+    pub(crate) fn standing(as_of: Option<DateTime<Utc>>) -> Self {
+        Self { status: Some(FactStatus::Active), as_of, ..Self::default() }
+    }
+
+    pub(super) fn conditions(&self) -> Conditions {
+        let mut conditions = Conditions::default();
+        if let Some(predicates) = &self.predicates {
+            predicates.restrict(&mut conditions, "f.predicate");
+        }
+        if let Some(entities) = self.entities.as_ref().map(listed) {
+            conditions.add(format!("f.subject IN ({entities}) OR f.account IN ({entities})"));
+        }
+        for (column, entities) in [("f.subject", &self.subjects), ("f.account", &self.accounts)] {
+            entities.iter().for_each(|entities| conditions.add(format!("{column} IN ({})", listed(entities))));
+        }
+        conditions.add_with("f.tier >= ?", self.min_tier);
+        conditions.add_with("f.valid_at >= ?", self.since);
+        conditions.add_with("f.signal = ?", self.signal);
+        conditions.add_with("f.source = ?", self.source);
+        if let Some(status) = self.status {
+            conditions.add(has_status(status, self.as_of));
+        }
+        conditions
+    }
+}
+
+/// The condition that the fact `f` had a status, given only the sources dated up to `as_of`.
+pub(super) fn has_status(status: FactStatus, as_of: Option<DateTime<Utc>>) -> String {
+    let Some(then) = as_of.map(|as_of| as_of.timestamp_millis()) else { return format!("f.status = '{status}'") };
+    // The same rule as `lane::outdates`. The first bound on `g.valid_at` is only there for the index.
+    let stood = format!(
+        "f.status = 'active' OR (f.fate IS NULL OR coalesce(f.fate_at, {then}) > {then}) AND NOT EXISTS (
+            SELECT 1 FROM brain_facts g
+            WHERE f.period IS NULL AND g.lane = f.lane AND g.status IN ('active', 'superseded') AND g.is_own IN (0, 1)
+              AND g.valid_at > f.valid_at AND g.valid_at <= {then} AND g.day > f.day + {WINDOW_DAYS}
+              AND g.fate IS NULL AND g.value_key <> f.value_key AND g.tier >= f.tier AND g.is_own >= f.is_own
+              AND g.modality IN ('actual', f.modality))"
+    );
+    match status {
+        FactStatus::Active => format!("f.valid_at <= {then} AND ({stood})"),
+        FactStatus::Superseded => format!("f.valid_at <= {then} AND f.status = 'superseded' AND NOT ({stood})"),
+        FactStatus::Retracted => format!("f.valid_at <= {then} AND f.status = 'retracted'"),
+    }
+}
+
+pub(crate) async fn insert(transaction: &mut Transaction, statements: &[Statement]) -> Result<()> {
+    let mut cells = Vec::new();
+    for statement in statements {
+        let Statement { fact, number, lineage, claim, source, subject, account, rounding, lane, fate, .. } = statement;
+        add_row(&mut cells, params![number, lineage, claim, source, subject, account, rounding, lane]);
+        add_row(&mut cells, params![!statement.is_research(), statement.value_key(), statement.day()]);
+        add_row(
+            &mut cells,
+            params![statement.signal_key(), statement.voice(), fate.map(Fate::name), fate.and_then(Fate::since)],
+        );
+        add_row(
+            &mut cells,
+            params![fact.id, fact.subject_type.as_str(), fact.speaker, fact.predicate.as_str(), Json(&fact.value)],
+        );
+        add_row(
+            &mut cells,
+            params![fact.modality.as_str(), fact.condition, fact.period.map(String::from), fact.evidence_tier],
+        );
+        add_row(&mut cells, params![fact.confidence, fact.verbatim_quote, fact.span.start, fact.span.end]);
+        add_row(&mut cells, params![fact.valid_at, fact.learned_at, fact.status.as_str()]);
+    }
+    let head = "INSERT INTO brain_facts (number, lineage, claim, source, subject, account, rounding, lane,
+        is_own, value_key, day, signal, voice, fate, fate_at, id, subject_type, speaker, predicate, value,
+        modality, condition, period, tier, confidence, quote, span_start, span_end, valid_at, learned_at, status)";
+    transaction.insert_many(head, 31, &cells, "").await?;
+    let mut labels = Vec::new();
+    for predicate in statements.iter().map(|statement| &statement.fact.predicate).collect::<BTreeSet<_>>() {
+        // The empty word lists every predicate, also one whose topic is all stop words.
+        for word in predicate_words(predicate).into_iter().chain([String::new()]) {
+            add_row(&mut labels, params![word, predicate.as_str()]);
+        }
+    }
+    transaction
+        .insert_many("INSERT INTO brain_labels (word, predicate)", 2, &labels, "ON CONFLICT DO NOTHING")
+        .await
+        .map(drop)
+}
+
+/// The stems of a predicate's topic.
+pub(crate) fn predicate_words(predicate: &Predicate) -> Vec<String> {
+    mcp_core::search::words(&predicate.topic().replace('_', " "))
+}
+
+/// The stored predicates whose topics have any of these stems.
+pub(crate) async fn predicates_with(connection: &mut Connection, stems: &[String]) -> Result<Vec<Predicate>> {
+    let sql = format!(
+        "SELECT predicate FROM brain_labels WHERE word IN ({}) GROUP BY predicate
+         ORDER BY count(*) DESC, length(predicate), predicate LIMIT 300",
+        placeholders(1, stems.len())
+    );
+    let stems: Vec<_> = stems.iter().map(|stem| Param::Text(Some(stem.into()))).collect();
+    connection.all(&sql, &stems).await?.iter().map(|row| row.word("predicate")).collect()
+}
+
+/// The stored predicates of a family, or the one that is named.
+pub(crate) async fn stored_predicates(connection: &mut Connection, predicates: &Predicates) -> Result<Vec<String>> {
+    let mut conditions = Conditions::default();
+    predicates.restrict(&mut conditions, "predicate");
+    let sql = format!(
+        "SELECT predicate FROM brain_labels WHERE word = '' AND {} ORDER BY predicate LIMIT 40",
+        conditions.sql()
+    );
+    connection.column(&sql, &conditions.params).await
+}
+
+pub(crate) async fn set_status(transaction: &mut Transaction, numbers: &[i64], status: FactStatus) -> Result<()> {
+    if numbers.is_empty() {
+        return Ok(());
+    }
+    let sql = format!("UPDATE brain_facts SET status = $1 WHERE number IN ({})", listed(numbers));
+    transaction.execute(&sql, params![Word(status)]).await.map(drop)
+}
+
+pub(crate) async fn set_fate(transaction: &mut Transaction, numbers: &[i64], fate: Fate) -> Result<()> {
+    let sql =
+        format!("UPDATE brain_facts SET status = $1, fate = $2, fate_at = $3 WHERE number IN ({})", listed(numbers));
+    transaction.execute(&sql, params![Word(fate.status()), fate.name(), fate.since()]).await.map(drop)
+}
+
+/// Writes the entities of a fact anew, with the keys that follow from them.
+pub(crate) async fn reassign(transaction: &mut Transaction, statement: &Statement) -> Result<()> {
+    let sql = "UPDATE brain_facts SET subject = $2, account = $3, lane = $4, signal = $5, voice = $6 WHERE number = $1";
+    let Statement { number, subject, account, lane, .. } = statement;
+    transaction
+        .execute(sql, params![number, subject, account, lane, statement.signal_key(), statement.voice()])
+        .await?;
+    transaction.execute("UPDATE brain_citations SET lane = $2 WHERE fact = $1", params![number, lane]).await.map(drop)
+}
+
+/// Deletes the facts of some sources, and the predicates that only they had.
+pub(crate) async fn delete_of_sources(transaction: &mut Transaction, sources: &[i64]) -> Result<()> {
+    transaction.execute(&format!("DELETE FROM brain_facts WHERE source IN ({})", listed(sources)), &[]).await?;
+    let unused = "DELETE FROM brain_labels
+                  WHERE NOT EXISTS (SELECT 1 FROM brain_facts f WHERE f.predicate = brain_labels.predicate)";
+    transaction.execute(unused, &[]).await.map(drop)
+}
+
+/// Remembers a person's ruling on some facts, for later versions of their sources.
+pub(crate) async fn record_rulings(
+    transaction: &mut Transaction,
+    statements: &[Statement],
+    fate: Fate,
+    (reason, by, at): (Option<&str>, &str, DateTime<Utc>),
+) -> Result<()> {
+    let mut cells = Vec::new();
+    for (origin, claim) in
+        statements.iter().map(|statement| (statement.origin, statement.claim)).collect::<BTreeSet<_>>()
+    {
+        add_row(&mut cells, params![origin, claim, fate.name(), fate.since(), reason, by, at]);
+    }
+    let head = "INSERT INTO brain_rulings (origin, claim, fate, fate_at, reason, ruled_by, ruled_at)";
+    let tail = "ON CONFLICT (origin, claim) DO UPDATE SET fate = excluded.fate, fate_at = excluded.fate_at,
+                reason = excluded.reason, ruled_by = excluded.ruled_by, ruled_at = excluded.ruled_at";
+    transaction.insert_many(head, 7, &cells, tail).await.map(drop)
+}
+
+/// The rulings on the claims of some origins, by origin and claim.
+pub(crate) async fn rulings(connection: &mut Connection, origins: &[i64]) -> Result<HashMap<(i64, i64), Option<Fate>>> {
+    let sql = format!("SELECT * FROM brain_rulings WHERE origin IN ({})", listed(origins));
+    connection
+        .all(&sql, &[])
+        .await?
+        .iter()
+        .map(|row| Ok(((row.get("origin")?, row.get("claim")?), fate(row)?)))
+        .collect()
+}
+
+pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Option<Statement>> {
+    Ok(select(connection, "f.id = $1", params![id]).await?.pop())
+}
+
+/// The facts with these numbers, in that order.
+pub(crate) async fn by_numbers(connection: &mut Connection, numbers: &[i64]) -> Result<Vec<Statement>> {
+    if numbers.is_empty() {
+        return Ok(Vec::new());
+    }
+    let found = select(connection, &format!("f.number IN ({})", listed(numbers)), &[]).await?;
+    let mut found: HashMap<_, _> = found.into_iter().map(|statement| (statement.number, statement)).collect();
+    Ok(numbers.iter().filter_map(|number| found.remove(number)).collect())
+}
+
+pub(crate) async fn of_sources(connection: &mut Connection, sources: &[i64]) -> Result<Vec<Statement>> {
+    select(connection, &format!("f.source IN ({}) ORDER BY f.number", listed(sources)), &[]).await
+}
+
+/// The lane of each of these facts that is still stored.
+pub(crate) async fn lanes_of(connection: &mut Connection, numbers: &[i64]) -> Result<BTreeSet<(i64, Option<i64>)>> {
+    let sql = format!("SELECT number, lane FROM brain_facts WHERE number IN ({})", listed(numbers));
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
+}
+
+/// The facts, of any status, that were read in these passages and whose predicates start with one of `targets`.
+pub(crate) async fn in_passages(
+    connection: &mut Connection,
+    passages: &[FoundPassage],
+    targets: &[String],
+) -> Result<Vec<Statement>> {
+    let inside = |FoundPassage { source, passage, .. }: &FoundPassage| {
+        format!("f.source = {source} AND f.span_start < {} AND f.span_end > {}", passage.span.end, passage.span.start)
+    };
+    if passages.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut statements = select(connection, &passages.iter().map(inside).collect::<Vec<_>>().join(" OR "), &[]).await?;
+    statements.retain(|statement| targets.iter().any(|target| statement.fact.predicate.as_str().starts_with(target)));
+    Ok(statements)
+}
+
+/// Every fact that is about an entity or in its voice.
+pub(crate) async fn of_entity(connection: &mut Connection, entity: i64) -> Result<Vec<Statement>> {
+    select(connection, "f.subject = $1 OR f.account = $1", params![entity]).await
+}
+
+/// The matching facts, the latest first and each source's in the order of its text.
+pub(crate) async fn latest(
+    connection: &mut Connection,
+    filter: &FactFilter,
+    after: Option<(i64, i64)>,
+    limit: usize,
+) -> Result<Vec<Statement>> {
+    let mut conditions = filter.conditions();
+    if let Some((valid_at, number)) = after {
+        conditions.add(format!("f.valid_at < {valid_at} OR f.valid_at = {valid_at} AND f.number > {number}"));
+    }
+    let sql = format!(
+        "SELECT number FROM brain_facts f WHERE {} ORDER BY valid_at DESC, number LIMIT {limit}",
+        conditions.sql()
+    );
+    let numbers = connection.column(&sql, &conditions.params).await?;
+    by_numbers(connection, &numbers).await
+}
+
+/// Some of the latest matching facts. Unlike [`latest`], it leaves ties to the index, and so never sorts them.
+pub(crate) async fn recent(connection: &mut Connection, filter: &FactFilter, limit: usize) -> Result<Vec<Statement>> {
+    let conditions = filter.conditions();
+    let sql =
+        format!("SELECT number FROM brain_facts f WHERE {} ORDER BY valid_at DESC LIMIT {limit}", conditions.sql());
+    select(connection, &format!("f.number IN ({sql})"), &conditions.params).await
+}
+
+pub(crate) async fn count(connection: &mut Connection, filter: &FactFilter) -> Result<u64> {
+    let conditions = filter.conditions();
+    connection
+        .scalar(&format!("SELECT count(*) FROM brain_facts f WHERE {}", conditions.sql()), &conditions.params)
+        .await
+}
+
+/// Those of `numbers` that match.
+pub(crate) async fn among(connection: &mut Connection, filter: &FactFilter, numbers: &[i64]) -> Result<Vec<i64>> {
+    let conditions = filter.conditions();
+    let sql =
+        format!("SELECT number FROM brain_facts f WHERE f.number IN ({}) AND {}", listed(numbers), conditions.sql());
+    connection.column(&sql, &conditions.params).await
+}
+
+/// How many facts of each predicate some sources yielded.
+pub(crate) async fn yields(connection: &mut Connection, sources: &[i64]) -> Result<Vec<(i64, Predicate, u64)>> {
+    let sql = format!(
+        "SELECT source, predicate, count(*) AS facts FROM brain_facts WHERE source IN ({})
+         GROUP BY source, predicate ORDER BY facts DESC, predicate",
+        listed(sources)
+    );
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.word("predicate")?, row.at(2)?))).collect()
+}
+
+pub(super) async fn select(
+    connection: &mut Connection,
+    condition: &str,
+    params: &[Param<'_>],
+) -> Result<Vec<Statement>> {
+    // Left joins keep the planner from starting anywhere but at the facts.
+    let sql = format!(
+        "SELECT f.number, f.id, f.lineage, f.claim, f.source, f.subject, f.subject_type, f.account, f.speaker,
+                f.predicate, f.value, f.rounding, f.modality, f.condition, f.period, f.tier, f.confidence, f.quote,
+                f.span_start, f.span_end, f.valid_at, f.learned_at, f.lane, f.status, f.fate, f.fate_at,
+                s.id AS source_id, s.origin, s.source_ref, s.source_type, e.name AS subject_name, a.name AS account_name
+         FROM brain_facts f
+         LEFT JOIN brain_sources s ON s.number = f.source
+         LEFT JOIN brain_entities e ON e.key = f.subject
+         LEFT JOIN brain_entities a ON a.key = f.account
+         WHERE {condition}"
+    );
+    connection.all(&sql, params).await?.iter().map(statement).collect()
+}
+
+fn statement(row: &Row) -> Result<Statement> {
+    let fact = Fact {
+        id: row.get("id")?,
+        subject: row.get("subject_name")?,
+        subject_type: row.word("subject_type")?,
+        predicate: row.word("predicate")?,
+        value: row.json("value")?,
+        modality: row.word("modality")?,
+        condition: row.get("condition")?,
+        period: row.get::<Option<Word<_>>>("period")?.map(|Word(period)| period),
+        evidence_tier: row.get("tier")?,
+        confidence: row.get("confidence")?,
+        verbatim_quote: row.get("quote")?,
+        span: Span { start: row.get("span_start")?, end: row.get("span_end")? },
+        source_id: row.get("source_id")?,
+        source_ref: row.get("source_ref")?,
+        valid_at: row.get("valid_at")?,
+        learned_at: row.get("learned_at")?,
+        status: row.word("status")?,
+        speaker: row.get("speaker")?,
+        account: row.get("account_name")?,
+    };
+    Ok(Statement {
+        fact,
+        number: row.get("number")?,
+        lineage: row.get("lineage")?,
+        claim: row.get("claim")?,
+        source: row.get("source")?,
+        origin: row.get("origin")?,
+        source_type: row.word("source_type")?,
+        subject: row.get("subject")?,
+        account: row.get("account")?,
+        rounding: row.get("rounding")?,
+        lane: row.get("lane")?,
+        fate: fate(row)?,
+    })
+}
+
+fn fate(row: &Row) -> Result<Option<Fate>> {
+    let since = row.get("fate_at")?;
+    Ok(row.get::<Option<String>>("fate")?.and_then(|name| Fate::from_parts(&name, since)))
+}

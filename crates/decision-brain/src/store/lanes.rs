@@ -1,0 +1,128 @@
+//! Lanes: their summaries, and their facts in the few slices that placing a fact or answering a question needs.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Days, NaiveDate, NaiveTime, Utc};
+use mcp_core::store::{Connection, Json, Transaction};
+use mcp_core::{Result, params};
+
+use super::facts::{self, has_status};
+use super::{add_row, listed};
+use crate::fact::{FactStatus, Period, Predicate};
+use crate::reconcile::lane::Summary;
+use crate::reconcile::{Statement, WINDOW_DAYS};
+
+/// Sorts after every date.
+const NO_PERIOD: &str = "none";
+
+/// SQLite limits how deep an expression may nest, and a chain of `OR`s nests.
+const LANES_PER_QUERY: usize = 200;
+
+pub(crate) async fn summaries(connection: &mut Connection, keys: &[i64]) -> Result<HashMap<i64, Summary>> {
+    let sql = format!("SELECT key, summary FROM brain_lanes WHERE key IN ({})", listed(keys));
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.get("key")?, row.json("summary")?))).collect()
+}
+
+/// Stores summaries, each given with any fact of its lane.
+pub(crate) async fn save(transaction: &mut Transaction, lanes: &[(&Statement, &Summary)]) -> Result<()> {
+    let mut cells = Vec::new();
+    for (Statement { lane, subject, fact, .. }, summary) in lanes {
+        let period_end = fact.period.map_or(NO_PERIOD.to_owned(), |period| period.last_day().to_string());
+        add_row(&mut cells, params![lane, subject, fact.predicate.as_str(), period_end, Json(summary)]);
+    }
+    let head = "INSERT INTO brain_lanes (key, subject, predicate, period_end, summary)";
+    transaction
+        .insert_many(head, 5, &cells, "ON CONFLICT (key) DO UPDATE SET summary = excluded.summary")
+        .await
+        .map(drop)
+}
+
+pub(crate) async fn delete(transaction: &mut Transaction, keys: &[i64]) -> Result<()> {
+    if keys.is_empty() {
+        return Ok(());
+    }
+    transaction.execute(&format!("DELETE FROM brain_lanes WHERE key IN ({})", listed(keys)), &[]).await.map(drop)
+}
+
+/// Every fact of these lanes, whatever became of it.
+pub(crate) async fn all_facts(connection: &mut Connection, keys: &[i64]) -> Result<Vec<Statement>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    facts::select(connection, &format!("f.lane IN ({})", listed(keys)), &[]).await
+}
+
+pub(crate) async fn active_facts(connection: &mut Connection, keys: &[i64]) -> Result<Vec<Statement>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    facts::select(connection, &format!("f.lane IN ({}) AND f.status = 'active'", listed(keys)), &[]).await
+}
+
+/// The active facts that a new one could outdate, given each lane's latest new date and highest new tier.
+pub(crate) async fn aging_facts(connection: &mut Connection, lanes: &[(i64, NaiveDate, u8)]) -> Result<Vec<Statement>> {
+    let mut found = Vec::new();
+    for lanes in lanes.chunks(LANES_PER_QUERY) {
+        let slice = |(key, date, tier): &(i64, NaiveDate, u8)| {
+            let before = (*date - Days::new(WINDOW_DAYS as u64)).and_time(NaiveTime::MIN).and_utc().timestamp_millis();
+            format!(
+                "f.lane = {key} AND f.status = 'active' AND f.is_own IN (0, 1) AND f.valid_at < {before} AND f.tier <= {tier}"
+            )
+        };
+        found.extend(facts::select(connection, &lanes.iter().map(slice).collect::<Vec<_>>().join(" OR "), &[]).await?);
+    }
+    Ok(found)
+}
+
+/// The first `limit` facts of a lane that had `status` at `as_of`, in order of precedence.
+pub(crate) async fn leading_facts(
+    connection: &mut Connection,
+    key: i64,
+    (status, as_of): (FactStatus, Option<DateTime<Utc>>),
+    limit: usize,
+) -> Result<Vec<Statement>> {
+    let leading = leading_numbers("$1", status, as_of);
+    facts::select(connection, &format!("f.number IN ({leading} LIMIT {limit})"), params![key]).await
+}
+
+/// The leading fact of each of a subject's lanes for a predicate: those with no period, and the latest `limit` that
+/// end with `until` or before.
+pub(crate) async fn heads(
+    connection: &mut Connection,
+    (subject, predicate): (i64, &Predicate),
+    until: Option<Period>,
+    as_of: Option<DateTime<Utc>>,
+    limit: usize,
+) -> Result<Vec<Statement>> {
+    let until = until.map_or(NO_PERIOD.to_owned(), |period| period.last_day().to_string());
+    let head = format!("({} LIMIT 1)", leading_numbers("l.key", FactStatus::Active, as_of));
+    let lanes = format!("SELECT {head} AS head FROM brain_lanes l WHERE l.subject = $1 AND l.predicate = $2");
+    let condition = format!(
+        "f.number IN (SELECT head FROM ({lanes} AND l.period_end <= $3 AND {head} IS NOT NULL
+                                        ORDER BY l.period_end DESC LIMIT {limit}) AS dated
+                      UNION ALL {lanes} AND l.period_end = '{NO_PERIOD}')"
+    );
+    facts::select(connection, &condition, params![subject, predicate.as_str(), until]).await
+}
+
+/// Each subject and predicate that has figures, with how many periods it has them for, the fullest first.
+pub(crate) async fn series(
+    connection: &mut Connection,
+    subjects: &[i64],
+    limit: usize,
+) -> Result<Vec<(i64, Predicate)>> {
+    let sql = format!(
+        "SELECT subject, predicate FROM brain_lanes WHERE subject IN ({})
+         GROUP BY subject, predicate ORDER BY count(*) DESC, predicate LIMIT {limit}",
+        listed(subjects)
+    );
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.get("subject")?, row.word("predicate")?))).collect()
+}
+
+fn leading_numbers(lane: &str, status: FactStatus, as_of: Option<DateTime<Utc>>) -> String {
+    format!(
+        "SELECT f.number FROM brain_facts f WHERE f.lane = {lane} AND {}
+         ORDER BY f.is_own DESC, f.valid_at DESC, f.confidence DESC",
+        has_status(status, as_of)
+    )
+}
