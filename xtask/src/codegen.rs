@@ -1,5 +1,7 @@
 //! `cargo xtask codegen`: writes the generated files, or checks that they are current.
 
+mod tools;
+
 use std::{
     collections::BTreeMap,
     fs,
@@ -26,6 +28,8 @@ impl Codegen {
     pub(crate) fn run(self) -> Result<()> {
         let mut files = Files::new();
         add_migrations(&mut files)?;
+        tools::add::<magi_board::Board>(&mut files)?;
+        tools::add::<dag_memory::DagMemory>(&mut files)?;
 
         files.retain(|path, wanted| fs::read_to_string(root().join(path)).ok() != *wanted);
         if self.check {

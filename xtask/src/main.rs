@@ -1,30 +1,6 @@
-//! Cabinet's development tasks: `cargo xtask --help`.
-
-mod bench;
-mod codegen;
-mod eval;
-mod memory;
-mod workspace;
-
-use clap::Parser;
-
-/// Cabinet's development tasks
-#[derive(Parser)]
-#[command(name = "cargo xtask")]
-enum Task {
-    /// Write the generated files: tool manifests and reference, schemas, and each crate's copy of its migrations
-    Codegen(codegen::Codegen),
-    /// Measure the quality of answers and search on public data
-    Eval(eval::Eval),
-    /// Measure the speed of release builds, beside their peers
-    Bench(bench::Bench),
-}
+//! `cargo xtask`.
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    match Task::parse() {
-        Task::Codegen(codegen) => codegen.run(),
-        Task::Eval(eval) => eval.run().await,
-        Task::Bench(bench) => bench.run().await,
-    }
+    xtask::run().await
 }

@@ -8,30 +8,33 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+/// The names of the three binaries.
+pub const SERVERS: [&str; 3] = ["decision-brain", "magi-board", "dag-memory"];
+
 /// The folder of the workspace's `Cargo.toml`.
-pub(crate) fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".."))
 }
 
 /// Builds a server with optimisations, and gives its path.
-pub(crate) fn release_binary(server: &str) -> Result<PathBuf> {
+pub fn release_binary(server: &str) -> Result<PathBuf> {
     build(server, "release")
 }
 
 /// Builds a server as the tests do, and gives its path.
-pub(crate) fn debug_binary(server: &str) -> Result<PathBuf> {
+pub fn debug_binary(server: &str) -> Result<PathBuf> {
     build(server, "dev")
 }
 
 /// A folder under `target/` that lasts between runs, for peers and other things that are slow to fetch.
-pub(crate) fn cache(name: &str) -> Result<PathBuf> {
+pub fn cache(name: &str) -> Result<PathBuf> {
     let folder = root().join("target/xtask").join(name);
     std::fs::create_dir_all(&folder)?;
     Ok(folder)
 }
 
 /// Runs a step of a task, and fails if it does.
-pub(crate) fn run(command: &mut Command) -> Result<()> {
+pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("{:?} does not start", command.get_program()))?;
     ensure!(status.success(), "{command:?} ended with {status}");
     Ok(())
