@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: runs the chosen benchmarks, or all of them.
 
+mod brain;
 mod memory;
 
 use anyhow::Result;
@@ -16,6 +17,8 @@ pub(crate) struct Bench {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
+    /// decision-brain's ingestion and answers, as its store grows
+    Brain,
     /// dag-memory's bank, beside server-memory and mcp-memory-service
     Memory,
 }
@@ -24,8 +27,9 @@ impl Bench {
     pub(crate) async fn run(self) -> Result<()> {
         for suite in if self.suites.is_empty() { Suite::value_variants() } else { &self.suites } {
             match *suite {
-Suite::Memory => memory::run(self.data.as_deref())?,
-}
+                Suite::Brain => brain::run(self.data.as_deref())?,
+                Suite::Memory => memory::run(self.data.as_deref())?,
+            }
         }
         Ok(())
     }

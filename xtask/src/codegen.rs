@@ -28,6 +28,7 @@ impl Codegen {
     pub(crate) fn run(self) -> Result<()> {
         let mut files = Files::new();
         add_migrations(&mut files)?;
+        tools::add::<decision_brain::Brain>(&mut files)?;
         tools::add::<magi_board::Board>(&mut files)?;
         tools::add::<dag_memory::DagMemory>(&mut files)?;
 

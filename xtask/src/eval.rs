@@ -1,5 +1,6 @@
 //! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
 
+mod meetings;
 mod retrieval;
 
 use std::path::PathBuf;
@@ -18,6 +19,8 @@ pub(crate) struct Eval {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Set {
+    /// decision-brain cites the part of a meeting that a question is about
+    Meetings,
     /// dag-memory finds stored texts again
     Retrieval,
     /// The same for mcp-memory-service, on locomo
@@ -28,9 +31,10 @@ impl Eval {
     pub(crate) async fn run(self) -> Result<()> {
         for set in if self.sets.is_empty() { Set::value_variants() } else { &self.sets } {
             match *set {
-Set::Retrieval => retrieval::run(&self.data).await?,
-Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
-}
+                Set::Meetings => meetings::run(&self.data)?,
+                Set::Retrieval => retrieval::run(&self.data).await?,
+                Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
+            }
         }
         Ok(())
     }

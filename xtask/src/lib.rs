@@ -1,6 +1,7 @@
 //! Cabinet's development tasks: `cargo xtask --help`. It is a library so that the tests across servers can share it.
 
 mod bench;
+mod brain;
 mod codegen;
 mod eval;
 mod memory;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 pub(crate) use self::peers::{MEMORY_SERVICE, SERVER_MEMORY};
-use self::session::Session;
+pub(crate) use self::session::Session;
 
 /// A running memory server.
 pub(crate) struct MemoryServer {

@@ -49,8 +49,8 @@ pub struct Brief {
     /// Why the rules worded the brief although a model is set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model_failure: Option<String>,
-    /// How the sources were searched.
-    pub mode: Mode,
+    /// How the sources' text was searched. Null if the facts answered, so that it was not.
+    pub mode: Option<Mode>,
 }
 
 named_enum! {

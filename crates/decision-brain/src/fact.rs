@@ -67,23 +67,28 @@ pub struct Fact {
 #[non_exhaustive]
 pub struct ProposedFact {
     /// Who or what the fact is about. "we" means the venture.
+    #[schemars(length(max = 200))]
     pub subject: String,
     /// What kind of thing the subject is.
     pub subject_type: SubjectType,
     /// What is stated, as `family:topic`, such as `runway:months` or `objection:price`.
+    #[schemars(length(max = 130))]
     pub predicate: String,
     /// `{"number": 1200000, "unit": "USD"}`, with `max` for a range, or `{"text": "enterprise"}`.
     pub value: Value,
     /// The words of the body that state the fact, copied exactly.
+    #[schemars(length(max = 2000))]
     pub verbatim_quote: String,
     /// Defaults to `actual`, or to `conditional` when there is a `condition`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub modality: Option<Modality>,
     /// What a conditional fact depends on, such as "once we hire".
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 500))]
     pub condition: Option<String>,
     /// The time that the fact speaks of: `2026`, `2026-Q3` or `2026-03`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 16))]
     pub period: Option<String>,
     /// 1 casual mention, 2 hint, 3 direct claim (the default), 4 claim with context, 5 committed statement.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,9 +101,11 @@ pub struct ProposedFact {
     pub span: Option<Span>,
     /// Who said it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 200))]
     pub speaker: Option<String>,
     /// The customer, prospect or investor whose voice it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 200))]
     pub account: Option<String>,
 }
 

@@ -189,7 +189,7 @@ fn kept_store(size: usize) -> Result<PathBuf> {
     Ok(cache("memory-stores")?.join(format!("{size}.db")))
 }
 
-fn median(mut times: Vec<Duration>) -> Duration {
+pub(super) fn median(mut times: Vec<Duration>) -> Duration {
     times.sort_unstable();
     times[times.len() / 2]
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-pub(super) struct Session {
+pub(crate) struct Session {
     pub(super) start_time: Duration,
     child: Child,
     replies: BufReader<ChildStdout>,
@@ -16,7 +16,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn start(command: &mut Command) -> Result<Self> {
+    pub(crate) fn start(command: &mut Command) -> Result<Self> {
         let began = Instant::now();
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = spawned.with_context(|| format!("{:?} does not start", command.get_program()))?;
@@ -34,7 +34,7 @@ impl Session {
     }
 
     /// A tool's structured result or else its text, and how long it took.
-    pub(super) fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, Duration)> {
+    pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, Duration)> {
         let (mut result, time) = self.ask("tools/call", json!({"name": tool, "arguments": arguments}))?;
         ensure!(result["isError"] != true, "{tool} failed: {}", result["content"]);
         let structured = Some(result["structuredContent"].take()).filter(Value::is_object);

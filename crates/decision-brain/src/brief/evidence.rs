@@ -30,7 +30,7 @@ pub(crate) struct Evidence {
     /// What was looked for in vain, in words.
     pub gaps: Vec<String>,
     pub precedents: Vec<Precedent>,
-    pub mode: Mode,
+    pub mode: Option<Mode>,
 }
 
 /// What the facts say on one predicate or family.

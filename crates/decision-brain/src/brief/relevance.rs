@@ -62,7 +62,7 @@ pub(crate) fn arrange(
     mut findings: Vec<Finding>,
     mut passages: Vec<FoundPassage>,
     missing: &[String],
-    mode: Mode,
+    mode: Option<Mode>,
 ) -> Evidence {
     let open = unexplained(question, &findings);
     let is_figure =

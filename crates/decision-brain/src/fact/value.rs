@@ -142,9 +142,11 @@ struct ValueFields {
     max: Option<f64>,
     /// An ISO currency code such as `USD`, or `percent`, `months` or `count`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 40))]
     unit: Option<String>,
     /// A category, a name or a short phrase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 500))]
     text: Option<String>,
 }
 

@@ -54,11 +54,11 @@ impl Brain {
         drop(researcher);
         findings.truncate(MAX_FINDINGS);
         let missing: Vec<_> = missing.iter().map(|target| self.target_label(target)).collect();
-        let (passages, mode) = if relevance::needs_passages(question, &findings) {
-            self.passages(question, findings.is_empty().then_some(&missing), as_of).await?
-        } else {
-            (Vec::new(), Mode::Keyword)
-        };
+        let (mut passages, mut mode) = (Vec::new(), None);
+        if relevance::needs_passages(question, &findings) {
+            let searched = self.passages(question, findings.is_empty().then_some(&missing), as_of).await?;
+            (passages, mode) = (searched.0, Some(searched.1));
+        }
         Ok(arrange(question, findings, passages, &missing, mode))
     }
 

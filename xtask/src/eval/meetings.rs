@@ -1,0 +1,69 @@
+//! How often `ask` cites the part of a meeting that a question is about.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use mcp_core::cli::output;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::memory::Session;
+use crate::workspace::release_binary;
+
+const CITATIONS_COUNTED: usize = 3;
+/// Each value of `--embeddings`, and the mode that it must give.
+const MODES: [(&str, &str); 2] = [("on", "hybrid"), ("off", "keyword")];
+
+#[derive(Deserialize)]
+struct Question {
+    file: String,
+    question: String,
+    spans: Vec<[u64; 2]>,
+}
+
+#[derive(Default)]
+struct Score {
+    asked: usize,
+    hits: usize,
+    answered: usize,
+}
+
+pub(super) fn run(data: &Path) -> Result<()> {
+    let binary = release_binary("decision-brain")?;
+    let mut meetings: BTreeMap<String, Vec<Question>> = BTreeMap::new();
+    for line in fs::read_to_string(data.join("meetings.jsonl")).context("meetings.jsonl")?.lines() {
+        let question: Question = serde_json::from_str(line)?;
+        meetings.entry(question.file.clone()).or_default().push(question);
+    }
+    let mut rows = Vec::new();
+    for (embeddings, mode) in MODES {
+        let mut score = Score::default();
+        for (file, questions) in &meetings {
+            let folder = tempfile::tempdir()?;
+            let mut brain = Session::start(&mut crate::brain::server(&binary, folder.path(), embeddings)?)?;
+            let item = json!({"source_type": "call", "source_ref": file, "body": fs::read_to_string(data.join("meetings").join(file))?});
+            ensure!(
+                brain.call("ingest_items", json!({"items": [item]}))?.0["ingested"] == 1,
+                "{file} was not ingested"
+            );
+            for Question { question, spans, .. } in questions {
+                let brief = brain.call("ask", json!({"question": question, "dry_run": true}))?.0["brief"].take();
+                ensure!(brief["mode"].is_null() || brief["mode"] == mode, "the search was not {mode}");
+                let mut citations = brief["citations"].as_array().into_iter().flatten().take(CITATIONS_COUNTED);
+                score.asked += 1;
+                score.answered += usize::from(brief["answerable"] == true);
+                score.hits += usize::from(citations.any(|citation| overlaps(&citation["span"], spans)));
+            }
+        }
+        let share = |count: usize| format!("{:.3}", count as f64 / score.asked as f64);
+        rows.push([mode.to_owned(), score.asked.to_string(), share(score.hits), share(score.answered)]);
+    }
+    output::table(["meetings", "questions", "cited in the first 3", "answerable"], rows);
+    Ok(())
+}
+
+fn overlaps(cited: &Value, spans: &[[u64; 2]]) -> bool {
+    spans.iter().any(|&[start, end]| cited["start"].as_u64() < Some(end) && cited["end"].as_u64() > Some(start))
+}
