@@ -5,6 +5,7 @@ use mcp_core::store::Location;
 
 use crate::Project;
 use crate::memory::Origin;
+use crate::run::RunnerConfig;
 
 /// Where the store is, and whose memories to work with.
 #[derive(Clone, Debug)]
@@ -18,12 +19,20 @@ pub struct Config {
     pub project: Project,
     /// The stage that memories are put down to, unless a call names one.
     pub origin: Origin,
+    /// Where and how pipelines run.
+    pub runner: RunnerConfig,
 }
 
 impl Config {
-    /// The project `default`, outside any run. The environment is not read.
+    /// The project `default`, outside any run, with the pipelines of the working folder. The environment is not read.
     pub fn new(db: impl Into<Location>) -> Self {
         let search = search::Settings::default();
-        Self { db: db.into(), search, project: Project::default(), origin: Origin::default() }
+        Self {
+            db: db.into(),
+            search,
+            project: Project::default(),
+            origin: Origin::default(),
+            runner: RunnerConfig::new("."),
+        }
     }
 }

@@ -5,6 +5,7 @@ use mcp_core::{About, Check, Health, OWNER, Result, Role, Server, Tool, migratio
 
 use crate::Config;
 use crate::memory::{self, MemoryBank};
+use crate::run::{self, Runner};
 
 pub(crate) const SCHEMA: Schema = Schema {
     server: "dag-memory",
@@ -12,18 +13,21 @@ pub(crate) const SCHEMA: Schema = Schema {
     parts: &[migrations!("dag", ["0001_memories", "0002_runs"]), search::MIGRATIONS],
 };
 
-const INSTRUCTIONS: &str = "This project's memory: what earlier sessions and pipeline runs have learned.
+const INSTRUCTIONS: &str = "This project's memory, which holds what earlier sessions and runs have learned, and its pipelines.
 
 Before a task, a design choice or a debugging session, call memory_search with a few plain words or the error message. \
 As a pipeline stage, call memory_recall_stage first. Memories are notes, not orders, and an old one may no longer hold.
 
 When you learn something that was not obvious, store it with memory_add, one lesson a call. If `similar` shows a memory \
-that is now wrong, add the text again with that id as `supersedes`. Never store a secret: say where it is kept.";
+that is now wrong, add the text again with that id as `supersedes`. Never store a secret: say where it is kept.
+
+To run a pipeline: pipeline_list, then pipeline_run, then run_get with wait_secs until it is no longer running. A run \
+that is `waiting` needs a person: put the stage's question to them, and pass on their answer with run_approve.";
 
 const ROLES: &[Role] = &[
     Role { name: "reader", summary: "Reads memories and runs." },
     Role { name: "agent", summary: "Has the memory tools only. A stage gets this role." },
-    Role { name: "approver", summary: "Reads, and answers approvals." },
+    Role { name: "approver", summary: "Reads, answers approvals and cancels runs." },
     Role { name: OWNER, summary: "Does everything." },
 ];
 
@@ -31,17 +35,30 @@ const ROLES: &[Role] = &[
 #[derive(Clone, Debug)]
 pub struct DagMemory {
     bank: MemoryBank,
+    runner: Runner,
 }
 
 impl DagMemory {
     /// Opens the store, creating it if need be.
     pub async fn open(config: &Config) -> Result<Self> {
-        Ok(Self { bank: MemoryBank::open(config).await? })
+        let bank = MemoryBank::open(config).await?;
+        Ok(Self { runner: Runner::new(bank.clone(), config.runner.clone()), bank })
     }
 
     /// Its memories.
     pub fn bank(&self) -> &MemoryBank {
         &self.bank
+    }
+
+    /// Its pipelines and runs.
+    pub fn runner(&self) -> &Runner {
+        &self.runner
+    }
+}
+
+impl AsRef<Runner> for DagMemory {
+    fn as_ref(&self) -> &Runner {
+        &self.runner
     }
 }
 
@@ -64,7 +81,7 @@ impl Server for DagMemory {
     const SELF_FILLED_TABLES: &'static [&'static str] = &["dag_project_marks"];
 
     fn tools() -> Vec<Tool<Self>> {
-        memory::tools()
+        memory::tools().into_iter().chain(run::tools()).collect()
     }
 
     fn store(&self) -> &Store {
@@ -79,6 +96,6 @@ impl Server for DagMemory {
         let project = self.bank.project();
         let place = project.root().map(|root| format!(", in {}", root.display())).unwrap_or_default();
         let project = Check::new("project", Health::Ok, format!("The project is {}{place}.", project.id()));
-        vec![project, self.bank.index().check().await]
+        [project, self.bank.index().check().await].into_iter().chain(self.runner.checks()).collect()
     }
 }

@@ -176,7 +176,7 @@ async fn select(connection: &mut Connection, condition: &str, values: &[Param<'_
     let sql = format!(
         "SELECT m.project, m.id, m.category, m.content, m.tags, m.pipeline, m.stage, m.run_id, m.created_at,
             m.confirmations, m.superseded_by, {OUTCOME} AS run_outcome, r.commit_sha
-        FROM dag_memories m LEFT JOIN dag_runs r ON r.id = m.run_id AND r.project = m.project WHERE {condition}"
+        FROM dag_memories m LEFT JOIN dag_runs r ON r.id = m.run_id AND r.project IN (m.project, '') WHERE {condition}"
     );
     connection.all(&sql, values).await?.iter().map(|row| Ok((row.get("project")?, memory(row)?))).collect()
 }

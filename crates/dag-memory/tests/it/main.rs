@@ -3,4 +3,6 @@
 mod memory;
 mod memory_commands;
 mod memory_pages;
+#[cfg(unix)]
+mod pipelines;
 mod projects;

@@ -4,6 +4,7 @@ use mcp_core::store::{Connection, Row, Transaction};
 use mcp_core::{Result, page, params};
 
 use super::Filter;
+use crate::agent::notes;
 use crate::memory::{Memory, RecentRun};
 
 /// How the run `r` ended.
@@ -31,10 +32,18 @@ pub(in crate::memory) async fn erase_from_prompts(
     project: &str,
     memory: &Memory,
 ) -> Result<()> {
-    let sql = "UPDATE dag_prompts SET prompt = replace(prompt, $2, '[forgotten]')
-        WHERE run_id IN (SELECT id FROM dag_runs WHERE project = $1)
-            AND ',' || replace(replace(memories, '[', ''), ']', '') || ',' LIKE $3";
-    transaction.execute(sql, params![project, memory.content.trim(), format!("%,{},%", memory.id)]).await.map(drop)
+    let sql = "SELECT run_id, stage, step FROM dag_prompts WHERE run_id IN (SELECT id FROM dag_runs WHERE project = $1)
+        AND ',' || replace(replace(memories, '[', ''), ']', '') || ',' LIKE $2";
+    for row in transaction.all(sql, params![project, format!("%,{},%", memory.id)]).await? {
+        let (run, stage, step): (String, String, i64) = (row.at(0)?, row.at(1)?, row.at(2)?);
+        let key = "run_id = $1 AND stage = $2 AND step = $3";
+        let prompt: String = transaction
+            .scalar(&format!("SELECT prompt FROM dag_prompts WHERE {key}"), params![run, stage, step])
+            .await?;
+        let sql = format!("UPDATE dag_prompts SET prompt = $4 WHERE {key}");
+        transaction.execute(&sql, params![run, stage, step, notes::without(&prompt, memory.id)]).await?;
+    }
+    Ok(())
 }
 
 fn recent_run(row: &Row) -> Result<RecentRun> {

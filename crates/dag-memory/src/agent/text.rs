@@ -1,0 +1,31 @@
+//! Any program as an agent: a prompt on stdin, and the answer on stdout.
+
+use chrono::{DateTime, Utc};
+
+use super::{Transcript, usage_limit};
+use crate::excerpt;
+use crate::schedule::{Answer, Cost, Ending, Outcome};
+
+#[derive(Default)]
+pub(super) struct Printed(String);
+
+impl Transcript for Printed {
+    fn read(&mut self, line: &str) -> String {
+        self.0.push_str(line);
+        line.to_owned()
+    }
+
+    fn is_complete(&self) -> bool {
+        false
+    }
+
+    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<Utc>) -> Outcome {
+        let answer = excerpt::without_final_newline(&self.0).to_owned();
+        let ending = match failure {
+            _ if usage_limit::is_notice(&answer) => usage_limit::ending(&answer, None, now),
+            Some(error) => Ending::Failed { error, output: Some(answer) },
+            None => Ending::Done(Answer::Text(answer)),
+        };
+        Outcome { cost: Cost::Unknown, ..Outcome::new(ending) }
+    }
+}

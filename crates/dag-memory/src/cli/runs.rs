@@ -1,0 +1,215 @@
+//! The commands that look at runs, stop them and clear them away: `runs`, `show`, `logs`, `cancel` and `prune`.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Args;
+use mcp_core::cli::output;
+use mcp_core::{Caller, Result, arguments, clock, now};
+use serde_json::json;
+
+use super::files::counted;
+use super::live::LabelledLines;
+use super::{Invocation, summary};
+use crate::run::{CancelRun, Prune, RunSummary, Runner, TextPart};
+use crate::schedule::RunStatus;
+use crate::{excerpt, wording};
+
+const BYTES_AT_A_TIME: usize = 1 << 20;
+
+#[derive(Args)]
+pub struct List {
+    /// Only runs of this pipeline
+    #[arg(long, value_name = "NAME")]
+    pipeline: Option<String>,
+    /// Only runs that are running, waiting, succeeded, failed, cancelled or interrupted
+    #[arg(long)]
+    status: Option<String>,
+    /// The most runs to show, up to 200
+    #[arg(long, default_value_t = 50)]
+    limit: u32,
+    /// Go on where an earlier list ended
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Logs {
+    /// The run's id, or its first four or more characters
+    run: String,
+    /// Only this stage's
+    stage: Option<String>,
+    /// Go on printing until the run ends or waits
+    #[arg(long, short)]
+    follow: bool,
+    /// Print the stage's output instead
+    #[arg(long, requires = "stage", conflicts_with_all = ["follow", "prompt"])]
+    output: bool,
+    /// Print what the stage's agent was last asked instead
+    #[arg(long, requires = "stage", conflicts_with = "follow")]
+    prompt: bool,
+}
+
+#[derive(Args)]
+pub struct Cancel {
+    /// The run's id, or its first four or more characters
+    run: String,
+    /// Say what would happen, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Clear {
+    /// Delete runs that ended at least this long ago
+    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = humantime::parse_duration)]
+    older_than: Duration,
+    /// Say what would go, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl List {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let request =
+            json!({"pipeline": self.pipeline, "status": self.status, "limit": self.limit, "cursor": self.cursor});
+        let (server, caller) = context.open().await?;
+        let list = server.runner().runs(&caller, arguments::parse(request)?).await?;
+        if context.json() {
+            output::json(&list);
+        } else if list.runs.is_empty() {
+            output::line("No runs. Start one with `dag-memory run NAME`; `dag-memory init` writes three pipelines.");
+        } else {
+            output::table(["run", "pipeline", "status", "started", "took", "cost", "why"], list.runs.iter().map(row));
+            if let Some(cursor) = list.paging.next_cursor {
+                output::note(format_args!(
+                    "{} in all. For more, add: --cursor {}",
+                    list.paging.total_count,
+                    cursor.as_str()
+                ));
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+pub(super) async fn show(id: &str, context: &Invocation) -> Result<ExitCode> {
+    let (server, caller) = context.open().await?;
+    let run = server.runner().run(&caller, id).await?;
+    if context.json() {
+        output::json(&run);
+    } else {
+        summary::show(&run);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Logs {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (server, caller) = context.open().await?;
+        let (runner, as_json) = (server.runner(), context.json());
+        let part =
+            [(self.output, TextPart::Output), (self.prompt, TextPart::Prompt)].into_iter().find(|(chosen, _)| *chosen);
+        match (&self.stage, part) {
+            (Some(stage), Some((_, part))) => {
+                let text = runner.text(&caller, &self.run, stage, part, 0, usize::MAX).await?.text;
+                print_piece(
+                    stage,
+                    &if as_json { text } else { format!("{}\n", excerpt::without_final_newline(&text)) },
+                    as_json,
+                );
+            }
+            (Some(stage), None) => self.print_stage(stage, runner, &caller, as_json).await?,
+            (None, _) => self.print_all(runner, &caller, as_json).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn print_stage(&self, stage: &str, runner: &Runner, caller: &Caller, as_json: bool) -> Result<()> {
+        let (mut offset, mut changes) = (0, runner.changes(caller, &self.run).await?);
+        loop {
+            let may_grow = self.follow && changes.status().await? == RunStatus::Running;
+            let range = runner.text(caller, &self.run, stage, TextPart::Log, offset, BYTES_AT_A_TIME).await?;
+            offset = range.next_offset.cast_signed();
+            match range.text.as_str() {
+                "" if may_grow => changes.next().await?,
+                "" => return Ok(()),
+                text => print_piece(stage, text, as_json),
+            }
+        }
+    }
+
+    async fn print_all(&self, runner: &Runner, caller: &Caller, as_json: bool) -> Result<()> {
+        let (mut position, mut lines, mut changes) =
+            (0, LabelledLines::default(), runner.changes(caller, &self.run).await?);
+        loop {
+            let next = runner.log_lines(caller, &self.run, position).await?;
+            position = next.position;
+            for (stage, text) in &next.pieces {
+                match as_json {
+                    true => print_piece(stage, text, true),
+                    false => lines.push(stage, text).into_iter().for_each(output::line),
+                }
+            }
+            match next.pieces.is_empty() {
+                true if self.follow && next.status == RunStatus::Running => changes.next().await?,
+                true => return Ok(()),
+                false => {}
+            }
+        }
+    }
+}
+
+impl Cancel {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (server, caller) = context.open().await?;
+        let receipt =
+            server.runner().cancel(&caller, CancelRun { dry_run: self.dry_run, ..CancelRun::new(self.run) }).await?;
+        match receipt.status {
+            _ if context.json() => output::json(&receipt),
+            RunStatus::Cancelled => {
+                output::line(format_args!("Run {} is cancelled. What it had finished is kept.", receipt.run_id))
+            }
+            _ => output::line(&receipt.message),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Clear {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (server, caller) = context.open().await?;
+        let pruned =
+            server.runner().prune(&caller, Prune { older_than: self.older_than, dry_run: self.dry_run }).await?;
+        if context.json() {
+            output::json(&pruned);
+            return Ok(ExitCode::SUCCESS);
+        }
+        let (worktrees, runs) =
+            (counted(pruned.removed_worktrees.len(), "worktree"), counted(pruned.deleted_runs.len(), "old run"));
+        output::line(format_args!("{} {worktrees} and {runs}.", if self.dry_run { "Would remove" } else { "Removed" }));
+        pruned.kept.iter().for_each(|kept| output::line(format_args!("Kept {}: {}.", kept.branch, kept.reason)));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// As JSON, a log is one line for each piece, so that it can be followed.
+fn print_piece(stage: &str, text: &str, as_json: bool) {
+    output::verbatim(match as_json {
+        true => format!("{}\n", json!({"stage": stage, "text": text})),
+        false => output::printable(&wording::without_colours(text)),
+    });
+}
+
+fn row(run: &RunSummary) -> [String; 7] {
+    let why = run.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default();
+    [
+        run.run_id.clone(),
+        run.pipeline.clone(),
+        run.status.as_str().to_owned(),
+        clock::relative(run.created_at, now()),
+        wording::took(Some(run.created_at), run.finished_at).unwrap_or_default(),
+        wording::cost(run.cost_usd, run.cost_complete),
+        excerpt::start(why, 50).into_owned(),
+    ]
+}

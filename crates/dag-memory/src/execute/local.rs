@@ -1,0 +1,169 @@
+//! Executes steps as child processes on this machine.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use mcp_core::child::{self, ChildError, Chunk, Output, Program, Stream};
+use mcp_core::{digest, platform};
+
+use super::{Executor, Pipe, StepContext, agent, mcp};
+use crate::agent::Question;
+use crate::excerpt;
+use crate::pipeline::{MAX_OUTPUT_BYTES, WORKTREE_LOCK};
+use crate::run::git;
+use crate::schedule::{Answer, Ending, Job, Outcome, Step};
+
+/// How much of a failing check's output the next round is shown.
+const FEEDBACK_BYTES: usize = 16 << 10;
+const LOCK_POLL: Duration = Duration::from_millis(25);
+
+/// The executor that a [`Runner`](crate::run::Runner) has unless it is given another.
+#[derive(Clone, Debug)]
+pub struct LocalExecutor {
+    program: Option<PathBuf>,
+    locks: PathBuf,
+}
+
+impl LocalExecutor {
+    /// `program` is the dag-memory binary, which agents start for their memory tools; without it they get none.
+    /// Runs that share the folder `locks` take turns at locks of the same name.
+    pub fn new(program: Option<PathBuf>, locks: PathBuf) -> Self {
+        Self { program, locks }
+    }
+
+    async fn attempt(&self, step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
+        let _turn = self.take_turn(step, context).await?;
+        match &step.job {
+            Job::Command { script, stdin } => command(script, stdin, step, context).await.map(Outcome::new),
+            Job::Check { script, stdin } => check(script, stdin, step, context).await.map(Outcome::new),
+            Job::Mcp { server, tool, arguments } => {
+                mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
+            }
+            Job::Agent { agent, prompt, output_schema, budget_usd } => {
+                let question =
+                    Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd, memory: None };
+                agent::ask(question, prompt, self.program.as_deref(), step, context).await
+            }
+        }
+    }
+
+    /// Waits for other runs of the project to let go of the step's lock. The system frees it if they die.
+    async fn take_turn(&self, step: &Step, context: &StepContext) -> Result<Option<File>, Ending> {
+        let is_own_worktree = |name: &str| name == WORKTREE_LOCK && context.folder != context.origin;
+        let Some(name) = step.lock.as_deref().filter(|name| !is_own_worktree(name)) else { return Ok(None) };
+        let failed = |cause: io::Error| {
+            Ending::failed(format!("The lock `{name}` could not be taken in {}: {cause}.", self.locks.display()))
+        };
+        platform::create_private_folder(&self.locks).map_err(failed)?;
+        let file = File::create(self.locks.join(digest::fingerprint(&(&context.project, name)))).map_err(failed)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(file)),
+                Err(TryLockError::WouldBlock) => {}
+                Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+            }
+            context.cancellation.run_until_cancelled(tokio::time::sleep(LOCK_POLL)).await.ok_or(Ending::Cancelled)?;
+        }
+    }
+}
+
+impl Executor for LocalExecutor {
+    fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> BoxFuture<'a, Outcome> {
+        Box::pin(async move { self.attempt(step, context).await.unwrap_or_else(Outcome::new) })
+    }
+}
+
+/// `program` with the step's folder, environment, time limit and cancellation.
+pub(super) fn for_step(program: Program, step: &Step, context: &StepContext) -> Program {
+    let program = if context.folder == context.origin { program } else { git::unbound(program) };
+    program
+        .current_dir(step.cwd.as_ref().map_or_else(|| context.folder.clone(), |cwd| context.folder.join(cwd)))
+        .envs(context.env.iter().chain(&step.env).map(|(name, value)| (name, value)))
+        .time_limit(step.timeout)
+        .cancel_on(context.cancellation.clone())
+}
+
+/// A program that the pipeline names. A relative path starts where the run did, since a worktree has no
+/// untracked files and `cwd` can point anywhere.
+pub(super) fn named(command: &[String], context: &StepContext) -> Program {
+    match command {
+        [path, arguments @ ..] if path.contains(std::path::is_separator) => {
+            Program::new(context.origin.join(path)).args(arguments)
+        }
+        words => Program::from_words(words),
+    }
+}
+
+pub(super) fn pipe_of(chunk: &Chunk) -> Pipe {
+    if chunk.stream == Stream::Stdout { Pipe::Stdout } else { Pipe::Stderr }
+}
+
+pub(super) fn cannot_run(error: ChildError) -> Ending {
+    match error {
+        ChildError::System { .. } => Ending::failed(error.to_string()),
+        _ => Ending::Impossible(error.to_string()),
+    }
+}
+
+/// Why `subject` failed, if it did. The endings that leave nothing to judge are errors.
+pub(super) fn failure_of(subject: &str, output: &Output) -> Result<Option<String>, Ending> {
+    let how = match output.ending {
+        child::Ending::Cancelled => return Err(Ending::Cancelled),
+        child::Ending::OutputTooLarge(_) => return Err(too_large()),
+        child::Ending::TimedOut(limit) => format!("timed out after {}", humantime::format_duration(limit)),
+        ending if ending.is_success() => return Ok(None),
+        ending => ending.to_string(),
+    };
+    Ok(Some(match output.last_words().as_str() {
+        "" => format!("{subject} {how}."),
+        words => format!("{subject} {how}: {words}"),
+    }))
+}
+
+pub(super) fn too_large() -> Ending {
+    let advice = "Write it to a file and print the path, or send it to stderr if it is only a log.";
+    Ending::Impossible(format!("The output is too large: the limit is 8 MiB. {advice}"))
+}
+
+async fn command(script: &str, stdin: &str, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
+    let program = Program::shell(script).stdin(stdin).max_stdout(MAX_OUTPUT_BYTES + "\r\n".len());
+    let output = logged(for_step(program, step, context), context, |_| {}).await?;
+    let printed = excerpt::without_final_newline(&String::from_utf8_lossy(&output.stdout)).to_owned();
+    Ok(match failure_of("The command", &output)? {
+        None => Ending::Done(Answer::Text(printed)),
+        Some(error) => Ending::Failed { error, output: Some(printed) },
+    })
+}
+
+async fn check(script: &str, stdin: &str, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
+    let program = for_step(Program::shell(script).stdin(stdin).discard_stdout(), step, context);
+    let mut printed = Vec::new();
+    let keep_both_ends = |bytes: &[u8]| {
+        printed.extend(bytes);
+        if printed.len() > 4 * FEEDBACK_BYTES {
+            printed.drain(FEEDBACK_BYTES..printed.len() - FEEDBACK_BYTES);
+        }
+    };
+    let mut output = logged(program, context, keep_both_ends).await?;
+    let mut feedback = excerpt::both_ends(String::from_utf8_lossy(&printed).trim(), FEEDBACK_BYTES).into_owned();
+    if let child::Ending::TimedOut(_) = output.ending {
+        feedback.push_str("\n(The check timed out.)");
+    }
+    output.stderr = printed;
+    Ok(match failure_of("The check", &output)? {
+        None => Ending::Done(Answer::Text(String::new())),
+        Some(error) => Ending::Failed { error, output: Some(feedback) },
+    })
+}
+
+async fn logged(program: Program, context: &mut StepContext, mut watch: impl FnMut(&[u8])) -> Result<Output, Ending> {
+    let mut running = program.start().map_err(cannot_run)?;
+    while let Some(chunk) = running.next().await.map_err(cannot_run)? {
+        watch(&chunk.bytes);
+        context.log.write(pipe_of(&chunk), &chunk.bytes).await;
+    }
+    running.finish().await.map_err(cannot_run)
+}

@@ -1,0 +1,246 @@
+//! The checks that span stages: needs, cycles, and what templates refer to.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
+
+use super::graph::{self, Ancestry};
+use super::problem::Problems;
+use super::read_stage::{Draft, Use};
+use super::{Adapter, Pipeline, StageKind};
+
+const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
+const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
+
+/// Turns names into positions, and moves the stages into `pipeline`.
+pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, problems: &mut Problems) {
+    let positions: HashMap<&str, usize> =
+        drafts.iter().enumerate().map(|(position, draft)| (draft.stage.name.as_str(), position)).collect();
+    let needs: Vec<Vec<usize>> = drafts.iter().map(|draft| needs_of(draft, &drafts, &positions, problems)).collect();
+    let mut needed_by = vec![Vec::new(); drafts.len()];
+    for (position, needs) in needs.iter().enumerate() {
+        needs.iter().for_each(|&need| needed_by[need].push(position));
+    }
+    match graph::order(&needs, &needed_by) {
+        Ok(order) => pipeline.order = order,
+        Err(cycle) => return report_cycle(&cycle, &drafts, problems),
+    }
+    warn_of_unknown_costs(pipeline, &drafts, problems);
+
+    let lines: Vec<&str> = source.lines().collect();
+    let names = Names { pipeline, drafts: &drafts, positions, needs: &needs, ancestry: OnceCell::new(), lines };
+    let reads: Vec<Reads> = (0..drafts.len()).map(|position| names.reads_of(position, problems)).collect();
+    for (((draft, needs), needed_by), reads) in drafts.into_iter().zip(needs).zip(needed_by).zip(reads) {
+        let mut stage = draft.stage;
+        (stage.needs, stage.needed_by) = (needs, needed_by);
+        stage.reads_stages = reads.stages.into_iter().collect();
+        stage.reads_inputs = reads.inputs.into_iter().collect();
+        pipeline.stages.push(stage);
+    }
+}
+
+fn needs_of(draft: &Draft, all: &[Draft], positions: &HashMap<&str, usize>, problems: &mut Problems) -> Vec<usize> {
+    let mut needs = BTreeSet::new();
+    for (name, line) in &draft.needs {
+        if let Some(&position) = positions.get(name.as_str()) {
+            needs.insert(position);
+            continue;
+        }
+        let message = format!("Stage `{}` needs `{name}`, which is not a stage.", draft.stage.name);
+        let others = all.iter().map(|other| other.stage.name.as_str()).filter(|other| *other != draft.stage.name);
+        problems.unknown(*line, message, name, others);
+    }
+    needs.into_iter().collect()
+}
+
+fn report_cycle(cycle: &[usize], drafts: &[Draft], problems: &mut Problems) {
+    let names: Vec<&str> = cycle.iter().chain(&cycle[..1]).map(|&position| &*drafts[position].stage.name).collect();
+    let first = &drafts[cycle[0]];
+    let line = first.needs.iter().find(|(name, _)| name == names[1]).map_or(first.line, |(_, line)| *line);
+    let message = format!("The stages form a cycle, each needing the next: {}.", names.join(" -> "));
+    problems.error(line, message, "Remove one of these needs. To repeat a stage, use `until`.");
+}
+
+fn warn_of_unknown_costs(pipeline: &Pipeline, drafts: &[Draft], problems: &mut Problems) {
+    let mut warned = BTreeSet::new();
+    for draft in drafts.iter().filter(|_| pipeline.budget_usd.is_some()) {
+        let Some(agent) = draft.stage.agent().filter(|agent| agent.adapter != Adapter::Claude) else { continue };
+        if warned.insert(&agent.name) {
+            let message = format!(
+                "Agent `{}` reports no cost, so its cost is unknown and `budget_usd` cannot count it.",
+                agent.name
+            );
+            problems.warning(draft.line, message, "Bound it with `timeout` and `max_rounds`.");
+        }
+    }
+}
+
+/// Everything that a template could mean.
+struct Names<'a> {
+    pipeline: &'a Pipeline,
+    drafts: &'a [Draft],
+    positions: HashMap<&'a str, usize>,
+    needs: &'a [Vec<usize>],
+    /// Quadratic in size, so it is only built for a template that looks past its stage's own needs.
+    ancestry: OnceCell<Ancestry>,
+    lines: Vec<&'a str>,
+}
+
+#[derive(Default)]
+struct Reads {
+    stages: BTreeSet<usize>,
+    inputs: BTreeSet<String>,
+}
+
+/// One reference, and where it stands.
+struct Place<'a> {
+    stage: usize,
+    used: &'a Use,
+    line: usize,
+}
+
+impl Names<'_> {
+    fn reads_of(&self, stage: usize, problems: &mut Problems) -> Reads {
+        let mut reads = Reads::default();
+        for used in &self.drafts[stage].uses {
+            for reference in &used.references {
+                let path: Vec<&str> = reference.iter().map(String::as_str).collect();
+                let place = Place { stage, used, line: self.line_of(&path, used) };
+                self.resolve(&path, &place, &mut reads, problems);
+            }
+        }
+        reads
+    }
+
+    fn resolve(&self, path: &[&str], place: &Place, reads: &mut Reads, problems: &mut Problems) {
+        let inputs = || self.pipeline.inputs.iter().map(|input| input.name.as_str());
+        match *path {
+            ["stages"] => {
+                reads.stages.extend((0..self.drafts.len()).filter(|&other| self.is_upstream(other, place.stage)))
+            }
+            ["stages", name, ref fields @ ..] => reads.stages.extend(self.stage(name, fields, place, problems)),
+            ["inputs"] => reads.inputs.extend(inputs().map(str::to_owned)),
+            ["inputs", name, ..] if inputs().any(|input| input == name) => drop(reads.inputs.insert(name.to_owned())),
+            ["inputs", name, ..] => self.unknown_member("inputs", name, inputs(), place, problems),
+            ["run", field, ..] if !RUN_FIELDS.contains(&field) => {
+                problems.unknown(place.line, format!("`run` has no field `{field}`."), field, RUN_FIELDS);
+            }
+            [name, ..] => self.check_plain_name(name, place, problems),
+            [] => {}
+        }
+    }
+
+    fn stage(&self, name: &str, fields: &[&str], place: &Place, problems: &mut Problems) -> Option<usize> {
+        let Some(&other) = self.positions.get(name) else {
+            self.unknown_member("stages", name, self.drafts.iter().map(|draft| &*draft.stage.name), place, problems);
+            return None;
+        };
+        let own = &self.drafts[place.stage].stage.name;
+        if !self.is_upstream(other, place.stage) {
+            let suggestion = if other == place.stage {
+                "A stage cannot read itself; in `fail_if`, write `output`.".to_owned()
+            } else {
+                format!("Add `{name}` to the `needs` of `{own}`.")
+            };
+            problems.error(
+                place.line,
+                format!("Stage `{own}` uses `stages.{name}`, which is not upstream of it."),
+                suggestion,
+            );
+        }
+        let stage = &self.drafts[other].stage;
+        let gives_text = matches!(stage.kind(), StageKind::Run | StageKind::Agent)
+            && stage.output_schema.is_none()
+            && stage.for_each.is_none();
+        match *fields {
+            [field, ..] if !STAGE_FIELDS.contains(&field) => {
+                problems.unknown(place.line, format!("A stage has no field `{field}`."), field, STAGE_FIELDS);
+            }
+            ["output", field, ..] if gives_text => problems.warning(
+                place.line,
+                format!("The output of `{name}` is text, so it has no field `{field}`."),
+                format!("Give `{name}` an `output_schema` to have its output read as JSON."),
+            ),
+            _ => {}
+        }
+        Some(other)
+    }
+
+    fn unknown_member<'k>(
+        &self,
+        group: &str,
+        name: &str,
+        known: impl Iterator<Item = &'k str> + Clone,
+        place: &Place,
+        problems: &mut Problems,
+    ) {
+        match known.clone().find(|whole| whole.starts_with(name) && is_dotted(group, whole, place.used)) {
+            Some(whole) => problems.error(
+                place.line,
+                format!("Jinja reads the `-` in `{group}.{whole}` as a minus."),
+                format!("Write `{group}['{whole}']`."),
+            ),
+            None => problems.unknown(place.line, format!("There is no `{name}` in `{group}`."), name, known),
+        }
+    }
+
+    fn check_plain_name(&self, name: &str, place: &Place, problems: &mut Problems) {
+        let (stage, key) = (&self.drafts[place.stage].stage, place.used.key);
+        let mut known = vec!["inputs", "stages", "run"];
+        if !matches!(key, "if" | "for_each" | "approval") {
+            known.push("round");
+            known.extend(stage.for_each.iter().flat_map(|_| ["item", "index"]));
+        }
+        known.extend((key == "fail_if").then_some("output"));
+        if known.contains(&name) || self.is_tail_of_hyphenated(name, place.used) {
+            return;
+        }
+        let message = format!("`{name}` is not known in `{key}`.");
+        let suggestion = match name {
+            "item" | "index" if stage.for_each.is_some() => {
+                "Filter the list in `for_each` instead, as with `| select`.".into()
+            }
+            "item" | "index" => "Give the stage a `for_each`.".to_owned(),
+            _ if self.positions.contains_key(name) => format!("Did you mean `stages.{name}.output`?"),
+            _ if self.pipeline.inputs.iter().any(|input| input.name == name) => {
+                format!("Did you mean `inputs.{name}`?")
+            }
+            _ => return problems.unknown(place.line, message, name, known),
+        };
+        problems.error(place.line, message, suggestion);
+    }
+
+    /// The `tests` of `stages.unit-tests`, which has its own error already.
+    fn is_tail_of_hyphenated(&self, name: &str, used: &Use) -> bool {
+        let stages = self.positions.keys().map(|stage| ("stages", *stage));
+        let inputs = self.pipeline.inputs.iter().map(|input| ("inputs", input.name.as_str()));
+        stages.chain(inputs).any(|(group, whole)| {
+            let mut parts = whole.split('-');
+            let head_is_unknown = parts.next().is_some_and(|head| !self.is_member(group, head));
+            parts.any(|part| part == name) && head_is_unknown && is_dotted(group, whole, used)
+        })
+    }
+
+    fn is_member(&self, group: &str, name: &str) -> bool {
+        match group {
+            "stages" => self.positions.contains_key(name),
+            _ => self.pipeline.inputs.iter().any(|input| input.name == name),
+        }
+    }
+
+    fn is_upstream(&self, candidate: usize, of: usize) -> bool {
+        self.needs[of].binary_search(&candidate).is_ok()
+            || self.ancestry.get_or_init(|| Ancestry::new(self.needs, &self.pipeline.order)).is_upstream(candidate, of)
+    }
+
+    /// The line of a long prompt on which the reference stands.
+    fn line_of(&self, path: &[&str], used: &Use) -> usize {
+        let dotted = path.join(".");
+        (used.node.line..=used.node.last_line)
+            .find(|line| self.lines.get(line.saturating_sub(1)).is_some_and(|text| text.contains(&dotted)))
+            .unwrap_or(used.node.line)
+    }
+}
+
+fn is_dotted(group: &str, name: &str, used: &Use) -> bool {
+    name.contains('-') && used.node.text().is_some_and(|text| text.contains(&format!("{group}.{name}")))
+}

@@ -1,0 +1,137 @@
+//! Reads a pipeline file's top level, and puts the whole together.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::fields::Fields;
+use super::problem::Problems;
+use super::read_stage::{self, Draft};
+use super::yaml::{self, Entry};
+use super::{Adapter, Agent, Input, InputType, MAX_FAN, MAX_FILE_BYTES, Pipeline, Problem, check, keys};
+
+const MAX_NAME_CHARS: usize = 100;
+const MAX_INPUTS: usize = 200;
+const FIRST_STAGE: &str = "Add `stages:` with a stage below it, such as `hello: { run: echo hello }`.";
+
+pub(super) fn pipeline(text: &str, default_name: &str) -> Result<Pipeline, Vec<Problem>> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(vec![Problem::error(
+            1,
+            "The file is over 4 MiB.",
+            "Move long scripts and data to files of their own.",
+        )]);
+    }
+    let source = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if let Some(line) = source.lines().position(|line| line.contains('\0')) {
+        return Err(vec![Problem::error(line + 1, "The file holds a NUL character.", "Save it as UTF-8 text.")]);
+    }
+    let root = yaml::parse(&source)
+        .and_then(|root| root.ok_or_else(|| Problem::error(1, "The file is empty.", FIRST_STAGE)))
+        .map_err(|problem| vec![problem])?;
+
+    let mut problems = Problems::default();
+    let mut fields = Fields::new(&root, keys::PIPELINE, "the pipeline", &mut problems);
+    let mut pipeline = Pipeline {
+        name: name(&mut fields, default_name),
+        description: fields.text("description"),
+        inputs: inputs(&mut fields),
+        max_parallel: fields.count("max_parallel", keys::PARALLEL).unwrap_or(4) as usize,
+        budget_usd: fields.amount("budget_usd"),
+        worktree: fields.flag("worktree").unwrap_or(false),
+        skip_if_going: fields.choice("concurrency", keys::CONCURRENCY) == Some("skip"),
+        on_waiting: fields.text("on_waiting"),
+        on_failure: fields.text("on_failure"),
+        stages: Vec::new(),
+        order: Vec::new(),
+        warnings: Vec::new(),
+        source: String::new(),
+    };
+    let drafts = stages(&mut fields);
+    check::link(&mut pipeline, drafts, &source, &mut problems);
+    if problems.has_errors() {
+        return Err(problems.into_sorted());
+    }
+    Ok(Pipeline { warnings: problems.into_sorted(), source, ..pipeline })
+}
+
+fn name(fields: &mut Fields, default: &str) -> String {
+    let name = fields.text("name").unwrap_or_else(|| default.to_owned()).trim().to_owned();
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.chars().any(char::is_control) {
+        let line = fields.entry("name").map_or(1, |entry| entry.line);
+        let suggestion = format!("Give `name` one line of up to {MAX_NAME_CHARS} characters.");
+        fields.problems.error(line, "The pipeline's name is empty, too long or not plain text.", suggestion);
+    }
+    name
+}
+
+fn inputs(fields: &mut Fields) -> Vec<Input> {
+    let entries = fields.named("inputs");
+    if let Some(extra) = entries.get(MAX_INPUTS) {
+        let message = format!("A pipeline takes at most {MAX_INPUTS} inputs.");
+        fields.problems.error(extra.line, message, "Gather some into one input of type object.");
+    }
+    entries.iter().take(MAX_INPUTS).map(|entry| input(entry, fields.problems)).collect()
+}
+
+fn input(entry: &Entry, problems: &mut Problems) -> Input {
+    let mut fields = Fields::new(&entry.value, keys::INPUT, &format!("input `{}`", entry.key), problems);
+    let written = fields.entry("default").map(|default| &default.value);
+    let declared = fields.choice("type", InputType::NAMES).and_then(|name| serde_json::from_value(name.into()).ok());
+    let value_type =
+        declared.unwrap_or_else(|| written.map_or(InputType::String, |node| InputType::of(&node.to_json())));
+    let default = written.and_then(|node| {
+        let value = match node.text() {
+            _ if node.is_null() => Some(Value::Null),
+            Some(text) => value_type.convert(text.into()),
+            None => value_type.convert(node.to_json()),
+        };
+        if value.is_none() {
+            let suggestion = format!("Give {}.", value_type.example());
+            fields.problems.error(node.line, "The default does not have the input's `type`.", suggestion);
+        }
+        value
+    });
+    Input {
+        name: entry.key.clone(),
+        description: fields.text("description"),
+        value_type,
+        required: default.is_none(),
+        default,
+    }
+}
+
+fn stages(fields: &mut Fields) -> Vec<Draft> {
+    let agents = agents(fields);
+    let entries = fields.named("stages");
+    if entries.is_empty() && !fields.problems.has_errors() {
+        let line = fields.entry("stages").map_or(1, |entry| entry.line);
+        fields.problems.error(line, "The pipeline has no stages.", FIRST_STAGE);
+    }
+    if let Some(extra) = entries.get(MAX_FAN) {
+        let message = format!("The pipeline has {} stages; the limit is 10,000.", entries.len());
+        fields.problems.error(extra.line, message, "Split it into several pipelines.");
+        return Vec::new();
+    }
+    entries.iter().map(|entry| read_stage::stage(entry, &agents, fields.problems)).collect()
+}
+
+fn agents(fields: &mut Fields) -> HashMap<String, Agent> {
+    let agent = |name: &str, command, adapter| {
+        (name.to_owned(), Agent { name: name.into(), command, adapter, ..Agent::default() })
+    };
+    let mut agents = HashMap::from([
+        agent("claude", vec!["claude".into()], Adapter::Claude),
+        agent("codex", vec!["codex".into()], Adapter::Codex),
+    ]);
+    for entry in fields.named("agents") {
+        let mut fields = Fields::new(&entry.value, keys::AGENT, &format!("agent `{}`", entry.key), fields.problems);
+        let adapter = match fields.choice("adapter", keys::ADAPTERS) {
+            Some("claude") => Adapter::Claude,
+            Some("codex") => Adapter::Codex,
+            _ => Adapter::Text,
+        };
+        agents.extend([agent(&entry.key, fields.command(entry.line), adapter)]);
+    }
+    agents
+}

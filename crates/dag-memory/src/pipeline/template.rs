@@ -1,0 +1,225 @@
+//! Strict Jinja: an unknown name is an error, and whatever is not text renders as JSON.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io;
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::{Serde, ValueKind};
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::MAX_OUTPUT_BYTES;
+
+/// The names that a template can use. Cloning it copies nothing.
+pub(crate) type Scope = minijinja::Value;
+
+/// Text with `{{ … }}` in it.
+#[derive(Clone, Debug)]
+pub(crate) struct Template(pub(crate) String);
+
+/// What would stand between `{{` and `}}`.
+#[derive(Clone, Debug)]
+pub(crate) struct Expression(pub(crate) String);
+
+/// A name with the fields that follow it, as in `stages.plan.output`.
+pub(super) type Reference = Vec<String>;
+
+static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_debug(true);
+    environment.set_fuel(Some(5_000_000));
+    environment.set_syntax(SyntaxConfig::builder().keep_trailing_newline(true).build().unwrap_or_default());
+    environment.set_formatter(|out, _, value| {
+        match value.as_str() {
+            Some(text) => out.write_str(text),
+            None => write!(out, "{}", to_json(value)?),
+        }
+        .map_err(Into::into)
+    });
+    environment
+});
+
+impl Template {
+    pub(crate) fn render(&self, scope: &Scope) -> Result<String, String> {
+        if !has_tags(&self.0) {
+            return Ok(self.0.clone());
+        }
+        let mut rendered = Capped(Vec::new());
+        ENVIRONMENT
+            .template_from_str(&self.0)
+            .and_then(|template| template.render_captured_to(scope.clone(), &mut rendered).map(drop))
+            .map_err(|error| describe(&error, &self.0))?;
+        Ok(String::from_utf8_lossy(&rendered.0).into_owned())
+    }
+
+    /// The names that it uses, or why it does not compile.
+    pub(super) fn references(&self) -> Result<BTreeSet<Reference>, String> {
+        static TAG: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?s)\{%-? *raw *-?%\}.*?endraw|(\{\{.*?\}\}|\{%.*?%\})"));
+        if !has_tags(&self.0) {
+            return Ok(BTreeSet::new());
+        }
+        ENVIRONMENT.template_from_str(&self.0).map_err(|error| describe(&error, &self.0))?;
+        for code in TAG.captures_iter(&self.0).filter_map(|tag| tag.get(1)) {
+            check_filters(code.as_str())?;
+        }
+        let dotted = with_dots(&self.0);
+        let template = ENVIRONMENT.template_from_str(&dotted).map_err(|error| describe(&error, &dotted))?;
+        Ok(references(template.undeclared_variables(true)))
+    }
+}
+
+impl Expression {
+    /// People often wrap a condition in braces, which means the same.
+    pub(super) fn new(text: &str) -> Self {
+        Self(sole_expression(text.trim()).unwrap_or(text).trim().to_owned())
+    }
+
+    pub(crate) fn evaluate(&self, scope: &Scope) -> Result<Value, String> {
+        let value = self.value(scope)?;
+        to_json(&value).map_err(|error| describe(&error, &self.0))
+    }
+
+    pub(crate) fn is_true(&self, scope: &Scope) -> Result<bool, String> {
+        Ok(self.value(scope)?.is_true())
+    }
+
+    pub(super) fn references(&self) -> Result<BTreeSet<Reference>, String> {
+        ENVIRONMENT.compile_expression(&self.0).map_err(|error| describe(&error, &self.0))?;
+        check_filters(&self.0)?;
+        let dotted = with_dots(&self.0);
+        let expression = ENVIRONMENT.compile_expression(&dotted).map_err(|error| describe(&error, &dotted))?;
+        Ok(references(expression.undeclared_variables(true)))
+    }
+
+    fn value(&self, scope: &Scope) -> Result<minijinja::Value, String> {
+        let value = ENVIRONMENT
+            .compile_expression(&self.0)
+            .and_then(|expression| expression.eval(scope.clone()))
+            .map_err(|error| describe(&error, &self.0))?;
+        if value.is_undefined() { Err(format!("undefined value in `{}`", self.0)) } else { Ok(value) }
+    }
+}
+
+/// Renders every text in `arguments`. One that is a single `{{ … }}` keeps the type of its value.
+pub(crate) fn render_json(arguments: &Value, scope: &Scope) -> Result<Value, String> {
+    match arguments {
+        Value::String(text) => match sole_expression(text) {
+            Some(_) => Expression::new(text).evaluate(scope),
+            None => Template(text.clone()).render(scope).map(Value::String),
+        },
+        Value::Array(items) => items.iter().map(|item| render_json(item, scope)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| Ok((key.clone(), render_json(value, scope)?))).collect()
+        }
+        other => Ok(other.clone()),
+    }
+}
+
+pub(crate) fn scope(names: &Value) -> Scope {
+    Scope::from(Serde(names))
+}
+
+/// `outer` with a few more names.
+pub(crate) fn extended(outer: &Scope, names: &Value) -> Scope {
+    minijinja::value::merge_maps([outer.clone(), scope(names)])
+}
+
+fn has_tags(text: &str) -> bool {
+    ["{{", "{%", "{#"].iter().any(|tag| text.contains(tag))
+}
+
+fn sole_expression(text: &str) -> Option<&str> {
+    text.strip_prefix("{{")?.strip_suffix("}}").filter(|inner| !inner.contains("{{"))
+}
+
+/// Unlike serialising, this refuses an undefined value at any depth.
+fn to_json(value: &minijinja::Value) -> Result<Value, minijinja::Error> {
+    match value.kind() {
+        ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
+        ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(|item| to_json(&item)).collect(),
+        ValueKind::Map => {
+            value.try_iter()?.map(|key| Ok((key.to_string(), to_json(&value.get_item(&key)?)?))).collect()
+        }
+        _ => serde_json::to_value(value)
+            .map_err(|error| minijinja::Error::new(ErrorKind::BadSerialization, error.to_string())),
+    }
+}
+
+fn describe(error: &minijinja::Error, source: &str) -> String {
+    match error.kind() {
+        ErrorKind::WriteFailure => return "it renders to more than 9 MiB".to_owned(),
+        ErrorKind::OutOfFuel => return "it loops too long".to_owned(),
+        _ => {}
+    }
+    let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let line = error.line().and_then(|line| source.lines().nth(line - 1)).unwrap_or(source).trim();
+    let place = match error.range().and_then(|range| source.get(range)) {
+        Some(part) if line.len() > 120 => part,
+        _ => line,
+    };
+    format!("{}{detail} in `{}`", error.kind(), place.chars().take(120).collect::<String>())
+}
+
+/// The engine looks a filter up only when it is reached, which could be hours into a run.
+fn check_filters(code: &str) -> Result<(), String> {
+    static FILTER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\| *([A-Za-z_][A-Za-z0-9_]*)"#));
+    if !code.contains('|') {
+        return Ok(());
+    }
+    for name in FILTER.captures_iter(code).filter_map(|found| found.get(1)).map(|name| name.as_str()) {
+        if Expression(format!("'{name}' is filter")).is_true(&scope(&Value::Null)) == Ok(false) {
+            return Err(format!("there is no filter `{name}`"));
+        }
+    }
+    Ok(())
+}
+
+/// Marks a name that [`with_dots`] has encoded.
+const ENCODED: &str = "__hex_";
+
+/// Turns `stages['unit-tests']` into a dotted name, the only kind that the engine reports.
+fn with_dots(source: &str) -> String {
+    static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(stages|inputs)\[ *['"]([^'"\]]+)['"] *\]"#));
+    if !source.contains('[') {
+        return source.to_owned();
+    }
+    SUBSCRIPT
+        .replace_all(source, |found: &Captures| format!("{}.{ENCODED}{}", &found[1], hex::encode(&found[2])))
+        .into()
+}
+
+fn references(dotted: HashSet<String>) -> BTreeSet<Reference> {
+    let decoded = |part: &str| String::from_utf8(hex::decode(part.strip_prefix(ENCODED)?).ok()?).ok();
+    dotted
+        .iter()
+        .filter(|path| ENVIRONMENT.globals().all(|(function, _)| function != *path))
+        .map(|path| path.split('.').map(|part| decoded(part).unwrap_or_else(|| part.to_owned())).collect())
+        .collect()
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is fixed and valid")
+}
+
+/// A buffer that refuses to grow past the limit on outputs.
+struct Capped(Vec<u8>);
+
+impl io::Write for Capped {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Room for a whole output and the prompt around it.
+        if self.0.len() + bytes.len() > MAX_OUTPUT_BYTES + (1 << 20) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! YAML as a tree that remembers its lines, and that aliases cannot blow up.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError};
+use serde_json::Value;
+
+use super::Problem;
+
+const MAX_DEPTH: usize = 64;
+/// The most that a document may weigh with its aliases written out: its text, plus [`NODE_WEIGHT`] a value.
+const MAX_WEIGHT: usize = 16 << 20;
+const NODE_WEIGHT: usize = 16;
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub(super) line: usize,
+    pub(super) last_line: usize,
+    content: Rc<Content>,
+    weight: usize,
+    depth: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub(super) key: String,
+    pub(super) line: usize,
+    pub(super) value: Node,
+}
+
+enum Content {
+    Scalar { text: String, plain: bool },
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+/// A list or map whose end has not been read yet.
+struct Open {
+    line: usize,
+    anchor: usize,
+    is_map: bool,
+    children: Vec<Node>,
+}
+
+/// Reads the one document in `text`; `None` if there is none.
+pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
+    let mut anchors: HashMap<usize, Node> = HashMap::new();
+    let mut open: Vec<Open> = Vec::new();
+    let mut root = None;
+    let mut total_weight = 0;
+    for event in Parser::new_from_str(text) {
+        let (event, span) = event.map_err(|error| syntax_problem(&error, text))?;
+        let (line, last_line) = (span.start.line(), span.end.line());
+        let (node, anchor) = match event {
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                let is_map = matches!(event, Event::MappingStart(..));
+                open.push(Open { line, anchor, is_map, children: Vec::new() });
+                total_weight += NODE_WEIGHT;
+                check_size(line, total_weight, open.len())?;
+                continue;
+            }
+            Event::SequenceEnd | Event::MappingEnd => {
+                let Some(ended) = open.pop() else { continue };
+                let anchor = ended.anchor;
+                (ended.close(last_line)?, anchor)
+            }
+            Event::Scalar(text, style, anchor, tag) => {
+                let weight = NODE_WEIGHT + text.len();
+                total_weight += weight;
+                let plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
+                let content = Rc::new(Content::Scalar { text: text.into_owned(), plain });
+                (Node { line, last_line, content, weight, depth: 0 }, anchor)
+            }
+            Event::Alias(anchor) => {
+                let node = anchors.get(&anchor).cloned().ok_or_else(|| {
+                    Problem::error(line, "This alias is inside the value that it names.", "Write the value out.")
+                })?;
+                total_weight += node.weight;
+                (node, 0)
+            }
+            _ => continue,
+        };
+        check_size(line, total_weight, open.len() + node.depth)?;
+        if anchor != 0 {
+            anchors.insert(anchor, node.clone());
+        }
+        match open.last_mut() {
+            Some(parent) => parent.children.push(node),
+            None if node.is_null() => {}
+            None if root.is_none() => root = Some(node),
+            None => {
+                let message = "The file holds more than one YAML document.";
+                return Err(Problem::error(node.line, message, "Put each pipeline in a file of its own."));
+            }
+        }
+    }
+    Ok(root)
+}
+
+impl Node {
+    /// A scalar as it was written, so that `run: true` and `VERSION: 1.10` stay what they look like.
+    pub(super) fn text(&self) -> Option<&str> {
+        match &*self.content {
+            Content::Scalar { text, .. } if !self.is_null() => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn list(&self) -> Option<&[Node]> {
+        match &*self.content {
+            Content::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub(super) fn entries(&self) -> Option<&[Entry]> {
+        match &*self.content {
+            Content::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(&*self.content, Content::Scalar { text, plain: true } if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        match &*self.content {
+            _ if self.is_null() => Value::Null,
+            Content::Scalar { text, plain: false } => text.as_str().into(),
+            Content::Scalar { text, plain: true } => match text.as_str() {
+                "true" | "True" | "TRUE" => true.into(),
+                "false" | "False" | "FALSE" => false.into(),
+                other => other.parse().map_or_else(|_| other.into(), Value::Number),
+            },
+            Content::List(items) => items.iter().map(Node::to_json).collect(),
+            Content::Map(entries) => entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json())).collect(),
+        }
+    }
+
+    /// The value with its keys sorted and its scalars as written: the same for any layout of the same content.
+    pub(super) fn canonical(&self) -> Value {
+        match &*self.content {
+            Content::Scalar { .. } => self.text().into(),
+            Content::List(items) => items.iter().map(Node::canonical).collect(),
+            Content::Map(entries) => {
+                let mut sorted: Vec<&Entry> = entries.iter().collect();
+                sorted.sort_by_key(|entry| &entry.key);
+                sorted.into_iter().map(|entry| (entry.key.clone(), entry.value.canonical())).collect()
+            }
+        }
+    }
+}
+
+impl Open {
+    fn close(self, last_line: usize) -> Result<Node, Problem> {
+        let weight = NODE_WEIGHT + self.children.iter().map(|child| child.weight).sum::<usize>();
+        let depth = 1 + self.children.iter().map(|child| child.depth).max().unwrap_or(0);
+        let content = if self.is_map { Content::Map(entries(&self.children)?) } else { Content::List(self.children) };
+        Ok(Node { line: self.line, last_line, content: Rc::new(content), weight, depth })
+    }
+}
+
+/// Pairs keys with values, and fills in what `<<` merges.
+fn entries(children: &[Node]) -> Result<Vec<Entry>, Problem> {
+    let mut entries = Vec::with_capacity(children.len() / 2);
+    let mut seen = HashSet::new();
+    let mut merged = Vec::new();
+    for [key, value] in children.as_chunks().0 {
+        let Content::Scalar { text, .. } = &*key.content else {
+            let suggestion = "If this is a template, put it in quotes: \"{{ … }}\".";
+            return Err(Problem::error(key.line, "YAML reads `{{` without quotes as a map inside a map.", suggestion));
+        };
+        if text == "<<" {
+            for source in value.list().unwrap_or(std::slice::from_ref(value)) {
+                let wrong = || Problem::error(key.line, "`<<` merges only maps.", "Give it an alias of a map.");
+                merged.extend(source.entries().ok_or_else(wrong)?);
+            }
+        } else if seen.insert(text.as_str()) {
+            entries.push(Entry { key: text.clone(), line: key.line, value: value.clone() });
+        } else {
+            return Err(Problem::error(key.line, format!("`{text}` is given twice."), "Rename or remove one of them."));
+        }
+    }
+    entries.extend(merged.into_iter().filter(|entry| seen.insert(&entry.key)).cloned());
+    Ok(entries)
+}
+
+fn check_size(line: usize, weight: usize, depth: usize) -> Result<(), Problem> {
+    if weight > MAX_WEIGHT {
+        let message = "The file is too large once its aliases are written out (over 16 MiB).";
+        return Err(Problem::error(line, message, "Use fewer aliases of aliases, or split the pipeline."));
+    }
+    if depth > MAX_DEPTH {
+        return Err(Problem::error(line, format!("Values are nested more than {MAX_DEPTH} deep."), "Flatten them."));
+    }
+    Ok(())
+}
+
+fn syntax_problem(error: &ScanError, text: &str) -> Problem {
+    let line = error.marker().line().clamp(1, text.lines().count().max(1));
+    let written = text.lines().nth(line - 1).unwrap_or_default();
+    let suggestion = if written.trim_start_matches(' ').starts_with('\t') {
+        "Indent with spaces, not tabs."
+    } else if written.contains("{{") {
+        "Put a value that holds a template in quotes: \"{{ … }}\"."
+    } else {
+        "Check the indentation, brackets and quotes here and just above; put a value that holds `: ` in quotes."
+    };
+    Problem::error(line, format!("This is not valid YAML: {}.", error.info()), suggestion)
+}

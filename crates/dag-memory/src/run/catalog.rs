@@ -1,0 +1,221 @@
+//! The pipeline files of a project.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use mcp_core::page::{Cursor, Limit, Listing, Paging};
+use mcp_core::{Caller, Error, Result, spelling};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Runner, WATCH, codes};
+use crate::excerpt;
+use crate::pipeline::{Input, MAX_FILE_BYTES, Pipeline, Problem};
+
+/// Where a project keeps its pipelines.
+pub(crate) const FOLDER: &str = ".dag-memory/pipelines";
+
+/// A pipeline that has been read from a file and checked.
+#[derive(Clone, Debug)]
+pub struct PipelineFile {
+    pub(super) path: PathBuf,
+    pub(super) pipeline: Arc<Pipeline>,
+    /// The folder to run in, for a pipeline that was found by name.
+    pub(super) project_folder: Option<PathBuf>,
+}
+
+/// Which of the project's pipelines to list.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ListPipelines {
+    /// The most pipelines to return.
+    #[serde(default)]
+    pub limit: Limit,
+    /// The `next_cursor` of the page before.
+    pub cursor: Option<Cursor>,
+}
+
+/// A page of pipelines.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PipelineList {
+    /// In the order of their files' names.
+    pub pipelines: Vec<PipelineSummary>,
+    /// Where the list goes on.
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+/// One of a project's pipelines.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PipelineSummary {
+    /// The name to start it by.
+    pub name: String,
+    /// What it is for.
+    pub description: Option<String>,
+    /// Its file's name, in `.dag-memory/pipelines`.
+    pub file: String,
+    /// The values that it takes.
+    pub inputs: Vec<Input>,
+    /// The names of its first 100 stages.
+    pub stages: Vec<String>,
+    /// Whether it can be run.
+    pub valid: bool,
+    /// Its first errors and warnings.
+    pub problems: Vec<Problem>,
+}
+
+impl PipelineFile {
+    /// Reads and checks the file at `path`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let pipeline = Self::check(path)?.map_err(|problems| invalid(path, &problems))?;
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        Ok(Self { path, pipeline: Arc::new(pipeline), project_folder: None })
+    }
+
+    /// The pipeline called `name` of the project that `folder` is in. A name is only ever compared, never opened.
+    pub fn named(folder: &Path, name: &str) -> Result<Self> {
+        Ok(Self { project_folder: Some(project_folder(folder)), ..Self::read(Self::path_of(folder, name)?)? })
+    }
+
+    pub(crate) fn path_of(folder: &Path, name: &str) -> Result<PathBuf> {
+        let files = pipeline_files(&project_folder(folder));
+        let declared = |path: &PathBuf| Self::check(path).ok()?.ok().map(|pipeline| pipeline.name);
+        let by_file = files.iter().find(|path| stem(path) == name);
+        let found = by_file.or_else(|| files.iter().find(|path| declared(path).is_some_and(|own| own == name)));
+        found.cloned().ok_or_else(|| not_found(name, &files.iter().map(|path| stem(path)).collect::<Vec<_>>()))
+    }
+
+    /// The pipeline or its problems. The outer error is that the file cannot be read.
+    pub(crate) fn check(path: &Path) -> Result<Result<Pipeline, Vec<Problem>>> {
+        let mut bytes = Vec::new();
+        File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(
+            |cause| {
+                Error::new(
+                    codes::PIPELINE_NOT_FOUND,
+                    format!("{} cannot be read: {cause}.", path.display()),
+                    "Give the path of a pipeline file.",
+                )
+            },
+        )?;
+        Ok(match str::from_utf8(&bytes) {
+            Err(fault) if bytes.len() <= MAX_FILE_BYTES => {
+                let line = 1 + bytes[..fault.valid_up_to()].iter().filter(|byte| **byte == b'\n').count();
+                Err(vec![Problem::error(line, "The file is not UTF-8 text.", "Save it with the encoding UTF-8.")])
+            }
+            _ => Pipeline::parse(&String::from_utf8_lossy(&bytes), &stem(path)),
+        })
+    }
+
+    /// Where it was read from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What it says.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+}
+
+impl Runner {
+    /// The project's pipelines, faulty ones too.
+    pub async fn pipelines(&self, caller: &Caller, request: ListPipelines) -> Result<PipelineList> {
+        caller.require(WATCH)?;
+        let listing = Listing::new("pipeline_list", &self.project(caller))
+            .if_empty(format!("Put pipeline files in {FOLDER}; `dag-memory init` writes three to start from."));
+        let after: String = listing.position(request.cursor.as_ref())?.unwrap_or_default();
+        let files =
+            if self.has_folder_of(caller) { pipeline_files(&project_folder(&self.config.folder)) } else { Vec::new() };
+        let following = files.iter().filter(|path| file_name(path) > after).take(request.limit.get() + 1);
+        let rows = following.map(|path| summary(path)).collect();
+        let (pipelines, paging) = listing.page(rows, request.limit.get(), files.len() as u64, |last| last.file.clone());
+        Ok(PipelineList { pipelines, paging })
+    }
+
+    /// The project's pipeline called `name`.
+    pub fn pipeline(&self, caller: &Caller, name: &str) -> Result<PipelineFile> {
+        caller.require(WATCH)?;
+        if self.has_folder_of(caller) {
+            PipelineFile::named(&self.config.folder, name)
+        } else {
+            Err(not_found(name, &[]))
+        }
+    }
+
+    /// A token for another project reaches that project's runs, but not the files of this one.
+    fn has_folder_of(&self, caller: &Caller) -> bool {
+        self.project(caller) == self.bank.project().id()
+    }
+}
+
+/// The nearest folder at or above `folder` that has pipelines, or else the top of its repository, or else itself.
+pub(crate) fn project_folder(folder: &Path) -> PathBuf {
+    let is_top = |candidate: &&Path| candidate.join(FOLDER).is_dir() || candidate.join(".git").exists();
+    folder.ancestors().find(is_top).unwrap_or(folder).to_owned()
+}
+
+pub(super) fn invalid(path: &Path, problems: &[Problem]) -> Error {
+    let lines: Vec<String> = problems.iter().map(|problem| problem.in_file(path.display())).collect();
+    let message = format!("The pipeline is not valid.\n{}", lines.join("\n"));
+    Error::new(codes::INVALID_PIPELINE, message, "Mend the file and try again. Nothing was run.")
+        .details(json!({"file": path.to_string_lossy(), "problems": problems}))
+}
+
+pub(crate) fn pipeline_files(project_folder: &Path) -> Vec<PathBuf> {
+    let is_yaml = |path: &PathBuf| {
+        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
+    };
+    let entries = fs::read_dir(project_folder.join(FOLDER)).into_iter().flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_yaml(path) && path.is_file()).collect();
+    files.sort_by_key(|path| file_name(path));
+    files
+}
+
+fn summary(path: &Path) -> PipelineSummary {
+    let unreadable = |error: Error| Err(vec![Problem::error(1, error.message(), "Check its permissions.")]);
+    let (name, file) = (stem(path), file_name(path));
+    let mut summary = PipelineSummary {
+        name,
+        file,
+        description: None,
+        inputs: vec![],
+        stages: vec![],
+        valid: false,
+        problems: vec![],
+    };
+    match PipelineFile::check(path).unwrap_or_else(unreadable) {
+        Err(problems) => summary.problems = problems,
+        Ok(pipeline) => {
+            summary.stages = pipeline.stage_names().take(100).map(str::to_owned).collect();
+            summary.description = pipeline.description.map(|text| excerpt::start(text.trim(), 1000).into_owned());
+            (summary.name, summary.inputs, summary.problems, summary.valid) =
+                (pipeline.name, pipeline.inputs, pipeline.warnings, true);
+        }
+    }
+    summary.problems.truncate(10);
+    summary
+}
+
+fn not_found(name: &str, known: &[String]) -> Error {
+    let recovery = match spelling::nearest(name, known.iter().map(String::as_str)) {
+        Some(near) => format!("Did you mean {near}?"),
+        None if known.is_empty() => format!("Put its file in {FOLDER}; `dag-memory init` writes three to start from."),
+        None => format!("Its pipelines are: {}.", excerpt::start(&known.join(", "), 600)),
+    };
+    let message = format!("This project has no pipeline called {:?}.", excerpt::start(name, 100));
+    Error::new(codes::PIPELINE_NOT_FOUND, message, recovery).field("pipeline")
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,41 @@
+//! Runs `on_waiting` and `on_failure`.
+
+use std::time::Duration;
+
+use mcp_core::child::Program;
+use mcp_core::{Caller, Result};
+
+use super::store::{self, RunRow};
+use super::{Runner, reread};
+use crate::redaction::redact;
+
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+const WARNINGS_KEPT: usize = 20;
+
+/// Runs `script` with the run's JSON on stdin. A hook that fails changes nothing but the run's warnings.
+pub(super) async fn fire(runner: Runner, run: RunRow, key: &'static str, script: String) {
+    if let Err(error) = try_fire(&runner, &run, key, &script).await {
+        tracing::warn!("`{key}` could not be run: {}", error.message());
+    }
+}
+
+async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &str) -> Result<()> {
+    let report = runner.run(&Caller::owner().in_project(&run.project), &run.id).await?;
+    let hook = Program::shell(script)
+        .stdin(format!("{}\n", serde_json::json!(report)))
+        .envs(runner.environment(run, key, "reader"))
+        .current_dir(&run.site.origin)
+        .time_limit(TIME_LIMIT)
+        .discard_stdout();
+    let warning = match hook.run().await {
+        Ok(output) if output.ending.is_success() => return Ok(()),
+        Ok(output) => format!("`{key}` {}. {}", output.ending, output.last_words()),
+        Err(cause) => format!("`{key}` did not start. {cause}"),
+    };
+    let mut transaction = runner.store().write(&store::scope(&run.id)).await?;
+    let mut run = reread(&mut transaction, &run.id).await?;
+    run.warnings.push(redact(warning.trim()).text);
+    run.warnings.drain(..run.warnings.len().saturating_sub(WARNINGS_KEPT));
+    store::put(&mut transaction, &run).await?;
+    transaction.commit().await
+}

@@ -1,0 +1,159 @@
+//! One process owns a run at a time: how it comes to, how it hands the run on, and how its death is noticed.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use mcp_core::child::Program;
+use mcp_core::{Caller, Error, Result, now};
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use super::site::Presence;
+use super::store::{self, Filter, RunRow, logs, progress};
+use super::{OPERATE, Receipt, Runner, catalog, codes, driver, reread};
+use crate::pipeline::Pipeline;
+use crate::schedule::{RunState, RunStatus};
+
+/// The hidden command with which a background process takes over a run.
+pub(crate) const TAKE_OVER: &str = "take-over";
+/// How long an owner that cannot be seen directly is believed to live after its last write.
+const SILENCE_MEANS_DEATH: TimeDelta = TimeDelta::seconds(45);
+
+/// A run that this process owns, with all that it takes to carry it on.
+pub(super) struct Claim {
+    pub(super) run: RunRow,
+    pub(super) pipeline: Arc<Pipeline>,
+    pub(super) inputs: Map<String, Value>,
+    pub(super) state: RunState,
+    pub(super) logs: logs::Writer,
+    /// `None` if a background process is to be the owner.
+    pub(super) presence: Option<Presence>,
+}
+
+impl RunRow {
+    /// The answer can be out of date at once, unless the row was read inside the write that acts on it.
+    pub(super) fn has_live_owner(&self) -> bool {
+        match &self.owner {
+            None => false,
+            Some(owner) if self.site.is_here() && !self.owner_starting => self.site.is_present(&self.id, owner),
+            Some(_) => now() - self.heartbeat_at < SILENCE_MEANS_DEATH,
+        }
+    }
+}
+
+impl Runner {
+    /// Carries on a run that another process has prepared for `owner`. The binary's background processes call it.
+    #[doc(hidden)]
+    pub async fn take_over(&self, caller: &Caller, id: &str, owner: &str) -> Result<RunStatus> {
+        caller.require(OPERATE)?;
+        let mut transaction = self.store().write(&store::scope(id)).await?;
+        let mut run = reread(&mut transaction, id).await?;
+        if run.owner.as_deref() != Some(owner) || !run.owner_starting {
+            return Err(superseded(id));
+        }
+        let presence = Some(run.site.announce(id, owner)?);
+        (run.owner_starting, run.status, run.heartbeat_at) = (false, RunStatus::Running, now());
+        store::put(&mut transaction, &run).await?;
+        let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
+        let mut tasks = progress::tasks(&mut transaction, id, progress::Load::AllWithOutputs).await?;
+        let rows = progress::stages(&mut transaction, id).await?;
+        let (tasks, stages) =
+            rows.into_iter().map(|row| (tasks.remove(&row.name).unwrap_or_default(), row.record)).unzip();
+        let state = RunState { stages, tasks, spent_usd: run.cost_usd, steps_started: run.steps_started };
+        let logs = logs::Writer::resume(&mut transaction, id).await?;
+        transaction.commit().await?;
+        driver::drive(self, Claim { run, pipeline, inputs, state, logs, presence }, caller).await
+    }
+
+    /// Makes `run` ours, or a background process's. It counts once the row has been written.
+    pub(super) fn assume(&self, run: &mut RunRow) -> Result<Option<Presence>> {
+        let owner = Uuid::new_v4().simple().to_string();
+        let is_for_another = self.watcher.is_none() && self.executor.is_none() && self.config.program.is_some();
+        let presence = if is_for_another { None } else { Some(run.site.announce(&run.id, &owner)?) };
+        (run.owner, run.owner_starting, run.heartbeat_at) = (Some(owner), is_for_another, now());
+        (run.status, run.finished_at, run.error, run.cancelled_by) = (RunStatus::Running, None, None, None);
+        Ok(presence)
+    }
+
+    /// Carries the run on, in the foreground or the background as this handle does.
+    pub(super) async fn carry(&self, caller: &Caller, claim: Claim, receipt: Receipt) -> Result<Receipt> {
+        if self.watcher.is_some() {
+            return Ok(Receipt { status: driver::drive(self, claim, caller).await?, ..receipt });
+        }
+        match (&self.config.program, &claim.presence) {
+            (Some(program), None) => self.hand_over(Program::new(program), claim.run).await?,
+            _ => {
+                let runner = self.clone();
+                tokio::spawn(async move {
+                    if let Err(error) = driver::drive(&runner, claim, &Caller::owner()).await {
+                        tracing::error!("a run was given up: {}", error.message());
+                    }
+                });
+            }
+        }
+        Ok(receipt)
+    }
+
+    /// Marks the run as interrupted if it is running and its owner is gone.
+    pub(super) async fn notice_death(&self, run: RunRow) -> Result<RunRow> {
+        let is_orphan = |run: &RunRow| run.status == RunStatus::Running && !run.has_live_owner();
+        if !is_orphan(&run) {
+            return Ok(run);
+        }
+        let mut transaction = self.store().write(&store::scope(&run.id)).await?;
+        let mut run = reread(&mut transaction, &run.id).await?;
+        if is_orphan(&run) {
+            // The owner stays on record: if it was only out of reach, its next write sets this right.
+            run.status = RunStatus::Interrupted;
+            store::put(&mut transaction, &run).await?;
+            transaction.commit().await?;
+        }
+        Ok(run)
+    }
+
+    pub(super) async fn notice_deaths(&self, project: &str) -> Result<()> {
+        let filter = Filter { project, pipeline: None, status: Some(RunStatus::Running) };
+        let running = store::list(&mut self.store().read().await?, &filter, None, usize::MAX).await?;
+        for run in running {
+            self.notice_death(run).await?;
+        }
+        Ok(())
+    }
+
+    async fn hand_over(&self, program: Program, run: RunRow) -> Result<()> {
+        let program = program
+            .args([TAKE_OVER, &run.id, run.owner.as_deref().unwrap_or_default()])
+            .envs(self.environment(&run, mcp_core::OWNER, mcp_core::OWNER))
+            .current_dir(&run.site.origin);
+        let Err(cause) = program.start_detached(None) else { return Ok(()) };
+        let mut transaction = self.store().write(&store::scope(&run.id)).await?;
+        let stored = reread(&mut transaction, &run.id).await?;
+        store::put(&mut transaction, &RunRow { owner: None, status: RunStatus::Interrupted, ..stored }).await?;
+        transaction.commit().await?;
+        let message = format!("Run {} is stored, but no process could be started for it. {cause}", run.id);
+        Err(Error::new(
+            codes::FOLDER_UNUSABLE,
+            message,
+            "Mend that, or restart the server if its binary has moved; then resume the run.",
+        ))
+    }
+}
+
+/// The pipeline and inputs as they stood when the run was last started or resumed.
+pub(super) async fn stored_pipeline(
+    connection: &mut mcp_core::store::Connection,
+    run: &RunRow,
+) -> Result<(Arc<Pipeline>, Map<String, Value>)> {
+    let definition = store::definition(connection, &run.id).await?;
+    let pipeline = Pipeline::parse(&definition.source, &run.pipeline)
+        .map_err(|problems| catalog::invalid(&run.site.file, &problems))?;
+    Ok((Arc::new(pipeline), definition.inputs))
+}
+
+pub(super) fn superseded(id: &str) -> Error {
+    Error::new(
+        codes::RUN_ACTIVE,
+        format!("Run {id} has been taken over or cancelled by another process."),
+        format!("See how it stands with `dag-memory show {id}`."),
+    )
+}

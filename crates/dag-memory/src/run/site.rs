@@ -1,0 +1,139 @@
+//! Where a run executes, and whether the process that owns it is alive.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use mcp_core::store::Location;
+use mcp_core::{Error, Result, platform, settings};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::worktree::Worktree;
+use super::{RunnerConfig, codes};
+
+/// The folder on this machine for what runs keep outside the store: worktrees, locks and the machine's identity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Yard(PathBuf);
+
+/// The machine and folders of one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Site {
+    /// A random name kept in the yard, since host names change and are shared.
+    machine: String,
+    pub(super) yard: Yard,
+    pub(super) origin: PathBuf,
+    /// The pipeline's file, which a resume reads again.
+    pub(super) file: PathBuf,
+    pub(super) worktree: Option<Worktree>,
+}
+
+/// Shows other processes on this machine that an owner lives. The system takes it back when the process dies.
+#[derive(Debug)]
+pub(super) struct Presence {
+    path: PathBuf,
+    _lock: File,
+}
+
+/// Beside a SQLite file, or else in the user's data folder.
+pub(crate) fn yard_folder(location: &Location) -> Result<PathBuf> {
+    match location {
+        Location::Sqlite(_) => Ok(format!("{}.runs", location.to_argument()).into()),
+        _ => Ok(settings::data_folder("dag-memory")?.join("runs")),
+    }
+}
+
+impl Yard {
+    pub(super) fn of(config: &RunnerConfig, location: &Location) -> Result<Self> {
+        config
+            .working_files
+            .as_ref()
+            .map_or_else(|| yard_folder(location), |folder| Ok(config.folder.join(folder)))
+            .map(Self)
+    }
+
+    pub(super) fn worktree(&self, run: &str) -> PathBuf {
+        self.0.join("worktrees").join(run)
+    }
+
+    pub(super) fn locks(&self) -> PathBuf {
+        self.0.join("locks")
+    }
+
+    /// Holds the presence of the run's owner, and its steps' private files.
+    pub(super) fn scratch(&self, run: &str) -> PathBuf {
+        self.0.join("active").join(run)
+    }
+
+    fn machine(&self) -> io::Result<String> {
+        fs::read_to_string(self.0.join("machine"))
+    }
+
+    fn name_machine(&self) -> io::Result<String> {
+        platform::create_private_folder(&self.0)?;
+        // A yard beside a store inside a repository is none of that repository's business.
+        fs::write(self.0.join(".gitignore"), "*\n")?;
+        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        write!(draft, "{}", Uuid::new_v4())?;
+        draft.as_file().sync_all()?;
+        // If another process was first, its name stands.
+        let _ = draft.persist_noclobber(self.0.join("machine"));
+        self.machine()
+    }
+
+    fn unusable(&self, cause: &io::Error) -> Error {
+        let message =
+            format!("Runs keep their working files in {}, which cannot be written: {cause}.", self.0.display());
+        Error::new(codes::FOLDER_UNUSABLE, message, "Make that folder writable, or keep the store elsewhere with --db.")
+    }
+}
+
+impl Site {
+    pub(super) fn here(yard: Yard, origin: &Path, file: &Path) -> Result<Self> {
+        let machine = yard.machine().or_else(|_| yard.name_machine()).map_err(|cause| yard.unusable(&cause))?;
+        let site = Self { machine, yard, origin: origin.to_owned(), file: file.to_owned(), worktree: None };
+        match serde_json::to_string(&site) {
+            Ok(_) => Ok(site),
+            Err(_) => Err(Error::new(
+                codes::FOLDER_UNUSABLE,
+                "The path of the pipeline or its folder is not Unicode.",
+                "Rename it.",
+            )),
+        }
+    }
+
+    pub(super) fn is_here(&self) -> bool {
+        self.yard.machine().is_ok_and(|machine| machine == self.machine)
+    }
+
+    pub(super) fn announce(&self, run: &str, owner: &str) -> Result<Presence> {
+        let path = self.yard.scratch(run).join(owner);
+        let lock = platform::create_private_folder(&self.yard.scratch(run))
+            .and_then(|()| File::create(&path))
+            .and_then(|file| file.lock().map(|()| file));
+        Ok(Presence { _lock: lock.map_err(|cause| self.yard.unusable(&cause))?, path })
+    }
+
+    /// Only meaningful if the site [is here](Self::is_here).
+    pub(super) fn is_present(&self, run: &str, owner: &str) -> bool {
+        let file = File::open(self.yard.scratch(run).join(owner));
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+}
+
+impl Presence {
+    /// Removes what earlier owners left behind when they died.
+    pub(super) fn sweep(&self) {
+        let files = self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        files.map(|file| file.path()).filter(|path| *path != self.path).for_each(|path| drop(fs::remove_file(path)));
+    }
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+        // This fails, as it should, if the next owner has moved in already.
+        let _ = self.path.parent().map(fs::remove_dir);
+    }
+}

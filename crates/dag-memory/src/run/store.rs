@@ -1,0 +1,224 @@
+//! The SQL of runs.
+
+pub(super) mod history;
+pub(super) mod logs;
+pub(super) mod progress;
+
+use chrono::{DateTime, Utc};
+use mcp_core::store::{Connection, Json, Row, ToParam, Transaction, Word};
+use mcp_core::{Result, params};
+use serde_json::{Map, Value};
+
+pub(super) use self::progress::StageRow;
+use super::site::Site;
+use crate::schedule::RunStatus;
+
+const COLUMNS: &str = "id, project, pipeline, status, started_by, created_at, finished_at, error, warnings, budget_usd, \
+    cost_usd, cost_unknown, steps_started, rejected, commit_sha, site, owner, owner_starting, heartbeat_at, signals, \
+    cancelled_by";
+
+#[derive(Clone, Debug)]
+pub(super) struct RunRow {
+    pub(super) id: String,
+    pub(super) project: String,
+    pub(super) pipeline: String,
+    pub(super) status: RunStatus,
+    pub(super) started_by: String,
+    pub(super) created_at: DateTime<Utc>,
+    pub(super) finished_at: Option<DateTime<Utc>>,
+    pub(super) error: Option<String>,
+    pub(super) warnings: Vec<String>,
+    pub(super) budget_usd: Option<f64>,
+    pub(super) cost_usd: f64,
+    pub(super) cost_unknown: bool,
+    pub(super) steps_started: u64,
+    pub(super) rejected: bool,
+    pub(super) commit: Option<String>,
+    pub(super) site: Site,
+    pub(super) owner: Option<String>,
+    /// The owner is a process that has been asked for, and has not yet made itself known.
+    pub(super) owner_starting: bool,
+    pub(super) heartbeat_at: DateTime<Utc>,
+    pub(super) signals: i64,
+    pub(super) cancelled_by: Option<String>,
+}
+
+/// The pipeline as the run has it.
+pub(super) struct Definition {
+    pub(super) source: String,
+    pub(super) inputs: Map<String, Value>,
+}
+
+#[derive(serde::Serialize)]
+pub(super) struct Filter<'a> {
+    pub(super) project: &'a str,
+    pub(super) pipeline: Option<&'a str>,
+    pub(super) status: Option<RunStatus>,
+}
+
+/// The write scope of one run, and the topic on which its changes are announced.
+pub(super) fn scope(run: &str) -> String {
+    format!("run/{run}")
+}
+
+/// Writes the whole row. The caller has read it in the same transaction, or has just made it.
+pub(super) async fn put(transaction: &mut Transaction, run: &RunRow) -> Result<()> {
+    let changing = COLUMNS.split(", ").skip(1).map(|column| format!("{column} = excluded.{column}"));
+    let on_conflict = format!("ON CONFLICT (id) DO UPDATE SET {}", changing.collect::<Vec<_>>().join(", "));
+    let (status, warnings, site) = (Word(run.status), Json(&run.warnings), Json(&run.site));
+    let cells = params![
+        run.id,
+        run.project,
+        run.pipeline,
+        status,
+        run.started_by,
+        run.created_at,
+        run.finished_at,
+        run.error,
+        warnings,
+        run.budget_usd,
+        run.cost_usd,
+        run.cost_unknown,
+        run.steps_started,
+        run.rejected,
+        run.commit,
+        site,
+        run.owner,
+        run.owner_starting,
+        run.heartbeat_at,
+        run.signals,
+        run.cancelled_by,
+    ];
+    transaction.insert_many(&format!("INSERT INTO dag_runs ({COLUMNS})"), cells.len(), cells, &on_conflict).await?;
+    transaction.notify(&scope(&run.id));
+    Ok(())
+}
+
+pub(super) async fn get(connection: &mut Connection, id: &str) -> Result<Option<RunRow>> {
+    let row = connection.optional(&format!("SELECT {COLUMNS} FROM dag_runs WHERE id = $1"), params![id]).await?;
+    row.as_ref().map(decode).transpose()
+}
+
+/// Up to two runs whose ids begin with `prefix`.
+pub(super) async fn beginning_with(connection: &mut Connection, project: &str, prefix: &str) -> Result<Vec<RunRow>> {
+    // The project is compared in a way that no index serves, so that the planner goes by the id.
+    let sql = format!("SELECT {COLUMNS} FROM dag_runs WHERE id >= $1 AND id < $2 AND project || '' = $3 LIMIT 2");
+    connection.all(&sql, params![prefix, format!("{prefix}~"), project]).await?.iter().map(decode).collect()
+}
+
+/// Newest first, beginning after the run that was created at `after.0` and has the id `after.1`.
+pub(super) async fn list(
+    connection: &mut Connection,
+    filter: &Filter<'_>,
+    after: Option<(i64, String)>,
+    limit: usize,
+) -> Result<Vec<RunRow>> {
+    let (condition, mut values) = filter.to_sql();
+    let (created_at, id) = after.unwrap_or((i64::MAX, String::new()));
+    let next = values.len() + 1;
+    values.extend([created_at.to_param(), id.to_param(), limit.to_param()]);
+    let sql = format!(
+        "SELECT {COLUMNS} FROM dag_runs WHERE {condition} AND (created_at, id) < (${next}, ${}) \
+         ORDER BY created_at DESC, id DESC LIMIT ${}",
+        next + 1,
+        next + 2
+    );
+    connection.all(&sql, &values).await?.iter().map(decode).collect()
+}
+
+pub(super) async fn count(connection: &mut Connection, filter: &Filter<'_>) -> Result<u64> {
+    let (condition, values) = filter.to_sql();
+    connection.scalar(&format!("SELECT COUNT(*) FROM dag_runs WHERE {condition}"), &values).await
+}
+
+/// The owner's write at every step. It gives the count of signals, or `None` if the run has another owner by now.
+pub(super) async fn beat(transaction: &mut Transaction, run: &RunRow) -> Result<Option<i64>> {
+    let sql = "UPDATE dag_runs SET heartbeat_at = $1, cost_usd = $2, cost_unknown = $3, steps_started = $4 \
+               WHERE id = $5 AND owner = $6 RETURNING signals, status";
+    let values = params![run.heartbeat_at, run.cost_usd, run.cost_unknown, run.steps_started, run.id, run.owner];
+    let Some(row) = transaction.optional(sql, values).await? else { return Ok(None) };
+    if row.word::<RunStatus>("status")? == RunStatus::Interrupted {
+        // Another machine took our silence for death.
+        transaction.execute("UPDATE dag_runs SET status = 'running' WHERE id = $1", params![run.id]).await?;
+    }
+    row.get("signals").map(Some)
+}
+
+pub(super) async fn signals(connection: &mut Connection, run: &str) -> Result<Option<(i64, Option<String>)>> {
+    let row = connection.optional("SELECT signals, cancelled_by FROM dag_runs WHERE id = $1", params![run]).await?;
+    row.map(|row| Ok((row.get("signals")?, row.get("cancelled_by")?))).transpose()
+}
+
+pub(super) async fn put_definition(
+    transaction: &mut Transaction,
+    run: &str,
+    source: &str,
+    inputs: &Map<String, Value>,
+) -> Result<()> {
+    let sql = "INSERT INTO dag_definitions (run_id, source, inputs) VALUES ($1, $2, $3) \
+               ON CONFLICT (run_id) DO UPDATE SET source = excluded.source, inputs = excluded.inputs";
+    transaction.execute(sql, params![run, source, Json(inputs)]).await.map(drop)
+}
+
+pub(super) async fn definition(connection: &mut Connection, run: &str) -> Result<Definition> {
+    let row = connection.one("SELECT source, inputs FROM dag_definitions WHERE run_id = $1", params![run]).await?;
+    Ok(Definition { source: row.get("source")?, inputs: row.json("inputs")? })
+}
+
+pub(super) async fn inputs(connection: &mut Connection, run: &str) -> Result<Map<String, Value>> {
+    connection.one("SELECT inputs FROM dag_definitions WHERE run_id = $1", params![run]).await?.json("inputs")
+}
+
+pub(super) async fn delete(transaction: &mut Transaction, run: &str) -> Result<()> {
+    for table in ["definitions", "stages", "tasks", "steps", "prompts", "logs"] {
+        transaction.execute(&format!("DELETE FROM dag_{table} WHERE run_id = $1"), params![run]).await?;
+    }
+    transaction.notify(&scope(run));
+    // Memories show their run's outcome, and a rejected run's stay out of prompts. So the row of a run that taught
+    // something is kept for them, in no project, where no list finds it.
+    let taught = "EXISTS (SELECT 1 FROM dag_memories WHERE run_id = $1) \
+                  OR EXISTS (SELECT 1 FROM dag_memory_confirmations WHERE run_id = $1)";
+    transaction.execute(&format!("DELETE FROM dag_runs WHERE id = $1 AND NOT ({taught})"), params![run]).await?;
+    let sql = "UPDATE dag_runs SET project = '', error = NULL, warnings = '[]' WHERE id = $1";
+    transaction.execute(sql, params![run]).await.map(drop)
+}
+
+impl Filter<'_> {
+    fn to_sql(&self) -> (String, Vec<mcp_core::store::Param<'_>>) {
+        let (mut condition, mut values) = ("project = $1".to_owned(), vec![self.project.to_param()]);
+        let status = self.status.map(|status| status.as_str().to_param());
+        for (column, value) in [("pipeline", self.pipeline.map(ToParam::to_param)), ("status", status)] {
+            if let Some(value) = value {
+                values.push(value);
+                condition += &format!(" AND {column} = ${}", values.len());
+            }
+        }
+        (condition, values)
+    }
+}
+
+fn decode(row: &Row) -> Result<RunRow> {
+    Ok(RunRow {
+        id: row.get("id")?,
+        project: row.get("project")?,
+        pipeline: row.get("pipeline")?,
+        status: row.word("status")?,
+        started_by: row.get("started_by")?,
+        created_at: row.get("created_at")?,
+        finished_at: row.get("finished_at")?,
+        error: row.get("error")?,
+        warnings: row.json("warnings")?,
+        budget_usd: row.get("budget_usd")?,
+        cost_usd: row.get("cost_usd")?,
+        cost_unknown: row.get("cost_unknown")?,
+        steps_started: row.get("steps_started")?,
+        rejected: row.get("rejected")?,
+        commit: row.get("commit_sha")?,
+        site: row.json("site")?,
+        owner: row.get("owner")?,
+        owner_starting: row.get("owner_starting")?,
+        heartbeat_at: row.get("heartbeat_at")?,
+        signals: row.get("signals")?,
+        cancelled_by: row.get("cancelled_by")?,
+    })
+}

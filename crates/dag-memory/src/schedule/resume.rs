@@ -1,0 +1,132 @@
+//! Decides what a resumed run keeps, and what it does again.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::state::Phase;
+use super::{RunState, StageRecord, StageStatus, TaskRecord};
+use crate::pipeline::{Fingerprint, Pipeline, StageKind};
+
+type Tasks = BTreeMap<usize, TaskRecord>;
+
+/// A stored run, and how it is to be taken up.
+pub(crate) struct Resumption<'a> {
+    pub(crate) pipeline: &'a Pipeline,
+    pub(crate) fingerprints: Vec<Fingerprint>,
+    /// By name, since the file may have gained, lost or reordered stages.
+    pub(crate) stored: HashMap<String, (StageRecord, Tasks)>,
+    /// A stage to run again, with all below it.
+    pub(crate) from: Option<usize>,
+    /// Whether failures get another try. They do once the run has ended, but not when it was merely cut off.
+    pub(crate) retry_failures: bool,
+}
+
+/// A stretch of the run's branch whose task is to run again, or is gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Undo {
+    pub(crate) before: String,
+    /// `None` if the task was cut off, so that all after `before` is its own.
+    pub(crate) after: Option<String>,
+    /// Orders the stretches. They must be undone newest first.
+    pub(crate) turn: u64,
+}
+
+/// From least to most disturbed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    Keep,
+    /// Waits for an approval again, or is below one that does. What it has finished stays finished.
+    Regate,
+    /// Tries its failed items again.
+    Retry,
+    Redo,
+}
+
+impl Resumption<'_> {
+    /// The state to go on from, and what to take off the branch first.
+    pub(crate) fn plan(mut self) -> (RunState, Vec<Undo>) {
+        let fates = self.fates();
+        let mut state = RunState::new(std::mem::take(&mut self.fingerprints));
+        let mut undone = Vec::new();
+        for (position, stage) in self.pipeline.stages.iter().enumerate() {
+            let Some((record, mut tasks)) = self.stored.remove(&stage.name) else { continue };
+            for task in tasks.values_mut() {
+                match fates[position] {
+                    Fate::Redo => take_up_afresh(task, &mut undone),
+                    Fate::Regate if task.holds_worktree() => take_up_afresh(task, &mut undone),
+                    _ if task.status == StageStatus::Failed && self.retry_failures => take_up_afresh(task, &mut undone),
+                    _ if !task.status.has_ended() => continue_cut_off(task, self.retry_failures),
+                    _ => {}
+                }
+            }
+            if fates[position] == Fate::Redo {
+                continue;
+            }
+            let is_settled =
+                record.awaits_decision() || record.status.has_ended() && record.status != StageStatus::Cancelled;
+            match fates[position] {
+                Fate::Keep if is_settled => state.stages[position] = record,
+                Fate::Keep => {
+                    state.stages[position].started_at = record.started_at.filter(|_| record.question.is_none())
+                }
+                _ => {}
+            }
+            state.tasks[position] = tasks;
+        }
+        let removed = self.stored.values_mut().flat_map(|(_, tasks)| tasks.values_mut());
+        removed.for_each(|task| take_up_afresh(task, &mut undone));
+        if !undone.is_empty() {
+            // Its rounds so far sit on top of what is being taken away.
+            let cut_off = state.tasks.iter_mut().flat_map(Tasks::values_mut).filter(|task| task.holds_worktree());
+            cut_off.for_each(|task| take_up_afresh(task, &mut undone));
+        }
+        (state, undone)
+    }
+
+    fn fates(&self) -> Vec<Fate> {
+        let mut fates = vec![Fate::Redo; self.pipeline.stages.len()];
+        let record_of =
+            |position: usize| self.stored.get(&self.pipeline.stages[position].name).map(|(record, _)| record);
+        for &position in &self.pipeline.order {
+            let stage = &self.pipeline.stages[position];
+            let Some(record) = record_of(position).filter(|_| self.from != Some(position)) else { continue };
+            let (was, is) = (&record.fingerprint, &self.fingerprints[position]);
+            let is_retried = record.status == StageStatus::Failed && self.retry_failures;
+            let own = match stage.kind() {
+                _ if was.own != is.own => Fate::Redo,
+                StageKind::Approval if is_retried || was.guarded != is.guarded => Fate::Regate,
+                _ if is_retried => Fate::Retry,
+                _ => Fate::Keep,
+            };
+            let inherited = stage.needs.iter().map(|&need| {
+                let did_succeed = record_of(need).is_some_and(|record| record.status == StageStatus::Succeeded);
+                match fates[need] {
+                    // It ran on the news of a rejection, which may now change.
+                    Fate::Regate if stage.always && !did_succeed => Fate::Redo,
+                    Fate::Retry => Fate::Redo,
+                    same => same,
+                }
+            });
+            fates[position] = inherited.fold(own, Fate::max);
+        }
+        fates
+    }
+}
+
+fn take_up_afresh(task: &mut TaskRecord, undone: &mut Vec<Undo>) {
+    if let Some(commits) = task.commits.take() {
+        let after = task.status.has_ended().then_some(commits.latest);
+        undone.push(Undo { before: commits.before, after, turn: commits.turn });
+    }
+    *task = TaskRecord { attempts: task.attempts, ..TaskRecord::default() };
+}
+
+fn continue_cut_off(task: &mut TaskRecord, wake_now: bool) {
+    if task.phase == Phase::Work {
+        task.phase = Phase::Checkpoint;
+    }
+    if wake_now {
+        task.wake_at = None;
+    }
+}

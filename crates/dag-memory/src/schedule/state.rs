@@ -1,0 +1,244 @@
+//! All that is stored of a run's progress, and so all that a resumed run knows.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::pipeline::Fingerprint;
+
+/// Milliseconds since 1970.
+pub(crate) type Millis = i64;
+
+/// Where a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunStatus {
+    /// A process is carrying it on.
+    Running,
+    /// Nothing more can happen until a person answers an approval.
+    Waiting,
+    /// Every stage succeeded or was skipped.
+    Succeeded,
+    /// A stage failed.
+    Failed,
+    /// Someone stopped it.
+    Cancelled,
+    /// Its process died. It can be resumed.
+    Interrupted,
+}
+
+/// Where a stage, or one of its items, stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StageStatus {
+    /// It has not started.
+    #[default]
+    Pending,
+    /// It is under way.
+    Running,
+    /// It waits for an approval, or for a usage limit to reset.
+    Waiting,
+    /// It ended well.
+    Succeeded,
+    /// It ended badly, or was rejected.
+    Failed,
+    /// Its `if` was false, or a stage that it needs did not succeed.
+    Skipped,
+    /// The run was stopped before it ended.
+    Cancelled,
+}
+
+/// A person's answer to an approval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Decision {
+    /// False if it was rejected.
+    pub approved: bool,
+    /// Who answered.
+    pub by: String,
+    /// What they added.
+    pub comment: Option<String>,
+    /// How the answer was confirmed: elicitation, web, terminal or caller.
+    pub confirmed_via: String,
+    /// When they answered.
+    pub at: DateTime<Utc>,
+}
+
+/// A run's stages and tasks, by position in the pipeline.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct RunState {
+    pub(crate) stages: Vec<StageRecord>,
+    /// Only the tasks that have started, by item.
+    pub(crate) tasks: Vec<BTreeMap<usize, TaskRecord>>,
+    pub(crate) spent_usd: f64,
+    pub(crate) steps_started: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StageRecord {
+    pub(crate) status: StageStatus,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) error: Option<String>,
+    /// Why it was skipped, or what it sleeps for.
+    pub(crate) note: Option<String>,
+    /// For a `for_each`, once the list is known.
+    pub(crate) item_count: Option<usize>,
+    pub(crate) question: Option<String>,
+    pub(crate) decision: Option<Decision>,
+    pub(crate) started_at: Option<Millis>,
+    pub(crate) finished_at: Option<Millis>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TaskRecord {
+    pub(crate) status: StageStatus,
+    /// Stored apart from the rest, since it can be large.
+    #[serde(skip)]
+    pub(crate) output: Option<Value>,
+    /// Why the latest attempt failed.
+    pub(crate) error: Option<String>,
+    /// Counted across resumes.
+    pub(crate) attempts: u32,
+    /// Counted since the task was last taken up afresh.
+    pub(crate) failures: u32,
+    /// From 1; 0 between attempts.
+    pub(crate) round: u32,
+    pub(super) phase: Phase,
+    /// What the check printed when it last failed.
+    pub(super) feedback: Option<String>,
+    pub(super) wake_at: Option<Millis>,
+    /// Usage limits met in a row.
+    pub(super) limits: u32,
+    pub(crate) commits: Option<Commits>,
+}
+
+/// Which step a task takes next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Phase {
+    /// Brings the worktree to a known commit. Only a task that writes to it takes this step.
+    #[default]
+    Checkpoint,
+    Work,
+    Check,
+}
+
+/// The stretch of the run's branch that a task made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Commits {
+    pub(crate) before: String,
+    pub(crate) latest: String,
+    /// The step at which its turn began, which orders the stretches.
+    pub(super) turn: u64,
+}
+
+impl RunStatus {
+    /// The word for it in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Waiting => "waiting",
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+            Self::Interrupted => "interrupted",
+        }
+    }
+
+    /// Whether it succeeded, failed or was cancelled.
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed | Self::Cancelled)
+    }
+}
+
+impl StageStatus {
+    /// The word for it in JSON.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Running => "running",
+            Self::Waiting => "waiting",
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    /// Whether nothing more will happen to it, short of a resume.
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Pending | Self::Running | Self::Waiting)
+    }
+}
+
+impl RunState {
+    pub(crate) fn new(fingerprints: Vec<Fingerprint>) -> Self {
+        Self {
+            tasks: vec![BTreeMap::new(); fingerprints.len()],
+            stages: fingerprints.into_iter().map(StageRecord::pending).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn output(&self, stage: usize) -> Option<Value> {
+        self.stages[stage].output(&self.tasks[stage])
+    }
+}
+
+impl StageRecord {
+    pub(super) fn pending(fingerprint: Fingerprint) -> Self {
+        Self { fingerprint, ..Self::default() }
+    }
+
+    pub(crate) fn awaits_decision(&self) -> bool {
+        self.status == StageStatus::Waiting && self.question.is_some()
+    }
+
+    pub(crate) fn decide(&mut self, decision: Decision) {
+        let comment = decision.comment.as_ref().map(|comment| format!(": {comment}")).unwrap_or_default();
+        let (status, error) = match decision.approved {
+            true => (StageStatus::Succeeded, None),
+            false => (StageStatus::Failed, Some(format!("Rejected by {}{comment}", decision.by))),
+        };
+        self.end(status, error, decision.at.timestamp_millis());
+        self.decision = Some(decision);
+    }
+
+    pub(crate) fn end(&mut self, status: StageStatus, error: Option<String>, now: Millis) {
+        (self.status, self.error, self.note, self.finished_at) = (status, error, None, Some(now));
+    }
+
+    /// A stage that failed keeps what it gave, for an `always` stage to read.
+    pub(crate) fn output(&self, tasks: &BTreeMap<usize, TaskRecord>) -> Option<Value> {
+        if !matches!(self.status, StageStatus::Succeeded | StageStatus::Failed) {
+            return None;
+        }
+        if let Some(decision) = &self.decision {
+            return Some(json!({"approved": decision.approved, "by": decision.by, "comment": decision.comment}));
+        }
+        let output_of = |item| tasks.get(&item).and_then(|task: &TaskRecord| task.output.clone());
+        match self.item_count {
+            Some(count) => Some((0..count).map(|item| output_of(item).unwrap_or_default()).collect()),
+            None => output_of(0),
+        }
+    }
+}
+
+impl TaskRecord {
+    pub(super) fn holds_worktree(&self) -> bool {
+        self.commits.is_some() && !self.status.has_ended()
+    }
+
+    /// Leaves the task to begin a new attempt, from the commit before it.
+    pub(super) fn start_over(&mut self) {
+        (self.round, self.phase, self.feedback, self.output) = (0, Phase::Checkpoint, None, None);
+        if let Some(commits) = &mut self.commits {
+            commits.latest = commits.before.clone();
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What the scheduler asks of an executor, and what it is told in return.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde_json::Value;
+
+use super::TaskId;
+use crate::pipeline::{Agent, McpServer};
+
+/// One program to run or call to make, with every template filled in.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Step {
+    /// The stage's name.
+    pub stage: String,
+    /// What to do.
+    pub job: Job,
+    /// The stage's own environment variables.
+    pub env: Vec<(String, String)>,
+    /// The folder to run in, relative to the run's.
+    pub cwd: Option<String>,
+    /// How long it may take.
+    pub timeout: Duration,
+    /// The stage's `lock`. Within a run, the scheduler has seen to it already.
+    pub lock: Option<String>,
+}
+
+/// The work of a step.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Job {
+    /// A `run` command. Its answer is its stdout, less the trailing newline.
+    Command {
+        /// For the shell.
+        script: String,
+        /// Its input.
+        stdin: String,
+    },
+    /// An `until` command. If it fails, the output is the end of what it printed on both pipes.
+    Check {
+        /// For the shell.
+        script: String,
+        /// The output of the round that it judges.
+        stdin: String,
+    },
+    /// A question for an agent.
+    Agent {
+        /// Which, and how to run it.
+        agent: Agent,
+        /// What to ask.
+        prompt: String,
+        /// What the answer must fit. The scheduler checks that it does.
+        output_schema: Option<Value>,
+        /// What is left of the run's budget.
+        budget_usd: Option<f64>,
+    },
+    /// One tool call.
+    Mcp {
+        /// Where to make it.
+        server: McpServer,
+        /// The tool's name.
+        tool: String,
+        /// A JSON object.
+        arguments: Value,
+    },
+}
+
+/// How a step went.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How it ended.
+    pub ending: Ending,
+    /// What it cost.
+    pub cost: Cost,
+    /// What the user should know, though it did not fail the step.
+    pub warnings: Vec<String>,
+    /// The worktree's commit afterwards, if the step's task writes to it.
+    pub(crate) commit: Option<String>,
+}
+
+/// How a step ended.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// It did its work.
+    Done(Answer),
+    /// It failed, and might not if it were tried again.
+    Failed {
+        /// Why.
+        error: String,
+        /// What it printed all the same.
+        output: Option<String>,
+    },
+    /// It cannot work as it stands, so it is not retried.
+    Impossible(String),
+    /// The agent's usage limit was reached. The step is repeated then, and costs no retry.
+    Limited(DateTime<Utc>),
+    /// It was told to stop.
+    Cancelled,
+}
+
+/// What a step gave.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// Text, which is read as JSON if the stage has an `output_schema`.
+    Text(String),
+    /// A value that came as JSON.
+    Json(Value),
+}
+
+/// What a step cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Cost {
+    /// No model was asked.
+    #[default]
+    Free,
+    /// As the agent reported it.
+    Usd(f64),
+    /// An agent ran, and did not say.
+    Unknown,
+}
+
+/// A step that the scheduler wants started.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Start {
+    /// Counted from 1 through the run.
+    pub(crate) number: u64,
+    pub(crate) task: TaskId,
+    pub(crate) attempt: u32,
+    pub(crate) round: u32,
+    pub(crate) duty: Duty,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Duty {
+    /// Commits what lies loose in the worktree, or else goes back to `reset_to`.
+    Checkpoint {
+        reset_to: Option<String>,
+    },
+    Execute {
+        step: Box<Step>,
+        then_commit: bool,
+    },
+}
+
+impl Outcome {
+    /// An ending that cost nothing.
+    pub fn new(ending: Ending) -> Self {
+        Self { ending, cost: Cost::Free, warnings: Vec::new(), commit: None }
+    }
+}
+
+impl Ending {
+    /// A failure with no output.
+    pub fn failed(error: impl Into<String>) -> Self {
+        Self::Failed { error: error.into(), output: None }
+    }
+}

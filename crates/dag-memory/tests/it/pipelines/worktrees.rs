@@ -1,0 +1,67 @@
+//! Runs on branches of their own.
+
+use mcp_core::on_both_back_ends;
+use mcp_core::testing::TestStore;
+use serde_json::{Value, json};
+
+use super::{FILE, Workshop, assert_holds, id, stage};
+
+/// Two writers that could run side by side, and that fail if they ever do.
+const PIPELINE: &str = r#"worktree: true
+agents:
+  writer: { command: [sh, -c, 'mkdir busy && echo "$STAGE_NAME $DAG_MEMORY_RUN_ID" >>work.txt && sleep 0.05 && rmdir busy && echo Wrote it.'] }
+stages:
+  one: { agent: writer, prompt: Go, memory: false }
+  two: { agent: writer, prompt: Go, memory: false }
+"#;
+
+on_both_back_ends!(
+    parallel_runs_and_their_writers_do_not_race,
+    a_stage_runs_again_from_the_commit_before_it_and_prune_keeps_unmerged_work
+);
+
+fn branch(run: &Value) -> &str {
+    run["worktree"]["branch"].as_str().unwrap()
+}
+
+async fn parallel_runs_and_their_writers_do_not_race(store: TestStore) {
+    let shop = Workshop::with_repository(store);
+    shop.write(FILE, PIPELINE);
+    let runs: Vec<Value> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..6).map(|_| scope.spawn(|| shop.json(&["run", "job"], 0))).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    for run in &runs {
+        assert_eq!(shop.git(&["show", &format!("{}:work.txt", branch(run))]), format!("one {0}\ntwo {0}", id(run)));
+        assert_eq!(shop.git(&["log", "--format=%s", branch(run)]), "job: two\njob: one\nFirst");
+    }
+    assert!(!shop.path("work.txt").exists());
+}
+
+async fn a_stage_runs_again_from_the_commit_before_it_and_prune_keeps_unmerged_work(store: TestStore) {
+    let shop = Workshop::with_repository(store);
+    let run = shop.run(PIPELINE, 0);
+    let again = shop.json(&["resume", id(&run), "--from", "two"], 0);
+    assert_eq!(shop.git(&["show", &format!("{}:work.txt", branch(&run))]), format!("one {0}\ntwo {0}", id(&run)));
+    assert_eq!(stage(&again, "two")["output"], "Wrote it.");
+    let shown = shop.dag(&["show", id(&run)]).success().stdout;
+    let folder = run["worktree"]["folder"].as_str().unwrap();
+    [branch(&run), folder, "work.txt | 2 ++"].iter().for_each(|part| assert_holds(&shown, part));
+
+    let prune = || shop.json(&["prune", "--older-than", "0s"], 0);
+    assert_holds(&prune()["kept"][0]["reason"], "not merged");
+    shop.git(&["merge", "--quiet", branch(&run)]);
+    std::fs::write(format!("{folder}/by-hand.txt"), "mine").unwrap();
+    assert_holds(&prune()["kept"][0]["reason"], "not committed");
+    std::fs::remove_file(format!("{folder}/by-hand.txt")).unwrap();
+    assert_eq!(prune()["removed_worktrees"], json!([branch(&run)]));
+    assert!(!std::path::Path::new(folder).exists());
+    assert_eq!(shop.git(&["branch", "--format=%(refname:short)"]), "main");
+}
+
+#[test]
+fn outside_a_repository_nothing_is_started() {
+    let shop = Workshop::new(TestStore::sqlite());
+    assert_eq!(shop.run(PIPELINE, 2)["error"]["code"], "worktree_unavailable");
+    assert_eq!(shop.json(&["runs"], 0)["runs"], json!([]));
+}
