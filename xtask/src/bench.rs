@@ -2,6 +2,7 @@
 
 mod brain;
 mod memory;
+mod pipelines;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -21,6 +22,8 @@ enum Suite {
     Brain,
     /// dag-memory's bank, beside server-memory and mcp-memory-service
     Memory,
+    /// dag-memory's engine, beside make and dagu
+    Pipelines,
 }
 
 impl Bench {
@@ -29,6 +32,7 @@ impl Bench {
             match *suite {
                 Suite::Brain => brain::run(self.data.as_deref())?,
                 Suite::Memory => memory::run(self.data.as_deref())?,
+                Suite::Pipelines => pipelines::run().await?,
             }
         }
         Ok(())

@@ -31,6 +31,8 @@ impl Codegen {
         tools::add::<decision_brain::Brain>(&mut files)?;
         tools::add::<magi_board::Board>(&mut files)?;
         tools::add::<dag_memory::DagMemory>(&mut files)?;
+        let pipeline_schema = dag_memory::pipeline::Pipeline::json_schema();
+        files.insert("docs/pipeline.schema.json".into(), Some(format!("{pipeline_schema:#}\n")));
 
         files.retain(|path, wanted| fs::read_to_string(root().join(path)).ok() != *wanted);
         if self.check {
