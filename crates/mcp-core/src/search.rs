@@ -23,6 +23,7 @@ mod embedding;
 mod embedding;
 mod entry;
 mod index;
+mod keywords;
 mod ranked_ids;
 mod scoring;
 mod segment;
@@ -85,6 +86,8 @@ pub struct Hit {
     pub score: f32,
     /// From 0 to 1: the share of the query's words that the row has, with rare words counting for more.
     pub coverage: f32,
+    /// From 0, for unrelated text, to 1, for the same meaning. None in a keyword search, or before the row is embedded.
+    pub similarity: Option<f32>,
 }
 
 /// How a search ranked: by words and meaning (hybrid), or by words alone (keyword).

@@ -56,7 +56,8 @@ impl Workload {
         let mut seen = HashSet::new();
         let lines = sets.iter().flat_map(|set| &set.corpus).flat_map(|row| row.text.lines());
         let sentences = lines.flat_map(|line| line.split_inclusive(". ")).map(str::trim);
-        let mut sentences = Vec::from_iter(sentences.filter(|text| text.split_whitespace().count() > 3 && seen.insert(*text)));
+        let mut sentences =
+            Vec::from_iter(sentences.filter(|text| text.split_whitespace().count() > 3 && seen.insert(*text)));
         let mut queries = Vec::from_iter(sets.iter().flat_map(|set| &set.queries).map(|query| query.text.clone()));
         ensure!(!sentences.is_empty() && queries.len() >= CALLS, "there is too little text in the sets");
         let mut random = rand::rngs::StdRng::seed_from_u64(1);
@@ -75,8 +76,10 @@ impl Workload {
             let (store, draft) = (kept_store(size)?, kept_store(size)?.with_extension("draft"));
             if !store.exists() {
                 output::note(format_args!("Storing and embedding {size} memories in {}.", store.display()));
-                let lines: String = self.texts[..size].iter().map(|text| format!("{}\n", json!({"content": text}))).collect();
-                run_with_input(dag_memory(&self.binary, &draft, "off").args(["remember", "--from", "-"]), lines).success();
+                let lines: String =
+                    self.texts[..size].iter().map(|text| format!("{}\n", json!({"content": text}))).collect();
+                run_with_input(dag_memory(&self.binary, &draft, "off").args(["remember", "--from", "-"]), lines)
+                    .success();
                 fs::rename(draft, &store)?;
             }
             let (_, mode) = MemoryServer::ours(dag_memory(&self.binary, &store, "on"))?.best_ids("wait", 1)?;
@@ -102,8 +105,13 @@ impl Workload {
     fn searching(&self, report: &mut Report) -> Result<()> {
         let peer = MemoryServer::server_memory(self.scratch.path(), &self.texts[..SIZES[1]])?;
         let [small, large] = [SIZES[1], SIZES[2]];
-        let mut servers =
-            [peer, self.ours(small, "off")?, self.ours(small, "auto")?, self.ours(large, "off")?, self.ours(large, "auto")?];
+        let mut servers = [
+            peer,
+            self.ours(small, "off")?,
+            self.ours(small, "auto")?,
+            self.ours(large, "off")?,
+            self.ours(large, "auto")?,
+        ];
         let first = servers[4].search(&self.queries[CALLS - 1], 10)?.1;
         let [peer, keyword, hybrid, keyword_large, hybrid_large] = self.search_by_turns(&mut servers)?;
         report.compare("keyword search at 10,000", keyword, "server-memory", peer);

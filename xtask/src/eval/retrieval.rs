@@ -49,7 +49,11 @@ pub(super) async fn run(data: &Path) -> Result<()> {
             if set.family() == "hadoop" {
                 let unrelated = sets.iter().filter(|set| set.family() == "locomo").flat_map(|set| &set.queries);
                 let empty = Vec::from_iter(bank.rankings(mode, unrelated)?.iter().map(|found| found.is_empty().into()));
-                findings.push(format!("{}: {:.3} of the locomo questions find nothing in hadoop.", mode.1, mean(&empty)));
+                findings.push(format!(
+                    "{}: {:.3} of the locomo questions find nothing in hadoop.",
+                    mode.1,
+                    mean(&empty)
+                ));
             }
         }
     }

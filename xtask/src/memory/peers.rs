@@ -10,7 +10,8 @@ use crate::workspace::{cache, run};
 
 pub(crate) const SERVER_MEMORY: &str = "@modelcontextprotocol/server-memory@2026.8.31";
 pub(crate) const MEMORY_SERVICE: &str = "mcp-memory-service[sqlite]==12.4.0";
-const ITS_MODEL: &str = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9";
+const ITS_MODEL: &str =
+    "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/751bff37182d3f1213fa05d7196b954e230abad9";
 
 pub(super) fn server_memory(file: &Path) -> Result<Command> {
     let folder = cache("server-memory")?;

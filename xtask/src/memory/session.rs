@@ -23,7 +23,8 @@ impl Session {
         let replies = BufReader::with_capacity(1 << 16, child.stdout.take().context("a pipe")?);
         let mut session = Self { start_time: Duration::ZERO, child, replies, last_id: 0 };
         let client = json!({"name": "xtask", "version": "0"});
-        session.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}))?;
+        session
+            .ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}))?;
         session.start_time = began.elapsed();
         session.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
         Ok(session)

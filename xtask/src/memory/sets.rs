@@ -51,6 +51,7 @@ impl RetrievalSet {
 }
 
 fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let read = || anyhow::Ok(serde_json::Deserializer::from_slice(&fs::read(path)?).into_iter().collect::<Result<_, _>>()?);
+    let read =
+        || anyhow::Ok(serde_json::Deserializer::from_slice(&fs::read(path)?).into_iter().collect::<Result<_, _>>()?);
     read().with_context(|| format!("{} cannot be read", path.display()))
 }

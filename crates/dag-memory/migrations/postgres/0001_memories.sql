@@ -16,6 +16,7 @@ CREATE TABLE dag_memories (
 );
 -- It holds all that lists filter and count by, so they never read a memory's text.
 CREATE INDEX dag_memories_by_project ON dag_memories (project, id, superseded_by, category, pipeline, stage);
+CREATE INDEX dag_memories_superseded ON dag_memories (project, id, superseded_by) WHERE superseded_by IS NOT NULL;
 CREATE INDEX dag_memories_by_content ON dag_memories (content_hash);
 CREATE INDEX dag_memories_by_run ON dag_memories (run_id) WHERE run_id IS NOT NULL;
 CREATE INDEX dag_memories_by_successor ON dag_memories (superseded_by) WHERE superseded_by IS NOT NULL;

@@ -5,7 +5,7 @@ mod runs;
 
 use std::collections::HashSet;
 
-use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word, placeholders};
+use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word};
 use mcp_core::{Result, digest, now, params};
 
 pub(super) use self::filter::Filter;
@@ -86,15 +86,13 @@ pub(super) async fn with_content(connection: &mut Connection, project: &str, con
 
 /// Those of `ids` that are memories of the project, in the same order.
 pub(super) async fn by_ids(connection: &mut Connection, project: &str, ids: &[i64]) -> Result<Vec<Memory>> {
-    let mut memories = Vec::new();
-    for batch in ids.chunks(256) {
-        let listed = padded(batch);
-        let condition = format!("m.id IN ({})", placeholders(1, listed.len()));
-        let mut found = select(connection, &condition, &listed).await?;
-        found.sort_by_key(|(_, memory)| batch.iter().position(|id| *id == memory.id));
-        memories.extend(of_project(found, project));
+    if ids.is_empty() {
+        return Ok(Vec::new());
     }
-    Ok(memories)
+    let condition = format!("m.id IN {}", connection.integers_in(1));
+    let mut found = of_project(select(connection, &condition, params![Json(ids)]).await?, project);
+    found.sort_by_cached_key(|memory| ids.iter().position(|id| *id == memory.id));
+    Ok(found)
 }
 
 pub(super) async fn of_run(connection: &mut Connection, project: &str, run_id: &str) -> Result<Vec<Memory>> {
@@ -119,26 +117,20 @@ pub(super) async fn count(connection: &mut Connection, filter: &Filter<'_>) -> R
 
 /// Those of `ids`, which are the project's, that pass the filter.
 pub(super) async fn passing(connection: &mut Connection, filter: &Filter<'_>, mut ids: Vec<i64>) -> Result<Vec<i64>> {
+    let list = connection.integers_in(1);
     if filter.is_narrow() || filter.without_rejected {
-        let mut passed = Vec::new();
-        for batch in ids.chunks(256) {
-            let listed = padded(batch);
-            let (condition, values) = filter.condition(&listed);
-            let list = placeholders(1, listed.len());
-            let sql = format!("SELECT m.id FROM dag_memories m WHERE m.id IN ({list}) AND {condition}");
-            passed.extend(connection.column::<i64>(&sql, &values).await?);
-        }
-        return Ok(passed);
+        let (condition, values) = filter.condition(params![Json(&ids)]);
+        return connection
+            .column(&format!("SELECT m.id FROM dag_memories m WHERE m.id IN {list} AND {condition}"), &values)
+            .await;
     }
-    // The usual case turns few away, so it is quicker to ask which.
-    let mut superseded = HashSet::new();
-    for batch in ids.chunks(256).filter(|_| !filter.include_superseded) {
-        let listed = padded(batch);
-        let list = placeholders(1, listed.len());
-        let sql = format!("SELECT id FROM dag_memories WHERE id IN ({list}) AND superseded_by IS NOT NULL");
-        superseded.extend(connection.column::<i64>(&sql, &listed).await?);
+    if !filter.include_superseded {
+        // The usual case turns few away, so it is quicker to ask which.
+        let sql =
+            format!("SELECT id FROM dag_memories WHERE project = $2 AND id IN {list} AND superseded_by IS NOT NULL");
+        let superseded = HashSet::<i64>::from_iter(connection.column(&sql, params![Json(&ids), filter.project]).await?);
+        ids.retain(|id| !superseded.contains(id));
     }
-    ids.retain(|id| !superseded.contains(id));
     Ok(ids)
 }
 
@@ -164,11 +156,6 @@ async fn insert_tags(transaction: &mut Transaction, id: i64, tags: &[String]) ->
         tags.iter().flat_map(|tag| [id.to_param(), Param::Text(Some(tag.to_lowercase().into()))]).collect();
     let head = "INSERT INTO dag_memory_tags (memory_id, tag)";
     transaction.insert_many(head, 2, &cells, "ON CONFLICT DO NOTHING").await.map(drop)
-}
-
-/// The ids, repeated up to a power of two, so that a few prepared statements serve every list.
-fn padded(ids: &[i64]) -> Vec<Param<'_>> {
-    ids.iter().cycle().take(ids.len().next_power_of_two()).map(ToParam::to_param).collect()
 }
 
 /// Each memory with its project. Checking that here, not in SQL, keeps the planner from walking the whole project.

@@ -4,10 +4,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::entry::{Analysed, Entry, Term, measure_affinities};
-use super::scoring::{Matches, Sought, Totals};
+use super::entry::{Analysed, Entry, Term, Totals, measure_affinities};
+use super::keywords::Sought;
 use super::segment::{page_of, postings_in};
-use super::tables::{self, Heading};
+use super::tables::{self, Glance, Heading};
 use crate::Result;
 use crate::store::{Connection, Store};
 
@@ -28,30 +28,22 @@ struct Listed {
     totals: Totals,
 }
 
+/// The pages that hold a query's terms, by their numbers.
+pub(super) type Pages = HashMap<i64, Vec<u8>>;
+
 impl Catalogs {
-    /// The collection as it is now, and how its documents match `sought`.
-    pub(super) async fn matches(
-        &self,
-        store: &Store,
-        collection: &str,
-        sought: &[Sought],
-    ) -> Result<(Catalog, Matches)> {
-        let mut connection = store.snapshot().await?;
+    /// The collection as it is now, and its pages for `sought`.
+    pub(super) async fn read(&self, store: &Store, collection: &str, sought: &[Sought]) -> Result<(Catalog, Pages)> {
         let last = self.latest().get(collection).cloned().unwrap_or_default();
-        let catalog = last.refreshed(&mut connection, collection).await?;
-        self.latest().insert(collection.to_owned(), catalog.clone());
-        let on_pages =
-            |word: &Sought| Vec::from_iter(catalog.segments.iter().map(|segment| segment.page_of(word.term)));
-        let mut numbers: Vec<_> = sought.iter().flat_map(on_pages).collect();
-        numbers.sort_unstable();
-        numbers.dedup();
-        let pages = tables::pages(&mut connection, &numbers).await?;
-        drop(connection);
-        if pages.len() < numbers.len() {
-            return Err(tables::damaged());
+        let mut current = last.caught_up(&mut store.read().await?, collection, sought).await?;
+        if current.is_none() {
+            let mut connection = store.snapshot().await?;
+            let settled = last.with_current_segments(&mut connection, collection).await?;
+            current = settled.caught_up(&mut connection, collection, sought).await?;
         }
-        let matches = Matches::of(catalog.totals(), sought, |term, found| catalog.postings(term, &pages, found));
-        Ok((catalog, matches))
+        let (catalog, pages) = current.ok_or_else(tables::damaged)?;
+        self.latest().insert(collection.to_owned(), catalog.clone());
+        Ok((catalog, pages))
     }
 
     fn latest(&self) -> MutexGuard<'_, HashMap<String, Catalog>> {
@@ -71,27 +63,59 @@ impl Catalog {
         self.segments.iter().fold(fresh, |sum, segment| sum + segment.totals)
     }
 
-    /// Adds the place, the count and the length of each document that has `term` to `found`.
-    fn postings(&self, term: Term, pages: &HashMap<i64, Vec<u8>>, found: &mut Vec<(u32, u8, u16)>) {
+    /// Calls `found` with the place and the entry of each document that has `term`, and how often it has it.
+    pub(super) fn postings(&self, term: Term, pages: &Pages, mut found: impl FnMut(usize, &Entry, u8)) {
         let mut start = 0;
         for segment in &self.segments {
-            let postings = postings_in(&pages[&segment.page_of(term)], term);
-            let entry_at = |place: u32| segment.entries.get(place as usize);
-            found.extend(
-                postings.filter_map(|(place, count)| entry_at(place).map(|entry| (start + place, count, entry.length))),
-            );
-            start += segment.entries.len() as u32;
+            for (place, count) in postings_in(&pages[&segment.page_of(term)], term) {
+                if let Some(entry) = segment.entries.get(place as usize) {
+                    found(start + place as usize, entry, count);
+                }
+            }
+            start += segment.entries.len();
         }
-        let fresh = (start..).zip(self.fresh.iter());
-        found.extend(
-            fresh.filter_map(|(place, document)| Some((place, document.count_of(term)?, document.entry.length))),
-        );
+        for (place, document) in (start..).zip(self.fresh.iter()) {
+            if let Some(count) = document.count_of(term) {
+                found(place, &document.entry, count);
+            }
+        }
     }
 
-    async fn refreshed(self, connection: &mut Connection, collection: &str) -> Result<Self> {
-        let (headings, fresh_stamps) = tables::outline(connection, collection).await?;
-        let mut segments = Vec::with_capacity(headings.len());
-        for heading in headings {
+    /// Most often nothing has changed, or documents with higher ids have been added. Any other change gives none.
+    async fn caught_up(
+        &self,
+        connection: &mut Connection,
+        collection: &str,
+        sought: &[Sought],
+    ) -> Result<Option<(Self, Pages)>> {
+        let on_pages =
+            |word: &'_ Sought| Vec::from_iter(self.segments.iter().map(|segment| segment.page_of(word.term)));
+        let numbers = Vec::from_iter(sought.iter().flat_map(on_pages));
+        let next_id = self.fresh.last().map_or(i64::MIN, |last| last.entry.id.saturating_add(1));
+        let glance = Glance::at(connection, collection, &numbers, next_id).await?;
+        let stamps = self.fresh.iter().chain(&glance.newer_fresh).map(|document| i64::from(document.entry.stamp));
+        if !glance.shows(self.segments.iter().map(|segment| &segment.heading))
+            || stamps.sum::<i64>() != glance.fresh_stamps
+            || !numbers.iter().all(|number| glance.pages.contains_key(number))
+        {
+            return Ok(None);
+        }
+        let mut catalog = self.clone();
+        if !glance.newer_fresh.is_empty() {
+            let fresh = Arc::make_mut(&mut catalog.fresh);
+            fresh.extend(glance.newer_fresh);
+            // Beside a segment they are too few to change the collection's mean, and measuring would slow each write.
+            if self.segments.is_empty() {
+                measure_affinities(fresh);
+            }
+        }
+        Ok(Some((catalog, glance.pages)))
+    }
+
+    /// The store's segments, and no fresh documents yet.
+    async fn with_current_segments(&self, connection: &mut Connection, collection: &str) -> Result<Self> {
+        let mut segments = Vec::new();
+        for heading in tables::headings(connection, collection).await? {
             segments.push(match self.segments.iter().find(|known| known.heading == heading) {
                 Some(known) => known.clone(),
                 None => {
@@ -100,33 +124,13 @@ impl Catalog {
                 }
             });
         }
-        let is_whole =
-            |fresh: &[Analysed]| fresh_stamps == fresh.iter().map(|known| i64::from(known.entry.stamp)).sum::<i64>();
-        if is_whole(&self.fresh) {
-            return Ok(Self { segments, fresh: self.fresh });
-        }
-        // Most often documents have only been added, and with higher ids.
-        let next_id = self.fresh.last().map_or(i64::MIN, |last| last.entry.id.saturating_add(1));
-        let mut fresh = self.fresh.to_vec();
-        fresh.extend(tables::fresh(connection, collection, next_id).await?);
-        if !is_whole(&fresh) {
-            fresh = tables::fresh(connection, collection, i64::MIN).await?;
-        }
-        // Beside a segment they are too few to change the collection's mean, and measuring them would slow each write.
-        fresh.iter_mut().for_each(|document| document.entry.affinity = 0);
-        if segments.is_empty() {
-            measure_affinities(&mut fresh);
-        }
-        Ok(Self { segments, fresh: Arc::new(fresh) })
+        Ok(Self { segments, fresh: Arc::default() })
     }
 
     #[cfg(test)]
-    pub(super) fn in_memory(mut documents: Vec<Analysed>, sought: &[Sought]) -> (Self, Matches) {
+    pub(super) fn in_memory(mut documents: Vec<Analysed>) -> Self {
         measure_affinities(&mut documents);
-        let catalog = Self { segments: Vec::new(), fresh: Arc::new(documents) };
-        let matches =
-            Matches::of(catalog.totals(), sought, |term, found| catalog.postings(term, &HashMap::new(), found));
-        (catalog, matches)
+        Self { segments: Vec::new(), fresh: Arc::new(documents) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! A document as the index holds it: a few numbers, and how often each of its terms occurs.
 
+use std::ops::Add;
+
 use super::Document;
 use super::words::{Kind, for_each_word};
 
@@ -56,6 +58,52 @@ impl Entry {
             affinity: i16::from_le_bytes(field(bytes, 10)),
             sequence: u32::from_le_bytes(field(bytes, 12)),
             stamp: u32::from_le_bytes(field(bytes, 16)),
+        }
+    }
+}
+
+/// Sums over the documents of a collection.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Totals {
+    pub(super) places: usize,
+    pub(super) documents: usize,
+    pub(super) words: u64,
+    in_sequences: usize,
+    affinity: i64,
+}
+
+impl Totals {
+    pub(super) fn of<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
+        let of_one = |entry: &Entry| Self {
+            places: 1,
+            documents: entry.is_live().into(),
+            words: entry.length.into(),
+            in_sequences: (entry.sequence != 0).into(),
+            affinity: entry.affinity.into(),
+        };
+        entries.map(of_one).fold(Self::default(), Add::add)
+    }
+
+    /// From 0, where order means nothing, to 1, where documents carry on from one another as in a conversation.
+    pub(super) fn cohesion(self) -> f32 {
+        /// The mean affinity of a collection that is taken to be a conversation.
+        const FULL_AFFINITY: f32 = 50.0;
+        // One document's affinity is mostly noise, of about twice the full mean. What noise could explain is left out.
+        let count = self.in_sequences.max(1) as f32;
+        (self.affinity as f32 / count / FULL_AFFINITY - 2.0 / count.sqrt()).clamp(0.0, 1.0)
+    }
+}
+
+impl Add for Totals {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            places: self.places + other.places,
+            documents: self.documents + other.documents,
+            words: self.words + other.words,
+            in_sequences: self.in_sequences + other.in_sequences,
+            affinity: self.affinity + other.affinity,
         }
     }
 }

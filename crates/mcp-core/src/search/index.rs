@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::catalog::Catalogs;
 use super::embedding::Embedder;
-use super::scoring::{self, Sought};
-use super::{Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings, writer};
+use super::keywords::{Matches, Sought};
+use super::{Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings, scoring, writer};
 use crate::store::{Store, Transaction};
 use crate::{Check, Error, Health, Result, codes};
 
@@ -63,16 +63,22 @@ impl Index {
             return Err(Error::new(codes::TOO_LARGE, message, "Keep to the words that matter.").field("query"));
         }
         let sought = Sought::all_in(&query.text);
-        let meaning = match &self.embedder {
-            Some(embedder) => embedder.meaning_of(&query.text).await?,
-            None => None,
+        let meaning = async {
+            let Some(embedder) = &self.embedder else { return Ok(None) };
+            embedder.meaning_of(&query.text).await
         };
-        let (catalog, matches) = self.catalogs.matches(&self.store, &query.collection, &sought).await?;
+        // The model has a thread of its own, so the words are looked up meanwhile.
+        let keywords = async {
+            let (catalog, pages) = self.catalogs.read(&self.store, &query.collection, &sought).await?;
+            Ok((Matches::in_context(&catalog, &pages, &sought), catalog))
+        };
+        let (meaning, keywords): (Result<_>, Result<_>) = tokio::join!(meaning, keywords);
+        let (meaning, (matches, catalog)) = (meaning?, keywords?);
         let similarities = match meaning {
             Some(meaning) => meaning.similarities(&query.collection, &catalog).await?,
             None => None,
         };
-        let candidates = scoring::rank(&catalog, &matches, similarities.as_deref(), query.is_lenient);
+        let candidates = scoring::rank(&catalog, matches, similarities.as_deref(), query.is_lenient);
         let mode = if similarities.is_some() { Mode::Hybrid } else { Mode::Keyword };
         Ok(Ranking { hits: best_passing(candidates, query.best, passing).await?, mode })
     }
@@ -80,8 +86,9 @@ impl Index {
     /// The ids of up to `count` documents that share the most with a sample of the words of `text`. It is quick
     /// whatever the length of the text, and never waits for the model, so a write can afford it.
     pub async fn resembling(&self, collection: &str, text: &str, count: usize) -> Result<Vec<i64>> {
-        let (catalog, matches) = self.catalogs.matches(&self.store, collection, &Sought::sample_of(text)).await?;
-        let mut candidates = matches.hits(&catalog);
+        let sought = Sought::sample_of(text);
+        let (catalog, pages) = self.catalogs.read(&self.store, collection, &sought).await?;
+        let mut candidates = scoring::rank(&catalog, Matches::alone(&catalog, &pages, &sought), None, true);
         Ok(take_best(&mut candidates, count).iter().map(|hit| hit.id).collect())
     }
 

@@ -1,165 +1,45 @@
-//! The ranking itself: BM25, its fusion with similarity of meaning, context from neighbours, and the relevance floor.
-
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::ops::Add;
+//! The ranking itself: the fusion of words with meaning, context from neighbours, and the relevance floor.
 
 use super::Hit;
 use super::catalog::Catalog;
-use super::entry::{Entry, Term, hash};
-use super::words::{Kind, for_each_word};
+use super::keywords::{Matches, by_cohesion};
 
-/// BM25's k1: how soon repeating a word stops helping.
-const SATURATION: f32 = 1.2;
-/// BM25's b: how much a long document is marked down.
-const LENGTH_WEIGHT: f32 = 0.6;
 /// The part of the score that meaning has, among documents that stand alone and among fragments of a conversation. A
 /// fragment's vector lacks what came before it, so there its words are the better guide.
-const MEANING_WEIGHT: [f32; 2] = [0.7, 0.45];
-/// The share of its best neighbour's score that a fragment of a conversation is lent.
-const LENT_SHARE: f32 = 0.55;
+const MEANING_WEIGHT: [f32; 2] = [0.75, 0.4];
+/// The share of its best neighbour's fused score that a fragment of a conversation is lent.
+const LENT_SHARE: f32 = 0.3;
 /// How many documents on each side are neighbours.
 const NEIGHBOURHOOD: usize = 2;
-/// The mean affinity of a collection that is taken to be a conversation.
-const FULL_AFFINITY: f32 = 50.0;
 /// Less similar than this, a document that shares no word with the query has nothing to do with it.
 const SIMILARITY_FLOOR: f32 = 0.19;
 
-/// A word of a query.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Sought {
-    pub(super) term: Term,
-    /// A compound adds to the score, but its parts say how much of the query is covered.
-    is_compound: bool,
-}
-
-/// Sums over the documents of a collection.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Totals {
-    pub(super) places: usize,
-    pub(super) documents: usize,
-    words: u64,
-    in_sequences: usize,
-    affinity: i64,
-}
-
-/// How each document, by its place, matches the words of a query.
-pub(super) struct Matches {
-    scores: Vec<f32>,
-    coverages: Vec<f32>,
-    totals: Totals,
-    word_count: usize,
-}
-
 /// The documents worth returning, in no order. `similarities` has one for each place: about 0 for unrelated text, 1
 /// for the same meaning, and NaN for a document that has no vector yet.
-pub(super) fn rank(catalog: &Catalog, matches: &Matches, similarities: Option<&[f32]>, is_lenient: bool) -> Vec<Hit> {
-    if !is_lenient && !is_related(matches, similarities) {
+pub(super) fn rank(catalog: &Catalog, matches: Matches, similarities: Option<&[f32]>, is_lenient: bool) -> Vec<Hit> {
+    if !is_lenient && !is_related(&matches, similarities) {
         return Vec::new();
     }
-    let cohesion = matches.totals.cohesion();
-    let mut scores = matches.scores.clone();
-    scale_to_best(&mut scores);
+    let Matches { mut scores, coverages, cohesion, sequences, .. } = matches;
+    // Context orders the documents that match, but brings in no others.
+    let mut floor = f32::INFINITY;
     if let Some(similarities) = similarities {
-        fuse(&mut scores, similarities, MEANING_WEIGHT[0] + cohesion * (MEANING_WEIGHT[1] - MEANING_WEIGHT[0]));
-    }
-    if cohesion > 0.0 {
-        let sequences: Vec<u32> = catalog.entries().map(|entry| entry.sequence).collect();
-        scores = with_context(&scores, &sequences, cohesion * LENT_SHARE);
-    }
-    scale_to_best(&mut scores);
-    hits(catalog, &scores, &matches.coverages)
-}
-
-impl Sought {
-    /// The words of a query. Stop words count only if it has no others.
-    pub(super) fn all_in(text: &str) -> Vec<Self> {
-        distinct_words(text).into_iter().map(|(sought, _)| sought).collect()
-    }
-
-    /// A few of the words of `text`: the longest, which tend to be the rarest.
-    pub(super) fn sample_of(text: &str) -> Vec<Self> {
-        let mut words = distinct_words(text);
-        words.sort_by_key(|&(sought, length)| (sought.is_compound, Reverse(length)));
-        words.into_iter().take(8).map(|(sought, _)| sought).collect()
-    }
-}
-
-impl Totals {
-    pub(super) fn of<'a>(entries: impl Iterator<Item = &'a Entry>) -> Self {
-        let of_one = |entry: &Entry| Self {
-            places: 1,
-            documents: entry.is_live().into(),
-            words: entry.length.into(),
-            in_sequences: (entry.sequence != 0).into(),
-            affinity: entry.affinity.into(),
-        };
-        entries.map(of_one).fold(Self::default(), Add::add)
-    }
-
-    /// From 0, where order means nothing, to 1, where documents carry on from one another as in a conversation.
-    fn cohesion(self) -> f32 {
-        // One document's affinity is mostly noise, of about twice the full mean. What noise could explain is left out.
-        let count = self.in_sequences.max(1) as f32;
-        (self.affinity as f32 / count / FULL_AFFINITY - 2.0 / count.sqrt()).clamp(0.0, 1.0)
-    }
-}
-
-impl Add for Totals {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            places: self.places + other.places,
-            documents: self.documents + other.documents,
-            words: self.words + other.words,
-            in_sequences: self.in_sequences + other.in_sequences,
-            affinity: self.affinity + other.affinity,
+        floor = fuse(&mut scores, similarities, by_cohesion(MEANING_WEIGHT, cohesion));
+        if cohesion > 0.0 {
+            scores = with_context(&scores, &sequences, cohesion * LENT_SHARE);
         }
     }
-}
-
-impl Matches {
-    /// BM25. `postings` gives the place, the count and the length of each document that has a term.
-    pub(super) fn of(totals: Totals, sought: &[Sought], postings: impl Fn(Term, &mut Vec<(u32, u8, u16)>)) -> Self {
-        let (mut scores, mut coverages) = (vec![0.0; totals.places], vec![0.0; totals.places]);
-        let documents = totals.documents as f32;
-        let per_word = SATURATION * LENGTH_WEIGHT * documents / totals.words.max(1) as f32;
-        let (mut found, mut whole_query) = (Vec::new(), f32::MIN_POSITIVE);
-        for word in sought {
-            postings(word.term, &mut found);
-            let rarity = ((documents + 1.0) / (found.len() as f32 + 0.5)).ln();
-            let covered = if word.is_compound { 0.0 } else { rarity };
-            whole_query += covered;
-            for (place, count, length) in found.drain(..) {
-                let damping = SATURATION * (1.0 - LENGTH_WEIGHT) + per_word * f32::from(length);
-                scores[place as usize] += rarity * f32::from(count) / (f32::from(count) + damping);
-                coverages[place as usize] += covered;
-            }
+    let mut hits = Vec::new();
+    catalog.entries().enumerate().for_each(|(place, entry)| {
+        let similarity = similarities.map_or(f32::NAN, |similarities| similarities[place]);
+        if coverages[place] > 0.0 || similarity >= floor {
+            let similarity = Some(similarity.clamp(0.0, 1.0)).filter(|similarity| !similarity.is_nan());
+            hits.push(Hit { id: entry.id, score: scores[place], coverage: coverages[place], similarity });
         }
-        coverages.iter_mut().for_each(|coverage| *coverage /= whole_query);
-        Self { scores, coverages, totals, word_count: sought.iter().filter(|word| !word.is_compound).count() }
-    }
-
-    /// Each document that has any of the words, with its BM25 score.
-    pub(super) fn hits(&self, catalog: &Catalog) -> Vec<Hit> {
-        hits(catalog, &self.scores, &self.coverages)
-    }
-}
-
-fn distinct_words(text: &str) -> Vec<(Sought, usize)> {
-    let mut words = BTreeMap::new();
-    for_each_word(text, |word, kind| {
-        let (best_kind, _) = words.entry(hash(word.as_bytes())).or_insert((kind, word.len()));
-        *best_kind = kind.min(*best_kind);
     });
-    if words.values().any(|(kind, _)| *kind == Kind::Plain) {
-        words.retain(|_, (kind, _)| *kind != Kind::Stop);
-    }
-    words
-        .into_iter()
-        .map(|(term, (kind, length))| (Sought { term, is_compound: kind == Kind::Compound }, length))
-        .collect()
+    let best = hits.iter().map(|hit| hit.score).fold(f32::MIN_POSITIVE, f32::max);
+    hits.iter_mut().for_each(|hit| hit.score /= best);
+    hits
 }
 
 /// Whether the best document matches better than one would by chance. Chance does better in a larger collection.
@@ -176,18 +56,19 @@ fn is_related(matches: &Matches, similarities: Option<&[f32]>) -> bool {
     })
 }
 
-/// Mixes similarity into keyword scores that run from 0 to 1. A document without a vector keeps its keyword score.
-fn fuse(scores: &mut [f32], similarities: &[f32], weight: f32) {
+/// Mixes similarity into the keyword scores, each scaled to its best. A document without a vector keeps its keyword
+/// score. Gives the similarity that makes a document a match on its own.
+fn fuse(scores: &mut [f32], similarities: &[f32], weight: f32) -> f32 {
     let known = similarities.iter().filter(|similarity| !similarity.is_nan());
     // A few unrelated documents are counted in, so that the mean of a tiny collection is not its best.
     let (sum, count) = known.fold((0.0, 4.0), |(sum, count), similarity| (sum + similarity, count + 1.0));
-    let (mean, best) = (sum / count, best(similarities).max(SIMILARITY_FLOOR));
-    let floor = SIMILARITY_FLOOR.max(best / 2.0);
+    let (mean, most_similar) = (sum / count, best(similarities).max(SIMILARITY_FLOOR));
+    let (per_keyword, per_similarity) = (best(scores).max(1e-9).recip(), (most_similar - mean).recip());
     for (score, &similarity) in scores.iter_mut().zip(similarities) {
-        if similarity >= floor || *score > 0.0 && !similarity.is_nan() {
-            *score = (1.0 - weight) * *score + weight * ((similarity - mean) / (best - mean)).max(1e-6);
-        }
+        let (words, meaning) = (*score * per_keyword, ((similarity - mean) * per_similarity).max(1e-6));
+        *score = if similarity.is_nan() { words } else { (1.0 - weight) * words + weight * meaning };
     }
+    SIMILARITY_FLOOR.max(most_similar / 2.0)
 }
 
 /// Lends each matching document a share of its best neighbour's score: an answer seldom repeats the question's words.
@@ -203,19 +84,6 @@ fn with_context(scores: &[f32], sequences: &[u32], share: f32) -> Vec<f32> {
         .collect()
 }
 
-fn hits(catalog: &Catalog, scores: &[f32], coverages: &[f32]) -> Vec<Hit> {
-    let mut hits = Vec::new();
-    catalog.entries().enumerate().filter(|&(place, _)| scores[place] > 0.0).for_each(|(place, entry)| {
-        hits.push(Hit { id: entry.id, score: scores[place], coverage: coverages[place] });
-    });
-    hits
-}
-
-fn scale_to_best(scores: &mut [f32]) {
-    let best = best(scores).max(f32::MIN_POSITIVE);
-    scores.iter_mut().for_each(|score| *score /= best);
-}
-
 fn best(values: &[f32]) -> f32 {
     values.iter().copied().fold(0.0, f32::max)
 }
@@ -225,12 +93,14 @@ mod tests {
     use super::*;
     use crate::search::Document;
     use crate::search::entry::Analysed;
+    use crate::search::keywords::Sought;
 
     fn ranked(texts: &[impl AsRef<str>], query: &str, similarities: Option<&[f32]>) -> Vec<i64> {
         let documents =
             (0..).zip(texts).map(|(id, text)| Analysed::of(&Document::new(id, text.as_ref()).in_sequence(1)));
-        let (catalog, matches) = Catalog::in_memory(documents.collect(), &Sought::all_in(query));
-        let mut hits = rank(&catalog, &matches, similarities, false);
+        let catalog = Catalog::in_memory(documents.collect());
+        let matches = Matches::in_context(&catalog, &Default::default(), &Sought::all_in(query));
+        let mut hits = rank(&catalog, matches, similarities, false);
         hits.sort_by(|left, right| right.score.total_cmp(&left.score));
         hits.iter().map(|hit| hit.id).collect()
     }
@@ -275,9 +145,8 @@ mod tests {
     fn neighbours_lend_score_only_where_order_means_something() {
         let text = |number: usize, topic: usize| format!("ana topic{topic} detail{number}");
         let conversation: Vec<_> = (0..60).map(|number| text(number, number / 5)).collect();
-        let mut found = ranked(&conversation, "ana detail32", None);
-        found[1..5].sort_unstable();
-        assert_eq!(found[..5], [32, 30, 31, 33, 34]);
+        assert_eq!(ranked(&conversation, "ana detail32", None)[..4], [32, 33, 34, 31]);
+        assert_eq!(ranked(&conversation, "detail32", None), [32]);
 
         let unordered: Vec<_> = (0..60).map(|number| text(number, number)).collect();
         assert_eq!(ranked(&unordered, "ana detail32", None)[..3], [32, 0, 1]);

@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use super::Document;
 use super::entry::{Analysed, Entry, hash};
 use super::segment::Segment;
-use crate::store::{Connection, Param, Row, Transaction, placeholders};
+use crate::store::{Connection, Json, Param, Row, Transaction};
 use crate::{Error, Result, codes, params};
 
 /// What the store says of a segment, short of its entries and pages.
@@ -19,24 +19,18 @@ pub(super) struct Heading {
     stamp: i64,
 }
 
-/// A collection's segments, oldest first, and the sum of the stamps of its fresh documents.
-pub(super) async fn outline(connection: &mut Connection, collection: &str) -> Result<(Vec<Heading>, i64)> {
+/// A collection's segments, oldest first.
+pub(super) async fn headings(connection: &mut Connection, collection: &str) -> Result<Vec<Heading>> {
     let sql = connection.prefixed(
         "SELECT first_page, page_count, size, lowest_id, highest_id, stamp
-         FROM {prefix}_search_segments WHERE collection = $1
-         UNION ALL SELECT -1, 0, 0, 0, 0, CAST(COALESCE(SUM(stamp), 0) AS BIGINT)
-         FROM {prefix}_search_fresh WHERE collection = $1",
+         FROM {prefix}_search_segments WHERE collection = $1 ORDER BY first_page",
     );
     let heading = |row: &Row| {
         let (first_page, page_count): (i64, i64) = (row.at(0)?, row.at(1)?);
         let (pages, ids) = (first_page..first_page + page_count, row.at(3)?..=row.at(4)?);
         Ok(Heading { pages, size: row.at(2)?, ids, stamp: row.at(5)? })
     };
-    let mut headings: Vec<_> =
-        connection.all(&sql, params![collection]).await?.iter().map(heading).collect::<Result<_>>()?;
-    headings.sort_unstable_by_key(|heading| heading.pages.start);
-    let fresh = headings.remove(0);
-    Ok((headings, fresh.stamp))
+    connection.all(&sql, params![collection]).await?.iter().map(heading).collect()
 }
 
 pub(super) async fn entries(connection: &mut Connection, heading: &Heading) -> Result<Vec<Entry>> {
@@ -45,10 +39,45 @@ pub(super) async fn entries(connection: &mut Connection, heading: &Heading) -> R
     Ok(bytes.as_chunks().0.iter().map(Entry::decode).collect())
 }
 
-pub(super) async fn pages(connection: &mut Connection, numbers: &[i64]) -> Result<HashMap<i64, Vec<u8>>> {
-    let sql = connection.prefixed("SELECT number, postings FROM {prefix}_search_pages WHERE number IN ({list})");
-    let rows = for_each_of(connection, &sql, &[], numbers).await?;
-    rows.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
+/// All that a search reads, in one statement, which sees one moment and costs one round trip.
+#[derive(Default)]
+pub(super) struct Glance {
+    pub(super) pages: HashMap<i64, Vec<u8>>,
+    /// In order of their ids.
+    pub(super) newer_fresh: Vec<Analysed>,
+    pub(super) fresh_stamps: i64,
+    /// The first page and the stamp of each segment, oldest first.
+    segments: Vec<(i64, i64)>,
+}
+
+impl Glance {
+    /// Reads the pages with these numbers, the fresh documents from `next_id` on, and enough to tell what has changed.
+    pub(super) async fn at(connection: &mut Connection, collection: &str, pages: &[i64], next_id: i64) -> Result<Self> {
+        let sql = connection.prefixed(&format!(
+            "SELECT -1, number, postings FROM {{prefix}}_search_pages WHERE number IN {}
+             UNION ALL SELECT -2, id, terms FROM {{prefix}}_search_fresh WHERE collection = $1 AND id >= $2
+             UNION ALL SELECT -3, CAST(COALESCE(SUM(stamp), 0) AS BIGINT), NULL
+             FROM {{prefix}}_search_fresh WHERE collection = $1
+             UNION ALL SELECT first_page, stamp, NULL FROM {{prefix}}_search_segments WHERE collection = $1",
+            connection.integers_in(3)
+        ));
+        let mut glance = Self::default();
+        for row in connection.all(&sql, params![collection, next_id, Json(pages)]).await? {
+            match row.at(0)? {
+                -1 => drop(glance.pages.insert(row.at(1)?, row.at(2)?)),
+                -2 => glance.newer_fresh.push(Analysed::decode(&row.at::<Vec<u8>>(2)?).ok_or_else(damaged)?),
+                -3 => glance.fresh_stamps = row.at(1)?,
+                first_page => glance.segments.push((first_page, row.at(1)?)),
+            }
+        }
+        glance.newer_fresh.sort_unstable_by_key(|document| document.entry.id);
+        glance.segments.sort_unstable();
+        Ok(glance)
+    }
+
+    pub(super) fn shows<'a>(&self, headings: impl Iterator<Item = &'a Heading>) -> bool {
+        headings.map(|heading| (heading.pages.start, heading.stamp)).eq(self.segments.iter().copied())
+    }
 }
 
 pub(super) async fn segment(connection: &mut Connection, heading: &Heading) -> Result<Segment> {
@@ -102,13 +131,6 @@ pub(super) async fn delete_segment(transaction: &mut Transaction, heading: &Head
     transaction.execute(&sql, params![heading.pages.start]).await.map(drop)
 }
 
-/// The fresh documents whose id is at least `lowest_id`, in order.
-pub(super) async fn fresh(connection: &mut Connection, collection: &str, lowest_id: i64) -> Result<Vec<Analysed>> {
-    let sql =
-        connection.prefixed("SELECT terms FROM {prefix}_search_fresh WHERE collection = $1 AND id >= $2 ORDER BY id");
-    decode_fresh(&connection.column(&sql, params![collection, lowest_id]).await?)
-}
-
 pub(super) async fn count_fresh(connection: &mut Connection, collection: &str) -> Result<usize> {
     let sql = connection.prefixed("SELECT COUNT(*) FROM {prefix}_search_fresh WHERE collection = $1");
     connection.scalar(&sql, params![collection]).await
@@ -131,7 +153,8 @@ pub(super) async fn insert_fresh(
 /// Deletes a collection's fresh documents, and returns them in no order.
 pub(super) async fn take_fresh(transaction: &mut Transaction, collection: &str) -> Result<Vec<Analysed>> {
     let sql = transaction.prefixed("DELETE FROM {prefix}_search_fresh WHERE collection = $1 RETURNING terms");
-    decode_fresh(&transaction.column(&sql, params![collection]).await?)
+    let rows: Vec<Vec<u8>> = transaction.column(&sql, params![collection]).await?;
+    rows.iter().map(|bytes| Analysed::decode(bytes).ok_or_else(damaged)).collect()
 }
 
 /// Stores the texts of those documents whose ids are new, and returns those ids.
@@ -157,32 +180,15 @@ pub(super) async fn delete_documents(
 ) -> Result<HashSet<i64>> {
     let mut deleted = [HashSet::new(), HashSet::new()];
     for (table, deleted) in ["documents", "fresh"].into_iter().zip(&mut deleted) {
-        let sql = "DELETE FROM {prefix}_search_{table} WHERE collection = $1 AND id IN ({list}) RETURNING id";
-        let sql = transaction.prefixed(sql).replace("{table}", table);
-        let rows = for_each_of(transaction, &sql, params![collection], ids).await?;
-        *deleted = rows.iter().map(|row| row.at(0)).collect::<Result<_>>()?;
+        let (table, list) = (transaction.prefixed("{prefix}_search_") + table, transaction.integers_in(2));
+        let sql = format!("DELETE FROM {table} WHERE collection = $1 AND id IN {list} RETURNING id");
+        deleted.extend(transaction.column::<i64>(&sql, params![collection, Json(ids)]).await?);
     }
     Ok(&deleted[0] - &deleted[1])
 }
 
 pub(super) fn damaged() -> Error {
     Error::new(codes::STORE_CORRUPT, "The search index in the store is damaged.", "Restore the store from a backup.")
-}
-
-/// Runs `sql` with `numbers` in the place of `{list}`. Lists are padded to a few sizes, so that statements are reused.
-async fn for_each_of(connection: &mut Connection, sql: &str, first: &[Param<'_>], numbers: &[i64]) -> Result<Vec<Row>> {
-    let mut rows = Vec::new();
-    for batch in numbers.chunks(128) {
-        let size = batch.len().next_power_of_two();
-        let padded = batch.iter().cycle().take(size).map(|&number| Param::Integer(Some(number)));
-        let params: Vec<_> = first.iter().cloned().chain(padded).collect();
-        rows.extend(connection.all(&sql.replace("{list}", &placeholders(first.len() + 1, size)), &params).await?);
-    }
-    Ok(rows)
-}
-
-fn decode_fresh(rows: &[Vec<u8>]) -> Result<Vec<Analysed>> {
-    rows.iter().map(|bytes| Analysed::decode(bytes).ok_or_else(damaged)).collect()
 }
 
 fn encode_entries(segment: &Segment) -> (i64, Vec<u8>) {

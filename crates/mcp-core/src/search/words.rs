@@ -189,8 +189,23 @@ fn visit_word(word: &[char], kind: Kind, visit: &mut impl FnMut(&str, Kind)) {
     if STOP_WORDS.contains(word.as_str()) {
         visit(&word, Kind::Stop);
     } else {
-        visit(&Stemmer::create(Algorithm::English).stem(&word), kind);
+        visit(&Stemmer::create(Algorithm::English).stem(&in_american_spelling(word)), kind);
     }
+}
+
+/// Makes `colour` and `color` one word, and `optimise` and `optimize`. Some words, such as `promise`, get a spelling
+/// that nobody uses; but they get it in texts and queries alike.
+fn in_american_spelling(mut word: String) -> String {
+    const VERB_ENDINGS: &[&str] = &["e", "ed", "es", "ing", "er", "ers", "ation", "ations", "able"];
+    const NOUN_ENDINGS: &[&str] = &["", "s", "ed", "ing", "ite", "ites", "al", "able", "ful", "hood"];
+    let changes = [("our", "or", NOUN_ENDINGS), ("is", "iz", VERB_ENDINGS), ("ys", "yz", VERB_ENDINGS)];
+    for (british, american, endings) in changes {
+        let root = endings.iter().find_map(|ending| word.strip_suffix(ending)?.strip_suffix(british));
+        if let Some(start @ 3..) = root.map(str::len) {
+            word.replace_range(start..start + british.len(), american);
+        }
+    }
+    word
 }
 
 fn lower_case(word: &[char]) -> String {
@@ -215,6 +230,7 @@ mod tests {
             ("HTTPServer URLs", &["http", "server", "url"]),
             ("Cafe\u{301} CAFÉ Straße Łódź ｆｕｌｌ", &["cafe", "cafe", "strass", "lodz", "full"]),
             ("東京都にgo 猫", &["東京", "京都", "都に", "go", "猫"]),
+            ("colours colored four optimise optimization", &["color", "color", "four", "optim", "optim"]),
             ("ship 🚀", &["ship", "🚀"]),
             ("?! ...", &[]),
         ];

@@ -36,7 +36,7 @@ pub(super) async fn remove(transaction: &mut Transaction, collection: &str, ids:
     }
     transaction.lock(SEGMENTS_LOCK).await?;
     let settled = tables::delete_documents(transaction, collection, ids).await?;
-    for heading in tables::outline(transaction, collection).await?.0 {
+    for heading in tables::headings(transaction, collection).await? {
         if !settled.iter().any(|id| heading.ids.contains(id)) {
             continue;
         }
@@ -70,7 +70,7 @@ async fn settle(transaction: &mut Transaction, collection: &str, mut documents: 
     documents.sort_unstable_by_key(|document| document.entry.id);
     measure_affinities(&mut documents);
     let newest = Segment::of(&documents);
-    let (headings, _) = tables::outline(transaction, collection).await?;
+    let headings = tables::headings(transaction, collection).await?;
     let sizes: Vec<_> = headings.iter().map(|heading| heading.size).collect();
     let mut segments = Vec::new();
     for heading in &headings[headings.len() - segments_to_merge(&sizes, newest.size_in_bytes())..] {

@@ -110,6 +110,16 @@ impl Connection {
         self.store.prefixed(sql)
     }
 
+    /// A subquery for `IN`, over the integers that parameter `number` holds as [`Json`](super::Json). One prepared
+    /// statement then serves lists of any length.
+    pub fn integers_in(&self, number: usize) -> String {
+        if self.is_postgres() {
+            format!("(SELECT unnest(CAST(translate(${number}, '[]', '{{}}') AS BIGINT[])))")
+        } else {
+            format!("(SELECT value FROM json_each(${number}))")
+        }
+    }
+
     pub(super) fn is_postgres(&self) -> bool {
         self.store.location().is_postgres()
     }

@@ -52,7 +52,8 @@ impl Database {
         };
         let database = Self {
             writer: pool(1).connect_lazy_with(options.clone()),
-            readers: pool(4).connect_lazy_with(options.pragma("query_only", "ON")),
+            // Any commit empties a reader's cache, and the system caches the file too, so half the usual size will do.
+            readers: pool(4).connect_lazy_with(options.pragma("query_only", "ON").pragma("cache_size", "-1000")),
         };
         let refusal = match database.claim().await {
             Ok(true) => return Ok(database),

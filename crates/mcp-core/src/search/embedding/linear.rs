@@ -9,6 +9,11 @@ use rten_vecmath::MinMax;
 
 use super::weights::Weights;
 
+thread_local! {
+    /// Making one asks the processor what it can do, which is slow in a virtual machine.
+    pub(super) static MULTIPLIER: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+}
+
 pub(super) struct Linear {
     weights: PackedBMatrix<i8>,
     inputs: usize,
@@ -52,14 +57,12 @@ impl Linear {
             ranges.push((low, step));
         }
         let mut room = Vec::with_capacity(count * width);
-        let products = GemmExecutor::<u8, i8, i32>::new()
-            .gemm_uninit(
-                &mut room.spare_capacity_mut()[..count * width],
-                GemmInputA::Unpacked(Matrix::from_data([count, self.inputs], bytes.as_slice())),
-                GemmInputB::Packed(&self.weights),
-                GemmUninitOptions::default(),
-            )
-            .map_err(io::Error::other)?;
+        let (room, bytes) = (&mut room.spare_capacity_mut()[..count * width], bytes.as_slice());
+        let (left, right) =
+            (GemmInputA::Unpacked(Matrix::from_data([count, self.inputs], bytes)), GemmInputB::Packed(&self.weights));
+        let products =
+            MULTIPLIER.with(|multiplier| multiplier.gemm_uninit(room, left, right, GemmUninitOptions::default()));
+        let products = products.map_err(io::Error::other)?;
         let mut result = Vec::with_capacity(count * width);
         for (row, (low, step)) in products.chunks(width).zip(ranges) {
             let outputs = row.iter().zip(&self.scales).zip(&self.sums).zip(&self.biases);

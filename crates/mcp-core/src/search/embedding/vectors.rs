@@ -5,7 +5,7 @@ use std::io;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, QuantParams};
 use rten_tensor::Matrix;
 
-use super::linear::to_integers;
+use super::linear::{MULTIPLIER, to_integers};
 use crate::search::entry::Entry;
 
 /// The stored form of one document's vectors.
@@ -60,7 +60,7 @@ impl Vectors {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.owners.sort_by_key(|owner| (owner.id, owner.stamp));
         }
-        let (products, query_scale) = self.products(query)?;
+        let (products, query_scale) = MULTIPLIER.with(|multiplier| self.products(multiplier, query))?;
         let mut next = 0;
         let cosine_of = |entry: &Entry| {
             let key = |owner: &Owner| (owner.id, owner.stamp);
@@ -77,8 +77,7 @@ impl Vectors {
         Ok(entries.map(cosine_of).collect())
     }
 
-    fn products(&self, query: &[f32]) -> io::Result<(Vec<i32>, f32)> {
-        let multiplier = GemmExecutor::<u8, i8, i32>::new();
+    fn products(&self, multiplier: &GemmExecutor<u8, i8, i32>, query: &[f32]) -> io::Result<(Vec<i32>, f32)> {
         // Some processors add pairs of products in 16 bits, which only a 7-bit query cannot overflow.
         let zero: u8 = if multiplier.may_saturate() { 64 } else { 128 };
         let (integers, scale) = to_integers(query, f32::from(zero - 1));
