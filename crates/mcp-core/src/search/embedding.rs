@@ -82,12 +82,15 @@ impl Embedder {
         self.shared.woken.notify_one();
     }
 
-    /// None while there is no model.
+    /// None while there is no model, and for a query that it cannot read.
     pub(super) async fn meaning_of(&self, query: &str) -> Result<Option<Meaning<'_>>> {
         let Some(model) = self.model_for_search().await? else {
             self.wake();
             return Ok(None);
         };
+        if !model.can_read(query) {
+            return Ok(None);
+        }
         let (embedder, query) = (model.clone(), query.to_owned());
         let vector = Threads::Query.run(move || embedder.vector(&query)).await.map_err(Error::internal)?;
         Ok(Some(Meaning { embedder: self, model, vector }))

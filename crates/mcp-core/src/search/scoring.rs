@@ -11,6 +11,8 @@ const MEANING_WEIGHT: [f32; 2] = [0.75, 0.4];
 const LENT_SHARE: f32 = 0.3;
 /// How many documents on each side are neighbours.
 const NEIGHBOURHOOD: usize = 2;
+/// What the documents that have every word of the query share among them, beside a fused score of at most 1.
+const WHOLE_MATCH_BONUS: f32 = 0.6;
 /// Less similar than this, a document that shares no word with the query has nothing to do with it.
 const SIMILARITY_FLOOR: f32 = 0.19;
 
@@ -25,6 +27,7 @@ pub(super) fn rank(catalog: &Catalog, matches: Matches, similarities: Option<&[f
     let mut floor = f32::INFINITY;
     if let Some(similarities) = similarities {
         floor = fuse(&mut scores, similarities, by_cohesion(MEANING_WEIGHT, cohesion));
+        favour_whole_matches(&mut scores, &coverages);
         if cohesion > 0.0 {
             scores = with_context(&scores, &sequences, cohesion * LENT_SHARE);
         }
@@ -69,6 +72,15 @@ fn fuse(scores: &mut [f32], similarities: &[f32], weight: f32) -> f32 {
         *score = if similarity.is_nan() { words } else { (1.0 - weight) * words + weight * meaning };
     }
     SIMILARITY_FLOOR.max(most_similar / 2.0)
+}
+
+/// The model makes little of an error code, a hash or a rare name, and would bury the one document that has it.
+fn favour_whole_matches(scores: &mut [f32], coverages: &[f32]) {
+    let whole = best(coverages).max(0.99);
+    if let count @ 1.. = coverages.iter().filter(|&&coverage| coverage >= whole).count() {
+        let matching = scores.iter_mut().zip(coverages).filter(|(_, coverage)| **coverage >= whole);
+        matching.for_each(|(score, _)| *score += WHOLE_MATCH_BONUS / count as f32);
+    }
 }
 
 /// Lends each matching document a share of its best neighbour's score: an answer seldom repeats the question's words.
@@ -130,6 +142,12 @@ mod tests {
         check("best time for planting tomatoes", [0.0, 0.1, 0.1], &[]);
         check("zones", [0.0, 0.1, 0.0], &[2]);
         check("tea for the team meeting", [0.0, f32::NAN, 0.0], &[1]);
+    }
+
+    #[test]
+    fn the_one_document_with_a_rare_term_beats_those_that_the_model_prefers() {
+        let texts = ["error E0437", "the build stops at E0438", "error E0439"];
+        assert_eq!(ranked(&texts, "E0438", Some(&[0.6, 0.2, 0.5]))[0], 1);
     }
 
     #[test]

@@ -13,6 +13,7 @@ use crate::search::Notes;
 
 on_both_back_ends!(
     a_text_is_found_by_meaning_even_at_its_end,
+    a_script_that_the_model_cannot_read_is_searched_by_keyword,
     documents_are_embedded_in_the_background,
     another_model_embeds_everything_again,
     only_the_holder_of_the_lease_embeds_until_it_runs_out,
@@ -80,6 +81,17 @@ async fn a_text_is_found_by_meaning_even_at_its_end(store: TestStore) {
     notes.remove(&[1]).await;
     assert_eq!(notes.find("automobile").await, [0; 0]);
     assert_eq!(notes.find("hound").await, [0]);
+}
+
+async fn a_script_that_the_model_cannot_read_is_searched_by_keyword(store: TestStore) {
+    let notes = with_toy_model(&store, Embeddings::On).await;
+    notes.put(0, &["数据库连接池必须关闭", "今天的天气很好", "тесты зависают", "新しいcarを買う", "🚀"]).await;
+    let cases: [(&str, &[i64]); 4] = [("连接池", &[0]), ("средневековая поэзия", &[]), ("🚀", &[4]), ("🐈", &[])];
+    for (query, expected) in cases {
+        assert_eq!(notes.ranking(query).await.mode, Mode::Keyword, "{query}");
+        assert_eq!(notes.find(query).await, expected, "{query}");
+    }
+    assert_eq!(notes.find("automobile").await, [3]);
 }
 
 async fn documents_are_embedded_in_the_background(store: TestStore) {

@@ -27,6 +27,9 @@ pub(super) struct Model {
     normalizer: normalizers::Bert,
     pieces: WordPiece,
     first_and_last: [u32; 2],
+    unknown: u32,
+    /// An English model can spell out Russian or Chinese, but finds all such texts alike.
+    reads_only_latin: bool,
 }
 
 impl Model {
@@ -35,7 +38,8 @@ impl Model {
         let config: Config = serde_json::from_slice(&fs::read(config)?)?;
         let vocabulary: HashMap<_, _> = fs::read_to_string(vocabulary)?.lines().map(String::from).zip(0..).collect();
         let fits = vocabulary.values().all(|&token| (token as usize) < config.vocab_size);
-        let [Some(&first), Some(&last), Some(_)] = ["[CLS]", "[SEP]", "[UNK]"].map(|token| vocabulary.get(token))
+        let [Some(&first), Some(&last), Some(&unknown)] =
+            ["[CLS]", "[SEP]", "[UNK]"].map(|token| vocabulary.get(token))
         else {
             return Err(io::Error::other("vocab.txt is not a BERT vocabulary"));
         };
@@ -43,6 +47,7 @@ impl Model {
             return Err(io::Error::other("vocab.txt and config.json do not belong together"));
         }
         let is_uncased = !vocabulary.contains_key("The");
+        let reads_only_latin = 5 * vocabulary.keys().filter(|piece| !piece.is_ascii()).count() < vocabulary.len();
         let mut weights = Weights::open(&weights)?;
         let folder_name = folder.file_name().unwrap_or_default().display();
         let mut model = Self {
@@ -52,6 +57,8 @@ impl Model {
             normalizer: normalizers::Bert::new(BertOptions { lowercase: is_uncased, strip_accents: is_uncased }),
             pieces: WordPiece::from_vocab(vocabulary, WordPieceOptions::default()),
             first_and_last: [first, last],
+            unknown,
+            reads_only_latin,
         };
         model.baseline = model.measure_baseline()?;
         Ok(model)
@@ -68,6 +75,13 @@ impl Model {
         tokens.chunks(size.max(1)).map(|window| self.embed(window)).collect()
     }
 
+    /// Whether enough of `text` is in a script that the model knows for its vector to mean something.
+    pub(super) fn can_read(&self, text: &str) -> bool {
+        let letters = text.chars().filter(|character| character.is_alphanumeric());
+        let balance = |letter: char| if self.knows(letter) { 1 } else { -(letter.len_utf8() as i64) };
+        letters.map(balance).sum::<i64>() > 0
+    }
+
     /// One vector, for as much of `text` as fits a window.
     pub(super) fn vector(&self, text: &str) -> io::Result<Vec<f32>> {
         let tokens = self.tokens(text)?;
@@ -78,12 +92,29 @@ impl Model {
         WINDOW.min(self.bert.config.max_position_embeddings) - self.first_and_last.len()
     }
 
+    fn knows(&self, character: char) -> bool {
+        !self.reads_only_latin
+            || !character.is_alphabetic()
+            || matches!(character, ..'\u{250}' | '\u{1e00}'..'\u{1f00}')
+    }
+
+    /// What the model does not know is left out: it would make unrelated texts seem alike.
     fn tokens(&self, text: &str) -> io::Result<Vec<u32>> {
-        let (text, _) = self.normalizer.normalize(text).map_err(io::Error::other)?;
+        let mut known = String::with_capacity(text.len());
+        for character in text.chars() {
+            match character {
+                _ if !self.knows(character) => known.push(' '),
+                // BERT takes each Chinese character for a word.
+                '\u{3400}'..='\u{9fff}' => known.extend([' ', character, ' ']),
+                _ => known.push(character),
+            }
+        }
+        let (text, _) = self.normalizer.normalize(&known).map_err(io::Error::other)?;
         let mut tokens = Vec::new();
         for word in pre_tokenizers::Bert::new().pre_tokenize(&text).map_err(io::Error::other)? {
             self.pieces.encode_with_offsets(word, &mut |_, token| tokens.push(token)).map_err(io::Error::other)?;
         }
+        tokens.retain(|&token| token != self.unknown);
         Ok(tokens)
     }
 
