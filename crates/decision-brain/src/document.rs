@@ -4,6 +4,9 @@ use chrono::NaiveDate;
 
 use crate::fact::named_enum;
 
+/// The venture's name where no setting gives one.
+pub(crate) const UNNAMED_VENTURE: &str = "Our company";
+
 named_enum! {
     /// What kind of item a source is.
     SourceType {

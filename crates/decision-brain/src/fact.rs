@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 pub use period::{InvalidPeriod, Period};
 pub use predicate::{InvalidPredicate, Predicate};
+pub(crate) use value::NO_CURRENCY;
 pub use value::{Quantity, Value};
 
 /// One statement about one subject, with the words that support it.

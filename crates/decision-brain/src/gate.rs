@@ -12,7 +12,7 @@ use quote::{Characters, Folded};
 
 use crate::document::{Document, SourceType};
 use crate::fact::{Claim, Modality, Period, Predicate, ProposedFact, SubjectType};
-use crate::language::same_name;
+use crate::language::name_key;
 use crate::layout::{Layout, overlaps};
 use crate::vocabulary::Vocabulary;
 
@@ -72,19 +72,21 @@ impl<'a> Gate<'a> {
         let predicate =
             proposed.predicate.parse().map_err(|_| Rejection::UnknownPredicate(self.vocabulary.summary()))?;
         bounded("verbatim_quote", &proposed.verbatim_quote, MAX_QUOTE_CHARACTERS)?;
-        self.judge_at(proposed, self.vocabulary.canonical(predicate), self.locate(proposed)?)
+        let quote = self.locate(proposed)?;
+        self.judge_at(proposed, self.vocabulary.canonical(predicate), quote.clone(), quote)
     }
 
-    /// Judges a fact whose quote is known to be the source's text at these bytes.
+    /// Judges a fact whose quote is known to be the source's text at these bytes, with its value at `stated`.
     pub(crate) fn judge_at(
         &self,
         proposed: &ProposedFact,
         predicate: Predicate,
+        stated: Range<usize>,
         quote: Range<usize>,
     ) -> Result<Claim, Rejection> {
         let definition = self.vocabulary.definition(&predicate);
         let definition = definition.ok_or_else(|| Rejection::UnknownPredicate(self.vocabulary.summary()))?;
-        let (value, rounding) = self.checked_value(&proposed.value, &predicate, &definition, &quote)?;
+        let (value, rounding) = self.checked_value(&proposed.value, &predicate, &definition, &stated)?;
         let (subject, subject_type) = self.subject(proposed)?;
         let condition = optional("condition", &proposed.condition, MAX_TEXT_CHARACTERS)?;
         let modality =
@@ -147,7 +149,7 @@ impl<'a> Gate<'a> {
         let subject = bounded("subject", &proposed.subject, MAX_NAME_CHARACTERS)?;
         let is_pronoun =
             ["we", "us", "our company", "the company", "venture", "the venture"].contains(&&*subject.to_lowercase());
-        Ok(match is_pronoun || same_name(&subject, self.document.venture) {
+        Ok(match is_pronoun || name_key(&subject) == name_key(self.document.venture) {
             true => (self.document.venture.to_owned(), SubjectType::Venture),
             false => (subject, proposed.subject_type),
         })

@@ -111,6 +111,12 @@ pub(crate) struct Entry {
     pub timing: Timing,
     /// Money going out, which is stored as a positive number however it is written.
     pub is_outflow: bool,
+    /// A monthly rate, unless its sentence says otherwise.
+    pub is_rate: bool,
+    /// A figure that a founder gives in a conversation and a customer does not.
+    pub is_confided: bool,
+    /// Its place among the declared predicates. Of two readings of the same words, the earlier wins.
+    pub rank: usize,
     pub counts_in_questions: bool,
     pub stances: Cues,
     pub unless: Cues,
@@ -191,7 +197,13 @@ impl Vocabulary {
         let entry = |(predicate, declared): &(Predicate, Declared)| {
             Entry::of(predicate, declared, declarations.families.get(predicate.family()).unwrap_or(&no_family))
         };
-        let entries: Vec<Entry> = declarations.predicates.iter().map(entry).collect();
+        let entries: Vec<Entry> = declarations
+            .predicates
+            .iter()
+            .map(entry)
+            .enumerate()
+            .map(|(rank, entry)| Entry { rank, ..entry })
+            .collect();
         Self(Arc::new(Compiled { index: CueIndex::of(&entries), entries, declarations }))
     }
 }
@@ -235,6 +247,9 @@ impl Entry {
             about: own.about.or(family.about).unwrap_or(About::Venture),
             timing,
             is_outflow: own.outflow.or(family.outflow).unwrap_or(false),
+            is_rate: own.rate.or(family.rate).unwrap_or(false),
+            is_confided: own.confided.or(family.confided).unwrap_or(false),
+            rank: 0,
             counts_in_questions: own.in_questions.or(family.in_questions).unwrap_or(false),
             stances: both(&own.stances, &family.stances),
             unless: both(&own.unless, &family.unless),

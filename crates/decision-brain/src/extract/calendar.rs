@@ -27,7 +27,7 @@ pub(crate) struct AskedPeriod {
 /// The first period that a question names, read against the day on which it is asked.
 pub(crate) fn period_in_question(question: &str, today: NaiveDate) -> Option<AskedPeriod> {
     let sentence = Sentence::of(question);
-    let calendar = Calendar { today: Some(today), reported: None };
+    let calendar = Calendar::on(Some(today));
     let is_ahead = AHEAD.is_in(&sentence.tokens);
     sentence.times.iter().find_map(|time| {
         let is_relative = !matches!(
@@ -78,19 +78,28 @@ pub(super) struct Calendar {
     pub today: Option<NaiveDate>,
     /// The period that the text, or this part of it, reports on.
     pub reported: Option<Period>,
+    /// The year of every month and quarter that names none, where a caption gives it.
+    pub year: Option<Period>,
 }
 
 impl Calendar {
+    pub(super) fn on(today: Option<NaiveDate>) -> Self {
+        Self { today, reported: None, year: None }
+    }
+
     /// The period that these words mean. One without a year is the latest so far, or the next for what lies ahead.
     pub(super) fn place(self, when: When, is_ahead: bool) -> Option<Period> {
         match when {
             When::Named { length, number, year } => self.numbered(length, number, year, is_ahead),
             When::Day { month, year } => self.numbered(Length::Month, month, year, is_ahead),
             When::Ended { length, month, year } => {
-                let own = self.reported.filter(|reported| length_of(*reported) == length && year == Year::Unstated);
-                own.or_else(|| Some(around(self.numbered(Length::Month, month, year, is_ahead)?.last_day(), length)?))
+                let own = self.reported.filter(|reported| {
+                    length_of(*reported) == length
+                        && (year == Year::Unstated || year == Year::Stated(reported.last_day().year()))
+                });
+                own.or_else(|| around(self.numbered(Length::Month, month, year, is_ahead)?.last_day(), length))
             }
-            When::Relative { length, offset } => self.relative(length, offset),
+            When::Relative { length, offset } => self.relative(length, offset, is_ahead),
             When::Reported(length) => match self.reported {
                 Some(reported) if reported.months() <= months_in(length) => {
                     let own = around(reported.last_day(), length)?;
@@ -102,14 +111,21 @@ impl Calendar {
         }
     }
 
-    fn relative(self, length: Length, offset: i32) -> Option<Period> {
+    fn relative(self, length: Length, offset: i32, is_ahead: bool) -> Option<Period> {
         // A report on March that is written in April calls March both "this month" and "last month".
         let Some(reported) = self.reported.filter(|reported| reported.months() <= months_in(length)) else {
             return around(self.today?, length)?.shifted(offset);
         };
         let own = around(reported.last_day(), length)?;
         match self.today.and_then(|today| around(today, length)) {
-            Some(current) if offset != 0 && length != Length::Quarter => current.shifted(offset),
+            Some(current) if offset < 0 && length != Length::Quarter => current.shifted(offset),
+            _ if offset == 0
+                && is_ahead
+                && own.last_day() == reported.last_day()
+                && self.today.is_none_or(|today| today > own.last_day()) =>
+            {
+                own.shifted(1)
+            }
             _ => own.shifted(offset),
         }
     }
@@ -122,14 +138,17 @@ impl Calendar {
         };
         match year {
             Year::Stated(year) => in_year(year),
-            Year::Relative(offset) => in_year(self.relative(Length::Year, offset)?.last_day().year()),
+            Year::Relative(offset) => in_year(self.relative(Length::Year, offset, is_ahead)?.last_day().year()),
+            Year::Unstated if self.year.is_some() => in_year(self.year?.last_day().year()),
             Year::Unstated => {
                 // A fiscal year's quarters may run ahead of the calendar's.
                 let reported = self.reported.map(Period::last_day);
                 let day = if length == Length::Quarter { reported.or(self.today) } else { self.today.or(reported) }?;
                 let period = in_year(day.year())?;
                 match is_ahead {
-                    true if period.last_day() < day => in_year(day.year() + 1),
+                    true if period.last_day() < day || Some(period) == self.reported && length == Length::Quarter => {
+                        in_year(day.year() + 1)
+                    }
                     false if period.first_day() > day => in_year(day.year() - 1),
                     _ => Some(period),
                 }

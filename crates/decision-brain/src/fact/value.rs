@@ -6,6 +6,9 @@ use std::fmt;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
+/// ISO 4217's code for a sum whose source names no currency.
+pub(crate) const NO_CURRENCY: &str = "XXX";
+
 /// A fact's value. In JSON it is `{"number": 1200000, "unit": "USD"}` or `{"text": "enterprise"}`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "ValueFields", into = "ValueFields")]
@@ -101,7 +104,7 @@ impl fmt::Display for Quantity {
             write!(formatter, " to {}", write(max))?;
         }
         match self.unit.as_str() {
-            "USD" | "EUR" | "GBP" | "percent" | "count" | "" => Ok(()),
+            "USD" | "EUR" | "GBP" | "percent" | "count" | NO_CURRENCY | "" => Ok(()),
             "months" if self.number == 1.0 && self.max.is_none() => formatter.write_str(" month"),
             unit => write!(formatter, " {unit}"),
         }

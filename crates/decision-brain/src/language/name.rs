@@ -10,6 +10,8 @@ const MAX_NAME_TOKENS: usize = 6;
 
 static COMMON_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("common_words.txt").split_whitespace().collect());
+static GIVEN_NAMES: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("given_names.txt").split_whitespace().collect());
 static NEVER_NAMES: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("never_names.txt").split_whitespace().collect());
 
@@ -28,15 +30,15 @@ pub(crate) fn is_common_word(word: &str) -> bool {
             .any(has_common_ending)
 }
 
-/// Whether two names are the same once letter case, punctuation and a legal form are set aside.
-pub(crate) fn same_name(one: &str, other: &str) -> bool {
-    let normal = |name: &str| {
-        let lower = name.to_lowercase();
-        let words = lower.split(|letter: char| !letter.is_alphanumeric());
-        words.filter(|word| !["the", "inc", "llc", "ltd", "gmbh", "corp", "co"].contains(word)).collect::<String>()
-    };
-    let one = normal(one);
-    !one.is_empty() && one == normal(other)
+/// Whether a lower-case word is a common first name.
+pub(crate) fn is_given_name(word: &str) -> bool {
+    GIVEN_NAMES.contains(word)
+}
+
+/// Equal for two names once letter case, punctuation and a legal form are set aside.
+pub(crate) fn name_key(name: &str) -> String {
+    const FORMS: [&str; 9] = ["the", "inc", "llc", "ltd", "gmbh", "corp", "corporation", "co", "company"];
+    name.to_lowercase().split(|letter: char| !letter.is_alphanumeric()).filter(|word| !FORMS.contains(word)).collect()
 }
 
 /// Every name in the tokens, in order. Times must be marked already.

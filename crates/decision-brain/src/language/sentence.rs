@@ -11,6 +11,7 @@ use super::token::{Kind, Slot, Token, tokenize, word_at};
 /// Text that runs on without a full stop is cut here, which bounds the work on each sentence and the size of a quote.
 const MAX_TOKENS: usize = 140;
 const MAX_BYTES: usize = 900;
+const STRETCH_BYTES: usize = 16 * 1024;
 
 /// A sentence, a heading or a table's cell.
 #[derive(Debug, Clone)]
@@ -24,8 +25,16 @@ pub(crate) struct Sentence<'a> {
 
 /// The sentences of `text[range]`.
 pub(crate) fn sentences(text: &str, range: Range<usize>) -> impl Iterator<Item = Sentence<'_>> {
-    let mut rest = tokenize(text, range).into_iter();
+    let (mut rest, mut unread) = (Vec::new().into_iter(), range);
     std::iter::from_fn(move || {
+        // A paragraph is split into words a stretch at a time, so that a huge one takes little memory.
+        while rest.len() < 2 * MAX_TOKENS && !unread.is_empty() {
+            let limit = text.floor_char_boundary(unread.end.min(unread.start + STRETCH_BYTES));
+            let space = text[unread.start..limit].rfind(' ').filter(|&length| length > 0 && limit < unread.end);
+            let end = space.map_or(limit, |length| unread.start + length);
+            rest = rest.by_ref().chain(tokenize(text, unread.start..end)).collect::<Vec<_>>().into_iter();
+            unread.start = end;
+        }
         let length = first_sentence_length(rest.as_slice());
         (length > 0).then(|| Sentence::marked(text, rest.by_ref().take(length).collect()))
     })
@@ -47,6 +56,9 @@ impl<'a> Sentence<'a> {
         let mark = |tokens: &mut [Token], slot: Slot, range: &Range<usize>| {
             tokens[range.start].slots[slot as usize] = range.len() as u8;
         };
+        if let Some(first) = tokens.first_mut() {
+            first.is_attached = false;
+        }
         let mut amounts = amounts(&tokens, DecimalMark::Point);
         amounts.iter().for_each(|amount| mark(&mut tokens, Slot::Amount, &amount.range));
         let times = times(&tokens);
@@ -109,6 +121,11 @@ impl<'a> Sentence<'a> {
 
     pub(crate) fn time_at(&self, index: usize) -> Option<&Time> {
         self.times.iter().find(|time| time.range.start == index)
+    }
+
+    /// The time that ends at `end`.
+    pub(crate) fn time_before(&self, end: usize) -> Option<&Time> {
+        self.times.iter().find(|time| time.range.end == end)
     }
 
     pub(crate) fn name_at(&self, index: usize) -> Option<Range<usize>> {

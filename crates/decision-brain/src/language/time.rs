@@ -58,6 +58,7 @@ patterns! {
         | (rest|remainder|balance) of (the|this) (fiscal)? year | past (year|decade)";
     ENDED = "(quarter|year|month|(three|3|twelve|12) (months|month period)) (that)? (ended|ending) (on)?";
     REPORTED = "(the|full|fiscal|whole|entire|full fiscal) year | the (quarter|month) | quarterly
+        | (strong|great|record|good|solid|exceptional|outstanding|excellent|tough|challenging) (year|quarter|month)
         | (year|quarter|month) end | end of (quarter|year|month)";
     YEAR_PREFIX = "(full)? (fiscal|calendar|financial) (year)? | full year | fy | cy";
     RELATIVE = "(this|current|last|previous|prior|next|coming|upcoming|this past|past|latest|most recent)
@@ -142,7 +143,12 @@ fn other_stretch_at(tokens: &[Token], start: usize) -> Option<usize> {
         && !tokens[start..end]
             .iter()
             .any(|token| ["month", "year", "quarter", "week", "day"].iter().any(|unit| token.word.starts_with(unit)));
-    (!counts_things).then_some(end)
+    let is_verb = word_at(tokens, start) == "last"
+        && matches!(
+            word_at(tokens, start.wrapping_sub(1)),
+            "will" | "would" | "should" | "could" | "can" | "may" | "might" | "to" | "only" | "probably" | "funds"
+        );
+    (!counts_things && !is_verb).then_some(end)
 }
 
 fn length_of(tokens: &[Token]) -> Length {

@@ -31,10 +31,13 @@ pub(super) struct Declared {
     pub timing: Option<Timing>,
     pub open: Option<bool>,
     pub outflow: Option<bool>,
+    pub rate: Option<bool>,
+    pub confided: Option<bool>,
     pub in_questions: Option<bool>,
     pub aliases: Vec<String>,
     pub cues: Cues,
     pub negative_cues: Cues,
+    pub customer_cues: Cues,
     pub topics: Cues,
     pub stances: Cues,
     pub unless: Cues,
@@ -76,10 +79,13 @@ struct Table {
     timing: Option<Timing>,
     open: Option<bool>,
     outflow: Option<bool>,
+    rate: Option<bool>,
+    confided: Option<bool>,
     in_questions: Option<bool>,
     aliases: Vec<String>,
     cues: Vec<String>,
     negative_cues: Vec<String>,
+    customer_cues: Vec<String>,
     topics: Vec<String>,
     stances: Vec<String>,
     unless: Vec<String>,
@@ -137,10 +143,13 @@ impl Declared {
         self.timing = table.timing.or(self.timing);
         self.open = table.open.or(self.open);
         self.outflow = table.outflow.or(self.outflow);
+        self.rate = table.rate.or(self.rate);
+        self.confided = table.confided.or(self.confided);
         self.in_questions = table.in_questions.or(self.in_questions);
         self.aliases.extend(table.aliases);
         self.cues.add(table.cues, words)?;
         self.negative_cues.add(table.negative_cues, words)?;
+        self.customer_cues.add(table.customer_cues, words)?;
         self.topics.add(table.topics, words)?;
         self.stances.add(table.stances, words)?;
         self.unless.add(table.unless, words)?;

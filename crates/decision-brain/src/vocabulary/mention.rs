@@ -22,6 +22,8 @@ pub(crate) enum Role {
     Cue,
     /// It makes its figure negative, as "net loss" does.
     NegativeCue,
+    /// It counts only when a customer says it, as "we are also evaluating Acme" does.
+    CustomerCue,
     /// It counts only beside a stance: "pricing" needs "is a concern".
     Topic,
     /// It states the category with this index.
@@ -38,6 +40,7 @@ impl CueIndex {
             let lists = [
                 (Role::Cue, &declared.cues),
                 (Role::NegativeCue, &declared.negative_cues),
+                (Role::CustomerCue, &declared.customer_cues),
                 (Role::Topic, &declared.topics),
             ];
             // Where a predicate has cues, its categories are only looked for beside them.

@@ -1,0 +1,315 @@
+//! Reads the facts that tie a name to the company: rivals, roles, investors, deals, prices, rounds, segments and promises.
+
+use std::ops::Range;
+
+use super::cell::{fits, quantity};
+use super::finding::{Finding, Party};
+use super::mood::{Mood, Tense, condition, is_denied, is_hedged, is_supposed};
+use super::remark::{account_in_view, customer, gist, is_remark};
+use super::scene::Scene;
+use super::voice::Side;
+use crate::fact::{Modality, SubjectType, Value};
+use crate::language::{Kind, Sentence, Unit, is_common_word, patterns};
+use crate::vocabulary::{About, Entry, Mention, Role, ValueType};
+
+/// The most tokens between a cue and the category that it goes with.
+const MAX_CATEGORY_DISTANCE: usize = 8;
+
+patterns! {
+    SET_ASIDE = "(not|no longer|never|instead of|rather than|than|over|away from|from|beyond|stop*|drop*|leav*) (the|on|to|just|selling to|targeting)?";
+    FUNDING = "round|raise|term sheet|seed|series|invest*|check|cheque|fund|ventures|capital|partners|vc|angel|backed|diligence|safe|financing";
+    ENDS_NAME = ",|and|or|&|/|;";
+    DUE = "by|before|on|until|within|tomorrow|today|tonight|<time>";
+    ELSEWHERE = "(at|of|from|for) <name>";
+}
+
+pub(super) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
+    let mut taken: Vec<&Mention> = Vec::new();
+    for mention in mentions {
+        let entry = mention.entry;
+        let is_taken = |other: &&Mention| {
+            other.entry.predicate.family() == entry.predicate.family() && mention.range.start < other.range.end
+        };
+        if entry.definition.value_type.is_quantity()
+            || is_remark(entry)
+            || taken.iter().any(is_taken)
+            || !is_claimed(sentence, mention)
+        {
+            continue;
+        }
+        let before = found.len();
+        for subject in subjects(scene, sentence, mention) {
+            found.extend(
+                values(scene, sentence, mention)
+                    .into_iter()
+                    .filter_map(|value| finding(scene, sentence, mention, subject.clone(), value)),
+            );
+        }
+        taken.extend((found.len() > before).then_some(mention));
+    }
+}
+
+/// The one category that these tokens put forward, leaving out those set aside as in "mid-market, not enterprise".
+pub(super) fn sole_category(entry: &Entry, sentence: &Sentence, range: Range<usize>) -> Option<Value> {
+    let mut named = entry.categories_within(&sentence.tokens, range);
+    named.retain(|(_, place)| SET_ASIDE.match_before(&sentence.tokens, place.start).is_none());
+    let (first, place) = named.first()?;
+    let is_alternative = |(name, other): &(&str, Range<usize>)| name != first && other.start <= place.end + 2;
+    (!named.iter().any(is_alternative)).then(|| Value::text(*first))
+}
+
+/// The companies in a list that starts at `start`: "Acme, Globex and Initech".
+pub(super) fn listed_names(scene: &Scene, sentence: &Sentence, mut start: usize) -> impl Iterator<Item = String> {
+    let mut names = Vec::new();
+    loop {
+        // In a list under a label, a capital shows a name even where the word is a common one.
+        let capitals =
+            (start..sentence.tokens.len()).take_while(|&index| sentence.tokens[index].is_capitalized).count();
+        let stands_alone = |end: usize| {
+            sentence
+                .tokens
+                .get(end)
+                .is_none_or(|next| next.kind == Kind::Mark || ENDS_NAME.match_at(&sentence.tokens, end).is_some())
+        };
+        let plain =
+            Some(start..start + capitals).filter(|name| (1..=3).contains(&name.len()) && stands_alone(name.end));
+        let Some(name) = sentence.name_at(start).or(plain) else { break };
+        // After a comma, a name with a verb of its own opens a new clause.
+        if !names.is_empty() && matches!(sentence.word(name.end), "is" | "was" | "has" | "will" | "said" | "'s") {
+            break;
+        }
+        names.push(sentence.text(name.clone()));
+        start = name.end;
+        while let Some(end) = ENDS_NAME.match_at(&sentence.tokens, start) {
+            start = end;
+        }
+        if start == name.end {
+            break;
+        }
+    }
+    names.retain(|name| !scene.cast.is_venture(name));
+    names.into_iter()
+}
+
+fn is_claimed(sentence: &Sentence, mention: &Mention) -> bool {
+    let (cue, clause) = (&mention.range, sentence.clause(mention.range.start));
+    !(sentence.is_question() && !mention.entry.counts_in_questions
+        || is_denied(sentence, cue)
+        || is_supposed(sentence, cue)
+        || mention.entry.unless.find(&sentence.tokens, clause).is_some())
+}
+
+fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party> {
+    let cue = &mention.range;
+    let inside = || sentence.names.iter().filter(|name| name.start < cue.end && cue.start < name.end);
+    let company =
+        |name: &Range<usize>| scene.company(sentence, name.clone()).filter(|party| party.kind != SubjectType::Venture);
+    let is_theirs = scene.voice.side == Side::Theirs;
+    let subject = match mention.entry.about {
+        About::Venture if mention.role == Role::CustomerCue => customer(scene, sentence, cue).map(|_| scene.venture()),
+        About::Venture => holder(scene, sentence, mention),
+        About::Customer => customer(scene, sentence, cue),
+        About::Person => person(scene, sentence, mention),
+        About::Speaker => match sentence.name_at(cue.start) {
+            Some(name) => Some(Party::new(sentence.text(name), SubjectType::Person))
+                .filter(|party| scene.cast.is_person(&party.name)),
+            None if scene.calendar.reported.is_some() && DUE.find(&sentence.tokens, cue.clone()).is_none() => None,
+            None => {
+                let speaker = scene.voice.speaker.as_ref().filter(|_| sentence.word(cue.start) == "i");
+                speaker.map(|name| Party::new(name, SubjectType::Person)).or_else(|| scene.we())
+            }
+        },
+        About::Deal => {
+            let speaks_for_itself = sentence.word(cue.start) == "we" && inside().next().is_none()
+                || sentence.word(cue.start + 1) == "decided";
+            let named = inside().next().filter(|_| !is_theirs && !speaks_for_itself);
+            let party = named.map_or_else(|| account_in_view(scene), company);
+            party
+                .filter(|_| {
+                    scene.calendar.reported.is_none_or(|period| period.months() != 3) || scene.document.date_is_stated
+                })
+                .map(|party| Party { kind: SubjectType::Deal, ..party })
+        }
+        About::Investor => {
+            let is_of_funding = FUNDING.is_in(&sentence.tokens);
+            let names: Vec<String> = match inside().next() {
+                _ if !is_of_funding => Vec::new(),
+                Some(_) if is_theirs || scene.is_outside() => Vec::new(),
+                Some(name) => listed_names(scene, sentence, name.start).collect(),
+                None => scene
+                    .voice
+                    .account
+                    .clone()
+                    .filter(|_| scene.voice.side != Side::Ours || sentence.word(cue.start) == "they")
+                    .into_iter()
+                    .collect(),
+            };
+            return names.into_iter().map(|name| Party::new(name, SubjectType::Investor)).collect();
+        }
+    };
+    subject.into_iter().collect()
+}
+
+/// Whose price, round or segment it is: the speaker's, unless the sentence gives it to another.
+fn holder(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party> {
+    let cue = &mention.range;
+    let is_sum = mention.entry.definition.value_type == ValueType::MoneyOrText;
+    for index in (sentence.clause(cue.start).start..=cue.start).rev() {
+        match sentence.word(index) {
+            "we" | "i" | "our" | "my" | "us" => return scene.we(),
+            "they" | "their" | "he" | "she" | "his" | "her" | "its" | "competitor" | "competitors" | "you" | "your"
+                if index < cue.start =>
+            {
+                return (matches!(sentence.word(index), "you" | "your") && scene.voice.side == Side::Theirs)
+                    .then(|| scene.venture());
+            }
+            _ => {}
+        }
+        let is_actor = |name: &Range<usize>| {
+            is_sum
+                && name.end <= cue.start
+                && (sentence.word(name.end) == "'s"
+                    || name.end + 2 >= cue.start
+                        && !matches!(sentence.word(cue.start), "plan" | "tier" | "package" | "edition"))
+        };
+        if let Some(name) = sentence.name_at(index).filter(is_actor) {
+            return scene.company(sentence, name);
+        }
+    }
+    if mention.entry.definition.value_type == ValueType::Name { scene.we() } else { scene.topic() }
+}
+
+/// The person in a cue such as "Dana Wu joined as our CFO".
+fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party> {
+    let (cue, tokens) = (&mention.range, &sentence.tokens);
+    let role = mention.entry.values.find(tokens, cue.clone())?;
+    let elsewhere = ELSEWHERE.match_at(tokens, role.end).is_some()
+        && sentence.name_at(role.end + 1).is_some_and(|name| {
+            !scene.cast.is_venture(&sentence.text(name)) && !is_common_word(sentence.word(role.end + 1))
+        });
+    if elsewhere || scene.voice.side == Side::Theirs {
+        return None;
+    }
+    let name = sentence
+        .names
+        .iter()
+        .filter(|name| cue.contains(&name.start) || name.contains(&cue.start) || name.contains(&role.start));
+    let name = name.map(|name| {
+        if name.contains(&role.start) {
+            if name.end > role.end { role.end..name.end } else { name.start..role.start }
+        } else {
+            name.clone()
+        }
+    });
+    let name = name.filter(|name| !name.is_empty() && name.len() <= 4).map(|name| sentence.text(name)).find(|name| {
+        scene.cast.is_person(name)
+            || !scene.cast.is_venture(name) && !name.split(' ').any(|word| is_common_word(&word.to_lowercase()))
+    });
+    let speaker = scene.voice.speaker.clone().filter(|_| sentence.word(cue.start) == "i");
+    name.or(speaker).map(|name| Party::new(name, SubjectType::Person))
+}
+
+fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
+    let (entry, cue, tokens) = (mention.entry, &mention.range, &sentence.tokens);
+    let matched = || entry.values.find(tokens, cue.clone()).map(|place| sentence.trimmed(place));
+    match (entry.definition.value_type, mention.role) {
+        (_, Role::Category(index)) => vec![Value::text(&entry.definition.categories[index])],
+        (ValueType::Category, _) => {
+            let clause = sentence.clause(cue.start);
+            let after = cue.start..clause.end.min(cue.end + MAX_CATEGORY_DISTANCE);
+            let before = clause.start.max(cue.start.saturating_sub(MAX_CATEGORY_DISTANCE))..cue.start;
+            let is_named_after = !entry.categories_within(tokens, after.clone()).is_empty();
+            sole_category(entry, sentence, if is_named_after { after } else { before }).into_iter().collect()
+        }
+        (ValueType::Name, _) => {
+            let Some(mut last) = sentence.names.iter().rposition(|name| cue.contains(&name.start)) else {
+                return Vec::new();
+            };
+            while last > 0
+                && (sentence.names[last - 1].end..sentence.names[last].start)
+                    .all(|index| ENDS_NAME.match_at(tokens, index).is_some())
+            {
+                last -= 1;
+            }
+            let is_other = |name: &String| !scene.cast.is_person(name) && scene.voice.account.as_ref() != Some(name);
+            listed_names(scene, sentence, sentence.names[last].start).filter(is_other).map(Value::text).collect()
+        }
+        (ValueType::MoneyOrText, _)
+            if mention.holds_amount
+                && sentence.amounts.iter().any(|amount| {
+                    cue.contains(&amount.range.start) && amount.unit != Unit::Bare || amount.scale > 1.0
+                }) =>
+        {
+            let sum =
+                sentence.amounts.iter().rposition(|amount| cue.contains(&amount.range.start) && fits(entry, amount));
+            let value = |index: usize| {
+                let low = &sentence.amounts[index];
+                quantity(
+                    scene,
+                    Some(entry),
+                    false,
+                    low,
+                    sentence.amounts.get(index + 1).filter(|high| low.opens_range && high.number > low.number),
+                )
+            };
+            sum.and_then(value).into_iter().collect()
+        }
+        (ValueType::MoneyOrText, _) if mention.holds_amount => Vec::new(),
+        (ValueType::MoneyOrText, _) if entry.values.is_empty() => {
+            let first = sentence.names.iter().rfind(|name| cue.contains(&name.start));
+            first.into_iter().flat_map(|name| listed_names(scene, sentence, name.start)).map(Value::text).collect()
+        }
+        _ if entry.values.is_empty() => vec![Value::text(gist(sentence, cue))],
+        _ if entry.about == About::Person => {
+            let mut roles = Vec::new();
+            let mut next = matched();
+            while let Some(role) = next {
+                next = entry
+                    .values
+                    .find(tokens, role.end + 1..role.end + 2)
+                    .filter(|_| matches!(sentence.word(role.end), "and" | "&" | "/"));
+                roles.push(Value::text(sentence.text(role)));
+            }
+            roles
+        }
+        _ => matched().map(|place| Value::text(sentence.text(place))).into_iter().collect(),
+    }
+}
+
+fn finding(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party, value: Value) -> Option<Finding> {
+    let (entry, cue) = (mention.entry, &mention.range);
+    let is_settled = matches!(value.as_text(), Some("won" | "invested" | "committed" | "term_sheet"));
+    let mut finding = scene.finding(subject, &entry.predicate, value, sentence.bytes(sentence.all()));
+    match entry.about {
+        About::Speaker => {
+            finding.condition = condition(sentence, cue);
+            finding.modality = if finding.condition.is_some() { Modality::Conditional } else { Modality::Forecast };
+            finding.tier = if DUE.find(&sentence.tokens, cue.start..sentence.tokens.len()).is_some() { 5 } else { 4 };
+            finding.account.clone_from(&scene.voice.account);
+        }
+        About::Deal | About::Investor => {
+            let is_expected = Mood::of(sentence, &(cue.start..cue.start + 1))
+                .is_none_or(|mood| mood.tense == Tense::Ahead && is_settled);
+            finding.tier = if is_settled { 5 } else { 3 };
+            finding.account = Some(finding.subject.name.clone());
+            return (!is_expected).then_some(finding);
+        }
+        About::Venture if entry.definition.value_type == ValueType::MoneyOrText => {
+            let mut mood = Mood::of(sentence, cue)?;
+            if cue.clone().any(|index| matches!(sentence.word(index), "raising" | "closing"))
+                || scene.section.holds_aims
+            {
+                mood.tense = Tense::Ahead;
+            }
+            finding = finding.in_mood(&mood);
+        }
+        _ if mention.role == Role::CustomerCue => {
+            finding.account = customer(scene, sentence, cue)
+                .filter(|party| party.kind == SubjectType::Company)
+                .map(|party| party.name)
+        }
+        _ if is_hedged(sentence, cue) => finding.tier = 2,
+        _ => {}
+    }
+    Some(finding)
+}

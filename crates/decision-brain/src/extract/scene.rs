@@ -1,0 +1,268 @@
+//! What a reader knows on reaching a sentence: who speaks, under which heading, and what the talk is of.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::calendar::Calendar;
+use super::finding::{Finding, Party};
+use super::mood::{AHEAD, AIM};
+use super::outline::{Section, account_in};
+use super::report::{Report, is_compared};
+use super::voice::{Cast, Side, Voice};
+use crate::document::{Document, SourceType};
+use crate::fact::{Modality, Predicate, SubjectType, Value};
+use crate::language::{Sentence, When, is_common_word, patterns};
+use crate::layout::Layout;
+use crate::vocabulary::Vocabulary;
+
+/// For how many sentences a time or a business line stays the topic without being named again.
+const TIME_LASTS: usize = 6;
+const PART_LASTS: usize = 3;
+
+patterns! {
+    pub(super) PART = "segment|segments|division|divisions|business (unit|units|line|lines|group)|product (line|lines)|subsidiary|region|franchise
+        | joint venture | (this|that|these|those) (business|businesses|unit|brand|product|market|category|acquisition|deal|channel|group)";
+    TURNS_TO_PART = "<start> (and|now|so|next|finally|first)? ,? (let us|let me|i will)? (now)?
+        (turning|moving|turn|move|starting|start|beginning|looking|switching|shifting) (now|on|first|next)? (to|with|at) (our|the)? <name>
+        | <start> (in|within|at|for) (our|the)? <name> (business|group|unit)? , | <start> (in|within|for) our .. (business|unit|group) ,";
+    WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook";
+    OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
+}
+
+pub(super) struct Scene<'a> {
+    pub document: &'a Document<'a>,
+    pub vocabulary: &'a Vocabulary,
+    pub layout: &'a Layout,
+    pub calendar: Calendar,
+    /// The currency of a sum that names none.
+    pub currency: Option<&'static str>,
+    pub cast: Cast,
+    pub voice: Voice,
+    pub section: Section<'a>,
+    /// Whom the paragraph's label names, as in "Acme: wants a pilot".
+    pub labelled_party: Option<Party>,
+    /// Whether the source has spoken of business lines so far.
+    pub speaks_of_parts: bool,
+    /// Whether a speaker's name has opened a line.
+    pub is_in_turn: bool,
+    /// Whether it has given its revenue yet.
+    pub has_given_figure: bool,
+    open_sections: Vec<Section<'a>>,
+    speakers: HashMap<&'a str, Option<Voice>>,
+    /// The voice to go back to after an aside.
+    interrupted: Option<Voice>,
+    /// The number of sentences read.
+    position: usize,
+    /// The time under discussion, whether it lies ahead, and the position at which it was named.
+    topic_time: Option<(When, bool, usize)>,
+    part_named_at: Option<usize>,
+    lower_case_words: OnceCell<HashSet<&'a str>>,
+}
+
+impl<'a> Scene<'a> {
+    pub(super) fn new(document: &'a Document<'a>, vocabulary: &'a Vocabulary, layout: &'a Layout) -> Self {
+        let Report { calendar, currency, own_name } = Report::of(document, layout);
+        let cast = Cast::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
+        Self {
+            document,
+            vocabulary,
+            layout,
+            calendar,
+            currency,
+            voice: cast.narrator(document),
+            cast,
+            section: Section::default(),
+            labelled_party: None,
+            speaks_of_parts: false,
+            is_in_turn: false,
+            has_given_figure: false,
+            open_sections: Vec::new(),
+            speakers: HashMap::new(),
+            interrupted: None,
+            position: 0,
+            topic_time: None,
+            part_named_at: None,
+            lower_case_words: OnceCell::new(),
+        }
+    }
+
+    /// Gives the word back after a quotation or a list's item that another spoke.
+    pub(super) fn end_aside(&mut self) {
+        if let Some(voice) = self.interrupted.take() {
+            self.voice = voice;
+        }
+    }
+
+    /// Passes the word to the speaker that a label names, if it names one. An aside lasts for one paragraph.
+    pub(super) fn open_turn(&mut self, label: Range<usize>, is_aside: bool) -> bool {
+        let plain = &self.layout.plain;
+        let voice = self.speakers.entry(&plain[label.clone()]).or_insert_with(|| {
+            let label = Sentence::within(plain, label);
+            let names_predicate = self
+                .vocabulary
+                .labelled(&label, label.all())
+                .is_some_and(|_| !matches!(label.word(0), "sales" | "customer"));
+            self.cast.speaker(&label).filter(|_| !names_predicate)
+        });
+        let Some(voice) = voice else { return false };
+        if voice.speaker != self.voice.speaker {
+            self.part_named_at = None;
+        }
+        let voice = Voice { account: voice.account.clone().or_else(|| self.cast.account.clone()), ..voice.clone() };
+        self.interrupted = Some(std::mem::replace(&mut self.voice, voice)).filter(|_| is_aside);
+        self.is_in_turn |= !is_aside;
+        true
+    }
+
+    pub(super) fn open_section(&mut self, level: usize, heading: Range<usize>) {
+        let heading = Sentence::within(&self.layout.plain, heading);
+        let mut open = std::mem::take(&mut self.open_sections);
+        self.section = Section::under(self, &mut open, level, &heading);
+        self.open_sections = open;
+        (self.topic_time, self.part_named_at, self.labelled_party) = (None, None, None);
+    }
+
+    pub(super) fn open_paragraph(&mut self, label: Option<Range<usize>>, is_quotation: bool) {
+        if is_quotation {
+            let quoted = Voice { speaker: None, side: Side::Theirs, account: self.voice.account.clone() };
+            let voice = std::mem::replace(&mut self.voice, quoted);
+            self.interrupted.get_or_insert(voice);
+        }
+        self.labelled_party = label.and_then(|label| {
+            let label = Sentence::within(&self.layout.plain, label);
+            let name = label.name_at(0).filter(|name| matches!(label.word(name.end), "" | "("))?;
+            self.company(&label, name)
+        });
+        // A report's every line may be a paragraph, so there the topic outlasts one.
+        if self.calendar.reported.is_none_or(|period| period.months() != 3) {
+            (self.topic_time, self.part_named_at) = (None, None);
+        }
+    }
+
+    /// Notes what a sentence turns the talk to.
+    pub(super) fn follow(&mut self, sentence: &Sentence) {
+        self.position += 1;
+        if self.position <= 2
+            && let Some(account) = account_in(sentence)
+        {
+            self.cast.hear_account(&account, &mut self.voice);
+        }
+        let turn = TURNS_TO_PART.find(&sentence.tokens, 0..1).filter(|turn| {
+            !sentence
+                .names
+                .iter()
+                .any(|name| turn.contains(&name.start) && self.cast.is_venture(&sentence.text(name.clone())))
+        });
+        let names_part = PART.is_in(&sentence.tokens);
+        self.speaks_of_parts |= names_part;
+        // A report gives the whole before its parts, whatever it says of them by way of introduction.
+        if turn.is_some() || names_part && self.has_given_figure {
+            self.note_part();
+        } else if self.part_named_at.is_some() && WHOLE.is_in(&sentence.tokens) {
+            self.part_named_at = None;
+        }
+        let opens_topic = |start: usize| start == 0 || OPENS_TOPIC.matches_all(&sentence.tokens, 0..start);
+        if let Some(time) =
+            sentence.times.first().filter(|time| opens_topic(time.range.start) && !is_compared(sentence, time))
+        {
+            self.note_time(time.when, AHEAD.is_in(&sentence.tokens) || AIM.is_in(&sentence.tokens));
+        }
+    }
+
+    pub(super) fn note_part(&mut self) {
+        (self.speaks_of_parts, self.part_named_at) = (true, Some(self.position));
+    }
+
+    pub(super) fn note_time(&mut self, when: When, is_ahead: bool) {
+        self.topic_time = Some((when, is_ahead, self.position));
+    }
+
+    /// Whether the last few sentences were about one business line.
+    pub(super) fn is_on_part(&self) -> bool {
+        self.part_named_at.is_some_and(|named| self.position - named <= PART_LASTS)
+    }
+
+    /// The time that the last few sentences, or else the heading, are about.
+    pub(super) fn topic_time(&self, is_ahead: bool) -> Option<When> {
+        let is_current =
+            |&(_, ahead, named): &(When, bool, usize)| ahead == is_ahead && self.position - named <= TIME_LASTS;
+        self.topic_time.filter(is_current).map(|(when, ..)| when).or(self.section.time)
+    }
+
+    /// Whether the talk has turned to what lies ahead.
+    pub(super) fn is_on_outlook(&self) -> bool {
+        self.section.holds_aims || self.topic_time.is_some_and(|(_, ahead, named)| ahead && self.position - named <= 2)
+    }
+
+    /// Whether the speaker was named for this paragraph alone.
+    pub(super) fn is_aside(&self) -> bool {
+        self.interrupted.is_some()
+    }
+
+    pub(super) fn is_outside(&self) -> bool {
+        self.document.source_type == SourceType::Research
+    }
+
+    pub(super) fn venture(&self) -> Party {
+        Party::new(self.document.venture, SubjectType::Venture)
+    }
+
+    pub(super) fn account(&self) -> Option<Party> {
+        self.voice.account.as_ref().map(|name| Party::new(name, SubjectType::Company))
+    }
+
+    /// Who "we" is.
+    pub(super) fn we(&self) -> Option<Party> {
+        match self.voice.side {
+            Side::Theirs => self.account(),
+            _ => self.section.owner.clone().filter(|_| self.section.owns_we).or_else(|| Some(self.venture())),
+        }
+    }
+
+    /// Whom a statement with no subject is about.
+    pub(super) fn topic(&self) -> Option<Party> {
+        self.labelled_party.clone().or_else(|| self.section.owner.clone()).or_else(|| self.we())
+    }
+
+    /// The venture or the other company that these tokens name, unless they are a person's name or a plain word.
+    pub(super) fn company(&self, sentence: &Sentence, name: Range<usize>) -> Option<Party> {
+        let written = sentence.text(name.clone());
+        if self.cast.is_venture(&written) {
+            return Some(self.venture());
+        }
+        let first = sentence.word(name.start);
+        let is_plain_word =
+            name.len() == 1 && name.start == 0 && (is_common_word(first) || self.uses_in_lower_case(first));
+        (!is_plain_word && !self.cast.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
+    }
+
+    /// Whether the source also writes this word without a capital, which shows that it is no name.
+    pub(super) fn uses_in_lower_case(&self, word: &str) -> bool {
+        let words = || {
+            let words = self.layout.plain.split_whitespace().map(|word| word.trim_end_matches([',', '.']));
+            words.filter(|word| word.starts_with(char::is_lowercase)).collect()
+        };
+        let is_in_prose = self.layout.plain.len() > 400;
+        is_in_prose && self.lower_case_words.get_or_init(words).contains(word)
+    }
+
+    /// A direct claim in the current voice, which the reader then refines.
+    pub(super) fn finding(&self, subject: Party, predicate: &Predicate, value: Value, quote: Range<usize>) -> Finding {
+        Finding {
+            subject,
+            predicate: predicate.clone(),
+            value,
+            modality: Modality::Actual,
+            condition: None,
+            period: None,
+            tier: 3,
+            confidence: 0.8,
+            quote,
+            cell: None,
+            speaker: self.voice.speaker.clone(),
+            account: self.voice.account.clone().filter(|_| self.voice.side == Side::Theirs),
+            footing: None,
+        }
+    }
+}
