@@ -7,14 +7,12 @@ use serde_json::{Map, Value as Json};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::document::UNNAMED_VENTURE;
 use crate::fact::{Claim, SubjectType};
 use crate::key::key_of;
 
 /// The key of the user's own company, whatever it is called.
 pub(crate) const VENTURE: i64 = 0;
-
-/// What the company is called until the `venture` setting or a source names it.
-pub(crate) const UNNAMED_VENTURE: &str = "Our company";
 
 const MAX_NAME_CHARACTERS: usize = 200;
 const LEGAL_FORMS: &[&str] = &[

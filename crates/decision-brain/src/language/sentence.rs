@@ -98,7 +98,12 @@ impl<'a> Sentence<'a> {
 
     /// These tokens as they were written, with single spaces.
     pub(crate) fn text(&self, range: Range<usize>) -> String {
-        self.source[self.bytes(range)].split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",")
+        let mut written = &self.source[self.bytes(range.clone())];
+        // "Acme" and its "'s" are two tokens with one place.
+        if self.word(range.end) == "'s" {
+            written = written.strip_suffix("'s").or(written.strip_suffix("’s")).unwrap_or(written);
+        }
+        written.split_whitespace().collect::<Vec<_>>().join(" ").replace(" ,", ",")
     }
 
     /// The range without the marks at its ends.

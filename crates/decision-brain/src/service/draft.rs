@@ -5,14 +5,14 @@ use mcp_core::{Checked, Error, Result, arguments, codes, digest};
 use serde_json::{Map, Value};
 
 use super::Brain;
-use crate::document::{Document, SourceType};
+use crate::document::{Document, SourceType, UNNAMED_VENTURE};
 use crate::extract::{extract, stated_date};
 use crate::fact::{Claim, ProposedFact};
 use crate::gate::{Gate, one_per_identity};
 use crate::item::{Item, RejectedFact};
 use crate::key::key_of;
 use crate::moment::Moment;
-use crate::names::{Cast, Mention, UNNAMED_VENTURE};
+use crate::names::{Cast, Mention};
 use crate::passage::{Passage, split};
 use crate::settings::Settings;
 use crate::store::sources::StoredSource;
