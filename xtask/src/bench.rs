@@ -24,6 +24,8 @@ enum Suite {
     Memory,
     /// dag-memory's engine, beside make and dagu
     Pipelines,
+    /// magi-board's waiters, writers, reads and pages, on both back ends
+    Board,
 }
 
 impl Bench {
@@ -33,6 +35,7 @@ impl Bench {
                 Suite::Brain => brain::run(self.data.as_deref())?,
                 Suite::Memory => memory::run(self.data.as_deref())?,
                 Suite::Pipelines => pipelines::run().await?,
+                Suite::Board => crate::workspace::cargo_bench("board")?,
             }
         }
         Ok(())

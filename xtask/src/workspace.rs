@@ -40,8 +40,24 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-fn build(server: &str, profile: &str) -> Result<PathBuf> {
+/// Runs a benchmark that is a target of its own, as one must be whose clients have to be optimised too.
+pub(crate) fn cargo_bench(name: &str) -> Result<()> {
+    run(cargo().args(["bench", "--workspace", "--bench", name]))
+}
+
+fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // Cargo set these for xtask itself, and a build script that watches one of them would run again.
+    let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
+        cargo.env_remove(name);
+    }
+    cargo.current_dir(root());
+    cargo
+}
+
+fn build(server: &str, profile: &str) -> Result<PathBuf> {
+    let mut cargo = cargo();
     // With `--workspace`, all three servers share one build of their dependencies.
     cargo.args([
         "build",
@@ -52,12 +68,7 @@ fn build(server: &str, profile: &str) -> Result<PathBuf> {
         profile,
         "--message-format=json-render-diagnostics",
     ]);
-    // Cargo set these for xtask itself, and a build script that watches one of them would run again.
-    let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_ours)) {
-        cargo.env_remove(name);
-    }
-    let output = cargo.current_dir(root()).stderr(Stdio::inherit()).output()?;
+    let output = cargo.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "{server} does not build");
     let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("cargo built no binary")

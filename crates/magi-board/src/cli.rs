@@ -3,6 +3,7 @@
 mod arbitrate;
 mod debate;
 mod decide;
+mod decisions;
 mod demo;
 mod init;
 mod input;
@@ -11,6 +12,7 @@ mod verify;
 mod wait;
 
 use std::env;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mcp_core::cli::{App, Context, NoFlags, output};
@@ -19,11 +21,23 @@ use serde_json::json;
 
 use crate::inspectors;
 pub use crate::inspectors::Lens;
-use crate::{Board, Config, RelayScope, codes, roles};
+use crate::{Board, Config, Embeddings, RelayScope, codes, roles};
 
 /// The `magi-board` binary.
 #[derive(Debug)]
 pub struct BoardApp;
+
+/// The global flags that only this binary has.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct Flags {
+    /// Whether search also goes by meaning [default: auto]
+    #[arg(long, ignore_case = true, value_name = "MODE")]
+    embeddings: Option<Embeddings>,
+    /// A folder with a sentence model, to use in place of the one that is fetched
+    #[arg(long, value_name = "DIR")]
+    model_dir: Option<PathBuf>,
+}
 
 /// The commands that only this binary has.
 #[derive(clap::Subcommand)]
@@ -35,6 +49,8 @@ pub enum Command {
     /// Put a question to the heads and print the ruling
     #[command(after_help = debate::EXIT_CODES)]
     Decide(decide::Decide),
+    /// List the newest decisions
+    Decisions(decisions::Decisions),
     /// Follow a decision to its end and print the ruling
     #[command(after_help = debate::EXIT_CODES)]
     Wait(wait::Wait),
@@ -64,7 +80,7 @@ type Invocation = Context<BoardApp>;
 
 impl App for BoardApp {
     type Server = Board;
-    type Flags = NoFlags;
+    type Flags = Flags;
     type ServeFlags = NoFlags;
     type Command = Command;
 
@@ -72,8 +88,15 @@ impl App for BoardApp {
     const AGENT_IDENTITY: &'static [&'static str] = &["--as", "agent", "--role", roles::PROPOSER];
 
     async fn open(context: &Invocation, _: &NoFlags) -> Result<Board> {
-        let board = Board::open(Config::new(context.db()?).following(context.settings().clone())).await?;
-        held_to_its_turn(board, context)
+        let config = Config::new(context.db()?)
+            .following(context.settings().clone())
+            .with_embeddings(context.flags.embeddings)
+            .with_model_dir(context.flags.model_dir.clone());
+        held_to_its_turn(Board::open(config).await?, context)
+    }
+
+    fn router(board: Board, options: &mcp_core::http::Options) -> axum::Router {
+        mcp_core::web::router(board, options)
     }
 
     async fn run(command: Command, context: &Invocation) -> Result<ExitCode> {
@@ -81,6 +104,7 @@ impl App for BoardApp {
             Command::Demo => demo::run(context).await,
             Command::Init(init) => init.run(context),
             Command::Decide(decide) => decide.run(context).await,
+            Command::Decisions(decisions) => decisions.run(context).await,
             Command::Wait(wait) => wait.run(context).await,
             Command::Arbitrate(arbitrate) => arbitrate.run(context).await,
             Command::Report { id } => report(id, context).await,
@@ -102,8 +126,8 @@ fn held_to_its_turn(mut board: Board, context: &Invocation) -> Result<Board> {
         let message = format!("This process belongs to the head of {seat}, and can act only as that seat.");
         return Err(Error::new(codes::FORBIDDEN, message, "Leave --as and --role out."));
     }
-    let turn = || Some((env::var("MAGI_DECISION_ID").ok()?.parse().ok()?, env::var("MAGI_ROUND").ok()?.parse().ok()?));
-    board.head_turn = turn();
+    let variable = |name| env::var(name).unwrap_or_default();
+    board.head_turn = variable("MAGI_DECISION_ID").parse().ok().zip(variable("MAGI_ROUND").parse().ok());
     Ok(board)
 }
 

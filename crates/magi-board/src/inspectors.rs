@@ -153,10 +153,42 @@ mod tests {
     }
 
     #[test]
+    fn a_mangled_hunk_hides_no_later_line() {
+        let unsafe_change = change("a.py ", &[" x", "+get(url, verify=False)"]);
+        let cut_short = "--- a/b\n+++ b/b\n@@ -1,9 +1,9 @@\n y\ndiff --git a/a.py b/a.py\n";
+        for diff in [unsafe_change.replace("\n x", "\nx"), format!("{cut_short}{unsafe_change}")] {
+            assert!(inspect(Lens::Risk, &diff).reasoning.contains("a.py:11 turns off"), "{diff}");
+        }
+    }
+
+    #[test]
     fn a_credential_is_located_and_never_repeated() {
         let answer = inspect(Lens::Risk, &change("a.py", &[r#"+PASSWORD = "hunter2hunter2""#]));
         assert_eq!(answer.position, Position::No);
         assert!(!answer.reasoning.contains("hunter2"));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            cases: 300,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_damaged_diff_still_gets_a_whole_vote(
+            edits in proptest::collection::vec((0..1200_usize, 0..40_usize, "[-+@ ,0-9\n\\\\é/]{0,12}|9{9,22}"), 1..8),
+        ) {
+            let mut diff: Vec<char> = include_str!("../sample/retry-refunds.diff").chars().collect();
+            for (start, length, text) in edits {
+                diff.splice(start.min(diff.len())..(start + length).min(diff.len()), text.chars());
+            }
+            for lens in [Lens::Evidence, Lens::Risk, Lens::Cost] {
+                let Answer { position, reasoning, conditions } = inspect(lens, &String::from_iter(&diff));
+                Answer::new(position, &reasoning, &conditions).unwrap();
+            }
+        }
     }
 
     #[test]

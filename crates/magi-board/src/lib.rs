@@ -22,7 +22,8 @@
 //! | --- | --- |
 //! | `relay` | Running `command` and `api` heads in this process |
 //! | `web` | The web pages |
-//! | `cli` (default) | Both, and the binary |
+//! | `embeddings` | Search by meaning |
+//! | `cli` (default) | All three, and the binary |
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -42,8 +43,11 @@ mod service;
 mod settings;
 mod store;
 mod tools;
+#[cfg(feature = "web")]
+mod web;
 
 pub use mcp_core::page::{Cursor, Limit, Paging};
+pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;
 pub use mcp_core::store::Location;
 pub use mcp_core::{Caller, CancellationToken, ConfirmedVia, Error, IdempotencyKey, Result};
@@ -59,9 +63,10 @@ pub use rules::kind::Kind;
 pub use rules::position::{Action, Position, Protocol, Ruling, SplitReason, Status};
 pub use rules::record::{Participation, Record, SeatRecord};
 pub use service::cancel::{CancelDecision, Cancelled};
-pub use service::decisions::{DecisionSummary, Decisions, GetDecision, ListDecisions};
+pub use service::decisions::{Count, DecisionSummary, Decisions, GetDecision, ListDecisions};
 pub use service::post::{PostMessage, Posted};
 pub use service::read::{GetMessage, ListThreads, MessageRange, ReadThread, ThreadPage, Threads};
+pub use service::search::{Found, Hit, SearchMessages};
 pub use service::seats::{Council, SeatInfo};
 pub use service::start::{StartDecision, Started};
 pub use service::verify::{Audit, Fault, ThreadHead};

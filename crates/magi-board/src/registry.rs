@@ -1,5 +1,6 @@
 //! The settings in force, which follow their file without a restart.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -45,6 +46,12 @@ impl Registry {
     #[cfg(feature = "relay")]
     pub(crate) fn file(&self) -> Option<&SettingsFile> {
         self.file.as_ref()
+    }
+
+    /// The folder of the sentence model, if the settings name one.
+    pub(crate) fn model_dir(&self) -> Option<PathBuf> {
+        let folder = self.last_valid().model_dir.clone()?;
+        Some(self.file.as_ref().map(|file| file.resolve(&folder)).unwrap_or(folder))
     }
 
     /// The settings as they are now, or what is wrong with them.

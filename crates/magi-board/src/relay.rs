@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 use mcp_core::{Caller, Result, now};
 use tokio::task::JoinHandle;
@@ -100,8 +100,9 @@ impl Relay {
         self.running.iter().filter(|(turn, _)| !open.contains(turn)).for_each(|(_, is_over)| is_over.cancel());
         for open in &turns {
             let Some(head) = self.head_for(open, &settings) else { continue };
-            if open.available_at > now() {
-                next = Some(next.map_or(open.available_at, |next| next.min(open.available_at)));
+            let ours_from = ours_from(open, &head, &settings);
+            if ours_from > now() {
+                next = Some(next.map_or(ours_from, |next| next.min(ours_from)));
             } else if self.running.len() < settings.relay.max_parallel_turns as usize {
                 self.start(open.turn.clone(), head, &settings);
             }
@@ -142,4 +143,13 @@ impl Relay {
             turn
         }));
     }
+}
+
+/// Processes with different settings may share a store. One whose head for the seat is not the one that the decision
+/// opened with steps in only after the others have let the turn lie for a whole lease.
+fn ours_from(open: &OpenTurn, head: &Head, settings: &Settings) -> DateTime<Utc> {
+    if head.fingerprint == open.fingerprint {
+        return open.available_at;
+    }
+    open.available_at.max(open.updated_at) + TimeDelta::seconds(settings.relay.lease_secs.into())
 }

@@ -4,6 +4,7 @@ pub(crate) mod answer;
 pub(crate) mod chain;
 pub(crate) mod decision;
 pub(crate) mod engine;
+pub(crate) mod excerpt;
 pub(crate) mod kind;
 pub(crate) mod position;
 pub(crate) mod prompt;

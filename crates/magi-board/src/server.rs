@@ -1,7 +1,7 @@
 //! The board as an MCP server.
 
 use mcp_core::store::Store;
-use mcp_core::{About, Check, Health, Server, Tool};
+use mcp_core::{About, Caller, Check, Health, Server, Tool};
 
 use crate::head::Head;
 use crate::rules::engine::votes_needed;
@@ -44,10 +44,13 @@ impl Server for Board {
         self.registry.last_valid().role_of(name).or(Some(roles::READER))
     }
 
-    #[cfg(feature = "relay")]
-    async fn background(&self, caller: mcp_core::Caller) {
-        // A process that is bound to a seat or a reader is refused, and so runs no heads.
-        let _ = self.relay(&caller, crate::RelayScope::All).await;
+    async fn background(&self, caller: Caller) {
+        let running_heads = async {
+            // A process that is bound to a seat or a reader is refused, and so runs no heads.
+            #[cfg(feature = "relay")]
+            let _ = self.relay(&caller, crate::RelayScope::All).await;
+        };
+        tokio::join!(running_heads, self.keep_indexing(&caller));
     }
 
     async fn checks(&self) -> Vec<Check> {
@@ -66,6 +69,7 @@ impl Server for Board {
                 detail + " For `decide`, give the seats heads: run `magi-board init`.",
             )
         });
+        checks.push(self.index.check().await);
         checks
     }
 }
@@ -73,7 +77,7 @@ impl Server for Board {
 fn check_seat(seat: &SeatSettings) -> Check {
     let name = format!("seat {}", seat.name);
     match seat.head.as_ref().map(Head::obstacle) {
-        None => Check::new(name, Health::Ok, "It is external, and votes by itself."),
+        None => Check::new(name, Health::Ok, "It is external: a person or an agent casts its vote."),
         Some(None) => Check::new(name, Health::Ok, format!("Its {} head is set up.", seat.seat_type)),
         Some(Some(obstacle)) => Check::new(name, Health::Failed, obstacle),
     }

@@ -6,6 +6,7 @@ pub(crate) mod decisions;
 mod moves;
 pub(crate) mod post;
 pub(crate) mod read;
+pub(crate) mod search;
 pub(crate) mod seats;
 pub(crate) mod start;
 pub(crate) mod verify;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mcp_core::Result;
+use mcp_core::search::{self as index, Embeddings, Index};
 use mcp_core::settings::SettingsFile;
 use mcp_core::store::{Location, Store};
 
@@ -28,6 +30,7 @@ use crate::store::SCHEMA;
 #[derive(Clone)]
 pub struct Board {
     pub(crate) store: Store,
+    pub(crate) index: Index,
     pub(crate) registry: Arc<Registry>,
     folder: Option<Arc<str>>,
     /// In a process that a head started, the decision and round of that head's turn.
@@ -41,6 +44,8 @@ pub struct Config {
     location: Location,
     settings: Source,
     folder: PathBuf,
+    embeddings: Option<Embeddings>,
+    model_dir: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
@@ -52,7 +57,8 @@ enum Source {
 impl Config {
     /// A board at `location`, with the default [`Settings`].
     pub fn new(location: impl Into<Location>) -> Self {
-        Self { location: location.into(), settings: Source::Fixed(Settings::default()), folder: ".".into() }
+        let settings = Source::Fixed(Settings::default());
+        Self { location: location.into(), settings, folder: ".".into(), embeddings: None, model_dir: None }
     }
 
     /// Uses these settings for as long as the board is open.
@@ -69,6 +75,16 @@ impl Config {
     pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), ..self }
     }
+
+    /// Says whether search also goes by meaning, whatever the settings say.
+    pub fn with_embeddings(self, embeddings: impl Into<Option<Embeddings>>) -> Self {
+        Self { embeddings: embeddings.into(), ..self }
+    }
+
+    /// Searches with the sentence model in this folder, whatever the settings say.
+    pub fn with_model_dir(self, folder: impl Into<Option<PathBuf>>) -> Self {
+        Self { model_dir: folder.into(), ..self }
+    }
 }
 
 impl Board {
@@ -79,8 +95,12 @@ impl Board {
             Source::File(file) => Registry::following(file)?,
         };
         let folder = std::path::absolute(config.folder).ok().and_then(|folder| folder.to_str().map(Arc::from));
+        let search = index::Settings::new(config.embeddings.unwrap_or(registry.last_valid().embeddings))
+            .with_model_dir(config.model_dir.or_else(|| registry.model_dir()));
+        let store = Store::open(&config.location, SCHEMA).await?;
         Ok(Self {
-            store: Store::open(&config.location, SCHEMA).await?,
+            index: Index::open(&store, &search).await?,
+            store,
             registry: Arc::new(registry),
             folder,
             head_turn: None,

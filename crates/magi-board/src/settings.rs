@@ -1,8 +1,10 @@
 //! The board's settings: its seats, its arbiters and the relay's limits.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::str::FromStr;
 
+use mcp_core::search::Embeddings;
 use mcp_core::{Error, Result};
 use serde::Deserialize;
 
@@ -26,6 +28,8 @@ pub struct Settings {
     pub(crate) sealed: bool,
     pub(crate) seats: Vec<SeatSettings>,
     pub(crate) relay: RelaySettings,
+    pub(crate) embeddings: Embeddings,
+    pub(crate) model_dir: Option<PathBuf>,
 }
 
 /// One seat of the registry.
@@ -122,6 +126,8 @@ impl Default for Settings {
             sealed: true,
             seats: DEFAULT_SEATS.map(external).into(),
             relay: RelaySettings::default(),
+            embeddings: Embeddings::default(),
+            model_dir: None,
         }
     }
 }

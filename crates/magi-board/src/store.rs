@@ -3,15 +3,19 @@
 #[cfg(feature = "relay")]
 pub(crate) mod claims;
 pub(crate) mod decisions;
+pub(crate) mod indexed;
 pub(crate) mod messages;
 pub(crate) mod threads;
 mod turns;
 
-use mcp_core::migrations;
 use mcp_core::store::Schema;
+use mcp_core::{migrations, search};
 
-pub(crate) const SCHEMA: Schema =
-    Schema { server: "magi-board", prefix: "board", parts: &[migrations!("board", ["0001_board"])] };
+pub(crate) const SCHEMA: Schema = Schema {
+    server: "magi-board",
+    prefix: "board",
+    parts: &[migrations!("board", ["0001_board"]), search::MIGRATIONS],
+};
 
 /// The scope in which decisions are opened, and the topic that every change to one notifies.
 pub(crate) const DECISIONS: &str = "decisions";

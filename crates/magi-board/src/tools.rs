@@ -1,6 +1,5 @@
 //! The MCP tools. Each is its description and one call of the service.
 
-use mcp_core::page::MAX_TEXT_CHARS;
 use mcp_core::{Effect, Spec, Tool};
 
 use crate::codes::{
@@ -22,6 +21,7 @@ pub(crate) fn all() -> Vec<Tool<Board>> {
         get_decision(),
         list_decisions(),
         list_seats(),
+        search_messages(),
         cancel_decision(),
     ]
 }
@@ -165,7 +165,7 @@ fn get_decision() -> Tool<Board> {
         example: r#"{"decision_id": 1, "wait_secs": 1}"#,
     };
     Tool::new(spec, |board: Board, caller, request| async move {
-        board.get_decision(&caller, request).await.map(|dossier| dossier.cut_to(MAX_TEXT_CHARS))
+        board.get_decision(&caller, request).await.map(|dossier| dossier.fit_for_a_page())
     })
 }
 
@@ -200,6 +200,23 @@ fn list_seats() -> Tool<Board> {
         example: "{}",
     };
     Tool::new(spec, |board: Board, caller, NoArguments {}| async move { board.list_seats(&caller).await })
+}
+
+fn search_messages() -> Tool<Board> {
+    let spec = Spec {
+        name: "search_messages",
+        title: "Search messages",
+        description: "Finds messages in all threads, or in one, by plain words: posts, questions, context, votes with \
+            their reasoning, and rulings. Use it to learn whether something was discussed or decided before. The best \
+            match comes first, each with an excerpt and the start of its body; get_message reads the rest, and \
+            get_decision the decision behind a thread such as d7. If nothing is related, the page is empty. A sealed \
+            vote is not found until its round ends.",
+        effect: Effect::Reads,
+        access: roles::READ,
+        errors: &[],
+        example: r#"{"query": "migration locks the orders table"}"#,
+    };
+    Tool::new(spec, |board: Board, caller, request| async move { board.search_messages(&caller, request).await })
 }
 
 fn cancel_decision() -> Tool<Board> {

@@ -192,7 +192,9 @@ function go(address) {
   const isThisPage = target.pathname === location.pathname && target.search === location.search;
   events?.close();
   if (!isThisPage) return location.assign(target);
-  history.replaceState(null, "", target);
+  // A reload keeps the place on the page, so a fragment is gone to first.
+  if (target.hash) location.replace(target);
+  else history.replaceState(null, "", target);
   location.reload();
 }
 

@@ -8,7 +8,7 @@ use mcp_core::{Caller, Error, Result};
 
 use super::{Invocation, debate, input};
 use crate::rules::answer::MAX_BODY_BYTES;
-use crate::{Board, Dossier, GetDecision, Position, PostMessage, Status, codes, roles};
+use crate::{Board, Dossier, GetDecision, Position, PostMessage, roles};
 
 /// The arguments of `arbitrate`.
 #[derive(clap::Args)]
@@ -33,16 +33,14 @@ impl Arbitrate {
         caller.require(roles::ARBITRATE)?;
         let author = arbiter(&board, &caller)?;
         let dossier = board.get_decision(&caller, GetDecision::new(self.id)).await?;
-        if dossier.status != Status::Split {
-            return Err(not_split(&dossier));
-        }
+        dossier.require_split()?;
         let (ruling, reasons) = self.ruling_and_reasons(&dossier)?;
         let request =
             PostMessage { dry_run: self.dry_run, ..PostMessage::arbitration(self.id, ruling, reasons).by(author) };
         let posted = board.post_message(&caller, request).await?;
         let dossier = board.get_decision(&caller, GetDecision::new(self.id)).await?;
         match posted.arbitrated_decision {
-            None => return Err(not_split(&dossier)),
+            None => dossier.require_split()?,
             Some(_) if context.json() => output::json(&dossier),
             Some(id) if self.dry_run => {
                 output::line(format_args!("This would close decision {id}. Nothing was changed."))
@@ -92,10 +90,4 @@ fn ask_ruling() -> Option<Position> {
 fn ask(question: &str) -> String {
     output::note(question);
     io::stdin().lines().next().and_then(io::Result::ok).unwrap_or_default().trim().to_owned()
-}
-
-fn not_split(dossier: &Dossier) -> Error {
-    let Dossier { id, status, .. } = dossier;
-    let message = format!("Decision {id} is {status}, and only a split can be arbitrated.");
-    Error::new(codes::DECISION_NOT_OPEN, message, format!("See where it stands with `magi-board report {id}`."))
 }

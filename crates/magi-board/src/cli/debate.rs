@@ -1,5 +1,6 @@
 //! Follows a decision in a terminal: the debate as it goes, then the ruling and its exit status.
 
+use std::borrow::Borrow;
 use std::fmt::Write;
 use std::process::ExitCode;
 
@@ -7,7 +8,7 @@ use mcp_core::cli::output;
 use mcp_core::{Caller, CancellationToken, Result};
 
 use super::tail::{Follower, indented};
-use crate::rules::decision::journal::{RULING, without_seal};
+use crate::rules::decision::journal::{RULING, VoteText, read_vote};
 use crate::rules::thread_name;
 use crate::{Board, Dossier, GetDecision, Kind, Message, RelayScope, Ruling, SplitReason, Status};
 
@@ -95,10 +96,8 @@ pub(super) fn ruling(dossier: &Dossier) -> String {
     }
     for dissent in &dossier.minority_report {
         let heading = if dossier.ruling.is_some() { "Dissent" } else { "Position" };
-        let _ = write!(text, "\n\n{heading} of {}: {}\n{}", dissent.head, dissent.position, indented(&dissent.body));
-        if !dissent.conditions.is_empty() {
-            let _ = write!(text, "\n\n    Its conditions:\n{}", listed(&dissent.conditions));
-        }
+        let said = with_conditions(&dissent.body, &dissent.conditions);
+        let _ = write!(text, "\n\n{heading} of {}: {}\n{}", dissent.head, dissent.position, said);
     }
     for absence in &dossier.absences {
         let _ = write!(text, "\n\nAbsent from round {}: {}\n{}", absence.round, absence.head, indented(&absence.cause));
@@ -113,18 +112,28 @@ pub(super) fn ruling(dossier: &Dossier) -> String {
     text
 }
 
-fn listed(items: &[String]) -> String {
+fn with_conditions(reasoning: &str, conditions: &[impl Borrow<str>]) -> String {
+    match conditions {
+        [] => indented(reasoning),
+        _ => format!("{}\n\n    Its conditions:\n{}", indented(reasoning), listed(conditions)),
+    }
+}
+
+fn listed(items: &[impl Borrow<str>]) -> String {
     indented(&format!("- {}", items.join("\n- ")))
 }
 
 /// A message as a line of the debate. What a seat wrote is indented, so that it cannot pass for the engine's word.
 fn spoken(message: &Message) -> String {
     let Message { author, kind, body, .. } = message;
-    let (first_line, rest) = without_seal(body).split_once('\n').unwrap_or((without_seal(body), ""));
     match kind {
         Kind::Context => format!("{author} gave {} lines of context.\n", body.lines().count()),
-        Kind::Position if rest.is_empty() => format!("{author} has voted, under seal."),
-        Kind::Position => format!("\n{author}, {}\n{}", first_line.to_lowercase(), indented(rest)),
+        Kind::Position => match read_vote(body) {
+            Some(VoteText { round, position, conditions, reasoning }) => {
+                format!("\n{author}, round {round}: {position}\n{}", with_conditions(reasoning, &conditions))
+            }
+            None => format!("{author} has voted, under seal."),
+        },
         Kind::Result => format!("\n{body}\n"),
         _ => format!("\n{author} ({kind})\n{}\n", indented(body)),
     }

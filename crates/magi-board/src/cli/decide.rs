@@ -54,6 +54,9 @@ impl Decide {
         let (board, caller) = context.open().await?;
         caller.require(roles::PROPOSE)?;
         check_council(&board, &request)?;
+        if request.context.is_none() {
+            output::note("With no --context, the heads get the question alone. `--context -` reads a pipe.");
+        }
 
         let interruptible = until_interrupted(caller.clone());
         let id = board.start_decision(&caller, request).await?.decision_id;

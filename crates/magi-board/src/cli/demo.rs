@@ -28,12 +28,13 @@ pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
     })?;
     let location = context.db_flag().cloned().unwrap_or_else(|| Location::from(folder.path().join("demo.db")));
     let board = Board::open(Config::new(location).with_settings(init::inspectors()?.parse()?)).await?;
-    let ended = debate_the_sample(&board, context.json()).await;
+    let ended = debate_the_sample(&board, context).await;
     board.close().await;
     ended.map(|()| ExitCode::SUCCESS)
 }
 
-async fn debate_the_sample(board: &Board, as_json: bool) -> Result<()> {
+async fn debate_the_sample(board: &Board, context: &Invocation) -> Result<()> {
+    let as_json = context.json();
     let show: fn(String) = if as_json { drop } else { output::line };
     show(format!("A change to judge:\n\n{}", indented(SAMPLE_DIFF)));
     let request = StartDecision {
@@ -43,9 +44,21 @@ async fn debate_the_sample(board: &Board, as_json: bool) -> Result<()> {
         ..StartDecision::new("Is the change that retries refunds safe to merge?")
     };
     let caller = until_interrupted(Caller::owner());
-    let id = board.start_decision(&caller, request).await?.decision_id;
+    let id = board.start_decision(&caller, request.clone()).await?.decision_id;
     let dossier = Debate { id, through_split: false, show }.follow(board, &caller).await?;
     debate::conclude(&dossier, as_json);
+    if context.db_flag().is_some() {
+        // With one round the same heads do not agree, which leaves the store with something to arbitrate.
+        let title = "Can the refund retries ship today, without a second look?".to_owned();
+        let id = board
+            .start_decision(&caller, StartDecision { title, protocol: Protocol::Vote, ..request })
+            .await?
+            .decision_id;
+        let summary = Debate::on_stderr(id, true).follow(board, &caller).await?.summary();
+        show(format!(
+            "\nDecision {id} put the same change to a single vote. {summary}\nRule on it with `arbitrate {id}`, or under `serve --http 8080`, with the same --db."
+        ));
+    }
     show(NEXT_STEPS.to_owned());
     Ok(())
 }

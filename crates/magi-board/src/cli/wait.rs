@@ -2,10 +2,11 @@
 
 use std::process::ExitCode;
 
-use mcp_core::Result;
+use mcp_core::{Error, Result};
 
 use super::debate::{self, Debate};
 use super::{Invocation, input, until_interrupted};
+use crate::codes;
 
 /// The arguments of `wait`.
 #[derive(clap::Args)]
@@ -25,7 +26,13 @@ impl Wait {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (board, caller) = context.open().await?;
         let debate = Debate { through_split: self.for_arbitration, ..Debate::on_stderr(self.id, self.quiet) };
-        let dossier = debate.follow(&board, &until_interrupted(caller)).await?;
+        let dossier = match debate.follow(&board, &until_interrupted(caller)).await {
+            Err(error) if error.is(codes::CANCELLED) => {
+                let message = format!("Stopped waiting. Decision {} is not cancelled.", self.id);
+                return Err(Error::new(codes::CANCELLED, message, "Run the same command to go on."));
+            }
+            followed => followed?,
+        };
         Ok(debate::conclude(&dossier, context.json()))
     }
 }

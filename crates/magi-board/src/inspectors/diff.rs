@@ -57,7 +57,10 @@ impl<'a> File<'a> {
     /// Goes by the header's counts, since a removed line that starts with `-- ` looks like a file's header.
     fn read_hunk(&mut self, lines: &mut std::str::Lines<'a>, mut old_left: u64, mut new: std::ops::Range<u64>) {
         while old_left > 0 || !new.is_empty() {
-            let Some(line) = lines.next() else { return };
+            // A hunk that was edited by hand can be shorter than its header says.
+            let is_content = |line: &&str| !line.starts_with("diff ") && !line.starts_with("@@ ");
+            let Some(line) = lines.clone().next().filter(is_content) else { return };
+            lines.next();
             match line.split_at_checked(1) {
                 Some(("+", text)) => self.added.extend(new.next().map(|number| (number, text))),
                 Some(("-", text)) => {
@@ -65,12 +68,11 @@ impl<'a> File<'a> {
                     old_left = old_left.saturating_sub(1);
                 }
                 Some(("\\", _)) => {}
-                // Editors and mail programs strip the space from an empty line of context.
-                Some((" ", _)) | None => {
+                // Editors and mail programs strip the space from a line of context, which must not hide what follows.
+                _ => {
                     old_left = old_left.saturating_sub(1);
                     new.next();
                 }
-                Some(_) => return,
             }
         }
     }
@@ -82,6 +84,6 @@ fn binary_path(line: &str) -> Option<&str> {
 }
 
 fn path_of(name: &str) -> &str {
-    let name = name.split('\t').next().unwrap_or(name).trim_matches('"');
+    let name = name.split('\t').next().unwrap_or(name).trim().trim_matches('"');
     name.strip_prefix("a/").or_else(|| name.strip_prefix("b/")).unwrap_or(name)
 }

@@ -71,7 +71,7 @@ impl Attempt {
         let stop_head = self.caller.cancellation().child_token();
         let asking = async {
             let question = self.question(&claim).await?.cancel_on(stop_head.clone());
-            self.report("is thinking…");
+            self.report("is thinking…", None);
             match self.ask(&question).await {
                 Ok(answer) => self.vote(answer).await,
                 Err(failure) => self.fail(claim.clone(), failure).await,
@@ -179,7 +179,7 @@ impl Attempt {
             return Ok(());
         }
         if may_retry && claim.failures < self.limits.attempts {
-            self.report(&format!("failed attempt {} of {}: {cause}", claim.failures, self.limits.attempts));
+            self.report(&format!("failed attempt {} of {}", claim.failures, self.limits.attempts), Some(&cause));
         } else {
             let cause = if claim.failures > 1 { format!("after {} attempts, {cause}", claim.failures) } else { cause };
             decision.give_up_on(&self.turn.seat, self.turn.round, &cause, now());
@@ -194,9 +194,11 @@ impl Attempt {
         transaction.commit().await
     }
 
-    fn report(&self, what: &str) {
+    /// The cause may quote the head, so it stays out of the log.
+    fn report(&self, what: &str, cause: Option<&str>) {
         let Turn { decision_id, round, seat } = &self.turn;
         tracing::info!("decision {decision_id}, round {round}: {seat} {what}");
+        let what = cause.map_or_else(|| what.to_owned(), |cause| format!("{what}: {cause}"));
         let line = if self.names_decision {
             format!("Decision {decision_id}: {seat} {what}")
         } else {

@@ -83,6 +83,18 @@ impl Names<'_> {
     }
 }
 
+#[cfg(feature = "web")]
+impl super::Board {
+    /// The names under which a caller can choose to do something; none for one who always writes under their own.
+    pub(crate) fn names_for(&self, caller: &Caller, access: Access) -> Vec<String> {
+        let settings = self.registry.last_valid();
+        let names = Names { settings: &settings, decision: None };
+        let may =
+            |name: &&str| caller.bound_name().is_none() && names.role_of(name).is_some_and(|it| access.allows(it));
+        names.choices(caller.role()).into_iter().filter(may).map(str::to_owned).collect()
+    }
+}
+
 impl Author {
     pub(super) fn require(&self, access: Access) -> Result<()> {
         Caller::named(&self.name, &self.role).require(access)

@@ -1,7 +1,6 @@
 //! Withdraws a decision.
 
 use mcp_core::arguments::validated;
-use mcp_core::page::MAX_TEXT_CHARS;
 use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -73,7 +72,7 @@ impl Board {
         if !request.dry_run {
             decisions::save(&mut transaction, &mut decision).await?;
         }
-        let dossier = decision.dossier().cut_to(MAX_TEXT_CHARS);
+        let dossier = decision.dossier().fit_for_a_page();
         once.commit(transaction, Cancelled { dossier, dry_run: request.dry_run, replayed: false }).await
     }
 }

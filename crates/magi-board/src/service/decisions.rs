@@ -12,7 +12,7 @@ use super::wait::Wait;
 use crate::roles;
 use crate::rules::decision::Decision;
 use crate::rules::decision::dossier::Dossier;
-use crate::rules::position::{Protocol, Ruling, SplitReason, Status};
+use crate::rules::position::{Position, Protocol, Ruling, SplitReason, Status};
 use crate::rules::record::Record;
 use crate::rules::thread_name;
 use crate::store::decisions::{self, Filter};
@@ -82,6 +82,8 @@ pub struct DecisionSummary {
     pub ruling: Option<Ruling>,
     /// The share of all seats behind the ruling.
     pub confidence: Option<f64>,
+    /// How many seats last took each position. Sealed votes are not counted.
+    pub tally: Vec<Count>,
     /// The seats that are absent.
     pub degraded: Vec<String>,
     /// Why it went to an arbiter; null if it never did.
@@ -94,6 +96,16 @@ pub struct DecisionSummary {
     pub deadline_at: Option<DateTime<Utc>>,
     /// When it was closed or cancelled.
     pub closed_at: Option<DateTime<Utc>>,
+}
+
+/// How many seats take one position.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Count {
+    /// The position.
+    pub position: Position,
+    /// How many take it; never 0.
+    pub seats: u32,
 }
 
 impl GetDecision {
@@ -127,6 +139,19 @@ impl Board {
         Ok(self.look_at(decision_id).await?.record())
     }
 
+    /// The question behind each of these threads that is a decision's journal.
+    #[cfg(feature = "web")]
+    pub(crate) async fn titles_of(
+        &self,
+        caller: &Caller,
+        threads: Vec<&str>,
+    ) -> Result<std::collections::HashMap<String, String>> {
+        caller.require(roles::READ)?;
+        let ids: Vec<_> = threads.into_iter().filter_map(thread_name::decision_of).collect();
+        let titles = decisions::titles(&mut self.store.read().await?, &ids).await?;
+        Ok(titles.into_iter().map(|(id, title)| (thread_name::of_decision(id), title)).collect())
+    }
+
     /// Lists decisions, newest first.
     pub async fn list_decisions(&self, caller: &Caller, request: ListDecisions) -> Result<Decisions> {
         caller.require(roles::READ)?;
@@ -150,7 +175,12 @@ impl Board {
 
 fn summary(decision: &Decision) -> DecisionSummary {
     let dossier = decision.dossier();
+    let count = |&position| Count {
+        position,
+        seats: decision.last_votes().filter(|vote| vote.answer.position == position).count() as u32,
+    };
     DecisionSummary {
+        tally: Position::ALL.iter().map(count).filter(|count| count.seats > 0).collect(),
         id: dossier.id,
         title: dossier.title,
         artifact: dossier.artifact,

@@ -113,6 +113,19 @@ impl Posted {
     }
 }
 
+#[cfg(feature = "web")]
+impl crate::Dossier {
+    /// For a front end that is asked to arbitrate: with no split, the arbiter's word would be only a message.
+    pub(crate) fn require_split(&self) -> Result<()> {
+        let Self { id, status, .. } = self;
+        if *status == Status::Split {
+            return Ok(());
+        }
+        let message = format!("Decision {id} is {status}, and only a split can be arbitrated.");
+        Err(Error::new(codes::DECISION_NOT_OPEN, message, format!("`magi-board report {id}` shows where it stands.")))
+    }
+}
+
 impl Board {
     /// Adds a message to a thread. An arbiter's [`Kind::Arbitration`] in the thread of a split decision closes it,
     /// once a person has confirmed.

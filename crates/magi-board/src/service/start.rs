@@ -183,7 +183,7 @@ fn started(decision: &Decision) -> Started {
     let external = decision.awaiting().filter(|seat| seat.seat_type == SeatType::External);
     let hint = match Vec::from_iter(external.map(|seat| seat.name.as_str())).as_slice() {
         _ if decision.status != Status::Open => "Too few seats can vote; get_decision says why.".to_owned(),
-        [] => "The heads vote by themselves. Call get_decision with wait_secs for the outcome.".to_owned(),
+        [] => "Any running server runs the heads. Call get_decision with wait_secs for the outcome.".to_owned(),
         external => format!(
             "Nothing runs these seats, so each must call cast_position: {}. get_decision with wait_secs waits for the outcome.",
             external.join(", ")

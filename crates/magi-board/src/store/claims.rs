@@ -21,6 +21,8 @@ pub(crate) struct OpenTurn {
     pub(crate) fingerprint: String,
     pub(crate) folder: Option<String>,
     pub(crate) available_at: DateTime<Utc>,
+    /// When its decision last moved.
+    pub(crate) updated_at: DateTime<Utc>,
 }
 
 /// One process's hold on a turn, for one attempt.
@@ -37,7 +39,7 @@ const THE_TURN: &str = "decision_id = $1 AND round = $2 AND seat = $3";
 
 /// The oldest decisions' turns come first.
 pub(crate) async fn open_turns(connection: &mut Connection) -> Result<Vec<OpenTurn>> {
-    let select = "SELECT decision_id, board_turns.round, seat, fingerprint, available_at, folder
+    let select = "SELECT decision_id, board_turns.round, seat, fingerprint, available_at, updated_at, folder
         FROM board_turns JOIN board_decisions ON id = decision_id
         WHERE seat_type IN ('command', 'api') ORDER BY decision_id, seat";
     let rows = connection.all(select, &[]).await?;
@@ -47,6 +49,7 @@ pub(crate) async fn open_turns(connection: &mut Connection) -> Result<Vec<OpenTu
             fingerprint: row.get("fingerprint")?,
             folder: row.get("folder")?,
             available_at: row.get("available_at")?,
+            updated_at: row.get("updated_at")?,
         })
     };
     rows.iter().map(open_turn).collect()

@@ -71,6 +71,14 @@ pub(crate) async fn all_ids(connection: &mut Connection) -> Result<Vec<i64>> {
     connection.column("SELECT id FROM board_decisions ORDER BY id", &[]).await
 }
 
+/// The question of each of these decisions that exists.
+#[cfg(feature = "web")]
+pub(crate) async fn titles(connection: &mut Connection, ids: &[i64]) -> Result<Vec<(i64, String)>> {
+    let select = format!("SELECT id, title FROM board_decisions WHERE id IN ({})", placeholders(1, ids.len()));
+    let rows = connection.all(&select, &Vec::from_iter(ids.iter().map(ToParam::to_param))).await?;
+    rows.iter().map(|row| Ok((row.get("id")?, row.get("title")?))).collect()
+}
+
 pub(crate) async fn count(connection: &mut Connection, filter: Filter<'_>) -> Result<u64> {
     let (condition, params) = filter.below(i64::MAX);
     connection.scalar(&format!("SELECT count(*) FROM board_decisions WHERE {condition}"), &params).await

@@ -13,6 +13,9 @@ use crate::rules::decision::Entry;
 
 pub(crate) const TABLE: &str = "board_messages";
 
+const SELECT_WHOLE: &str =
+    "SELECT id, thread, author, kind, artifact, created_at, body, 0 AS is_cut FROM board_messages";
+
 /// Adds `entries` to the end of a thread, and gives their ids. The transaction must hold the thread's scope.
 pub(crate) async fn append(
     transaction: &mut Transaction,
@@ -43,9 +46,7 @@ pub(crate) async fn append(
 
 /// One message, whole.
 pub(crate) async fn find(connection: &mut Connection, id: i64) -> Result<Option<Message>> {
-    let select =
-        "SELECT id, thread, author, kind, artifact, created_at, body, 0 AS is_cut FROM board_messages WHERE id = $1";
-    connection.optional(select, params![id]).await?.as_ref().map(message).transpose()
+    connection.optional(&format!("{SELECT_WHOLE} WHERE id = $1"), params![id]).await?.as_ref().map(message).transpose()
 }
 
 /// The first messages of a thread with ids past `after` and up to `through`, each with its place in the thread.
@@ -65,6 +66,27 @@ pub(crate) async fn between(
 pub(crate) async fn since_id_for(connection: &mut Connection, thread: &str, through: i64, count: u32) -> Result<i64> {
     let select = "SELECT id FROM board_messages WHERE thread = $1 AND id <= $2 ORDER BY id DESC LIMIT 1 OFFSET $3";
     Ok(connection.column(select, params![thread, through, count]).await?.pop().unwrap_or(0))
+}
+
+pub(crate) async fn ids_in(connection: &mut Connection, thread: &str) -> Result<Vec<i64>> {
+    connection.column("SELECT id FROM board_messages WHERE thread = $1", params![thread]).await
+}
+
+/// The first messages of any thread with ids past `after` and up to `through`: whole, and as many as are quick to index.
+pub(crate) async fn batch_between(connection: &mut Connection, after: i64, through: i64) -> Result<Vec<Message>> {
+    const MESSAGES: usize = 1024;
+    const BYTES: usize = 512 * 1024;
+    let sizes = "SELECT id, CAST(octet_length(body) AS BIGINT) FROM board_messages
+        WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3";
+    let (mut last, mut bytes) = (after, 0);
+    for row in connection.all(sizes, params![after, through, MESSAGES]).await? {
+        (last, bytes) = (row.at(0)?, bytes + row.at::<usize>(1)?);
+        if bytes >= BYTES {
+            break;
+        }
+    }
+    let select = format!("{SELECT_WHOLE} WHERE id > $1 AND id <= $2 ORDER BY id");
+    connection.all(&select, params![after, last]).await?.iter().map(message).collect()
 }
 
 /// A thread's stored messages, or those of all threads, by id.

@@ -1,1 +1,16 @@
-//! The board, tested through its binary and its library, on both back ends.
+//! The real binary, on both back ends: through MCP clients, its commands and a browser.
+
+mod callers;
+#[cfg(unix)]
+mod commands;
+mod decisions;
+mod errors;
+#[cfg(unix)]
+mod heads;
+mod journal;
+mod pages;
+#[cfg(unix)]
+mod relay;
+mod rig;
+mod search;
+mod verify;

@@ -170,16 +170,22 @@ pub struct Cancellation {
 }
 
 impl Dossier {
-    /// Cuts the long texts so that together they hold at most `max_chars`.
-    pub(crate) fn cut_to(mut self, max_chars: usize) -> Self {
-        let share = max_chars / (self.minority_report.len() + usize::from(self.arbitration.is_some())).max(1);
-        let dissents = self.minority_report.iter_mut().map(|dissent| (&mut dissent.body, &mut dissent.truncated));
-        for (text, truncated) in
-            dissents.chain(self.arbitration.iter_mut().map(|it| (&mut it.reasons, &mut it.truncated)))
-        {
-            *truncated = page::cut(text, share);
+    /// Cuts the long texts to equal shares of the room that the rest leaves on a page.
+    pub(crate) fn fit_for_a_page(mut self) -> Self {
+        const ROOM: usize = 28_000;
+        const LEAST_SHARE: usize = 200;
+        let texts: Vec<_> = self.long_texts().map(|(text, _)| std::mem::take(text)).collect();
+        let share = ROOM.saturating_sub(serde_json::json!(self).to_string().len()) / texts.len().max(1);
+        for ((text, truncated), whole) in self.long_texts().zip(texts) {
+            *text = whole;
+            *truncated = page::cut(text, share.max(LEAST_SHARE));
         }
         self
+    }
+
+    fn long_texts(&mut self) -> impl Iterator<Item = (&mut String, &mut bool)> {
+        let dissents = self.minority_report.iter_mut().map(|dissent| (&mut dissent.body, &mut dissent.truncated));
+        dissents.chain(self.arbitration.iter_mut().map(|it| (&mut it.reasons, &mut it.truncated)))
     }
 }
 
@@ -253,7 +259,7 @@ impl Decision {
         self.outcome.ruling?.position()
     }
 
-    fn last_votes(&self) -> impl Iterator<Item = &Vote> {
+    pub(crate) fn last_votes(&self) -> impl Iterator<Item = &Vote> {
         let last_of = |name: &str| self.shown_votes().filter(|vote| vote.seat == name).max_by_key(|vote| vote.round);
         self.seats.iter().filter_map(move |seat| last_of(&seat.name))
     }

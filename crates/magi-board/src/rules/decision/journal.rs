@@ -90,14 +90,33 @@ pub(super) fn vote(decision_id: i64, vote: &Vote) -> Entry {
     Entry { shows_round: Some(vote.round), ..Entry::new(&vote.seat, Kind::Position, body, None) }
 }
 
-/// A vote's message as people want to read it: without the hashes, which are there for `verify`.
-#[cfg(feature = "web")]
-pub(crate) fn without_seal(body: &str) -> &str {
-    let is_hex = |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    match body.rsplit_once("Seal: ") {
-        Some((said, hashes)) if hashes.split(" Salt: ").all(is_hex) => said.trim_end(),
-        _ => body,
+/// A message without the hashes that are there for `verify`. A sealed vote says nothing.
+pub(crate) fn what_was_said(kind: Kind, body: &str) -> Option<&str> {
+    if kind != Kind::Position {
+        return Some(body);
     }
+    let is_hex = |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let unsealed = body.rsplit_once("\n\nSeal: ").filter(|(_, hashes)| hashes.split(" Salt: ").all(is_hex));
+    body.starts_with("Round ").then(|| unsealed.map_or(body, |(said, _)| said))
+}
+
+/// The parts of the message that shows a vote.
+#[cfg(feature = "web")]
+pub(crate) struct VoteText<'a> {
+    pub(crate) round: &'a str,
+    pub(crate) position: Position,
+    pub(crate) conditions: Vec<&'a str>,
+    pub(crate) reasoning: &'a str,
+}
+
+/// Reads back what [`vote`] wrote, or the start of it. A sealed vote has no parts.
+#[cfg(feature = "web")]
+pub(crate) fn read_vote(body: &str) -> Option<VoteText<'_>> {
+    let said = what_was_said(Kind::Position, body)?;
+    let (heading, reasoning) = said.split_once("\n\n").unwrap_or((said, ""));
+    let (round, position) = heading.lines().next()?.strip_prefix("Round ")?.split_once(": ")?;
+    let conditions = heading.lines().filter_map(|line| line.strip_prefix("Condition: ")).collect();
+    Some(VoteText { round, position: Position::from_word(position)?, conditions, reasoning })
 }
 
 pub(super) fn absence(seat: &Seat) -> Option<Entry> {

@@ -1,0 +1,52 @@
+//! The web pages. They call the service as the tools do, so a role can do the same through either.
+
+mod acts;
+mod context;
+mod decision;
+mod decisions;
+mod look;
+mod search;
+mod seats;
+mod threads;
+
+use axum::Router;
+use axum::routing::{get, post};
+use mcp_core::web::{Pages, Section, Site};
+
+use crate::{Board, roles};
+
+impl Pages for Board {
+    const SITE: Site = Site {
+        sections: &[
+            Section { label: "Decisions", path: "", access: roles::READ },
+            Section { label: "Threads", path: "threads", access: roles::READ },
+            Section { label: "Search", path: "search", access: roles::READ },
+            Section { label: "Seats", path: "seats", access: roles::READ },
+        ],
+        style: include_str!("../assets/board.css"),
+        icon: include_str!("../assets/icon.svg"),
+    };
+
+    fn pages() -> Router<Self> {
+        Router::new()
+            .route("/", get(decisions::list))
+            .route("/decisions", get(decisions::list).post(acts::start))
+            .route("/decisions/new", get(decisions::new))
+            .route("/decisions/{id}", get(decision::show))
+            .route("/decisions/{id}/record.md", get(decision::record))
+            .route("/vote", post(acts::vote))
+            .route("/arbitrate", post(acts::arbitrate))
+            .route("/cancel", post(acts::cancel))
+            .route("/threads", get(threads::list).post(acts::post))
+            // A name is any text, such as `..`, so it cannot be a segment of a path.
+            .route("/threads/view", get(threads::show))
+            .route("/messages/{id}", get(threads::message))
+            .route("/search", get(search::show))
+            .route("/seats", get(seats::show))
+    }
+}
+
+/// The id in an address.
+fn id_in(segment: &str) -> mcp_core::Result<i64> {
+    segment.parse().ok().filter(|id| *id > 0).ok_or_else(mcp_core::web::not_found)
+}

@@ -1,0 +1,124 @@
+//! One decision: its outcome, the grid of seats by rounds, the dissent, and the forms that the visitor may use.
+
+use askama::Template;
+use axum::extract::{Path, State};
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use mcp_core::Result;
+use mcp_core::web::{Page, Visit, markdown, time};
+
+use super::context::Context;
+use super::id_in;
+use super::look::thread_link;
+use crate::{Board, Dissent, Dossier, GetMessage, Participation, Position, Record, SeatRecord, Status, roles};
+
+/// How much of the context stands on the decision's own page.
+const CONTEXT_CHARS: usize = 12_000;
+const GIST_CHARS: usize = 240;
+
+#[derive(Template)]
+#[template(path = "decision.html")]
+struct Content<'a> {
+    visit: &'a Visit,
+    dossier: &'a Dossier,
+    seats: &'a [SeatRecord],
+    context: Option<Context>,
+    /// The awaited seats that the visitor may vote as.
+    voters: Vec<&'a str>,
+    /// The names that the visitor may arbitrate under, if there is a split and they may.
+    arbiters: Option<Vec<String>>,
+    may_cancel: bool,
+}
+
+struct Round<'a> {
+    number: usize,
+    heading: String,
+    votes: Vec<Vote<'a>>,
+}
+
+struct Vote<'a> {
+    anchor: String,
+    seat: &'a str,
+    position: Position,
+    note: String,
+    reasoning: &'a str,
+    conditions: &'a [String],
+}
+
+pub(super) async fn show(State(board): State<Board>, visit: Visit, Path(id): Path<String>) -> Result<Page> {
+    let caller = &visit.caller;
+    let Record { dossier, seats } = &board.get_record(caller, id_in(&id)?).await?;
+    let mut context = None;
+    if let Some(id) = dossier.context_message_id {
+        let start = GetMessage { length: Some(CONTEXT_CHARS), ..GetMessage::whole(id) };
+        context = Some(Context::of(board.get_message(caller, start).await?.message));
+    }
+    let is_ours = |seat: &&str| visit.may(roles::VOTE) && caller.bound_name().is_none_or(|name| name == *seat);
+    let is_convener = caller.role() != roles::PROPOSER || caller.name() == dossier.created_by;
+    let content = Content {
+        visit: &visit,
+        dossier,
+        seats,
+        context,
+        voters: dossier.awaiting.iter().map(String::as_str).filter(is_ours).collect(),
+        arbiters: (dossier.status == Status::Split && visit.may(roles::ARBITRATE))
+            .then(|| board.names_for(caller, roles::ARBITRATE)),
+        may_cancel: dossier.closed_at.is_none() && visit.may(roles::PROPOSE) && is_convener,
+    };
+    Ok(visit.page(&dossier.title, &content).in_section(""))
+}
+
+pub(super) async fn record(State(board): State<Board>, visit: Visit, Path(id): Path<String>) -> Result<Response> {
+    let id = id_in(&id)?;
+    let headers = [
+        (header::CONTENT_TYPE, "text/markdown; charset=utf-8".to_owned()),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=decision-{id}.md")),
+    ];
+    Ok((headers, board.get_record(&visit.caller, id).await?.to_markdown()).into_response())
+}
+
+impl Content<'_> {
+    /// The id to which the grid links a dissenter's last vote.
+    fn anchor(&self, dissent: &Dissent) -> String {
+        let place = self.seats.iter().position(|seat| seat.name == dissent.head).unwrap_or_default();
+        format!("vote-{}-{}", dissent.round, place + 1)
+    }
+
+    /// The votes that the minority report does not show, the latest round first.
+    fn other_votes(&self) -> Vec<Round<'_>> {
+        let reported: Vec<_> = self.dossier.minority_report.iter().map(|dissent| self.anchor(dissent)).collect();
+        let round = |number| {
+            let mut votes: Vec<_> =
+                self.seats.iter().zip(1..).filter_map(|(seat, place)| Vote::of(seat, place, number)).collect();
+            let n_votes = votes.len();
+            votes.retain(|vote| !reported.contains(&vote.anchor));
+            let heading =
+                if votes.len() < n_votes { format!("The others in round {number}") } else { format!("Round {number}") };
+            Round { number, heading, votes }
+        };
+        (1..=self.dossier.round as usize).rev().map(round).filter(|round| !round.votes.is_empty()).collect()
+    }
+}
+
+impl<'a> Vote<'a> {
+    fn of(seat: &'a SeatRecord, place: usize, round: usize) -> Option<Self> {
+        let Participation::Voted { position, conditions, reasoning, changed_from } = &seat.rounds[round - 1] else {
+            return None;
+        };
+        Some(Self {
+            anchor: format!("vote-{round}-{place}"),
+            seat: &seat.name,
+            position: *position,
+            note: changed_from.map(|before| format!("changed from {before}")).unwrap_or_default(),
+            reasoning,
+            conditions,
+        })
+    }
+}
+
+/// The start of a seat's reasoning, on one line and without Markdown's signs, for a cell of the grid.
+fn gist(reasoning: &str) -> String {
+    let start: String = reasoning.chars().take(GIST_CHARS).filter(|it| !"*`".contains(*it)).collect();
+    let words = start.split_whitespace().filter(|word| !word.chars().all(|it| "#->".contains(it)));
+    Vec::from_iter(words).join(" ")
+}

@@ -1,0 +1,45 @@
+//! Searches the journal.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use axum::extract::State;
+use mcp_core::Result;
+use mcp_core::web::{Fields, Page, Visit, time};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::look::{counted, message_link};
+use crate::rules::excerpt::Terms;
+use crate::{Board, Cursor, Found, SearchMessages};
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Form {
+    #[serde(default)]
+    query: String,
+    thread: Option<String>,
+    cursor: Option<Cursor>,
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct Results<'a> {
+    visit: &'a Visit,
+    form: &'a Form,
+    terms: Terms,
+    found: Option<Found>,
+    titles: HashMap<String, String>,
+}
+
+pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(form): Fields<Form>) -> Result<Page> {
+    let Form { query, thread, cursor } = &form;
+    let (mut found, mut titles) = (None, HashMap::new());
+    if !query.trim().is_empty() {
+        let request = SearchMessages { thread: thread.clone(), cursor: cursor.clone(), ..SearchMessages::new(query) };
+        let page = board.search_messages(&visit.caller, request).await?;
+        let threads = page.messages.iter().map(|hit| hit.message.thread.as_str()).collect();
+        titles = board.titles_of(&visit.caller, threads).await?;
+        found = Some(page);
+    }
+    Ok(visit.page("Search", &Results { visit: &visit, form: &form, terms: Terms::of(query), found, titles }).still())
+}
