@@ -4,7 +4,9 @@ mod bench;
 mod brain;
 mod codegen;
 mod eval;
+mod interop;
 mod memory;
+pub mod tour;
 pub mod workspace;
 
 use clap::Parser;
@@ -15,6 +17,8 @@ use clap::Parser;
 enum Task {
     /// Write the generated files: tool manifests and reference, schemas, and each crate's copy of its migrations
     Codegen(codegen::Codegen),
+    /// Check the servers against the official MCP clients, the Inspector and the conformance suite
+    Interop(interop::Interop),
     /// Measure the quality of answers and search on public data
     Eval(eval::Eval),
     /// Measure the speed of release builds, beside their peers
@@ -25,6 +29,7 @@ enum Task {
 pub async fn run() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Codegen(codegen) => codegen.run(),
+        Task::Interop(interop) => interop.run().await,
         Task::Eval(eval) => eval.run().await,
         Task::Bench(bench) => bench.run().await,
     }

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 
 pub use browser::{Browser, Look};
 pub use cluster::Cluster;
-pub use process::{HttpServer, Outcome, run, run_with_input};
+pub use process::{HttpServer, Outcome, program, run, run_with_input};
 
 use crate::store::Location;
 

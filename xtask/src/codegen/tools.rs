@@ -81,20 +81,19 @@ fn rows(schema: &Value, path: &str, is_input: bool) -> String {
 }
 
 fn type_in_words(schema: &Value) -> String {
-    let either = |words: Vec<String>| words.join(" or ");
     if let Some(values) = schema["enum"].as_array() {
-        return Vec::from_iter(values.iter().map(|value| format!("`{}`", value.as_str().unwrap_or("null")))).join(" ");
+        return Vec::from_iter(values.iter().map(|value| format!("`{}`", value.as_str().unwrap_or_default())))
+            .join(" ");
     }
     if let Some(branches) = schema["anyOf"].as_array().or(schema["oneOf"].as_array()) {
         let mut words: Vec<_> = branches.iter().map(type_in_words).collect();
         words.dedup();
-        return either(words);
+        return words.join(" or ");
     }
-    let word = |name: &Value| match name.as_str() {
+    match schema["type"].as_str() {
         Some("array") => format!("list of {}", type_in_words(&schema["items"])),
         name => name.unwrap_or("any").to_owned(),
-    };
-    schema["type"].as_array().map_or_else(|| word(&schema["type"]), |names| either(names.iter().map(word).collect()))
+    }
 }
 
 /// Outside its code spans, a description's `<` and `*` are plain characters.

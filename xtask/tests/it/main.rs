@@ -1,6 +1,8 @@
 //! Tests that span the three servers, on their real binaries.
 
+mod commands;
 mod manifests;
+mod tours;
 
 use std::{collections::HashMap, path::PathBuf, sync::Mutex};
 

@@ -46,8 +46,9 @@ fn schemas_are_portable() {
             walk(&tool[side], side, &mut |schema, path| {
                 let has_any = |keys: &[&str]| keys.iter().any(|key| schema.get(key).is_some());
                 let is_standard = |format: &Value| STANDARD_FORMATS.iter().any(|standard| format == standard);
-                let is_union = schema["type"].is_array() || has_any(&["anyOf", "oneOf", "allOf", "not"]);
+                let is_union = has_any(&["anyOf", "oneOf", "allOf", "not"]);
                 if !schema.is_object()
+                    || schema["type"].is_array()
                     || has_any(&["$ref", "$defs", "$schema"])
                     || !schema.get("format").is_none_or(is_standard)
                     || (side == "inputSchema" && is_union)

@@ -10,6 +10,7 @@ use std::{
 use serde_json::Value;
 
 use super::PATIENCE;
+use crate::child::Program;
 
 /// How a command ended.
 #[derive(Clone, Debug)]
@@ -44,6 +45,13 @@ pub fn run_with_input(command: &mut Command, input: impl Into<Vec<u8>>) -> Outco
     let output = child.wait_with_output().expect("the command's output");
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     Outcome { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
+
+/// A test's `command` as a program that a client can start, with the same folder and no other environment.
+pub fn program(command: &Command) -> Program {
+    let bare = std::env::vars_os().fold(Program::new(command.get_program()), |it, (name, _)| it.env_remove(name));
+    let variables = command.get_envs().filter_map(|(name, value)| Some((name, value?)));
+    bare.args(command.get_args()).envs(variables).current_dir(command.get_current_dir().unwrap_or(".".as_ref()))
 }
 
 impl Outcome {

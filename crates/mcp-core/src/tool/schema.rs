@@ -60,6 +60,7 @@ pub(super) fn output<T: JsonSchema>() -> Value {
         // Results gain fields in later versions, which a client that kept this schema must not refuse.
         node.retain(|keyword, value| *value != false || keyword != "additionalProperties");
         node.retain(|keyword, _| !keyword.starts_with("x-") && keyword != "default");
+        split_types(node);
     });
     as_root(schema, json!({}))
 }
@@ -158,6 +159,22 @@ fn drop_null(node: &mut Node) {
             node["type"] = only.clone();
         }
     }
+}
+
+/// Some hosts take one `type` a schema, so a value that may be null gets a branch for each.
+fn split_types(node: &mut Node) {
+    let Some(Value::Array(types)) = node.get("type").cloned() else { return };
+    let mut rest = std::mem::take(node);
+    node.extend(rest.shift_remove_entry("description"));
+    if let Some(Value::Array(values)) = rest.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    let branches = types.into_iter().map(|name| {
+        let mut branch = if name == "null" { Node::new() } else { rest.clone() };
+        branch.insert("type".into(), name);
+        Value::Object(branch)
+    });
+    node.insert("anyOf".into(), branches.collect());
 }
 
 fn append_description(node: &mut Node, more: &str) {
