@@ -12,6 +12,10 @@ use serde_json::Value;
 
 use super::MAX_OUTPUT_BYTES;
 
+/// The engine recurses once for each operator in a chain and each `elif`, so these two keep it within the stack.
+const MAX_CODE_CHARS: usize = 1000;
+const MAX_BRANCHES: usize = 100;
+
 /// The names that a template can use. Cloning it copies nothing.
 pub(crate) type Scope = minijinja::Value;
 
@@ -63,10 +67,13 @@ impl Template {
         if !has_tags(&self.0) {
             return Ok(BTreeSet::new());
         }
-        ENVIRONMENT.template_from_str(&self.0).map_err(|error| describe(&error, &self.0))?;
-        for code in TAG.captures_iter(&self.0).filter_map(|tag| tag.get(1)) {
-            check_filters(code.as_str())?;
+        let tags = || TAG.captures_iter(&self.0).filter_map(|tag| tag.get(1)).map(|code| code.as_str());
+        tags().try_for_each(check_length)?;
+        if tags().filter(|code| code.contains("elif")).count() > MAX_BRANCHES {
+            return Err(format!("it has more than {MAX_BRANCHES} `elif` branches"));
         }
+        ENVIRONMENT.template_from_str(&self.0).map_err(|error| describe(&error, &self.0))?;
+        tags().try_for_each(check_filters)?;
         let dotted = with_dots(&self.0);
         let template = ENVIRONMENT.template_from_str(&dotted).map_err(|error| describe(&error, &dotted))?;
         Ok(references(template.undeclared_variables(true)))
@@ -89,6 +96,7 @@ impl Expression {
     }
 
     pub(super) fn references(&self) -> Result<BTreeSet<Reference>, String> {
+        check_length(&self.0)?;
         ENVIRONMENT.compile_expression(&self.0).map_err(|error| describe(&error, &self.0))?;
         check_filters(&self.0)?;
         let dotted = with_dots(&self.0);
@@ -163,6 +171,14 @@ fn describe(error: &minijinja::Error, source: &str) -> String {
         _ => line,
     };
     format!("{}{detail} in `{}`", error.kind(), place.chars().take(120).collect::<String>())
+}
+
+fn check_length(code: &str) -> Result<(), String> {
+    if code.chars().count() > MAX_CODE_CHARS {
+        Err(format!("an expression has more than {MAX_CODE_CHARS} characters"))
+    } else {
+        Ok(())
+    }
 }
 
 /// The engine looks a filter up only when it is reached, which could be hours into a run.

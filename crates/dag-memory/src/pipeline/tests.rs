@@ -105,6 +105,16 @@ fn files_past_a_limit_are_refused() {
 }
 
 #[test]
+fn the_longest_chains_that_a_template_may_hold_fit_the_stack() {
+    let stage = |stdin: String| format!("stages:\n  a: {{run: x, stdin: \"{stdin}\"}}");
+    let sum = |terms| stage(format!("{{{{round{}}}}}", "+1".repeat(terms)));
+    let branches = |count| stage(format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(count)));
+    assert_eq!([parse(&sum(495)).warnings, parse(&branches(100)).warnings], [[], []]);
+    check(&sum(100_000), 2, "more than 1000 characters");
+    check(&branches(50_000), 2, "more than 100 `elif`");
+}
+
+#[test]
 fn layout_changes_no_fingerprint() {
     let fingerprints = |text: &str| parse(text).fingerprints(&Map::new());
     let windows = format!("\u{feff}{}", FULL.replace('\n', "\r\n"));
