@@ -2,7 +2,7 @@
 
 mod check;
 mod fields;
-mod graph;
+pub(crate) mod graph;
 mod inputs;
 mod keys;
 mod mermaid;
@@ -264,7 +264,7 @@ impl Stage {
     }
 
     /// What it does, on one short line.
-    #[cfg(feature = "web")]
+    #[cfg(feature = "cli")]
     pub(crate) fn in_brief(&self) -> String {
         let what = match &self.action {
             Action::Run { script, .. } => script,

@@ -36,6 +36,8 @@ pub use self::cancel::CancelRun;
 pub(crate) use self::catalog::{FOLDER, pipeline_files, project_folder};
 pub use self::catalog::{ListPipelines, PipelineFile, PipelineList, PipelineSummary};
 pub use self::decide::{ApproveRun, Verdict};
+#[cfg(feature = "web")]
+pub(crate) use self::inspect::Histories;
 pub use self::inspect::{GetRun, ListRuns, RunList, RunPage};
 #[cfg(feature = "cli")]
 pub(crate) use self::ownership::TAKE_OVER;

@@ -1,7 +1,7 @@
 //! The memory bank and the pipelines as one MCP server.
 
 use mcp_core::store::{Schema, Store};
-use mcp_core::{About, Check, Health, OWNER, Result, Role, Server, Tool, migrations, search};
+use mcp_core::{About, Caller, Check, Health, OWNER, Result, Role, Server, Tool, migrations, search};
 
 use crate::Config;
 use crate::memory::{self, MemoryBank};
@@ -90,6 +90,10 @@ impl Server for DagMemory {
 
     fn project(&self) -> Option<String> {
         Some(self.bank.project().id().to_owned())
+    }
+
+    async fn background(&self, caller: Caller) {
+        self.runner.keep_watch(&caller).await;
     }
 
     async fn checks(&self) -> Vec<Check> {

@@ -1,22 +1,32 @@
 //! dag-memory's web pages.
 
+mod drawing;
+mod layout;
 mod memories;
+mod pipelines;
+mod run;
+mod runs;
+mod stage;
+mod timeline;
 
 use axum::Router;
-use axum::response::Redirect;
-use axum::routing::get;
 use mcp_core::web::{Pages, Section, Site};
 
+use crate::run::WATCH;
 use crate::{DagMemory, memory};
 
 impl Pages for DagMemory {
     const SITE: Site = Site {
-        sections: &[Section { label: "Memories", path: "memories", access: memory::READ }],
-        style: include_str!("../assets/memories.css"),
-        icon: r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"><rect width="8" height="8" rx="2" fill="#35c"/></svg>"##,
+        sections: &[
+            Section { label: "Runs", path: "", access: WATCH },
+            Section { label: "Pipelines", path: "pipelines", access: WATCH },
+            Section { label: "Memories", path: "memories", access: memory::READ },
+        ],
+        style: concat!(include_str!("../assets/runs.css"), include_str!("../assets/memories.css")),
+        icon: include_str!("../assets/icon.svg"),
     };
 
     fn pages() -> Router<Self> {
-        memories::routes().route("/", get(async || Redirect::to("memories")))
+        runs::routes().merge(run::routes()).merge(stage::routes()).merge(pipelines::routes()).merge(memories::routes())
     }
 }

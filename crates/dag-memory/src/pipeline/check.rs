@@ -16,10 +16,7 @@ pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, pr
     let positions: HashMap<&str, usize> =
         drafts.iter().enumerate().map(|(position, draft)| (draft.stage.name.as_str(), position)).collect();
     let needs: Vec<Vec<usize>> = drafts.iter().map(|draft| needs_of(draft, &drafts, &positions, problems)).collect();
-    let mut needed_by = vec![Vec::new(); drafts.len()];
-    for (position, needs) in needs.iter().enumerate() {
-        needs.iter().for_each(|&need| needed_by[need].push(position));
-    }
+    let needed_by = graph::dependents(&needs);
     match graph::order(&needs, &needed_by) {
         Ok(order) => pipeline.order = order,
         Err(cycle) => return report_cycle(&cycle, &drafts, problems),

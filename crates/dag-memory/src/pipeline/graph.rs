@@ -1,7 +1,16 @@
 //! Order and ancestry in the graph of `needs`.
 
+/// For each node, those that need it.
+pub(crate) fn dependents(needs: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let mut needed_by = vec![Vec::new(); needs.len()];
+    for (node, needs) in needs.iter().enumerate() {
+        needs.iter().for_each(|&need| needed_by[need].push(node));
+    }
+    needed_by
+}
+
 /// Every node after all that it needs, or else one cycle, in which each node needs the next.
-pub(super) fn order(needs: &[Vec<usize>], needed_by: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
+pub(crate) fn order(needs: &[Vec<usize>], needed_by: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
     let mut unmet: Vec<usize> = needs.iter().map(Vec::len).collect();
     let mut order: Vec<usize> = (0..needs.len()).filter(|&node| unmet[node] == 0).collect();
     let mut done = 0;
@@ -31,10 +40,10 @@ pub(super) fn order(needs: &[Vec<usize>], needed_by: &[Vec<usize>]) -> Result<Ve
 }
 
 /// For each node, the set of all nodes upstream of it.
-pub(super) struct Ancestry(Vec<Vec<u64>>);
+pub(crate) struct Ancestry(Vec<Vec<u64>>);
 
 impl Ancestry {
-    pub(super) fn new(needs: &[Vec<usize>], order: &[usize]) -> Self {
+    pub(crate) fn new(needs: &[Vec<usize>], order: &[usize]) -> Self {
         let mut sets = vec![Vec::new(); needs.len()];
         for &node in order {
             let mut set = vec![0u64; needs.len().div_ceil(64)];
@@ -47,7 +56,7 @@ impl Ancestry {
         Self(sets)
     }
 
-    pub(super) fn is_upstream(&self, candidate: usize, of: usize) -> bool {
+    pub(crate) fn is_upstream(&self, candidate: usize, of: usize) -> bool {
         self.0[of][candidate / 64] & (1 << (candidate % 64)) != 0
     }
 }

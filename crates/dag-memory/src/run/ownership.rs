@@ -1,6 +1,7 @@
 //! One process owns a run at a time: how it comes to, how it hands the run on, and how its death is noticed.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use chrono::TimeDelta;
 use mcp_core::child::Program;
@@ -10,7 +11,7 @@ use uuid::Uuid;
 
 use super::site::Presence;
 use super::store::{self, Filter, RunRow, logs, progress};
-use super::{OPERATE, Receipt, Runner, catalog, codes, driver, reread};
+use super::{OPERATE, Receipt, Runner, WATCH, catalog, codes, driver, reread};
 use crate::pipeline::Pipeline;
 use crate::schedule::{RunState, RunStatus};
 
@@ -18,6 +19,7 @@ use crate::schedule::{RunState, RunStatus};
 pub(crate) const TAKE_OVER: &str = "take-over";
 /// How long an owner that cannot be seen directly is believed to live after its last write.
 const SILENCE_MEANS_DEATH: TimeDelta = TimeDelta::seconds(45);
+const LOOK_FOR_DEATHS: Duration = Duration::from_secs(5);
 
 /// A run that this process owns, with all that it takes to carry it on.
 pub(super) struct Claim {
@@ -109,6 +111,16 @@ impl Runner {
             transaction.commit().await?;
         }
         Ok(run)
+    }
+
+    /// Keeps looking for runs whose owners have died, which nobody announces, so that open pages learn of them.
+    pub(crate) async fn keep_watch(&self, caller: &Caller) {
+        let pause = async || caller.unless_cancelled(tokio::time::sleep(LOOK_FOR_DEATHS)).await.is_ok();
+        while caller.may(WATCH) && pause().await {
+            if let Err(error) = self.notice_deaths(self.project(caller)).await {
+                tracing::debug!("the running runs could not be looked at: {}", error.message());
+            }
+        }
     }
 
     pub(super) async fn notice_deaths(&self, project: &str) -> Result<()> {

@@ -254,7 +254,7 @@ impl StageReport {
         let remarks = [
             self.items.map(|items| format!("{} of {} items", items.succeeded, items.total)),
             several(self.attempts, "attempts"),
-            several(self.rounds, "rounds"),
+            several(self.rounds, "rounds").filter(|_| self.status.has_ended()),
             self.decision
                 .as_ref()
                 .map(|it| format!("{} by {}", if it.approved { "approved" } else { "rejected" }, it.by)),
@@ -272,7 +272,7 @@ impl StageReport {
 }
 
 impl StepReport {
-    pub(super) fn begun(kind: StepKind, at: DateTime<Utc>) -> Self {
+    pub(crate) fn begun(kind: StepKind, at: DateTime<Utc>) -> Self {
         Self {
             kind,
             item: None,

@@ -20,12 +20,6 @@ const MOST_LIMITS_IN_A_ROW: u32 = 10;
 impl Scheduler {
     pub(super) fn start_task(&mut self, id: TaskId, now: Millis) -> Option<Start> {
         let writes = self.pipeline.writes_worktree(&self.pipeline.stages[id.stage]);
-        let record = &mut self.state.stages[id.stage];
-        if record.status != StageStatus::Running || record.note.is_some() {
-            (record.status, record.note) = (StageStatus::Running, None);
-            record.started_at.get_or_insert(now);
-            self.changes.stages.insert(id.stage);
-        }
         let task = self.task(id);
         (task.status, task.wake_at) = (StageStatus::Running, None);
         if task.round == 0 {
@@ -35,6 +29,7 @@ impl Scheduler {
             task.phase = Phase::Work;
         }
         let (attempt, round) = (task.attempts, task.round);
+        self.mark_running(id.stage, round, now);
         match self.duty(id, writes) {
             Ok(duty) => {
                 self.state.steps_started += 1;
@@ -86,6 +81,16 @@ impl Scheduler {
         self.changes.stages.insert(id.stage);
         self.limited.insert(id);
         self.asleep.push(Reverse((until, id)));
+    }
+
+    fn mark_running(&mut self, position: usize, round: u32, now: Millis) {
+        let (stage, record) = (&self.pipeline.stages[position], &mut self.state.stages[position]);
+        let note = (round > 1 && stage.for_each.is_none()).then(|| format!("round {round} of {}", stage.max_rounds));
+        if record.status != StageStatus::Running || record.note != note {
+            (record.status, record.note) = (StageStatus::Running, note);
+            record.started_at.get_or_insert(now);
+            self.changes.stages.insert(position);
+        }
     }
 
     fn task(&mut self, id: TaskId) -> &mut TaskRecord {

@@ -141,14 +141,14 @@ impl List<'_> {
 
 /// What the templates show of a memory.
 impl Memory {
-    fn excerpt(&self) -> String {
+    pub(super) fn excerpt(&self) -> String {
         let mut excerpt = self.content.split_whitespace().collect::<Vec<_>>().join(" ");
         if page::cut(&mut excerpt, EXCERPT_CHARS) { excerpt + "…" } else { excerpt }
     }
 }
 
 impl Category {
-    fn label(self) -> &'static str {
+    pub(super) fn label(self) -> &'static str {
         match self {
             Self::Decision => "Decision",
             Self::Pattern => "Pattern",
@@ -158,7 +158,7 @@ impl Category {
         }
     }
 
-    fn tone(self) -> &'static str {
+    pub(super) fn tone(self) -> &'static str {
         match self {
             Self::Decision => "accent",
             Self::Pattern => "info",

@@ -8,6 +8,7 @@ mod crashes;
 mod faulty_files;
 mod learning;
 mod library;
+mod pages;
 mod tools;
 mod worktrees;
 

@@ -84,8 +84,8 @@ impl Journal {
             return Ok(());
         }
         (self.run.cost_usd, self.run.steps_started) = (state.spent_usd, state.steps_started);
-        let has_news = has_progress || self.owes_notice || !self.prompts.is_empty() || self.logs.unsaved_bytes() > 0;
-        let notify = has_news && self.noticed_at.elapsed() >= NOTICE_INTERVAL;
+        // A heartbeat is announced too, so that the times on a page move on while a stage is silent.
+        let notify = self.noticed_at.elapsed() >= NOTICE_INTERVAL;
         let first_try = Instant::now();
         self.run.signals = loop {
             match self.commit(pipeline, state, changes, notify).await {
@@ -99,7 +99,7 @@ impl Journal {
         self.steps.clear();
         self.prompts.clear();
         self.logs.mark_saved();
-        (self.is_due, self.owes_notice, self.saved_at) = (false, has_news && !notify, Instant::now());
+        (self.is_due, self.owes_notice, self.saved_at) = (false, !notify, Instant::now());
         if notify {
             self.noticed_at = self.saved_at;
         }
