@@ -2,6 +2,7 @@
 
 mod ask;
 mod demo;
+mod ingest;
 mod review;
 mod show;
 mod verdict;
@@ -38,6 +39,8 @@ pub struct Flags {
 pub enum Command {
     /// Take in a sample company and answer questions on it; needs no set-up and no key
     Demo,
+    /// Read files and folders into the brain
+    Ingest(ingest::Files),
     /// Answer a question, with citations
     Ask(ask::Question),
     /// Approve a pending decision
@@ -64,9 +67,14 @@ impl App for BrainApp {
         Brain::open(Config::new(context.db()?).with_settings(settings)).await
     }
 
+    fn router(brain: Brain, options: &mcp_core::http::Options) -> axum::Router {
+        mcp_core::web::router(brain, options)
+    }
+
     async fn run(command: Command, context: &Invocation) -> Result<ExitCode> {
         match command {
             Command::Demo => demo::run(context).await,
+            Command::Ingest(files) => files.run(context).await,
             Command::Ask(question) => question.run(context).await,
             Command::Approve(verdict) => verdict.run(HumanDecision::Approved, context).await,
             Command::Reject(verdict) => verdict.run(HumanDecision::Rejected, context).await,

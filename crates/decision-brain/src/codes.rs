@@ -22,3 +22,5 @@ pub const ENTITY_NOT_FOUND: Code = Code::user_fixable("entity_not_found");
 pub const CONTRADICTION_NOT_FOUND: Code = Code::user_fixable("contradiction_not_found");
 /// The contradiction was resolved before. The error's details say how.
 pub const ALREADY_RESOLVED: Code = Code::user_fixable("already_resolved");
+/// A file is locked, scanned, damaged or ambiguous. The error's `details.cause` says which.
+pub const UNREADABLE_FILE: Code = Code::user_fixable("unreadable_file");

@@ -27,25 +27,26 @@ mod xlsx;
 use std::io::Cursor;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use cause::Cause;
 pub use table::{DateOrder, DecimalMark};
 
 use crate::document::SourceType;
+use crate::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
 use draft::{Content, Draft, Part};
 use format::Format;
 
-/// The most text that one source may hold.
-const MAX_TEXT_BYTES: usize = 2 << 20;
-
 /// What a person knows about their files that the files do not say.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ReadOptions {
     /// The type of every source, in place of the one that its format or folder suggests.
     pub source_type: Option<SourceType>,
     /// The customer or investor that the files are about, where they name none themselves.
+    #[schemars(length(max = 200))]
     pub account: Option<String>,
     /// How to read `01/02/2026` in a table that does not settle it.
     pub date_order: Option<DateOrder>,

@@ -56,6 +56,12 @@ pub struct ItemResult {
     pub facts_added: usize,
     /// The proposed facts that were not kept.
     pub rejected_facts: Vec<RejectedFact>,
+    /// What the server's own model proposed in this call, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_facts: Option<ModelFacts>,
+    /// Why that model did not finish. The text and all other facts are stored; send the item again to go on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_failure: Option<String>,
     /// Why the item failed.
     pub error: Option<Error>,
 }
@@ -84,6 +90,28 @@ pub struct RejectedFact {
     pub reason: String,
 }
 
+/// How a model's proposals fared at the gate.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ModelFacts {
+    /// How many facts it proposed.
+    pub proposed: usize,
+    /// How many of them the text did not bear out.
+    pub rejected: usize,
+    /// The first few reasons why not.
+    pub reasons: Vec<String>,
+}
+
+/// A file in the watched folder that could not be read, or not in full.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UnreadFile {
+    /// Where it is, on the server's machine.
+    pub path: String,
+    /// The cause, and what to do about it.
+    pub reason: String,
+}
+
 impl Item {
     /// An item with no metadata, date or facts.
     pub fn new(source_type: SourceType, source_ref: impl Into<String>, body: impl Into<String>) -> Self {
@@ -102,6 +130,16 @@ impl ItemResult {
     /// The result of an item of which nothing was stored.
     pub fn failed(index: usize, source_ref: Option<String>, error: Error) -> Self {
         let (status, rejected_facts) = (ItemStatus::Failed, Vec::new());
-        Self { index, status, source_ref, source_id: None, facts_added: 0, rejected_facts, error: Some(error) }
+        Self {
+            index,
+            status,
+            source_ref,
+            source_id: None,
+            facts_added: 0,
+            rejected_facts,
+            model_facts: None,
+            model_failure: None,
+            error: Some(error),
+        }
     }
 }

@@ -18,6 +18,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `files` | Reading files and folders |
+//! | `model` | A model that proposes facts and words briefs |
 //! | `web` | The web pages |
 //! | `cli` (default) | All of these, and the binary |
 
@@ -37,6 +38,8 @@ mod item;
 mod key;
 mod language;
 mod layout;
+#[cfg(feature = "model")]
+mod model;
 mod moment;
 mod names;
 mod passage;
@@ -48,7 +51,11 @@ mod settings;
 mod store;
 mod tools;
 mod vocabulary;
+#[cfg(feature = "web")]
+mod web;
 
+#[cfg(feature = "model")]
+pub use mcp_core::model::{ModelSettings, Provider};
 pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;
@@ -62,7 +69,7 @@ pub use fact::{
     Fact, FactStatus, InvalidPeriod, InvalidPredicate, Modality, Period, Predicate, ProposedFact, Quantity, Span,
     SubjectType, Value,
 };
-pub use item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, RejectedFact};
+pub use item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, ModelFacts, RejectedFact, UnreadFile};
 pub use reconcile::ladder::{Ladder, SignalStatus};
 pub use service::Brain;
 pub use service::ask::{Ask, Asked};
@@ -72,8 +79,11 @@ pub use service::contradictions::{
 pub use service::corrections::{CorrectFact, Corrected};
 pub use service::decisions::{Decisions, Inbox, QueryDecisions};
 pub use service::entities::{Entities, Entity, MergeEntities, Merged, QueryEntities};
-pub use service::facts::{Facts, QueryFacts, Series};
+pub use service::facts::{Facts, QueryFacts};
+#[cfg(feature = "files")]
+pub use service::files::{IngestPaths, IngestedPaths};
 pub use service::forget::{ForgetSource, Forgotten};
+pub use service::history::{MetricHistory, Metrics, Point, Series};
 pub use service::ingest::{IngestItems, Ingested};
 pub use service::signals::{QuerySignals, Signal, Signals};
 pub use service::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};

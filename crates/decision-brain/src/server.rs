@@ -40,6 +40,11 @@ impl Server for Brain {
         &self.store
     }
 
+    #[cfg(feature = "files")]
+    async fn background(&self, caller: mcp_core::Caller) {
+        self.watch(&caller).await;
+    }
+
     async fn checks(&self) -> Vec<Check> {
         let venture = match self.settings.venture() {
             Some(name) => Check::new("venture", Health::Ok, format!("\"We\" is {name}.")),
@@ -50,6 +55,15 @@ impl Server for Brain {
             }
         };
         let predicates = format!("It has {} predicates.", self.vocabulary.predicates().count());
-        vec![venture, Check::new("vocabulary", Health::Ok, predicates), self.index.check().await]
+        let checks = [
+            Some(venture),
+            Some(Check::new("vocabulary", Health::Ok, predicates)),
+            Some(self.index.check().await),
+            #[cfg(feature = "model")]
+            Some(self.check_model()),
+            #[cfg(feature = "files")]
+            self.check_watched_folder().await,
+        ];
+        checks.into_iter().flatten().collect()
     }
 }

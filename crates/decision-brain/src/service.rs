@@ -7,12 +7,19 @@ pub(crate) mod decisions;
 mod draft;
 pub(crate) mod entities;
 pub(crate) mod facts;
+#[cfg(feature = "files")]
+pub(crate) mod files;
 mod findings;
 pub(crate) mod forget;
 mod gather;
+pub(crate) mod history;
 pub(crate) mod ingest;
 mod intake;
 mod lane_view;
+#[cfg(feature = "model")]
+mod model_reading;
+#[cfg(feature = "model")]
+mod model_wording;
 mod ranked;
 mod review;
 mod revision;
@@ -20,6 +27,8 @@ pub(crate) mod signals;
 pub(crate) mod sources;
 mod topics;
 pub(crate) mod verdicts;
+#[cfg(feature = "files")]
+mod watch;
 
 use std::sync::Arc;
 
@@ -48,6 +57,8 @@ pub struct Brain {
     pub(crate) index: Index,
     pub(crate) settings: Arc<Settings>,
     pub(crate) vocabulary: Vocabulary,
+    #[cfg(feature = "model")]
+    model: Option<mcp_core::model::Model>,
 }
 
 impl Brain {
@@ -56,12 +67,26 @@ impl Brain {
         let vocabulary = config.settings.load_vocabulary()?;
         let store = Store::open(&config.db, crate::store::SCHEMA).await?;
         let index = Index::open(&store, &config.settings.search()).await?;
-        Ok(Self { store, index, settings: Arc::new(config.settings), vocabulary })
+        Ok(Self {
+            #[cfg(feature = "model")]
+            model: config.settings.model.clone().map(mcp_core::model::Model::new),
+            store,
+            index,
+            settings: Arc::new(config.settings),
+            vocabulary,
+        })
     }
 
     /// Closes the store's connections, which leaves a SQLite store as one file.
     pub async fn close(&self) {
         self.store.close().await;
+    }
+
+    fn has_model(&self) -> bool {
+        #[cfg(feature = "model")]
+        return self.model.is_some();
+        #[cfg(not(feature = "model"))]
+        false
     }
 
     /// All writes take turns, since any fact may bear on any lane, signal or decision.

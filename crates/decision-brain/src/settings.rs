@@ -38,6 +38,12 @@ pub struct Settings {
     pub embeddings: Embeddings,
     /// A folder that holds the embedding model, in place of the download.
     pub model_dir: Option<PathBuf>,
+    /// A folder that a running server keeps ingested.
+    #[cfg(feature = "files")]
+    pub watch: Option<PathBuf>,
+    /// A model that proposes further facts and words the briefs.
+    #[cfg(feature = "model")]
+    pub model: Option<mcp_core::model::ModelSettings>,
 }
 
 impl Config {
@@ -59,6 +65,10 @@ impl Settings {
         let mut settings: Self = file.read()?;
         for path in [&mut settings.vocabulary, &mut settings.model_dir].into_iter().flatten() {
             *path = file.resolve(path);
+        }
+        #[cfg(feature = "files")]
+        if let Some(folder) = &mut settings.watch {
+            *folder = file.resolve(folder);
         }
         Ok(settings)
     }

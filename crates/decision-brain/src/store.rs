@@ -8,6 +8,8 @@ pub(crate) mod facts;
 pub(crate) mod lanes;
 pub(crate) mod signals;
 pub(crate) mod sources;
+#[cfg(feature = "files")]
+pub(crate) mod watched;
 
 use mcp_core::store::{Connection, Param, Schema, ToParam, Transaction};
 use mcp_core::{Result, migrations, params};
@@ -16,7 +18,7 @@ use mcp_core::{Result, migrations, params};
 pub(crate) const SCHEMA: Schema = Schema {
     server: "decision-brain",
     prefix: "brain",
-    parts: &[migrations!("brain", ["0001_brain"]), mcp_core::search::MIGRATIONS],
+    parts: &[migrations!("brain", ["0001_brain", "0002_watch"]), mcp_core::search::MIGRATIONS],
 };
 
 /// Draws `count` numbers and gives the first. They are never drawn again, even once their rows are forgotten.

@@ -20,8 +20,8 @@ CREATE TABLE brain_sources (
     valid_at BIGINT NOT NULL,
     learned_at BIGINT NOT NULL,
     ingested_by TEXT NOT NULL,
-    -- 1 once a model has read all of it.
-    is_read_by_model BIGINT NOT NULL,
+    -- How many of its first characters a model has read.
+    read_by_model BIGINT NOT NULL,
     -- For a person's correction, the origin of the source that it corrects.
     corrects BIGINT
 );

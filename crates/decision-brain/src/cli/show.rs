@@ -32,7 +32,7 @@ pub(super) fn brief(brief: &Brief) {
     }
 }
 
-pub(super) fn inbox(Inbox { pending, needs_review, conflicts }: &Inbox) {
+pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files }: &Inbox) {
     let mut sections = 0;
     let mut heading = |title: &str, paging: &Paging, shown: usize| {
         let part = if paging.has_more { format!("the latest {shown} of ") } else { String::new() };
@@ -51,7 +51,10 @@ pub(super) fn inbox(Inbox { pending, needs_review, conflicts }: &Inbox) {
     needs_review.decisions.iter().for_each(headline);
     heading("In conflict", &conflicts.paging, conflicts.contradictions.len());
     conflicts.contradictions.iter().for_each(contradiction);
-    if sections == 0 {
+    if !unread_files.is_empty() {
+        output::line(format_args!("{}Not read from the watched folder", if sections > 0 { "\n" } else { "" }));
+        unread_files.iter().for_each(|file| paragraph("  ", &format!("- {}: {}", file.path, file.reason)));
+    } else if sections == 0 {
         output::line("Nothing is pending, in conflict, or in need of another look.");
     }
 }

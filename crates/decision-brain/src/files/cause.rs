@@ -63,6 +63,24 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// A stable word for it, for programs.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Inaccessible(_) => "inaccessible",
+            Self::UnknownFormat => "unknown_format",
+            Self::Locked => "locked",
+            Self::Scanned => "scanned",
+            Self::Empty => "empty",
+            Self::Damaged(_) => "damaged",
+            Self::Undecodable(_) => "undecodable",
+            Self::TooLarge { .. } => "too_large",
+            Self::TooDeep { .. } => "too_deep",
+            Self::AmbiguousDate { .. } => "ambiguous_date",
+            Self::AmbiguousFigure { .. } => "ambiguous_figure",
+            Self::NotItems => "not_items",
+        }
+    }
+
     /// What to do about it.
     pub fn recovery(&self) -> &'static str {
         match self {

@@ -138,7 +138,13 @@ impl Brain {
         let mut question = Question::read(&request.question, request.proposal.as_deref(), today, &self.vocabulary);
         let mut evidence = caller.unless_cancelled(Box::pin(self.gather(&mut question, until))).await??;
         evidence.precedents = self.precedents(request, until).await?;
-        Ok(compose(&question, evidence))
+        let composed = compose(&question, evidence);
+        #[cfg(feature = "model")]
+        let composed = Composed {
+            brief: self.worded_by_model(caller, composed.brief, request.proposal.as_deref()).await?,
+            ..composed
+        };
+        Ok(composed)
     }
 
     async fn precedents(&self, request: &Ask, as_of: Option<DateTime<Utc>>) -> Result<Vec<Precedent>> {

@@ -163,6 +163,14 @@ impl Brain {
         Ok(Contradictions { contradictions, paging })
     }
 
+    /// One contradiction, open or resolved.
+    pub async fn contradiction(&self, caller: &Caller, id: Uuid) -> Result<Contradiction> {
+        caller.require(READ)?;
+        let connection = &mut self.store.snapshot().await?;
+        let stored = stored_contradiction(connection, id).await?;
+        self.describe_contradiction(connection, &stored).await
+    }
+
     /// Keeps one side of a contradiction, or lets all stand. The ruling outlasts new versions of the sources.
     pub async fn resolve_contradiction(&self, caller: &Caller, request: ResolveContradiction) -> Result<Resolved> {
         caller.require(CORRECT)?;
@@ -250,13 +258,18 @@ impl Contradiction {
     }
 }
 
-async fn open_contradiction(connection: &mut Connection, id: Uuid) -> Result<StoredContradiction> {
+async fn stored_contradiction(connection: &mut Connection, id: Uuid) -> Result<StoredContradiction> {
     let Some(contradiction) = contradictions::by_id(connection, id).await? else {
         let recovery =
             "Call get_contradictions to see the ids that exist. One goes away once its facts no longer conflict.";
         return Err(Error::new(CONTRADICTION_NOT_FOUND, format!("No contradiction has id {id}."), recovery)
             .field("contradiction_id"));
     };
+    Ok(contradiction)
+}
+
+async fn open_contradiction(connection: &mut Connection, id: Uuid) -> Result<StoredContradiction> {
+    let contradiction = stored_contradiction(connection, id).await?;
     let Some(resolution) = &contradiction.resolution else { return Ok(contradiction) };
     let message = format!(
         "{} resolved this contradiction on {}.",

@@ -62,6 +62,9 @@ pub struct Inbox {
     pub needs_review: Decisions,
     /// Open contradictions.
     pub conflicts: Contradictions,
+    /// What could not be read from the watched folder.
+    #[cfg(feature = "files")]
+    pub unread_files: Vec<crate::item::UnreadFile>,
 }
 
 impl Brain {
@@ -107,6 +110,8 @@ impl Brain {
             pending: self.query_decisions(caller, pending).await?,
             needs_review: self.query_decisions(caller, shaken).await?,
             conflicts: self.get_contradictions(caller, open).await?,
+            #[cfg(feature = "files")]
+            unread_files: self.unread_files(caller).await?,
         })
     }
 

@@ -9,7 +9,7 @@ use crate::document::{Document, SourceType, UNNAMED_VENTURE};
 use crate::extract::{extract, stated_date};
 use crate::fact::{Claim, ProposedFact};
 use crate::gate::{Gate, one_per_identity};
-use crate::item::{Item, RejectedFact};
+use crate::item::{Item, ModelFacts, RejectedFact};
 use crate::key::key_of;
 use crate::moment::Moment;
 use crate::names::{Cast, Mention};
@@ -38,8 +38,10 @@ pub(crate) struct Draft {
     /// What passed the gate.
     pub claims: Vec<Claim>,
     pub rejected: Vec<RejectedFact>,
-    /// Whether a model has now read all of it.
-    pub is_read_by_model: bool,
+    /// How many of its first characters a model has now read.
+    pub read_by_model: usize,
+    pub model_facts: Option<ModelFacts>,
+    pub model_failure: Option<String>,
     /// For a person's correction, the origin of the source that it corrects.
     pub corrects: Option<i64>,
 }
@@ -95,7 +97,9 @@ impl Draft {
             known: None,
             claims: Vec::new(),
             rejected: Vec::new(),
-            is_read_by_model: false,
+            read_by_model: 0,
+            model_facts: None,
+            model_failure: None,
             corrects: None,
         })
     }

@@ -11,16 +11,11 @@ use uuid::Uuid;
 
 use super::ranked::{next_ids, ranked_page};
 use super::{Brain, FACTS, READ};
-use crate::brief::evidence::speaks_of;
-use crate::fact::{Fact, FactStatus, Modality, Period, Predicate};
+use crate::fact::{Fact, FactStatus};
 use crate::moment::Moment;
-use crate::names::VENTURE;
 use crate::reconcile::Statement;
+use crate::store::Predicates;
 use crate::store::facts::{self, FactFilter};
-use crate::store::{Predicates, lanes};
-
-const MAX_SERIES: usize = 24;
-const MAX_POINTS: usize = 60;
 
 /// Which facts to list.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -69,18 +64,6 @@ pub struct Facts {
     pub paging: Paging,
 }
 
-/// One figure over time.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Series {
-    /// What is measured.
-    pub predicate: Predicate,
-    /// Its name in a sentence.
-    pub label: String,
-    /// Results of one subject, unit and length of period, the earliest first. A restated period has its later figure.
-    pub points: Vec<Fact>,
-}
-
 impl Brain {
     /// Lists facts, or searches them.
     pub async fn query_facts(&self, caller: &Caller, request: QueryFacts) -> Result<Facts> {
@@ -113,28 +96,10 @@ impl Brain {
         Ok(Facts { facts, mode: Some(ranked.mode()), paging })
     }
 
-    /// Each figure of a subject, or of the company itself, that has more than one result. The fullest come first.
-    pub async fn metric_history(&self, caller: &Caller, subject: Option<&str>) -> Result<Vec<Series>> {
+    /// One fact, whatever its status.
+    pub async fn fact(&self, caller: &Caller, id: Uuid) -> Result<Option<Fact>> {
         caller.require(READ)?;
-        let connection = &mut self.store.snapshot().await?;
-        let subjects = match subject {
-            Some(name) => self.entities_named(connection, name).await?,
-            None => vec![VENTURE],
-        };
-        let mut all = Vec::new();
-        for (subject, predicate) in lanes::series(connection, &subjects, MAX_SERIES).await? {
-            let mut results = lanes::heads(connection, (subject, &predicate), None, None, MAX_POINTS).await?;
-            let undated: Vec<_> =
-                results.extract_if(.., |head| head.fact.period.is_none()).filter_map(|head| head.lane).collect();
-            for lane in undated {
-                results.extend(self.history_of_lane(connection, lane, None, MAX_POINTS).await?);
-            }
-            let points = comparable(results);
-            if points.len() > 1 {
-                all.push(Series { label: self.definition(&predicate).label, predicate, points });
-            }
-        }
-        Ok(all)
+        Ok(facts::by_id(&mut self.store.read().await?, id).await?.map(|statement| statement.fact))
     }
 
     pub(super) async fn search_facts(&self, query: &Query, filter: &FactFilter) -> Result<mcp_core::search::Ranking> {
@@ -188,18 +153,4 @@ impl Brain {
             format!("No fact has that predicate. Those in use include: {}.", stored.join(", "))
         })
     }
-}
-
-/// The largest set of results that share a unit and a length of period, in order of time.
-fn comparable(mut results: Vec<Statement>) -> Vec<Fact> {
-    let kind = |result: &Statement| {
-        result.fact.value.as_quantity().map(|quantity| (quantity.unit.clone(), result.fact.period.map(Period::months)))
-    };
-    results.retain(|result| result.fact.modality == Modality::Actual && kind(result).is_some());
-    results.sort_by(|left, right| {
-        (kind(left), speaks_of(left)).cmp(&(kind(right), speaks_of(right))).then(left.precedence(right))
-    });
-    results.dedup_by_key(|result| (kind(result), speaks_of(result)));
-    let largest = results.chunk_by(|left, right| kind(left) == kind(right)).max_by_key(|run| run.len());
-    largest.unwrap_or_default().iter().map(|result| result.fact.clone()).collect()
 }

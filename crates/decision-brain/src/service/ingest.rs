@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mcp_core::store::Transaction;
-use mcp_core::{Caller, Checked, Error, IdempotencyKey, Once, Result, codes, now};
+use mcp_core::{Caller, CancellationToken, Checked, Error, IdempotencyKey, Once, Result, codes, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,25 @@ impl IngestItems {
 }
 
 impl Ingested {
+    /// The totals for people: "3 new, 1 failed; 27 facts added".
+    #[cfg(feature = "web")]
+    pub(crate) fn summary(&self) -> String {
+        let counts = [
+            (self.ingested, "new"),
+            (self.updated, "updated"),
+            (self.duplicates, "unchanged"),
+            (self.failed, "failed"),
+        ];
+        let parts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+        match parts.is_empty() {
+            true => "There was nothing to read".to_owned(),
+            false => {
+                format!("{}; {} added", parts.join(", "), crate::brief::wording::counted(self.facts_added, "fact"))
+            }
+        }
+    }
+
     /// Adds up some results.
     pub fn of(mut results: Vec<ItemResult>, dry_run: bool) -> Self {
         results.sort_by_key(|result| result.index);
@@ -89,7 +108,7 @@ impl Brain {
         }
         let (mut drafts, mut results) = check_items(request.items);
         let (mut transaction, filings) = loop {
-            let filings = self.prepare(caller, drafts).await?;
+            let filings = self.prepare(caller, drafts, request.dry_run).await?;
             let mut transaction = self.write().await?;
             if let Some(first) = once.replay(&mut transaction).await? {
                 return Ok(first);
@@ -114,7 +133,7 @@ impl Brain {
     }
 
     /// All the slow work, done before the write begins.
-    async fn prepare(&self, caller: &Caller, mut drafts: Vec<Draft>) -> Result<Vec<Filing>> {
+    async fn prepare(&self, caller: &Caller, mut drafts: Vec<Draft>, is_dry_run: bool) -> Result<Vec<Filing>> {
         let origins: Vec<_> = drafts.iter().map(|draft| draft.origin).collect();
         let mut stored = sources::current(&mut self.store.read().await?, &origins).await?;
         for draft in &mut drafts {
@@ -128,7 +147,14 @@ impl Brain {
             draft
         });
         let drafts = drafts.await?;
-        self.on_all_cores(caller, drafts, |brain, draft| draft.file(&brain.settings)).await
+        if !self.has_model() || is_dry_run {
+            return self.on_all_cores(caller, drafts, |brain, draft| draft.file(&brain.settings)).await;
+        }
+        #[cfg(feature = "model")]
+        let drafts = self.read_by_model(caller, drafts).await;
+        // What a model has read took long, and is stored even if the caller has given up waiting.
+        let patient = caller.clone().cancelled_by(CancellationToken::new());
+        self.on_all_cores(&patient, drafts, |brain, draft| draft.file(&brain.settings)).await
     }
 
     /// Does `work` on each draft away from the async threads, and keeps their order.

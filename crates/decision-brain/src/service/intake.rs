@@ -80,15 +80,25 @@ impl<'a> Intake<'a> {
                     self.add_source(next_source - 1, &filing, background.sources.get(&filing.draft.origin))
                 }
             };
-            if filing.draft.is_read_by_model && !source.is_read_by_model {
-                sources::mark_read_by_model(transaction, source.number).await?;
+            if filing.draft.read_by_model > source.read_by_model {
+                sources::mark_read_by_model(transaction, source.number, filing.draft.read_by_model).await?;
             }
             let facts_added = self.add_facts(&source, &filing, &background);
-            let Draft { index, source_ref, rejected: rejected_facts, .. } = filing.draft;
+            let Draft { index, source_ref, rejected: rejected_facts, model_facts, model_failure, .. } = filing.draft;
             let (source_ref, source_id) = (Some(source_ref), Some(source.id));
             results.push((
                 source.number,
-                ItemResult { index, status, source_ref, source_id, facts_added, rejected_facts, error: None },
+                ItemResult {
+                    index,
+                    status,
+                    source_ref,
+                    source_id,
+                    facts_added,
+                    rejected_facts,
+                    model_facts,
+                    model_failure,
+                    error: None,
+                },
             ));
         }
         self.write(transaction, &background).await?;
@@ -116,7 +126,7 @@ impl<'a> Intake<'a> {
             valid_at: draft.moment.instant,
             learned_at: self.now,
             ingested_by: self.caller.name().to_owned(),
-            is_read_by_model: draft.is_read_by_model,
+            read_by_model: draft.read_by_model,
             corrects: draft.corrects,
         };
         // A call rarely names its own account, and a file's name may be its only title.

@@ -28,7 +28,7 @@ pub(crate) struct StoredSource {
     pub valid_at: DateTime<Utc>,
     pub learned_at: DateTime<Utc>,
     pub ingested_by: String,
-    pub is_read_by_model: bool,
+    pub read_by_model: usize,
     pub corrects: Option<i64>,
 }
 
@@ -47,10 +47,10 @@ pub(crate) async fn insert(transaction: &mut Transaction, sources: &[StoredSourc
         add_row(&mut cells, params![number, id, origin, version, is_current, source_ref, body_hash, characters]);
         let StoredSource { source_type, metadata, valid_at, learned_at, ingested_by, .. } = source;
         add_row(&mut cells, params![Word(source_type), Json(metadata), valid_at, learned_at, ingested_by]);
-        add_row(&mut cells, params![source.is_read_by_model, source.corrects]);
+        add_row(&mut cells, params![source.read_by_model, source.corrects]);
     }
     let head = "INSERT INTO brain_sources (number, id, origin, version, is_current, source_ref, body_hash, characters,
-                source_type, metadata, valid_at, learned_at, ingested_by, is_read_by_model, corrects)";
+                source_type, metadata, valid_at, learned_at, ingested_by, read_by_model, corrects)";
     transaction.insert_many(head, 15, &cells, "").await.map(drop)
 }
 
@@ -69,11 +69,9 @@ pub(crate) async fn retire(transaction: &mut Transaction, numbers: &[i64]) -> Re
     transaction.execute(&sql, &[]).await.map(drop)
 }
 
-pub(crate) async fn mark_read_by_model(transaction: &mut Transaction, number: i64) -> Result<()> {
-    transaction
-        .execute("UPDATE brain_sources SET is_read_by_model = 1 WHERE number = $1", params![number])
-        .await
-        .map(drop)
+pub(crate) async fn mark_read_by_model(transaction: &mut Transaction, number: i64, characters: usize) -> Result<()> {
+    let sql = "UPDATE brain_sources SET read_by_model = $2 WHERE number = $1";
+    transaction.execute(sql, params![number, characters]).await.map(drop)
 }
 
 /// The current version of each of these origins that has one.
@@ -199,6 +197,17 @@ pub(crate) async fn record_forgetting(
     transaction.execute(sql, params![source.id, source.origin, reason, by, Word(via), at]).await.map(drop)
 }
 
+/// Those of the origins that were forgotten, and have not been sent again since.
+#[cfg(feature = "files")]
+pub(crate) async fn forgotten_among(connection: &mut Connection, origins: &[i64]) -> Result<Vec<i64>> {
+    let sql = format!(
+        "SELECT origin FROM brain_forgotten_sources f WHERE origin IN ({})
+         AND NOT EXISTS (SELECT 1 FROM brain_sources s WHERE s.origin = f.origin)",
+        listed(origins)
+    );
+    connection.all(&sql, &[]).await?.iter().map(|row| row.at(0)).collect()
+}
+
 /// Who had the source forgotten, and when.
 pub(crate) async fn forgetting(connection: &mut Connection, id: Uuid) -> Result<Option<(String, DateTime<Utc>)>> {
     let sql = "SELECT forgotten_by, forgotten_at FROM brain_forgotten_sources WHERE id = $1";
@@ -224,7 +233,7 @@ fn source(row: &Row) -> Result<StoredSource> {
         valid_at: row.get("valid_at")?,
         learned_at: row.get("learned_at")?,
         ingested_by: row.get("ingested_by")?,
-        is_read_by_model: row.get("is_read_by_model")?,
+        read_by_model: row.get("read_by_model")?,
         corrects: row.get("corrects")?,
     })
 }

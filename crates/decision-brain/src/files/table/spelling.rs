@@ -3,12 +3,15 @@
 //! `1.234` and `01/02/2026` say nothing by themselves, but the other cells of the same file usually do.
 
 use chrono::{Days, NaiveDate};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::Grid;
 use crate::files::{Cause, dates, pattern};
 
 /// Which mark stands before the decimals in a table's figures.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum DecimalMark {
     /// As in 1,234.5.
@@ -18,7 +21,8 @@ pub enum DecimalMark {
 }
 
 /// Which comes first in a table's dates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum DateOrder {
     /// As in 31/01/2026.

@@ -1,0 +1,134 @@
+//! `ingest`: reads files and folders into the brain.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use mcp_core::cli::output;
+use mcp_core::{Error, Result};
+
+use super::Invocation;
+use crate::brief::wording::counted;
+use crate::files::{DateOrder, DecimalMark, ReadOptions};
+use crate::{IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
+
+/// With more new sources than this, only the totals are printed.
+const MAX_SOURCES_LISTED: usize = 40;
+const SOME_FILE_FAILED: u8 = 2;
+const MODEL_FAILED: u8 = 75;
+
+/// The arguments of `ingest`.
+#[derive(clap::Args)]
+#[command(after_help = "Exit status: 0; 2 if some file could not be read; 75 if the model did not finish one.")]
+pub struct Files {
+    /// Markdown, text, HTML, .eml, .mbox, .vtt, .srt, .docx, .pdf, .csv, .xlsx, .json, .jsonl, a Slack or X export,
+    /// or a folder or .zip of these
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The type of every source: call, email, note, tweet, doc or research [default: by each file]
+    #[arg(long = "type", value_name = "TYPE", value_parser = source_type)]
+    source_type: Option<SourceType>,
+    /// The customer or investor that the files are about, where they name none
+    #[arg(long, value_name = "NAME")]
+    account: Option<String>,
+    /// How to read 01/02/2026 in a table that does not settle it
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
+    /// How to read 1.234 in a table that does not settle it
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<DecimalMark>,
+    /// Report what would happen, but store nothing and ask no model
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Files {
+    pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        let (brain, caller) = context.open().await?;
+        let Self { paths, source_type, account, dates: date_order, decimal_mark, dry_run } = self;
+        let options = ReadOptions { source_type, account, date_order, decimal_mark };
+        let style =
+            ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}").map_err(Error::internal)?;
+        let bar = ProgressBar::new(0).with_style(style);
+        bar.enable_steady_tick(Duration::from_millis(200));
+        let caller = caller.reporting_to({
+            let bar = bar.clone();
+            move |progress| {
+                bar.set_length(progress.total.unwrap_or_default() as u64);
+                bar.set_position(progress.done as u64);
+                bar.set_message(output::printable(&from_here(&progress.message)));
+            }
+        });
+        let outcome = brain.ingest_paths(&caller, IngestPaths { paths, options, dry_run }).await;
+        bar.finish_and_clear();
+        let outcome = outcome?;
+        if context.json() {
+            output::json(&outcome);
+        } else {
+            report(&outcome);
+        }
+        let is_unfinished = outcome.items.results.iter().any(|result| result.model_failure.is_some());
+        Ok(ExitCode::from(match outcome.items.failed {
+            0 if is_unfinished => MODEL_FAILED,
+            0 => 0,
+            _ => SOME_FILE_FAILED,
+        }))
+    }
+}
+
+fn source_type(name: &str) -> Result<SourceType, String> {
+    let names = || SourceType::ALL.iter().map(|kind| kind.as_str()).collect::<Vec<_>>().join(", ");
+    SourceType::from_name(&name.to_lowercase()).ok_or_else(|| format!("the types are {}", names()))
+}
+
+fn report(IngestedPaths { items, skipped }: &IngestedPaths) {
+    let name = |result: &ItemResult| from_here(result.source_ref.as_deref().unwrap_or_default());
+    let is_news = |result: &&ItemResult| {
+        result.facts_added > 0 || matches!(result.status, ItemStatus::Ingested | ItemStatus::Updated)
+    };
+    let news: Vec<_> = items.results.iter().filter(is_news).collect();
+    if (1..=MAX_SOURCES_LISTED).contains(&news.len()) {
+        let row = |result: &ItemResult| [result.status.to_string(), result.facts_added.to_string(), name(result)];
+        output::table(["status", "facts", "source"], news.into_iter().map(row));
+        output::line("");
+    }
+    for result in &items.results {
+        if let Some(error) = &result.error {
+            let (name, message) = (name(result), from_here(error.message()));
+            let place = if message.starts_with(&name) { String::new() } else { format!("{name}: ") };
+            output::note(format_args!("error: {place}{message}\n  {}", error.recovery()));
+        }
+        for rejected in &result.rejected_facts {
+            output::note(format_args!(
+                "warning: {}: fact {} was rejected: {}",
+                name(result),
+                rejected.index,
+                rejected.reason
+            ));
+        }
+    }
+    let unfinished: Vec<_> =
+        items.results.iter().filter_map(|result| Some((result, result.model_failure.as_ref()?))).collect();
+    if let Some((result, failure)) = unfinished.first() {
+        output::note(format_args!(
+            "warning: the model did not finish {}. The text and the rules' facts are stored; run this again to go on.\n  {}: {}",
+            counted(unfinished.len(), "source"),
+            name(result),
+            failure
+        ));
+    }
+    output::line(format_args!("{}.{}", items.summary(), if items.dry_run { " Nothing was stored." } else { "" }));
+    if let Some(first) = skipped.first() {
+        let count = counted(skipped.len(), "file");
+        output::line(format_args!("Passed over {count} in other formats, such as {}.", from_here(first)));
+    }
+}
+
+/// The text with a path at its start given from the working folder, if it lies below that.
+fn from_here(text: &str) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let below =
+        text.strip_prefix(&*here.to_string_lossy()).and_then(|rest| rest.strip_prefix(std::path::MAIN_SEPARATOR));
+    below.filter(|_| here.is_absolute()).unwrap_or(text).to_owned()
+}

@@ -1,0 +1,13 @@
+//! What a model is asked, and how its answers are checked. Nothing here asks one: the service does.
+
+pub(crate) mod extraction;
+pub(crate) mod grounding;
+pub(crate) mod prose;
+
+use mcp_core::digest::sha256_hex;
+
+/// Users' text between tags that it cannot close, since their name depends on the text.
+fn fenced(name: &str, text: &str) -> String {
+    let tag = format!("{name}-{}", &sha256_hex(text)[..8]);
+    format!("<{tag}>\n{}\n</{tag}>", text.trim())
+}
