@@ -6,6 +6,8 @@ mod codegen;
 mod eval;
 mod interop;
 mod memory;
+mod package;
+mod screenshots;
 pub mod tour;
 pub mod workspace;
 
@@ -23,6 +25,10 @@ enum Task {
     Eval(eval::Eval),
     /// Measure the speed of release builds, beside their peers
     Bench(bench::Bench),
+    /// Take the README's pictures of the web pages
+    Screenshots,
+    /// Install each binary from git and from its packaged crate, and run its demo
+    Package(package::Package),
 }
 
 /// Runs the task that the process's arguments name.
@@ -32,5 +38,7 @@ pub async fn run() -> anyhow::Result<()> {
         Task::Interop(interop) => interop.run().await,
         Task::Eval(eval) => eval.run().await,
         Task::Bench(bench) => bench.run().await,
+        Task::Screenshots => screenshots::take().await,
+        Task::Package(package) => package.run(),
     }
 }

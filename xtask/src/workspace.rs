@@ -45,7 +45,8 @@ pub(crate) fn cargo_bench(name: &str) -> Result<()> {
     run(cargo().args(["bench", "--workspace", "--bench", name]))
 }
 
-fn cargo() -> Command {
+/// Cargo, in the workspace.
+pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // Cargo set these for xtask itself, and a build script that watches one of them would run again.
     let is_ours = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");

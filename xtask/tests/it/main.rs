@@ -2,6 +2,7 @@
 
 mod commands;
 mod manifests;
+mod manual;
 mod tours;
 
 use std::{collections::HashMap, path::PathBuf, sync::Mutex};

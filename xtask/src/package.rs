@@ -1,0 +1,64 @@
+//! `cargo xtask package`: installs each binary as a stranger would, outside the checkout, and runs its main job.
+
+use std::{fs, path::Path, process::Command};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use mcp_core::{
+    cli::output,
+    testing::{self, TestStore},
+};
+
+use crate::workspace::{SERVERS, cache, cargo, root, run};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Args)]
+pub(crate) struct Package {
+    /// Build without optimisations, which is several times quicker
+    #[arg(long)]
+    debug: bool,
+}
+
+impl Package {
+    /// What is installed from git is the last commit.
+    pub(crate) fn run(self) -> Result<()> {
+        let outside = tempfile::tempdir()?;
+        let url = format!("file://{}", root().display());
+        for server in SERVERS {
+            self.install_and_try(server, "git", &["--locked", "--git", &url, server], outside.path())?;
+        }
+        unpack_crates(outside.path())?;
+        // Until it is published, the packaged mcp-core stands in for the registry's.
+        let core = format!("patch.crates-io.mcp-core.path='{}/mcp-core-{VERSION}'", outside.path().display());
+        for server in SERVERS {
+            let folder = format!("{server}-{VERSION}");
+            self.install_and_try(server, "its crate", &["--path", &folder, "--config", &core], outside.path())?;
+        }
+        Ok(())
+    }
+
+    fn install_and_try(&self, server: &str, source: &str, arguments: &[&str], outside: &Path) -> Result<()> {
+        let home = TestStore::sqlite();
+        let mut install = cargo();
+        install.arg("install").args(arguments).args(self.debug.then_some("--debug")).current_dir(outside);
+        run(install.arg("--root").arg(home.folder()).arg("--target-dir").arg(cache("install")?))?;
+        let demo = testing::run(home.command_without_db(home.folder().join("bin").join(server)).arg("demo"));
+        ensure!(demo.code == 0, "{server}'s demo fails when it is installed from {source}: {}", demo.stderr);
+        output::line(format_args!("ok  {server}, from {source}"));
+        Ok(())
+    }
+}
+
+fn unpack_crates(folder: &Path) -> Result<()> {
+    let target = cache("package")?;
+    let package = ["package", "--workspace", "--exclude", "xtask", "--no-verify", "--allow-dirty", "--target-dir"];
+    run(cargo().args(package).arg(&target).current_dir(root()))?;
+    for name in SERVERS.into_iter().chain(["mcp-core"]) {
+        let archive = target.join(format!("package/{name}-{VERSION}.crate"));
+        output::line(format_args!("{name}: {} KiB", fs::metadata(&archive)?.len() >> 10));
+        // With fresh times on the files, cargo cannot take them for those of an earlier run.
+        run(Command::new("tar").arg("-xzmf").arg(&archive).current_dir(folder))?;
+    }
+    Ok(())
+}
