@@ -3,6 +3,7 @@
 
 pub(crate) mod compose;
 mod confidence;
+mod dispute;
 pub(crate) mod evidence;
 mod excerpt;
 mod figure;
@@ -10,6 +11,7 @@ mod footnotes;
 pub(crate) mod question;
 mod ranking;
 pub(crate) mod relevance;
+pub(crate) mod stretch;
 pub(crate) mod wording;
 
 use chrono::{DateTime, Utc};

@@ -113,7 +113,11 @@ impl Brain {
         let Definition { label, holds_many, value_type, .. } = self.definition(predicate);
         let family = predicate.family().replace('_', " ");
         let is_topic = holds_many && value_type == ValueType::Text && !matches!(predicate.family(), "team" | "runway");
-        if is_topic && !label.contains(&family) { format!("{family} ({label})") } else { label }
+        match predicate.topic() {
+            "other" if is_topic => family,
+            _ if is_topic && !label.contains(&family) => format!("{family} ({label})"),
+            _ => label,
+        }
     }
 }
 

@@ -113,6 +113,8 @@ pub(crate) struct Entry {
     pub is_outflow: bool,
     /// A monthly rate, unless its sentence says otherwise.
     pub is_rate: bool,
+    /// The categories that are only a stage on the way, so that a later one follows them without conflict.
+    pub passing: Vec<String>,
     /// A figure that a founder gives in a conversation and a customer does not.
     pub is_confided: bool,
     /// Its place among the declared predicates. Of two readings of the same words, the earlier wins.
@@ -247,6 +249,7 @@ impl Entry {
             about: own.about.or(family.about).unwrap_or(About::Venture),
             timing,
             is_outflow: own.outflow.or(family.outflow).unwrap_or(false),
+            passing: own.passing.clone(),
             is_rate: own.rate.or(family.rate).unwrap_or(false),
             is_confided: own.confided.or(family.confided).unwrap_or(false),
             rank: 0,

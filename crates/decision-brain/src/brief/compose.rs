@@ -5,7 +5,7 @@ use super::evidence::{Evidence, Finding, FoundPassage};
 use super::excerpt::best_excerpt;
 use super::footnotes::Footnotes;
 use super::question::Question;
-use super::wording::{date, escaped, quoted, shortened};
+use super::wording::{date, escaped, quoted, short_name, shortened};
 use super::{Author, Brief, Precedent, figure, ranking};
 use crate::decision::DecisionStatus;
 use crate::document::SourceType;
@@ -79,7 +79,7 @@ fn passages(heading: &str, passages: &[FoundPassage], question: &Question, notes
         let kind = if found.source_type == SourceType::Research { "outside research, " } else { "" };
         let excerpt = quoted(&best_excerpt(&found.passage.text, question));
         let (marker, when) = (notes.cite_passage(found), notes.when(found.valid_at.date_naive()));
-        format!("- {excerpt} {marker}, in {kind}{} {when}.", escaped(&found.source_ref))
+        format!("- {excerpt} {marker}, in {kind}{} {when}.", escaped(short_name(&found.source_ref)))
     };
     let lines: Vec<_> = passages.iter().map(line).collect();
     (!lines.is_empty()).then(|| format!("{heading}\n\n{}", lines.join("\n")))

@@ -109,6 +109,8 @@ pub(crate) struct FoundPassage {
     pub valid_at: DateTime<Utc>,
     /// The share of the question's words that it has, the rarer counting for more.
     pub coverage: f64,
+    /// How near it is in meaning, from 0 to 1. Zero in a search by keyword.
+    pub similarity: f64,
 }
 
 impl Finding {
@@ -160,7 +162,9 @@ pub(crate) fn weigh(facts: Vec<Statement>, yardstick: &Yardstick) -> (Vec<Side>,
     let is_shown = |fact: &Statement| {
         fact.fact.period.is_some()
             || !Position::of(fact).differs(Position::of(&lead), 0.0)
-            || yardstick.differ(fact, &lead) && (lead.day() - fact.day()).abs() <= crate::reconcile::WINDOW_DAYS
+            || yardstick.differ(fact, &lead)
+                && !yardstick.has_moved_on(fact, &lead)
+                && (lead.day() - fact.day()).abs() <= crate::reconcile::WINDOW_DAYS
     };
     let (mut shown, mut earlier) = (Vec::new(), Vec::new());
     for (fact, conflicts) in facts.into_iter().zip(&in_conflict) {
@@ -212,6 +216,10 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
         .collect();
     points.sort_by(|left, right| speaks_of(right).cmp(&speaks_of(left)).then(left.precedence(right)));
     points.dedup_by_key(|point| (point.fact.period, point.value_key()));
+    if let Some(base) = points.iter().find(|point| point.fact.period.is_some() && point.fact.period == question.against)
+    {
+        return vec![base.clone()];
+    }
     let is_part = question.period.as_ref().is_some_and(|asked| Some(asked.period.months()) > length(lead));
     points.truncate(if question.wants_trend() || is_part { LONG_TREND_POINTS } else { TREND_POINTS });
     points
@@ -227,8 +235,13 @@ pub(crate) fn outlook(lead: &Statement, heads: &[Statement]) -> Option<Statement
     ahead.min_by_key(|head| (head.fact.period.is_none(), head.fact.period)).cloned()
 }
 
-/// Groups statements into a list's entries, keeping those that best match the question's telling words.
-pub(crate) fn list_entries(statements: Vec<Statement>, telling: &[String]) -> (Vec<Vec<Statement>>, usize) {
+/// Groups statements into a list's entries, keeping those that best match the question's telling words. Those about
+/// the `named` entities come first.
+pub(crate) fn list_entries(
+    statements: Vec<Statement>,
+    telling: &[String],
+    named: &[i64],
+) -> (Vec<Vec<Statement>>, usize) {
     let matches = |statement: &Statement| {
         let fact = &statement.fact;
         let count = |text: &str| {
@@ -241,7 +254,8 @@ pub(crate) fn list_entries(statements: Vec<Statement>, telling: &[String]) -> (V
     let mut scored: Vec<_> = statements.into_iter().map(|statement| (matches(&statement), statement)).collect();
     let best = scored.iter().map(|(score, _)| *score).max().unwrap_or_default();
     scored.retain(|(score, _)| if best.0 > 0 { score.0 == best.0 } else { *score == best });
-    scored.sort_by(|(_, left), (_, right)| left.precedence(right));
+    let is_elsewhere = |statement: &Statement| !named.contains(&statement.subject);
+    scored.sort_by(|(_, left), (_, right)| is_elsewhere(left).cmp(&is_elsewhere(right)).then(left.precedence(right)));
     let mut entries: Vec<Vec<Statement>> = Vec::new();
     let mut places = HashMap::new();
     for (_, statement) in scored {

@@ -3,6 +3,7 @@
 use mcp_core::search::words;
 
 use super::question::{Question, Role};
+use super::wording::without_markup;
 
 /// A sentence shorter than this is quoted with the one that follows.
 const MIN_EXCERPT_CHARACTERS: usize = 80;
@@ -14,18 +15,22 @@ pub(super) fn best_excerpt(text: &str, question: &Question) -> String {
     let stems: Vec<_> = sentences.iter().map(|sentence| words(sentence)).collect();
     // A word that is in every sentence, such as a speaker's name, says little about which one to quote.
     let rarity = |stem: &String| 1.0 / stems.iter().filter(|sentence| sentence.contains(stem)).count() as f64;
+    let times = question.stems_of(&[Role::Time]);
+    let weight = |stem: &String| rarity(stem) * if times.contains(stem) { 0.2 } else { 1.0 };
     let score = |index: usize| {
-        let found: f64 = wanted.iter().filter(|stem| stems[index].contains(stem)).map(rarity).sum();
+        let found: f64 = wanted.iter().filter(|stem| stems[index].contains(stem)).map(weight).sum();
         found * if sentences[index].starts_with('#') || stems[index].len() < 4 { 0.5 } else { 1.0 }
     };
     let best = (0..sentences.len()).rev().max_by(|&left, &right| score(left).total_cmp(&score(right))).unwrap_or(0);
+    let start_of = |sentence: &str| sentence.as_ptr().addr() - text.as_ptr().addr();
     let mut excerpt = String::new();
-    for sentence in sentences.iter().skip(best) {
-        if excerpt.chars().count() >= MIN_EXCERPT_CHARACTERS && !excerpt.trim_end().ends_with(['?', ':']) {
+    for (index, sentence) in sentences.iter().enumerate().skip(best) {
+        let starts_line = index > best && text[start_of(sentences[index - 1])..start_of(sentence)].contains('\n');
+        let awaits_more = index == best || excerpt.trim_end().ends_with(['?', ':']);
+        if !awaits_more && (starts_line || excerpt.chars().count() >= MIN_EXCERPT_CHARACTERS) {
             break;
         }
-        excerpt += &plain(sentence);
-        excerpt.push(' ');
+        excerpt.extend([&plain(sentence), " "]);
     }
     excerpt
 }
@@ -46,11 +51,9 @@ pub(super) fn sentences(text: &str) -> Vec<&str> {
     sentences
 }
 
-/// A sentence without the Markdown that would only clutter a quotation.
+/// A sentence without the marks of a heading, a list or a quotation.
 fn plain(sentence: &str) -> String {
-    static LINK: std::sync::LazyLock<regex::Regex> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r"!?\[([^\]]*)\]\([^)]*\)").expect("a constant pattern"));
-    let text = LINK.replace_all(sentence, "$1").replace("**", "");
+    let text = without_markup(sentence);
     match text.strip_prefix('#') {
         Some(heading) => format!("{}:", heading.trim_start_matches(['#', ' ']).trim_end_matches(':')),
         None => text.trim_start_matches(['>', ' ']).trim_start_matches("- ").to_owned(),

@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 
 use super::evidence::FoundPassage;
-use super::wording::{age, date, escaped};
+use super::wording::{age, date, escaped, short_name};
 use super::{Citation, NotedContradiction};
 use crate::reconcile::Statement;
 
@@ -84,6 +84,6 @@ impl Footnotes {
         let fact = &statement.fact;
         let speaker = fact.speaker.as_deref().map(|name| format!("by {} ", escaped(name))).unwrap_or_default();
         let kind = if statement.is_research() { "outside research, " } else { "" };
-        format!("{speaker}in {kind}{} {}", escaped(&fact.source_ref), self.when(statement.date()))
+        format!("{speaker}in {kind}{} {}", escaped(short_name(&fact.source_ref)), self.when(statement.date()))
     }
 }

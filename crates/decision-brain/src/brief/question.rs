@@ -8,12 +8,13 @@ use mcp_core::search::words;
 use regex::Regex;
 
 use crate::extract::{AskedPeriod, period_in_question};
+use crate::fact::Period;
 use crate::reconcile::Statement;
 use crate::vocabulary::Vocabulary;
 
 /// Only so many words are searched for cues and names, which keeps a pasted page as quick as a sentence.
 const MAX_WORDS_READ: usize = 60;
-const MAX_PHRASE_WORDS: usize = 4;
+const MAX_CUE_WORDS: usize = 6;
 
 /// A question, read.
 #[derive(Debug, Clone)]
@@ -22,6 +23,8 @@ pub(crate) struct Question {
     /// The day on which it is asked, which is `as_of` if that is given.
     pub today: NaiveDate,
     pub period: Option<AskedPeriod>,
+    /// An earlier period to compare with.
+    pub against: Option<Period>,
     /// Predicates and family prefixes that the vocabulary hears in it, best first.
     pub targets: Vec<String>,
     /// The known entities that it names, other than the company itself.
@@ -86,19 +89,22 @@ impl Question {
                 targets.push(target);
             }
         }
+        let (period, against) = periods_in(text, today);
         let mut question = Self {
             text: text.to_owned(),
             today,
-            period: period_in_question(text, today),
+            period,
+            against,
             targets,
             names: Vec::new(),
             proposal: proposal.map(str::to_owned),
             tokens: text.split_whitespace().filter_map(Token::new).collect(),
         };
-        if question.period.is_some() {
+        if question.period.is_some() || against.is_some() {
             question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = Role::Time);
         }
         question.mark_cues(vocabulary);
+        question.mark_speakers();
         question
     }
 
@@ -111,10 +117,11 @@ impl Question {
         wants_caution => r"defen[ds]\w*|safe\w*|conservative\w*|worst|promise|rely|count\ on|afford",
         /// Whether it asks what was said or why, which only the sources' own words can tell.
         wants_account => r"why|summar\w+|explain|describe|defin\w+|mean|means|sa(?:y|ys|id)|think|thought|discuss\w*|talk\w*
-            |opinions?|decid\w+|conclu\w+|propose[ds]?|suggest\w*|recommend\w*|(?:dis)?agree[ds]?|happened
+            |opinions?|mention\w*|presentations?|decisions?|learn\w*|decid\w+|conclu\w+|propose[ds]?|suggest\w*|recommend\w*|(?:dis)?agree[ds]?|happened
             |how\ (?:do|does|did|can|could|should|would|to)",
         /// Whether it asks for a name or a place, which no figure gives.
         wants_name => r"^[[:space:][:punct:]]*(?:who|whom|whose|where\ (?:do|did|does|are)|which)",
+        weighs_rivals => r"main|most|more|top|bigge\w+|real|why|reason|or",
         asks_why_we_lose => r"los(?:e|es|ing|t)|cost(?:s|ing)?\ us|kill\w*|block\w*|stall\w*",
         asks_advice => r"^[[:space:][:punct:]]*(?:should|shall|can\ we|could\ we|is\ it\ (?:safe|wise|time))",
         joins_topics => r"and|versus|vs|compar\w+",
@@ -123,6 +130,15 @@ impl Question {
         asks_who => r"^[[:space:][:punct:]]*who|which\ (?:accounts?|customers?|prospects?|companies|leads?|deals?)",
         wants_overview => r"how\ (?:are\ we|is\ (?:the\ )?(?:business|company|it)|are\ things)|overview|where\ do\ we\ stand
             |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
+    }
+
+    /// The end of a deal that it asks about, which its verb names in another form.
+    pub(crate) fn outcome(&self) -> Option<&'static str> {
+        self.tokens.iter().flat_map(|token| &token.stems).find_map(|stem| match stem.as_str() {
+            "win" | "sign" | "close" => Some("won"),
+            "lose" => Some("lost"),
+            _ => None,
+        })
     }
 
     /// Whether what is proposed costs money, so that the runway bears on it.
@@ -151,10 +167,10 @@ impl Question {
         self.proposal.is_some() || self.asks_advice()
     }
 
-    /// Every run of up to four words, as where it starts and how many words it has, the longest first.
-    pub(crate) fn phrases(&self) -> Vec<(usize, usize)> {
+    /// Every run of up to `longest` words, as where it starts and how many words it has, the longest first.
+    pub(crate) fn phrases(&self, longest: usize) -> Vec<(usize, usize)> {
         let count = self.tokens.len().min(MAX_WORDS_READ);
-        let lengths = (1..=MAX_PHRASE_WORDS.min(count)).rev();
+        let lengths = (1..=longest.min(count)).rev();
         lengths.flat_map(|length| (0..=count - length).map(move |start| (start, length))).collect()
     }
 
@@ -196,13 +212,26 @@ impl Question {
         before.is_some_and(|link| ["of", "for", "from", "in", "at", "per", "does"].contains(&&*link.written))
     }
 
+    /// In "What do customers say about the trial?" the customers are no part of the topic.
+    fn mark_speakers(&mut self) {
+        static SPEAKERS: LazyLock<Vec<String>> =
+            LazyLock::new(|| words("customers clients prospects users people team group"));
+        for index in 1..self.tokens.len() {
+            let [token, next] = &mut self.tokens[index - 1..=index] else { continue };
+            let is_speaking = next.role == Role::Framing && !next.stems.is_empty();
+            if token.role == Role::Open && is_speaking && token.stems.iter().all(|stem| SPEAKERS.contains(stem)) {
+                token.role = Role::Framing;
+            }
+        }
+    }
+
     /// Marks the shortest phrases in which the vocabulary hears something.
     fn mark_cues(&mut self, vocabulary: &Vocabulary) {
         if self.targets.is_empty() {
             return;
         }
         let mut heard: Vec<(usize, usize, Vec<String>)> = Vec::new();
-        for (start, length) in self.phrases().into_iter().rev() {
+        for (start, length) in self.phrases(MAX_CUE_WORDS).into_iter().rev() {
             let mut targets = vocabulary.asked_about(&self.phrase((start, length)));
             let inner = heard.iter().filter(|(from, to, _)| start <= *from && *to <= start + length);
             inner.for_each(|(_, _, known)| targets.retain(|target| !known.contains(target)));
@@ -213,6 +242,27 @@ impl Question {
             }
         }
     }
+}
+
+/// The period that is asked about, and an earlier one to compare it with: "March against January", "since 2024".
+fn periods_in(text: &str, today: NaiveDate) -> (Option<AskedPeriod>, Option<Period>) {
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(" (?:and|vs\\.?|versus|with|to|than|against|since) ").expect("a constant pattern"));
+    let compared = LINK.find_iter(text).take(8).find_map(|link| {
+        let second = period_in_question(&text[link.end()..], today)?;
+        let Some(first) = period_in_question(&text[..link.start()], today) else {
+            return (link.as_str() == " since ").then_some((None, Some(second.period)));
+        };
+        // In "January and March 2022" the year belongs to both.
+        let first = if second.is_relative {
+            first
+        } else {
+            period_in_question(&text[..link.start()], second.period.last_day())?
+        };
+        let (earlier, later) = if first.period < second.period { (first, second) } else { (second, first) };
+        (earlier.period != later.period).then_some((Some(later), Some(earlier.period)))
+    });
+    compared.unwrap_or_else(|| (period_in_question(text, today), None))
 }
 
 /// Whether a stem only makes a sentence a question, or is a word for the figure as a whole.
@@ -280,6 +330,20 @@ mod tests {
             let question = read(text);
             let found: Vec<_> = question.qualifiers().iter().map(|token| token.written.as_str()).collect();
             assert_eq!(found, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_comparison_has_a_later_and_an_earlier_period() {
+        for (text, expected) in [
+            ("How did revenue in March 2025 compare with March 2024?", [Some("2025-03"), Some("2024-03")]),
+            ("How did revenue change from January to March 2022?", [Some("2022-03"), Some("2022-01")]),
+            ("How has revenue grown since Q1 2024?", [None, Some("2024-Q1")]),
+            ("What were revenue and profit in May 2024?", [Some("2024-05"), None]),
+        ] {
+            let question = read(text);
+            let found = [question.period.map(|asked| asked.period), question.against];
+            assert_eq!(found, expected.map(|period| period.map(|period| period.parse().unwrap())), "{text}");
         }
     }
 

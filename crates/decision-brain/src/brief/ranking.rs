@@ -1,10 +1,12 @@
 //! Words the findings that have many entries: signals ranked by voices, and plain lists.
 
+use super::dispute::disagreement;
 use super::evidence::{List, Ranked, Ranking};
-use super::figure::disagreement;
 use super::footnotes::Footnotes;
 use super::question::Question;
-use super::wording::{age, capitalised, counted, date, escaped, joined, quoted, shortened, value_with_condition};
+use super::wording::{
+    age, capitalised, counted, date, escaped, joined, quoted, short_name, shortened, value_with_condition,
+};
 use crate::fact::Modality;
 use crate::names::VENTURE;
 use crate::reconcile::ladder::SignalStatus;
@@ -21,7 +23,13 @@ pub(super) fn ranked_paragraphs(ranking: &Ranking, notes: &mut Footnotes) -> Vec
     let label = escaped(&ranking.label);
     let leaders = leaders(ranking);
     let verdict = match (&ranking.entries[1..], &leaders[..]) {
-        ([], _) => format!("**{}: {}**, from {voices} {markers}.", capitalised(&label), escaped(&first.name)),
+        ([], _) => {
+            let article = if label.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
+            format!(
+                "**{} has come up as {article} {label}**, from {voices} {markers}.",
+                escaped(&capitalised(&first.name))
+            )
+        }
         ([second, ..], [_]) => format!(
             "**The {label} heard most is {}**, from {voices} {markers}. Next is {}, with {} {}.",
             escaped(&first.name),
@@ -63,14 +71,30 @@ pub(super) fn ranked_recommendation(ranking: &Ranking) -> String {
 
 /// The paragraphs on a list.
 pub(super) fn listed_paragraphs(list: &List, notes: &mut Footnotes) -> Vec<String> {
-    let entries = list.entries.iter().zip(&list.entry_labels);
-    let mut lines: Vec<_> = entries.map(|(entry, label)| listed_line(label.as_deref(), entry, notes)).collect();
-    let mut paragraphs = if lines.len() == 1 {
+    let is_single = list.entries.len() == 1;
+    let entries: Vec<_> = list.entries.iter().zip(&list.entry_labels).collect();
+    // Two prices in one sentence need it quoted only once.
+    let place =
+        |entry: &[Statement]| (entry[0].source, entry[0].fact.span, entry[0].subject, entry[0].fact.predicate.clone());
+    let runs = entries.chunk_by(|(one, _), (other, _)| place(one) == place(other));
+    let mut lines: Vec<_> = runs
+        .map(|run| {
+            let label = match (run[0].1, is_single) {
+                (Some(own), true) if !own.contains(&list.label) && list.label != "fact" => {
+                    Some(format!("{} ({own})", list.label))
+                }
+                (None, true) if run[0].0[0].subject == VENTURE => Some(list.label.clone()),
+                (own, _) => own.clone(),
+            };
+            listed_line(label.as_deref(), &Vec::from_iter(run.iter().map(|(entry, _)| entry.as_slice())), notes)
+        })
+        .collect();
+    let mut paragraphs = if is_single {
         lines
     } else {
         lines.extend((list.left_out > 0).then(|| format!("And {} more, stated earlier.", list.left_out)));
         let lines: Vec<_> = lines.iter().map(|line| format!("- {line}")).collect();
-        vec![format!("{} on record, the latest first:", capitalised(&escaped(&plural(&list.label)))), lines.join("\n")]
+        vec![format!("{} on record:", capitalised(&escaped(&plural(&list.label)))), lines.join("\n")]
     };
     paragraphs.extend(list.disputes.iter().filter_map(|figure| disagreement(figure, notes)));
     paragraphs
@@ -134,34 +158,37 @@ fn lost_deals(ranking: &Ranking, notes: &mut Footnotes) -> Option<String> {
     Some(format!("**Deals lost.** {}", sentences.join(" ")))
 }
 
-fn listed_line(label: Option<&str>, entry: &[Statement], notes: &mut Footnotes) -> String {
-    let (lead, fact) = (&entry[0], &entry[0].fact);
-    let value = shortened(&value_with_condition(fact), MAX_VALUE_CHARACTERS);
+/// One line for some entries that share a quote.
+fn listed_line(label: Option<&str>, entries: &[&[Statement]], notes: &mut Footnotes) -> String {
+    let (lead, fact) = (&entries[0][0], &entries[0][0].fact);
+    let values: Vec<_> =
+        entries.iter().map(|entry| shortened(&value_with_condition(&entry[0].fact), MAX_VALUE_CHARACTERS)).collect();
     let subject = (lead.subject != VENTURE).then_some(fact.subject.as_str());
     let about = subject.into_iter().chain(label).collect::<Vec<_>>().join(", ");
     // Such a value is only the speaker's words again.
-    let is_wordy = fact.value.as_text().is_some_and(|text| text.len() * 2 > fact.verbatim_quote.len());
-    let mut headline = capitalised(&match (about.is_empty(), is_wordy && label.is_some()) {
-        (true, _) => value.clone(),
-        (false, true) => about,
-        (false, false) => format!("{about}: {value}"),
-    });
+    let is_wordy =
+        fact.value.as_text().is_some_and(|text| text.len() > 24 && text.len() * 2 > fact.verbatim_quote.len());
+    let mut headline = match (about.is_empty(), is_wordy) {
+        (_, true) => about,
+        (true, false) => joined(&values),
+        (false, false) => format!("{about}: {}", joined(&values)),
+    };
+    let markers = notes.cite_all(entries.iter().flat_map(|entry| entry.iter().take(MAX_CITED_PER_ENTRY)));
+    let (quote, provenance) = (quoted(&fact.verbatim_quote), notes.provenance(lead));
+    if headline.is_empty() {
+        return format!("{quote} {markers}, stated {provenance}.");
+    }
     headline.extend(fact.period.map(|period| format!(" ({})", period.in_words())));
     let is_planned = fact.modality == Modality::Forecast && fact.predicate.family() != "commitment";
     let status = if is_planned { ", planned" } else { "" };
-    let markers = notes.cite_all(entry.iter().take(MAX_CITED_PER_ENTRY));
-    // A short value, such as a price, needs its sentence to say what it is the price of.
-    let adds_something = !is_wordy || label.is_some();
-    let quote = if adds_something { format!(": {}", quoted(&fact.verbatim_quote)) } else { ".".to_owned() };
     format!(
-        "**{}**{status} {markers}, stated {}{quote}",
-        escaped(headline.trim_end_matches('.')),
-        notes.provenance(lead)
+        "**{}**{status} {markers}, stated {provenance}: {quote}",
+        escaped(capitalised(&headline).trim_end_matches('.'))
     )
 }
 
 fn voice_name(statement: &Statement) -> &str {
-    statement.fact.account.as_deref().unwrap_or(&statement.fact.source_ref)
+    statement.fact.account.as_deref().unwrap_or(short_name(&statement.fact.source_ref))
 }
 
 fn rung(status: SignalStatus) -> String {

@@ -14,6 +14,10 @@ use crate::reconcile::Statement;
 use crate::vocabulary::Vocabulary;
 
 const MAX_LEADING_PASSAGES: usize = 4;
+/// The share of a short question that a passage must have, to answer it.
+const ENOUGH_COVERAGE: f64 = 0.52;
+/// How near in meaning a passage must be, to answer in other words.
+const ENOUGH_SIMILARITY: f64 = 0.38;
 const MAX_CONTEXT_PASSAGES: usize = 2;
 
 /// Whether the facts leave some of the question open.
@@ -25,7 +29,7 @@ pub(crate) fn needs_passages(question: &Question, findings: &[Finding]) -> bool 
 /// are facts on the question's topic that do not answer it.
 pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocabulary: &Vocabulary) -> bool {
     let (cues, open) = (question.stems_of(&[Role::Cue]), question.stems_of(&[Role::Open]));
-    if cues.is_empty() || open.len() > 1 || question.wants_account() && !open.is_empty() {
+    if cues.is_empty() || open.len() > 2 || question.wants_account() && !open.is_empty() && !question.wants_reasons() {
         return is_in_time(found, question);
     }
     // With little else to go by, a passage on something else is no answer, however near in meaning.
@@ -48,12 +52,53 @@ pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statem
         && statements.any(|sentence| is_on_topic(sentence) && !is_read(sentence))
 }
 
-/// Whether the best of the passages has enough of the question. No passage has all of a long one.
-pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question, mode: Mode) -> bool {
-    let open = question.stems_of(&[Role::Open]).len();
+/// Whether the passages have enough of the question. No one passage has all of a long one.
+pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question) -> bool {
+    let stated: HashSet<_> =
+        passages.iter().flat_map(|found| words(&format!("{} {}", found.passage.text, found.source_ref))).collect();
+    let open = question.tokens.iter().enumerate().filter(|(_, token)| token.role == Role::Open);
+    let (found, absent): (Vec<_>, Vec<_>) =
+        open.partition(|(_, token)| token.stems.iter().all(|stem| stated.contains(stem)));
+    if found.len() <= 2
+        && absent.iter().any(|(place, token)| *place > 0 && token.is_capitalised() && token.names_something())
+    {
+        // Nothing on "the office" answers a question on "the Berlin office".
+        return false;
+    }
     let length = question.stems_of(&[Role::Open, Role::Cue, Role::Name]).len();
-    let enough = if question.wants_account() { 0.3 } else { 0.45 } * (3.0 / length.max(3) as f64).sqrt();
-    open == 0 || mode == Mode::Hybrid || passages.iter().any(|found| found.coverage >= enough)
+    // One word of two is half a question, however rare it is.
+    let enough = if length == 2 && !question.wants_account() {
+        0.75
+    } else {
+        ENOUGH_COVERAGE * (3.0 / length.max(3) as f64).sqrt()
+    };
+    // A question on what was said puts much of it in its own words.
+    let is_touched_on =
+        found.len() >= 2 || found.len() > absent.len() || question.wants_reasons() && !question.targets.is_empty();
+    found.len() + absent.len() == 0
+        || passages
+            .iter()
+            .any(|passage| !found.is_empty() && passage.coverage >= enough || passage.similarity >= ENOUGH_SIMILARITY)
+        || question.wants_account() && is_touched_on
+}
+
+/// For a question of fact, keeps the passages that have all of it in one sentence or, with none, those near the best.
+pub(crate) fn keep_the_closest(passages: &mut Vec<FoundPassage>, question: &Question) {
+    if question.wants_account() {
+        return;
+    }
+    let wanted = question.stems_of(&[Role::Open, Role::Cue]);
+    let has_it_all = |found: &FoundPassage| {
+        let statements = sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
+        wanted.len() > 1 && statements.map(words).any(|stems| wanted.iter().all(|stem| stems.contains(stem)))
+    };
+    let best = |measure: fn(&FoundPassage) -> f64| passages.iter().map(measure).fold(f64::MIN_POSITIVE, f64::max);
+    let (coverage, similarity) = (best(|found| found.coverage), best(|found| found.similarity));
+    if passages.iter().any(has_it_all) {
+        passages.retain(has_it_all);
+    } else {
+        passages.retain(|found| found.coverage >= 0.6 * coverage || found.similarity >= 0.8 * similarity);
+    }
 }
 
 /// Decides what leads, and notes what was looked for in vain. `missing` are the topics that have no facts.
@@ -70,6 +115,12 @@ pub(crate) fn arrange(
     let mut qualifiers = question.qualifiers();
     qualifiers
         .retain(|token| is_figure && !question.is_decision() && token.stems.iter().any(|stem| open.contains(stem)));
+    // A metric has parts, such as a region's, but "our runway for the board" is still our runway.
+    if question.speaks_of_us()
+        && findings.first().is_some_and(|finding| finding.lead().fact.predicate.family() != "metric")
+    {
+        qualifiers.clear();
+    }
     let owners = question.names.iter().filter(|named| named.is_owner).map(|named| named.written.as_str());
     let strangers = qualifiers.iter().filter(|token| token.names_something()).map(|token| token.written.as_str());
     let owners: Vec<_> = owners.filter(|_| findings.is_empty()).chain(strangers).collect();
@@ -87,6 +138,11 @@ pub(crate) fn arrange(
     );
     gaps.extend(missing.iter().filter(|_| !findings.is_empty()).map(|label| absence(question, label, &[])));
     let is_broken_out = |found: &FoundPassage| qualifiers.iter().any(|token| states_figure_for(found, token, question));
+    // No price on record is the price of the Voyager, if none of them names it.
+    let is_unmatched = |token: &Token| {
+        token.role == Role::Open && token.names_something() && token.stems.iter().any(|stem| open.contains(stem))
+    };
+    let names_another = question.tokens.iter().skip(1).any(is_unmatched);
     let passages_lead = match findings.first() {
         None => true,
         Some(_) if passages.iter().any(is_broken_out) && !question.wants_account() => {
@@ -96,7 +152,7 @@ pub(crate) fn arrange(
         Some(Finding::Ranking(_)) => question.wants_account() && open.len() > 1,
         Some(_) if question.is_decision() => false,
         Some(Finding::List(_)) => {
-            question.wants_reasons() || question.wants_account() && !open.is_empty() || open.len() > 2
+            question.wants_reasons() || question.wants_account() && !open.is_empty() || open.len() > 2 || names_another
         }
         Some(Finding::Figure(figure)) => {
             let is_number = figure.sides[0][0].fact.value.as_quantity().is_some();

@@ -1,6 +1,9 @@
 //! Dates, ages, values and quotes as an analyst writes them.
 
+use std::sync::LazyLock;
+
 use chrono::NaiveDate;
+use regex::Regex;
 
 use crate::fact::{Fact, Modality};
 use crate::names::VENTURE;
@@ -25,6 +28,13 @@ pub(crate) fn age(day: NaiveDate, today: NaiveDate) -> String {
         days @ 61..730 => format!("{} months ago", (days as f64 / 30.44).round()),
         days => format!("{} years ago", days / 365),
     }
+}
+
+/// A file's name without its folders. Any other name stays whole.
+pub(crate) fn short_name(source_ref: &str) -> &str {
+    let is_path = source_ref.starts_with('/') || source_ref.get(1..3) == Some(":\\");
+    let file = source_ref.split('#').next().unwrap_or_default();
+    file.rfind(['/', '\\']).filter(|_| is_path).map_or(source_ref, |slash| &source_ref[slash + 1..])
 }
 
 /// "1 voice", "3 voices".
@@ -80,7 +90,11 @@ pub(crate) fn value_with_condition(fact: &Fact) -> String {
 
 /// "runway" for the company itself, else "Acme's runway".
 pub(crate) fn owned_label(statement: &Statement, label: &str) -> String {
-    if statement.subject == VENTURE { label.to_owned() } else { format!("{}'s {label}", statement.fact.subject) }
+    match statement.subject {
+        VENTURE if statement.fact.predicate.family() == "icp" => format!("the {label}"),
+        VENTURE => label.to_owned(),
+        _ => format!("{}'s {label}", statement.fact.subject),
+    }
 }
 
 /// Why the sides of a disagreement cannot all be true, as plain text.
@@ -112,7 +126,16 @@ pub(crate) fn is_or_are(label: &str) -> &'static str {
 
 /// A source's words on one line, in quotation marks, cut short if long, and safe in Markdown.
 pub(crate) fn quoted(text: &str) -> String {
-    format!("“{}”", escaped(&shortened(text, MAX_QUOTED_CHARACTERS)))
+    format!("“{}”", escaped(&shortened(&without_markup(text), MAX_QUOTED_CHARACTERS)))
+}
+
+/// Text without the links, tags and bold marks that would only clutter a quotation.
+pub(crate) fn without_markup(text: &str) -> String {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"!?\[([^\]]*)\]\([^)]*\)|\*\*|</?(?:font|span|b|i|em|strong|sup|br)(?: [^<>]*)?/?>")
+            .expect("a constant pattern")
+    });
+    MARKUP.replace_all(text, "$1").into_owned()
 }
 
 /// Text on one line, cut at a word if it has more than `limit` characters.

@@ -4,7 +4,7 @@ use mcp_core::cli::output;
 use mcp_core::page::Paging;
 use uuid::Uuid;
 
-use crate::brief::wording::{capitalised, date, shortened, unescaped};
+use crate::brief::wording::{capitalised, date, shortened, unescaped, without_markup};
 use crate::{Brief, Contradiction, Decision, Inbox};
 
 const LINE_WIDTH: usize = 100;
@@ -27,8 +27,13 @@ pub(super) fn brief(brief: &Brief) {
     }
     output::line(format_args!("Confidence: {:.2}\n", brief.confidence));
     for citation in &brief.citations {
-        let (day, quote) = (citation.valid_at.date_naive(), shortened(&citation.quote, QUOTE_CHARACTERS));
-        paragraph("", &format!("[{}] {}, {day}: “{quote}”", citation.marker, citation.source_ref));
+        let (day, quote) =
+            (citation.valid_at.date_naive(), shortened(&without_markup(&citation.quote), QUOTE_CHARACTERS));
+        let place = match citation.fact {
+            Some(_) => format!("“{quote}”"),
+            None => format!("characters {} to {}", citation.span.start, citation.span.end),
+        };
+        paragraph("", &format!("[{}] {}, {day}: {place}", citation.marker, citation.source_ref));
     }
 }
 

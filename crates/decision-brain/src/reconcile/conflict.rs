@@ -19,6 +19,8 @@ pub(crate) struct Yardstick {
     pub tolerance: f64,
     /// What a person has ruled may stand side by side.
     pub accepted: Vec<Position>,
+    /// The categories that a later one follows without conflict, as a deal's pilot is followed by its contract.
+    pub passing: Vec<String>,
 }
 
 /// The facts that take one side of a disagreement, the leading one first.
@@ -58,6 +60,7 @@ impl Yardstick {
         let is_same_time = left.fact.period.is_some() || (left.day() - right.day()).abs() <= WINDOW_DAYS;
         is_same_time
             && !are_separate_scenarios(left, right)
+            && !self.has_moved_on(left, right)
             && self.differ(left, right)
             && !(self.accepts(left) && self.accepts(right))
     }
@@ -102,6 +105,14 @@ impl Yardstick {
         sides
     }
 
+    /// Whether the earlier of two facts only names a stage on the way.
+    pub(crate) fn has_moved_on(&self, left: &Statement, right: &Statement) -> bool {
+        let is_passing = |earlier: &Statement, later: &Statement| {
+            earlier.day() <= later.day() && self.passing.iter().any(|stage| earlier.fact.value.as_text() == Some(stage))
+        };
+        is_passing(left, right) || is_passing(right, left)
+    }
+
     fn accepts(&self, statement: &Statement) -> bool {
         let tolerance = self.tolerance_for(statement);
         self.accepted.iter().any(|accepted| !accepted.differs(Position::of(statement), tolerance))
@@ -125,7 +136,7 @@ mod tests {
     use crate::reconcile::statement;
 
     fn yardstick() -> Yardstick {
-        Yardstick { tolerance: 0.2, accepted: Vec::new() }
+        Yardstick { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] }
     }
 
     #[test]
@@ -144,6 +155,8 @@ mod tests {
             ("12 max=18", "30", true),
             ("-100", "100", true),
             ("smb", "enterprise", true),
+            ("pilot", "won day=5", false),
+            ("won", "pilot day=5", true),
             ("Mid-Market", "mid-market", false),
             ("100 period=2026-01", "102 period=2026-01 day=300", true),
             ("100 period=2026-01", "200 period=2026-02", false),

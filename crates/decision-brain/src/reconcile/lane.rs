@@ -166,7 +166,7 @@ mod tests {
             for fact in &facts {
                 prop_assert_eq!(summary.outdates(fact), facts.iter().any(|other| outdates(other, fact)));
             }
-            let yardstick = Yardstick { tolerance: 0.2, accepted: Vec::new() };
+            let yardstick = Yardstick { tolerance: 0.2, ..Yardstick::default() };
             prop_assert_eq!(yardstick.witnesses(&facts).is_some(), !yardstick.sides(&facts).is_empty());
             prop_assert!(summary.may_conflict(&facts[0], 0.2) || yardstick.witnesses(&facts).is_none());
         }

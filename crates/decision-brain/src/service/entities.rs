@@ -15,6 +15,7 @@ use super::{Brain, CORRECT, NAMES_LABEL, READ, require_text};
 use crate::codes::ENTITY_NOT_FOUND;
 use crate::fact::SubjectType;
 use crate::names::{VENTURE, is_venture, name_key};
+use crate::reconcile::Statement;
 use crate::store::entities::{self, StoredEntity};
 use crate::store::facts::FactFilter;
 use crate::store::{contradictions, facts};
@@ -149,8 +150,10 @@ impl Brain {
                 "Swap the two ids.",
             ));
         }
+        let statements = facts::of_entity(&mut transaction, merged.key).await?;
         entities::merge(&mut transaction, (merged.key, kept.key), (&request.reason, caller.name(), now())).await?;
-        let (facts_moved, lanes) = self.move_facts(&mut transaction, merged.key, kept.key).await?;
+        let facts_moved = statements.len();
+        let lanes = self.move_facts(&mut transaction, statements, (merged.key, kept.key)).await?;
         let open_contradictions = contradictions::open_in(&mut transaction, &lanes).await?.len();
         let kept = entity(&mut transaction, "keep_id", request.keep_id).await?;
         let entity = described(&mut transaction, vec![kept]).await?.remove(0);
@@ -170,10 +173,14 @@ impl Brain {
         Ok(named.collect::<BTreeSet<_>>().into_iter().collect())
     }
 
-    /// Gives how many facts moved, and the lanes that they are now in.
-    async fn move_facts(&self, transaction: &mut Transaction, from: i64, into: i64) -> Result<(usize, Vec<i64>)> {
+    /// Gives the lanes that the facts are now in.
+    async fn move_facts(
+        &self,
+        transaction: &mut Transaction,
+        mut statements: Vec<Statement>,
+        (from, into): (i64, i64),
+    ) -> Result<Vec<i64>> {
         let (mut revision, mut lanes) = (Revision::default(), BTreeSet::new());
-        let mut statements = facts::of_entity(transaction, from).await?;
         for statement in &mut statements {
             revision.leaves(statement);
             let (old_lane, moved) = (statement.lane, |entity| if entity == from { into } else { entity });
@@ -188,7 +195,7 @@ impl Brain {
             contradictions::move_resolved(transaction, old, new).await?;
         }
         revision.settle(self, transaction, Vec::new()).await?;
-        Ok((statements.len(), lanes.into_iter().map(|(_, new)| new).collect()))
+        Ok(lanes.into_iter().map(|(_, new)| new).collect())
     }
 }
 

@@ -48,10 +48,17 @@ impl Researcher<'_> {
         }
         let is_voiced =
             ["objection:", "pain:", "buying_signal:", "competitor:"].iter().any(|family| target.starts_with(family));
-        let asks_who = self.question.asks_who() && predicate.is_none();
+        let asks_who = self.question.asks_who() && !target.starts_with("competitor:");
+        // "Is price why we lose?" is answered by ranking price among the others.
+        let is_ranked = is_voiced && self.question.names.is_empty() && !asks_who;
+        let target = if is_ranked && self.question.weighs_rivals() {
+            target.split_inclusive(':').next().unwrap_or(target)
+        } else {
+            target
+        };
         let filter = FactFilter { predicates: Some(Predicates::named(target)), ..FactFilter::standing(self.as_of) };
         let label = self.brain.target_label(target);
-        Ok(Vec::from_iter(if is_voiced && self.question.names.is_empty() && !asks_who {
+        Ok(Vec::from_iter(if is_ranked {
             self.ranking(target, filter).await?.map(Finding::Ranking)
         } else {
             self.list(label, filter).await?.map(Finding::List)
@@ -80,7 +87,8 @@ impl Researcher<'_> {
     pub(super) async fn figure(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Figure>> {
         let (question, definition) = (self.question, self.brain.definition(predicate));
         let until = question.period.as_ref().filter(|asked| !asked.is_relative).map(|asked| asked.period);
-        let limit = if question.wants_highest() || question.wants_lowest() { PERIODS_COMPARED } else { PERIODS_READ };
+        let looks_far = question.wants_highest() || question.wants_lowest() || question.against.is_some();
+        let limit = if looks_far { PERIODS_COMPARED } else { PERIODS_READ };
         let mut heads = lanes::heads(&mut self.connection, (subject, predicate), until, self.as_of, limit).await?;
         let mut as_of = self.as_of;
         let mut lead = answering(question, &heads, definition.is_flow).cloned();
@@ -223,7 +231,7 @@ impl Researcher<'_> {
             Some(Vec::from_iter(question.names.iter().map(|named| named.entity))).filter(|named| !named.is_empty());
         let within = self.within_asked_time(filter.clone()).await?;
         let mut statements = facts::recent(&mut self.connection, &within, LIST_FACTS_READ).await?;
-        if !question.names.is_empty() {
+        if !question.names.is_empty() && (filter.predicates.is_some() || question.wants_account()) {
             // Also those that name the entity without being about it: "We lost to Acme", "I will send it to Acme".
             let others =
                 facts::recent(&mut self.connection, &FactFilter { entities: None, ..within }, LIST_FACTS_READ).await?;
@@ -231,7 +239,7 @@ impl Researcher<'_> {
             statements.extend(Vec::from_iter(
                 others.into_iter().filter(|other| question.is_named_in(other) && is_new(other)),
             ));
-        } else if question.speaks_of_us() {
+        } else if question.speaks_of_us() && question.names.is_empty() {
             statements.retain(|statement| statement.subject == VENTURE || !self.is_about_its_company(statement));
         }
         let mut telling = question.stems_of(&[Role::Open, Role::Cue]);
@@ -239,8 +247,9 @@ impl Researcher<'_> {
         if let Some(first) = statements.first().filter(|_| !is_mixed) {
             let offered = self.brain.vocabulary.categories_in(&first.fact.predicate, &question.text);
             telling.extend(mcp_core::search::words(&offered.join(" ")));
+            telling.extend(question.outcome().map(str::to_owned));
         }
-        let (entries, left_out) = list_entries(statements, &telling);
+        let (entries, left_out) = list_entries(statements, &telling, filter.entities.as_deref().unwrap_or_default());
         let lanes: Vec<_> = entries.iter().filter_map(|entry| entry[0].lane).collect();
         let open = contradictions::open_in(&mut self.connection, &lanes).await?;
         let mut disputes = Vec::new();
@@ -252,9 +261,11 @@ impl Researcher<'_> {
                     .filter(|figure| figure.standing != Standing::Agreed),
             );
         }
-        let entry_label = |entry: &Vec<Statement>| match filter.predicates {
-            None => Some(self.brain.full_label(&entry[0].fact.predicate)),
-            Some(_) => is_mixed.then(|| self.brain.definition(&entry[0].fact.predicate).label),
+        let entry_label = |entry: &Vec<Statement>| match (&entry[0].fact.predicate, &filter.predicates) {
+            (predicate, None) => Some(self.brain.full_label(predicate)),
+            (predicate, Some(_)) => {
+                (is_mixed && predicate.topic() != "other").then(|| self.brain.definition(predicate).label)
+            }
         };
         let entry_labels = entries.iter().map(entry_label).collect();
         Ok((!entries.is_empty()).then_some(List { label, entries, entry_labels, left_out, disputes }))

@@ -4,13 +4,16 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use mcp_core::Result;
-use mcp_core::search::{Mode, Query};
+use mcp_core::search::{Hit, Mode, Query};
+use mcp_core::store::Connection;
 
 use super::findings::Researcher;
 use super::{Brain, FACTS, PASSAGES};
 use crate::brief::evidence::{Evidence, Finding, FoundPassage};
 use crate::brief::question::{Question, Role};
 use crate::brief::relevance::{self, arrange};
+use crate::brief::stretch::{Candidate, spread};
+use crate::brief::wording::joined;
 use crate::document::SourceType;
 use crate::fact::Predicate;
 use crate::names::VENTURE;
@@ -18,6 +21,7 @@ use crate::store::facts::{self, FactFilter, predicate_words};
 use crate::store::{lanes, sources};
 
 const MAX_FINDINGS: usize = 4;
+const PASSAGES_WEIGHED: usize = 60;
 const PASSAGES_READ: usize = 16;
 
 impl Brain {
@@ -59,7 +63,26 @@ impl Brain {
             let searched = self.passages(question, findings.is_empty().then_some(&missing), as_of).await?;
             (passages, mode) = (searched.0, Some(searched.1));
         }
-        Ok(arrange(question, findings, passages, &missing, mode))
+        let mut evidence = arrange(question, findings, passages, &missing, mode);
+        if evidence.findings.is_empty()
+            && question.names.is_empty()
+            && question.targets.iter().any(|it| it.starts_with("metric:"))
+        {
+            evidence.gaps.extend(self.figures_on_record(question).await?.filter(|_| as_of.is_none()));
+        }
+        Ok(evidence)
+    }
+
+    /// Names other figures that could be asked for. They are the vocabulary's, so that no source's words are in it.
+    async fn figures_on_record(&self, question: &Question) -> Result<Option<String>> {
+        let series = lanes::series(&mut self.store.read().await?, &[VENTURE], 12).await?;
+        let others =
+            series.iter().filter(|(_, predicate)| !question.targets.iter().any(|target| target == predicate.as_str()));
+        let declared =
+            others.filter_map(|(_, predicate)| self.vocabulary.entry(predicate)).map(|entry| &entry.definition);
+        let labels: Vec<_> =
+            declared.filter(|it| it.value_type.is_quantity()).map(|it| it.label.clone()).take(6).collect();
+        Ok((!labels.is_empty()).then(|| format!("There are figures for {}.", joined(&labels))))
     }
 
     /// The findings of the first stored label that has any. The question's words for it become cues.
@@ -124,23 +147,21 @@ impl Brain {
             let dated = sources::passages_among(&mut self.store.read().await?, &numbers, None, as_of).await?;
             Ok(dated.into_iter().map(|(number, _)| number).collect())
         };
-        let ranking = self.index.search_where(&Query::new(PASSAGES, text.trim()).best(PASSAGES_READ), passing).await?;
+        let count = if question.wants_account() { PASSAGES_WEIGHED } else { PASSAGES_READ };
+        let ranking =
+            self.index.search_where(&Query::new(PASSAGES, text.trim()).best(count).lenient(), passing).await?;
         let connection = &mut self.store.snapshot().await?;
-        let numbers: Vec<_> = ranking.hits.iter().map(|hit| hit.id).collect();
-        let mut stored: HashMap<_, _> = sources::found_passages(connection, &numbers).await?.into_iter().collect();
-        let with_coverage = |hit: &mcp_core::search::Hit| {
-            Some(FoundPassage { coverage: hit.coverage.into(), ..stored.remove(&hit.id)? })
-        };
-        let mut passages: Vec<_> = ranking.hits.iter().filter_map(with_coverage).collect();
+        let mut passages = read_in_order(connection, &ranking.hits, question).await?;
         // What was read as another company's figure, or withdrawn by a person, must not come back as a passage.
         let mut read = Vec::new();
         if sought.is_some() && !question.targets.is_empty() {
             read = facts::in_passages(connection, &passages, &question.targets).await?;
         }
         passages.retain(|found| relevance::bears_on(found, question, &read, &self.vocabulary));
-        if !relevance::answer_between_them(&passages, question, ranking.mode) {
+        if !relevance::answer_between_them(&passages, question) {
             passages.clear();
         }
+        relevance::keep_the_closest(&mut passages, question);
         passages.sort_by_key(|found| found.source_type == SourceType::Research);
         Ok((passages, ranking.mode))
     }
@@ -175,4 +196,26 @@ fn add(findings: &mut Vec<Finding>, found: Vec<Finding>) {
             findings.push(finding);
         }
     }
+}
+
+/// The best of the passages that were found. What was said on a topic is spread over several, and a fact stands in one.
+async fn read_in_order(connection: &mut Connection, hits: &[Hit], question: &Question) -> Result<Vec<FoundPassage>> {
+    let mut numbers: Vec<_> = hits.iter().map(|hit| hit.id).collect();
+    if question.wants_account() {
+        let source_of: HashMap<_, _> =
+            sources::passages_among(connection, &numbers, None, None).await?.into_iter().collect();
+        let candidate =
+            |hit: &Hit| Some(Candidate { number: hit.id, source: *source_of.get(&hit.id)?, score: hit.score });
+        numbers = spread(&Vec::from_iter(hits.iter().filter_map(candidate)), PASSAGES_READ);
+    }
+    let mut stored: HashMap<_, _> = sources::found_passages(connection, &numbers).await?.into_iter().collect();
+    let read = |number: &i64| {
+        let hit = hits.iter().find(|hit| hit.id == *number)?;
+        Some(FoundPassage {
+            coverage: hit.coverage.into(),
+            similarity: hit.similarity.unwrap_or(0.0).into(),
+            ..stored.remove(number)?
+        })
+    };
+    Ok(numbers.iter().filter_map(read).collect())
 }

@@ -256,7 +256,7 @@ impl<'a> Intake<'a> {
     async fn index(&self, transaction: &mut Transaction) -> Result<()> {
         let passages: Vec<_> = (self.passages.iter().zip(&self.passage_texts))
             .filter(|(_, text)| !text.is_empty())
-            .map(|(passage, text)| Document::new(passage.number, text.as_str()).in_sequence(passage.source))
+            .map(|(passage, text)| Document::new(passage.number, text.as_str()))
             .collect();
         self.brain.index.put(transaction, PASSAGES, &passages).await?;
         let texts: Vec<_> = self.statements.iter().map(searchable_text).collect();

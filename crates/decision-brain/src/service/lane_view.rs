@@ -70,6 +70,11 @@ impl Brain {
     pub(super) fn yardstick(&self, sample: &Statement, accepted: &[Statement]) -> Yardstick {
         Yardstick {
             tolerance: self.definition(&sample.fact.predicate).tolerance,
+            passing: self
+                .vocabulary
+                .entry(&sample.fact.predicate)
+                .map(|entry| entry.passing.clone())
+                .unwrap_or_default(),
             accepted: accepted.iter().filter(|fact| fact.lane == sample.lane).map(Position::of).collect(),
         }
     }

@@ -7,7 +7,7 @@ use mcp_core::store::{Connection, Transaction};
 
 use super::Brain;
 use super::lane_view::LaneView;
-use crate::brief::wording::{capitalised, date, owned_label, shortened, value_with_condition};
+use crate::brief::wording::{capitalised, date, owned_label, short_name, shortened, value_with_condition};
 use crate::decision::{ReviewReason, Trouble};
 use crate::fact::FactStatus;
 use crate::reconcile::lane::outdates;
@@ -76,7 +76,9 @@ impl Brain {
         let value = |statement: &Statement| shortened(&value_with_condition(&statement.fact), 120);
         let period = cited.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
         let label = capitalised(&owned_label(cited, &self.full_label(&cited.fact.predicate)));
-        let by = rival.map(|rival| format!(" by {} ({}, {})", value(rival), rival.fact.source_ref, date(rival.date())));
+        let by = rival.map(|rival| {
+            format!(" by {} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
+        });
         let what = match (cited.fate, by) {
             (Some(Fate::Retracted), _) => "has been retracted".to_owned(),
             (Some(Fate::Corrected), _) => "has been superseded by a correction".to_owned(),

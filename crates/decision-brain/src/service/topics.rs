@@ -13,13 +13,14 @@ use crate::names::{VENTURE, name_key};
 use crate::store::entities::{self, AliasMatch};
 use crate::store::facts::{self, predicate_words};
 
+const MAX_NAME_WORDS: usize = 8;
 const MAX_LABELS: usize = 3;
 const MAX_STEMS: usize = 60;
 
 impl Brain {
     /// Finds the entities that the question names, the longest name first.
     pub(super) async fn hear_names(&self, connection: &mut Connection, question: &mut Question) -> Result<()> {
-        let mut phrases = question.phrases();
+        let mut phrases = question.phrases(MAX_NAME_WORDS);
         phrases.retain(|&(start, length)| {
             let tokens = &question.tokens[start..start + length];
             let has_clean_ends =
@@ -92,7 +93,9 @@ impl Brain {
             } else {
                 question.targets.is_empty() && heard == telling.len()
             };
-            if fits && self.definition(&predicate).value_type.is_quantity() {
+            // The vocabulary knows better when "customers" asks for their number.
+            let is_ruled_out = words.len() == 1 && self.vocabulary.entry(&predicate).is_some();
+            if fits && !is_ruled_out && self.definition(&predicate).value_type.is_quantity() {
                 scored.push(((std::cmp::Reverse((unheard == 0, heard, framed)), words.len()), predicate));
             }
         }

@@ -12,6 +12,8 @@ use crate::brief::evidence::FoundPassage;
 use crate::fact::{Fact, FactStatus, Predicate, Span};
 use crate::reconcile::{Fate, Statement, WINDOW_DAYS};
 
+const MAX_PREDICATES_LISTED: usize = 40;
+
 /// Which facts to read. The default is all of them.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct FactFilter {
@@ -134,7 +136,7 @@ pub(crate) async fn stored_predicates(connection: &mut Connection, predicates: &
     let mut conditions = Conditions::default();
     predicates.restrict(&mut conditions, "predicate");
     let sql = format!(
-        "SELECT predicate FROM brain_labels WHERE word = '' AND {} ORDER BY predicate LIMIT 40",
+        "SELECT predicate FROM brain_labels WHERE word = '' AND {} ORDER BY predicate LIMIT {MAX_PREDICATES_LISTED}",
         conditions.sql()
     );
     connection.column(&sql, &conditions.params).await
@@ -267,12 +269,28 @@ pub(crate) async fn latest(
     by_numbers(connection, &numbers).await
 }
 
-/// Some of the latest matching facts. Unlike [`latest`], it leaves ties to the index, and so never sorts them.
+/// Some of the latest matching facts, in no order. It reads each predicate by its index, and so never sorts them all.
 pub(crate) async fn recent(connection: &mut Connection, filter: &FactFilter, limit: usize) -> Result<Vec<Statement>> {
-    let conditions = filter.conditions();
-    let sql =
-        format!("SELECT number FROM brain_facts f WHERE {} ORDER BY valid_at DESC LIMIT {limit}", conditions.sql());
-    select(connection, &format!("f.number IN ({sql})"), &conditions.params).await
+    let mut slices = vec![filter.predicates.clone()];
+    if let Some(family @ Predicates::StartingWith(_)) = &filter.predicates {
+        let stored = stored_predicates(connection, family).await?;
+        if stored.len() < MAX_PREDICATES_LISTED {
+            slices = stored.into_iter().map(|predicate| Some(Predicates::Exactly(predicate))).collect();
+        }
+    }
+    let mut found: Vec<(i64, i64)> = Vec::new();
+    for predicates in slices {
+        let conditions = FactFilter { predicates, ..filter.clone() }.conditions();
+        let sql = format!(
+            "SELECT valid_at, number FROM brain_facts f WHERE {} ORDER BY valid_at DESC LIMIT {limit}",
+            conditions.sql()
+        );
+        for row in connection.all(&sql, &conditions.params).await? {
+            found.push((row.at(0)?, row.at(1)?));
+        }
+    }
+    found.sort_unstable();
+    by_numbers(connection, &Vec::from_iter(found.iter().rev().take(limit).map(|(_, number)| *number))).await
 }
 
 pub(crate) async fn count(connection: &mut Connection, filter: &FactFilter) -> Result<u64> {

@@ -148,7 +148,7 @@ pub(crate) async fn passages_among(
     connection.all(&sql, &conditions.params).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
 }
 
-/// Passages with their sources, by number. `coverage` is left at 0.
+/// Passages with their sources, by number. `coverage` and `similarity` are left at 0.
 pub(crate) async fn found_passages(connection: &mut Connection, numbers: &[i64]) -> Result<Vec<(i64, FoundPassage)>> {
     let sql = format!(
         "SELECT p.*, s.id, s.source_ref, s.source_type, s.valid_at
@@ -164,6 +164,7 @@ pub(crate) async fn found_passages(connection: &mut Connection, numbers: &[i64])
             source_type: row.word("source_type")?,
             valid_at: row.get("valid_at")?,
             coverage: 0.0,
+            similarity: 0.0,
         };
         Ok((row.get("number")?, found))
     };

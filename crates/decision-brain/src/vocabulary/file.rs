@@ -35,6 +35,7 @@ pub(super) struct Declared {
     pub confided: Option<bool>,
     pub in_questions: Option<bool>,
     pub aliases: Vec<String>,
+    pub passing: Vec<String>,
     pub cues: Cues,
     pub negative_cues: Cues,
     pub customer_cues: Cues,
@@ -83,6 +84,7 @@ struct Table {
     confided: Option<bool>,
     in_questions: Option<bool>,
     aliases: Vec<String>,
+    passing: Vec<String>,
     cues: Vec<String>,
     negative_cues: Vec<String>,
     customer_cues: Vec<String>,
@@ -144,6 +146,7 @@ impl Declared {
         self.open = table.open.or(self.open);
         self.outflow = table.outflow.or(self.outflow);
         self.rate = table.rate.or(self.rate);
+        self.passing.extend(table.passing);
         self.confided = table.confided.or(self.confided);
         self.in_questions = table.in_questions.or(self.in_questions);
         self.aliases.extend(table.aliases);

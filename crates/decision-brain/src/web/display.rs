@@ -9,7 +9,7 @@ use crate::fact::{Fact, Modality, Period, Predicate, SubjectType};
 use crate::service::Brain;
 use crate::service::contradictions::Contradiction;
 
-pub(super) use crate::brief::wording::{capitalised, shortened};
+pub(super) use crate::brief::wording::{capitalised, short_name, shortened};
 
 /// "1 fact", "3 facts". Templates hand numbers over by reference, and counts come in several widths.
 pub(super) fn counted(count: impl std::fmt::Display, noun: &str) -> String {
@@ -20,13 +20,6 @@ pub(super) fn counted(count: impl std::fmt::Display, noun: &str) -> String {
 /// "6 Apr 2026". A source's date is a fact about it, so it is never shown as "3 weeks ago".
 pub(super) fn day(moment: &DateTime<Utc>) -> String {
     moment.format("%-d %b %Y").to_string()
-}
-
-/// A file's name without its folders. Any other name stays whole.
-pub(super) fn short_name(source_ref: &str) -> &str {
-    let is_path = source_ref.starts_with('/') || source_ref.get(1..3) == Some(":\\");
-    let file = source_ref.split('#').next().unwrap_or_default();
-    file.rfind(['/', '\\']).filter(|_| is_path).map_or(source_ref, |slash| &source_ref[slash + 1..])
 }
 
 impl Brain {

@@ -1,10 +1,19 @@
 //! The integration tests of decision-brain.
 
+mod briefs;
+#[cfg(feature = "cli")]
+mod commands;
+mod company;
+mod corrections;
+mod decisions;
 #[cfg(feature = "files")]
 mod files;
 #[cfg(feature = "cli")]
 mod folders;
+mod ingest;
+mod listing;
 #[cfg(feature = "cli")]
 mod model;
 #[cfg(feature = "cli")]
 mod pages;
+mod reconcile;

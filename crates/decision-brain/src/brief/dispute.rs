@@ -1,0 +1,158 @@
+//! Words a figure on which the sources disagree: the verdict, the sides, and what to do about it.
+
+use super::evidence::{Figure, Standing};
+use super::figure::{MAX_CITED_PER_SIDE, MAX_SIDES};
+use super::footnotes::Footnotes;
+use super::question::Question;
+use super::wording::{capitalised, counted, escaped, is_or_are, joined, owned_label, quoted, value_with_condition};
+use super::{NotedContradiction, NotedSide};
+use crate::fact::Modality;
+use crate::reconcile::conflict::Side;
+use crate::reconcile::count_voices;
+
+/// The best answer that the disagreement allows, followed by every side, the later statement first.
+pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String {
+    let lead = &figure.sides[0][0];
+    let period = lead.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
+    let (topic, be) = (format!("{}{period}", owned_label(lead, &figure.label)), is_or_are(&figure.label));
+    let cautious = most_cautious(figure).filter(|_| question.wants_caution());
+    let verdict = match (cautious, split_by_condition(figure), best_supported(figure)) {
+        (Some(side), ..) => format!(
+            "The sources disagree on {topic}, and the figure that you can stand behind is {}",
+            side[0].fact.value
+        ),
+        (_, Some((plain, conditional)), _) => {
+            format!(
+                "{topic} {be} {} as things stand, but {}",
+                plain[0].fact.value,
+                value_with_condition(&conditional[0].fact)
+            )
+        }
+        _ if is_restated(figure) => {
+            format!("{topic} {be} now given as {}, which restates an earlier figure", lead.fact.value)
+        }
+        (_, _, Some(side)) => format!("{topic} {be} not settled, but the evidence leans to {}", side[0].fact.value),
+        _ => format!("{topic} {be} not settled"),
+    };
+    let verdict = escaped(&capitalised(&verdict));
+    if cautious.is_none() && split_by_condition(figure).is_some() && figure.sides.len() == 2 {
+        return format!("**{verdict}** {}.", notes.cite_all(figure.sides.iter().map(|side| &side[0])));
+    }
+    let stated = |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
+    let stated: Vec<_> = figure.sides.iter().take(MAX_SIDES).map(stated).collect();
+    let first = if lead.date() > figure.sides[1][0].date() { "The latest statement" } else { "One statement" };
+    format!("**{verdict}.** {first} says {}, against {}.", stated[0], joined(&stated[1..]))
+}
+
+/// Sets the sides next to each other, and notes the contradiction.
+pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+    let Standing::Disputed { id, reason } = &figure.standing else { return None };
+    let lead = &figure.sides[0][0];
+    let mut lines = vec![format!("**Disagreement.** {}\n", weighing(figure))];
+    let mut sides = Vec::new();
+    for side in figure.sides.iter().take(MAX_SIDES) {
+        let cited = &side[..side.len().min(MAX_CITED_PER_SIDE)];
+        let voices = match count_voices(side) {
+            1 => String::new(),
+            voices => format!(", from {voices} independent voices"),
+        };
+        lines.push(format!(
+            "- **{}**{voices} {}. Stated {}: {}",
+            escaped(&capitalised(&value_with_condition(&side[0].fact))),
+            notes.cite_all(cited),
+            notes.provenance(&side[0]),
+            quoted(&side[0].fact.verbatim_quote),
+        ));
+        let markers = cited.iter().map(|statement| notes.marker(statement)).collect();
+        sides.push(NotedSide { value: side[0].fact.value.clone(), markers });
+    }
+    if figure.sides.len() > MAX_SIDES {
+        lines.push(format!("- And {}.", counted(figure.sides.len() - MAX_SIDES, "earlier value")));
+    }
+    notes.contradictions.push(NotedContradiction {
+        id: *id,
+        subject: lead.fact.subject.clone(),
+        predicate: lead.fact.predicate.clone(),
+        period: lead.fact.period,
+        reason: reason.clone(),
+        sides,
+    });
+    Some(lines.join("\n"))
+}
+
+/// What to do about the disagreement, as plain text.
+pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
+    let lead = &figure.sides[0][0];
+    let value = |side: &Side| value_with_condition(&side[0].fact);
+    let cautious = most_cautious(figure).filter(|_| question.wants_caution());
+    match (split_by_condition(figure), cautious, best_supported(figure)) {
+        (Some((plain, conditional)), Some(cautious), _) => format!(
+            "Commit to no more than {}, which holds in either case. Say it in full: {} as things stand, and {}.",
+            cautious[0].fact.value,
+            value(plain),
+            value(conditional),
+        ),
+        (Some((plain, conditional)), None, _) => {
+            format!("Never quote one figure alone: it is {} as things stand, and {}.", value(plain), value(conditional))
+        }
+        (None, Some(cautious), _) => {
+            format!("Until the sources are reconciled, commit only to the more cautious figure, {}.", value(cautious))
+        }
+        (None, None, Some(side)) if lead.fact.period.is_none() => {
+            format!("Work on {}, which has the stronger evidence, and settle the disagreement openly.", value(side))
+        }
+        _ => format!(
+            "Go by the later statement, {}, for now, and check it with its author before you pass it on.",
+            lead.fact.value
+        ),
+    }
+}
+
+/// Why the evidence leans as it does.
+fn weighing(figure: &Figure) -> String {
+    if split_by_condition(figure).is_some() {
+        return "One figure describes things as they stand, and the other hangs on a condition.".to_owned();
+    }
+    if is_restated(figure) {
+        return "The later source restates the figure, so it is the likelier to be right.".to_owned();
+    }
+    let Some(side) = best_supported(figure) else {
+        return "The sides are equally well supported, and nobody has ruled on them.".to_owned();
+    };
+    let others = || figure.sides.iter().filter(|other| other[0].number != side[0].number);
+    let why = if others().all(|other| other[0].is_research()) {
+        "is the company's own word"
+    } else if others().all(|other| count_voices(other) < count_voices(side)) {
+        "has more independent voices"
+    } else {
+        "is stated more firmly"
+    };
+    format!("{} {why}.", escaped(&capitalised(&side[0].fact.value.to_string())))
+}
+
+fn is_restated(figure: &Figure) -> bool {
+    let (first, second) = (&figure.sides[0][0], &figure.sides[1][0]);
+    first.fact.period.is_some() && first.date() > second.date()
+}
+
+fn best_supported(figure: &Figure) -> Option<&Side> {
+    let weight = |side: &Side| {
+        (!side[0].is_research(), count_voices(side), side.iter().map(|statement| statement.fact.evidence_tier).max())
+    };
+    let best = figure.sides.iter().max_by_key(|side| weight(side))?;
+    (figure.sides.iter().filter(|side| weight(side) == weight(best)).count() == 1).then_some(best)
+}
+
+pub(super) fn split_by_condition(figure: &Figure) -> Option<(&Side, &Side)> {
+    let is_conditional = |side: &&Side| side[0].fact.modality == Modality::Conditional;
+    Some((figure.sides.iter().find(|side| !is_conditional(side))?, figure.sides.iter().find(is_conditional)?))
+}
+
+/// The side that promises least.
+fn most_cautious(figure: &Figure) -> Option<&Side> {
+    let topic = figure.sides[0][0].fact.predicate.topic();
+    let is_cost = ["burn", "churn", "cost", "expense", "debt", "cac"].iter().any(|word| topic.contains(word));
+    let sign = if is_cost { -1.0 } else { 1.0 };
+    let measured = figure.sides.iter().filter_map(|side| Some((side, sign * side[0].fact.value.as_quantity()?.number)));
+    measured.min_by(|left, right| left.1.total_cmp(&right.1)).map(|(side, _)| side)
+}

@@ -1,0 +1,191 @@
+//! What `ask` answers, and what it declines to.
+
+use mcp_core::on_both_back_ends;
+use mcp_core::testing::TestStore;
+use serde_json::{Value, json};
+
+use crate::company::{Company, column, mail, note};
+
+on_both_back_ends!(
+    the_sample_company_gets_an_analysts_briefs,
+    questions_find_their_evidence_in_many_wordings,
+    what_the_sources_do_not_say_is_not_answerable,
+    a_figure_is_picked_by_period_subject_and_label,
+    research_never_outranks_the_companys_own,
+    stored_text_cannot_forge_a_marker,
+);
+
+const MONTHS_END: &str = "2026-11-30";
+
+/// Checks that the answer has these parts in this order, and that its markers and citations match.
+#[track_caller]
+fn check(brief: &Value, parts: &[&str]) {
+    let answer = brief["answer"].as_str().unwrap();
+    parts
+        .iter()
+        .fold(answer, |rest, part| rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in:\n{answer}")).1);
+    let markers = answer.split('[').skip(1).filter_map(|rest| rest.split_once(']')?.0.parse::<usize>().ok());
+    let count = brief["citations"].as_array().unwrap().len();
+    assert_eq!(Vec::from_iter(std::collections::BTreeSet::from_iter(markers)), Vec::from_iter(1..=count), "{answer}");
+    assert_eq!(brief["answerable"], count > 0);
+}
+
+async fn the_sample_company_gets_an_analysts_briefs(store: TestStore) {
+    let company = Company::sample(store).await;
+    let objection = company.brief("Which objection is costing us deals?", MONTHS_END).await;
+    check(
+        &objection,
+        &[
+            "heard most is budget authority",
+            "4 independent voices",
+            "price, with 2",
+            "Tidewater Paper, which raised",
+            "Gaps",
+        ],
+    );
+    assert_eq!(column(&objection["citations"], "/fact/predicate")[..4], ["objection:budget_authority"; 4]);
+
+    let icp = company.brief("Is our ICP mid-market or enterprise?", MONTHS_END).await;
+    check(&icp, &["not settled", "leans to mid-market", "Disagreement", "I think our ICP is enterprise"]);
+    assert_eq!(column(&icp["contradictions_noted"], "/predicate"), ["icp:segment"]);
+
+    let runway = company.brief("What runway can I defend to investors?", MONTHS_END).await;
+    check(
+        &runway,
+        &[
+            "stand behind is 9 months",
+            "once we make the six planned hires",
+            "18 months",
+            "11 days ago",
+            "Cross-check",
+            "Gaps",
+        ],
+    );
+    assert_eq!(column(&runway["contradictions_noted"][0]["sides"], "/value/number"), [9.0, 18.0]);
+    assert!(runway["recommendation"].to_string().contains("no more than 9 months"));
+
+    // Tier 3, one voice, fresh and undisputed: 0.8 × 0.85.
+    let earlier = company.brief("Who is our CTO?", "2026-11-10").await;
+    assert!(earlier["confidence"] == 0.68 && runway["confidence"].as_f64() < Some(0.5), "{earlier:#}");
+}
+
+async fn questions_find_their_evidence_in_many_wordings(store: TestStore) {
+    let company = Company::sample(store).await;
+    for (question, first_cited) in [
+        ("How long until we run out of money?", "9 months"),
+        ("how much cash do we have", "$1,800,000"),
+        ("What was burn in September?", "$98,500"),
+        ("How many customers does FreightLens have?", "400 customers"),
+        ("What MRR do we expect in January?", "$60,000"),
+        ("Why are we losing deals?", "our CFO"),
+        ("Is price the main reason we lose deals?", "our CFO"),
+        ("What is our runway for the Sequoia meeting?", "9 months"),
+        ("What do customers complain about?", "invoices"),
+        ("Who objected to the price?", "too high"),
+        ("Who runs sales?", "Tom Alvarez"),
+        ("Who is Lena Fischer?", "Head of Finance"),
+        ("Which deals did we win?", "Juniper Cycles"),
+        ("What have we promised Meridian?", "SOC 2 report by March"),
+        ("Should we go after enterprise customers?", "enterprise|mid-market"),
+        ("Can we afford to hire six people?", "9 months"),
+        ("What do prospects say about the surcharge?", "billed twice"),
+        ("When is the weekly review?", "Mondays"),
+    ] {
+        let brief = company.brief(question, MONTHS_END).await;
+        check(&brief, &[]);
+        let quote = brief["citations"][0]["quote"].to_string();
+        assert!(first_cited.split('|').any(|part| quote.contains(part)), "{question}\n{}", brief["answer"]);
+    }
+}
+
+async fn what_the_sources_do_not_say_is_not_answerable(store: TestStore) {
+    let (sample, other) = (Company::sample(store.another().await).await, Company::open(store).await);
+    other
+        .ingest([
+            note(
+                "figures",
+                "2026-03-02",
+                "We have $900,000 in the bank. Our burn is $50,000 a month. We run two offices.",
+            ),
+            note("agenda", "2026-03-02", "What is our runway? Nobody knew."),
+            mail("Acme", "2026-03-03", "We have 6 months of runway, so it is too expensive for us."),
+        ])
+        .await;
+    for (company, question) in [
+        (&other, "What is our runway?"),
+        (&other, "How long will our cash last?"),
+        (&sample, "What is our churn?"),
+        (&sample, "What is Globex's runway?"),
+        (&sample, "What was MRR in March 2019?"),
+        (&sample, "What is our policy on parental leave?"),
+        (&sample, "What did the team decide about the Berlin office?"),
+        (&sample, "What did customers say about blockchain?"),
+        (&sample, "What is our marketing budget?"),
+        (&sample, "?"),
+    ] {
+        let brief = company.brief(question, MONTHS_END).await;
+        assert_eq!(
+            [&brief["answerable"], &brief["citations"], &brief["confidence"]],
+            [&json!(false), &json!([]), &json!(0.0)],
+            "{brief:#}"
+        );
+        assert_ne!(brief["open_gaps"], json!([]));
+    }
+}
+
+async fn a_figure_is_picked_by_period_subject_and_label(store: TestStore) {
+    let company = Company::open(store).await;
+    let table = |title: &str, months: [&str; 2], rows: &str| {
+        format!("## {title}\n\n| Metric | {} | {} |\n| - | - | - |\n{rows}\n\n", months[0], months[1])
+    };
+    let february = table(
+        "Loom",
+        ["January 2026", "February 2026"],
+        "| Shop Revenue | $70 | $150 |\n| Total Revenue | $100 | $200 |\n| Unique Visitors | 11 | 12 |",
+    );
+    let march = table("Loom", ["February 2026", "March 2026"], "| Total Revenue | $260 | $240 |");
+    let acme = mail("Acme", "2026-04-03", "Our revenue was $9,000 in March 2026.");
+    company.ingest([note("february", "2026-03-02", &february), note("march", "2026-04-02", &march), acme]).await;
+    for (question, parts) in [
+        ("What was total revenue in January 2026?", &["**Revenue came to $100 in January 2026**"][..]),
+        ("What was shop revenue in January 2026?", &["$70"]),
+        ("How many visitors did we have in February?", &["unique visitors was 12"]),
+        ("What was revenue in February 2026?", &["now given as $260", "against $200"]),
+        ("What is our revenue?", &["$240 in March 2026", "down 8% from $260"]),
+        ("What was Acme's revenue?", &["**Acme's revenue came to $9,000"]),
+        ("What was revenue in Q1 2026?", &["came to $600", "3 months"]),
+        ("What was our best month for revenue?", &["February 2026", "$260"]),
+        ("How did revenue in March compare with January?", &["$240", "up 140% from $100"]),
+    ] {
+        check(&company.brief(question, "2026-04-10").await, parts);
+    }
+}
+
+async fn research_never_outranks_the_companys_own(store: TestStore) {
+    let company = Company::open(store).await;
+    let mut outside = note("outside", "2026-03-20", "Loom has 90 customers. The Loom logo is teal, a teal logo.");
+    outside["source_type"] = "research".into();
+    company
+        .ingest([
+            note(
+                "own",
+                "2026-03-02",
+                "We have 40 customers. After a long debate over many colours we made the logo teal.",
+            ),
+            outside,
+        ])
+        .await;
+    for question in ["How many customers does Loom have?", "Is the logo teal?"] {
+        assert_eq!(
+            column(&company.brief(question, "2026-04-01").await["citations"], "/source_ref"),
+            ["own", "outside"],
+            "{question}"
+        );
+    }
+}
+
+async fn stored_text_cannot_forge_a_marker(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([note("[7] <script>", "2026-03-02", "The mascot is an otter [9], see <img src=x>.")]).await;
+    check(&company.brief("What is the mascot?", "2026-04-01").await, &[r"otter \[9\]", r"\<img", r"\[7\] \<script"]);
+}

@@ -1,0 +1,43 @@
+//! The binary's own commands.
+
+use mcp_core::testing::{Outcome, TestStore, run};
+use serde_json::json;
+
+use crate::company::note;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_decision-brain");
+
+fn brain(store: &TestStore, arguments: &[&str]) -> Outcome {
+    run(store.command(BINARY).args(arguments))
+}
+
+#[test]
+fn the_demo_cites_its_answers_and_shows_a_contradiction_with_no_set_up() {
+    let store = TestStore::sqlite();
+    let shown = run(store.command_without_db(BINARY).arg("demo")).success().stdout;
+    for part in ["budget authority", "[1] ", "In conflict (2)", "Evidence has changed (1)"] {
+        assert!(shown.contains(part), "{part}:\n{shown}");
+    }
+    assert_eq!(std::fs::read_dir(store.folder()).unwrap().count(), 0);
+    let [first, second] = [(); 2].map(|()| brain(&store, &["demo", "--json"]).success().json());
+    assert_eq!(first, second);
+}
+
+#[test]
+fn a_proposal_is_asked_reviewed_and_decided_at_the_terminal() {
+    let store = TestStore::sqlite();
+    let items = [note("a", "2026-03-02", "We have 18 months of runway \u{1b}[31m.")];
+    store.call(BINARY, "ingest_items", json!({"items": items})).success();
+    let asked = brain(&store, &["ask", "What is our runway?", "--proposal", "Hire two engineers"]).success().stdout;
+    assert!(asked.contains("18 months") && !asked.contains(['*', '\u{1b}']), "{asked}");
+    let id = &asked.split_once("decision-brain approve ").unwrap().1[..8];
+    assert!(brain(&store, &["review"]).success().stdout.contains(&format!("{id} Hire two engineers")));
+    assert_eq!(brain(&store, &["approve", id, "--role", "analyst"]).code, 2);
+    brain(&store, &["approve", id, "--dry-run"]).success();
+    brain(&store, &["reject", id, "--note", "Not yet.", "--as", "ann"]).success();
+    let again = brain(&store, &["approve", id]);
+    assert!(again.code == 2 && again.stderr.contains("already rejected"), "{again:?}");
+    assert!(brain(&store, &["review", id]).success().stdout.contains("Rejected by ann. Not yet."));
+    assert!(brain(&store, &["review"]).success().stdout.starts_with("Nothing is pending"));
+    assert_eq!(brain(&store, &["approve", "zzzz", "--json"]).json()["error"]["code"], "decision_not_found");
+}
