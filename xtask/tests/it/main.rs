@@ -3,6 +3,8 @@
 mod commands;
 mod manifests;
 mod manual;
+#[cfg(unix)]
+mod together;
 mod tours;
 
 use std::{collections::HashMap, path::PathBuf, sync::Mutex};
