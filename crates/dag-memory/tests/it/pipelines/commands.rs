@@ -70,7 +70,7 @@ fn a_dry_run_checks_the_inputs_and_touches_nothing() {
 
 async fn logs_are_followed_as_they_come_and_hold_no_secret(store: TestStore) {
     let shop = Workshop::new(store);
-    let script = r"echo first; until test -f go; do sleep 0.02; done; printf '\033[31mpostgres://app:%s@db/app\033[0m\n' hunter2hunter2; false";
+    let script = r#"echo first; until test -f go; do test -d "$HOME" || exit; sleep 0.02; done; printf '\033[31mpostgres://app:%s@db/app\033[0m\n' hunter2hunter2; false"#;
     shop.script("talk", script);
     shop.write(FILE, "stages: { talk: { run: ./talk >&2 } }");
     let started = shop.json(&["run", "job", "--detach"], 0);

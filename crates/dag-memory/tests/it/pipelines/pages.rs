@@ -24,7 +24,7 @@ stages:
   test:
     needs: build
     for_each: range(inputs.shards)
-    run: echo compiling; until test -f "$HOME/go"; do sleep 0.05; done; echo "ran the tests"; test -f "$HOME/ok"
+    run: echo compiling; until test -f "$HOME/go"; do test -d "$HOME" || exit; sleep 0.05; done; echo "ran the tests"; test -f "$HOME/ok"
   lint: { needs: build, run: echo clean }
   sign_off: { needs: [test, lint], approval: "Ship **{{ inputs.task }}**?" }
   ship: { needs: sign_off, run: cat, stdin: "{{ stages.sign_off.output.comment }}" }

@@ -11,7 +11,7 @@ use super::{BINARY, FILE, Workshop, assert_holds, id, stage, statuses};
 const PIPELINE: &str = r#"description: Greets
 inputs: { who: { description: Whom } }
 stages:
-  greet: { run: 'until test -f go; do sleep 0.02; done; echo "héllo $WHO"', env: { WHO: "{{ inputs.who }}" } }
+  greet: { run: 'until test -f go; do test -d "$HOME" || exit; sleep 0.02; done; echo "héllo $WHO"', env: { WHO: "{{ inputs.who }}" } }
   gate: { needs: greet, approval: Go on? }
   last: { needs: gate, run: test -f ok }
 "#;
