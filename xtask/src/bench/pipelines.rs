@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use mcp_core::cli::output;
-use mcp_core::testing::{TestStore, run as capture};
+use mcp_core::testing::{Cluster, TestStore, run as capture};
 
 use crate::workspace::{cache, release_binary, run as run_step};
 
@@ -32,12 +32,13 @@ struct Bench {
 
 pub(super) async fn run() -> Result<()> {
     let dagu = install_dagu().inspect_err(|cause| output::line(format_args!("dagu is left out: {cause:#}"))).ok();
-    let bench = Bench {
-        binary: release_binary("dag-memory")?,
-        dagu,
-        sqlite: TestStore::sqlite(),
-        postgres: TestStore::postgres().await,
+    // The tests' own cluster does not wait for the disk.
+    let cluster = Cluster::start_with("");
+    let postgres = match &cluster {
+        Some(cluster) => Some(TestStore::in_cluster(cluster).await),
+        None => None,
     };
+    let bench = Bench { binary: release_binary("dag-memory")?, dagu, sqlite: TestStore::sqlite(), postgres };
     let mut rows = Vec::new();
     for (name, shape) in [("chain", Shape::Chain), ("fan-out", Shape::FanOut)] {
         let [make, dagu, small, large, postgres_small, postgres_large] = bench.measure(shape)?;
