@@ -1,6 +1,7 @@
 //! The pipeline file: what it says once it has been read and checked. Nothing here does I/O.
 
 mod check;
+mod comparisons;
 mod fields;
 pub(crate) mod graph;
 mod inputs;
@@ -146,6 +147,8 @@ pub(crate) struct Stage {
     pub(crate) retry_delay: Duration,
     pub(crate) timeout: Duration,
     pub(crate) lock: Option<String>,
+    /// In a worktree run: it is a single command, and no other command can run beside it.
+    pub(crate) is_lone_command: bool,
     pub(crate) env: Vec<(String, Template)>,
     pub(crate) cwd: Option<Template>,
     pub(crate) output_schema: Option<OutputSchema>,
@@ -224,8 +227,14 @@ impl Pipeline {
 
     /// Whether the stage takes its turn at the worktree and has its changes committed.
     pub(crate) fn writes_worktree(&self, stage: &Stage) -> bool {
+        let asks_for_a_turn = stage.lock.as_deref() == Some(WORKTREE_LOCK);
         self.worktree
-            && (stage.lock.as_deref() == Some(WORKTREE_LOCK) || stage.agent().is_some_and(|agent| !agent.read_only))
+            && (asks_for_a_turn || stage.is_lone_command || stage.agent().is_some_and(|agent| !agent.read_only))
+    }
+
+    /// Whether the stage may change the worktree beside others of its kind, so that its changes cannot be told apart.
+    pub(crate) fn shares_worktree(&self, stage: &Stage) -> bool {
+        self.worktree && stage.kind() == StageKind::Run && !self.writes_worktree(stage)
     }
 
     pub(crate) fn fingerprints(&self, inputs: &Map<String, Value>) -> Vec<Fingerprint> {
@@ -254,6 +263,11 @@ impl Pipeline {
 }
 
 impl Stage {
+    /// Whether the output of each of its tasks is sure to be text.
+    pub(crate) fn gives_text(&self) -> bool {
+        matches!(self.kind(), StageKind::Run | StageKind::Agent) && self.output_schema.is_none()
+    }
+
     pub(crate) fn kind(&self) -> StageKind {
         match self.action {
             Action::Run { .. } => StageKind::Run,

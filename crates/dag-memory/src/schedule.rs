@@ -12,6 +12,7 @@ mod step;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod worktree;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, VecDeque};
@@ -45,6 +46,7 @@ pub(crate) struct Scheduler {
     /// Tasks asleep at a usage limit. They keep their places, or every other item would run into the limit too.
     limited: BTreeSet<TaskId>,
     locks: Locks,
+    sharing: worktree::Sharing,
     is_cancelled: bool,
     changes: Changes,
 }
@@ -102,6 +104,7 @@ impl Scheduler {
             asleep: BinaryHeap::new(),
             limited: BTreeSet::new(),
             locks: Locks::default(),
+            sharing: worktree::Sharing::default(),
             is_cancelled: false,
             changes: Changes::default(),
         };
@@ -127,7 +130,7 @@ impl Scheduler {
                 return starts;
             }
             let Some(task) = self.ready.pop_front() else { return starts };
-            if self.locks.take(task, &self.pipeline) {
+            if self.locks.take(task, &self.pipeline) && self.enter_worktree(task) {
                 starts.extend(self.start_task(task, now));
             }
         }

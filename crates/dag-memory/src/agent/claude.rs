@@ -81,7 +81,7 @@ impl Events {
                 failure.unwrap_or_else(|| "Claude Code ended without a result. See the stage's log.".to_owned()),
             ),
             ("error_max_budget_usd", _) => Ending::Impossible(
-                "The run's budget ran out while the agent was working. Raise `budget_usd`, then resume the run."
+                "The run's budget, or this agent's share of it, ran out while it was working. Raise `budget_usd`, then resume the run."
                     .to_owned(),
             ),
             ("error_max_turns", _) => {

@@ -63,13 +63,13 @@ fn a_usage_limit_is_never_an_answer() {
     claude(&[limit("rejected", "rejected"), result(false, "Come back later")], "limited 90s");
     claude(&[limit("rejected", "rejected")], "limited 90s");
     claude(&[result(false, &format!("Claude AI usage limit reached|{}", NOW + 7))], "limited 7s");
-    claude(&[result(false, "You've hit your limit · resets 3pm")], "failed The agent is at its usage limit");
+    claude(&[result(false, "You've hit your limit · resets 3pm")], "impossible The agent is at its usage limit");
     claude(&[limit("allowed", "rejected"), result(false, "Fine")], "text Fine");
     claude(&[limit("rejected", "allowed"), result(false, "Fine")], "text Fine");
     claude(&[result(false, "I made it print \"usage limit reached\".")], "text I made");
     let failed = json!({"type": "turn.failed", "error": {"message": "You've hit your usage limit. Try again in 1 hour 2 minutes."}});
     check(Adapter::Codex, &[failed], "limited 3720s");
-    assert!(matches!(outcome(Adapter::Text, "5-hour limit reached\n", None).ending, Ending::Failed { .. }));
+    assert!(matches!(outcome(Adapter::Text, "5-hour limit reached\n", None).ending, Ending::Impossible(_)));
 }
 
 #[test]

@@ -26,6 +26,8 @@ impl Transcript for Printed {
             Some(error) => Ending::Failed { error, output: Some(answer) },
             None => Ending::Done(Answer::Text(answer)),
         };
-        Outcome { cost: Cost::Unknown, ..Outcome::new(ending) }
+        let is_silent = matches!(ending, Ending::Done(_)) && self.0.trim().is_empty();
+        let warnings = Vec::from_iter(is_silent.then(|| "The agent printed no answer.".to_owned()));
+        Outcome { cost: Cost::Unknown, warnings, ..Outcome::new(ending) }
     }
 }

@@ -16,11 +16,12 @@ pub(super) fn is_notice(text: &str) -> bool {
     text.len() < 400 && NOTICE.is_match(&text.trim().to_lowercase())
 }
 
-/// Sleeps until the reset if its time is known. Otherwise the step fails, since a guess could be hours out.
+/// Sleeps until the reset if its time is known. Otherwise the stage fails without spending its retries, since a
+/// guess could be hours out.
 pub(super) fn ending(notice: &str, resets_at: Option<DateTime<Utc>>, now: DateTime<Utc>) -> Ending {
     match resets_at.or_else(|| reset_in(notice, now)) {
         Some(time) => Ending::Limited(time),
-        None => Ending::failed(format!(
+        None => Ending::Impossible(format!(
             "The agent is at its usage limit; resume the run once that is lifted. {}",
             notice.trim()
         )),

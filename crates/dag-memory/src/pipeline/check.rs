@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::graph::{self, Ancestry};
 use super::problem::Problems;
 use super::read_stage::{Draft, Use};
-use super::{Adapter, Pipeline, StageKind};
+use super::{Adapter, InputType, Pipeline, StageKind, comparisons};
 
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
@@ -26,6 +26,7 @@ pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, pr
     let lines: Vec<&str> = source.lines().collect();
     let names = Names { pipeline, drafts: &drafts, positions, needs: &needs, ancestry: OnceCell::new(), lines };
     let reads: Vec<Reads> = (0..drafts.len()).map(|position| names.reads_of(position, problems)).collect();
+    let lone_commands = if pipeline.worktree { names.lone_commands() } else { Vec::new() };
     for (((draft, needs), needed_by), reads) in drafts.into_iter().zip(needs).zip(needed_by).zip(reads) {
         let mut stage = draft.stage;
         (stage.needs, stage.needed_by) = (needs, needed_by);
@@ -33,6 +34,7 @@ pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, pr
         stage.reads_inputs = reads.inputs.into_iter().collect();
         pipeline.stages.push(stage);
     }
+    lone_commands.into_iter().for_each(|position| pipeline.stages[position].is_lone_command = true);
 }
 
 fn needs_of(draft: &Draft, all: &[Draft], positions: &HashMap<&str, usize>, problems: &mut Problems) -> Vec<usize> {
@@ -96,6 +98,38 @@ struct Place<'a> {
 }
 
 impl Names<'_> {
+    fn lone_commands(&self) -> Vec<usize> {
+        let stage = |position: usize| &self.drafts[position].stage;
+        let commands: Vec<usize> = (0..self.drafts.len()).filter(|&it| stage(it).kind() == StageKind::Run).collect();
+        let are_ordered = |one, other| one == other || self.is_upstream(one, other) || self.is_upstream(other, one);
+        let is_lone =
+            |&one: &usize| stage(one).for_each.is_none() && commands.iter().all(|&other| are_ordered(one, other));
+        commands.iter().copied().filter(is_lone).collect()
+    }
+
+    fn check_comparison(&self, path: &[&str], place: &Place, problems: &mut Problems) {
+        let is_text = match *path {
+            ["output"] => self.drafts[place.stage].stage.gives_text(),
+            ["stages", name, "output"] => {
+                self.positions.get(name).is_some_and(|&it| self.drafts[it].stage.gives_text())
+            }
+            ["inputs", name] => {
+                self.pipeline.inputs.iter().any(|it| it.name == name && it.value_type == InputType::String)
+            }
+            _ => false,
+        };
+        let dotted = path.join(".");
+        if is_text && comparisons::has_numeric(place.used.node.text().unwrap_or_default(), &dotted) {
+            let message =
+                format!("`{dotted}` is text, so comparing it with a number or a boolean always gives the same result.");
+            problems.error(
+                place.line,
+                message,
+                "Add `| trim | int` or `| trim | float`, or compare it with text in quotes.",
+            );
+        }
+    }
+
     fn reads_of(&self, stage: usize, problems: &mut Problems) -> Reads {
         let mut reads = Reads::default();
         for used in &self.drafts[stage].uses {
@@ -103,6 +137,7 @@ impl Names<'_> {
                 let path: Vec<&str> = reference.iter().map(String::as_str).collect();
                 let place = Place { stage, used, line: self.line_of(&path, used) };
                 self.resolve(&path, &place, &mut reads, problems);
+                self.check_comparison(&path, &place, problems);
             }
         }
         reads
@@ -145,9 +180,7 @@ impl Names<'_> {
             );
         }
         let stage = &self.drafts[other].stage;
-        let gives_text = matches!(stage.kind(), StageKind::Run | StageKind::Agent)
-            && stage.output_schema.is_none()
-            && stage.for_each.is_none();
+        let gives_text = stage.gives_text() && stage.for_each.is_none();
         match *fields {
             [field, ..] if !STAGE_FIELDS.contains(&field) => {
                 problems.unknown(place.line, format!("A stage has no field `{field}`."), field, STAGE_FIELDS);

@@ -79,12 +79,12 @@ fn input(entry: &Entry, problems: &mut Problems) -> Input {
     let written = fields.entry("default").map(|default| &default.value);
     let declared = fields.choice("type", InputType::NAMES).and_then(|name| serde_json::from_value(name.into()).ok());
     let value_type =
-        declared.unwrap_or_else(|| written.map_or(InputType::String, |node| InputType::of(&node.to_json())));
+        declared.unwrap_or_else(|| written.map_or(InputType::String, |node| InputType::of(&node.to_json_as_written())));
     let default = written.and_then(|node| {
         let value = match node.text() {
             _ if node.is_null() => Some(Value::Null),
             Some(text) => value_type.convert(text.into()),
-            None => value_type.convert(node.to_json()),
+            None => value_type.convert(node.to_json_as_written()),
         };
         if value.is_none() {
             let suggestion = format!("Give {}.", value_type.example());

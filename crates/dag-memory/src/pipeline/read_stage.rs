@@ -55,6 +55,7 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &m
         retry_delay: reader.fields.duration("retry_delay").unwrap_or(Duration::from_secs(1)),
         timeout: reader.fields.duration("timeout").unwrap_or(usual_timeout),
         lock: reader.fields.text("lock"),
+        is_lone_command: false,
         env: reader.env(),
         cwd: reader.template("cwd"),
         output_schema: reader.output_schema(),
@@ -194,7 +195,7 @@ impl Reader<'_, '_> {
             let message = format!("`for_each` has {} items; the limit is 10,000.", items.len());
             self.fields.problems.error(node.line, message, "Give each item a batch of the work.");
         }
-        Some(Items::Listed(items.iter().map(Node::to_json).collect()))
+        Some(Items::Listed(items.iter().map(Node::to_json_as_written).collect()))
     }
 
     fn env(&mut self) -> Vec<(String, Template)> {
@@ -262,6 +263,15 @@ impl Reader<'_, '_> {
             self.fields.problems.error(entry.line, "`timeout` must be more than zero.", "Write it as in 30s or 10m.");
         }
         for key in ["run", "until"] {
+            if let Some(node) = self.fields.node(key).filter(|node| node.text().is_some_and(names_another_interpreter))
+            {
+                let suggestion = "Put the script in a file of its own, and run that.";
+                self.fields.problems.warning(
+                    node.line,
+                    format!("`{key}` is run by /bin/sh, whatever its `#!` line says."),
+                    suggestion,
+                );
+            }
             let Some(node) = self.fields.node(key).filter(|node| node.text().is_some_and(looks_templated)) else {
                 continue;
             };
@@ -272,6 +282,10 @@ impl Reader<'_, '_> {
             );
         }
     }
+}
+
+fn names_another_interpreter(script: &str) -> bool {
+    script.starts_with("#!") && !script.starts_with("#!/bin/sh")
 }
 
 /// Other tools' braces, such as `docker inspect -f '{{.Id}}'`, are left in peace.

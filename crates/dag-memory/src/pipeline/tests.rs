@@ -63,6 +63,13 @@ fn faults_get_their_line_and_a_suggestion() {
     check(&stage("stdin: '{{ run.id | lenght }}'"), 5, "no filter `lenght`");
     check(&stage("stdin: {{ run.id }}"), 5, "put it in quotes");
     check(&stage("if: output.ok"), 5, "`output` is not known in `if`");
+    check(&stage("needs: plan\n    if: stages['plan'].output > 5"), 6, "`stages.plan.output` is text");
+    check(&stage("fail_if: 0 < output and 1 < output | int"), 5, "`output` is text");
+    check(
+        &stage("until: '#!/bin/bash'\n    fail_if: 1 < output | int or output == '2'"),
+        5,
+        "warning: `until` is run by /bin/sh",
+    );
     check(&stage("retries: -1"), 5, "from 0 to 100");
     check(&stage("timeout: soon"), 5, "10m");
     check(&stage("timeout: 0"), 5, "more than zero");
@@ -148,6 +155,14 @@ fn inputs_are_completed_and_typed() {
     assert!(resolve(json!({})).unwrap_err().suggestion.contains("--input issue="));
     assert!(resolve(json!({"isue": "x"})).unwrap_err().suggestion.contains("`issue`"));
     assert!(resolve(json!({"issue": "x", "depth": "deep"})).unwrap_err().suggestion.contains("a number"));
+}
+
+#[test]
+fn a_version_is_not_taken_for_a_number() {
+    let pipeline = parse("inputs: {v: {default: 3.10}}\nstages: {a: {run: x, for_each: [3.10, 3.9, {v: 1.20}]}}");
+    assert_eq!(pipeline.inputs[0].default, Some(json!("3.10")));
+    let Some(Items::Listed(items)) = &pipeline.stages[0].for_each else { panic!("no list") };
+    assert_eq!(json!(items), json!(["3.10", 3.9, {"v": "1.20"}]));
 }
 
 #[test]

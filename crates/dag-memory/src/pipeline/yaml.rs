@@ -139,6 +139,20 @@ impl Node {
         }
     }
 
+    /// The same, but a number that would not read back as it was written, such as the version `3.10`, stays text.
+    pub(super) fn to_json_as_written(&self) -> Value {
+        match (&*self.content, self.to_json()) {
+            (Content::Scalar { text, .. }, Value::Number(number)) if number.to_string() != *text => {
+                text.as_str().into()
+            }
+            (Content::List(items), _) => items.iter().map(Node::to_json_as_written).collect(),
+            (Content::Map(entries), _) => {
+                entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json_as_written())).collect()
+            }
+            (_, value) => value,
+        }
+    }
+
     /// The value with its keys sorted and its scalars as written: the same for any layout of the same content.
     pub(super) fn canonical(&self) -> Value {
         match &*self.content {

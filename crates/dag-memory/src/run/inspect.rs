@@ -111,7 +111,7 @@ impl GetRun {
 impl Runner {
     /// The whole of a run, with every output. `id` may be the first four or more characters of one.
     pub async fn run(&self, caller: &Caller, id: &str) -> Result<Run> {
-        Ok(self.load(caller, id, Load::AllWithOutputs).await?.0)
+        Ok(self.load(caller, id, Load::All).await?.0)
     }
 
     /// A run cut to the size of a tool's result, after waiting for it if asked to.
@@ -180,7 +180,7 @@ impl Runner {
 
     /// A run without its outputs, which can be large, and its stages' histories.
     pub(crate) async fn outline(&self, caller: &Caller, id: &str) -> Result<(Run, Histories)> {
-        self.load(caller, id, Load::AllWithoutOutputs).await
+        self.load(caller, id, Load::RecordsOnly).await
     }
 
     async fn load(&self, caller: &Caller, id: &str, load: Load<'_>) -> Result<(Run, Histories)> {

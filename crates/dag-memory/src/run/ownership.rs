@@ -57,7 +57,7 @@ impl Runner {
         (run.owner_starting, run.status, run.heartbeat_at) = (false, RunStatus::Running, now());
         store::put(&mut transaction, &run).await?;
         let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
-        let mut tasks = progress::tasks(&mut transaction, id, progress::Load::AllWithOutputs).await?;
+        let mut tasks = progress::tasks(&mut transaction, id, progress::Load::All).await?;
         let rows = progress::stages(&mut transaction, id).await?;
         let (tasks, stages) =
             rows.into_iter().map(|row| (tasks.remove(&row.name).unwrap_or_default(), row.record)).unzip();

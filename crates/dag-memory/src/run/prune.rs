@@ -54,7 +54,7 @@ impl Default for Prune {
 }
 
 impl Runner {
-    /// Removes the merged worktrees and branches of ended runs, and deletes old runs that have none left.
+    /// Removes the merged worktrees and branches of runs that succeeded or are old, and deletes old runs that have none left.
     /// Memories stay.
     pub async fn prune(&self, caller: &Caller, request: Prune) -> Result<Pruned> {
         self.require_running(caller)?;
@@ -77,6 +77,10 @@ impl Runner {
     async fn prune_run(&self, run: RunRow, request: &Prune, pruned: &mut Pruned) -> Result<()> {
         let is_old = run.finished_at.is_some_and(|at| (now() - at).to_std().unwrap_or_default() >= request.older_than);
         let worktree = run.site.worktree.as_ref().filter(|worktree| worktree.exists);
+        // It may yet be resumed, and would miss the ignored files that its finished stages built.
+        if !is_old && run.status != RunStatus::Succeeded {
+            return Ok(());
+        }
         if let Some(worktree) = worktree {
             let unmerged =
                 if run.site.is_here() { worktree.unmerged_work().await } else { Ok(Some("it is on another machine")) };

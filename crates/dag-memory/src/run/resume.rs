@@ -86,7 +86,7 @@ impl Runner {
         course: Course,
     ) -> Result<Claim> {
         let Course { pipeline, inputs, from } = course;
-        let mut tasks = progress::tasks(transaction, &run.id, progress::Load::AllWithOutputs).await?;
+        let mut tasks = progress::tasks(transaction, &run.id, progress::Load::All).await?;
         let stored = (progress::stages(transaction, &run.id).await?.into_iter())
             .map(|row| (row.name.clone(), (row.record, tasks.remove(&row.name).unwrap_or_default())))
             .collect();

@@ -55,8 +55,12 @@ impl Worktree {
     }
 
     /// Makes the worktree if it is not there, and carries out the pending undos. If the branch is gone too,
-    /// it starts again at `last_commit`.
-    pub(super) async fn open(&mut self, last_commit: Option<&str>) -> Result<Checkout, String> {
+    /// it starts again at `last_commit`. What the user should know of that is added to `warnings`.
+    pub(super) async fn open(
+        &mut self,
+        last_commit: Option<&str>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Checkout, String> {
         let branch_lock = self.repository.join("refs/heads").join(format!("{}.lock", self.branch));
         let _ = fs::remove_file(branch_lock);
         if !self.exists || !self.folder.join(".git").exists() {
@@ -67,7 +71,7 @@ impl Worktree {
         checkout.clear_stale_locks().await?;
         self.undo.sort_by_key(|undo| std::cmp::Reverse(undo.turn));
         for undo in &self.undo {
-            checkout.undo(undo).await?;
+            warnings.extend(checkout.undo(undo).await?);
         }
         self.undo.clear();
         fs::create_dir_all(self.working_folder()).map_err(|cause| cause.to_string())?;
@@ -164,27 +168,35 @@ impl Checkout {
         })
     }
 
-    async fn undo(&self, Undo { before, after, .. }: &Undo) -> Result<(), String> {
+    /// Gives a warning if more than the stretch itself had to go.
+    async fn undo(&self, Undo { before, after, is_last, .. }: &Undo) -> Result<Option<String>, String> {
         let newest = after.as_ref().unwrap_or(before);
         let is_on_branch = self.0.succeeds(["merge-base", "--is-ancestor", newest, "HEAD"]).await;
         if !is_on_branch || after.as_ref() == Some(before) {
-            return Ok(());
+            return Ok(None);
         }
-        if after.is_none() || self.0.head().await? == *newest {
-            return self.reset(before).await.map(drop);
+        // What lies loose after a stage that ended is someone else's, such as a mend by hand.
+        let head = self.commit("Keep loose changes").await?;
+        if after.is_none() || head == *newest {
+            return self.reset(before).await.map(|_| None);
         }
         // Later commits are to stay, so the stretch is reversed by a new commit instead of being cut out.
-        let head = self.commit("Keep loose changes").await?;
         let reversal =
             self.0.run(["commit-tree", &format!("{before}^{{tree}}"), "-p", newest, "-m", "Reversal"]).await?;
         if let Err(conflict) = self.0.run(["cherry-pick", "--no-commit", &reversal]).await {
             self.0.run(["reset", "--quiet", "--hard", &head]).await?;
+            if *is_last {
+                self.reset(before).await?;
+                return Ok(Some(format!(
+                    "Later changes built on those of a stage that runs again, and went with them. Commit {head} has them."
+                )));
+            }
             return Err(format!(
                 "a stage's earlier changes cannot be taken back, because later commits build on them. Resume with \
                  --from at the stage that made those commits, or revert {before}..{newest} by hand. {conflict}"
             ));
         }
-        self.commit("Take back the changes of a stage that runs again").await.map(drop)
+        self.commit("Take back the changes of a stage that runs again").await.map(|_| None)
     }
 
     /// We own the run, so a lock in its worktree was left by a git that died with the last owner.

@@ -21,6 +21,10 @@ impl Locks {
         })
     }
 
+    pub(super) fn is_worktree_held(&self) -> bool {
+        self.0.get(WORKTREE_LOCK).is_some_and(|queue| !queue.is_empty())
+    }
+
     /// The tasks whose turn it now is.
     pub(super) fn release(&mut self, task: TaskId, pipeline: &Pipeline) -> Vec<TaskId> {
         let hand_on = |name| {

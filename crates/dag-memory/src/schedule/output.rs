@@ -11,10 +11,10 @@ pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
     let output = match (answer, &stage.output_schema) {
         (Answer::Json(value), _) => value,
         (Answer::Text(text), None) => text.into(),
-        (Answer::Text(text), Some(_)) => {
+        (Answer::Text(text), Some(schema)) => {
             serde_json::from_str(text.trim_start_matches('\u{feff}')).or_else(|error| {
                 // Agents wrap JSON in prose and fences. A command has no such excuse.
-                stage.agent().and_then(|_| last_json(&text)).ok_or_else(|| {
+                stage.agent().and_then(|_| last_json(&text, &schema.json)).ok_or_else(|| {
                     let start = excerpt::start(&text, 200);
                     format!("The output must be JSON to fit `output_schema`, but is not ({error}). It begins: {start}")
                 })
@@ -35,26 +35,43 @@ pub(super) fn size(output: &Value) -> usize {
     output.as_str().map_or_else(|| output.to_string().len(), str::len)
 }
 
-/// The last JSON object or list in `text`. One that begins a line is preferred to a `[1]` in a closing remark.
-fn last_json(text: &str) -> Option<Value> {
-    // Each false start can scan to the end of the text, so only so many are forgiven.
-    let mut false_starts = 0;
-    let (mut last, mut last_on_own_line) = (None, None);
-    let mut at = 0;
-    while let Some(found) = text[at..].find(['{', '[']).filter(|_| false_starts < 1000) {
-        at += found;
-        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
-        match values.next() {
-            Some(Ok(value)) => {
-                let before = text[..at].trim_end_matches([' ', '\t']);
-                let slot = if before.is_empty() || before.ends_with('\n') { &mut last_on_own_line } else { &mut last };
-                *slot = Some(value);
-                at += values.byte_offset();
+/// The last JSON object in `text`, or the last list if the schema asks for one. If that one is broken there is none:
+/// an earlier one may be a quoted example that says the opposite.
+fn last_json(text: &str, schema: &Value) -> Option<Value> {
+    let wants_list = schema["type"] == "array" || schema.get("items").is_some();
+    let (mut last, mut at) = (None, 0);
+    while let Some(found) = text[at..].find(['{', '[']) {
+        let start = at + found;
+        let (opening, inside) = (&text[start..=start], text[start + 1..].trim_start());
+        let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
+        if let Some(Ok(value)) = values.next() {
+            at = start + values.byte_offset();
+            if value.is_array() == wants_list && !is_mark_in_prose(&value, &text[..start], &text[at..]) {
+                last = Some(value);
             }
-            // What follows is the inside of a value that was cut short, and no answer of its own.
-            Some(Err(error)) if error.is_eof() => return None,
-            _ => (at, false_starts) = (at + 1, false_starts + 1),
+        } else if inside.starts_with('"') || (opening == "[" && inside.starts_with(['{', '['])) {
+            (last, at) = (None, start + bracketed_length(&text[start..])?);
+        } else {
+            at = start + 1;
         }
     }
-    last_on_own_line.or(last)
+    last
+}
+
+/// A footnote's `[1]` or a to-do's `[ ]`.
+fn is_mark_in_prose(value: &Value, before: &str, after: &str) -> bool {
+    let is_short = value.as_array().is_some_and(|items| matches!(items[..], [] | [Value::Number(_)]));
+    let (before, after) = (before.trim_end_matches([' ', '\t']), after.trim_start_matches([' ', '\t', '\r']));
+    let has_own_line = (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'));
+    is_short && !has_own_line
+}
+
+/// How far the bracket that `text` begins with reaches, if it is ever closed.
+fn bracketed_length(text: &str) -> Option<usize> {
+    let mut depth = 0_i64;
+    let closing = text.bytes().position(|byte| {
+        depth += i64::from(matches!(byte, b'{' | b'[')) - i64::from(matches!(byte, b'}' | b']'));
+        depth == 0
+    });
+    closing.map(|position| position + 1)
 }

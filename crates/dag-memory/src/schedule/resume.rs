@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::state::Phase;
-use super::{RunState, StageRecord, StageStatus, TaskRecord};
+use super::{Millis, RunState, StageRecord, StageStatus, TaskRecord};
 use crate::pipeline::{Fingerprint, Pipeline, StageKind};
 
 type Tasks = BTreeMap<usize, TaskRecord>;
@@ -30,6 +30,8 @@ pub(crate) struct Undo {
     pub(crate) after: Option<String>,
     /// Orders the stretches. They must be undone newest first.
     pub(crate) turn: u64,
+    /// Whether no stage that is kept can have changed files since it began, so that all after `before` may go.
+    pub(crate) is_last: bool,
 }
 
 /// From least to most disturbed.
@@ -48,9 +50,10 @@ impl Resumption<'_> {
     pub(crate) fn plan(mut self) -> (RunState, Vec<Undo>) {
         let fates = self.fates();
         let mut state = RunState::new(std::mem::take(&mut self.fingerprints));
-        let mut undone = Vec::new();
+        let (mut undone, last_kept) = (Vec::<Undo>::new(), self.end_of_kept_work(&fates));
         for (position, stage) in self.pipeline.stages.iter().enumerate() {
             let Some((record, mut tasks)) = self.stored.remove(&stage.name) else { continue };
+            let earlier = undone.len();
             for task in tasks.values_mut() {
                 match fates[position] {
                     Fate::Redo => take_up_afresh(task, &mut undone),
@@ -60,6 +63,7 @@ impl Resumption<'_> {
                     _ => {}
                 }
             }
+            undone[earlier..].iter_mut().for_each(|undo| undo.is_last = last_kept <= record.started_at);
             if fates[position] == Fate::Redo {
                 continue;
             }
@@ -82,6 +86,20 @@ impl Resumption<'_> {
             cut_off.for_each(|task| take_up_afresh(task, &mut undone));
         }
         (state, undone)
+    }
+
+    /// When the last stage that can change files, and that is not to run again, ended.
+    fn end_of_kept_work(&self, fates: &[Fate]) -> Option<Millis> {
+        let kept = self.pipeline.stages.iter().zip(fates).filter_map(|(stage, fate)| {
+            let (record, tasks) = self.stored.get(&stage.name)?;
+            let stays = |task: &TaskRecord| {
+                task.status == StageStatus::Succeeded || (task.status.has_ended() && !self.retry_failures)
+            };
+            let changes_files = self.pipeline.writes_worktree(stage) || self.pipeline.shares_worktree(stage);
+            (changes_files && *fate != Fate::Redo && tasks.values().any(stays))
+                .then(|| record.finished_at.unwrap_or(Millis::MAX))
+        });
+        kept.max()
     }
 
     fn fates(&self) -> Vec<Fate> {
@@ -117,7 +135,7 @@ impl Resumption<'_> {
 fn take_up_afresh(task: &mut TaskRecord, undone: &mut Vec<Undo>) {
     if let Some(commits) = task.commits.take() {
         let after = task.status.has_ended().then_some(commits.latest);
-        undone.push(Undo { before: commits.before, after, turn: commits.turn });
+        undone.push(Undo { before: commits.before, after, turn: commits.turn, is_last: false });
     }
     *task = TaskRecord { attempts: task.attempts, ..TaskRecord::default() };
 }

@@ -11,7 +11,7 @@ use super::state::{Commits, Phase};
 use super::{Answer, Cost, Duty, Ending, Job, Lesson, Millis, Outcome, Scheduler, StageStatus, Start, Step};
 use super::{TaskId, TaskRecord, output};
 use crate::pipeline::template::{self, Scope, Template};
-use crate::pipeline::{Action, MAX_OUTPUT_BYTES, Stage};
+use crate::pipeline::{Action, Adapter, MAX_OUTPUT_BYTES, Stage};
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
 /// An agent that is still limited after this many resets is taken to be broken.
@@ -204,6 +204,7 @@ impl Scheduler {
         for next in self.locks.release(id, &self.pipeline) {
             self.ready.push_front(next);
         }
+        self.leave_worktree(id);
         if is_last {
             self.conclude(id.stage, now);
         }
@@ -236,7 +237,7 @@ impl Scheduler {
             },
             (Phase::Work, Action::Agent { agent, prompt }) => Job::Agent {
                 agent: agent.clone(),
-                budget_usd: self.budget_left()?,
+                budget_usd: self.share_of_budget()?,
                 prompt: render("prompt", prompt)? + &what_went_before(stage, task),
                 output_schema: stage.output_schema.as_ref().map(|schema| schema.json.clone()),
             },
@@ -259,7 +260,8 @@ impl Scheduler {
         Ok(Duty::Execute { step: Box::new(step), then_commit: writes && task.phase == Phase::Work })
     }
 
-    fn budget_left(&self) -> Result<Option<f64>, String> {
+    /// Agents that run side by side divide what is left between them.
+    fn share_of_budget(&self) -> Result<Option<f64>, String> {
         let (Some(budget), spent) = (self.pipeline.budget_usd, self.state.spent_usd) else { return Ok(None) };
         // Sums of cents are not exact in binary.
         if budget - spent < 1e-6 {
@@ -267,7 +269,12 @@ impl Scheduler {
                 "The run has used its budget: ${spent:.2} of ${budget:.2}. Raise `budget_usd`, then resume it."
             ));
         }
-        Ok(Some(budget - spent))
+        let spends_beside = |stage: &Stage| {
+            stage.agent().is_some_and(|agent| agent.adapter == Adapter::Claude) && !self.pipeline.writes_worktree(stage)
+        };
+        let beside = self.running.values().chain(&self.ready).take(self.pipeline.max_parallel - 1);
+        let others = beside.filter(|task| spends_beside(&self.pipeline.stages[task.stage])).count();
+        Ok(Some((budget - spent) / (others + 1) as f64))
     }
 }
 

@@ -71,7 +71,10 @@ impl World {
             }
             Duty::Execute { step, then_commit } => match &step.job {
                 Job::Check { script, .. } => ("?", script.as_str(), None),
-                Job::Command { script, stdin } => ("", if stdin.is_empty() { script.as_str() } else { stdin }, None),
+                Job::Command { script, stdin } => {
+                    let script = if stdin.is_empty() { script.as_str() } else { stdin };
+                    ("", script, then_commit.then(|| format!("after-{}", stage.name)))
+                }
                 Job::Agent { prompt, .. } => {
                     ("", prompt.lines().next().unwrap(), then_commit.then(|| format!("after-{}", stage.name)))
                 }
@@ -96,6 +99,8 @@ impl World {
         let stages = || self.running.iter().map(|start| &pipeline.stages[start.task.stage]);
         assert!(stages().filter(|stage| stage.lock.is_some()).count() <= 1);
         assert!(stages().filter(|stage| pipeline.writes_worktree(stage)).count() <= 1);
+        let is_shared = stages().any(|stage| pipeline.shares_worktree(stage));
+        assert!(!is_shared || stages().all(|stage| !pipeline.writes_worktree(stage)));
         for stage in stages() {
             let is_met = |status: StageStatus| status == StageStatus::Succeeded || stage.always && status.has_ended();
             assert!(stage.needs.iter().all(|&need| is_met(state.stages[need].status)));
@@ -199,11 +204,35 @@ fn the_budget_lasts_across_resumes() {
 }
 
 #[test]
+fn agents_that_start_together_divide_the_budget() {
+    let mut world = World::new("budget_usd: 2\nstages: {a: {agent: claude, prompt: ok, for_each: range(9)}}");
+    let share = |start: Start| match start.duty {
+        Duty::Execute { step, .. } => match step.job {
+            Job::Agent { budget_usd, .. } => budget_usd,
+            _ => None,
+        },
+        Duty::Checkpoint { .. } => None,
+    };
+    assert_eq!(world.scheduler.advance(0).into_iter().map(share).collect::<Vec<_>>(), [Some(0.5); 4]);
+}
+
+#[test]
 fn an_agents_json_is_found_in_prose_and_checked() {
     let stage = &parse("stages: {a: {agent: codex, prompt: x, output_schema: {required: [ok]}}}").stages[0];
     let read = |text: &str| output::read(Answer::Text(text.into()), stage);
     assert_eq!(read("Draft {\"ok\": 0}\n```json\n{\"ok\": {\"a\": 1}}\n```\nSee [1]."), Ok(json!({"ok": {"a": 1}})));
     assert!(read("{\"cut\": {\"ok\": 1}, \"sho").unwrap_err().contains("must be JSON"));
+    assert_eq!(
+        read("The form:\n{\"ok\": true}\nMy verdict: {\"ok\": false}\n[1] the README"),
+        Ok(json!({"ok": false}))
+    );
+    for broken in
+        ["{\"ok\": true}\nNo: {\"ok\": false, \"why\": \"an \"rm\"\", \"a\": {\"ok\": 1}}", "So {\"ok\": [1],}"]
+    {
+        assert!(read(broken).unwrap_err().contains("must be JSON"), "{broken}");
+    }
+    let lists = &parse("stages: {a: {agent: codex, prompt: x, output_schema: {type: array}}}").stages[0];
+    assert_eq!(output::read(Answer::Text("Files: [\"a\"]\n[ ] see [1]".into()), lists), Ok(json!(["a"])));
     assert!(read("{}").unwrap_err().contains("\"ok\" is a required"));
 }
 
@@ -244,7 +273,12 @@ fn writers_take_turns_and_are_undone_before_they_run_again() {
     let mut world = World::new(text);
     assert!(world.run().starts_with("a! c a b! b |"));
     world.resume(text, Some("a"), true);
-    let undo = |name, turn| Undo { before: format!("before-{name}"), after: Some(format!("after-{name}")), turn };
+    let undo = |name, turn| Undo {
+        before: format!("before-{name}"),
+        after: Some(format!("after-{name}")),
+        turn,
+        is_last: true,
+    };
     assert_eq!(world.undone, [undo("a", 2), undo("b", 4)]);
 }
 

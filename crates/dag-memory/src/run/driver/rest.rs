@@ -16,11 +16,13 @@ use crate::schedule::{RunStatus, StageStatus};
 /// The inner error says why the run cannot have its worktree.
 pub(super) async fn open_worktree(runner: &Runner, run: &mut RunRow) -> Result<Result<Option<Checkout>, String>> {
     let Some(worktree) = &mut run.site.worktree else { return Ok(Ok(None)) };
-    let checkout = match worktree.open(run.commit.as_deref()).await {
+    let mut warnings = Vec::new();
+    let checkout = match worktree.open(run.commit.as_deref(), &mut warnings).await {
         Ok(checkout) => checkout,
         Err(why) => return Ok(Err(format!("The worktree could not be got ready: {why}"))),
     };
-    let (mut transaction, stored) = as_owner(runner, run).await?;
+    let (mut transaction, mut stored) = as_owner(runner, run).await?;
+    stored.warnings.extend(warnings);
     store::put(&mut transaction, &RunRow { site: run.site.clone(), heartbeat_at: now(), ..stored }).await?;
     transaction.commit().await?;
     Ok(Ok(Some(checkout)))

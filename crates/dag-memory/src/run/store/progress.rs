@@ -21,12 +21,12 @@ pub(in crate::run) struct StageRow {
 /// Tasks by stage and item.
 pub(in crate::run) type Tasks = HashMap<String, BTreeMap<usize, TaskRecord>>;
 
-/// Which tasks to load. Outputs can be megabytes, so they come only when asked for.
+/// Which tasks to load. Outputs can be megabytes, so `RecordsOnly` leaves them out.
 #[derive(Clone, Copy)]
 pub(in crate::run) enum Load<'a> {
-    AllWithOutputs,
-    AllWithoutOutputs,
-    OneWithOutputs(&'a str),
+    All,
+    RecordsOnly,
+    OneStage(&'a str),
 }
 
 /// Writes a run's whole state, in the place of any that it had.
@@ -98,9 +98,9 @@ pub(in crate::run) async fn stages(connection: &mut Connection, run: &str) -> Re
 
 pub(in crate::run) async fn tasks(connection: &mut Connection, run: &str, load: Load<'_>) -> Result<Tasks> {
     let (output, condition, values) = match &load {
-        Load::AllWithOutputs => ("output", "", vec![run.to_param()]),
-        Load::AllWithoutOutputs => ("CAST(NULL AS TEXT)", "", vec![run.to_param()]),
-        Load::OneWithOutputs(stage) => ("output", "AND stage = $2", vec![run.to_param(), stage.to_param()]),
+        Load::All => ("output", "", vec![run.to_param()]),
+        Load::RecordsOnly => ("CAST(NULL AS TEXT)", "", vec![run.to_param()]),
+        Load::OneStage(stage) => ("output", "AND stage = $2", vec![run.to_param(), stage.to_param()]),
     };
     let sql = format!("SELECT stage, item, record, {output} AS output FROM dag_tasks WHERE run_id = $1 {condition}");
     let mut tasks = Tasks::new();
@@ -116,7 +116,7 @@ pub(in crate::run) async fn tasks(connection: &mut Connection, run: &str, load: 
 pub(in crate::run) async fn output(connection: &mut Connection, run: &str, stage: &str) -> Result<Option<Value>> {
     let sql = "SELECT record FROM dag_stages WHERE run_id = $1 AND name = $2";
     let Some(row) = connection.optional(sql, params![run, stage]).await? else { return Ok(None) };
-    let tasks = tasks(connection, run, Load::OneWithOutputs(stage)).await?.remove(stage).unwrap_or_default();
+    let tasks = tasks(connection, run, Load::OneStage(stage)).await?.remove(stage).unwrap_or_default();
     Ok(row.json::<StageRecord>("record")?.output(&tasks))
 }
 

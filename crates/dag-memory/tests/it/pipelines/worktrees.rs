@@ -60,6 +60,30 @@ async fn a_stage_runs_again_from_the_commit_before_it_and_prune_keeps_unmerged_w
 }
 
 #[test]
+fn commands_are_neither_doubled_nor_lost_when_stages_run_again() {
+    let shop = Workshop::with_repository(TestStore::sqlite());
+    let file = |run: &Value, name: &str| shop.git(&["show", &format!("{}:{name}", branch(run))]);
+    let pipeline = r#"worktree: true
+agents:
+  flaky: { command: [sh, -c, 'echo fix >>a; sleep 0.2; test -f "$HOME/tried" || { touch "$HOME/tried"; exit 1; }'] }
+stages:
+  bump: { run: echo bump >>a }
+  fix: { needs: bump, agent: flaky, prompt: Go, retries: 1, retry_delay: 1ms }
+  generate: { needs: bump, run: sleep 0.1; echo made >b }
+  format: { needs: fix, run: echo format >>a }"#;
+    let run = shop.run(pipeline, 0);
+    assert_eq!([file(&run, "a"), file(&run, "b")], ["bump\nfix\nformat", "made"]);
+    assert_holds(&shop.json(&["resume", id(&run), "--from", "bump"], 0)["warnings"], "went with them");
+    assert_eq!([file(&run, "a"), file(&run, "b")], ["bump\nfix\nformat", "made"]);
+
+    let run = shop.run("worktree: true\nstages: { build: { run: 'echo built >>a; test -f mend' } }", 1);
+    assert_eq!(shop.json(&["prune"], 0)["removed_worktrees"], json!([]));
+    std::fs::write(format!("{}/mend", run["worktree"]["folder"].as_str().unwrap()), "by hand").unwrap();
+    shop.json(&["resume", id(&run)], 0);
+    assert_eq!([file(&run, "a"), file(&run, "mend")], ["built", "by hand"]);
+}
+
+#[test]
 fn outside_a_repository_nothing_is_started() {
     let shop = Workshop::new(TestStore::sqlite());
     assert_eq!(shop.run(PIPELINE, 2)["error"]["code"], "worktree_unavailable");
