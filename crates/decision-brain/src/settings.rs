@@ -83,7 +83,7 @@ impl Settings {
             let recovery = "Correct the file, or remove the `vocabulary` setting.";
             Error::new(codes::INVALID_SETTINGS, format!("{} cannot be used: {cause}.", path.display()), recovery)
         };
-        let toml = std::fs::read_to_string(path).map_err(|cause| refusal(&cause))?;
+        let toml = mcp_core::settings::read_text(path).map_err(|cause| refusal(&cause))?;
         Vocabulary::built_in().extended(&toml).map_err(|cause| refusal(&cause))
     }
 

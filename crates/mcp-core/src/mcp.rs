@@ -1,6 +1,8 @@
 //! Speaks MCP, in both its eras: sessions that begin with `initialize`, and the stateless revision.
 
 mod elicitation;
+pub(crate) mod incoming;
+mod stdio;
 
 use std::{sync::Arc, time::Duration};
 
@@ -26,7 +28,7 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 pub async fn serve_stdio<S: Server>(server: S, caller: Caller) -> Result<()> {
     let stop = caller.cancellation().child_token();
     let handler = Handler::new(Registry::new(server), Arc::new(move |_| Some(caller.clone())));
-    match handler.serve_with_ct(rmcp::transport::io::stdio_pipes(), stop).await {
+    match handler.serve_with_ct(stdio::Stdio::new(), stop).await {
         Ok(session) => session.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => Ok(()),
         Err(_) => Err(Error::new(
@@ -134,7 +136,7 @@ impl<S: Server> ServerHandler for Handler<S> {
 }
 
 /// An error as a tool's result. It has no structured content, which clients would check against the output schema.
-pub(crate) fn failure(error: &Error) -> CallToolResult {
+fn failure(error: &Error) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(error.to_json().to_string())])
 }
 

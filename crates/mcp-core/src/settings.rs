@@ -1,7 +1,8 @@
 //! The settings file, and the folders where a user's files belong.
 
 use std::{
-    io,
+    fs::File,
+    io::{self, Read},
     mem::take,
     path::{Path, PathBuf},
 };
@@ -14,6 +15,8 @@ use crate::{Error, Result, codes};
 
 /// The keys that every server reads for itself. The rest of the file is the server's own.
 const COMMON_KEYS: [&str; 7] = ["db", "as", "role", "require_confirmation", "rate_limit", "allow_host", "log"];
+
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// A TOML file of settings. It is read anew each time, so a server can follow its changes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,7 +88,7 @@ impl SettingsFile {
     }
 
     fn read_keys<T: DeserializeOwned>(&self, wanted: impl Fn(&str) -> bool) -> Result<T> {
-        let text = match std::fs::read_to_string(&self.path) {
+        let text = match read_text(&self.path) {
             Ok(text) => text,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound && !self.was_named => String::new(),
             Err(cause) => {
@@ -105,6 +108,16 @@ impl SettingsFile {
             Error::new(codes::INVALID_SETTINGS, message, "Correct the settings file.")
         })
     }
+}
+
+/// The text of a settings file, or of a file that one names. More than 1 MiB is an error.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
 }
 
 /// The folder for what `server` stores.

@@ -83,7 +83,7 @@ impl Store {
     pub async fn read(&self) -> Result<Connection> {
         let link = match &self.0.backend {
             Backend::Sqlite(database) => database.readers.acquire().await.map(Link::Sqlite),
-            Backend::Postgres(database) => database.pool.acquire().await.map(Link::Postgres),
+            Backend::Postgres(database) => database.read().await,
         };
         Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
     }
@@ -179,6 +179,10 @@ impl Store {
     /// Puts this server's table prefix in the place of `{prefix}`, for components that serve any server.
     pub fn prefixed(&self, sql: &str) -> String {
         sql.replace("{prefix}", self.0.schema.prefix)
+    }
+
+    fn keeps_statements(&self) -> bool {
+        !matches!(&self.0.backend, Backend::Postgres(database) if database.is_behind_pooler)
     }
 
     fn key(&self, name: &str) -> i64 {

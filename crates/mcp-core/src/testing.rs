@@ -12,6 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, sqlite::SqliteConnectOptions};
 use tempfile::TempDir;
 
 pub use browser::{Browser, Look};
@@ -102,6 +103,29 @@ impl TestStore {
     /// Runs `binary call TOOL -` with `arguments`.
     pub fn call(&self, binary: impl AsRef<Path>, tool: &str, arguments: serde_json::Value) -> Outcome {
         run_with_input(self.command(binary).args(["call", tool, "-"]), arguments.to_string())
+    }
+
+    /// Runs SQL behind the servers' backs, and gives the first value that it returns, which must be text.
+    pub async fn sql(&self, statement: &str) -> Option<String> {
+        let statement = AssertSqlSafe(statement);
+        match &self.location {
+            Location::Sqlite(path) => {
+                let mut link = SqliteConnectOptions::new().filename(path).connect().await.expect("the store opens");
+                let value = sqlx::query_scalar(statement).fetch_optional(&mut link).await.expect("the SQL runs");
+                link.close().await.expect("the store closes");
+                value
+            }
+            Location::Postgres(url) => {
+                let mut link = PgConnection::connect(url).await.expect("the cluster answers");
+                sqlx::query_scalar(statement).fetch_optional(&mut link).await.expect("the SQL runs")
+            }
+        }
+    }
+
+    /// The same folder, with the store somewhere else.
+    #[must_use]
+    pub fn at(&self, location: impl Into<Location>) -> Self {
+        Self { location: location.into(), folder: self.folder.clone() }
     }
 
     /// Makes a token with `binary token create`.

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::Value;
 
 use super::{App, Context, output};
-use crate::{Error, MAX_MESSAGE_BYTES, Registry, Result, codes};
+use crate::{Error, MAX_MESSAGE_BYTES, Registry, Result, codes, mcp::incoming};
 
 #[derive(Args)]
 pub(super) struct Call {
@@ -20,6 +20,7 @@ pub(super) struct Call {
 impl Call {
     pub(super) async fn run<A: App>(self, context: &Context<A>) -> Result<()> {
         let text = if self.arguments == "-" { read_input()? } else { self.arguments.into_bytes() };
+        incoming::check_size(&text)?;
         let arguments: Value = serde_json::from_slice(&text).map_err(|fault| {
             let recovery = r#"Give one JSON object, such as '{"limit": 5}', or - to read it from standard input."#;
             Error::new(codes::INVALID_ARGUMENT, format!("The arguments are not valid JSON: {fault}."), recovery)
@@ -35,9 +36,5 @@ fn read_input() -> Result<Vec<u8>> {
     std::io::stdin().take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut text).map_err(|cause| {
         Error::new(codes::INVALID_ARGUMENT, format!("Standard input cannot be read: {cause}."), "Pipe the JSON in.")
     })?;
-    if text.len() > MAX_MESSAGE_BYTES {
-        let message = format!("The arguments are over {} MiB.", MAX_MESSAGE_BYTES >> 20);
-        return Err(Error::new(codes::TOO_LARGE, message, "Send them in several calls."));
-    }
     Ok(text)
 }

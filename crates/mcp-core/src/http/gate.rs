@@ -4,29 +4,29 @@ use std::sync::Arc;
 
 use axum::{
     Json,
-    body::{Body, to_bytes},
+    body::Body,
     extract::{Request, State},
-    http::{HeaderMap, Method, header},
+    http::{HeaderMap, Method, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use futures_util::StreamExt;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::{Options, rate::RateLimit, refusal};
-use crate::{Caller, Category, Error, Result, codes, mcp, store::Store, token};
+use crate::{
+    Caller, Category, Error, MAX_MESSAGE_BYTES, Result, codes,
+    mcp::incoming::{Envelope, Incoming},
+    store::Store,
+    token,
+};
+
+/// A body that is too long is still read this far, since most clients listen only once they have sent it all.
+const MAX_BYTES_READ: usize = 4 * MAX_MESSAGE_BYTES;
 
 pub(crate) struct Gate {
     store: Store,
     options: Options,
     rate: RateLimit,
-}
-
-#[derive(Deserialize)]
-struct Envelope {
-    id: Value,
-    method: String,
 }
 
 impl Gate {
@@ -61,33 +61,48 @@ pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
-pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, mut request: Request, next: Next) -> Response {
-    match gate.bearer(request.headers()).await {
-        Ok(caller) => {
-            request.extensions_mut().insert(caller);
-            let is_standing_stream = request.method() == Method::GET;
-            let response = next.run(request).await;
-            if !is_standing_stream {
-                return response;
-            }
-            // It never ends by itself, and would keep the server from stopping.
-            let shutdown = gate.options.shutdown.clone().cancelled_owned();
-            response.map(|body| Body::from_stream(body.into_data_stream().take_until(shutdown)))
-        }
-        Err(error) if error.category() == Category::Retryable => postpone(request, &error).await,
-        Err(error) => refusal(&error),
+pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let (mut head, body) = request.into_parts();
+    let caller = match gate.bearer(&head.headers).await {
+        Ok(caller) => caller,
+        Err(error) if error.category() == Category::Retryable => return turn_away(&receive(body).await, &error),
+        Err(error) => return refusal(&error),
+    };
+    let mut message = receive(body).await;
+    let body = match message.take() {
+        Ok(bytes) => Body::from(bytes),
+        Err(error) => return turn_away(&message, &error),
+    };
+    head.extensions.insert(caller);
+    let is_standing_stream = head.method == Method::GET;
+    let response = next.run(Request::from_parts(head, body)).await;
+    // This is how rmcp reports a session that it could not fetch from the store.
+    if response.status() == StatusCode::INTERNAL_SERVER_ERROR {
+        return turn_away(&message, &store_out_of_reach());
     }
+    if !is_standing_stream {
+        return response;
+    }
+    // It never ends by itself, and would keep the server from stopping.
+    let shutdown = gate.options.shutdown.clone().cancelled_owned();
+    response.map(|body| Body::from_stream(body.into_data_stream().take_until(shutdown)))
 }
 
-/// Answers a tool call with a tool's error, which the model can read and act on, where an HTTP status would only
-/// break its client's connection.
-async fn postpone(request: Request, error: &Error) -> Response {
-    let body = to_bytes(request.into_body(), mcp::MAX_MESSAGE_BYTES).await.unwrap_or_default();
-    match serde_json::from_slice::<Envelope>(&body) {
-        Ok(Envelope { id, method }) if method == "tools/call" => {
-            Json(json!({ "jsonrpc": "2.0", "id": id, "result": mcp::failure(error) })).into_response()
-        }
-        _ => refusal(error),
+async fn receive(body: Body) -> Incoming {
+    let (mut pieces, mut message) = (body.into_data_stream(), Incoming::default());
+    while message.length() <= MAX_BYTES_READ
+        && let Some(Ok(piece)) = pieces.next().await
+    {
+        message.push(&piece);
+    }
+    message
+}
+
+/// Answers a tool call with a tool's error, where an HTTP status would only break its client's connection.
+fn turn_away(message: &Incoming, error: &Error) -> Response {
+    match message.envelope().filter(Envelope::is_tool_call) {
+        Some(call) => Json(call.refuse(error)).into_response(),
+        None => refusal(error),
     }
 }
 
@@ -97,6 +112,10 @@ pub(crate) fn without_location(error: Error) -> Error {
         return error;
     }
     tracing::error!(code = error.code(), "{}", error.message());
+    store_out_of_reach()
+}
+
+fn store_out_of_reach() -> Error {
     Error::new(
         codes::STORE_UNAVAILABLE,
         "The server cannot reach its store.",

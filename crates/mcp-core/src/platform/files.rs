@@ -32,3 +32,14 @@ pub(crate) fn is_open_to_others(path: &Path) -> bool {
 pub(crate) fn is_open_to_others(_path: &Path) -> bool {
     false
 }
+
+/// Whether the disk that holds `path` is as good as full.
+#[cfg(unix)]
+pub(crate) fn has_no_room(path: &Path) -> bool {
+    rustix::fs::statvfs(path).is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) < 64 << 10)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn has_no_room(_path: &Path) -> bool {
+    false
+}

@@ -85,7 +85,8 @@ impl Connection {
         let rows = match self.link.driver() {
             Driver::Sqlite(driver) => bound(sql, params).fetch(driver).map(move |row| decoder.sqlite(&row?)).boxed(),
             Driver::Postgres(driver) => {
-                bound(sql, params).fetch(driver).map(move |row| decoder.postgres(&row?)).boxed()
+                let query = bound(sql, params).persistent(store.keeps_statements());
+                query.fetch(driver).map(move |row| decoder.postgres(&row?)).boxed()
             }
         };
         rows.map_err(move |cause| store.failure(cause)).boxed()
@@ -132,9 +133,12 @@ impl Transaction {
 
     /// Runs one statement, and counts the rows that it changed.
     pub async fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
+        let is_kept = self.store.keeps_statements();
         let changed = match self.connection.link.driver() {
             Driver::Sqlite(driver) => bound(sql, params).execute(driver).await.map(|done| done.rows_affected()),
-            Driver::Postgres(driver) => bound(sql, params).execute(driver).await.map(|done| done.rows_affected()),
+            Driver::Postgres(driver) => {
+                bound(sql, params).persistent(is_kept).execute(driver).await.map(|done| done.rows_affected())
+            }
         };
         changed.map_err(|cause| self.store.failure(cause))
     }

@@ -1,6 +1,6 @@
 //! Looks a store over for `doctor`.
 
-use super::{Location, Store, failure};
+use super::{Location, Store, catalog, failure};
 use crate::{Check, Health, Result, platform};
 
 impl Store {
@@ -42,7 +42,12 @@ impl Store {
                    current_setting('fsync') = 'on' AND current_setting('synchronous_commit') <> 'off' AS durable,
                    coalesce((SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()), false) AS encrypted,
                    coalesce(inet_client_addr() = inet_server_addr(), true) AS local";
-        let server = self.read().await?.one(sql, &[]).await?;
+        let mut connection = self.read().await?;
+        for table in catalog::table_names(&mut connection).await? {
+            // Counting whole rows reads the table's own pages, and not just an index.
+            connection.one(&format!("SELECT count({table}.*) FROM {table}"), &[]).await?;
+        }
+        let server = connection.one(sql, &[]).await?;
         let detail = format!("{} takes writes (PostgreSQL {}).", self.location(), server.get::<String>("version")?);
         let mut checks = vec![Check::new("store", Health::Ok, detail)];
         if !server.get::<bool>("durable")? {

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::Location;
-use crate::{Error, codes};
+use crate::{Error, codes, platform};
 
 const SQLITE_BUSY: u32 = 5;
 
@@ -20,6 +20,7 @@ pub(super) fn explain(cause: &sqlx::Error, location: &Location) -> Error {
         sqlx::Error::PoolClosed | sqlx::Error::WorkerCrashed | sqlx::Error::Protocol(_) | sqlx::Error::BeginFailed => {
             unavailable("the connection was lost", location)
         }
+        sqlx::Error::ColumnDecode { .. } if !location.is_postgres() => damaged("some text is not UTF-8", location),
         other => Error::internal(other),
     }
 }
@@ -58,6 +59,11 @@ fn sqlite_code(cause: &sqlx::Error) -> Option<u32> {
 fn explain_sqlite(code: Option<u32>, message: &str, location: &Location) -> Error {
     match code {
         Some(SQLITE_BUSY | 6 | 15) => unavailable("another process has kept it locked", location),
+        // SQLite has these for a side file that there is no room to make or to grow.
+        Some(10 | 14) if matches!(location, Location::Sqlite(path) if platform::has_no_room(path)) => full(location),
+        Some(1) if message.starts_with("no such table") || message.starts_with("no such column") => {
+            damaged(message, location)
+        }
         Some(3 | 8 | 14) => unwritable(message, location),
         Some(10) => Error::new(
             codes::STORE_UNAVAILABLE,
@@ -76,12 +82,17 @@ fn explain_sqlite(code: Option<u32>, message: &str, location: &Location) -> Erro
 fn explain_postgres(code: &str, message: &str, location: &Location) -> Error {
     match (code, code.get(..2).unwrap_or_default()) {
         ("53100", _) => full(location),
-        ("XX001" | "XX002", _) => damaged(message, location),
+        ("XX001" | "XX002" | "42P01" | "42703", _) => damaged(message, location),
         ("3D000" | "3F000" | "42501" | "25006", _) | (_, "28") => Error::new(
             codes::STORE_DENIED,
             format!("PostgreSQL at {location} refused: {message}."),
             "Check the user, password and database in --db. The database must exist, and the user must be able to \
              create tables and write in it.",
+        ),
+        ("42P05" | "26000", _) => Error::new(
+            codes::INVALID_SETTINGS,
+            format!("A connection pooler in front of {location} mixes up prepared statements: {message}."),
+            "Add ?pgbouncer=true to the address in --db, or put the pooler in session mode.",
         ),
         ("55P03", _) | (_, "08" | "40" | "53" | "57" | "58") => unavailable(message, location),
         (_, "54") => too_large(),
@@ -97,7 +108,7 @@ fn unavailable(cause: impl std::fmt::Display, location: &Location) -> Error {
     )
 }
 
-fn insecure(cause: impl std::fmt::Display, location: &Location) -> Error {
+pub(super) fn insecure(cause: impl std::fmt::Display, location: &Location) -> Error {
     Error::new(
         codes::STORE_DENIED,
         format!("No TLS connection could be made to {location}: {cause}."),

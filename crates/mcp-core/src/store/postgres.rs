@@ -11,7 +11,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Location, failure};
+use super::{Location, connection::Link, failure};
 use crate::{Error, Result, codes};
 
 /// With the one that listens, a process holds ten connections at the most.
@@ -24,6 +24,9 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 #[derive(Clone)]
 pub(super) struct Database {
     pub(super) pool: PgPool,
+    /// Whether the address says `pgbouncer=true`: each transaction may then get another session, so nothing that lives
+    /// in one can be used, neither a named statement nor `LISTEN`.
+    pub(super) is_behind_pooler: bool,
     writers: Arc<Semaphore>,
 }
 
@@ -45,8 +48,21 @@ impl Database {
         // A pool hides why it cannot connect behind a time-out, so the first attempt is made without one.
         let first = timeout(CONNECT_TIMEOUT, async { PgConnection::connect_with(&options).await?.close().await }).await;
         let first = first.unwrap_or(Err(sqlx::Error::PoolTimedOut));
-        first.map_err(|cause| failure::explain(&cause, &Location::Postgres(url.to_owned())))?;
-        Ok(Self { pool: pool(CONNECTIONS, options), writers: Arc::new(Semaphore::new(WRITERS)) })
+        let location = Location::Postgres(url.to_owned());
+        first.map_err(|cause| match unreadable_certificate(url) {
+            Some(problem) => failure::insecure(problem, &location),
+            None => failure::explain(&cause, &location),
+        })?;
+        let is_behind_pooler = parameters(url).any(|(name, value)| name == "pgbouncer" && value == "true");
+        Ok(Self { pool: pool(CONNECTIONS, options), is_behind_pooler, writers: Arc::new(Semaphore::new(WRITERS)) })
+    }
+
+    pub(super) async fn read(&self) -> sqlx::Result<Link> {
+        if !self.is_behind_pooler {
+            return self.pool.acquire().await.map(Link::Postgres);
+        }
+        // A query is parsed in one round trip and run in the next, and only a transaction keeps both in one session.
+        self.pool.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY").await.map(Link::PostgresTransaction)
     }
 
     pub(super) async fn begin_snapshot(&self) -> sqlx::Result<Transaction<'static, Postgres>> {
@@ -71,6 +87,16 @@ impl Database {
     pub(super) fn listener_pool(&self) -> PgPool {
         pool(1, (*self.pool.connect_options()).clone())
     }
+}
+
+fn parameters(url: &str) -> url::form_urlencoded::Parse<'_> {
+    url::form_urlencoded::parse(url.split_once('?').unwrap_or_default().1.as_bytes())
+}
+
+/// The driver reports this as it does a server that is down, and does not name the file.
+fn unreadable_certificate(url: &str) -> Option<String> {
+    let mut files = parameters(url).filter(|(name, _)| ["sslrootcert", "sslcert", "sslkey"].contains(&&**name));
+    files.find_map(|(_, path)| Some(format!("{path} cannot be read: {}", std::fs::File::open(&*path).err()?)))
 }
 
 fn pool(size: u32, options: PgConnectOptions) -> PgPool {

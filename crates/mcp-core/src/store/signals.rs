@@ -25,6 +25,8 @@ const EAGER_POLL: Duration = Duration::from_millis(3);
 const RELAXED_POLL: Duration = Duration::from_millis(200);
 /// A process can die between its commit and its NOTIFY, so waiters look again this often unprompted.
 const UNPROMPTED: Duration = Duration::from_secs(5);
+/// Where no NOTIFY can reach us, they look this often.
+const WITHOUT_LISTEN: Duration = Duration::from_secs(1);
 const RING_ROWS: i64 = 256;
 
 /// Interest in one topic. It holds no database connection.
@@ -97,6 +99,7 @@ impl Signals {
             tokio::spawn(self.stop.clone().run_until_cancelled_owned(async move {
                 match backend {
                     Backend::Sqlite(database) => poll(&database.readers, prefix, &hub).await,
+                    Backend::Postgres(database) if database.is_behind_pooler => prompt(&hub).await,
                     Backend::Postgres(database) => listen(&database, prefix, &hub).await,
                 }
             }));
@@ -123,9 +126,11 @@ impl Signals {
         if let Backend::Postgres(database) = &self.backend
             && !topics.is_empty()
         {
-            let notify = sqlx::query("SELECT pg_notify($1, topic::text) FROM unnest($2::bigint[]) AS topic");
+            // Plain text takes one round trip and no prepared statement, so it passes through any pooler.
+            let notify = topics.iter().map(|topic| format!("NOTIFY {}, '{topic}';", channel(self.prefix)));
+            let notify = sqlx::raw_sql(AssertSqlSafe(notify.collect::<String>()));
             // The write stands whether or not this arrives.
-            let _ = notify.bind(channel(self.prefix)).bind(topics).execute(&database.pool).await;
+            let _ = notify.execute(&database.pool).await;
         }
     }
 
@@ -177,6 +182,13 @@ async fn poll(pool: &SqlitePool, prefix: &str, hub: &Hub) {
         hub.wake(signals.iter().map(|(_, topic)| *topic));
         seen = signals.last().map_or(seen, |(id, _)| *id);
         hub.until_next_poll().await;
+    }
+}
+
+async fn prompt(hub: &Hub) {
+    loop {
+        sleep(WITHOUT_LISTEN).await;
+        hub.wake_all();
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{checked::FAULT, schema};
-use crate::{Error, Result, codes, spelling};
+use crate::{Error, Result, codes, mcp::incoming, spelling};
 
 /// How deep free-form JSON may nest.
 const MAX_DEPTH: usize = 32;
@@ -61,7 +61,7 @@ pub(super) fn excerpt(value: &Value) -> String {
 
 fn conform_value(value: &mut Value, schema: &Value, path: &str) -> Result<()> {
     let Some(expected) = schema["type"].as_str() else { return check_depth(value, path) };
-    coerce(value, expected);
+    coerce(value, expected).map_err(|error| error.field(path))?;
     match (expected, &mut *value) {
         ("object", Value::Object(object)) if schema.get("properties").is_some() => conform_object(object, schema, path),
         ("object", Value::Object(map)) => conform_map(map, schema, path),
@@ -78,10 +78,11 @@ fn conform_value(value: &mut Value, schema: &Value, path: &str) -> Result<()> {
     }
 }
 
-fn coerce(value: &mut Value, expected: &str) {
+fn coerce(value: &mut Value, expected: &str) -> Result<()> {
     if let Value::String(text) = value
         && expected != "string"
     {
+        incoming::check_size(text.as_bytes())?;
         let parsed =
             if expected == "boolean" { serde_json::from_str(&text.to_lowercase()) } else { serde_json::from_str(text) };
         if let Ok(parsed) = parsed {
@@ -95,6 +96,7 @@ fn coerce(value: &mut Value, expected: &str) {
     {
         *value = (whole as i64).into();
     }
+    Ok(())
 }
 
 fn conform_object(object: &mut Map<String, Value>, schema: &Value, path: &str) -> Result<()> {
