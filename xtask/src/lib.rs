@@ -5,9 +5,14 @@ mod brain;
 mod codegen;
 mod eval;
 mod interop;
+pub mod kept_store;
 mod memory;
 mod package;
+pub mod peer;
 mod screenshots;
+pub mod servers;
+mod stress;
+pub mod template;
 pub mod tour;
 pub mod workspace;
 
@@ -29,6 +34,10 @@ enum Task {
     Screenshots,
     /// Install each binary from git and from its packaged crate, and run its demo
     Package(package::Package),
+    /// Put the servers through crashes, broken stores and bad input
+    Stress(stress::Stress),
+    /// Write this version's small stores, which the tests of every later version must read
+    KeepStores,
 }
 
 /// Runs the task that the process's arguments name.
@@ -40,5 +49,7 @@ pub async fn run() -> anyhow::Result<()> {
         Task::Bench(bench) => bench.run().await,
         Task::Screenshots => screenshots::take().await,
         Task::Package(package) => package.run(),
+        Task::Stress(stress) => stress.run().await,
+        Task::KeepStores => kept_store::write_all().await,
     }
 }

@@ -1,8 +1,12 @@
 //! Tests that span the three servers, on their real binaries.
 
 mod commands;
+mod kept_stores;
 mod manifests;
 mod manual;
+mod operations;
+mod roles;
+mod tls;
 #[cfg(unix)]
 mod together;
 mod tours;
@@ -15,4 +19,9 @@ fn binary(server: &'static str) -> PathBuf {
     let mut built = BUILT.lock().unwrap();
     let build = || xtask::workspace::debug_binary(server).unwrap();
     built.get_or_insert_default().entry(server).or_insert_with(build).clone()
+}
+
+/// The three servers, with their debug binaries.
+fn servers() -> [xtask::servers::Built; 3] {
+    xtask::servers::ALL.map(|server| server.at(binary(server.name)))
 }
