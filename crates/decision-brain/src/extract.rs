@@ -5,6 +5,8 @@
 //! passage can still be cited.
 
 mod calendar;
+#[cfg(test)]
+mod cases;
 mod cell;
 mod figure;
 mod finding;
@@ -55,6 +57,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim
         }
     }
     whole::drop_parts(&mut found, scene.speaks_of_parts);
+    whole::drop_unplaced(&mut found, scene.calendar.reported);
     one_per_identity(found.into_iter().filter_map(|finding| finding.judged(&gate, document.text)).collect())
 }
 

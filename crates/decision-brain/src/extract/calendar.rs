@@ -9,6 +9,8 @@ use crate::layout::{BlockKind, Layout};
 /// A date further down than this is one that the text speaks of, not its own.
 const HEAD_BYTES: usize = 2000;
 const HEAD_BLOCKS: usize = 3;
+/// Stands in for the year of a report that never gives it, so that its quarters can still be told apart.
+pub(super) const UNKNOWN_YEAR: i32 = 1500;
 
 patterns! {
     AHEAD = "will|expect*|forecast*|guid*|outlook|project*|target*|goal*|plan*";
@@ -164,6 +166,11 @@ pub(super) fn around(day: NaiveDate, length: Length) -> Option<Period> {
         Length::Quarter => Period::quarter(day.year(), day.quarter()),
         Length::Month => Period::month(day.year(), day.month()),
     }
+}
+
+/// Whether the period was placed only against [`UNKNOWN_YEAR`].
+pub(super) fn lacks_year(period: Period) -> bool {
+    period.last_day().year().abs_diff(UNKNOWN_YEAR) < 100
 }
 
 pub(super) fn length_of(period: Period) -> Length {

@@ -79,6 +79,8 @@ impl Mood {
         }
         let condition = condition(sentence, phrase);
         let aim = own_matches(&AIM, sentence, 0..phrase.end).last();
+        // In "revenue of $5M was up", the verb comes after the phrase.
+        let next_verb = || (phrase.end..sentence.tokens.len().min(phrase.end + 7)).take_while(|&index| sentence.word(index) != "and").find(|&index| PAST.match_at(&sentence.tokens, index).is_some());
         let tense = match nearest_marker(sentence, phrase.end) {
             Some((Marker::Withdrawn, _)) => return None,
             Some((Marker::Unreal, _)) if condition.is_some() || aim.is_some() => Tense::Ahead,
@@ -94,6 +96,7 @@ impl Mood {
             _ if aim.is_some() => Tense::Ahead,
             Some((Marker::Tense(tense), _)) => tense,
             None if IMPERATIVE.match_at(&sentence.tokens, 0).is_some() => Tense::Ahead,
+            None if next_verb().is_some() => Tense::Past,
             None => Tense::Unmarked,
         };
         Some(Self {

@@ -17,9 +17,10 @@ const MAX_CATEGORY_DISTANCE: usize = 8;
 
 patterns! {
     SET_ASIDE = "(not|no longer|never|instead of|rather than|than|over|away from|from|beyond|stop*|drop*|leav*) (the|on|to|just|selling to|targeting)?";
-    FUNDING = "round|raise|term sheet|seed|series|invest*|check|cheque|fund|ventures|capital|partners|vc|angel|backed|diligence|safe|financing";
+    FUNDING = "round|rais*|term sheet|seed|series|invest*|check|cheque|fund|ventures|capital|partners|vc|angel|backed|diligence|safe|financing";
     ENDS_NAME = ",|and|or|&|/|;";
     DUE = "by|before|on|until|within|tomorrow|today|tonight|<time>";
+    AFTER_ROLE = "and|at|of|for|in|on|from|to|as|with|since|who|will|is|has|was|but|so|now|today|starting|effective|this|last|next|until|while|here|too|after|<time>";
     ELSEWHERE = "(at|of|from|for) <name>";
 }
 
@@ -187,7 +188,9 @@ fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
         && sentence.name_at(role.end + 1).is_some_and(|name| {
             !scene.cast.is_venture(&sentence.text(name)) && !is_common_word(sentence.word(role.end + 1))
         });
-    if elsewhere || scene.voice.side == Side::Theirs {
+    // In "our developer platform" the word is no role.
+    let is_modifier = tokens.get(role.end).is_some_and(|next| next.kind == Kind::Word && !next.is_capitalized) && AFTER_ROLE.match_at(tokens, role.end).is_none();
+    if elsewhere || is_modifier || scene.voice.side == Side::Theirs {
         return None;
     }
     let name = sentence
@@ -218,8 +221,8 @@ fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
             let clause = sentence.clause(cue.start);
             let after = cue.start..clause.end.min(cue.end + MAX_CATEGORY_DISTANCE);
             let before = clause.start.max(cue.start.saturating_sub(MAX_CATEGORY_DISTANCE))..cue.start;
-            let is_named_after = !entry.categories_within(tokens, after.clone()).is_empty();
-            sole_category(entry, sentence, if is_named_after { after } else { before }).into_iter().collect()
+            let is_complement = matches!(sentence.word(cue.start), "is" | "are") || matches!(sentence.word_before(cue.start), "our" | "the" | "is" | "are");
+            sole_category(entry, sentence, after).or_else(|| sole_category(entry, sentence, before).filter(|_| is_complement)).into_iter().collect()
         }
         (ValueType::Name, _) => {
             let Some(mut last) = sentence.names.iter().rposition(|name| cue.contains(&name.start)) else {
@@ -256,8 +259,7 @@ fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
         }
         (ValueType::MoneyOrText, _) if mention.holds_amount => Vec::new(),
         (ValueType::MoneyOrText, _) if entry.values.is_empty() => {
-            let first = sentence.names.iter().rfind(|name| cue.contains(&name.start));
-            first.into_iter().flat_map(|name| listed_names(scene, sentence, name.start)).map(Value::text).collect()
+            listed_names(scene, sentence, cue.end).map(Value::text).collect()
         }
         _ if entry.values.is_empty() => vec![Value::text(gist(sentence, cue))],
         _ if entry.about == About::Person => {

@@ -18,13 +18,15 @@ const MAX_STANCE_DISTANCE: usize = 12;
 const MAX_VALUE_TOKENS: usize = 40;
 
 patterns! {
-    CUSTOMERS = "prospect|prospects|buyer|buyers|champion|(the|a|one|another|this|that|our|every|each) (customer|client|lead|account)
+    CUSTOMERS = "prospect|prospects|buyer|buyers|champion|(the|a|one|another|this|that|our|every|each) (customer|client)
         | (customers|clients|users|leads|accounts) (also|often|still|keep|have|are|were|all)? (said|say|says|saying|told|tell|telling|complain*|express*|mention*|ask*|want*|felt|feel|found|find|think|thought|struggl*|worr*|object*|balk*|push*|hate*|cit*|report*)
         | (lost|lose|losing|stalled) .. (deal|deals) | (deal|deals) .. (stalled|stuck|lost|died|blocked|slipped|fell) | objection|objections|pushback";
     THIRD_PERSON = "they|their|them|he|she|his|her";
     FIRST_PERSON = "we|i|our|my";
     REPORTS = "(also|still|just|again)? (said|says|told|thinks|thought|feels|felt|finds|found|mentioned|complained|worries|worried|is|are|was|were|has|have|had|wants|want|wanted|needs|need|needed
         | can|could|will|would|does|did|do|asked|pushed|balked|passed|objected|raised|flagged|declined|loves|loved|likes|liked|spends|struggles|requires|went|chose|picked|signed|'s|:|-|—)";
+    OVER = "used to ..";
+    RESOLVED = "but .. (went (smoothly|well|fine)|turned out|(is|was|are|were) (fine|ok|okay|worth|easy|sorted|resolved)|not (anymore|any more|now)|no longer|worth (it|every)|we can (live|manage|make it work))";
     REASON = "because|since|so that|which means|otherwise|unless|without|until|every|each|deal breaker|dealbreaker|lost|<amount>";
 }
 
@@ -140,8 +142,9 @@ fn is_meant(sentence: &Sentence, mention: &Mention) -> bool {
     let (entry, cue, tokens) = (mention.entry, &mention.range, &sentence.tokens);
     let clause = sentence.clause(cue.start);
     let stance = stance_near(sentence, mention);
-    let is_own = |place: &Range<usize>| place.start < cue.end && cue.start < place.end && mention.role != Role::Topic;
+    let is_own = |place: &Range<usize>| cue.contains(&place.start) && mention.role != Role::Topic;
     if sentence.is_question() && !entry.counts_in_questions
+        || entry.about == About::Customer && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_some()
         || mention.role == Role::Topic && stance.is_none()
         || entry
             .unless
@@ -151,12 +154,16 @@ fn is_meant(sentence: &Sentence, mention: &Mention) -> bool {
     {
         return false;
     }
+    if OVER.match_before(tokens, cue.start).is_some() || OVER.find(tokens, cue.clone()).is_some() {
+        return false;
+    }
     match (mention.role, stance) {
         (Role::Topic, Some(stance)) => !is_denied(sentence, &stance) && !is_supposed(sentence, &stance),
         // "If it does not sync with our ERP, it is a non-starter" is still an objection.
         (_, Some(stance)) if stance.start >= cue.end || stance.end <= cue.start => {
             !is_denied(sentence, &stance) || !is_denied(sentence, cue)
         }
+        _ if matches!(sentence.word(cue.start), "unless" | "until" | "if") => !is_example(sentence, cue),
         _ => !is_denied(sentence, cue) && !is_supposed(sentence, cue),
     }
 }
@@ -190,7 +197,7 @@ fn strongest_first<'a, 'b>(sentence: &Sentence, mut heard: Vec<&'a Mention<'b>>)
 fn displaces(sentence: &Sentence, stronger: &Mention, weaker: &Mention) -> bool {
     let overlaps = stronger.range.start < weaker.range.end && weaker.range.start < stronger.range.end;
     let is_same_voice = stronger.entry.about == weaker.entry.about;
-    let is_in_list = stronger.role == Role::Topic
+    let is_in_list = stronger.role == Role::Topic && weaker.role == Role::Topic
         && (stronger.range.end.min(weaker.range.end)..stronger.range.start.max(weaker.range.start))
             .all(|index| matches!(sentence.word(index), "and" | "," | "the"));
     let is_guess = weaker.role == Role::Topic || is_catch_all(weaker);

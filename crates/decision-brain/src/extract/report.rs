@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::Datelike;
 
-use super::calendar::Calendar;
+use super::calendar::{Calendar, UNKNOWN_YEAR};
 use super::mood::{AHEAD, AIM};
 use super::table::latest_period;
 use crate::document::{Document, UNNAMED_VENTURE};
@@ -13,6 +13,8 @@ use crate::language::{Length, Sentence, Time, Unit, When, Year, patterns, senten
 use crate::layout::{BlockKind, Layout};
 
 const SKIMMED_BYTES: usize = 16 * 1024;
+/// An undated text shorter than this is taken for a note of today.
+const MAX_NOTE_BYTES: usize = 2000;
 /// What a sentence that announces a period's results counts for, and what it takes to be a report.
 const ANNOUNCEMENT: u32 = 3;
 
@@ -21,8 +23,8 @@ patterns! {
         (the|our|a)? (same|record|strong|reported|pre pandemic|end of (the)?)? (<amount> (in|for|during|at|of|reported in) (the)? (end of (the)?)?)?";
     RESULTS = "results|earnings|performance|update|report|recap|review|retrospective|highlights";
     PLANS = "plan|plans|planning|goals|okrs|budget|forecast|roadmap|targets|outlook|agenda|meeting|minutes|call with";
-    OWN_NAME = "welcome to (the)? <name> | interest in <name> | on behalf of (the|all of us at)? <name> | at <name> ,? we
-        | (year|quarter|month|<time>) for <name> | <name> (reported|announced|posted) | <start> <name> : (month|week|<time>)
+    OWN_NAME = "welcome to (the)? <name> | interest in <name> | on behalf of (the|all of us at)? <name> | <name> (reported|announced) (<time>)? (net|total|record)? (sales|revenue|revenues|earnings|results)
+        | <start> <name> : (month|week|<time>)
         | <name> 's (website|ceo|chief|president|chairman|vice president|senior|board|shareholders|<time>|consolidated|investor|earnings|results)
         | <name> (<time>)? (investor|board|monthly|quarterly|shareholder) (update|report|letter)";
 }
@@ -42,7 +44,6 @@ struct Votes {
     quarters: BTreeMap<u32, u32>,
     years_of_quarters: BTreeMap<(u32, i32), u32>,
     years: BTreeMap<i32, u32>,
-    years_ahead: BTreeMap<i32, u32>,
     names: BTreeMap<String, u32>,
 }
 
@@ -60,9 +61,8 @@ impl Report {
                 currency = currency.or_else(|| sentence.amounts.iter().find_map(code));
             }
         }
-        // With no date of its own, a text that speaks of years long past was not written on the day of import.
-        let is_old = !document.date_is_stated
-            && most(&votes.years).or(most(&votes.years_ahead)).is_some_and(|year| year < document.date.year() - 1);
+        // With no date of its own, a text that speaks only of years long past was not written on the day of import.
+        let is_old = !document.date_is_stated && most(&votes.years).is_some_and(|year| year < document.date.year() - 1);
         let mut calendar = Calendar::on((!is_old).then_some(document.date));
         let titled = || {
             let title = blocks().take(12).find(|block| matches!(block.kind, BlockKind::Heading { level: 0 | 1 }))?;
@@ -75,7 +75,17 @@ impl Report {
             };
             blocks().find_map(table)
         };
-        calendar.reported = titled().or_else(tabled).or_else(|| votes.quarter(calendar));
+        let voted = || {
+            let (number, year) = votes.quarter()?;
+            let is_recent = votes.years.contains_key(&document.date.year()) || document.text.len() < MAX_NOTE_BYTES;
+            let is_placed = document.date_is_stated || is_recent && !is_old;
+            let year = year.or((!is_placed).then_some(UNKNOWN_YEAR)).map_or(Year::Unstated, Year::Stated);
+            calendar.place(When::Named { length: Length::Quarter, number, year }, false)
+        };
+        calendar.reported = titled().or_else(tabled).or_else(voted);
+        if !document.date_is_stated && calendar.reported.is_some_and(|period| period.last_day().year() < document.date.year() - 1) {
+            calendar.today = None;
+        }
         Self { calendar, currency, own_name: most(&votes.names) }
     }
 }
@@ -116,28 +126,33 @@ impl Votes {
                 *self.quarters.entry(number).or_default() += weight;
             }
             let Year::Stated(year) = year else { continue };
-            *if is_ahead && !is_compared { &mut self.years_ahead } else { &mut self.years }.entry(year).or_default() +=
-                1;
-            if let (Some(number), false) = (quarter, is_ahead) {
+            *self.years.entry(year).or_default() += 1;
+            // "Fourth quarter and full year 2021 results", or "as of September 30, 2021".
+            let meant = match time.when {
+                When::Day { month, .. } | When::Ended { month, .. } if month % 3 == 0 && !is_compared => Some(month / 3),
+                When::Named { length: Length::Year, .. } if is_announced && ahead.is_none_or(|ahead| ahead < sentence.times[0].range.start) => {
+                    sentence.times.iter().find_map(|other| match other.when {
+                        When::Named { length: Length::Quarter, number, year: Year::Unstated } if other.range.end.abs_diff(time.range.start) <= 3 => Some(number),
+                        _ => None,
+                    })
+                }
+                _ => quarter,
+            };
+            if let (Some(number), false) = (meant, is_ahead) {
                 let (year, votes) = if is_compared { (year + 1, 1) } else { (year, 2 * weight) };
                 *self.years_of_quarters.entry((number, year)).or_default() += votes;
             }
         }
     }
 
-    fn quarter(&self, calendar: Calendar) -> Option<Period> {
+    /// The quarter that the text reports on, with its year if the text gives that.
+    fn quarter(&self) -> Option<(u32, Option<i32>)> {
         let number = most(&self.quarters).filter(|number| self.quarters[number] >= ANNOUNCEMENT)?;
-        let own_years = self.years_of_quarters.iter().filter(|((quarter, _), _)| *quarter == number);
-        // Earlier years come up in comparisons, so of the years given to this quarter the latest with some weight is its own.
-        let most_votes = own_years.clone().map(|(_, votes)| *votes).max().unwrap_or_default();
-        let stated = own_years.filter(|(_, votes)| **votes * 4 >= most_votes).map(|((_, year), _)| *year).max();
-        // Guidance is for the year under way, which after a fourth quarter is the next one.
-        let guided = most(&self.years_ahead).map(|year| year - i32::from(number == 4));
-        let latest =
-            self.years.iter().rev().find(|(_, votes)| **votes > 1).map(|(year, _)| *year).or(most(&self.years));
-        let inferred = guided.into_iter().chain(latest).max().filter(|_| calendar.today.is_none());
-        let year = stated.filter(|_| most_votes > 2).or(stated.max(inferred)).map_or(Year::Unstated, Year::Stated);
-        calendar.place(When::Named { length: Length::Quarter, number, year }, false)
+        let years = self.years_of_quarters.iter().filter(|((quarter, _), _)| *quarter == number);
+        // Earlier years come up in comparisons, so its own is the latest that has some weight.
+        let most_votes = years.clone().map(|(_, votes)| *votes).max().filter(|&votes| votes > 1);
+        let years = years.filter(|(_, votes)| most_votes.is_some_and(|most| **votes * 4 >= most));
+        Some((number, years.map(|((_, year), _)| *year).max()))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::calendar::Calendar;
+use super::calendar::{Calendar, around};
 use super::cell::{AIMED, Label, lone_amount, quantity};
 use super::finding::{Finding, Footing, Party};
 use super::label;
@@ -100,9 +100,20 @@ fn periods(headers: &[Sentence], calendar: Calendar) -> Vec<Option<Slot>> {
         previous = slot.as_ref().and_then(|slot| slot.period).or(previous);
         slots.push(slot);
     }
+    if headers.iter().flat_map(|header| &header.times).all(|time| matches!(time.when, When::Day { .. })) {
+        widen_closing_days(&mut slots);
+    }
     let mut counts = HashMap::new();
     slots.iter().flatten().for_each(|slot| *counts.entry((slot.period, slot.is_aim)).or_insert(0) += 1);
     slots.into_iter().map(|slot| slot.filter(|slot| counts[&(slot.period, slot.is_aim)] == 1)).collect()
+}
+
+/// Dates that lie three or twelve months apart stand for the quarters or years that hold them.
+fn widen_closing_days(slots: &mut [Option<Slot>]) {
+    let months: Vec<Period> = slots.iter().flatten().filter_map(|slot| slot.period).collect();
+    let are_apart = |steps: i32| months.len() > 1 && months.windows(2).all(|pair| pair[0].min(pair[1]).shifted(steps) == Some(pair[0].max(pair[1])));
+    let Some((_, length)) = [(3, Length::Quarter), (12, Length::Year)].into_iter().find(|(steps, _)| are_apart(*steps)) else { return };
+    slots.iter_mut().flatten().for_each(|slot| slot.period = slot.period.and_then(|month| around(month.last_day(), length)));
 }
 
 fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) -> Option<Slot> {
@@ -163,9 +174,7 @@ fn metrics<'a>(scene: &Scene<'a>, labels: &[Sentence]) -> Vec<Option<Metric<'a>>
     let metric = |label: Label<'a>| {
         let entry = label.figure().filter(|entry| label.is_total || !totals.contains(&&entry.predicate));
         let predicate = entry.map(|entry| entry.predicate.clone()).or_else(|| label.own_metric(scene))?;
-        let is_change =
-            label.words.as_ref().is_some_and(|words| ["change", "growth", "delta"].contains(&&*words.to_lowercase()));
-        (!is_change).then_some(Metric { predicate, entry, label })
+        Some(Metric { predicate, entry, label })
     };
     let metrics: Vec<_> = labels.into_iter().map(metric).collect();
     let key = |metric: &Metric| {

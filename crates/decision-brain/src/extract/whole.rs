@@ -5,8 +5,9 @@
 
 use std::collections::HashMap;
 
+use super::calendar::lacks_year;
 use super::finding::{Finding, Footing};
-use crate::fact::{Modality, SubjectType};
+use crate::fact::{Modality, Period, SubjectType};
 
 /// Two figures this close are one figure, rounded differently.
 const SAME_FIGURE: f64 = 0.045;
@@ -33,6 +34,18 @@ pub(super) fn drop_parts(found: &mut Vec<Finding>, speaks_of_parts: bool) {
     }
     let mut is_kept = is_kept.into_iter();
     found.retain(|_| is_kept.next().unwrap_or(true));
+}
+
+/// A report that never gives its year keeps its own quarter's figures and its forecasts, with no period.
+pub(super) fn drop_unplaced(found: &mut Vec<Finding>, reported: Option<Period>) {
+    if !reported.is_some_and(lacks_year) {
+        return;
+    }
+    found.retain_mut(|finding| match finding.period.take_if(|period| lacks_year(*period)) {
+        Some(period) => Some(period) == reported || finding.modality != Modality::Actual,
+        // Beside those, an earlier quarter that has its year would pass for the latest.
+        None => finding.period.is_none_or(|period| period.months() != 3) || finding.modality != Modality::Actual,
+    });
 }
 
 /// A report opens with the whole, so the first figure stands unless a later one is better founded and no part of it.

@@ -25,7 +25,7 @@ pub(crate) fn is_common_word(word: &str) -> bool {
     let has_common_ending = |ending: &&str| word.len() > ending.len() + 3 && word.ends_with(*ending);
     is_listed(word)
         || ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "est"].iter().any(is_inflected)
-        || ["tion", "tions", "ment", "ments", "ness", "ally", "ously", "ility", "ing", "ized"]
+        || ["tion", "tions", "ment", "ments", "ness", "ally", "ously", "ility", "ing", "ized", "red", "ted", "sed", "ded"]
             .iter()
             .any(has_common_ending)
 }
@@ -41,14 +41,16 @@ pub(crate) fn name_key(name: &str) -> String {
     name.to_lowercase().split(|letter: char| !letter.is_alphanumeric()).filter(|word| !FORMS.contains(word)).collect()
 }
 
-/// Every name in the tokens, in order. Times must be marked already.
+/// Every name in the tokens, in order. Amounts and times must be marked already.
 pub(super) fn names(text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut start = 0;
     while start < tokens.len() {
-        let time_length = usize::from(tokens[start].slots[Slot::Time as usize]);
-        if time_length > 0 || !can_be_in_name(&tokens[start]) {
-            start += time_length.max(1);
+        // The "M" of "$3M" is no name, though "One Medical" is one.
+        let amount_length = if tokens[start].kind == Kind::Word { 0 } else { tokens[start].slots[Slot::Amount as usize] };
+        let taken = usize::from(tokens[start].slots[Slot::Time as usize].max(amount_length));
+        if taken > 0 || !can_be_in_name(&tokens[start]) {
+            start += taken.max(1);
             continue;
         }
         let end = end_of_run(tokens, start);

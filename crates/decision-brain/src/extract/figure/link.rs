@@ -17,7 +17,7 @@ patterns! {
         | close to|more than|less than|at least|only|just|some|maybe|like|~|≈|circa|exactly|now|still|already|somewhere|between|probably
         | (a|an|another)? (new|all time|<time>)? (record|high|low) (high|level)? (of)? | a (healthy|solid|strong|mere|modest|comfortable|total of)";
     VERB = "is|are|was|were|be|been|will|would|should|could|has|have|had|totaled|totalled|totals|total|totaling|reached|reaches|reach|reaching|hit|hits
-        | (came|come|comes|coming) (in|out|to)|amounted|amounts|stood|stands|standing|sits|sat|sitting|remains|remained|remain|stayed|stays|held|holding|holds
+        | (came|come|comes|coming) (in|out|to)?|amounted|amounts|stood|stands|standing|sits|sat|sitting|remains|remained|remain|stayed|stays|held|holding|holds
         | ended|ends|finished|closed|landed|crossed|passed|surpassed|topped|exceeded|exceed|averaged|averages|runs|running|ran|looks like|equals|becomes|approached";
     FILLER = "of|at|to|:|=|-|—|,|→|>|now|currently|still|today|right now|also|again|then|already|actually|really|basically|just|finally|so far|therefore|thus|overall|in total|uh|um|you know
         | (in|for|during|as of|at|by|through|on) (the|our)? (end|close|start)? (of)? (the)? | the | period | (for|of) the (company|business|firm|group|period)
@@ -39,7 +39,7 @@ patterns! {
     HOLDS = "have|has|had|having|got|hold|holds|held|at|hit|hitting|reach*|cross*|pass|passed|surpass*|top|topped|exceed*|is|are|was|were|be|us|leaves|serve|serves|serving|employ|employs|support|count|doing|making
         | report*|expect*|anticipat*|project*|forecast*|target*|(aiming|shooting|on track|on pace) for|(goal|target|guidance) (of|:)|maintain*";
     EARNS = "generat*|earn*|made|make|did|do|(brought|bring|bringing|pulled|took) in|book*|deliver*|post|posted|record|recorded|achiev*|produc*|saw|clos*|recogniz*";
-    ENDS_WITH = "(end*|finish*|clos*|exit*|start*|began|enter*|left|leaves) (out)? (us)? (the)? (<time>|period)? with | (<time>|month|quarter|year) (ever|yet|so far)? ,? with | <start> with";
+    ENDS_WITH = "(end*|finish*|clos*|exit*|start*|began|enter*|left|leaves) (out)? (us)? (the)? (<time>|period)? with | (<time>|month|quarter|year) (ever|yet|so far)? ,? with | <start> with | (arr|mrr|revenue|runway|bank) ,? with";
     /// After an amount, these show that it is a difference, a share or a rate for each of something.
     NOT_A_LEVEL = "(per|a|an|/|each) (diluted|basic|common)? (share|user|customer|seat|unit|employee|head|visitor|order|account|store|device|deal|rep|location|day|week|hour)
         | per (<amount>|<name>|unique|active|paying) | higher|lower|more|less|better|worse|greater|short|(above|below|ahead|behind|over|under) (of)? (budget|plan|target|last|<time>|our|the|what)
@@ -80,6 +80,8 @@ pub(super) struct Link {
 pub(super) struct Other {
     pub amount: usize,
     pub time: Option<When>,
+    /// "$40k in February and $52k in March", as against a comparison.
+    pub is_next_in_list: bool,
 }
 
 impl Link {
@@ -112,14 +114,18 @@ impl Link {
             let is_plain = |at: usize| {
                 tokens[at].kind != Kind::Word || !matches!(sentence.word(at), "and" | "with" | "while" | "of")
             };
+            let time = sentence.time_at(time_start(sentence, amount.range.end)).map(|time| time.when);
+            let is_next_in_list = matches!(sentence.word_before(lead), "and" | ",") && sentence.time_before(lead - 1).is_some_and(|time| time.range.start <= self.phrase.end + 2);
+            if is_near && is_next_in_list {
+                return Some(Other { amount: index, time: Some(time?), is_next_in_list });
+            }
             if !is_near || !(self.phrase.end..lead).all(is_plain) {
                 return None;
             }
             if FURTHER_VALUE.match_before(tokens, lead).is_none() {
-                return ALTERNATIVE.match_before(tokens, lead).map(|_| Other { amount: index, time: None });
+                return ALTERNATIVE.match_before(tokens, lead).map(|_| Other { amount: index, time: None, is_next_in_list });
             }
-            let start = time_start(sentence, amount.range.end);
-            Some(Other { amount: index, time: Some(sentence.time_at(start)?.when) })
+Some(Other { amount: index, time: Some(time?), is_next_in_list })
         })
     }
 
@@ -183,7 +189,7 @@ impl Link {
         let is_change = sentence.word_before(lead) == "from" && low < amount;
         let has_changed = || CHANGE.find(tokens, lead.saturating_sub(8)..lead).is_some();
         let is_held = match sentence.word_before(lead) {
-            "" | ":" | "-" | "—" | "," | "(" | "and" | ";" => true,
+            "" | ":" | "-" | "—" | "," | "and" | ";" => true,
             "to" => has_changed() || entry.definition.value_type == ValueType::Months,
             "from" => is_change && has_changed(),
             "with" => {
@@ -298,6 +304,8 @@ impl Link {
             } else if let Some(time) = sentence.time_at(start) {
                 self.times.push(time.when);
                 at = time.range.end;
+            } else if sentence.word(at) == "from" && sentence.amount_at(at + 1).is_some_and(|other| !fits(entry, other)) {
+                return None;
             } else if entry.definition.value_type == ValueType::Months || STILL_WHOLE.match_at(tokens, at).is_some() {
                 break;
             } else if let Some((name, _)) =

@@ -50,6 +50,10 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
     let tokens = &sentence.tokens;
     for index in (0..start).rev() {
         if WE.match_at(tokens, index).is_some() {
+            // Once a report has turned to its parts, "the business" is one of them.
+            if sentence.word(index + 1) == "business" && scene.speaks_of_parts {
+                return None;
+            }
             return if sentence.word(index) == "the" { unstated(scene, entry) } else { we(scene, entry) };
         }
         let opens_part = index == 0
@@ -71,9 +75,9 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
             ) && !(index == 1 && sentence.word(0) == "the");
             if !is_object && SAYS.match_at(tokens, name.end).is_none() {
                 let is_of_theirs = sentence.word(name.end) == "'s";
-                return scene
-                    .company(sentence, name)
-                    .filter(|party| !is_of_theirs || party.kind == SubjectType::Venture);
+let is_line = PART.match_at(tokens, name.end).is_some();
+                let party = scene.company(sentence, name).filter(|party| !is_of_theirs || party.kind == SubjectType::Venture)?;
+                return Some(if is_line { Party { kind: SubjectType::Product, ..party } } else { party });
             }
         }
         let is_other_noun = matches!(

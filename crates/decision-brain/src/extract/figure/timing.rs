@@ -1,7 +1,7 @@
 //! Finds the period that a figure is for: from its own words, its sentence, the talk before it, or the whole report.
 
 use super::link::Link;
-use crate::extract::calendar::{around, length_of};
+use crate::extract::calendar::{around, lacks_year, length_of};
 use crate::extract::mood::{Mood, Tense};
 use crate::extract::report::is_compared;
 use crate::extract::scene::Scene;
@@ -68,7 +68,7 @@ pub(super) fn place(
     if is_flow && link.rate.is_some_and(|rate| rate != length_of(period)) {
         return None;
     }
-    let now = calendar.reported.map(Period::last_day).max(calendar.today);
+    let now = calendar.reported.filter(|reported| lacks_year(*reported) == lacks_year(period)).map(Period::last_day).max(calendar.today);
     if now.is_some_and(|now| period.first_day() > now) {
         if mood.tense == Tense::Past {
             // A fiscal year may be named after the calendar year in which it ends.
@@ -87,15 +87,16 @@ pub(super) fn place(
     Some(Placed { period: (!is_current && !is_running).then_some(period), is_stated: stated.is_some() })
 }
 
-/// The period of a value that the main one is compared with.
-pub(super) fn earlier(scene: &Scene, when: When, main: Option<Period>, entry: &Entry) -> Option<Period> {
+/// The period of a value that the main one is compared with, or that follows it in a list.
+pub(super) fn beside(scene: &Scene, when: When, main: Option<Period>, entry: &Entry, is_next_in_list: bool) -> Option<Period> {
+    let direction = if is_next_in_list { 1 } else { -1 };
     let period = match (when, main) {
         (When::Relative { length, offset: -1 }, Some(main)) if length == length_of(main) => main.shifted(-1)?,
         (When::Relative { length: Length::Month | Length::Quarter, offset: -1 }, None) => {
             scene.calendar.place(when, false)?
         }
         (When::Named { length, number, year: Year::Unstated }, Some(main)) if length != Length::Year => {
-            let steps_back = (1..=12).filter_map(|steps| around(main.last_day(), length)?.shifted(-steps));
+            let steps_back = (1..=12).filter_map(|steps| around(main.last_day(), length)?.shifted(steps * direction));
             let is_named = |period: &Period| chrono::Datelike::month(&period.last_day()) == number * period.months();
             steps_back.into_iter().find(is_named)?
         }
@@ -103,8 +104,9 @@ pub(super) fn earlier(scene: &Scene, when: When, main: Option<Period>, entry: &E
         _ => return None,
     };
     let is_comparable =
-        main.map_or(entry.timing != Timing::Flow, |main| main.months() == period.months() && period < main);
-    is_comparable.then_some(period)
+        main.map_or(entry.timing != Timing::Flow, |main| main.months() == period.months() && (period < main || is_next_in_list));
+    let has_begun = scene.calendar.today.is_none_or(|today| period.first_day() <= today);
+    (is_comparable && has_begun).then_some(period)
 }
 
 /// The time in the figure's phrase, or else the nearest one before it that is not a comparison.
