@@ -1,5 +1,6 @@
 //! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
 
+mod extraction;
 mod meetings;
 mod retrieval;
 
@@ -19,6 +20,12 @@ pub(crate) struct Eval {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Set {
+    /// decision-brain finds the revenue that a call reports and guides to
+    EarningsCalls,
+    /// decision-brain answers from a founder's monthly posts
+    FounderUpdates,
+    /// How many of decision-brain's facts are right
+    Precision,
     /// decision-brain cites the part of a meeting that a question is about
     Meetings,
     /// dag-memory finds stored texts again
@@ -31,6 +38,9 @@ impl Eval {
     pub(crate) async fn run(self) -> Result<()> {
         for set in if self.sets.is_empty() { Set::value_variants() } else { &self.sets } {
             match *set {
+                Set::EarningsCalls => extraction::earnings_calls::run(&self.data).await?,
+                Set::FounderUpdates => extraction::founder_updates::run(&self.data).await?,
+                Set::Precision => extraction::precision::run(&self.data).await?,
                 Set::Meetings => meetings::run(&self.data)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,

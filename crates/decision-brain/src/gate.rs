@@ -1,6 +1,8 @@
 //! The one check that every proposed fact must pass, whether the rules, the caller or a model proposed it.
 
 mod quote;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::collections::HashMap;

@@ -113,8 +113,30 @@ fn a_predicate_from_a_users_file_is_read_like_a_built_in_one() {
 #[test]
 fn mutated_text_gives_only_quotes_that_stand_at_their_span() {
     const PIECES: [&str; 24] = [
-        "$", "€", "-", "|", "\n", "\n\n", "# ", ": ", "(", ")", "~~", "**", "<td>", "<s>", "[", "](http://x", "é", "שלום", "🙂",
-        "'s", "1,2", "Q3", " to ", "\u{a0}",
+        "$",
+        "€",
+        "-",
+        "|",
+        "\n",
+        "\n\n",
+        "# ",
+        ": ",
+        "(",
+        ")",
+        "~~",
+        "**",
+        "<td>",
+        "<s>",
+        "[",
+        "](http://x",
+        "é",
+        "שלום",
+        "🙂",
+        "'s",
+        "1,2",
+        "Q3",
+        " to ",
+        "\u{a0}",
     ];
     let mut state = 7u64;
     let mut below = |bound: usize| {
@@ -135,4 +157,21 @@ fn mutated_text_gives_only_quotes_that_stand_at_their_span() {
         }
     }
     assert!(quotes > 200, "only {quotes} facts outlived the changes");
+}
+
+#[test]
+fn last_month_in_an_old_mail_is_read_against_the_mails_own_date() {
+    let text = "From: tom@lumen.example\nDate: Tue, 5 Mar 2024 09:00:00 +0000\n\nRevenue last month was $9k.";
+    let metadata = Map::new();
+    let document = Document {
+        text,
+        source_type: SourceType::Email,
+        date: super::stated_date(text).unwrap(),
+        date_is_stated: true,
+        venture: "Lumen",
+        team: &[],
+        metadata: &metadata,
+    };
+    let found: Vec<_> = extract(&document, &Vocabulary::built_in()).iter().map(describe).collect();
+    assert_eq!(found, ["revenue $9,000 2024-02"]);
 }

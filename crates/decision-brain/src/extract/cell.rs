@@ -12,7 +12,8 @@ use crate::vocabulary::{Entry, Mention, Role, ValueType};
 const MAX_LABEL_WORDS: usize = 8;
 const MAX_CELL_BYTES: usize = 200;
 /// Labels that do not say what is counted.
-const SAYS_NOTHING: [&str; 12] = ["total", "subtotal", "sum", "amount", "value", "number", "count", "id", "year", "change", "growth", "delta"];
+const SAYS_NOTHING: [&str; 12] =
+    ["total", "subtotal", "sum", "amount", "value", "number", "count", "id", "year", "change", "growth", "delta"];
 
 patterns! {
     pub(super) AIMED = "target|goal|plan|planned|budget|budgeted|forecast|forecasted|projected|projection|expected|estimate|estimated|est|guidance|outlook|fcst";
@@ -82,7 +83,8 @@ impl<'a> Label<'a> {
     /// The metric that it makes by its own words.
     pub(super) fn own_metric(&self, scene: &Scene) -> Option<Predicate> {
         let predicate = Predicate::new("metric", self.words.as_ref()?).ok()?;
-        (scene.vocabulary.entry(&predicate).is_none() && !SAYS_NOTHING.contains(&predicate.topic())).then_some(predicate)
+        (scene.vocabulary.entry(&predicate).is_none() && !SAYS_NOTHING.contains(&predicate.topic()))
+            .then_some(predicate)
     }
 
     pub(super) fn is_loss(&self) -> bool {

@@ -53,7 +53,8 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
         mood.tense = Tense::Ahead;
     }
     // "The cash will last 11 months" is today's runway.
-    let is_foretold = (link.phrase.start.saturating_sub(1)..link.phrase.end).any(|index| sentence.word(index) == "will");
+    let is_foretold =
+        (link.phrase.start.saturating_sub(1)..link.phrase.end).any(|index| sentence.word(index) == "will");
     if entry.timing == Timing::Current && mention.holds_amount && is_foretold && link.times.is_empty() {
         mood.tense = Tense::Present;
     }
@@ -99,7 +100,8 @@ fn other_figure(
     let value = quantity(scene, Some(mention.entry), is_loss, &sentence.amounts[other.amount], None)?;
     let mut finding = Finding { value, tier: 3, confidence: 0.75, condition: None, ..main.clone() };
     if let Some(when) = other.time {
-        let period = timing::beside(scene, when, main.period, mention.entry, other.is_next_in_list).filter(|_| !other.is_next_in_list || main.modality == Modality::Actual)?;
+        let period = timing::beside(scene, when, main.period, mention.entry, other.is_next_in_list)
+            .filter(|_| !other.is_next_in_list || main.modality == Modality::Actual)?;
         (finding.period, finding.modality) = (Some(period), Modality::Actual);
         finding.footing = main.footing.map(|_| Footing::Implied);
         return (!is_loss).then_some(finding);

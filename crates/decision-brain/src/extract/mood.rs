@@ -80,7 +80,11 @@ impl Mood {
         let condition = condition(sentence, phrase);
         let aim = own_matches(&AIM, sentence, 0..phrase.end).last();
         // In "revenue of $5M was up", the verb comes after the phrase.
-        let next_verb = || (phrase.end..sentence.tokens.len().min(phrase.end + 7)).take_while(|&index| sentence.word(index) != "and").find(|&index| PAST.match_at(&sentence.tokens, index).is_some());
+        let next_verb = || {
+            (phrase.end..sentence.tokens.len().min(phrase.end + 7))
+                .take_while(|&index| sentence.word(index) != "and")
+                .find(|&index| PAST.match_at(&sentence.tokens, index).is_some())
+        };
         let tense = match nearest_marker(sentence, phrase.end) {
             Some((Marker::Withdrawn, _)) => return None,
             Some((Marker::Unreal, _)) if condition.is_some() || aim.is_some() => Tense::Ahead,

@@ -123,7 +123,12 @@ fn name_in(scene: &Scene, heading: &Sentence, is_listed: bool) -> Option<String>
         return (end > 1 || is_telling(0)).then(|| heading.text(0..end)).filter(|name| !name.is_empty());
     }
     let mut name = heading.names.iter().find(|name| Range::clone(name).any(is_telling))?.clone();
-    while name.start > 1 && (heading.tokens[name.start - 1].is_capitalized && !is_title_case || matches!(heading.word(name.start - 1), "of" | "the") && name.start > 2 && heading.tokens[name.start - 2].is_capitalized) {
+    while name.start > 1
+        && (heading.tokens[name.start - 1].is_capitalized && !is_title_case
+            || matches!(heading.word(name.start - 1), "of" | "the")
+                && name.start > 2
+                && heading.tokens[name.start - 2].is_capitalized)
+    {
         name.start -= 1;
     }
     // In "Zorbly Stats" the capital on "Stats" is only the heading's style.

@@ -46,6 +46,19 @@ pub(super) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
                     .filter_map(|value| finding(scene, sentence, mention, subject.clone(), value)),
             );
         }
+        // Of two prices in one sentence, each is quoted with its own plan alone.
+        let is_twin = |other: &Mention| {
+            other.entry.rank == entry.rank && other.holds_amount && other.range.end != mention.range.end
+        };
+        if mention.holds_amount && entry.about == About::Venture && mentions.iter().any(is_twin) {
+            let is_break = |index: &usize| matches!(sentence.word(*index), "," | ";" | "and");
+            let start = (0..mention.range.start).rfind(is_break).map_or(0, |index| index + 1);
+            let end = (mention.range.end..sentence.tokens.len()).find(is_break).unwrap_or(sentence.tokens.len());
+            found[before..]
+                .iter_mut()
+                .filter(|finding| finding.condition.is_none())
+                .for_each(|finding| finding.quote = sentence.bytes(start..end));
+        }
         taken.extend((found.len() > before).then_some(mention));
     }
 }
@@ -125,11 +138,7 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
                 || sentence.word(cue.start + 1) == "decided";
             let named = inside().next().filter(|_| !is_theirs && !speaks_for_itself);
             let party = named.map_or_else(|| account_in_view(scene), company);
-            party
-                .filter(|_| {
-                    scene.calendar.reported.is_none_or(|period| period.months() != 3) || scene.document.date_is_stated
-                })
-                .map(|party| Party { kind: SubjectType::Deal, ..party })
+            party.map(|party| Party { kind: SubjectType::Deal, ..party })
         }
         About::Investor => {
             let is_of_funding = FUNDING.is_in(&sentence.tokens);
@@ -189,7 +198,8 @@ fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
             !scene.cast.is_venture(&sentence.text(name)) && !is_common_word(sentence.word(role.end + 1))
         });
     // In "our developer platform" the word is no role.
-    let is_modifier = tokens.get(role.end).is_some_and(|next| next.kind == Kind::Word && !next.is_capitalized) && AFTER_ROLE.match_at(tokens, role.end).is_none();
+    let is_modifier = tokens.get(role.end).is_some_and(|next| next.kind == Kind::Word && !next.is_capitalized)
+        && AFTER_ROLE.match_at(tokens, role.end).is_none();
     if elsewhere || is_modifier || scene.voice.side == Side::Theirs {
         return None;
     }
@@ -221,8 +231,12 @@ fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
             let clause = sentence.clause(cue.start);
             let after = cue.start..clause.end.min(cue.end + MAX_CATEGORY_DISTANCE);
             let before = clause.start.max(cue.start.saturating_sub(MAX_CATEGORY_DISTANCE))..cue.start;
-            let is_complement = matches!(sentence.word(cue.start), "is" | "are") || matches!(sentence.word_before(cue.start), "our" | "the" | "is" | "are");
-            sole_category(entry, sentence, after).or_else(|| sole_category(entry, sentence, before).filter(|_| is_complement)).into_iter().collect()
+            let is_complement = matches!(sentence.word(cue.start), "is" | "are")
+                || matches!(sentence.word_before(cue.start), "our" | "the" | "is" | "are");
+            sole_category(entry, sentence, after)
+                .or_else(|| sole_category(entry, sentence, before).filter(|_| is_complement))
+                .into_iter()
+                .collect()
         }
         (ValueType::Name, _) => {
             let Some(mut last) = sentence.names.iter().rposition(|name| cue.contains(&name.start)) else {

@@ -15,6 +15,8 @@ use crate::vocabulary::{About, Entry, Mention, Role, ValueType};
 
 /// The most tokens between a topic and its stance.
 const MAX_STANCE_DISTANCE: usize = 12;
+/// No real sentence has more, and each one costs a search for its stance.
+const MAX_CUES: usize = 16;
 const MAX_VALUE_TOKENS: usize = 40;
 
 patterns! {
@@ -25,6 +27,8 @@ patterns! {
     FIRST_PERSON = "we|i|our|my";
     REPORTS = "(also|still|just|again)? (said|says|told|thinks|thought|feels|felt|finds|found|mentioned|complained|worries|worried|is|are|was|were|has|have|had|wants|want|wanted|needs|need|needed
         | can|could|will|would|does|did|do|asked|pushed|balked|passed|objected|raised|flagged|declined|loves|loved|likes|liked|spends|struggles|requires|went|chose|picked|signed|'s|:|-|—)";
+    /// A question in form only: "Could we revisit this in the new year?"
+    REQUEST = "(can|could|would) (we|you) | any chance | how about | why (would|should) (we|i) | how (do|would|can) (i|we) (know|justify)";
     OVER = "used to ..";
     RESOLVED = "but .. (went (smoothly|well|fine)|turned out|(is|was|are|were) (fine|ok|okay|worth|easy|sorted|resolved)|not (anymore|any more|now)|no longer|worth (it|every)|we can (live|manage|make it work))";
     REASON = "because|since|so that|which means|otherwise|unless|without|until|every|each|deal breaker|dealbreaker|lost|<amount>";
@@ -32,7 +36,7 @@ patterns! {
 
 pub(super) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
     let remarks = mentions.iter().filter(|mention| is_remark(mention.entry));
-    let heard: Vec<&Mention> = remarks.filter(|mention| is_meant(sentence, mention)).collect();
+    let heard: Vec<&Mention> = remarks.take(MAX_CUES).filter(|mention| is_meant(sentence, mention)).collect();
     let mut kept: Vec<&Mention> = Vec::new();
     for mention in strongest_first(sentence, heard) {
         if kept.iter().any(|stronger| displaces(sentence, stronger, mention)) {
@@ -143,8 +147,9 @@ fn is_meant(sentence: &Sentence, mention: &Mention) -> bool {
     let clause = sentence.clause(cue.start);
     let stance = stance_near(sentence, mention);
     let is_own = |place: &Range<usize>| cue.contains(&place.start) && mention.role != Role::Topic;
-    if sentence.is_question() && !entry.counts_in_questions
-        || entry.about == About::Customer && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_some()
+    if sentence.is_question() && !entry.counts_in_questions && !(REQUEST.is_in(tokens) && mention.role != Role::Topic)
+        || entry.about == About::Customer
+            && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_some()
         || mention.role == Role::Topic && stance.is_none()
         || entry
             .unless
@@ -172,7 +177,8 @@ fn stance_near(sentence: &Sentence, mention: &Mention) -> Option<Range<usize>> {
     let (cue, clause) = (&mention.range, sentence.clause(mention.range.start));
     let reach = clause.start.max(cue.start.saturating_sub(MAX_STANCE_DISTANCE + 4))
         ..clause.end.min(cue.end + MAX_STANCE_DISTANCE);
-    mention.entry.stances.find_all(&sentence.tokens, reach).min_by_key(|stance| distance(stance, cue))
+    let stances = mention.entry.stances.find_all(&sentence.tokens, reach);
+    stances.filter(|stance| stance.start < cue.start || cue.end < stance.end).min_by_key(|stance| distance(stance, cue))
 }
 
 fn distance(one: &Range<usize>, other: &Range<usize>) -> usize {
@@ -197,7 +203,8 @@ fn strongest_first<'a, 'b>(sentence: &Sentence, mut heard: Vec<&'a Mention<'b>>)
 fn displaces(sentence: &Sentence, stronger: &Mention, weaker: &Mention) -> bool {
     let overlaps = stronger.range.start < weaker.range.end && weaker.range.start < stronger.range.end;
     let is_same_voice = stronger.entry.about == weaker.entry.about;
-    let is_in_list = stronger.role == Role::Topic && weaker.role == Role::Topic
+    let is_in_list = stronger.role == Role::Topic
+        && weaker.role == Role::Topic
         && (stronger.range.end.min(weaker.range.end)..stronger.range.start.max(weaker.range.start))
             .all(|index| matches!(sentence.word(index), "and" | "," | "the"));
     let is_guess = weaker.role == Role::Topic || is_catch_all(weaker);

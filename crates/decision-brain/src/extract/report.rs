@@ -83,7 +83,9 @@ impl Report {
             calendar.place(When::Named { length: Length::Quarter, number, year }, false)
         };
         calendar.reported = titled().or_else(tabled).or_else(voted);
-        if !document.date_is_stated && calendar.reported.is_some_and(|period| period.last_day().year() < document.date.year() - 1) {
+        if !document.date_is_stated
+            && calendar.reported.is_some_and(|period| period.last_day().year() < document.date.year() - 1)
+        {
             calendar.today = None;
         }
         Self { calendar, currency, own_name: most(&votes.names) }
@@ -129,10 +131,18 @@ impl Votes {
             *self.years.entry(year).or_default() += 1;
             // "Fourth quarter and full year 2021 results", or "as of September 30, 2021".
             let meant = match time.when {
-                When::Day { month, .. } | When::Ended { month, .. } if month % 3 == 0 && !is_compared => Some(month / 3),
-                When::Named { length: Length::Year, .. } if is_announced && ahead.is_none_or(|ahead| ahead < sentence.times[0].range.start) => {
+                When::Day { month, .. } | When::Ended { month, .. } if month % 3 == 0 && !is_compared => {
+                    Some(month / 3)
+                }
+                When::Named { length: Length::Year, .. }
+                    if is_announced && ahead.is_none_or(|ahead| ahead < sentence.times[0].range.start) =>
+                {
                     sentence.times.iter().find_map(|other| match other.when {
-                        When::Named { length: Length::Quarter, number, year: Year::Unstated } if other.range.end.abs_diff(time.range.start) <= 3 => Some(number),
+                        When::Named { length: Length::Quarter, number, year: Year::Unstated }
+                            if other.range.end.abs_diff(time.range.start) <= 3 =>
+                        {
+                            Some(number)
+                        }
                         _ => None,
                     })
                 }

@@ -111,9 +111,18 @@ fn periods(headers: &[Sentence], calendar: Calendar) -> Vec<Option<Slot>> {
 /// Dates that lie three or twelve months apart stand for the quarters or years that hold them.
 fn widen_closing_days(slots: &mut [Option<Slot>]) {
     let months: Vec<Period> = slots.iter().flatten().filter_map(|slot| slot.period).collect();
-    let are_apart = |steps: i32| months.len() > 1 && months.windows(2).all(|pair| pair[0].min(pair[1]).shifted(steps) == Some(pair[0].max(pair[1])));
-    let Some((_, length)) = [(3, Length::Quarter), (12, Length::Year)].into_iter().find(|(steps, _)| are_apart(*steps)) else { return };
-    slots.iter_mut().flatten().for_each(|slot| slot.period = slot.period.and_then(|month| around(month.last_day(), length)));
+    let are_apart = |steps: i32| {
+        months.len() > 1
+            && months.windows(2).all(|pair| pair[0].min(pair[1]).shifted(steps) == Some(pair[0].max(pair[1])))
+    };
+    let Some((_, length)) = [(3, Length::Quarter), (12, Length::Year)].into_iter().find(|(steps, _)| are_apart(*steps))
+    else {
+        return;
+    };
+    slots
+        .iter_mut()
+        .flatten()
+        .for_each(|slot| slot.period = slot.period.and_then(|month| around(month.last_day(), length)));
 }
 
 fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) -> Option<Slot> {

@@ -25,9 +25,12 @@ pub(crate) fn is_common_word(word: &str) -> bool {
     let has_common_ending = |ending: &&str| word.len() > ending.len() + 3 && word.ends_with(*ending);
     is_listed(word)
         || ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "est"].iter().any(is_inflected)
-        || ["tion", "tions", "ment", "ments", "ness", "ally", "ously", "ility", "ing", "ized", "red", "ted", "sed", "ded"]
-            .iter()
-            .any(has_common_ending)
+        || [
+            "tion", "tions", "ment", "ments", "ness", "ally", "ously", "ility", "ing", "ized", "red", "ted", "sed",
+            "ded",
+        ]
+        .iter()
+        .any(has_common_ending)
 }
 
 /// Whether a lower-case word is a common first name.
@@ -47,7 +50,8 @@ pub(super) fn names(text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
     let mut start = 0;
     while start < tokens.len() {
         // The "M" of "$3M" is no name, though "One Medical" is one.
-        let amount_length = if tokens[start].kind == Kind::Word { 0 } else { tokens[start].slots[Slot::Amount as usize] };
+        let amount_length =
+            if tokens[start].kind == Kind::Word { 0 } else { tokens[start].slots[Slot::Amount as usize] };
         let taken = usize::from(tokens[start].slots[Slot::Time as usize].max(amount_length));
         if taken > 0 || !can_be_in_name(&tokens[start]) {
             start += taken.max(1);

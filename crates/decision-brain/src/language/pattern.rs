@@ -4,7 +4,7 @@
 //! matches by prefix. `..` skips up to 4 words and `...` up to 10, but never a denial or the end of a clause. `@list`
 //! stands for a named pattern; `<name>`, `<amount>` and `<time>` for one of those; `<start>` and `<end>` for the edges.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::iter::Peekable;
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use std::sync::Arc;
 use super::token::{Kind, Slot, Token, key_of, tokenize};
 
 const MAX_NESTING: usize = 16;
+const LAST_BIT: usize = 127;
 const MAX_STEPS: usize = 20_000;
 
 /// Patterns that others refer to as `@name`.
@@ -23,7 +24,12 @@ pub(crate) struct Pattern {
     choices: Vec<Vec<Step>>,
     /// The sorted keys of the words that a match can start with.
     openers: Vec<u32>,
-    /// Whether a match can start with a gap.
+    /// For each opener, the choices that it opens: a bit each, and the last bit for all further ones.
+    opened: Vec<u128>,
+    /// The choices that can start with a gap or be empty.
+    always_open: u128,
+    /// A bit for each opener's hash, which rules out most words without a search.
+    sieve: [u64; 4],
     opens_freely: bool,
     may_be_empty: bool,
     size: usize,
@@ -112,26 +118,45 @@ impl Pattern {
     }
 
     fn ends(&self, tokens: &[Token], start: usize) -> u64 {
-        self.advance(tokens, start, 1)
+        let open = self.always_open | self.opened_by(tokens.get(start));
+        if open == 0 { 0 } else { self.follow(open, tokens, start, 1) }
+    }
+
+    fn opened_by(&self, token: Option<&Token>) -> u128 {
+        let choices = |key: u32| {
+            let (word, bit) = place_in_sieve(key);
+            if self.sieve[word] & bit == 0 {
+                return 0;
+            }
+            self.openers.binary_search(&key).map_or(0, |index| self.opened[index])
+        };
+        token.map_or(0, |token| choices(token.key) | if token.slots == [0; 3] { 0 } else { choices(Self::SLOT_KEY) })
     }
 
     /// Bit `n` of `positions` stands for token `start + n`, so that all ways to match are followed at once.
     fn advance(&self, tokens: &[Token], start: usize, positions: u64) -> u64 {
-        let can_open = |offset: usize| {
-            tokens.get(start + offset).is_some_and(|token| {
-                self.openers.binary_search(&token.key).is_ok()
-                    || token.slots != [0; 3] && self.openers.last() == Some(&Self::SLOT_KEY)
-            })
-        };
-        if !(self.opens_freely || self.may_be_empty || offsets(positions).any(can_open)) {
-            return 0;
-        }
-        let follow = |steps: &Vec<Step>| {
-            let next = |positions, step: &Step| Some(step.advance(tokens, start, positions)).filter(|&ends| ends != 0);
-            steps.iter().try_fold(positions, next).unwrap_or(0)
-        };
-        self.choices.iter().fold(0, |ends, steps| ends | follow(steps))
+        let open =
+            offsets(positions).fold(self.always_open, |open, offset| open | self.opened_by(tokens.get(start + offset)));
+        self.follow(open, tokens, start, positions)
     }
+
+    fn follow(&self, mut open: u128, tokens: &[Token], start: usize, positions: u64) -> u64 {
+        let next = |positions, step: &Step| Some(step.advance(tokens, start, positions)).filter(|&ends| ends != 0);
+        let mut ends = 0;
+        while open != 0 {
+            let index = open.trailing_zeros() as usize;
+            for steps in &self.choices[index..if index == LAST_BIT { self.choices.len() } else { index + 1 }] {
+                ends |= steps.iter().try_fold(positions, next).unwrap_or(0);
+            }
+            open &= open - 1;
+        }
+        ends
+    }
+}
+
+fn place_in_sieve(key: u32) -> (usize, u64) {
+    let hash = key.wrapping_mul(0x9e37_79b1) >> 24;
+    (hash as usize / 64, 1 << (hash % 64))
 }
 
 impl Step {
@@ -150,7 +175,7 @@ impl Step {
             (Self::Prefix(key, prefix), Some(token)) if token.key == *key && token.word.starts_with(prefix) => 0b10,
             (Self::Slot(slot), Some(token)) => 1u64.checked_shl(token.slots[*slot as usize].into()).unwrap_or(0) & !1,
             (Self::Gap(most), _) => (2 << rest.iter().take(*most).take_while(|token| can_skip(token)).count()) - 1,
-            (Self::Start, _) => tokens.iter().take(index).all(|token| token.kind == Kind::Mark).into(),
+            (Self::Start, _) => tokens.iter().take(index).rev().all(|token| token.kind == Kind::Mark).into(),
             (Self::End, _) => rest.iter().all(|token| token.kind == Kind::Mark).into(),
             _ => 0,
         }
@@ -231,37 +256,45 @@ fn parse_piece(piece: &str, lists: &WordLists) -> Result<Vec<Step>, String> {
 }
 
 fn assemble(choices: Vec<Vec<Step>>) -> Result<Pattern, String> {
-    let (mut openers, mut opens_freely, mut may_be_empty) = (Vec::new(), false, false);
-    for steps in &choices {
-        may_be_empty |= steps.iter().all(|step| match step {
+    let mut opened: BTreeMap<u32, u128> = BTreeMap::new();
+    let (mut always_open, mut opens_freely, mut may_be_empty) = (0, false, false);
+    for (index, steps) in choices.iter().enumerate() {
+        let (mut keys, mut is_free) = (Vec::new(), false);
+        let is_empty = steps.iter().all(|step| match step {
             Step::Word(key, _) | Step::Prefix(key, _) => {
-                openers.push(*key);
+                keys.push(*key);
                 false
             }
             Step::Group { pattern, is_optional } => {
-                openers.extend(&pattern.openers);
-                opens_freely |= pattern.opens_freely;
+                keys.extend(&pattern.openers);
+                is_free |= pattern.opens_freely;
                 *is_optional || pattern.may_be_empty
             }
             Step::Start | Step::End => true,
             Step::Slot(_) => {
-                openers.push(Pattern::SLOT_KEY);
+                keys.push(Pattern::SLOT_KEY);
                 false
             }
             Step::Gap(_) => {
-                opens_freely = true;
+                is_free = true;
                 true
             }
         });
+        let bit = 1 << index.min(LAST_BIT);
+        keys.into_iter().for_each(|key| *opened.entry(key).or_default() |= bit);
+        always_open |= if is_free || is_empty { bit } else { 0 };
+        opens_freely |= is_free;
+        may_be_empty |= is_empty;
     }
-    openers.sort_unstable();
-    openers.dedup();
+    let mut sieve = [0; 4];
+    opened.keys().map(|&key| place_in_sieve(key)).for_each(|(word, bit)| sieve[word] |= bit);
+    let (openers, opened) = opened.into_iter().unzip();
     let size_of = |step: &Step| if let Step::Group { pattern, .. } = step { pattern.size + 1 } else { 1 };
     let size = choices.iter().flatten().map(size_of).sum();
     if size > MAX_STEPS {
         return Err(format!("it has more than {MAX_STEPS} words once its lists are filled in"));
     }
-    Ok(Pattern { choices, openers, opens_freely, may_be_empty, size })
+    Ok(Pattern { choices, openers, opened, always_open, sieve, opens_freely, may_be_empty, size })
 }
 
 #[cfg(test)]

@@ -57,7 +57,7 @@ impl Blanker<'_> {
                 let (entity, character) = ENTITIES.iter().find(|(entity, _)| bytes.starts_with(entity.as_bytes()))?;
                 (at + entity.len(), *character)
             }
-            [b'*', b' ', ..] if at == 0 || self.plain[at - 1].is_ascii_whitespace() => (at + 1, "-"),
+            [b'*', b' ', ..] if at == 0 || self.text.as_bytes()[at - 1].is_ascii_whitespace() => (at + 1, "-"),
             [b'\\', b'|', ..] | [b'!', b'[', ..] => (at + 2, ""),
             [0xef, 0xbb, 0xbf, ..] => (at + 3, ""),
             [b'*' | b'_' | b'`' | b'[' | b']' | b'\\' | b'\r', ..] => (at + 1, ""),

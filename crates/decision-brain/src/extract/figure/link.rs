@@ -115,7 +115,8 @@ impl Link {
                 tokens[at].kind != Kind::Word || !matches!(sentence.word(at), "and" | "with" | "while" | "of")
             };
             let time = sentence.time_at(time_start(sentence, amount.range.end)).map(|time| time.when);
-            let is_next_in_list = matches!(sentence.word_before(lead), "and" | ",") && sentence.time_before(lead - 1).is_some_and(|time| time.range.start <= self.phrase.end + 2);
+            let is_next_in_list = matches!(sentence.word_before(lead), "and" | ",")
+                && sentence.time_before(lead - 1).is_some_and(|time| time.range.start <= self.phrase.end + 2);
             if is_near && is_next_in_list {
                 return Some(Other { amount: index, time: Some(time?), is_next_in_list });
             }
@@ -123,9 +124,13 @@ impl Link {
                 return None;
             }
             if FURTHER_VALUE.match_before(tokens, lead).is_none() {
-                return ALTERNATIVE.match_before(tokens, lead).map(|_| Other { amount: index, time: None, is_next_in_list });
+                return ALTERNATIVE.match_before(tokens, lead).map(|_| Other {
+                    amount: index,
+                    time: None,
+                    is_next_in_list,
+                });
             }
-Some(Other { amount: index, time: Some(time?), is_next_in_list })
+            Some(Other { amount: index, time: Some(time?), is_next_in_list })
         })
     }
 
@@ -189,7 +194,7 @@ Some(Other { amount: index, time: Some(time?), is_next_in_list })
         let is_change = sentence.word_before(lead) == "from" && low < amount;
         let has_changed = || CHANGE.find(tokens, lead.saturating_sub(8)..lead).is_some();
         let is_held = match sentence.word_before(lead) {
-            "" | ":" | "-" | "—" | "," | "and" | ";" => true,
+            "" | ":" | "-" | "—" | "," | "and" | ";" | "so" | "or" => true,
             "to" => has_changed() || entry.definition.value_type == ValueType::Months,
             "from" => is_change && has_changed(),
             "with" => {
@@ -304,7 +309,8 @@ Some(Other { amount: index, time: Some(time?), is_next_in_list })
             } else if let Some(time) = sentence.time_at(start) {
                 self.times.push(time.when);
                 at = time.range.end;
-            } else if sentence.word(at) == "from" && sentence.amount_at(at + 1).is_some_and(|other| !fits(entry, other)) {
+            } else if sentence.word(at) == "from" && sentence.amount_at(at + 1).is_some_and(|other| !fits(entry, other))
+            {
                 return None;
             } else if entry.definition.value_type == ValueType::Months || STILL_WHOLE.match_at(tokens, at).is_some() {
                 break;

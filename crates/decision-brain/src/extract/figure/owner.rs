@@ -75,8 +75,10 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
             ) && !(index == 1 && sentence.word(0) == "the");
             if !is_object && SAYS.match_at(tokens, name.end).is_none() {
                 let is_of_theirs = sentence.word(name.end) == "'s";
-let is_line = PART.match_at(tokens, name.end).is_some();
-                let party = scene.company(sentence, name).filter(|party| !is_of_theirs || party.kind == SubjectType::Venture)?;
+                let is_line = PART.match_at(tokens, name.end).is_some();
+                let party = scene
+                    .company(sentence, name)
+                    .filter(|party| !is_of_theirs || party.kind == SubjectType::Venture)?;
                 return Some(if is_line { Party { kind: SubjectType::Product, ..party } } else { party });
             }
         }

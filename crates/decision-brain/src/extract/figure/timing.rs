@@ -68,7 +68,11 @@ pub(super) fn place(
     if is_flow && link.rate.is_some_and(|rate| rate != length_of(period)) {
         return None;
     }
-    let now = calendar.reported.filter(|reported| lacks_year(*reported) == lacks_year(period)).map(Period::last_day).max(calendar.today);
+    let now = calendar
+        .reported
+        .filter(|reported| lacks_year(*reported) == lacks_year(period))
+        .map(Period::last_day)
+        .max(calendar.today);
     if now.is_some_and(|now| period.first_day() > now) {
         if mood.tense == Tense::Past {
             // A fiscal year may be named after the calendar year in which it ends.
@@ -88,7 +92,13 @@ pub(super) fn place(
 }
 
 /// The period of a value that the main one is compared with, or that follows it in a list.
-pub(super) fn beside(scene: &Scene, when: When, main: Option<Period>, entry: &Entry, is_next_in_list: bool) -> Option<Period> {
+pub(super) fn beside(
+    scene: &Scene,
+    when: When,
+    main: Option<Period>,
+    entry: &Entry,
+    is_next_in_list: bool,
+) -> Option<Period> {
     let direction = if is_next_in_list { 1 } else { -1 };
     let period = match (when, main) {
         (When::Relative { length, offset: -1 }, Some(main)) if length == length_of(main) => main.shifted(-1)?,
@@ -103,8 +113,9 @@ pub(super) fn beside(scene: &Scene, when: When, main: Option<Period>, entry: &En
         (When::Named { .. }, _) => scene.calendar.place(when, false)?,
         _ => return None,
     };
-    let is_comparable =
-        main.map_or(entry.timing != Timing::Flow, |main| main.months() == period.months() && (period < main || is_next_in_list));
+    let is_comparable = main.map_or(entry.timing != Timing::Flow, |main| {
+        main.months() == period.months() && (period < main || is_next_in_list)
+    });
     let has_begun = scene.calendar.today.is_none_or(|today| period.first_day() <= today);
     (is_comparable && has_begun).then_some(period)
 }

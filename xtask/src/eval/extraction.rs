@@ -1,0 +1,76 @@
+//! How well decision-brain's rules read real documents, through its library with no model.
+
+pub(super) mod earnings_calls;
+pub(super) mod founder_updates;
+pub(super) mod precision;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use decision_brain::{Ask, Brain, Config, Fact, IngestItems, Item, QueryFacts, SourceType};
+use mcp_core::Caller;
+use mcp_core::search::Embeddings;
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+/// A brain of its own that has read some files. Search is by keyword, which plays no part in which facts are found.
+struct Reader {
+    brain: Brain,
+    _folder: TempDir,
+}
+
+impl Reader {
+    async fn of(files: &[PathBuf], source_type: SourceType, venture: Option<&str>) -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let mut config = Config::new(folder.path().join("brain.db"));
+        config.settings.embeddings = Embeddings::Off;
+        config.settings.venture = venture.map(Into::into);
+        let brain = Brain::open(config).await?;
+        for file in files {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let body = fs::read_to_string(file).with_context(|| file.display().to_string())?;
+            let items = IngestItems::new([Item::new(source_type, name.clone(), body)]);
+            ensure!(brain.ingest_items(&Caller::owner(), items).await?.ingested == 1, "{name} was not ingested");
+        }
+        Ok(Self { brain, _folder: folder })
+    }
+
+    async fn facts(&self) -> Result<Vec<Fact>> {
+        let (mut facts, mut cursor) = (Vec::new(), None);
+        loop {
+            let mut query = QueryFacts::default();
+            query.cursor = cursor;
+            let page = self.brain.query_facts(&Caller::owner(), query).await?;
+            facts.extend(page.facts);
+            cursor = page.paging.next_cursor;
+            if cursor.is_none() {
+                return Ok(facts);
+            }
+        }
+    }
+
+    /// The fact that the brief cites first, if that citation is a fact.
+    async fn answer(&self, question: &str) -> Result<Option<Fact>> {
+        let mut ask = Ask::new(question);
+        ask.dry_run = true;
+        let brief = self.brain.ask(&Caller::owner(), ask).await?.brief;
+        Ok(brief.citations.into_iter().next().and_then(|citation| citation.fact))
+    }
+}
+
+fn lines_of<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
+    let text = fs::read_to_string(file).with_context(|| file.display().to_string())?;
+    text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).with_context(|| folder.display().to_string())?;
+    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.sort();
+    Ok(files)
+}
+
+fn score(name: &str, right: usize, all: usize) -> [String; 3] {
+    [name.to_owned(), format!("{right} of {all}"), format!("{:.3}", right as f64 / all as f64)]
+}
