@@ -11,6 +11,7 @@ mod footnotes;
 pub(crate) mod question;
 mod ranking;
 pub(crate) mod relevance;
+pub(crate) mod selection;
 pub(crate) mod stretch;
 pub(crate) mod wording;
 

@@ -5,7 +5,9 @@ pub(crate) mod contradictions;
 pub(crate) mod decisions;
 pub(crate) mod entities;
 pub(crate) mod facts;
+pub(crate) mod labels;
 pub(crate) mod lanes;
+pub(crate) mod rulings;
 pub(crate) mod signals;
 pub(crate) mod sources;
 #[cfg(feature = "files")]

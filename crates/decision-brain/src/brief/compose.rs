@@ -11,6 +11,8 @@ use crate::decision::DecisionStatus;
 use crate::document::SourceType;
 use crate::reconcile::Statement;
 
+const MAX_CITED_BYTES: usize = 14_000;
+
 /// A brief, with what the store must know of it.
 #[derive(Debug)]
 pub(crate) struct Composed {
@@ -30,6 +32,10 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         paragraphs.extend(passages("**In the sources' own words:**", &evidence.passages, question, &mut notes));
     }
     for finding in &evidence.findings {
+        // Hosts cut long results, so the background gives way once the citations fill most of one.
+        if serde_json::to_string(&notes.citations).is_ok_and(|json| json.len() > MAX_CITED_BYTES) {
+            break;
+        }
         paragraphs.extend(match finding {
             Finding::Figure(figure) => figure::paragraphs(figure, question, &mut notes),
             Finding::Ranking(ranking) => ranking::ranked_paragraphs(ranking, &mut notes),

@@ -18,7 +18,7 @@ use crate::fact::{Fact, Period, Predicate, Value};
 use crate::reconcile::conflict::Side;
 use crate::reconcile::{Fate, Statement, count_voices};
 use crate::store::contradictions::{self, StoredContradiction};
-use crate::store::{facts, lanes};
+use crate::store::{facts, lanes, rulings};
 
 const FACTS_READ: usize = 200;
 const SIDES_SHOWN: usize = 10;
@@ -195,8 +195,7 @@ impl Brain {
             let overruled: Vec<_> =
                 disputed.iter().filter(|other| view.yardstick.differ(kept, other)).cloned().collect();
             let (fate, note) = (Fate::Overruled(kept.fact.valid_at), resolution.note.as_deref());
-            facts::record_rulings(&mut transaction, &overruled, fate, (note, caller.name(), resolution.resolved_at))
-                .await?;
+            rulings::record(&mut transaction, &overruled, fate, (note, caller.name(), resolution.resolved_at)).await?;
             revision.withdraw(&mut transaction, &overruled, fate).await?;
             facts_superseded = overruled.len();
         }

@@ -16,7 +16,7 @@ use crate::fact::{Fact, Modality, ProposedFact, SubjectType, Value};
 use crate::gate::Gate;
 use crate::item::Item;
 use crate::reconcile::{Fate, Statement};
-use crate::store::{facts, sources};
+use crate::store::{facts, rulings, sources};
 
 /// Corrects a fact. With none of its fields given, the fact is retracted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -135,7 +135,7 @@ impl Brain {
             filings.push(self.correction(&mut transaction, &wrong, right, &request.reason).await?.file(&self.settings));
         }
         let withdrawn = std::slice::from_ref(&wrong);
-        facts::record_rulings(&mut transaction, withdrawn, fate, (Some(&request.reason), caller.name(), now())).await?;
+        rulings::record(&mut transaction, withdrawn, fate, (Some(&request.reason), caller.name(), now())).await?;
         let mut intake = Intake::new(self, caller, request.dry_run);
         intake.revision.withdraw(&mut transaction, withdrawn, fate).await?;
         let sources: Vec<_> =

@@ -16,6 +16,7 @@ use crate::moment::Moment;
 use crate::reconcile::Statement;
 use crate::store::Predicates;
 use crate::store::facts::{self, FactFilter};
+use crate::store::labels;
 
 /// Which facts to list.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -121,7 +122,7 @@ impl Brain {
             "No fact matches. Loosen the filters, search the text with query_sources, or add items with ingest_items."
                 .to_owned();
         if let Some(predicates) = &filter.predicates
-            && facts::stored_predicates(connection, predicates).await?.is_empty()
+            && labels::stored_predicates(connection, predicates).await?.is_empty()
         {
             hint = self.predicate_hint(connection).await?;
         }
@@ -146,7 +147,7 @@ impl Brain {
     }
 
     pub(super) async fn predicate_hint(&self, connection: &mut Connection) -> Result<String> {
-        let stored = facts::stored_predicates(connection, &Predicates::StartingWith(String::new())).await?;
+        let stored = labels::stored_predicates(connection, &Predicates::StartingWith(String::new())).await?;
         Ok(if stored.is_empty() {
             "There are no facts yet. Add items with ingest_items.".to_owned()
         } else {

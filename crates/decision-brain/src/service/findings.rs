@@ -6,8 +6,9 @@ use mcp_core::store::Connection;
 
 use super::Brain;
 use super::signals::latest_voices;
-use crate::brief::evidence::{self, Figure, Finding, List, Ranked, Ranking, Standing, answering, list_entries};
+use crate::brief::evidence::{Figure, Finding, List, Ranked, Ranking, Standing};
 use crate::brief::question::{Question, Role};
+use crate::brief::selection::{self, answering, list_entries};
 use crate::brief::wording::{dispute_reason, shortened};
 use crate::fact::{Modality, Predicate};
 use crate::moment::Moment;
@@ -114,9 +115,9 @@ impl Researcher<'_> {
             );
         }
         let lead = &figure.sides[0][0];
-        figure.outlook = evidence::outlook(lead, &heads).filter(|_| until.is_none());
+        figure.outlook = selection::outlook(lead, &heads).filter(|_| until.is_none());
         earlier.extend(heads.into_iter().filter(|head| head.lane != lead.lane));
-        figure.trend = evidence::trend(question, lead, &earlier);
+        figure.trend = selection::trend(question, lead, &earlier);
         let is_supported =
             |category: &String| figure.sides.iter().any(|side| side[0].fact.value.as_text() == Some(category));
         figure.unsupported = self
@@ -143,7 +144,7 @@ impl Researcher<'_> {
         if view.facts.is_empty() {
             view.facts.push(lead.clone());
         }
-        let (sides, earlier, is_disputed) = evidence::weigh(view.facts, &view.yardstick);
+        let (sides, earlier, is_disputed) = selection::weigh(view.facts, &view.yardstick);
         let standing = if is_disputed {
             let id = contradictions::open_in(&mut self.connection, &[lane]).await?.remove(&lane);
             Standing::Disputed { id, reason: dispute_reason(&definition.label, &sides) }
@@ -171,7 +172,7 @@ impl Researcher<'_> {
             let heads = lanes::heads(&mut self.connection, (subject, &predicate), None, self.as_of, 6).await?;
             let results =
                 heads.into_iter().filter(|head| head.fact.modality == Modality::Actual && !head.is_research());
-            latest.extend(results.max_by_key(|head| (evidence::speaks_of(head).min(head.date()), head.fact.period)));
+            latest.extend(results.max_by_key(|head| (selection::speaks_of(head).min(head.date()), head.fact.period)));
         }
         Ok(latest.try_into().ok())
     }

@@ -17,7 +17,8 @@ use crate::brief::wording::joined;
 use crate::document::SourceType;
 use crate::fact::Predicate;
 use crate::names::VENTURE;
-use crate::store::facts::{self, FactFilter, predicate_words};
+use crate::store::facts::{self, FactFilter};
+use crate::store::labels::predicate_words;
 use crate::store::{lanes, sources};
 
 const MAX_FINDINGS: usize = 4;

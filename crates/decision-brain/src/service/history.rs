@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Brain, READ};
-use crate::brief::evidence::speaks_of;
+use crate::brief::selection::speaks_of;
 use crate::fact::{Fact, Modality, Period, Predicate};
 use crate::names::VENTURE;
 use crate::reconcile::Statement;

@@ -17,7 +17,7 @@ use crate::key::key_of;
 use crate::names::{Mention, VENTURE};
 use crate::reconcile::{Fate, Statement};
 use crate::store::sources::{NewPassage, StoredSource};
-use crate::store::{citations, draw_numbers, entities, facts, sources};
+use crate::store::{citations, draw_numbers, entities, facts, rulings, sources};
 
 /// One batch on its way into the store. No two of its items are versions of one source.
 pub(super) struct Intake<'a> {
@@ -287,7 +287,7 @@ impl Background {
             filings.iter().filter(brings_news).filter_map(|filing| background.sources.get(&filing.draft.origin));
         let (numbers, origins): (Vec<_>, Vec<_>) = changing.map(|source| (source.number, source.origin)).unzip();
         if !numbers.is_empty() {
-            background.rulings = facts::rulings(transaction, &origins).await?;
+            background.rulings = rulings::of_origins(transaction, &origins).await?;
             for statement in facts::of_sources(transaction, &numbers).await? {
                 background.facts.entry(statement.source).or_default().push(statement);
             }

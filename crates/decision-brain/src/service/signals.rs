@@ -14,6 +14,7 @@ use crate::reconcile::Statement;
 use crate::reconcile::ladder::SignalStatus;
 use crate::store::Predicates;
 use crate::store::facts::{self, FactFilter};
+use crate::store::labels;
 use crate::store::signals::{self, SignalFilter, StoredSignal};
 
 /// So many signals are listed by strength. Their order travels in the cursor, since voices change while it is walked.
@@ -112,7 +113,7 @@ impl Brain {
         };
         let (connection, limit) = (&mut self.store.snapshot().await?, request.limit.get());
         let hint = match &filter.predicates {
-            Some(named) if facts::stored_predicates(connection, named).await?.is_empty() => {
+            Some(named) if labels::stored_predicates(connection, named).await?.is_empty() => {
                 self.predicate_hint(connection).await?
             }
             _ => "No signal matches. Leave status out, or add items with ingest_items.".to_owned(),

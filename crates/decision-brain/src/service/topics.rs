@@ -11,7 +11,7 @@ use crate::fact::Predicate;
 use crate::language::is_common_word;
 use crate::names::{VENTURE, name_key};
 use crate::store::entities::{self, AliasMatch};
-use crate::store::facts::{self, predicate_words};
+use crate::store::labels::{self, predicate_words};
 
 const MAX_NAME_WORDS: usize = 8;
 const MAX_LABELS: usize = 3;
@@ -78,7 +78,7 @@ impl Brain {
         }
         let (open, framing) = (question.stems_of(&[Role::Open]), question.stems_of(&[Role::Framing, Role::Time]));
         let mut scored = Vec::new();
-        for predicate in facts::predicates_with(connection, &telling).await? {
+        for predicate in labels::predicates_with(connection, &telling).await? {
             let words = predicate_words(&predicate);
             let count = |stems: &[String]| words.iter().filter(|word| stems.contains(word)).count();
             let (heard, framed) = (count(&telling), count(&framing));

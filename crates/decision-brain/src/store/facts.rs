@@ -1,18 +1,17 @@
-//! Facts, the rulings on them, and the words by which their predicates are found.
+//! Facts: storing them, changing their standing, and reading them by any filter.
 
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::{DateTime, Utc};
-use mcp_core::store::{Connection, Json, Param, Row, Transaction, Word, placeholders};
+use mcp_core::store::{Connection, Json, Param, Row, Transaction, Word};
 use mcp_core::{Result, params};
 use uuid::Uuid;
 
+use super::labels::{self, MAX_PREDICATES_LISTED, stored_predicates};
 use super::{Conditions, Predicates, add_row, listed};
 use crate::brief::evidence::FoundPassage;
 use crate::fact::{Fact, FactStatus, Predicate, Span};
 use crate::reconcile::{Fate, Statement, WINDOW_DAYS};
-
-const MAX_PREDICATES_LISTED: usize = 40;
 
 /// Which facts to read. The default is all of them.
 #[derive(Debug, Clone, Default)]
@@ -102,44 +101,7 @@ pub(crate) async fn insert(transaction: &mut Transaction, statements: &[Statemen
         is_own, value_key, day, signal, voice, fate, fate_at, id, subject_type, speaker, predicate, value,
         modality, condition, period, tier, confidence, quote, span_start, span_end, valid_at, learned_at, status)";
     transaction.insert_many(head, 31, &cells, "").await?;
-    let mut labels = Vec::new();
-    for predicate in statements.iter().map(|statement| &statement.fact.predicate).collect::<BTreeSet<_>>() {
-        // The empty word lists every predicate, also one whose topic is all stop words.
-        for word in predicate_words(predicate).into_iter().chain([String::new()]) {
-            add_row(&mut labels, params![word, predicate.as_str()]);
-        }
-    }
-    transaction
-        .insert_many("INSERT INTO brain_labels (word, predicate)", 2, &labels, "ON CONFLICT DO NOTHING")
-        .await
-        .map(drop)
-}
-
-/// The stems of a predicate's topic.
-pub(crate) fn predicate_words(predicate: &Predicate) -> Vec<String> {
-    mcp_core::search::words(&predicate.topic().replace('_', " "))
-}
-
-/// The stored predicates whose topics have any of these stems.
-pub(crate) async fn predicates_with(connection: &mut Connection, stems: &[String]) -> Result<Vec<Predicate>> {
-    let sql = format!(
-        "SELECT predicate FROM brain_labels WHERE word IN ({}) GROUP BY predicate
-         ORDER BY count(*) DESC, length(predicate), predicate LIMIT 300",
-        placeholders(1, stems.len())
-    );
-    let stems: Vec<_> = stems.iter().map(|stem| Param::Text(Some(stem.into()))).collect();
-    connection.all(&sql, &stems).await?.iter().map(|row| row.word("predicate")).collect()
-}
-
-/// The stored predicates of a family, or the one that is named.
-pub(crate) async fn stored_predicates(connection: &mut Connection, predicates: &Predicates) -> Result<Vec<String>> {
-    let mut conditions = Conditions::default();
-    predicates.restrict(&mut conditions, "predicate");
-    let sql = format!(
-        "SELECT predicate FROM brain_labels WHERE word = '' AND {} ORDER BY predicate LIMIT {MAX_PREDICATES_LISTED}",
-        conditions.sql()
-    );
-    connection.column(&sql, &conditions.params).await
+    labels::record(transaction, statements).await
 }
 
 pub(crate) async fn set_status(transaction: &mut Transaction, numbers: &[i64], status: FactStatus) -> Result<()> {
@@ -172,36 +134,6 @@ pub(crate) async fn delete_of_sources(transaction: &mut Transaction, sources: &[
     let unused = "DELETE FROM brain_labels
                   WHERE NOT EXISTS (SELECT 1 FROM brain_facts f WHERE f.predicate = brain_labels.predicate)";
     transaction.execute(unused, &[]).await.map(drop)
-}
-
-/// Remembers a person's ruling on some facts, for later versions of their sources.
-pub(crate) async fn record_rulings(
-    transaction: &mut Transaction,
-    statements: &[Statement],
-    fate: Fate,
-    (reason, by, at): (Option<&str>, &str, DateTime<Utc>),
-) -> Result<()> {
-    let mut cells = Vec::new();
-    for (origin, claim) in
-        statements.iter().map(|statement| (statement.origin, statement.claim)).collect::<BTreeSet<_>>()
-    {
-        add_row(&mut cells, params![origin, claim, fate.name(), fate.since(), reason, by, at]);
-    }
-    let head = "INSERT INTO brain_rulings (origin, claim, fate, fate_at, reason, ruled_by, ruled_at)";
-    let tail = "ON CONFLICT (origin, claim) DO UPDATE SET fate = excluded.fate, fate_at = excluded.fate_at,
-                reason = excluded.reason, ruled_by = excluded.ruled_by, ruled_at = excluded.ruled_at";
-    transaction.insert_many(head, 7, &cells, tail).await.map(drop)
-}
-
-/// The rulings on the claims of some origins, by origin and claim.
-pub(crate) async fn rulings(connection: &mut Connection, origins: &[i64]) -> Result<HashMap<(i64, i64), Option<Fate>>> {
-    let sql = format!("SELECT * FROM brain_rulings WHERE origin IN ({})", listed(origins));
-    connection
-        .all(&sql, &[])
-        .await?
-        .iter()
-        .map(|row| Ok(((row.get("origin")?, row.get("claim")?), fate(row)?)))
-        .collect()
 }
 
 pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Option<Statement>> {
@@ -376,7 +308,7 @@ fn statement(row: &Row) -> Result<Statement> {
     })
 }
 
-fn fate(row: &Row) -> Result<Option<Fate>> {
+pub(super) fn fate(row: &Row) -> Result<Option<Fate>> {
     let since = row.get("fate_at")?;
     Ok(row.get::<Option<String>>("fate")?.and_then(|name| Fate::from_parts(&name, since)))
 }

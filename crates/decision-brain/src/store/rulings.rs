@@ -1,0 +1,44 @@
+//! What people decided about claims, which holds for later versions of their sources.
+
+use std::collections::{BTreeSet, HashMap};
+
+use chrono::{DateTime, Utc};
+use mcp_core::store::{Connection, Transaction};
+use mcp_core::{Result, params};
+
+use super::facts::fate;
+use super::{add_row, listed};
+use crate::reconcile::{Fate, Statement};
+
+/// Remembers a person's ruling on some facts, for later versions of their sources.
+pub(crate) async fn record(
+    transaction: &mut Transaction,
+    statements: &[Statement],
+    fate: Fate,
+    (reason, by, at): (Option<&str>, &str, DateTime<Utc>),
+) -> Result<()> {
+    let mut cells = Vec::new();
+    for (origin, claim) in
+        statements.iter().map(|statement| (statement.origin, statement.claim)).collect::<BTreeSet<_>>()
+    {
+        add_row(&mut cells, params![origin, claim, fate.name(), fate.since(), reason, by, at]);
+    }
+    let head = "INSERT INTO brain_rulings (origin, claim, fate, fate_at, reason, ruled_by, ruled_at)";
+    let tail = "ON CONFLICT (origin, claim) DO UPDATE SET fate = excluded.fate, fate_at = excluded.fate_at,
+                reason = excluded.reason, ruled_by = excluded.ruled_by, ruled_at = excluded.ruled_at";
+    transaction.insert_many(head, 7, &cells, tail).await.map(drop)
+}
+
+/// The rulings on the claims of some origins, by origin and claim.
+pub(crate) async fn of_origins(
+    connection: &mut Connection,
+    origins: &[i64],
+) -> Result<HashMap<(i64, i64), Option<Fate>>> {
+    let sql = format!("SELECT * FROM brain_rulings WHERE origin IN ({})", listed(origins));
+    connection
+        .all(&sql, &[])
+        .await?
+        .iter()
+        .map(|row| Ok(((row.get("origin")?, row.get("claim")?), fate(row)?)))
+        .collect()
+}
