@@ -18,7 +18,7 @@ use crate::fact::{Fact, Period, Predicate, Value};
 use crate::reconcile::conflict::Side;
 use crate::reconcile::{Fate, Statement, count_voices};
 use crate::store::contradictions::{self, StoredContradiction};
-use crate::store::{facts, lanes, rulings};
+use crate::store::{lanes, rulings};
 
 const FACTS_READ: usize = 200;
 const SIDES_SHOWN: usize = 10;
