@@ -25,6 +25,9 @@
 //! | `embeddings` | Search by meaning |
 //! | `cli` (default) | All three, and the binary |
 
+// Some rules serve only the relay, the pages or the commands.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

@@ -22,6 +22,7 @@ use crate::store::claims::{self, OpenTurn, Turn};
 use crate::store::{DECISIONS, decisions};
 
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+const LOOK_FOR_HEADS_EVERY: Duration = Duration::from_millis(500);
 
 /// Which decisions a relay serves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,7 +47,7 @@ struct Relay {
 }
 
 impl Board {
-    /// Runs heads and enforces deadlines until the caller's [cancellation](Caller::cancelled_by) fires. It then stops
+    /// Runs heads until the caller's [cancellation](Caller::cancelled_by) fires. It then stops
     /// its heads and gives their turns back. Each start and failure of a head is reported as progress.
     pub async fn relay(&self, caller: &Caller, scope: RelayScope) -> Result<()> {
         caller.require(roles::RELAY)?;
@@ -66,6 +67,12 @@ impl Board {
 impl Relay {
     async fn run(mut self) {
         let stop = self.caller.cancellation().clone();
+        // With no head to run it does not listen, since PostgreSQL wakes every listener for every post.
+        while self.board.registry.last_valid().seats.iter().all(|seat| seat.head.is_none()) {
+            if stop.run_until_cancelled(tokio::time::sleep(LOOK_FOR_HEADS_EVERY)).await.is_none() {
+                return;
+            }
+        }
         let mut changes = self.board.store.subscribe(DECISIONS).relaxed();
         while let Some(looked) = stop.run_until_cancelled(self.look()).await {
             let pause = match looked {

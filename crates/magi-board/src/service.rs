@@ -4,6 +4,7 @@ mod authors;
 pub(crate) mod cancel;
 pub(crate) mod decisions;
 mod moves;
+mod outbox;
 pub(crate) mod post;
 pub(crate) mod read;
 pub(crate) mod search;
@@ -32,6 +33,7 @@ pub struct Board {
     pub(crate) store: Store,
     pub(crate) index: Index,
     pub(crate) registry: Arc<Registry>,
+    outbox: Arc<outbox::Outbox>,
     folder: Option<Arc<str>>,
     /// In a process that a head started, the decision and round of that head's turn.
     pub(crate) head_turn: Option<(i64, u32)>,
@@ -102,6 +104,7 @@ impl Board {
             index: Index::open(&store, &search).await?,
             store,
             registry: Arc::new(registry),
+            outbox: Arc::default(),
             folder,
             head_turn: None,
         })

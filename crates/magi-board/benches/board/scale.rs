@@ -135,7 +135,7 @@ fn journal_of(messages: u32, threads: u32) -> Vec<String> {
     ]
 }
 
-async fn open(store: &TestStore) -> Board {
+pub(crate) async fn open(store: &TestStore) -> Board {
     Board::open(Config::new(store.location().clone()).with_embeddings(Embeddings::Off)).await.expect("the store opens")
 }
 

@@ -1,13 +1,14 @@
-//! Posts from eight processes, beside the least that eight writers could do to the same database.
+//! Posts from eight writers, beside the least that eight writers could do to the same database.
 
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use magi_board::Location;
+use magi_board::{Caller, Kind, Location, PostMessage};
 use mcp_core::testing::TestStore;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
 use sqlx::{Connection, PgConnection, SqliteConnection};
 
+use crate::scale::open;
 use crate::{BODY, Figure, client, post};
 
 const WRITERS: usize = 8;
@@ -25,22 +26,33 @@ pub(crate) async fn compare(store: &TestStore) -> Vec<Figure> {
     let mut bare = join_all((0..WRITERS).map(|_| Bare::connect(store.location()))).await;
     bare[0].run("CREATE TABLE bare (body TEXT)", None).await;
 
-    // They take turns, so that whatever else the machine does weighs on all three alike.
+    let (board, human) = (open(store).await, Caller::named("human", "arbiter"));
+    let post_here = async |thread: &str| {
+        board.post_message(&human, PostMessage::new(thread, Kind::Analysis, BODY)).await.expect("a post");
+    };
+
+    // They take turns, so that whatever else the machine does weighs on all alike.
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         rounds.push([
             rate(&mut bare, async |bare| bare.run("INSERT INTO bare (body) VALUES ($1)", Some(BODY)).await).await,
+            rate(&mut clients, async |(_, thread)| post_here(thread).await).await,
+            rate(&mut clients, async |_| post_here("shared").await).await,
             rate(&mut clients, async |(client, thread)| drop(post(client, thread).await)).await,
-            rate(&mut clients, async |(client, _)| drop(post(client, "shared").await)).await,
         ]);
     }
-    let [bare, apart, together] = [0, 1, 2].map(|at| rounds.iter().map(|round| round[at]).sum::<f64>() / ROUNDS as f64);
+    let [bare, apart, together, over_mcp] =
+        [0, 1, 2, 3].map(|at| rounds.iter().map(|round| round[at]).sum::<f64>() / ROUNDS as f64);
     let figure = |what, rate: f64| Figure {
         what,
         found: format!("{rate:.0} posts/s, {:.2} of {bare:.0} bare commits/s", rate / bare),
         target: Some(("a third", rate >= bare / 3.0)),
     };
-    vec![figure("8 writers, each to its own thread", apart), figure("8 writers, all to one thread", together)]
+    vec![
+        figure("8 writers in one process, to 8 threads", apart),
+        figure("8 writers in one process, to 1 thread", together),
+        figure("8 processes over MCP, to 8 threads", over_mcp),
+    ]
 }
 
 /// Writes a second, of all the writers together.

@@ -143,6 +143,11 @@ impl Board {
         if request.dry_run {
             return Ok(Posted::new(None, None));
         }
+        // A keyed post can be refused inside its write, so it cannot share one.
+        if request.idempotency_key.is_none() {
+            let id = self.outbox.post(&self.store, &request.thread, request.entry(&author)).await?;
+            return Ok(Posted::new(Some(id), None));
+        }
         let once = Once::new(caller, "post_message", request);
         let mut transaction = self.store.write(&scope_of(&request.thread)).await?;
         if let Some(first) = once.replay(&mut transaction).await? {

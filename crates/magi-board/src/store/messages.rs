@@ -1,12 +1,14 @@
 //! Appends to the journal and reads it.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, Utc};
 use futures_util::stream::{BoxStream, StreamExt};
 use mcp_core::page::MAX_TEXT_CHARS;
-use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::store::{Connection, Row, ToParam, Transaction};
 use mcp_core::{Result, params};
 
-use super::{scope_of, threads};
+use super::{rows_of, scope_of, threads};
 use crate::message::Message;
 use crate::rules::chain::{Content, Head, Link};
 use crate::rules::decision::Entry;
@@ -23,25 +25,65 @@ pub(crate) async fn append(
     entries: &[Entry],
     now: DateTime<Utc>,
 ) -> Result<Vec<i64>> {
-    let mut head = threads::head(transaction, thread).await?;
-    let is_new = head.n_messages == 0;
-    let mut ids = Vec::with_capacity(entries.len());
-    for Entry { author, kind, body, artifact, .. } in entries {
-        let (kind, artifact, number) = (kind.as_str(), artifact.as_deref(), head.n_messages + 1);
-        let hash =
-            head.next_hash(Content { thread, author, kind, body, artifact, created_at_ms: now.timestamp_millis() });
-        let insert = "INSERT INTO board_messages (thread, number, author, kind, artifact, created_at, hash, body)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id";
-        let id = transaction.scalar(insert, params![thread, number, author, kind, artifact, now, hash, body]).await?;
-        head = Head { n_messages: number, last_id: id, hash };
-        ids.push(id);
+    append_to_each(transaction, &Vec::from_iter(entries.iter().map(|entry| (thread, entry))), now).await
+}
+
+/// The same for entries of several threads, in few statements. The transaction must hold all their scopes.
+pub(crate) async fn append_to_each(
+    transaction: &mut Transaction,
+    posts: &[(&str, &Entry)],
+    now: DateTime<Utc>,
+) -> Result<Vec<i64>> {
+    let mut heads = threads::heads(transaction, posts.iter().map(|(thread, _)| *thread).collect()).await?;
+    let n_new = heads.values().filter(|head| head.n_messages == 0).count();
+    let mut ids = vec![0; posts.len()];
+    // A hash covers the id of the message before, so a statement can add only one message to each thread.
+    while ids.contains(&0) {
+        let mut next = BTreeMap::new();
+        for (place, (thread, entry)) in posts.iter().enumerate().filter(|(place, _)| ids[*place] == 0) {
+            next.entry(*thread).or_insert((place, *entry));
+        }
+        let rows: Vec<_> = next.iter().map(|(thread, (_, entry))| (*thread, *entry, &heads[thread])).collect();
+        let moved = insert(transaction, &rows, now).await?;
+        for ((thread, (place, _)), head) in next.into_iter().zip(moved) {
+            ids[place] = head.last_id;
+            heads.insert(thread, head);
+        }
     }
-    threads::move_head(transaction, thread, &head, now).await?;
-    if is_new {
-        threads::count_new(transaction).await?;
+    threads::move_heads(transaction, &heads, now).await?;
+    if n_new > 0 {
+        threads::count_new(transaction, n_new).await?;
     }
-    transaction.notify(&scope_of(thread));
+    heads.keys().for_each(|thread| transaction.notify(&scope_of(thread)));
     Ok(ids)
+}
+
+/// Adds one entry after each of these heads, and gives the new heads in the same order.
+async fn insert(
+    transaction: &mut Transaction,
+    rows: &[(&str, &Entry, &Head)],
+    now: DateTime<Utc>,
+) -> Result<Vec<Head>> {
+    let follow = |(thread, Entry { author, kind, body, artifact, .. }, head): &(&str, &Entry, &Head)| {
+        let (kind, artifact) = (kind.as_str(), artifact.as_deref());
+        let content = Content { thread, author, kind, body, artifact, created_at_ms: now.timestamp_millis() };
+        (Head { n_messages: head.n_messages + 1, last_id: 0, hash: head.next_hash(content) }, kind)
+    };
+    let next: Vec<_> = rows.iter().map(follow).collect();
+    let mut cells = Vec::new();
+    for ((thread, entry, _), (head, kind)) in rows.iter().zip(&next) {
+        let (number, hash, Entry { author, artifact, body, .. }) = (&head.n_messages, &head.hash, entry);
+        cells.extend([thread.to_param(), number.to_param(), author.to_param(), kind.to_param()]);
+        cells.extend([artifact.to_param(), now.to_param(), hash.to_param(), body.to_param()]);
+    }
+    let insert = format!(
+        "INSERT INTO board_messages (thread, number, author, kind, artifact, created_at, hash, body)
+        VALUES {} RETURNING hash, id",
+        rows_of(8, rows.len())
+    );
+    let stored = transaction.all(&insert, &cells).await?;
+    let ids = stored.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect::<Result<BTreeMap<String, i64>>>()?;
+    Ok(next.into_iter().map(|(head, _)| Head { last_id: ids[&head.hash], ..head }).collect())
 }
 
 /// One message, whole.

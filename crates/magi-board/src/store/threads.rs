@@ -1,11 +1,12 @@
 //! The end of each thread's chain, and the list of threads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
-use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::store::{Connection, Row, ToParam, Transaction, placeholders};
 use mcp_core::{Result, params};
 
+use super::rows_of;
 use crate::message::ThreadSummary;
 use crate::rules::chain::Head;
 
@@ -16,24 +17,46 @@ pub(crate) async fn head(connection: &mut Connection, thread: &str) -> Result<He
 
 pub(crate) async fn all_heads(connection: &mut Connection) -> Result<BTreeMap<String, Head>> {
     let rows = connection.all("SELECT thread, n_messages, last_id, hash FROM board_threads", &[]).await?;
-    rows.iter().map(|row| Ok((row.get("thread")?, head_in(row)?))).collect()
+    by_thread(&rows)
 }
 
-pub(super) async fn move_head(
+pub(super) async fn heads<'a>(
+    connection: &mut Connection,
+    threads: BTreeSet<&'a str>,
+) -> Result<BTreeMap<&'a str, Head>> {
+    let select = format!(
+        "SELECT thread, n_messages, last_id, hash FROM board_threads WHERE thread IN ({})",
+        placeholders(1, threads.len())
+    );
+    let rows = connection.all(&select, &Vec::from_iter(threads.iter().map(ToParam::to_param))).await?;
+    let mut found = by_thread(&rows)?;
+    Ok(threads.into_iter().map(|thread| (thread, found.remove(thread).unwrap_or_default())).collect())
+}
+
+pub(super) async fn move_heads(
     transaction: &mut Transaction,
-    thread: &str,
-    head: &Head,
+    heads: &BTreeMap<&str, Head>,
     now: DateTime<Utc>,
 ) -> Result<()> {
-    let upsert = "INSERT INTO board_threads (thread, n_messages, last_id, last_at, hash) VALUES ($1, $2, $3, $4, $5)
-        ON CONFLICT (thread) DO UPDATE SET n_messages = $2, last_id = $3, last_at = $4, hash = $5";
-    transaction.execute(upsert, params![thread, head.n_messages, head.last_id, now, head.hash]).await.map(drop)
+    if heads.is_empty() {
+        return Ok(());
+    }
+    let upsert = format!(
+        "INSERT INTO board_threads (thread, n_messages, last_id, last_at, hash) VALUES {} ON CONFLICT (thread) DO UPDATE
+        SET n_messages = excluded.n_messages, last_id = excluded.last_id, last_at = excluded.last_at, hash = excluded.hash",
+        rows_of(5, heads.len())
+    );
+    let mut cells = Vec::new();
+    for (thread, Head { n_messages, last_id, hash }) in heads {
+        cells.extend([thread.to_param(), n_messages.to_param(), last_id.to_param(), now.to_param(), hash.to_param()]);
+    }
+    transaction.execute(&upsert, &cells).await.map(drop)
 }
 
-pub(super) async fn count_new(transaction: &mut Transaction) -> Result<()> {
-    let upsert = "INSERT INTO board_counters (name, total) VALUES ('threads', 1)
-        ON CONFLICT (name) DO UPDATE SET total = board_counters.total + 1";
-    transaction.execute(upsert, &[]).await.map(drop)
+pub(super) async fn count_new(transaction: &mut Transaction, count: usize) -> Result<()> {
+    let upsert = "INSERT INTO board_counters (name, total) VALUES ('threads', $1)
+        ON CONFLICT (name) DO UPDATE SET total = board_counters.total + $1";
+    transaction.execute(upsert, params![count]).await.map(drop)
 }
 
 /// How many threads there are, and the id of the newest message.
@@ -75,6 +98,10 @@ fn summary(row: &Row) -> Result<ThreadSummary> {
         last_at: row.get("last_at")?,
         max_id: row.get("last_id")?,
     })
+}
+
+fn by_thread(rows: &[Row]) -> Result<BTreeMap<String, Head>> {
+    rows.iter().map(|row| Ok((row.get("thread")?, head_in(row)?))).collect()
 }
 
 fn head_in(row: &Row) -> Result<Head> {

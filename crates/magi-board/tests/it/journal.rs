@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use magi_board::{Caller, Kind, PostMessage, WaitMessages};
+use magi_board::{Caller, GetMessage, Kind, PostMessage, WaitMessages};
 use mcp_core::client::Era;
 use mcp_core::on_both_back_ends;
 use mcp_core::testing::{Cluster, TestStore};
@@ -15,6 +15,7 @@ use crate::rig::{Rig, Session, check, column, with};
 on_both_back_ends!(
     eight_processes_start_on_a_new_store_and_lose_nothing,
     a_reader_that_follows_since_id_sees_every_message_once,
+    posts_that_share_a_commit_each_get_their_own_id,
     a_waiter_is_woken_by_another_process,
     a_wait_can_time_out_or_be_cancelled,
     a_walk_over_threads_skips_none_that_is_posted_to_meanwhile,
@@ -72,6 +73,21 @@ async fn a_reader_that_follows_since_id_sees_every_message_once(store: TestStore
     };
     let (_, seen) = tokio::join!(join_all((0..4).map(writer)), follow);
     assert_eq!(json!(seen), column(&store.client(&[]).await.thread("busy").await, "id"));
+}
+
+async fn posts_that_share_a_commit_each_get_their_own_id(store: TestStore) {
+    let (boards, human) = ([store.library().await, store.library().await], Caller::named("human", "arbiter"));
+    let post = async |number: usize| {
+        // The two boards meet the threads in opposite orders.
+        let thread = if number.is_multiple_of(2) { number % 7 } else { 6 - number % 7 };
+        let message = PostMessage::new(format!("t\0{thread}"), Kind::Reply, number.to_string());
+        let id = boards[number % 2].post_message(&human, message.clone()).await.unwrap().id.unwrap();
+        let stored = boards[0].get_message(&human, GetMessage::whole(id)).await.unwrap().message;
+        assert_eq!((stored.thread, stored.body), (message.thread, message.body));
+    };
+    join_all((0..150).map(post)).await;
+    check(&store.run(&["verify", "--json"]).success().json(), json!({"n_messages": 150}));
+    check(&store.run(&["call", "list_threads"]).json(), json!({"total_count": 7}));
 }
 
 async fn a_waiter_is_woken_by_another_process(store: TestStore) {

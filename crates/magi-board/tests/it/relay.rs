@@ -38,8 +38,10 @@ async fn await_starts(store: &TestStore, count: usize) {
 }
 
 async fn decided(store: &TestStore, settings: &str, question: Value) -> Value {
-    store.set(settings);
+    // The server is running before it has any head.
+    store.set("");
     let client = store.client(&[]).await;
+    store.set(settings);
     client.ended(client.start(question).await).await
 }
 

@@ -7,7 +7,7 @@ use sqlx::{AssertSqlSafe, Database, Encode, PgConnection, Postgres, Sqlite, Sqli
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{FromValue, Param, Row, Store, row::Decoder, value::hide_nul};
-use crate::{Error, Result, params};
+use crate::{Error, Result};
 
 /// Both databases take over 32,000 parameters, but a longer statement is no faster.
 const PARAMS_PER_INSERT: usize = 4096;
@@ -94,9 +94,17 @@ impl Connection {
 
     /// Inside a write, also keeps other writes out of `scope` until this one ends. Take scopes in a fixed order.
     pub async fn lock(&mut self, scope: &str) -> Result<()> {
+        self.lock_all(&[scope]).await
+    }
+
+    /// [Locks](Self::lock) several scopes, in the order given, with one statement.
+    pub async fn lock_all(&mut self, scopes: &[impl AsRef<str> + Sync]) -> Result<()> {
         // On SQLite a write has the whole file to itself.
-        if self.writing && self.is_postgres() {
-            self.all("SELECT pg_advisory_xact_lock($1)", params![self.store.key(scope)]).await?;
+        if self.writing && self.is_postgres() && !scopes.is_empty() {
+            let keys: Vec<_> =
+                scopes.iter().map(|scope| Param::Integer(Some(self.store.key(scope.as_ref())))).collect();
+            let locks: Vec<_> = (1..=keys.len()).map(|number| format!("pg_advisory_xact_lock(${number})")).collect();
+            self.all(&format!("SELECT {}", locks.join(", ")), &keys).await?;
         }
         Ok(())
     }
