@@ -26,6 +26,7 @@ use crate::rules::decision::{ENGINE_NAME, SeatType};
 pub struct Settings {
     pub(crate) arbiters: Vec<Name>,
     pub(crate) sealed: bool,
+    pub(crate) proposers_choose_seats: bool,
     pub(crate) seats: Vec<SeatSettings>,
     pub(crate) relay: RelaySettings,
     pub(crate) embeddings: Embeddings,
@@ -124,6 +125,7 @@ impl Default for Settings {
         Self {
             arbiters: vec![Name("human".to_owned())],
             sealed: true,
+            proposers_choose_seats: false,
             seats: DEFAULT_SEATS.map(external).into(),
             relay: RelaySettings::default(),
             embeddings: Embeddings::default(),

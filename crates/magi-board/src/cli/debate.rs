@@ -127,7 +127,10 @@ fn listed(items: &[impl Borrow<str>]) -> String {
 fn spoken(message: &Message) -> String {
     let Message { author, kind, body, .. } = message;
     match kind {
-        Kind::Context => format!("{author} gave {} lines of context.\n", body.lines().count()),
+        Kind::Context => match body.lines().count() {
+            1 => format!("{author} gave one line of context.\n"),
+            lines => format!("{author} gave {lines} lines of context.\n"),
+        },
         Kind::Position => match read_vote(body) {
             Some(VoteText { round, position, conditions, reasoning }) => {
                 format!("\n{author}, round {round}: {position}\n{}", with_conditions(reasoning, &conditions))

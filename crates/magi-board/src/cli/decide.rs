@@ -42,6 +42,10 @@ pub struct Decide {
 
 impl Decide {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
+        if self.context.is_none() && input::is_piped() {
+            let message = "There is text on standard input, but without --context the heads would not see it.";
+            return Err(Error::invalid("context", message, "Add `--context -`, or `< /dev/null` to ask without it."));
+        }
         let mut request = StartDecision {
             context: self.context.as_deref().map(read_context).transpose()?,
             artifact: self.artifact,
@@ -54,9 +58,6 @@ impl Decide {
         let (board, caller) = context.open().await?;
         caller.require(roles::PROPOSE)?;
         check_council(&board, &request)?;
-        if request.context.is_none() {
-            output::note("With no --context, the heads get the question alone. `--context -` reads a pipe.");
-        }
 
         let interruptible = until_interrupted(caller.clone());
         let id = board.start_decision(&caller, request).await?.decision_id;

@@ -1,8 +1,11 @@
 //! Reads what commands are given: files, ids and lengths of time.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mcp_core::{Error, Result};
@@ -36,6 +39,16 @@ pub(super) fn text(path: &Path, max_bytes: usize, what: &str) -> Result<String> 
         return Err(Error::invalid(what, message, "Save it as UTF-8."));
     }
     Ok(text)
+}
+
+/// Whether standard input has something to read. A pipe that a parent leaves open and silent does not.
+pub(super) fn is_piped() -> bool {
+    if io::stdin().is_terminal() {
+        return false;
+    }
+    let (report, has_data) = mpsc::channel();
+    thread::spawn(move || report.send(io::stdin().read(&mut [0]).is_ok_and(|count| count > 0)));
+    has_data.recv_timeout(Duration::from_secs(1)).unwrap_or(false)
 }
 
 /// `7`, or the name of its thread, `d7`.

@@ -123,6 +123,7 @@ impl Board {
         }
         let settings = self.registry.latest()?;
         let (seats, motion) = (request.seating(&settings)?, self.motion(caller, &request, &settings)?);
+        may_choose(caller, &seats, &settings)?;
         let mut decision = Decision::open(decisions::next_id(&mut transaction).await?, motion, seats, request.context);
         decisions::save(&mut transaction, &mut decision).await?;
         once.commit(transaction, started(&decision)).await
@@ -146,6 +147,17 @@ impl Board {
             deadline_at: request.deadline_secs.map(|seconds| now + TimeDelta::seconds(seconds.into())),
         })
     }
+}
+
+/// A proposer who could pick its own jury would not need to overrule it.
+fn may_choose(caller: &Caller, seats: &[Seat], settings: &Settings) -> Result<()> {
+    let is_seated = |active: &SeatSettings| seats.iter().any(|seat| seat.name == active.name);
+    let is_the_council = seats.len() == settings.active_seats().count() && settings.active_seats().all(is_seated);
+    if is_the_council || caller.role() != roles::PROPOSER || settings.proposers_choose_seats {
+        return Ok(());
+    }
+    let recovery = "Leave `seats` out. The setting proposers_choose_seats = true would allow it.";
+    Err(Error::new(codes::FORBIDDEN, "A proposer asks all the active seats, and no others.", recovery).field("seats"))
 }
 
 fn named_seats<'a>(names: &[String], settings: &'a Settings) -> Result<Vec<&'a SeatSettings>> {
@@ -183,7 +195,7 @@ fn started(decision: &Decision) -> Started {
     let external = decision.awaiting().filter(|seat| seat.seat_type == SeatType::External);
     let hint = match Vec::from_iter(external.map(|seat| seat.name.as_str())).as_slice() {
         _ if decision.status != Status::Open => "Too few seats can vote; get_decision says why.".to_owned(),
-        [] => "Any running server runs the heads. Call get_decision with wait_secs for the outcome.".to_owned(),
+        [] => "Any running server, or `magi-board wait`, runs the heads. Call get_decision with wait_secs for the outcome.".to_owned(),
         external => format!(
             "Nothing runs these seats, so each must call cast_position: {}. get_decision with wait_secs waits for the outcome.",
             external.join(", ")

@@ -112,8 +112,8 @@ impl<'a> Filter<'a> {
         let mut condition = "id < $1".to_owned();
         let mut params = vec![Param::Integer(Some(before))];
         if let Some(status) = self.status {
-            params.push(Param::Text(Some(status.as_str().into())));
-            condition += &format!(" AND status = ${}", params.len());
+            // In the text, so that PostgreSQL plans for this status: some are rare, and one is nearly every row.
+            condition += &format!(" AND status = '{status}'");
         }
         if let Some(seat) = self.awaiting {
             params.push(Param::Text(Some(seat.into())));

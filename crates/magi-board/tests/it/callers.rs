@@ -46,6 +46,10 @@ async fn a_proposer_cannot_overrule_the_gate_on_its_own_work(store: TestStore) {
     let (own, others) = (agent.start(json!({})).await, owner.start(json!({})).await);
     agent.refused("forbidden", "cast_position", vote(own, "casper", "yes")).await;
     agent.refused("forbidden", "start_decision", json!({"title": "Whose?", "created_by": "human"})).await;
+    let own_jury = json!({"title": "Just you?", "seats": ["casper"]});
+    agent.refused("forbidden", "start_decision", own_jury.clone()).await;
+    store.set("proposers_choose_seats = true");
+    agent.start(own_jury).await;
     owner.votes(own, "yes no info").await;
     for author in [None, Some("human")] {
         agent.refused("forbidden", "post_message", post(author, "arbitraje")).await;

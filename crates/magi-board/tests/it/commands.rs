@@ -54,6 +54,10 @@ async fn decide_refuses_what_could_never_be_judged() {
         assert_eq!(outcome.code, 2);
         mentions(outcome.stderr, words);
     }
+    let piped = store.folder().join("change.diff");
+    fs::write(&piped, "+a line").unwrap();
+    let forgetful = store.binary(&["decide", "Safe?"]).stdin(fs::File::open(piped).unwrap()).output().unwrap();
+    mentions(String::from_utf8_lossy(&forgetful.stderr), "Add `--context -`");
     let outcome = decide(&store, &["--deadline", "1s", "--json"], "+a line");
     assert_eq!(outcome.code, 14);
     check(&outcome.json(), json!({"id": 1, "degraded": crate::rig::SEATS}));
@@ -63,7 +67,8 @@ async fn decide_refuses_what_could_never_be_judged() {
 async fn interrupting_decide_cancels_the_decision() {
     let store = TestStore::sqlite();
     store.set(&council(["sleep 600"; 3]));
-    let deciding = store.binary(&["decide", "Ship it?", "--quiet"]).stdout(Stdio::piped()).spawn().unwrap();
+    let deciding =
+        store.binary(&["decide", "Ship it?", "--quiet"]).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
     eventually("a head", async || store.folder().join("starts").exists().then_some(())).await;
     testing::run(Command::new("sh").args(["-c", &format!("kill -INT {}", deciding.id())])).success();
     let output = deciding.wait_with_output().unwrap();

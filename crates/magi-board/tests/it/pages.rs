@@ -129,7 +129,7 @@ async fn a_role_can_do_no_more_through_a_page_and_a_sealed_vote_stays_sealed(sto
     mentions(request(&server, &seat, "", &[]).await.1, "Needs your vote");
 
     let forms = [
-        ("decisions", &[("title", "Mine?"), ("seats[]", "casper")][..], &proposer, [&reader, &seat]),
+        ("decisions", &[("title", "Mine?"), ("seats[]", "casper")][..], &arbiter, [&reader, &seat]),
         ("vote", &[("decision_id", "2"), ("position", "no"), ("body", "No.")], &seat, [&proposer, &arbiter]),
         ("arbitrate", &[("decision_id", "1"), ("reasons", "So.")], &arbiter, [&seat, &proposer]),
         ("cancel", &[("decision_id", "2"), ("reason", "Moot.")], &arbiter, [&seat, &proposer]),
