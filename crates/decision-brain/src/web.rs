@@ -7,6 +7,7 @@ mod decisions;
 mod display;
 mod facts;
 mod inbox;
+mod reading;
 mod signals;
 mod sources;
 mod upload;

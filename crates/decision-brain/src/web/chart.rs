@@ -35,7 +35,6 @@ pub(super) struct Chart {
 pub(super) struct Tick {
     pub at: f64,
     pub label: String,
-    pub anchor: &'static str,
 }
 
 pub(super) struct Dot {
@@ -84,7 +83,7 @@ impl Chart {
             link: point.fact.link(),
             title: describe(point),
         };
-        let level = |value: &f64| Tick { at: y(*value), label: compact(*value, &points[0].1.unit), anchor: "end" };
+        let level = |value: &f64| Tick { at: y(*value), label: compact(*value, &points[0].1.unit) };
         let cadence = match series.months {
             Some(1) => " by month",
             Some(3) => " by quarter",
@@ -123,7 +122,7 @@ fn dates(all: impl DoubleEndedIterator<Item = (f64, String)>) -> Vec<Tick> {
     let mut ticks: Vec<Tick> = Vec::new();
     for (at, label) in all.rev() {
         if ticks.last().is_none_or(|later| later.at - at >= DATE_WIDTH && later.label != label) {
-            ticks.push(Tick { at, label, anchor: if at > RIGHT - DATE_WIDTH / 4.0 { "end" } else { "middle" } });
+            ticks.push(Tick { at, label });
         }
     }
     ticks

@@ -22,6 +22,15 @@ pub(super) fn day(moment: &DateTime<Utc>) -> String {
     moment.format("%-d %b %Y").to_string()
 }
 
+/// A quote on one line. A table's row is given as its cells.
+pub(super) fn quote(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 420;
+    let row = text.strip_prefix('|').filter(|row| !row.contains('\n'));
+    let cells =
+        row.map(|row| row.split('|').map(str::trim).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" · "));
+    shortened(cells.as_deref().unwrap_or(text), MAX_CHARACTERS)
+}
+
 impl Brain {
     pub(super) fn heading(&self, predicate: &Predicate) -> String {
         capitalised(&self.full_label(predicate))

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::reading::{self, Block};
 use super::{Id, display};
 use crate::document::SourceType;
 use crate::fact::{Fact, FactStatus};
@@ -48,8 +49,7 @@ struct List<'a> {
 struct One<'a> {
     brain: &'a Brain,
     source: &'a Source,
-    /// The text before the quote, the quote, and the text after it.
-    pieces: [&'a str; 3],
+    blocks: Vec<Block<'a>>,
     earlier: Option<String>,
     later: Option<String>,
     chosen: Option<Fact>,
@@ -90,7 +90,7 @@ pub(super) async fn show(
     let content = One {
         brain: &brain,
         source: &source,
-        pieces: [&text[..start], &text[start..end], &text[end..]],
+        blocks: reading::blocks(&text, start..end),
         earlier: (from > 0).then(|| link_from(from.saturating_sub(2 * CHARACTERS_ABOVE))),
         later: next_start.map(link_from),
         chosen,
