@@ -34,7 +34,7 @@ fn last_object(reply: &str) -> Result<Value, ModelError> {
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let length = match values.next() {
             Some(Ok(object)) => {
-                last = Some(object);
+                last = Some(Ok(object));
                 values.byte_offset()
             }
             // The whole objects inside it, or before it, are not the answer.
@@ -42,13 +42,38 @@ fn last_object(reply: &str) -> Result<Value, ModelError> {
                 let error = ModelError::new(ModelErrorKind::Truncated, "The model's reply stops inside its JSON");
                 return Err(error.quoting(tail(reply)));
             }
+            // An answer with a slip in it must not give way to an example that was quoted before it.
+            Some(Err(error)) if opens_like_json(&rest[start..]) => {
+                last = Some(Err(error));
+                length_of_broken(&rest[start..])
+            }
             _ => 1,
         };
         rest = &rest[start + length..];
     }
-    last.ok_or_else(|| {
-        ModelError::new(ModelErrorKind::Malformed, "The model's reply holds no JSON object").quoting(tail(reply))
-    })
+    let message = match last {
+        Some(Ok(object)) => return Ok(object),
+        Some(Err(error)) => format!("The last object in the model's reply is not valid JSON ({error})"),
+        None => "The model's reply holds no JSON object".to_owned(),
+    };
+    Err(ModelError::new(ModelErrorKind::Malformed, message).quoting(tail(reply)))
+}
+
+/// Whether a key follows the brace, however it is quoted. `{braces}` in prose have none.
+fn opens_like_json(text: &str) -> bool {
+    let inside = text[1..].trim_start();
+    let after_word = inside.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+    inside.starts_with(['"', '\'', '“']) || (after_word.len() < inside.len() && after_word.starts_with(':'))
+}
+
+/// Up to the brace that closes it or, if none does, to the next line that opens with one.
+fn length_of_broken(text: &str) -> usize {
+    let mut depth = 0;
+    let closing = text.match_indices(['{', '}']).find(|(_, brace)| {
+        depth += if *brace == "{" { 1 } else { -1 };
+        depth == 0
+    });
+    closing.map(|(at, _)| at).or_else(|| text.find("\n{")).map_or(text.len(), |at| at + 1)
 }
 
 /// Agent programs that are told to print JSON wrap the model's words in a report of their own.

@@ -254,12 +254,30 @@ async fn a_program_gets_the_prompt_its_environment_and_its_folder() {
 async fn a_programs_answer_is_its_last_json_object() {
     for printed in [
         "Say {\"position\": \"no\"}? Use {braces}.\n```json\n{\"position\": \"yes\", \"conditions\": [{\"weight\": 1}]}\n```\nBye",
+        r#"The form is {"position": <yes or no>}, so: {"position": "yes"}"#,
+        "A false start: {\"position\": no\n{\"position\": \"yes\"}",
         r#"{"type": "result", "is_error": false, "result": "So: {\"position\": \"yes\"}"}"#,
         r#"{"type": "result", "result": "", "structured_output": {"position": "yes"}}"#,
         r#"{"response": "{\"position\": \"yes\"}", "stats": {}}"#,
     ] {
         let vote: Vote = Model::new(ModelSettings::command(["printf", "%s", printed])).ask(&question()).await.unwrap();
         assert_eq!(vote.position, "yes", "{printed}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_broken_answer_does_not_give_way_to_another_object() {
+    for broken in [
+        r#"{"position": "no", "why": "It calls "rm" on the home folder"}"#,
+        "{\"position\": \"no\", \"why\": \"two\nlines\"}",
+        r#"{"position": "no", "why": oops, "quoted": {"position": "yes"}}"#,
+        "{'position': 'no'}",
+        "{position: no}",
+    ] {
+        let printed = format!("The diff adds {YES}, which is wrong.\n{broken}");
+        let reply = Model::new(ModelSettings::command(["printf", "%s", &printed])).ask(&question()).await;
+        assert_fails(reply, Kind::Malformed, "is not valid JSON");
     }
 }
 
