@@ -138,6 +138,22 @@ impl Brain {
         Ok(Signals { signals, paging })
     }
 
+    /// How many signals, of a predicate or family or of all, stand on each rung.
+    pub async fn signals_by_rung(
+        &self,
+        caller: &Caller,
+        signal_type: Option<&str>,
+    ) -> Result<Vec<(SignalStatus, u64)>> {
+        caller.require(READ)?;
+        let (connection, mut rungs) = (&mut self.store.snapshot().await?, Vec::new());
+        for &status in SignalStatus::ALL {
+            let predicates = signal_type.map(|name| Predicates::named(&self.stored_spelling(name)));
+            let filter = SignalFilter { predicates, status: Some((status, self.settings.ladder)) };
+            rungs.push((status, signals::count(connection, &filter).await?));
+        }
+        Ok(rungs)
+    }
+
     async fn describe_signal(&self, connection: &mut Connection, signal: &StoredSignal) -> Result<Signal> {
         let StoredSignal { key, facts: fact_count, support } = *signal;
         let heard = latest_voices(connection, key, &FactFilter::standing(None)).await?;

@@ -3,7 +3,6 @@
 use askama::Template;
 use axum::extract::State;
 use mcp_core::Result;
-use mcp_core::page::Limit;
 use mcp_core::web::{Fields, Page, Visit};
 
 use super::display;
@@ -30,11 +29,7 @@ pub(super) async fn ladder(
     visit: Visit,
     Fields(request): Fields<QuerySignals>,
 ) -> Result<Page> {
-    let mut rungs = Vec::new();
-    for &status in SignalStatus::ALL {
-        let on_rung = QuerySignals { status: Some(status), limit: Limit::new(1), cursor: None, ..request.clone() };
-        rungs.push((status, brain.query_signals(&visit.caller, on_rung).await?.paging.total_count));
-    }
+    let rungs = brain.signals_by_rung(&visit.caller, request.signal_type.as_deref()).await?;
     let mut families: Vec<_> = brain.vocabulary.predicates().map(|predicate| predicate.family()).collect();
     families.sort_unstable();
     families.dedup();
