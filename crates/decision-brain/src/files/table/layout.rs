@@ -58,19 +58,29 @@ fn table_with_title(rows: Grid) -> String {
         (header, above) = (under_groups(&header, groups), higher);
     }
     if let Some((units, lower)) = body.split_first().filter(|(units, _)| holds_only_units(units)) {
-        let named = header.iter_mut().zip(units).filter(|(_, unit)| !unit.is_empty());
+        let named = header.iter_mut().zip(units).filter(|(_, unit)| !matches!(unit.as_str(), "" | "-"));
         named.for_each(|(name, unit)| *name = format!("{name} ({})", unit.trim_matches(['(', ')', '[', ']'])));
         body = lower;
     }
-    let body: Vec<_> = body.iter().filter(|row| filled(row) > 0).collect();
+    let mut body: Grid = body.iter().filter(|row| filled(row) > 0).cloned().collect();
     if body.is_empty() {
         return as_lines(&rows);
     }
+    put_periods_first(&mut header, &mut body);
     let width = body.iter().map(|row| row.len()).fold(header.len(), usize::max);
     let mut markdown = as_lines(above) + &pipe_row(&header, width) + &"| --- ".repeat(width) + "|\n";
     // Padding a few ragged rows keeps the table valid; padding all of a sparse sheet would multiply its size.
     markdown.extend(body.iter().map(|row| pipe_row(row, width.min(row.len() + 50))));
     markdown + "\n"
+}
+
+/// A row is known by its first cell, so where that is one more figure, the column of months or dates takes its place.
+fn put_periods_first(header: &mut Row, body: &mut Grid) {
+    let names_periods = |name: &String| pattern!(r"(?i)^(?:date|week|month|quarter|year|period)$").is_match(name);
+    let Some(column) = header.iter().position(names_periods) else { return };
+    if body.iter().all(|row| row.len() > column && (row[0].is_empty() || is_figure(&row[0]))) {
+        body.iter_mut().chain([header]).for_each(|row| row[..=column].rotate_right(1));
+    }
 }
 
 /// The fullest row above the first row of data. Nothing, if the rows are labels with a value each.

@@ -13,6 +13,7 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "Month,Revenue,Churn\n2026-01-31,1200.50,2.5%\n2026-02-01,13400,3%\n",
         "Month;Revenue;Churn\n31.01.2026;1.200,50;2,5%\n01.02.2026;13.400;3%",
         "Month\tRevenue\tChurn\t\n1/31/26\t1,200.50\t2.5%\t\n2/1/26\t13,400\t3%\t\n\t\t\t\n",
+        "Revenue,Churn,Month\n-,-,\n1200.50,2.5%,2026-01-31\n13400,3%,2026-02-01\n",
         "sep=;\nMonth;Revenue;Churn\n31/01/2026;1\u{a0}200,50;2,5%\n\n01/02/2026;13 400;3%\n",
         ",Month, Revenue, Churn\n,\"Jan 31, 2026\", \"1,200.50\", 2.5%\n  \n,1 Feb 2026, 1.34E+04, 3%\n",
         "```csv\nMonth|Revenue|Churn\n46053|1'200.50|2.5%\n46054|１３，４００|3%\n```\n",
