@@ -155,6 +155,15 @@ impl Error {
         )
     }
 
+    /// `store_corrupt`, for rows that are each well formed but do not fit together.
+    pub fn inconsistent(cause: impl fmt::Display) -> Self {
+        Self::new(
+            codes::STORE_CORRUPT,
+            format!("The store is damaged: {cause}."),
+            "If the store or an export was edited by hand, undo that; otherwise restore it from a backup.",
+        )
+    }
+
     /// Names the argument at fault.
     #[must_use]
     pub fn field(mut self, field: impl Into<String>) -> Self {

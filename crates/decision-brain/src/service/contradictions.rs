@@ -221,7 +221,7 @@ impl Brain {
             view.yardstick.sides(&view.facts)
         };
         let Statement { fact: lead, .. } =
-            sides.iter().flatten().next().ok_or_else(|| Error::internal("a contradiction has no sides"))?;
+            sides.iter().flatten().next().ok_or_else(|| Error::inconsistent("a contradiction has no sides"))?;
         let shown = |side: &Side| ContradictionSide {
             value: side[0].fact.value.clone(),
             voices: count_voices(side),

@@ -157,7 +157,7 @@ impl Brain {
     async fn describe_signal(&self, connection: &mut Connection, signal: &StoredSignal) -> Result<Signal> {
         let StoredSignal { key, facts: fact_count, support } = *signal;
         let heard = latest_voices(connection, key, &FactFilter::standing(None)).await?;
-        let lead = &heard.first().ok_or_else(|| mcp_core::Error::internal("a signal has no facts"))?.fact;
+        let lead = &heard.first().ok_or_else(|| mcp_core::Error::inconsistent("a signal has no facts"))?.fact;
         let (is_figure, ladder) = (lead.value.as_quantity().is_some(), &self.settings.ladder);
         let (next_status, lacks) = ladder.lacks(support).unzip();
         let last_heard = heard.iter().map(|statement| statement.fact.valid_at).max().unwrap_or(lead.valid_at);
