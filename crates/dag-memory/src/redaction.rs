@@ -98,6 +98,13 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         r"cab_[0-9a-f]{32,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     ];
     let names = "password|passwd|passphrase|pwd|secret|token|(?:api|access|secret|private|account|auth)[_ -]?key";
+    let assigned =
+        format!(r#"(?<name>(?i:{names})|[?&](?i:sig|signature|x-amz-signature))(?:\\?["'])?(?<sign> *[:=] *| is | )"#);
+    let in_quotes = |quote: char| {
+        let text =
+            format!(r"{assigned}(?<quote>\\?{quote})(?<secret>[^\s{quote}\\][^\r\n{quote}\\]{{0,199}})\\?{quote}");
+        rule("a password or key", &text, is_assigned_secret)
+    };
     vec![
         rule(
             "a private key",
@@ -106,6 +113,20 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             ),
             |_| true,
         ),
+        // A database's address has no `@` in its path, so there a password can hold a slash.
+        rule(
+            "a password in a URL",
+            r#"(?i:postgres|mysql|mariadb|mssql|mongodb|redis|amqp)[\w+]*://[^\s:/"'\\]*:(?<secret>[^\s?"\\]+)@"#,
+            |found| !is_placeholder(&found["secret"]),
+        ),
+        rule(
+            "a password in a command",
+            r#"\bcurl\b.*? (?:-u|--user)[ =]?["']?[^\s:"']+:(?<secret>[^\s"'\\]+)"#,
+            |found| !is_placeholder(&found["secret"]),
+        ),
+        rule("a password in a command", r#"--pass(?:word|wd|phrase)? +(?<secret>[^\s"'\\-][^\s"'\\]{5,})"#, |found| {
+            !is_placeholder(&found["secret"]) && looks_random(&found["secret"])
+        }),
         rule("a password in a URL", r#"://[^\s:/"'\\]*:(?<secret>[^\s/"\\]+)@"#, |found| {
             !is_placeholder(&found["secret"])
         }),
@@ -117,11 +138,11 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             ),
             |found| looks_random(&found["secret"]),
         ),
+        in_quotes('"'),
+        in_quotes('\''),
         rule(
             "a password or key",
-            &format!(
-                r#"(?<name>(?i:{names})|[?&](?i:sig|signature|x-amz-signature))(?:\\?["'])?(?<sign> *[:=] *| is | )(?<quote>\\?["'`])?(?<secret>[^\s"'`\\,;&]*[^\s"'`\\,;&.)])"#
-            ),
+            &format!(r#"{assigned}(?<quote>\\?["'`])?(?<secret>[^\s"'`\\,;&]*[^\s"'`\\,;&.)])"#),
             is_assigned_secret,
         ),
     ]
@@ -161,6 +182,10 @@ fn is_assigned_secret(found: &Captures) -> bool {
     let is_password = name.to_ascii_lowercase().starts_with(b"pass");
     let is_literal = found.name("quote").is_some() || sign == b"=" && !name.iter().any(u8::is_ascii_lowercase);
     let is_code = value.iter().any(|byte| b"([{<".contains(byte));
+    // Parsers and compilers speak of tokens too: "unexpected token: 'identifier'".
+    if name.eq_ignore_ascii_case(b"token") && (value.contains(&b' ') || sign.contains(&b':') && !looks_random(value)) {
+        return false;
+    }
     match sign {
         b" " => value.len() >= 20 && !is_code && !value.contains(&b'.') && looks_random(value),
         b" is " => !is_code && value.len() >= if is_password { 6 } else { 16 } && looks_random(value),
@@ -186,76 +211,4 @@ fn looks_random(value: &[u8]) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Put together here so that no scanner takes this file for a leak.
-    fn key(prefix: &str) -> String {
-        format!("{prefix}{}", "a1B2c3D4".repeat(5))
-    }
-
-    fn private_key() -> String {
-        let label = "RSA PRIVATE KEY-----";
-        format!("-----BEGIN {label}\n{}\n{}\nAb==\n-----END {label}", key("MII"), key("x"))
-    }
-
-    #[test]
-    fn secrets_are_replaced_and_their_surroundings_kept() {
-        let prefixes = ["sk-ant-api03-", "sk-", "ghp_", "github_pat_", "glpat-", "xoxb-", "AIza", "sk_live_", "hf_"];
-        let mut cases: Vec<(&str, String, &str)> = prefixes.map(|prefix| ("use ", key(prefix), " here")).into();
-        cases.extend([
-            ("id ", format!("AKIA{}", "Q7".repeat(8)), "."),
-            ("", format!("{}.{}.{}", key("eyJ"), key("eyJ"), key("")), ""),
-            ("key:\n", private_key(), "\nand more"),
-            ("", private_key().replace('\n', "\\n"), "\"}"),
-            ("", format!("-----BEGIN {}\n{}", "PRIVATE KEY-----", key("MII")), "\nwas cut off"),
-            ("postgres://app:", "p@ss:word".into(), "@db.example/main"),
-            ("redis://:", "hunter".into(), "@cache"),
-            ("https://api.example/v1?api_key=", key(""), "&page=2"),
-            ("-H 'Authorization: Bearer ", key(""), "'"),
-            ("Authorization: Basic ", "dXNlcjpwYXNzd29yZA==".into(), ""),
-            ("export DB_PASSWORD=", "swordfish".into(), "\n"),
-            ("aws_secret_access_key = ", key("w/"), ""),
-            ("{\"client_secret\": \"", "opensesame".into(), "\"}"),
-            ("{\"log\": \"one\\n", key("ghp_"), "\\ntwo\"}"),
-            ("The password is ", "hunter2".into(), "."),
-            ("login --token ", key(""), " --verbose"),
-        ]);
-        for (before, secret, after) in cases {
-            let redacted = redact(&format!("{before}{secret}{after}"));
-            assert_eq!(redacted.text, format!("{before}{MARK}{after}"));
-            assert_eq!(redacted.kinds.len(), 1, "{secret}");
-            assert_eq!(redact(&redacted.text).kinds, [""; 0], "{secret}");
-        }
-    }
-
-    #[test]
-    fn text_that_only_speaks_of_secrets_is_left_alone() {
-        for text in [
-            "Set API_KEY=$OPENAI_API_KEY, or DB_PASSWORD=<your password>",
-            "token = lexer.next_token(1); max_tokens=4096000000",
-            "The password is required, and the token is refreshed. Bearer authentication is used.",
-            "postgres://app:${PASSWORD}@db/main and http://localhost:8080/a@b",
-            "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8; see task-management-and-scheduling-system",
-            "password: String, secret_key: Option<Vec<u8>>, PWD=/home/ana",
-            "scikit is sk-learn; 東京 token: café",
-        ] {
-            assert_eq!(redact(text), Redacted { text: text.to_owned(), kinds: vec![] });
-        }
-    }
-
-    #[test]
-    fn a_stream_is_redacted_alike_wherever_it_is_cut() {
-        let short = format!("one {}\r\n{}\nhttps://a:b@c\nlast {}", key("ghp_"), private_key(), key("sk-"));
-        let one_long_line = format!("{} ", key("ghp_")).repeat(2000);
-        for (text, sizes) in [(short, 1..60), (one_long_line, 4090..4093)] {
-            for size in sizes {
-                let mut stream = StreamRedactor::default();
-                let mut shown: Vec<u8> = text.as_bytes().chunks(size).flat_map(|piece| stream.push(piece)).collect();
-                assert!(stream.held.len() <= 2 * LONGEST_SECRET);
-                shown.extend(stream.finish());
-                assert_eq!(String::from_utf8(shown).unwrap(), redact(&text).text, "pieces of {size}");
-            }
-        }
-    }
-}
+mod tests;

@@ -135,8 +135,12 @@ impl Workload {
     }
 
     fn beside_memory_service(&self, report: &mut Report) -> Result<()> {
-        let mut peer = MemoryServer::memory_service(self.scratch.path())?;
-        self.texts[..SIZES[0]].iter().try_for_each(|text| peer.add(text).map(drop))?;
+        let folder = cache("memory-stores/service")?;
+        let mut peer = MemoryServer::memory_service(&folder)?;
+        if !folder.join("filled").exists() {
+            self.texts[..SIZES[0]].iter().try_for_each(|text| peer.add(text).map(drop))?;
+            fs::write(folder.join("filled"), "")?;
+        }
         // A peer that stored nothing would be quick, so it has to find what it was given.
         let (found, _) = peer.search(&self.texts[0], 10)?;
         ensure!(found.as_str().is_some_and(|reply| reply.contains(&self.texts[0])), "it found nothing: {found}");

@@ -78,6 +78,8 @@ fn from_json(text: &str) -> Vec<Note> {
 /// Each list item or paragraph is a memory, with the code, table or quotation that follows it. The heading above is
 /// its tag, and the nearest heading that names a category gives it that.
 fn from_markdown(text: &str) -> Vec<Note> {
+    // Text that was pasted from a page or a word processor has their spaces and bullets.
+    let text = &format!("\n{text}").replace('\u{a0}', " ").replace("\n• ", "\n- ")[1..];
     let mut options = comrak::Options::default();
     options.extension.front_matter_delimiter = Some("---".to_owned());
     options.extension.table = true;
@@ -120,6 +122,11 @@ impl Outline<'_> {
     fn add(&mut self, block: &AstNode<'_>, content: String) {
         let category = self.headings.iter().rev().find_map(|(_, heading)| category_named_in(heading));
         let tags = Vec::from_iter(self.headings.last().map(|(_, heading)| heading.clone()));
+        // Without a heading such as "Never do this", a note would say the opposite of what was meant.
+        let content = match self.headings.iter().rfind(|(_, heading)| is_warning(heading)) {
+            Some((_, heading)) => format!("{}: {content}", heading.trim_end_matches(':')),
+            None => content,
+        };
         let request = AddMemory { category: category.unwrap_or_default(), tags, ..AddMemory::new(content) };
         self.notes.push((block.data.borrow().sourcepos.start.line, request));
         self.is_open = true;
@@ -151,6 +158,29 @@ impl Outline<'_> {
         let lines = self.lines.get(span.start.line.saturating_sub(1)..span.end.line.min(self.lines.len()));
         lines.unwrap_or_default().join("\n").trim().to_owned()
     }
+}
+
+fn is_warning(heading: &str) -> bool {
+    const NEGATIONS: &[&str] = &[
+        "anti",
+        "antipatterns",
+        "avoid",
+        "banned",
+        "deprecated",
+        "don't",
+        "don'ts",
+        "dont",
+        "donts",
+        "forbidden",
+        "never",
+        "no",
+        "not",
+        "rejected",
+    ];
+    let heading = heading.to_lowercase().replace('’', "'");
+    heading
+        .split(|character: char| !character.is_alphabetic() && character != '\'')
+        .any(|word| NEGATIONS.contains(&word))
 }
 
 fn category_named_in(heading: &str) -> Option<Category> {
@@ -187,6 +217,21 @@ mod tests {
             "29 fact [\"Other\"] Run this\n\n```\n# not a heading\n- nor an item\n```",
         ];
         assert_eq!(Vec::from_iter(notes), expected);
+    }
+
+    #[test]
+    fn pasted_bullets_and_spaces_make_a_list_too() {
+        let notes = from_markdown("• one\n-\u{a0}two\n").into_iter().map(|note| note.request.unwrap().content);
+        assert_eq!(Vec::from_iter(notes), ["one", "two"]);
+    }
+
+    #[test]
+    fn a_heading_that_forbids_is_part_of_its_notes() {
+        let notes = from_markdown("## Never do this\n- Force-push\n## Notes\n- Rebase\n").into_iter();
+        assert_eq!(
+            Vec::from_iter(notes.map(|note| note.request.unwrap().content)),
+            ["Never do this: Force-push", "Rebase"]
+        );
     }
 
     #[test]

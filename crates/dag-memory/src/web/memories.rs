@@ -18,7 +18,7 @@ use crate::memory::{
 };
 
 const ROWS_A_PAGE: u32 = 25;
-/// More than the three lines that a row shows.
+/// More than the two lines that a row shows.
 const EXCERPT_CHARS: usize = 500;
 
 pub(super) fn routes() -> Router<DagMemory> {
@@ -142,7 +142,8 @@ impl List<'_> {
 /// What the templates show of a memory.
 impl Memory {
     pub(super) fn excerpt(&self) -> String {
-        let mut excerpt = self.content.split_whitespace().collect::<Vec<_>>().join(" ");
+        let lines = self.content.lines().map(str::trim).filter(|line| !line.is_empty());
+        let mut excerpt = Vec::from_iter(lines).join(" · ");
         if page::cut(&mut excerpt, EXCERPT_CHARS) { excerpt + "…" } else { excerpt }
     }
 }

@@ -43,6 +43,19 @@ fn worktrees_subfolders_clones_and_moves_are_one_project() {
 }
 
 #[test]
+fn a_shallow_clone_is_known_by_its_remote_however_that_is_spelt() {
+    let store = TestStore::sqlite();
+    git(&store, "init -q shop");
+    git(&store, "-C shop commit -q --allow-empty -m first");
+    git(&store, "-C shop commit -q --allow-empty -m second");
+    git(&store, "-C shop remote add origin https://example.com/team/shop.git");
+    remember(&store, "shop");
+    git(&store, "clone -q --depth 1 --no-local shop shallow");
+    git(&store, "-C shallow remote set-url origin git@example.com:team/shop");
+    assert!(knows(&store, "shallow", &[]));
+}
+
+#[test]
 fn what_was_learned_before_the_first_commit_is_kept_after_it() {
     let store = TestStore::sqlite();
     git(&store, "init -q shop");

@@ -59,7 +59,11 @@ impl Catalog {
     }
 
     pub(super) fn totals(&self) -> Totals {
-        let fresh = Totals::of(self.fresh.iter().map(|document| &document.entry));
+        let mut fresh = Totals::of(self.fresh.iter().map(|document| &document.entry));
+        if !self.segments.is_empty() {
+            // Their affinities have not been measured.
+            fresh.in_sequences = 0;
+        }
         self.segments.iter().fold(fresh, |sum, segment| sum + segment.totals)
     }
 

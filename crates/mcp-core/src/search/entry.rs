@@ -68,7 +68,7 @@ pub(super) struct Totals {
     pub(super) places: usize,
     pub(super) documents: usize,
     pub(super) words: u64,
-    in_sequences: usize,
+    pub(super) in_sequences: usize,
     affinity: i64,
 }
 
@@ -86,11 +86,14 @@ impl Totals {
 
     /// From 0, where order means nothing, to 1, where documents carry on from one another as in a conversation.
     pub(super) fn cohesion(self) -> f32 {
-        /// The mean affinity of a collection that is taken to be a conversation.
-        const FULL_AFFINITY: f32 = 50.0;
-        // One document's affinity is mostly noise, of about twice the full mean. What noise could explain is left out.
+        /// Below this mean affinity, neighbours share no more than the bug reports of one week do.
+        const LOOSE: f32 = 15.0;
+        /// From this one on, the collection is taken to be a conversation.
+        const CLOSE: f32 = 32.0;
+        /// One document's affinity is mostly noise, of about this size. What that could explain is left out.
+        const NOISE: f32 = 100.0;
         let count = self.in_sequences.max(1) as f32;
-        (self.affinity as f32 / count / FULL_AFFINITY - 2.0 / count.sqrt()).clamp(0.0, 1.0)
+        ((self.affinity as f32 / count - NOISE / count.sqrt() - LOOSE) / (CLOSE - LOOSE)).clamp(0.0, 1.0)
     }
 }
 
@@ -158,7 +161,7 @@ impl Analysed {
     }
 }
 
-/// Sets each document's affinity. It is near 0 where order means nothing, and about 50 in a conversation.
+/// Sets each document's affinity. It is near 0 where order means nothing, and 30 to 60 in a conversation.
 pub(super) fn measure_affinities(documents: &mut [Analysed]) {
     let count = documents.len();
     // With fewer, no document is distant from another.

@@ -88,7 +88,7 @@ impl Index {
     pub async fn resembling(&self, collection: &str, text: &str, count: usize) -> Result<Vec<i64>> {
         let sought = Sought::sample_of(text);
         let (catalog, pages) = self.catalogs.read(&self.store, collection, &sought).await?;
-        let mut candidates = scoring::rank(&catalog, Matches::alone(&catalog, &pages, &sought), None, true);
+        let mut candidates = scoring::front_runners(&catalog, Matches::alone(&catalog, &pages, &sought));
         Ok(take_best(&mut candidates, count).iter().map(|hit| hit.id).collect())
     }
 

@@ -6,7 +6,7 @@ use super::keywords::{Matches, by_cohesion};
 
 /// The part of the score that meaning has, among documents that stand alone and among fragments of a conversation. A
 /// fragment's vector lacks what came before it, so there its words are the better guide.
-const MEANING_WEIGHT: [f32; 2] = [0.75, 0.4];
+const MEANING_WEIGHT: [f32; 2] = [0.75, 0.35];
 /// The share of its best neighbour's fused score that a fragment of a conversation is lent.
 const LENT_SHARE: f32 = 0.3;
 /// How many documents on each side are neighbours.
@@ -42,6 +42,15 @@ pub(super) fn rank(catalog: &Catalog, matches: Matches, similarities: Option<&[f
     });
     let best = hits.iter().map(|hit| hit.score).fold(f32::MIN_POSITIVE, f32::max);
     hits.iter_mut().for_each(|hit| hit.score /= best);
+    hits
+}
+
+/// The documents that match at least half as well as the best, in no order.
+pub(super) fn front_runners(catalog: &Catalog, Matches { scores, coverages, .. }: Matches) -> Vec<Hit> {
+    let (floor, mut hits) = (best(&scores) / 2.0, Vec::new());
+    catalog.entries().enumerate().filter(|&(place, _)| scores[place] > floor).for_each(|(place, entry)| {
+        hits.push(Hit { id: entry.id, score: scores[place], coverage: coverages[place], similarity: None });
+    });
     hits
 }
 
@@ -96,8 +105,12 @@ fn with_context(scores: &[f32], sequences: &[u32], share: f32) -> Vec<f32> {
         .collect()
 }
 
+/// The largest value, or 0. Eight at a time, which compiles to vector instructions.
 fn best(values: &[f32]) -> f32 {
-    values.iter().copied().fold(0.0, f32::max)
+    let larger = |known: f32, value: f32| if value > known { value } else { known };
+    let (eights, rest) = values.as_chunks::<8>();
+    let lanes = eights.iter().fold([0.0; 8], |known, eight| std::array::from_fn(|at| larger(known[at], eight[at])));
+    lanes.iter().chain(rest).copied().fold(0.0, larger)
 }
 
 #[cfg(test)]

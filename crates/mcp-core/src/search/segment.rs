@@ -195,6 +195,14 @@ mod tests {
         }
 
         #[test]
+        fn a_damaged_page_is_read_without_a_panic(at in 0..500_usize, bytes in prop::collection::vec(any::<u8>(), 1..9)) {
+            let mut segment = Segment::of(&analysed(&Vec::from_iter((0..60).map(|number| format!("all n{number}")))));
+            segment.pages[0].splice(at..at + 1, bytes);
+            segment.remove(|id| id == 7);
+            assert_eq!(Segment::merge(vec![segment]).entries.len(), 59);
+        }
+
+        #[test]
         fn removing_and_merging_leave_what_building_afresh_would(
             texts in prop::collection::vec("[a-f ]{0,60}", 1..200), cut in 1..200_usize, every in 1..5_i64,
         ) {

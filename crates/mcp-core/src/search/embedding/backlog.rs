@@ -1,13 +1,10 @@
 //! Embeds the documents that wait. A short lease in the store lets one process at a time do so, and passes on if that
 //! process dies.
 
-use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-
-use rayon::prelude::*;
 
 use super::model::Model;
 use super::tables::{self, Waiting};
@@ -95,8 +92,9 @@ impl Backlog {
         });
         let embedder = model.clone();
         let mut work = pin!(threads.run(move || {
-            let embed = |document: Waiting| Ok((vectors::encode(&embedder.vectors(&document.text)?), document));
-            documents.into_par_iter().map(embed).collect::<io::Result<Vec<_>>>()
+            let embedded =
+                embedder.vectors(&Vec::from_iter(documents.iter().map(|document| document.text.as_str())))?;
+            Ok(Vec::from_iter(embedded.iter().map(|windows| vectors::encode(windows)).zip(documents)))
         }));
         let embedded = loop {
             match tokio::time::timeout(RENEWAL, &mut work).await {

@@ -12,6 +12,10 @@ use serde::Deserialize;
 use super::linear::Linear;
 use super::weights::Weights;
 
+thread_local! {
+    static MULTIPLIER: GemmExecutor<f32> = GemmExecutor::new();
+}
+
 /// The part of a model's `config.json` that shapes it.
 #[derive(Deserialize)]
 pub(super) struct Config {
@@ -58,12 +62,19 @@ impl Bert {
         Ok(Self { config, file: Mutex::new(file), words_start, positions, norm, layers })
     }
 
-    /// The last layer's state for each token, row after row. `tokens` must fit the model's positions.
-    pub(super) fn states(&self, tokens: &[u32]) -> io::Result<Vec<f32>> {
-        let mut states = self.word_rows(tokens)?;
-        self.norm.add_and_apply(&mut states, &self.positions);
+    /// The last layer's state for each token of each window, row after row. A window must fit the model's positions.
+    /// The windows share each pass over the weights, and do not affect one another.
+    pub(super) fn states(&self, windows: &[Vec<u32>]) -> io::Result<Vec<f32>> {
+        let width = self.config.hidden_size;
+        let mut states = self.word_rows(&windows.concat())?;
+        let positions = Vec::from_iter(windows.iter().map(|window| &self.positions[..window.len() * width]));
+        self.norm.add_and_apply(&mut states, &positions.concat());
         for layer in &self.layers {
-            let attended = self.attend(&layer.query_key_value.apply(&states)?)?;
+            let rows = layer.query_key_value.apply(&states)?;
+            let mut attended = Vec::with_capacity(states.len());
+            for window in windows {
+                attended.extend(self.attend(&rows[3 * attended.len()..][..3 * window.len() * width])?);
+            }
             layer.attention_norm.add_and_apply(&mut states, &layer.attention_output.apply(&attended)?);
             let mut widened = layer.widen.apply(&states)?;
             Gelu {}.map_mut(&mut widened);
@@ -89,10 +100,11 @@ impl Bert {
         let count = rows.len() / (3 * width);
         let rows = Matrix::from_data([count, 3 * width], rows);
         let columns = |start: usize| rows.slice((.., start..start + head_width));
-        let multiplier = GemmExecutor::<f32>::new();
         let multiply = |result: &mut [f32], left: Matrix, right: Matrix, alpha: f32| {
             let options = GemmOptions { alpha, ..GemmOptions::default() };
-            multiplier.gemm(result, GemmInputA::Unpacked(left), GemmInputB::Unpacked(right), options)
+            MULTIPLIER.with(|multiplier| {
+                multiplier.gemm(result, GemmInputA::Unpacked(left), GemmInputB::Unpacked(right), options)
+            })
         };
         let (mut shares, mut head) = (vec![0.0; count * count], vec![0.0; count * head_width]);
         let mut attended = vec![0.0; count * width];

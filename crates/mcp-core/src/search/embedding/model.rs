@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::{fs, io};
 
+use rayon::prelude::*;
 use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
 use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
@@ -17,6 +18,9 @@ pub(super) const FILES: [&str; 3] = ["config.json", "vocab.txt", "model.safetens
 
 /// The most tokens read at once. Sentence models are trained on no more, and attention's cost grows with its square.
 const WINDOW: usize = 256;
+
+/// Short texts are run together, up to this many tokens, since reading the weights is much of what they cost.
+const PASS_TOKENS: usize = 128;
 
 pub(super) struct Model {
     /// Stored with each vector. It differs between models whose folders have the same name.
@@ -68,11 +72,25 @@ impl Model {
         self.bert.config.hidden_size
     }
 
-    /// A vector for each window of `text`, so that a long text is found by its end too. The windows are of one size.
-    pub(super) fn vectors(&self, text: &str) -> io::Result<Vec<Vec<f32>>> {
-        let tokens = self.tokens(text)?;
-        let size = tokens.len().div_ceil(tokens.len().div_ceil(self.room()).max(1));
-        tokens.chunks(size.max(1)).map(|window| self.embed(window)).collect()
+    /// For each text, a vector for each of its windows, so that a long text is found by its end too.
+    pub(super) fn vectors(&self, texts: &[&str]) -> io::Result<Vec<Vec<Vec<f32>>>> {
+        let (mut passes, mut counts) = (Vec::<Vec<_>>::new(), Vec::new());
+        for text in texts {
+            let tokens = self.tokens(text)?;
+            let size = tokens.len().div_ceil(tokens.len().div_ceil(self.room()).max(1)).max(1);
+            counts.push(tokens.len().div_ceil(size));
+            for window in tokens.chunks(size).map(|window| self.framed(window)) {
+                match passes.last_mut() {
+                    Some(pass) if pass.iter().chain([&window]).map(Vec::len).sum::<usize>() <= PASS_TOKENS => {
+                        pass.push(window)
+                    }
+                    _ => passes.push(vec![window]),
+                }
+            }
+        }
+        let embedded: Vec<_> = passes.par_iter().map(|pass| self.embed(pass)).collect::<io::Result<_>>()?;
+        let mut vectors = embedded.into_iter().flatten();
+        Ok(counts.into_iter().map(|count| vectors.by_ref().take(count).collect()).collect())
     }
 
     /// Whether enough of `text` is in a script that the model knows for its vector to mean something.
@@ -85,7 +103,7 @@ impl Model {
     /// One vector, for as much of `text` as fits a window.
     pub(super) fn vector(&self, text: &str) -> io::Result<Vec<f32>> {
         let tokens = self.tokens(text)?;
-        self.embed(&tokens[..tokens.len().min(self.room())])
+        Ok(self.embed(&[self.framed(&tokens[..tokens.len().min(self.room())])])?.concat())
     }
 
     fn room(&self) -> usize {
@@ -118,15 +136,22 @@ impl Model {
         Ok(tokens)
     }
 
-    fn embed(&self, tokens: &[u32]) -> io::Result<Vec<f32>> {
+    fn framed(&self, tokens: &[u32]) -> Vec<u32> {
         let [first, last] = self.first_and_last;
-        let mut sum = vec![0.0; self.width()];
-        self.bert
-            .states(&[&[first], tokens, &[last]].concat())?
-            .chunks(self.width())
-            .for_each(|row| add(&mut sum, row));
-        let length = dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
-        Ok(sum.iter().map(|value| value / length).collect())
+        [&[first], tokens, &[last]].concat()
+    }
+
+    /// The mean of each window's states, at unit length.
+    fn embed(&self, windows: &[Vec<u32>]) -> io::Result<Vec<Vec<f32>>> {
+        let states = self.bert.states(windows)?;
+        let mut rows = states.chunks(self.width());
+        let pooled = windows.iter().map(|window| {
+            let mut sum = vec![0.0; self.width()];
+            rows.by_ref().take(window.len()).for_each(|row| add(&mut sum, row));
+            let length = dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+            sum.iter().map(|value| value / length).collect()
+        });
+        Ok(pooled.collect())
     }
 
     fn measure_baseline(&self) -> io::Result<f32> {
