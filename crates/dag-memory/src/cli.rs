@@ -14,8 +14,8 @@ mod summary;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use mcp_core::cli::{App, Context};
-use mcp_core::{Caller, CancellationToken, Error, Result, platform};
+use mcp_core::cli::{App, Context, until_interrupted};
+use mcp_core::{Error, Result};
 
 use self::settings::ServeFlags;
 use crate::DagMemory;
@@ -134,15 +134,4 @@ fn working_folder() -> Result<PathBuf> {
     std::env::current_dir().map_err(|cause| {
         Error::new(codes::FOLDER_UNUSABLE, format!("The working folder cannot be used: {cause}."), "Change to another.")
     })
-}
-
-/// The same caller, cancelled by Ctrl-C or a request to terminate.
-fn until_interrupted(caller: Caller) -> Caller {
-    let (interrupted, signal) = (CancellationToken::new(), platform::stop_requested());
-    let caller = caller.cancelled_by(interrupted.clone());
-    tokio::spawn(async move {
-        signal.await;
-        interrupted.cancel();
-    });
-    caller
 }

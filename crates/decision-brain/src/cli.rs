@@ -7,13 +7,12 @@ mod review;
 mod show;
 mod verdict;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mcp_core::Result;
-use mcp_core::cli::{App, Context, NoFlags};
+use mcp_core::cli::{App, Context, NoFlags, SearchFlags};
 
-use crate::{Brain, Config, Embeddings, HumanDecision, Settings};
+use crate::{Brain, Config, HumanDecision, Settings};
 
 /// The `decision-brain` binary.
 #[derive(Debug)]
@@ -26,12 +25,8 @@ pub struct Flags {
     /// The company's name: whom "we" means
     #[arg(long, value_name = "NAME")]
     venture: Option<String>,
-    /// Whether search also goes by meaning [default: auto]
-    #[arg(long, value_name = "WHEN", ignore_case = true)]
-    embeddings: Option<Embeddings>,
-    /// A folder that holds the embedding model, in place of the download
-    #[arg(long, value_name = "DIR")]
-    model_dir: Option<PathBuf>,
+    #[command(flatten)]
+    search: SearchFlags,
 }
 
 /// The commands that only this binary has.
@@ -62,8 +57,8 @@ impl App for BrainApp {
     async fn open(context: &Invocation, _: &NoFlags) -> Result<Brain> {
         let (flags, mut settings) = (&context.flags, Settings::read(context.settings())?);
         settings.venture = flags.venture.clone().or(settings.venture);
-        settings.embeddings = flags.embeddings.unwrap_or(settings.embeddings);
-        settings.model_dir = flags.model_dir.clone().or(settings.model_dir);
+        settings.embeddings = flags.search.embeddings.unwrap_or(settings.embeddings);
+        settings.model_dir = flags.search.model_dir.clone().or(settings.model_dir);
         Brain::open(Config::new(context.db()?).with_settings(settings)).await
     }
 

@@ -17,6 +17,7 @@
 //!
 //! | Feature | Adds |
 //! | --- | --- |
+//! | `embeddings` | Search by meaning |
 //! | `files` | Reading files and folders |
 //! | `model` | A model that proposes facts and words briefs |
 //! | `web` | The web pages |

@@ -12,32 +12,19 @@ mod verify;
 mod wait;
 
 use std::env;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use mcp_core::cli::{App, Context, NoFlags, output};
-use mcp_core::{Caller, CancellationToken, Error, Result, platform};
+use mcp_core::cli::{App, Context, NoFlags, SearchFlags, output, until_interrupted};
+use mcp_core::{Error, Result};
 use serde_json::json;
 
 use crate::inspectors;
 pub use crate::inspectors::Lens;
-use crate::{Board, Config, Embeddings, RelayScope, codes, roles};
+use crate::{Board, Config, RelayScope, codes, roles};
 
 /// The `magi-board` binary.
 #[derive(Debug)]
 pub struct BoardApp;
-
-/// The global flags that only this binary has.
-#[derive(clap::Args)]
-#[command(about = None, long_about = None)]
-pub struct Flags {
-    /// Whether search also goes by meaning [default: auto]
-    #[arg(long, ignore_case = true, value_name = "MODE")]
-    embeddings: Option<Embeddings>,
-    /// A folder with a sentence model, to use in place of the one that is fetched
-    #[arg(long, value_name = "DIR")]
-    model_dir: Option<PathBuf>,
-}
 
 /// The commands that only this binary has.
 #[derive(clap::Subcommand)]
@@ -80,7 +67,7 @@ type Invocation = Context<BoardApp>;
 
 impl App for BoardApp {
     type Server = Board;
-    type Flags = Flags;
+    type Flags = SearchFlags;
     type ServeFlags = NoFlags;
     type Command = Command;
 
@@ -156,15 +143,4 @@ fn inspect(lens: Lens) -> Result<ExitCode> {
     let answer = inspectors::inspect(lens, &input::text("-".as_ref(), LONGEST_PROMPT, "prompt")?);
     output::json(&json!({"position": answer.position, "reasoning": answer.reasoning, "conditions": answer.conditions}));
     Ok(ExitCode::SUCCESS)
-}
-
-/// The same caller, cancelled by Ctrl-C or a request to terminate.
-fn until_interrupted(caller: Caller) -> Caller {
-    let (interrupted, signal) = (CancellationToken::new(), platform::stop_requested());
-    let caller = caller.cancelled_by(interrupted.clone());
-    tokio::spawn(async move {
-        signal.await;
-        interrupted.cancel();
-    });
-    caller
 }

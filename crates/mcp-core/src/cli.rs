@@ -2,6 +2,7 @@
 
 mod call;
 mod context;
+mod demo;
 mod doctor;
 mod logging;
 pub mod output;
@@ -11,13 +12,14 @@ mod setup;
 mod tokens;
 mod transfer;
 
-use std::{io::IsTerminal, process::ExitCode};
+use std::{io::IsTerminal, path::PathBuf, process::ExitCode};
 
 use clap::{Args, Command, FromArgMatches, Subcommand};
 
 pub use context::Context;
+pub use demo::DemoStore;
 
-use crate::{Error, Registry, Result, Server, http};
+use crate::{Caller, CancellationToken, Error, Registry, Result, Server, http, platform, search::Embeddings};
 
 /// A server's binary. Its `main` is `cli::run::<App>()`.
 #[expect(async_fn_in_trait, reason = "these run on the main thread, so they need not be Send")]
@@ -50,6 +52,19 @@ pub trait App: Sized {
 #[derive(Args, Clone, Copy, Debug, Default)]
 #[command(about = None, long_about = None)]
 pub struct NoFlags {}
+
+/// The global flags of an [`App`] that searches.
+#[derive(Args, Clone, Debug)]
+#[command(about = None, long_about = None)]
+#[non_exhaustive]
+pub struct SearchFlags {
+    /// Whether search also goes by meaning [default: auto]
+    #[arg(long, value_name = "WHEN", ignore_case = true)]
+    pub embeddings: Option<Embeddings>,
+    /// A folder with a sentence model, in place of the one that is fetched
+    #[arg(long, value_name = "DIR")]
+    pub model_dir: Option<PathBuf>,
+}
 
 #[derive(Subcommand)]
 enum Commands<Own: Subcommand, ServeFlags: Args> {
@@ -112,6 +127,21 @@ pub fn command<A: App>() -> Command {
         .version(about.version)
         .about(about.summary)
         .long_about(None)
+}
+
+/// The same caller, cancelled by Ctrl-C or a request to terminate.
+pub fn until_interrupted(caller: Caller) -> Caller {
+    caller.cancelled_by(interruption())
+}
+
+fn interruption() -> CancellationToken {
+    let (interrupted, signal) = (CancellationToken::new(), platform::stop_requested());
+    let trigger = interrupted.clone();
+    tokio::spawn(async move {
+        signal.await;
+        trigger.cancel();
+    });
+    interrupted
 }
 
 async fn run_to_the_end<A: App>() -> ExitCode {

@@ -11,7 +11,7 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     let id = tour.call("post_message", post, json!({ "/arbitrated_decision": null })).await?["id"].take();
     tour.call("list_threads", json!({}), json!({ "/threads/0/thread": "release" })).await?;
     tour.call("read_thread", json!({ "thread": "release" }), json!({ "/messages/0/kind": "analisis" })).await?;
-    tour.call("get_message", json!({ "id": id }), json!({ "/message/body": body })).await?;
+    tour.call("get_message", json!({ "id": id }), json!({ "/body": body })).await?;
     tour.call("wait_messages", json!({ "thread": "release", "since_id": 0 }), json!({ "/timed_out": false })).await?;
     tour.call("search_messages", json!({ "query": "locked orders" }), json!({ "/messages/0/id": id })).await?;
     tour.call("list_seats", json!({}), json!({ "/seats/0/name": "melchior" })).await?;

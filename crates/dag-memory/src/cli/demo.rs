@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, io};
 
-use mcp_core::cli::output;
+use mcp_core::cli::{DemoStore, output};
 use mcp_core::search::Embeddings;
-use mcp_core::store::Location;
 use mcp_core::{Caller, Error, Result};
 use serde_json::json;
 
@@ -41,13 +40,12 @@ struct Demo {
 }
 
 pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
-    let throw_away = tempfile::tempdir().map_err(unusable)?;
-    let db = context.db_flag().cloned().unwrap_or_else(|| Location::Sqlite(throw_away.path().join("demo.db")));
-    let mut config = super::settings::config(context, db)?;
+    let store = DemoStore::new(context)?;
+    let mut config = super::settings::config(context, store.location())?;
     config.search.embeddings = Embeddings::Off;
     let show: fn(String) = if context.json() { drop } else { output::line };
     let demo = Demo::set_up(config, show).await?;
-    let runs = demo.play(context.db_flag().is_some()).await;
+    let runs = demo.play(store.is_kept()).await;
     mcp_core::Server::store(&demo.server).close().await;
     let runs = runs?;
     if context.json() {

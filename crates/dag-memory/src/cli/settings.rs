@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use mcp_core::Result;
+use mcp_core::cli::SearchFlags;
 use mcp_core::search::{self, Embeddings};
 use mcp_core::store::Location;
 use serde::Deserialize;
@@ -20,12 +21,8 @@ pub struct Flags {
     /// The project [default: the git repository around the current folder, else `default`]
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Whether search also goes by meaning [default: auto]
-    #[arg(long, value_name = "WHEN", ignore_case = true)]
-    embeddings: Option<Embeddings>,
-    /// A folder with a sentence model, in place of the one that is fetched
-    #[arg(long, value_name = "DIR")]
-    model_dir: Option<PathBuf>,
+    #[command(flatten)]
+    search: SearchFlags,
 }
 
 /// What only this binary adds to `serve`.
@@ -55,8 +52,8 @@ pub(super) fn config(context: &Invocation, db: Location) -> Result<Config> {
         Some(name) => Project::named(name)?.working_in(&here),
         None => Project::detect(&here),
     };
-    let model_dir = flags.model_dir.clone().or_else(|| settings.model_dir.map(|folder| file.resolve(&folder)));
-    let embeddings = flags.embeddings.unwrap_or(settings.embeddings);
+    let model_dir = flags.search.model_dir.clone().or_else(|| settings.model_dir.map(|folder| file.resolve(&folder)));
+    let embeddings = flags.search.embeddings.unwrap_or(settings.embeddings);
     // The servers and background processes that runs start are to be set up as this one is.
     let absolute = |path: &Path| Some(std::path::absolute(path).ok()?.to_str()?.to_owned());
     let inherited = [

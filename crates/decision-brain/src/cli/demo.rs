@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use mcp_core::cli::output;
-use mcp_core::{Caller, Error, Result, codes};
+use mcp_core::cli::{DemoStore, output};
+use mcp_core::{Caller, Error, Result};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Invocation, show};
-use crate::{Ask, Brain, Config, Embeddings, HumanDecision, IngestItems, Item, Location, LogDecision, Settings};
+use crate::{Ask, Brain, Config, Embeddings, HumanDecision, IngestItems, Item, LogDecision, Settings};
 
 const QUESTIONS: [&str; 3] = [
     "Which objection is costing us deals?",
@@ -35,17 +35,10 @@ struct Company {
 
 pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
     let company: Company = toml::from_str(include_str!("../../sample/company.toml")).map_err(Error::internal)?;
-    let folder = tempfile::tempdir().map_err(|cause| {
-        Error::new(
-            codes::STORE_DENIED,
-            format!("No temporary folder can be made: {cause}."),
-            "Set TMPDIR to a writable folder.",
-        )
-    })?;
-    let location = context.db_flag().cloned().unwrap_or_else(|| Location::from(folder.path().join("demo.db")));
+    let store = DemoStore::new(context)?;
     let (venture, team) = (Some(company.venture.clone()), company.team.clone());
     let settings = Settings { venture, team, embeddings: Embeddings::Off, ..Settings::default() };
-    let brain = Brain::open(Config::new(location).with_settings(settings)).await?;
+    let brain = Brain::open(Config::new(store.location()).with_settings(settings)).await?;
     let ended = live_the_month(&brain, company, context.json()).await;
     brain.close().await;
     ended.map(|()| ExitCode::SUCCESS)

@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use mcp_core::cli::output;
-use mcp_core::{Caller, Error, Result};
+use mcp_core::cli::{DemoStore, output};
+use mcp_core::{Caller, Result};
 
 use super::debate::{self, Debate};
 use super::tail::indented;
 use super::{Invocation, init, until_interrupted};
-use crate::{Board, Config, Location, Protocol, StartDecision, codes};
+use crate::{Board, Config, Protocol, StartDecision};
 
 const SAMPLE_DIFF: &str = include_str!("../../sample/retry-refunds.diff");
 
@@ -19,22 +19,14 @@ The heads were `magi-board inspect`, which judges any diff by fixed checks. To j
     git diff | magi-board decide \"Safe to merge?\" --context -";
 
 pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
-    let folder = tempfile::tempdir().map_err(|cause| {
-        Error::new(
-            codes::STORE_DENIED,
-            format!("No temporary folder can be made: {cause}."),
-            "Set TMPDIR to a writable folder.",
-        )
-    })?;
-    let location = context.db_flag().cloned().unwrap_or_else(|| Location::from(folder.path().join("demo.db")));
-    let board = Board::open(Config::new(location).with_settings(init::inspectors()?.parse()?)).await?;
-    let ended = debate_the_sample(&board, context).await;
+    let store = DemoStore::new(context)?;
+    let board = Board::open(Config::new(store.location()).with_settings(init::inspectors()?.parse()?)).await?;
+    let ended = debate_the_sample(&board, store.is_kept(), context.json()).await;
     board.close().await;
     ended.map(|()| ExitCode::SUCCESS)
 }
 
-async fn debate_the_sample(board: &Board, context: &Invocation) -> Result<()> {
-    let as_json = context.json();
+async fn debate_the_sample(board: &Board, leave_a_split: bool, as_json: bool) -> Result<()> {
     let show: fn(String) = if as_json { drop } else { output::line };
     show(format!("A change to judge:\n\n{}", indented(SAMPLE_DIFF)));
     let request = StartDecision {
@@ -47,7 +39,7 @@ async fn debate_the_sample(board: &Board, context: &Invocation) -> Result<()> {
     let id = board.start_decision(&caller, request.clone()).await?.decision_id;
     let dossier = Debate { id, through_split: false, show }.follow(board, &caller).await?;
     debate::conclude(&dossier, as_json);
-    if context.db_flag().is_some() {
+    if leave_a_split {
         // With one round the same heads do not agree, which leaves the store with something to arbitrate.
         let title = "Can the refund retries ship today, without a second look?".to_owned();
         let id = board

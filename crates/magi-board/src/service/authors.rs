@@ -23,7 +23,9 @@ pub(super) struct Names<'a> {
 impl Names<'_> {
     /// The author of a post or a vote. `claimed` came in the argument `field`.
     pub(super) fn author(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
-        if caller.bound_name().is_some() || caller.role() == PROPOSER {
+        // An owner's token has a name too, which is only the default.
+        let is_owner_as_another = caller.role() == OWNER && claimed.is_some_and(|name| name != caller.name());
+        if caller.bound_name().is_some() && !is_owner_as_another || caller.role() == PROPOSER {
             return self.bound(caller, claimed, field);
         }
         let choices = || self.choices(caller.role()).join(", ");

@@ -78,8 +78,8 @@ impl<A: App> Context<A> {
         self.db.clone().map_or_else(|| Location::default_for(A::Server::ABOUT.name), Ok)
     }
 
-    /// The store that `--db` or its environment variable names. A demonstration uses no other lasting one.
-    pub fn db_flag(&self) -> Option<&Location> {
+    /// The store that `--db` or its environment variable names.
+    pub(super) fn db_flag(&self) -> Option<&Location> {
         self.db.as_ref().filter(|_| self.given.db.is_some())
     }
 

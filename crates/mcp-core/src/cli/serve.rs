@@ -31,15 +31,7 @@ pub(super) struct Flags {
 }
 
 pub(super) async fn run<A: App>(flags: Flags, own: &A::ServeFlags, context: &Context<A>) -> Result<()> {
-    let stop = CancellationToken::new();
-    let signal = platform::stop_requested();
-    tokio::spawn({
-        let stop = stop.clone();
-        async move {
-            signal.await;
-            stop.cancel();
-        }
-    });
+    let stop = super::interruption();
     let listener = match &flags.http {
         Some(address) => Some(listen(address, flags.no_auth).await?),
         None => None,
