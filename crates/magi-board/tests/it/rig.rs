@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use magi_board::{Board, Config, Embeddings};
-use mcp_core::Server;
 use mcp_core::child::Program;
 use mcp_core::client::{Client, Connector};
 use mcp_core::testing::{self, HttpServer, Outcome, TestStore, eventually};
@@ -57,15 +56,6 @@ pub(crate) trait Rig {
     /// The store in this process, with the default settings and no relay.
     async fn library(&self) -> Board {
         Board::open(Config::new(self.home().location().clone()).with_embeddings(Embeddings::Off)).await.unwrap()
-    }
-
-    /// Changes the store behind the board's back.
-    async fn sql(&self, statement: &str) {
-        let board = self.library().await;
-        let mut transaction = board.store().write("test").await.unwrap();
-        assert!(transaction.execute(statement, &[]).await.unwrap() > 0, "{statement}");
-        transaction.commit().await.unwrap();
-        board.close().await;
     }
 }
 

@@ -259,7 +259,7 @@ impl Link {
                 }
                 at = amount.range.end;
             } else if let Some(time) = sentence.time_at(at).filter(|_| ROUGHLY.match_at(tokens, at).is_none()) {
-                if !is_compared(sentence, time) && !(has_start && is_change) {
+                if !(is_compared(sentence, time) || has_start && is_change) {
                     noun.times.push(time.when);
                 }
                 at = time.range.end;

@@ -1,4 +1,4 @@
-//! The brain inside a program of your own: `cargo run -p decision-brain --no-default-features --example embed`.
+//! The brain inside a program of your own: `cargo run -p decision-brain --no-default-features --example embed_brain`.
 #![expect(clippy::print_stdout, reason = "an example shows its result")]
 
 use decision_brain::{

@@ -1,5 +1,5 @@
 //! The board as a library, with seats that are plain functions:
-//! `cargo run -p magi-board --example embed --no-default-features`.
+//! `cargo run -p magi-board --example embed_board --no-default-features`.
 
 #![expect(clippy::print_stdout, reason = "an example shows its result")]
 

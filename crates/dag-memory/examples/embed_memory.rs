@@ -1,4 +1,4 @@
-//! The memory bank as a library: `cargo run -p dag-memory --example embed --no-default-features`.
+//! The memory bank as a library: `cargo run -p dag-memory --example embed_memory --no-default-features`.
 
 use dag_memory::memory::{AddMemory, Category, MemoryBank, SearchMemories};
 use dag_memory::{Caller, Config, Embeddings, Project};
