@@ -44,8 +44,9 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     tour.call("run_resume", json!({ "run_id": run }), json!({ "/run_id": run })).await?;
     await_status(tour, run, "waiting").await?;
     let approval = json!({ "run_id": run, "stage": "ship" });
-    tour.call("run_approve", approval, json!({ "/confirmed_via": "elicitation" })).await?;
-    await_status(tour, run, "succeeded").await?;
+    tour.call("run_approve", approval, json!({ "/run_id": run })).await?;
+    let approved = json!({ "/status": "succeeded", "/stages/1/decision/confirmed_via": "elicitation" });
+    tour.call("run_get", json!({ "run_id": run, "wait_secs": 50 }), approved).await?;
     tour.call("run_list", json!({}), json!({ "/total_count": 1 })).await.map(drop)
 }
 

@@ -225,16 +225,19 @@ impl Question {
         }
     }
 
-    /// Marks the shortest phrases in which the vocabulary hears something.
+    /// Marks the names of figures, and the shortest phrases in which the vocabulary hears anything else.
     fn mark_cues(&mut self, vocabulary: &Vocabulary) {
         if self.targets.is_empty() {
             return;
         }
         let mut heard: Vec<(usize, usize, Vec<String>)> = Vec::new();
         for (start, length) in self.phrases(MAX_CUE_WORDS).into_iter().rev() {
-            let mut targets = vocabulary.asked_about(&self.phrase((start, length)));
-            let inner = heard.iter().filter(|(from, to, _)| start <= *from && *to <= start + length);
-            inner.for_each(|(_, _, known)| targets.retain(|target| !known.contains(target)));
+            let phrase = self.phrase((start, length));
+            let mut targets = vocabulary.asked_about(&phrase);
+            if !targets.is_empty() && !vocabulary.names_a_figure(&phrase) {
+                let inner = heard.iter().filter(|(from, to, _)| start <= *from && *to <= start + length);
+                inner.for_each(|(_, _, known)| targets.retain(|target| !known.contains(target)));
+            }
             if targets.iter().any(|target| self.targets.contains(target)) {
                 let telling = self.tokens[start..start + length].iter_mut().filter(|token| token.role == Role::Open);
                 telling.for_each(|token| token.role = Role::Cue);
@@ -322,6 +325,7 @@ mod tests {
         for (text, expected) in [
             ("What is our current runway?", vec![]),
             ("What was total revenue in March 2022?", vec![]),
+            ("What was net profit in April?", vec![]),
             ("What runway can I defend to investors?", vec![]),
             ("What is Globex's runway?", vec!["Globex"]),
             ("What was revenue in Portugal last year?", vec!["Portugal"]),

@@ -26,7 +26,7 @@ patterns! {
     TURNS_TO_PART = "<start> (and|now|so|next|finally|first)? ,? (let us|let me|i will)? (now)?
         (turning|moving|turn|move|starting|start|beginning|looking|switching|shifting) (now|on|first|next)? (to|with|at) (our|the)? <name>
         | <start> (in|within|at|for|regarding|as for) (our|the)? <name> (business|group|unit)? , | <start> (in|within|for) our .. (business|unit|group) ,";
-    WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook";
+    WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook|forecast";
     OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
 }
 

@@ -26,8 +26,8 @@ pub(crate) fn is_common_word(word: &str) -> bool {
     is_listed(word)
         || ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "est"].iter().any(is_inflected)
         || [
-            "tion", "tions", "ment", "ments", "ness", "ally", "ously", "ility", "ing", "ized", "red", "ted", "sed",
-            "ded",
+            "tion", "tions", "ment", "ments", "ness", "ally", "ously", "ility", "ing", "ings", "ized", "red", "ted",
+            "sed", "ded",
         ]
         .iter()
         .any(has_common_ending)
@@ -65,7 +65,12 @@ pub(super) fn names(text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
             start += 1;
             continue;
         }
-        if end - start <= MAX_NAME_TOKENS {
+        // The letters of "U.S." are no names.
+        let is_initial = end == start + 1
+            && tokens[start].word.len() == 1
+            && (start > 0 && word_at(tokens, start - 1) == "."
+                || word_at(tokens, end) == "." && end + 1 < tokens.len());
+        if end - start <= MAX_NAME_TOKENS && !is_initial {
             found.push(start..end);
         }
         start = end;

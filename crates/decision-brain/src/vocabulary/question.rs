@@ -46,6 +46,12 @@ impl Vocabulary {
         asked
     }
 
+    /// Whether the phrase, with every word of it, is a figure's name: "net profit".
+    pub(crate) fn names_a_figure(&self, phrase: &str) -> bool {
+        let sentence = Sentence::of(phrase);
+        self.mentions(&sentence).iter().any(|mention| mention.names_figure() && mention.range == sentence.all())
+    }
+
     /// The predicate's categories that the text names, in order.
     pub(crate) fn categories_in(&self, predicate: &Predicate, text: &str) -> Vec<String> {
         let sentence = Sentence::of(text);

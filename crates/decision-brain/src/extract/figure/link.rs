@@ -48,7 +48,7 @@ patterns! {
     STILL_WHOLE = "(from|to|at|of) (just|about|approximately|around|roughly|only|over|under|nearly)? (a (loss|profit) of)? <amount> | (from|in|for|at|through|on|to) (the|our|a|an)? (very)? (end of|close of|start of|same|prior|previous)? (the)? (<time>|period)
         | in (total|all|line|the bank|cash|constant|reported|revenue|sales|both) | on (a|an) .. basis | on (hand|the balance sheet|our balance sheet|average|the (platform|team|payroll|books)|payroll|board|staff|(net)? (sales|revenue|revenues))
         | at (the)? (midpoint|moment|present|this point|current|our current|today) | for (the (first time|company|business|period)|now) | from continuing | with | of which | to (date|be)
-        | across (the (company|business)|<amount>) | to (start|end|close|finish)";
+        | on .. (volume|volumes|demand|growth|pricing|prices|strength|shipments) | across (the (company|business)|<amount>) | to (start|end|close|finish)";
     RATE = "(a|per|each|every|/) (month|mo|year|yr|annum|quarter)|monthly|annually|yearly|annualized";
     /// What may follow a figure's name when its amount came first.
     AFTER_NAME = "and|or|but|so|in|for|at|on|as|with|by|from|this|last|next|which|up|down|now|today|left|remaining|compared|versus|vs|during|per|a|if|once|after|assuming|right|already

@@ -12,7 +12,8 @@ use crate::vocabulary::{Entry, Timing};
 patterns! {
     WE = "we|i|us|(the|our) (company|firm|team|business|startup|group) | (our|my|the) (<time>)? (results|performance|highlights|guidance|outlook|goal|target|plan|forecast|focus)";
     THEY = "they|he|she|who|which|whose";
-    LEFT_OUT = "excluding|exclusive of|ex|without|on (a|an) (adjusted|non gaap|pro forma|organic|comparable|constant currency|combined|like for like) basis|adjust* for|pro forma";
+    LEFT_OUT = "excluding|exclusive of|ex|without|on (a|an) (adjusted|non gaap|pro forma|organic|comparable|constant currency|combined|like for like) basis|adjust* for|pro forma
+        | (divestiture|divestitures|acquisition|acquisitions) ,? with";
     SAYS = "said|says|mentioned|noted|described|discussed|indicated|explained|shared|told|confirmed|highlighted|stated|thinks|presented|reported that";
     /// Nouns that can be the subject of a sentence about the speaker's own figures.
     HARMLESS = "<time>|month|quarter|year|round|raise|plan|cash|money|funding|hires|hiring|result|results|goal|target|bank|balance|new|current|latest|good|bad|bottom|model|forecast|budget|board|cuts";
