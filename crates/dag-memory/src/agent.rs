@@ -10,7 +10,7 @@ mod usage_limit;
 
 use std::path::Path;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, FixedOffset};
 use serde_json::{Value, json};
 
 use crate::pipeline::{Adapter, Agent};
@@ -44,8 +44,8 @@ pub(crate) trait Transcript: Send {
     /// Whether the agent has said its last word, so that it need not be waited for.
     fn is_complete(&self) -> bool;
 
-    /// `failure` says what went wrong with the program itself, if anything did.
-    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<Utc>) -> Outcome;
+    /// `failure` says what went wrong with the program itself, if anything did. `now` is on this machine's clock.
+    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<FixedOffset>) -> Outcome;
 }
 
 impl Question<'_> {

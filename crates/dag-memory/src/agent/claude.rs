@@ -1,6 +1,6 @@
 //! Claude Code, run as `claude -p` with its stream of JSON events.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, FixedOffset};
 use serde_json::Value;
 
 use super::{Question, SERVER_NAME, Transcript, text_of, usage_limit};
@@ -62,7 +62,7 @@ impl Events {
         format!("[session {} with {}]\n", text_of(&event["session_id"]), text_of(&event["model"]))
     }
 
-    fn ending(&self, failure: Option<String>, now: DateTime<Utc>) -> Ending {
+    fn ending(&self, failure: Option<String>, now: DateTime<FixedOffset>) -> Ending {
         let result = self.result.as_ref().unwrap_or(&Value::Null);
         let answer = text_of(&result["result"]);
         if self.refusal.is_some() || usage_limit::is_notice(answer) {
@@ -123,7 +123,7 @@ impl Transcript for Events {
         self.result.is_some()
     }
 
-    fn conclude(mut self: Box<Self>, failure: Option<String>, now: DateTime<Utc>) -> Outcome {
+    fn conclude(mut self: Box<Self>, failure: Option<String>, now: DateTime<FixedOffset>) -> Outcome {
         let ending = self.ending(failure, now);
         let result = self.result.unwrap_or_default();
         let mut denied: Vec<&str> =

@@ -1,6 +1,6 @@
 //! Codex, run as `codex exec --json`.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, FixedOffset};
 use serde_json::{Value, json};
 
 use super::{Question, SERVER_NAME, Transcript, text_of, usage_limit};
@@ -87,7 +87,7 @@ impl Transcript for Events {
         self.turn.is_some()
     }
 
-    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<Utc>) -> Outcome {
+    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<FixedOffset>) -> Outcome {
         let ending = match self.turn.or(self.last_error.map(Err)) {
             Some(Ok(())) if usage_limit::is_notice(&self.answer) => usage_limit::ending(&self.answer, None, now),
             Some(Ok(())) => Ending::Done(Answer::Text(excerpt::without_final_newline(&self.answer).to_owned())),

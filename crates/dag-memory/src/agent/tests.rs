@@ -6,6 +6,11 @@ use crate::schedule::{Answer, Cost, Ending};
 
 const NOW: i64 = 1_800_000_000;
 
+/// The same moment, on a clock that is two hours ahead of UTC.
+fn now() -> DateTime<FixedOffset> {
+    "2027-01-15T10:00:00+02:00".parse().unwrap()
+}
+
 fn agent(adapter: Adapter) -> Agent {
     Agent { adapter, ..Agent::default() }
 }
@@ -14,7 +19,7 @@ fn outcome(adapter: Adapter, printed: &str, failure: Option<&str>) -> Outcome {
     let agent = agent(adapter);
     let mut transcript = Question { agent: &agent, output_schema: None, budget_usd: None, memory: None }.transcript();
     printed.split_inclusive('\n').for_each(|line| drop(transcript.read(line)));
-    transcript.conclude(failure.map(str::to_owned), DateTime::from_timestamp(NOW, 0).unwrap())
+    transcript.conclude(failure.map(str::to_owned), now())
 }
 
 #[track_caller]
@@ -63,13 +68,34 @@ fn a_usage_limit_is_never_an_answer() {
     claude(&[limit("rejected", "rejected"), result(false, "Come back later")], "limited 90s");
     claude(&[limit("rejected", "rejected")], "limited 90s");
     claude(&[result(false, &format!("Claude AI usage limit reached|{}", NOW + 7))], "limited 7s");
-    claude(&[result(false, "You've hit your limit · resets 3pm")], "impossible The agent is at its usage limit");
+    claude(&[result(false, "You've hit your limit")], "impossible The agent is at its usage limit");
     claude(&[limit("allowed", "rejected"), result(false, "Fine")], "text Fine");
     claude(&[limit("rejected", "allowed"), result(false, "Fine")], "text Fine");
     claude(&[result(false, "I made it print \"usage limit reached\".")], "text I made");
     let failed = json!({"type": "turn.failed", "error": {"message": "You've hit your usage limit. Try again in 1 hour 2 minutes."}});
     check(Adapter::Codex, &[failed], "limited 3720s");
     assert!(matches!(outcome(Adapter::Text, "5-hour limit reached\n", None).ending, Ending::Impossible(_)));
+}
+
+#[test]
+fn a_reset_is_read_from_the_words_of_a_notice() {
+    let hours = |count: i64| format!("limited {}s", count * 3600);
+    for (words, expected) in [
+        ("resets 3pm (Africa/Cairo)", hours(5)),
+        ("resets 3pm (UTC)", hours(7)),
+        ("resets 12am", hours(14)),
+        ("resets 9am", hours(23)),
+        ("resets 9:58am", "limited 60s".into()),
+        ("resets Jan 16 at 1pm", hours(27)),
+        ("resets in 2h", hours(2)),
+        ("Your limit will reset at 12pm.", hours(2)),
+        ("Buy more or try again at 10:30 AM.", "limited 1800s".into()),
+        ("Try again at Jan 17th, 2027 10:00 AM.", hours(48)),
+        ("Try again at Jan 2nd, 2027 10:00 AM.", "impossible".into()),
+        ("Try again later.", "impossible".into()),
+    ] {
+        check(Adapter::Claude, &[result(true, &format!("You've hit your usage limit · {words}"))], &expected);
+    }
 }
 
 #[test]
@@ -96,7 +122,7 @@ fn a_memory_server_that_did_not_connect_is_a_warning() {
             &json!({"type": "system", "subtype": "init", "mcp_servers": [{"name": SERVER_NAME, "status": status}]})
                 .to_string(),
         );
-        assert_eq!(events.conclude(None, Utc::now()).warnings.len(), warnings);
+        assert_eq!(events.conclude(None, now()).warnings.len(), warnings);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Any program as an agent: a prompt on stdin, and the answer on stdout.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, FixedOffset};
 
 use super::{Transcript, usage_limit};
 use crate::excerpt;
@@ -19,7 +19,7 @@ impl Transcript for Printed {
         false
     }
 
-    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<Utc>) -> Outcome {
+    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<FixedOffset>) -> Outcome {
         let answer = excerpt::without_final_newline(&self.0).to_owned();
         let ending = match failure {
             _ if usage_limit::is_notice(&answer) => usage_limit::ending(&answer, None, now),

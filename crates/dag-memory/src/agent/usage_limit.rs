@@ -1,11 +1,16 @@
-//! Recognises an answer that is only a notice of a usage limit.
+//! Recognises an answer that is only a notice of a usage limit, and reads when that resets.
 
 use std::sync::LazyLock;
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, FixedOffset, Month, NaiveDate, NaiveTime, TimeDelta, Utc};
 use regex::Regex;
 
 use crate::schedule::Ending;
+
+/// Notices round their times and clocks differ, so one that passed this recently means "any moment", not "tomorrow".
+const JUST_PASSED: TimeDelta = TimeDelta::minutes(10);
+/// No limit lasts longer, so a date that seems further off is one that has passed.
+const LONGEST_WAIT: TimeDelta = TimeDelta::days(32);
 
 /// Anchored and short, so that an answer about rate limits is not taken for one.
 pub(super) fn is_notice(text: &str) -> bool {
@@ -18,8 +23,10 @@ pub(super) fn is_notice(text: &str) -> bool {
 
 /// Sleeps until the reset if its time is known. Otherwise the stage fails without spending its retries, since a
 /// guess could be hours out.
-pub(super) fn ending(notice: &str, resets_at: Option<DateTime<Utc>>, now: DateTime<Utc>) -> Ending {
-    match resets_at.or_else(|| reset_in(notice, now)) {
+pub(super) fn ending(notice: &str, resets_at: Option<DateTime<Utc>>, now: DateTime<FixedOffset>) -> Ending {
+    let words = notice.to_lowercase();
+    match resets_at.or_else(|| stamp(&words)).or_else(|| after_wait(&words, now)).or_else(|| on_the_clock(&words, now))
+    {
         Some(time) => Ending::Limited(time),
         None => Ending::Impossible(format!(
             "The agent is at its usage limit; resume the run once that is lifted. {}",
@@ -28,12 +35,39 @@ pub(super) fn ending(notice: &str, resets_at: Option<DateTime<Utc>>, now: DateTi
     }
 }
 
-/// Reads `…|1782348600` and `try again in 2 hours 5 minutes`.
-fn reset_in(notice: &str, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
-    if let Some((_, stamp)) = notice.rsplit_once('|') {
-        return DateTime::from_timestamp(stamp.trim().parse().ok()?, 0);
-    }
-    let notice = notice.to_lowercase();
-    let wait = notice.split_once("try again in ")?.1.split('.').next()?.replace([',', ' '], "").replace("and", "");
-    now.checked_add_signed(TimeDelta::from_std(humantime::parse_duration(&wait).ok()?).ok()?)
+/// Reads `…|1782348600`.
+fn stamp(notice: &str) -> Option<DateTime<Utc>> {
+    DateTime::from_timestamp(notice.rsplit_once('|')?.1.trim().parse().ok()?, 0)
+}
+
+/// Reads `try again in 2 hours 5 minutes` and `resets in 45m`.
+fn after_wait(notice: &str, now: DateTime<FixedOffset>) -> Option<DateTime<Utc>> {
+    let (_, rest) = notice.split_once("try again in ").or_else(|| notice.split_once("resets in "))?;
+    let wait = rest.split(['.', '\n']).next()?.replace([',', ' '], "").replace("and", "");
+    now.to_utc().checked_add_signed(TimeDelta::from_std(humantime::parse_duration(&wait).ok()?).ok()?)
+}
+
+/// Reads `resets 3pm`, `resets nov 4 at 1:30pm (utc)` and `try again at sep 30th, 2026 4:05 pm`. The agent runs on
+/// this machine, so a zone that it names or leaves out is that of `now`.
+fn on_the_clock(notice: &str, now: DateTime<FixedOffset>) -> Option<DateTime<Utc>> {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| {
+        let date = r"(?<month>[a-z]{3,9}) (?<day>[0-9]{1,2})(st|nd|rd|th)?,?( (?<year>[0-9]{4}),?)?( at)? ";
+        let time = r"(?<hour>[0-9]{1,2})(:(?<minute>[0-9]{2}))?\s?(?<half>[ap]m)\b";
+        Regex::new(&format!(r"(resets?( at)?|try again at) ({date})?{time}")).expect("the pattern is fixed and valid")
+    });
+    let found = TIME.captures(notice)?;
+    let number = |name| found.name(name)?.as_str().parse::<u32>().ok();
+    let hour = number("hour")? % 12 + if &found["half"] == "pm" { 12 } else { 0 };
+    let time = NaiveTime::from_hms_opt(hour, number("minute").unwrap_or(0), 0)?;
+    let here = if notice.contains("(utc)") { now.naive_utc() } else { now.naive_local() };
+    let days: Vec<NaiveDate> = match found.name("month") {
+        None => here.date().pred_opt()?.iter_days().take(3).collect(),
+        Some(month) => {
+            let (month, day) = (month.as_str().parse::<Month>().ok()?.number_from_month(), number("day")?);
+            let year = number("year").map_or(here.year(), u32::cast_signed);
+            [year, year + 1].into_iter().filter_map(|year| NaiveDate::from_ymd_opt(year, month, day)).collect()
+        }
+    };
+    let wait = days.into_iter().map(|day| day.and_time(time) - here).find(|wait| *wait > -JUST_PASSED)?;
+    (wait < LONGEST_WAIT).then(|| now.to_utc() + wait.max(TimeDelta::minutes(1)))
 }

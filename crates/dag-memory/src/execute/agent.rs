@@ -50,11 +50,12 @@ pub(super) async fn ask(
     let mut running = for_step(program, step, context).start().map_err(cannot_run)?;
     follow(&mut running, &mut *transcript, &mut context.log).await?;
     let output = running.finish().await.map_err(cannot_run)?;
+    let now = chrono::Local::now().fixed_offset();
     match failure_of(&subject, &output) {
-        Ok(failure) => Ok(transcript.conclude(failure, mcp_core::now())),
+        Ok(failure) => Ok(transcript.conclude(failure, now)),
         // Work that was paid for is kept, even if the run was cancelled while the agent lingered.
-        Err(_) if transcript.is_complete() => Ok(transcript.conclude(None, mcp_core::now())),
-        Err(ending) => Ok(Outcome { ending, ..transcript.conclude(None, mcp_core::now()) }),
+        Err(_) if transcript.is_complete() => Ok(transcript.conclude(None, now)),
+        Err(ending) => Ok(Outcome { ending, ..transcript.conclude(None, now) }),
     }
 }
 
