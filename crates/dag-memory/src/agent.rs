@@ -85,3 +85,8 @@ impl MemoryServer<'_> {
 fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
+
+/// How a log shows what a tool or a subagent said.
+fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}\n")).collect()
+}

@@ -3,7 +3,7 @@
 use chrono::{DateTime, FixedOffset};
 use serde_json::Value;
 
-use super::{Question, SERVER_NAME, Transcript, text_of, usage_limit};
+use super::{Question, SERVER_NAME, Transcript, indented, text_of, usage_limit};
 use crate::excerpt;
 use crate::schedule::{Answer, Cost, Ending, Outcome};
 
@@ -43,6 +43,8 @@ pub(super) struct Events {
     result: Option<Value>,
     /// The latest word on the usage limit, if it was a refusal.
     refusal: Option<Value>,
+    /// Whatever the log showed last. The result repeats it, as a rule.
+    last_shown: String,
     warnings: Vec<String>,
 }
 
@@ -103,7 +105,11 @@ impl Transcript for Events {
         let Ok(event @ Value::Object(_)) = serde_json::from_str(line) else { return line.to_owned() };
         match text_of(&event["type"]) {
             "system" if event["subtype"] == "init" => self.begin(&event),
-            "assistant" | "user" => list(&event["message"]["content"]).iter().map(describe_block).collect(),
+            "assistant" | "user" => {
+                let shown: String = list(&event["message"]["content"]).iter().map(describe_block).collect();
+                self.last_shown = if event["parent_tool_use_id"].is_string() { indented(&shown) } else { shown };
+                self.last_shown.clone()
+            }
             "rate_limit_event" => {
                 let info = &event["rate_limit_info"];
                 let goes_on = info["isUsingOverage"] == true || text_of(&info["overageStatus"]).starts_with("allowed");
@@ -111,7 +117,9 @@ impl Transcript for Events {
                 self.refusal.as_ref().map(|_| "[usage limit reached]\n".to_owned()).unwrap_or_default()
             }
             "result" => {
-                let shown = format!("[{}] {}\n", text_of(&event["subtype"]), text_of(&event["result"]));
+                let answer = Some(text_of(&event["result"]).trim()).filter(|answer| *answer != self.last_shown.trim());
+                let verdict = if event["is_error"] == true { "[failed]" } else { "[done]" };
+                let shown = format!("{}\n", format!("{verdict} {}", answer.unwrap_or_default()).trim_end());
                 self.result = Some(event);
                 shown
             }
@@ -147,8 +155,7 @@ fn describe_block(block: &Value) -> String {
         "tool_use" => format!("> {} {}\n", text_of(&block["name"]), block["input"]),
         "tool_result" => {
             let parts = list(&block["content"]).iter().map(|part| text_of(&part["text"]));
-            let text: String = parts.chain([text_of(&block["content"])]).collect();
-            text.lines().map(|line| format!("  {line}\n")).collect()
+            parts.chain([text_of(&block["content"])]).map(indented).collect()
         }
         _ => String::new(),
     }

@@ -3,7 +3,7 @@
 use chrono::{DateTime, FixedOffset};
 use serde_json::{Value, json};
 
-use super::{Question, SERVER_NAME, Transcript, text_of, usage_limit};
+use super::{Question, SERVER_NAME, Transcript, indented, text_of, usage_limit};
 use crate::excerpt;
 use crate::schedule::{Answer, Cost, Ending, Outcome};
 
@@ -48,8 +48,7 @@ impl Events {
                 format!("{}\n", self.answer)
             }
             "command_execution" => {
-                let printed: String =
-                    text_of(&item["aggregated_output"]).lines().map(|line| format!("  {line}\n")).collect();
+                let printed = indented(text_of(&item["aggregated_output"]));
                 format!("> {} (exit {})\n{printed}", text_of(&item["command"]), item["exit_code"])
             }
             "file_change" => {

@@ -108,6 +108,21 @@ fn codex_answers_with_its_last_message() {
 }
 
 #[test]
+fn claudes_log_sets_tools_and_subagents_in_and_gives_the_answer_once() {
+    let said = |parent: Value, block| json!({"type": "assistant", "parent_tool_use_id": parent, "message": {"content": [block]}});
+    let events = [
+        said(Value::Null, json!({"type": "tool_use", "name": "Agent", "input": {}})),
+        said(json!("t1"), json!({"type": "text", "text": "Counting"})),
+        said(Value::Null, json!({"type": "tool_result", "content": [{"text": "7"}, {"text": "8 ms"}]})),
+        said(Value::Null, json!({"type": "text", "text": "Seven."})),
+        result(false, "Seven."),
+    ];
+    let mut transcript = claude::Events::new(false);
+    let log: String = events.iter().map(|event| transcript.read(&event.to_string())).collect();
+    assert_eq!(log, "> Agent {}\n  Counting\n  7\n  8 ms\nSeven.\n[done]\n");
+}
+
+#[test]
 fn only_claude_knows_its_cost_and_knows_it_after_a_failure_too() {
     assert_eq!(outcome(Adapter::Claude, &result(true, "").to_string(), Some("exit 1")).cost, Cost::Usd(0.25));
     assert_eq!(outcome(Adapter::Claude, "", Some("exit 1")).cost, Cost::Unknown);
