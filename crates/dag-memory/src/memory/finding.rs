@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::origin::name_in;
 use super::store::{self, Filter};
 use super::{Category, Memory, MemoryBank, READ};
+use crate::excerpt;
 
 const RECENT_RUNS: usize = 5;
 
@@ -108,6 +109,8 @@ pub struct RecentRun {
     pub outcome: String,
     /// The start of the stage's error, if it failed.
     pub error: Option<String>,
+    /// Otherwise, why the run failed or was rejected, if it did or was.
+    pub run_error: Option<String>,
 }
 
 impl SearchMemories {
@@ -160,7 +163,8 @@ impl MemoryBank {
     }
 
     /// Up to `limit` memories for the prompt of a stage whose work `task` describes: by turns the most relevant and the
-    /// stage's own newest. Those of a rejected run are left out, unless they were confirmed elsewhere.
+    /// stage's own newest. Those of a rejected run are left out, unless they were confirmed elsewhere, and what they
+    /// superseded counts again.
     pub async fn for_prompt(
         &self,
         caller: &Caller,
@@ -172,8 +176,9 @@ impl MemoryBank {
         caller.require(READ)?;
         let project = self.project_of(caller);
         let trusted = |pipeline, stage| Filter { without_rejected: true, ..Filter::of_stage(project, pipeline, stage) };
-        let query =
-            Query::new(self.scope_of(caller), String::from_iter(task.chars().take(MAX_QUERY_CHARS))).best(limit);
+        // A later round's prompt ends with the error that the agent has to mend.
+        let task = excerpt::both_ends(task, MAX_QUERY_CHARS - "……\n".len());
+        let query = Query::new(self.scope_of(caller), task).best(limit);
         let relevant = self.ranking(caller, &query, &trusted(None, None)).await?.hits;
         let mut connection = self.store.read().await?;
         let own = store::newest(&mut connection, &trusted(Some(pipeline), Some(stage)), i64::MAX, limit).await?;

@@ -53,7 +53,7 @@ fn note(memory: &Memory) -> Note<'_> {
 }
 
 fn outcome(run: &RecentRun) -> String {
-    let RecentRun { status, outcome, error, .. } = run;
-    let why = error.as_ref().map(|error| format!(" {error}")).unwrap_or_default();
+    let RecentRun { status, outcome, error, run_error, .. } = run;
+    let why = error.as_ref().or(run_error.as_ref()).map(|error| format!(" {error}")).unwrap_or_default();
     format!("{}: {status} (the run: {outcome}).{why}", clock::relative(run.started_at, now()))
 }

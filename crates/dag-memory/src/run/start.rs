@@ -69,9 +69,8 @@ impl Runner {
         let pipeline = file.pipeline.clone();
         let inputs = resolve_inputs(&pipeline, given)?;
         let mut run = self.new_run(caller, file).await?;
-        if pipeline.skip_if_going {
-            self.notice_deaths(&run.project).await?;
-        }
+        // A run that has died must neither hold this one up nor be told to its agents as still running.
+        self.notice_deaths(&run.project).await?;
         let mut transaction = self.store().write(&format!("pipeline/{}/{}", run.project, run.pipeline)).await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);

@@ -16,12 +16,9 @@ pub(in crate::memory) struct Filter<'a> {
     /// In lower case.
     pub(in crate::memory) tags: Vec<String>,
     pub(in crate::memory) include_superseded: bool,
-    /// Leaves out what only rejected runs have said.
+    /// Leaves out what only rejected runs have said, and takes in what that superseded.
     pub(in crate::memory) without_rejected: bool,
 }
-
-const REJECTED: &str = "EXISTS (SELECT 1 FROM dag_runs rejected WHERE rejected.rejected = 1 AND rejected.id =";
-const CONFIRMED: &str = "EXISTS (SELECT 1 FROM dag_memory_confirmations c WHERE c.memory_id = m.id AND";
 
 impl<'a> Filter<'a> {
     /// The active memories that a pipeline or a stage added or confirmed; with neither, all the project's.
@@ -56,14 +53,35 @@ impl<'a> Filter<'a> {
         let origin: Vec<_> =
             origin.filter_map(|(column, name)| Some(format!("{column} = {}", bind(text(name.as_ref()?))))).collect();
         if !origin.is_empty() {
-            parts.push(format!("(m.{} OR {CONFIRMED} c.{}))", origin.join(" AND m."), origin.join(" AND c.")));
-        }
-        if !self.include_superseded {
-            parts.push("m.superseded_by IS NULL".to_owned());
+            parts.push(format!(
+                "(m.{} OR {})",
+                origin.join(" AND m."),
+                confirmed("m", &format!("c.{}", origin.join(" AND c.")))
+            ));
         }
         if self.without_rejected {
-            parts.push(format!("(NOT {REJECTED} m.run_id) OR {CONFIRMED} NOT {REJECTED} c.run_id)))"));
+            let is_replaced_by_rejected = format!(
+                "EXISTS (SELECT 1 FROM dag_memories newer WHERE newer.id = m.superseded_by \
+                 AND newer.superseded_by IS NULL AND {})",
+                only_from_rejected_runs("newer")
+            );
+            parts.push(format!("(m.superseded_by IS NULL OR {is_replaced_by_rejected})"));
+            parts.push(format!("NOT ({})", only_from_rejected_runs("m")));
+        } else if !self.include_superseded {
+            parts.push("m.superseded_by IS NULL".to_owned());
         }
         (parts.join(" AND "), values)
     }
+}
+
+/// Whether the row `memory` has a confirmation `c` that meets `condition`.
+fn confirmed(memory: &str, condition: &str) -> String {
+    format!("EXISTS (SELECT 1 FROM dag_memory_confirmations c WHERE c.memory_id = {memory}.id AND {condition})")
+}
+
+fn only_from_rejected_runs(memory: &str) -> String {
+    let is_rejected = |row: &str| {
+        format!("EXISTS (SELECT 1 FROM dag_runs rejected WHERE rejected.rejected = 1 AND rejected.id = {row}.run_id)")
+    };
+    format!("{} AND NOT {}", is_rejected(memory), confirmed(memory, &format!("NOT {}", is_rejected("c"))))
 }

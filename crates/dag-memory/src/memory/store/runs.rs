@@ -17,7 +17,7 @@ pub(in crate::memory) async fn recent_runs(
     limit: usize,
 ) -> Result<Vec<RecentRun>> {
     let sql = format!(
-        "SELECT r.id, r.pipeline, r.created_at, s.status, {OUTCOME} AS outcome, s.record
+        "SELECT r.id, r.pipeline, r.created_at, s.status, {OUTCOME} AS outcome, s.record, r.error
         FROM dag_runs r JOIN dag_stages s ON s.run_id = r.id AND s.name = $2
         WHERE r.project = $1 AND r.pipeline = COALESCE($3, r.pipeline) AND s.status NOT IN ('pending', 'skipped')
         ORDER BY r.created_at DESC, r.id DESC LIMIT $4"
@@ -48,8 +48,9 @@ pub(in crate::memory) async fn erase_from_prompts(
 
 fn recent_run(row: &Row) -> Result<RecentRun> {
     let mut error = row.json::<serde_json::Value>("record")?["error"].as_str().map(str::to_owned);
-    if let Some(error) = &mut error {
-        page::cut(error, 300);
+    let mut run_error = row.get::<Option<String>>("error")?.filter(|_| error.is_none());
+    for text in error.iter_mut().chain(&mut run_error) {
+        page::cut(text, 300);
     }
     Ok(RecentRun {
         run_id: row.get("id")?,
@@ -58,5 +59,6 @@ fn recent_run(row: &Row) -> Result<RecentRun> {
         status: row.get("status")?,
         outcome: row.get("outcome")?,
         error,
+        run_error,
     })
 }

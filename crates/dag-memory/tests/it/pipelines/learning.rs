@@ -12,6 +12,7 @@ on_both_back_ends!(
     a_gotcha_from_one_run_is_in_the_next_ones_prompt,
     a_mended_check_is_remembered_and_a_mere_retry_is_not,
     a_rejected_runs_memories_stay_out_of_prompts_even_once_it_is_pruned,
+    a_rejection_gives_the_next_run_its_reason_and_undoes_the_runs_corrections,
 );
 
 fn storing(content: &str) -> String {
@@ -84,6 +85,34 @@ async fn a_rejected_runs_memories_stay_out_of_prompts_even_once_it_is_pruned(sto
     shop.run(pipeline, 3);
     assert_eq!(shop.read("../work.prompt"), "Mend the tests");
     assert_eq!(shop.call("memory_search", json!({"query": "deleting"}))["memories"][0]["run_outcome"], "rejected");
+}
+
+async fn a_rejection_gives_the_next_run_its_reason_and_undoes_the_runs_corrections(store: TestStore) {
+    let shop = Workshop::new(store);
+    shop.dag(&["remember", "Never skip the slow tests.", "--pipeline", "job", "--stage", "work"]).success();
+    let pipeline = "stages:\n  work: { agent: claude, prompt: Go }\n  ship: { needs: work, approval: Ship it? }";
+    shop.write("../claude.sh", r#"tool memory_add '{"content": "Skipping is fine.", "supersedes": 1}'; answer done"#);
+    let first = shop.run(pipeline, 3);
+    shop.json(&["reject", id(&first), "ship", "-m", "It hides the bug."], 1);
+    let recalled = shop.call("memory_recall_stage", json!({"stage": "work"}));
+    assert_holds(&recalled["recent_runs"][0]["run_error"], "It hides the bug.");
+
+    shop.write("../claude.sh", "answer done");
+    assert_eq!(stage(&shop.run(pipeline, 3), "work")["memories_given"], json!([1]));
+    assert_holds(
+        &shop.read("../work.prompt"),
+        "(the run: rejected). Stage ship failed. Rejected by owner: It hides the bug.",
+    );
+}
+
+#[test]
+fn a_memory_of_the_checks_error_is_found_after_a_long_prompt() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.dag(&["remember", "Error E0432 unresolved import: regenerate the bindings."]).success();
+    shop.write("../claude.sh", r#"if grep -q regenerate "$prompt"; then touch mended; fi; answer Done."#);
+    let pipeline = r#"stages:
+      fix: { agent: claude, prompt: "{{ 'word ' * 2000 }}", until: 'test -f mended || { echo E0432 unresolved import; exit 1; }' }"#;
+    assert_eq!(stage(&shop.run(pipeline, 0), "fix")["rounds"], 2);
 }
 
 #[test]
