@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use serde_json::{Map, Value, json};
 
-use super::{Millis, OpenStage, Scheduler, StageStatus, TaskId};
+use super::{Millis, OpenStage, Scheduler, StageStatus, TaskId, output};
+use crate::excerpt;
 use crate::pipeline::template::{self, Scope};
 use crate::pipeline::{Action, Items, MAX_FAN, Stage};
 
@@ -20,16 +21,21 @@ impl Scheduler {
 
     /// Ends a stage whose tasks have all ended.
     pub(super) fn conclude(&mut self, position: usize, now: Millis) {
-        self.open.remove(&position);
+        let items = self.open.remove(&position).and_then(|open| open.items);
         let failures: Vec<(usize, &str)> = (self.state.tasks[position].iter())
             .filter(|(_, task)| task.status == StageStatus::Failed)
             .map(|(&item, task)| (item, task.error.as_deref().unwrap_or_default()))
             .collect();
-        let error = failures.first().map(|(_, first)| match self.state.stages[position].item_count {
+        let error = failures.first().map(|(_, first)| match &items {
             None => (*first).to_owned(),
-            Some(count) => {
-                let named = failures.iter().take(FAILURES_NAMED).map(|(item, error)| format!("\nItem {item}: {error}"));
-                format!("{} of {count} items failed.{}", failures.len(), named.collect::<String>())
+            Some(items) => {
+                let named = failures.iter().take(FAILURES_NAMED).map(|&(index, error)| {
+                    format!(
+                        "\nItem {index} ({}): {error}",
+                        excerpt::start(&output::as_text(items.get(index).unwrap_or(&Value::Null)), 80)
+                    )
+                });
+                format!("{} of {} items failed.{}", failures.len(), items.len(), named.collect::<String>())
             }
         });
         let status = if error.is_some() { StageStatus::Failed } else { StageStatus::Succeeded };
@@ -86,7 +92,7 @@ impl Scheduler {
         for item in 0..item_count.unwrap_or(1) {
             let (id, stored) = (TaskId { stage, item }, self.state.tasks[stage].get(&item));
             if let Some(ended) = stored.filter(|task| task.status.has_ended()) {
-                open.output_bytes += ended.output.as_ref().map_or(0, super::output::size);
+                open.output_bytes += ended.output.as_ref().map_or(0, output::size);
                 continue;
             }
             open.unfinished += 1;
@@ -96,9 +102,10 @@ impl Scheduler {
                 None => self.ready.push_back(id),
             }
         }
-        match open.unfinished {
-            0 => self.conclude(stage, now),
-            _ => drop(self.open.insert(stage, open)),
+        let has_ended = open.unfinished == 0;
+        self.open.insert(stage, open);
+        if has_ended {
+            self.conclude(stage, now);
         }
     }
 

@@ -151,7 +151,7 @@ fn failures_and_skips_pass_down_unless_a_stage_says_always() {
 #[test]
 fn one_failed_item_fails_its_stage_after_the_others_have_run() {
     let world = check("a: {run: x, stdin: '{{ item }}', for_each: [p, fail, q]}", "a[0] a[1] a[2] | failed | failed");
-    assert_eq!(world.error(0), "1 of 3 items failed.\nItem 1: it broke");
+    assert_eq!(world.error(0), "1 of 3 items failed.\nItem 1 (fail): it broke");
     assert_eq!(world.scheduler.state.output(0), Some(json!(["p", null, "q"])));
     assert_eq!(
         check("a: {run: x, for_each: []}", " | succeeded | succeeded").scheduler.state.output(0),
