@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::graph::{self, Ancestry};
 use super::problem::Problems;
 use super::read_stage::{Draft, Use};
-use super::{Adapter, InputType, Pipeline, StageKind, comparisons};
+use super::{Adapter, InputType, OutputSchema, Pipeline, Stage, StageKind, comparisons, nearest};
 
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
@@ -107,11 +107,12 @@ impl Names<'_> {
         commands.iter().copied().filter(is_lone).collect()
     }
 
-    fn check_comparison(&self, path: &[&str], place: &Place, problems: &mut Problems) {
+    fn check_use_of_text(&self, path: &[&str], place: &Place, problems: &mut Problems) {
         let is_text = match *path {
             ["output"] => self.drafts[place.stage].stage.gives_text(),
             ["stages", name, "output"] => {
-                self.positions.get(name).is_some_and(|&it| self.drafts[it].stage.gives_text())
+                let stage = self.positions.get(name).map(|&it| &self.drafts[it].stage);
+                stage.is_some_and(|stage| stage.gives_text() && stage.for_each.is_none())
             }
             ["inputs", name] => {
                 self.pipeline.inputs.iter().any(|it| it.name == name && it.value_type == InputType::String)
@@ -119,6 +120,14 @@ impl Names<'_> {
             _ => false,
         };
         let dotted = path.join(".");
+        let is_whole = |text: &str| text.trim_matches(['{', '}', ' ', '\n']) == dotted;
+        if is_text && place.used.key == "for_each" && place.used.node.text().is_some_and(is_whole) {
+            let suggestion = match path[0] {
+                "inputs" => "Give the input `type: array`.",
+                _ => "Add `| lines`, or give that stage an `output_schema`.",
+            };
+            problems.warning(place.line, format!("`for_each` needs a list, but `{dotted}` is text."), suggestion);
+        }
         if is_text && comparisons::has_numeric(place.used.node.text().unwrap_or_default(), &dotted) {
             let message =
                 format!("`{dotted}` is text, so comparing it with a number or a boolean always gives the same result.");
@@ -137,7 +146,7 @@ impl Names<'_> {
                 let path: Vec<&str> = reference.iter().map(String::as_str).collect();
                 let place = Place { stage, used, line: self.line_of(&path, used) };
                 self.resolve(&path, &place, &mut reads, problems);
-                self.check_comparison(&path, &place, problems);
+                self.check_use_of_text(&path, &place, problems);
             }
         }
         reads
@@ -155,6 +164,9 @@ impl Names<'_> {
             ["inputs", name, ..] => self.unknown_member("inputs", name, inputs(), place, problems),
             ["run", field, ..] if !RUN_FIELDS.contains(&field) => {
                 problems.unknown(place.line, format!("`run` has no field `{field}`."), field, RUN_FIELDS);
+            }
+            ["output", field, ..] if place.used.key == "fail_if" => {
+                warn_of_slip(&self.drafts[place.stage].stage, field, place, problems);
             }
             [name, ..] => self.check_plain_name(name, place, problems),
             [] => {}
@@ -190,6 +202,7 @@ impl Names<'_> {
                 format!("The output of `{name}` is text, so it has no field `{field}`."),
                 format!("Give `{name}` an `output_schema` to have its output read as JSON."),
             ),
+            ["output", field, ..] if stage.for_each.is_none() => warn_of_slip(stage, field, place, problems),
             _ => {}
         }
         Some(other)
@@ -268,6 +281,15 @@ impl Names<'_> {
         (used.node.line..=used.node.last_line)
             .find(|line| self.lines.get(line.saturating_sub(1)).is_some_and(|text| text.contains(&dotted)))
             .unwrap_or(used.node.line)
+    }
+}
+
+/// An output may have fields that its schema does not name, so only one that is spelt nearly like those is doubted.
+fn warn_of_slip(stage: &Stage, field: &str, place: &Place, problems: &mut Problems) {
+    let named: Vec<&str> = stage.output_schema.iter().flat_map(OutputSchema::fields).collect();
+    if let Some(near) = nearest(field, named.iter().copied()).filter(|_| !named.contains(&field)) {
+        let message = format!("The `output_schema` of `{}` names no field `{field}`.", stage.name);
+        problems.warning(place.line, message, format!("Did you mean `{near}`?"));
     }
 }
 

@@ -15,6 +15,12 @@ impl OutputSchema {
         Ok(Self { json, validator })
     }
 
+    /// The fields that it describes or requires.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &str> {
+        let described = self.json["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        described.chain(self.json["required"].as_array().into_iter().flatten().filter_map(Value::as_str))
+    }
+
     /// The first few ways in which `output` does not fit.
     pub(crate) fn check(&self, output: &Value) -> Result<(), String> {
         let faults: Vec<String> = self.validator.iter_errors(output).take(5).map(|error| describe(&error)).collect();

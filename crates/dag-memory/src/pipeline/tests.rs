@@ -70,6 +70,13 @@ fn faults_get_their_line_and_a_suggestion() {
         5,
         "warning: `until` is run by /bin/sh",
     );
+    check(&stage("needs: plan\n    for_each: stages.plan.output"), 6, "warning: `for_each` needs a list");
+    check(&stage("output_schema: {required: [approved]}\n    fail_if: output.aproved or output.why"), 6, "`approved`?");
+    check(
+        "stages:\n  a: {run: x, output_schema: {properties: {files: {}}}}\n  b: {run: x, needs: a, for_each: stages.a.output.file}",
+        3,
+        "warning: The `output_schema` of `a` names no field `file`. Did you mean `files`?",
+    );
     check(&stage("retries: -1"), 5, "from 0 to 100");
     check(&stage("timeout: soon"), 5, "10m");
     check(&stage("timeout: 0"), 5, "more than zero");
