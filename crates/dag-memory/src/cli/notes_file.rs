@@ -25,7 +25,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<Note>> {
     let is_json = match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
         Some("json" | "jsonl" | "ndjson") => true,
         Some("md" | "markdown") => false,
-        _ => text.trim_start().starts_with('{'),
+        _ => text.trim_start().trim_start_matches('[').trim_start().starts_with('{'),
     };
     let notes = if is_json { from_json(&text) } else { from_markdown(&text) };
     if notes.is_empty() {
@@ -59,20 +59,32 @@ pub(super) fn text_of(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// An object a line; or, since people save that too, an indented object or one array of them.
+/// An object a line; or, since people save that too, indented objects or an array of them. A faulty one fails alone.
 fn from_json(text: &str) -> Vec<Note> {
-    if let Ok(whole) = serde_json::from_str(text) {
-        let objects = if let Value::Array(objects) = whole { objects } else { vec![whole] };
-        return (1..).zip(objects).map(|(line, object)| Note { line, request: arguments::parse(object) }).collect();
+    let (mut notes, mut line, mut rest) = (Vec::new(), 1, text);
+    loop {
+        let start = rest.trim_start_matches(|it: char| it.is_whitespace() || "[,]".contains(it));
+        line += rest[..rest.len() - start.len()].matches('\n').count();
+        let mut values = serde_json::Deserializer::from_str(start).into_iter::<Value>();
+        let (request, length) = match values.next() {
+            None => return notes,
+            Some(Ok(object @ Value::Object(_))) => (arguments::parse(object), values.byte_offset()),
+            Some(_) => {
+                let recovery = r#"Put one object on each line, such as {"content": "…"}."#;
+                (Err(Error::invalid("from", "This is not a whole JSON object.", recovery)), faulty_length(start))
+            }
+        };
+        notes.push(Note { line, request });
+        line += start[..length].matches('\n').count();
+        rest = &start[length..];
     }
-    let request = |text: &str| {
-        arguments::parse(serde_json::from_str(text).map_err(|fault| {
-            let message = format!("This is not JSON, from column {} on.", fault.column());
-            Error::invalid("from", message, r#"Put one object on each line, such as {"content": "…"}."#)
-        })?)
-    };
-    let lines = (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty());
-    lines.map(|(line, text)| Note { line, request: request(text) }).collect()
+}
+
+/// The first line of `text`, and those below it that go on with the same object.
+fn faulty_length(text: &str) -> usize {
+    let goes_on = |line: &str| line.starts_with([' ', '\t', '}']) && !line.trim_start().starts_with('{');
+    let lines = text.split_inclusive('\n').enumerate();
+    lines.take_while(|(number, line)| *number == 0 || goes_on(line)).map(|(_, line)| line.len()).sum()
 }
 
 /// Each list item or paragraph is a memory, with the code, table or quotation that follows it. The heading above is
@@ -236,10 +248,13 @@ mod tests {
 
     #[test]
     fn a_faulty_line_of_json_fails_alone() {
-        let notes = from_json("{\"content\": \"a\"}\n\n{oops\n{\"contnet\": \"b\"}\n");
-        let outcomes = notes.iter().map(|note| (note.line, note.request.is_ok()));
-        assert_eq!(Vec::from_iter(outcomes), [(1, true), (3, false), (4, false)]);
-        assert_eq!(from_json("[\n {\"content\": \"a\"},\n {\"content\": \"b\"}\n]").len(), 2);
+        let outcomes =
+            |text: &str| Vec::from_iter(from_json(text).iter().map(|note| (note.line, note.request.is_ok())));
+        let lines = "{\"content\": \"a\"}\n\n{oops\n{\"contnet\": \"b\"}\n7 words\n{\"content\": \"c\"}";
+        assert_eq!(outcomes(lines), [(1, true), (3, false), (4, false), (5, false), (6, true)]);
+        let indented = "[\n {\n  \"content\": \"a\"\n },\n {\n  \"content\": b\n },\n {\"content\": \"c\"}\n]";
+        assert_eq!(outcomes(indented), [(2, true), (5, false), (8, true)]);
+        assert_eq!(outcomes("{\n  \"content\": \"a\"\n}\n{\n  \"content\": \"b\"\n}\n"), [(1, true), (4, true)]);
     }
 
     proptest! {
