@@ -19,7 +19,7 @@ pub mod execute;
 pub mod memory;
 pub mod pipeline;
 mod project;
-pub mod redaction;
+mod redaction;
 pub mod run;
 mod schedule;
 mod server;

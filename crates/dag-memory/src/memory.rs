@@ -19,7 +19,7 @@ pub use forgetting::{ForgetMemory, Forgotten};
 pub use origin::{ContextSource, Origin};
 pub use record::{Category, Memory};
 pub use similarity::Similar;
-pub use tools::tools;
+pub(crate) use tools::tools;
 
 /// No memory of the project has that id.
 pub const MEMORY_NOT_FOUND: Code = Code::user_fixable("memory_not_found");

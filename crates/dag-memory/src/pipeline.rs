@@ -25,7 +25,6 @@ use sha2::{Digest, Sha256};
 
 pub use self::inputs::{Input, InputType};
 pub(crate) use self::output_schema::OutputSchema;
-pub(crate) use self::problem::nearest;
 pub use self::problem::{Problem, Severity};
 use self::template::{Expression, Template};
 

@@ -6,20 +6,19 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 
 /// What stands in the place of a secret.
-pub const MARK: &str = "[REDACTED]";
+pub(crate) const MARK: &str = "[REDACTED]";
 
 /// Text without its secrets.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Redacted {
+pub(crate) struct Redacted {
     /// The text, with [`MARK`] for each secret.
-    pub text: String,
+    pub(crate) text: String,
     /// The kinds of secret that were found, such as "a private key". Empty if the text is unchanged.
-    pub kinds: Vec<&'static str>,
+    pub(crate) kinds: Vec<&'static str>,
 }
 
 /// Replaces API keys, tokens, private keys and passwords in `text`.
-pub fn redact(text: &str) -> Redacted {
+pub(crate) fn redact(text: &str) -> Redacted {
     let mut kinds = Vec::new();
     let text = String::from_utf8_lossy(&redact_bytes(text.as_bytes(), &mut kinds)).into_owned();
     Redacted { text, kinds }
@@ -27,13 +26,13 @@ pub fn redact(text: &str) -> Redacted {
 
 /// Redacts a stream, however its secrets fall across the pieces. It holds back an unfinished line or private key.
 #[derive(Debug, Default)]
-pub struct StreamRedactor {
+pub(crate) struct StreamRedactor {
     held: Vec<u8>,
 }
 
 impl StreamRedactor {
     /// Takes the next piece, and returns what is now safe to show.
-    pub fn push(&mut self, piece: &[u8]) -> Vec<u8> {
+    pub(crate) fn push(&mut self, piece: &[u8]) -> Vec<u8> {
         self.held.extend_from_slice(piece);
         let ready = self.ready_length();
         let safe = redact_bytes(&self.held[..ready], &mut Vec::new()).into_owned();
@@ -42,7 +41,7 @@ impl StreamRedactor {
     }
 
     /// Returns the rest, at the end of the stream.
-    pub fn finish(&mut self) -> Vec<u8> {
+    pub(crate) fn finish(&mut self) -> Vec<u8> {
         redact_bytes(&std::mem::take(&mut self.held), &mut Vec::new()).into_owned()
     }
 

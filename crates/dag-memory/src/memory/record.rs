@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,41 +72,5 @@ impl Category {
 impl fmt::Display for Category {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
-    }
-}
-
-/// A span of time in its largest whole unit.
-pub(super) fn age(span: TimeDelta) -> String {
-    let days = span.num_days();
-    let units = [
-        (days / 365, "year"),
-        (days / 30, "month"),
-        (days, "day"),
-        (span.num_hours(), "hour"),
-        (span.num_minutes(), "minute"),
-    ];
-    let (count, unit) =
-        units.into_iter().find(|(count, _)| *count > 0).unwrap_or((span.num_seconds().max(0), "second"));
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_age_is_given_in_its_largest_unit() {
-        let day = 86_400;
-        let cases = [
-            (-5, "0 seconds"),
-            (61, "1 minute"),
-            (7_300, "2 hours"),
-            (3 * day, "3 days"),
-            (65 * day, "2 months"),
-            (400 * day, "1 year"),
-        ];
-        for (seconds, expected) in cases {
-            assert_eq!(age(TimeDelta::seconds(seconds)), expected);
-        }
     }
 }

@@ -6,13 +6,12 @@ mod runs;
 use std::collections::HashSet;
 
 use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word};
-use mcp_core::{Result, digest, now, params};
+use mcp_core::{Result, clock, digest, now, params};
 
 pub(super) use self::filter::Filter;
 use self::runs::OUTCOME;
 pub(super) use self::runs::{erase_from_prompts, recent_runs};
 use super::origin::Context;
-use super::record::age;
 use super::{Category, Memory};
 
 /// A memory that has been checked and redacted, and is yet to be stored.
@@ -185,7 +184,7 @@ fn memory(row: &Row) -> Result<Memory> {
         run_outcome: row.get("run_outcome")?,
         commit: row.get("commit_sha")?,
         created_at,
-        age: age(now().signed_duration_since(created_at)),
+        age: clock::in_words(now().max(created_at) - created_at),
         confirmations: row.get("confirmations")?,
         superseded_by: row.get("superseded_by")?,
         truncated: false,

@@ -6,8 +6,7 @@ use serde::Deserialize;
 
 use super::{ALREADY_SUPERSEDED, MEMORY_NOT_FOUND, MemoryBank, READ, WRITE};
 
-/// The memory tools, for any server that has a bank.
-pub fn tools<S: AsRef<MemoryBank> + Send + Sync + 'static>() -> Vec<Tool<S>> {
+pub(crate) fn tools<S: AsRef<MemoryBank> + Send + Sync + 'static>() -> Vec<Tool<S>> {
     vec![
         Tool::new(ADD, async |server: S, caller, request| server.as_ref().add(&caller, request).await),
         Tool::new(SEARCH, async |server: S, caller, request| server.as_ref().search(&caller, request).await),

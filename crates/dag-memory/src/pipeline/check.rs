@@ -3,10 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
+use mcp_core::spelling::nearest;
+
 use super::graph::{self, Ancestry};
 use super::problem::Problems;
 use super::read_stage::{Draft, Use};
-use super::{Adapter, InputType, OutputSchema, Pipeline, Stage, StageKind, comparisons, nearest};
+use super::{Adapter, InputType, OutputSchema, Pipeline, Stage, StageKind, comparisons};
 
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];

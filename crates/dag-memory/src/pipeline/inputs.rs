@@ -1,10 +1,11 @@
 //! The values that a run takes, and how given ones are checked and completed.
 
+use mcp_core::spelling::nearest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{MAX_OUTPUT_BYTES, Pipeline, nearest};
+use super::{MAX_OUTPUT_BYTES, Pipeline};
 
 /// A value that a pipeline takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

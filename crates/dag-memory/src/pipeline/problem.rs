@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mcp_core::spelling::nearest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -105,16 +106,4 @@ impl Problems {
     fn is_full(&self) -> bool {
         self.errors.len() >= MAX_REPORTED
     }
-}
-
-/// The candidate that `name` is most likely a slip for.
-pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name: String = name.chars().take(100).flat_map(char::to_lowercase).collect();
-    let allowed = name.chars().count().div_ceil(3);
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
 }
