@@ -9,8 +9,17 @@ inputs:
 budget_usd: 3
 stages:
   diff:
-    run: since=$(git merge-base "$BASE" HEAD) && git diff --no-color "$since" --
+    description: What differs from the base, with the files that git does not track yet
+    run: |
+      since=$(git merge-base "$BASE" HEAD) && git diff --no-color "$since" -- || exit
+      git -c core.quotePath=false ls-files --others --exclude-standard -- ':!.dag-memory' |
+        while IFS= read -r file; do git diff --no-color --no-index -- /dev/null "$file" || true; done
     env: { BASE: "{{ inputs.base }}" }
+
+  unchanged:
+    needs: [diff]
+    if: not stages.diff.output
+    run: echo "There is nothing to review. To review a whole branch, add --input base=main."
 
   look:
     needs: [diff]

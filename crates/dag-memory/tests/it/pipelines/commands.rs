@@ -49,9 +49,13 @@ fn the_agent_starters_do_their_jobs() {
     let branch = run["worktree"]["branch"].as_str().unwrap();
     assert_holds(&shop.dag(&["approve", id(&run), "accept"]).success().stdout, &format!("git merge {branch}"));
 
-    assert_eq!(statuses(&shop.json(&["run", "review"], 0)), "diff succeeded, look skipped, verdict skipped");
+    let idle = shop.json(&["run", "review"], 0);
+    assert_eq!(statuses(&idle), "diff succeeded, unchanged succeeded, look skipped, verdict skipped");
+    shop.write("new file.txt", "Not added yet.\n");
     shop.git(&["merge", "--quiet", branch]);
-    assert_eq!(stage(&shop.json(&["run", "review", "-i", "base=HEAD~"], 0), "verdict")["output"], "One finding.");
+    let reviewed = shop.json(&["run", "review", "-i", "base=HEAD~"], 0);
+    assert_eq!(stage(&reviewed, "verdict")["output"], "One finding.");
+    ["+mended", "+Not added yet."].iter().for_each(|part| assert_holds(&stage(&reviewed, "diff")["output"], part));
 }
 
 #[test]
