@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+use super::git::Git;
 use super::ownership::Claim;
 use super::site::{Site, Yard};
 use super::store::{self, Filter, RunRow, progress};
@@ -98,6 +99,7 @@ impl Runner {
         let id = Uuid::new_v4().simple().to_string()[..12].to_owned();
         let origin = file.project_folder.as_ref().unwrap_or(&self.config.folder);
         let mut site = Site::here(Yard::of(&self.config, self.store().location())?, origin, &file.path)?;
+        let mut warnings = Vec::new();
         if file.pipeline.worktree {
             let planned = Worktree::plan(origin, site.yard.worktree(&id), &file.pipeline.name, &id).await;
             site.worktree = Some(planned.map_err(|why| {
@@ -111,6 +113,10 @@ impl Runner {
                     "Run it in a repository after a first commit, or remove `worktree`.",
                 )
             })?);
+            if !Git::at(origin).succeeds(["diff", "--quiet", "HEAD", "--"]).await {
+                warnings
+                    .push("Your checkout had changes that were not committed. The run's worktree lacks them.".into());
+            }
         }
         Ok(RunRow {
             id,
@@ -121,7 +127,7 @@ impl Runner {
             created_at: now(),
             finished_at: None,
             error: None,
-            warnings: Vec::new(),
+            warnings,
             budget_usd: file.pipeline.budget_usd,
             cost_usd: 0.0,
             cost_unknown: false,

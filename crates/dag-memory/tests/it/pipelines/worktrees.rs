@@ -84,6 +84,17 @@ stages:
 }
 
 #[test]
+fn a_run_says_that_it_lacks_what_was_not_committed() {
+    let shop = Workshop::with_repository(TestStore::sqlite());
+    let pipeline = "worktree: true\nstages: { read: { run: cat README.md } }";
+    assert_eq!(shop.run(pipeline, 0)["warnings"], json!([]));
+    shop.write("README.md", "Edited.\n");
+    let run = shop.run(pipeline, 0);
+    assert_eq!(stage(&run, "read")["output"], "A project.");
+    assert_holds(&run["warnings"], "not committed");
+}
+
+#[test]
 fn outside_a_repository_nothing_is_started() {
     let shop = Workshop::new(TestStore::sqlite());
     assert_eq!(shop.run(PIPELINE, 2)["error"]["code"], "worktree_unavailable");
