@@ -3,6 +3,7 @@
 mod check;
 mod comparisons;
 mod fields;
+mod filters;
 pub(crate) mod graph;
 mod inputs;
 mod keys;

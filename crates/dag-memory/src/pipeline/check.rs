@@ -133,11 +133,11 @@ impl Names<'_> {
         if is_text && comparisons::has_numeric(place.used.node.text().unwrap_or_default(), &dotted) {
             let message =
                 format!("`{dotted}` is text, so comparing it with a number or a boolean always gives the same result.");
-            problems.error(
-                place.line,
-                message,
-                "Add `| trim | int` or `| trim | float`, or compare it with text in quotes.",
-            );
+            let suggestion = match path[0] {
+                "inputs" => "Give the input a `type`, or compare it with text in quotes.",
+                _ => "Add `| trim | int` or `| trim | float`, or compare it with text in quotes.",
+            };
+            problems.error(place.line, message, suggestion);
         }
     }
 
@@ -145,7 +145,11 @@ impl Names<'_> {
         let mut reads = Reads::default();
         for used in &self.drafts[stage].uses {
             for reference in &used.references {
-                let path: Vec<&str> = reference.iter().map(String::as_str).collect();
+                let mut path: Vec<&str> = reference.iter().map(String::as_str).collect();
+                // The `split` of `stages.list.output.split(",")` is a method, and no field.
+                let is_called =
+                    |last: &mut &str| used.node.text().is_some_and(|text| text.contains(&format!("output.{last}(")));
+                path.pop_if(is_called);
                 let place = Place { stage, used, line: self.line_of(&path, used) };
                 self.resolve(&path, &place, &mut reads, problems);
                 self.check_use_of_text(&path, &place, problems);

@@ -37,13 +37,13 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_debug(true);
     environment.set_fuel(Some(5_000_000));
     environment.set_syntax(SyntaxConfig::builder().keep_trailing_newline(true).build().unwrap_or_default());
-    environment.set_formatter(|out, _, value| {
-        match value.as_str() {
-            Some(text) => out.write_str(text),
-            None => write!(out, "{}", to_json(value)?),
-        }
-        .map_err(Into::into)
+    environment.set_formatter(|out, _, value| match value.kind() {
+        // The engine has refused an unknown name by now. This is an inline `if` without an `else`.
+        ValueKind::Undefined => Ok(()),
+        _ => Ok(out.write_str(&to_text(value)?)?),
     });
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    super::filters::add_to(&mut environment);
     environment
 });
 
@@ -143,6 +143,10 @@ fn has_tags(text: &str) -> bool {
 
 fn sole_expression(text: &str) -> Option<&str> {
     text.strip_prefix("{{")?.strip_suffix("}}").filter(|inner| !inner.contains("{{"))
+}
+
+pub(super) fn to_text(value: &minijinja::Value) -> Result<String, minijinja::Error> {
+    value.as_str().map_or_else(|| Ok(to_json(value)?.to_string()), |text| Ok(text.to_owned()))
 }
 
 /// Unlike serialising, this refuses an undefined value at any depth.

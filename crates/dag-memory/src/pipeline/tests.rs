@@ -191,6 +191,35 @@ fn templates_are_strict_and_render_json() {
 }
 
 #[test]
+fn a_field_that_an_item_lacks_is_an_error_and_common_jinja_works() {
+    let scope = template::scope(&json!({"rows": [{"ok": true, "at": {"line": 3}}, {"ok": false, "at": {"line": 8}}]}));
+    let render = |code: &str| Template(format!("{{{{ {code} }}}}")).render(&scope);
+    for (code, expected) in [
+        ("rows | map(attribute='ok') | join(', ')", "true, false"),
+        ("rows | join('+', attribute='at.line')", "3+8"),
+        ("rows | rejectattr('ok') | join(attribute='at')", r#"{"line":8}"#),
+        ("rows | selectattr('at.line', 'gt', 5) | length", "1"),
+        ("rows | selectattr('why', 'defined') | length", "0"),
+        ("'late' if rows[1].ok", ""),
+        ("' a,b '.strip().split(',')", r#"["a","b"]"#),
+        ("rows[0].get('why', 'none given')", "none given"),
+    ] {
+        assert_eq!(render(code).as_deref(), Ok(expected), "{code}");
+    }
+    for code in [
+        "rows | map(attribute='why') | join",
+        "rows | join(attribute='why')",
+        "rows | selectattr('okk')",
+        "row | join",
+        "row",
+    ] {
+        assert!(render(code).unwrap_err().starts_with("undefined"), "{code}");
+    }
+    let method = "stages: {a: {run: x}, b: {run: x, needs: a, for_each: stages.a.output.splitlines()}}";
+    assert_eq!(parse(method).warnings, []);
+}
+
+#[test]
 fn the_graph_is_mermaid_even_where_a_name_is_a_keyword() {
     let expected = "flowchart TD\n    plan([\"plan (claude)\"])\n    _1[\"unit-tests (for each)\"]\n    _2{{\"end (if)\"}}\n    plan --> _1\n    _1 --> _2\n";
     assert_eq!(parse(FULL).mermaid(), expected);
