@@ -74,8 +74,11 @@ impl Drawing {
         let (x, y) = line.points[0];
         let curves = line.points.windows(2).map(|pair| {
             let ((from_x, from_y), (to_x, to_y)) = (pair[0], pair[1]);
-            let middle = f64::midpoint(from_y, to_y);
-            format!("C{from_x} {middle} {to_x} {middle} {to_x} {to_y}")
+            let (middle_x, middle_y) = (f64::midpoint(from_x, to_x), f64::midpoint(from_y, to_y));
+            match self.layout.is_sideways {
+                true => format!("C{middle_x} {from_y} {middle_x} {to_y} {to_x} {to_y}"),
+                false => format!("C{from_x} {middle_y} {to_x} {middle_y} {to_x} {to_y}"),
+            }
         });
         format!("M{x} {y}{}", curves.collect::<String>())
     }

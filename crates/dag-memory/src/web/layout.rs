@@ -1,4 +1,5 @@
-//! Lays a graph out in rows, from top to bottom. It knows nothing of runs or of SVG.
+//! Lays a graph out in rows, from top to bottom, or turned on its side if that is too wide for a screen. It knows
+//! nothing of runs or of SVG.
 //!
 //! Two things keep a large graph readable: a need that other needs imply gets no line, and stages that have the same
 //! needs and the same dependents share one frame, and so one line each way.
@@ -10,8 +11,7 @@ use crate::pipeline::graph::{self, Ancestry};
 pub(super) const NODE_HEIGHT: f64 = 44.0;
 const MOST_NODES: usize = 300;
 const MOST_BLOCKS: usize = 5000;
-const ROW_GAP: f64 = 34.0;
-const GAP: f64 = 14.0;
+const SCREEN_WIDTH: f64 = 1300.0;
 const PADDING: f64 = 7.0;
 const MARGIN: f64 = 16.0;
 const SMALLEST_FRAME: usize = 3;
@@ -26,6 +26,8 @@ pub(super) struct Layout {
     /// Each frame's top left corner, and its size.
     pub(super) frames: Vec<(Point, Point)>,
     pub(super) lines: Vec<Line>,
+    /// Whether lines run from left to right.
+    pub(super) is_sideways: bool,
 }
 
 pub(super) type Point = (f64, f64);
@@ -35,6 +37,17 @@ pub(super) struct Line {
     pub(super) from: Vec<usize>,
     pub(super) to: Vec<usize>,
     pub(super) points: Vec<Point>,
+}
+
+/// The sizes to lay rows out with. A graph that is to be turned has its nodes standing on end.
+#[derive(Clone, Copy)]
+struct Grid {
+    node_width: f64,
+    node_height: f64,
+    gap: f64,
+    row_gap: f64,
+    /// How many of a frame's members stand side by side.
+    columns: fn(usize) -> usize,
 }
 
 /// A node, a frame of nodes or, with no members, a place where a line passes through a row.
@@ -55,19 +68,40 @@ pub(super) fn lay_out(needs: &[Vec<usize>], node_width: f64) -> Option<Layout> {
         return None;
     }
     let (needs, row_of) = essential(needs)?;
-    let mut blocks = blocks(&needs, &row_of, node_width);
-    let routes = connect(&mut blocks, &needs)?;
+    let upright = Grid { node_width, node_height: NODE_HEIGHT, gap: 14.0, row_gap: 34.0, columns: few_columns };
+    let upright = in_rows(&needs, &row_of, upright)?;
+    if upright.width <= SCREEN_WIDTH {
+        return Some(upright);
+    }
+    let on_end =
+        Grid { node_width: NODE_HEIGHT, node_height: node_width, gap: 10.0, row_gap: 64.0, columns: many_columns };
+    let sideways = in_rows(&needs, &row_of, on_end)?.turned();
+    Some(if sideways.width < upright.width { sideways } else { upright })
+}
+
+impl Layout {
+    fn turned(mut self) -> Self {
+        let frames = self.frames.iter_mut().flat_map(|(corner, size)| [corner, size]);
+        let points = self.lines.iter_mut().flat_map(|line| &mut line.points);
+        self.nodes.iter_mut().chain(frames).chain(points).for_each(|(x, y)| std::mem::swap(x, y));
+        Self { width: self.height, height: self.width, is_sideways: true, ..self }
+    }
+}
+
+fn in_rows(needs: &[Vec<usize>], row_of: &[usize], grid: Grid) -> Option<Layout> {
+    let mut blocks = blocks(needs, row_of, grid);
+    let routes = connect(&mut blocks, needs)?;
     let mut rows = vec![Vec::new(); row_of.iter().max().map_or(0, |last| last + 1)];
     blocks.iter().enumerate().for_each(|(id, block)| rows[block.row].push(id));
-    rows.iter().for_each(|row| place(&mut blocks, row, vec![0.0; row.len()]));
+    rows.iter().for_each(|row| place(&mut blocks, row, vec![0.0; row.len()], grid.gap));
     for sweep in 0..=SWEEPS {
         let is_downward = sweep % 2 == 0;
         for number in 0..rows.len() {
             let number = if is_downward { number } else { rows.len() - 1 - number };
-            align(&mut blocks, &mut rows[number], is_downward);
+            align(&mut blocks, &mut rows[number], is_downward, grid.gap);
         }
     }
-    Some(measure(&blocks, &rows, &routes, node_width))
+    Some(measure(&blocks, &rows, &routes, grid))
 }
 
 /// The needs that no others imply, and each node's row.
@@ -81,7 +115,8 @@ fn essential(needs: &[Vec<usize>]) -> Option<(Vec<Vec<usize>>, Vec<usize>)> {
     Some((kept.collect(), rows))
 }
 
-fn blocks(needs: &[Vec<usize>], row_of: &[usize], node_width: f64) -> Vec<Block> {
+fn blocks(needs: &[Vec<usize>], row_of: &[usize], grid: Grid) -> Vec<Block> {
+    let Grid { node_width, node_height, columns, .. } = grid;
     let dependents = graph::dependents(needs);
     let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     (0..needs.len()).for_each(|node| alike.entry((&needs[node], &dependents[node])).or_default().push(node));
@@ -91,19 +126,23 @@ fn blocks(needs: &[Vec<usize>], row_of: &[usize], node_width: f64) -> Vec<Block>
     let block = |members: Vec<usize>| {
         let (count, padding) = (members.len(), if members.len() > 1 { PADDING } else { 0.0 });
         let width = columns(count) as f64 * (node_width + padding) + padding;
-        let height = count.div_ceil(columns(count)) as f64 * (NODE_HEIGHT + padding) + padding;
+        let height = count.div_ceil(columns(count)) as f64 * (node_height + padding) + padding;
         Block { row: row_of[members[0]], members, width, height, ..Block::default() }
     };
     BTreeSet::from_iter(groups).into_iter().map(block).collect()
 }
 
-fn columns(members: usize) -> usize {
+fn few_columns(members: usize) -> usize {
     match members {
         0..=3 => 1,
         4..=8 => 2,
         9..=24 => 3,
         _ => 4,
     }
+}
+
+fn many_columns(members: usize) -> usize {
+    members.div_ceil(members.div_ceil(16).max(1)).max(1)
 }
 
 /// Joins the blocks row by row, and gives each line as the blocks that it goes through.
@@ -136,7 +175,7 @@ fn connect(blocks: &mut Vec<Block>, needs: &[Vec<usize>]) -> Option<Vec<Vec<usiz
 }
 
 /// Orders and places a row so that each block is near those that it is joined to in the row before.
-fn align(blocks: &mut [Block], row: &mut [usize], is_downward: bool) {
+fn align(blocks: &mut [Block], row: &mut [usize], is_downward: bool, gap: f64) {
     let wish = |id: usize| {
         let joined = if is_downward { &blocks[id].above } else { &blocks[id].below };
         let sum: f64 = joined.iter().map(|&other| blocks[other].centre).sum();
@@ -144,16 +183,16 @@ fn align(blocks: &mut [Block], row: &mut [usize], is_downward: bool) {
     };
     row.sort_by(|&left, &right| wish(left).total_cmp(&wish(right)));
     let wishes = row.iter().map(|&id| wish(id)).collect();
-    place(blocks, row, wishes);
+    place(blocks, row, wishes, gap);
 }
 
 /// Moves blocks as little from their wishes as keeps them apart: neighbours that would overlap move as one.
-fn place(blocks: &mut [Block], row: &[usize], wishes: Vec<f64>) {
+fn place(blocks: &mut [Block], row: &[usize], wishes: Vec<f64>, gap: f64) {
     let (mut end, mut packed) = (0.0, Vec::new());
     let mut clusters: Vec<(f64, usize)> = Vec::new();
     for (&id, wish) in row.iter().zip(wishes) {
         let centre = end + blocks[id].width / 2.0;
-        end += blocks[id].width + GAP;
+        end += blocks[id].width + gap;
         packed.push(centre);
         let (mut shift, mut size) = (wish - centre, 1);
         while let Some((before, count)) = clusters.pop_if(|(before, _)| *before > shift) {
@@ -166,17 +205,18 @@ fn place(blocks: &mut [Block], row: &[usize], wishes: Vec<f64>) {
     row.iter().zip(packed).zip(shifts).for_each(|((&id, centre), shift)| blocks[id].centre = (centre + shift).round());
 }
 
-fn measure(blocks: &[Block], rows: &[Vec<usize>], routes: &[Vec<usize>], node_width: f64) -> Layout {
+fn measure(blocks: &[Block], rows: &[Vec<usize>], routes: &[Vec<usize>], grid: Grid) -> Layout {
+    let Grid { node_width, node_height, row_gap, columns, .. } = grid;
     let left = blocks.iter().map(|block| block.centre - block.width / 2.0).fold(f64::MAX, f64::min) - MARGIN;
     let right = blocks.iter().map(|block| block.centre + block.width / 2.0).fold(f64::MIN, f64::max) + MARGIN;
     let (mut spans, mut top) = (Vec::new(), MARGIN);
     for row in rows {
         let bottom = top + row.iter().map(|&id| blocks[id].height).fold(0.0, f64::max);
         spans.push((top, bottom));
-        top = bottom + ROW_GAP;
+        top = bottom + row_gap;
     }
     let nodes = vec![(0.0, 0.0); blocks.iter().map(|block| block.members.len()).sum()];
-    let mut layout = Layout { width: right - left, height: top - ROW_GAP + MARGIN, nodes, ..Layout::default() };
+    let mut layout = Layout { width: right - left, height: top - row_gap + MARGIN, nodes, ..Layout::default() };
     for block in blocks {
         let (x, y) = (block.centre - block.width / 2.0 - left, spans[block.row].0);
         let (columns, padding) = (columns(block.members.len()), if block.members.len() > 1 { PADDING } else { 0.0 });
@@ -184,7 +224,7 @@ fn measure(blocks: &[Block], rows: &[Vec<usize>], routes: &[Vec<usize>], node_wi
         for (place, &node) in block.members.iter().enumerate() {
             let (column, line) = ((place % columns) as f64, (place / columns) as f64);
             layout.nodes[node] =
-                (x + padding + column * (node_width + padding), y + padding + line * (NODE_HEIGHT + padding));
+                (x + padding + column * (node_width + padding), y + padding + line * (node_height + padding));
         }
     }
     for route in routes {
@@ -218,17 +258,27 @@ mod tests {
         assert_eq!(layout.frames.len(), 1);
     }
 
+    #[test]
+    fn many_lanes_side_by_side_are_turned_to_fit_a_screen() {
+        let needs: Vec<Vec<usize>> = (0..60).map(|node| if node % 3 == 0 { vec![] } else { vec![node - 1] }).collect();
+        let layout = lay_out(&needs, WIDTH).unwrap();
+        assert!(layout.is_sideways && layout.width <= SCREEN_WIDTH);
+        assert_eq!(layout.nodes[..3], [(16.0, 16.0), (200.0, 16.0), (384.0, 16.0)]);
+        assert_eq!(layout.lines[0].points, [(136.0, 38.0), (200.0, 38.0)]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { cases: 48, rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn nothing_overlaps_and_every_need_is_above(picks in prop::collection::vec(prop::collection::vec(0..60usize, 0..3), 1..60)) {
+        fn nothing_overlaps_and_every_need_comes_first(picks in prop::collection::vec(prop::collection::vec(0..60usize, 0..3), 1..60)) {
             let earlier = |(node, picks): (usize, &Vec<usize>)| BTreeSet::from_iter(picks.iter().filter_map(|pick| pick.checked_rem(node)));
             let needs: Vec<Vec<usize>> = picks.iter().enumerate().map(earlier).map(Vec::from_iter).collect();
             let layout = lay_out(&needs, WIDTH).unwrap();
             for (node, &(x, y)) in layout.nodes.iter().enumerate() {
                 prop_assert!(x >= 0.0 && x + WIDTH <= layout.width && y + NODE_HEIGHT <= layout.height);
-                prop_assert!(needs[node].iter().all(|&need| layout.nodes[need].1 + NODE_HEIGHT < y));
+                let comes_first = |(left, top): Point| if layout.is_sideways { left + WIDTH < x } else { top + NODE_HEIGHT < y };
+                prop_assert!(needs[node].iter().all(|&need| comes_first(layout.nodes[need])));
                 prop_assert!(layout.nodes[..node].iter().all(|other| (other.0 - x).abs() >= WIDTH || (other.1 - y).abs() >= NODE_HEIGHT));
                 let is_inside = |point: &Point| (x + 1.0..x + WIDTH).contains(&point.0) && (y + 1.0..y + NODE_HEIGHT).contains(&point.1);
                 prop_assert!(!layout.lines.iter().flat_map(|line| &line.points).any(is_inside));

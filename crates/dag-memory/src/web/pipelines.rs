@@ -79,6 +79,12 @@ async fn start(
     Ok(back_to(&visit, &receipt, if receipt.skipped { &receipt.message } else { "" }))
 }
 
+impl One<'_> {
+    fn has_room_beside(&self) -> bool {
+        self.drawing.as_ref().is_none_or(Drawing::is_narrow)
+    }
+}
+
 impl PipelineSummary {
     /// By its file, since two files can declare one name.
     fn link(&self) -> String {
