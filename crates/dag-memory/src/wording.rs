@@ -33,6 +33,11 @@ pub(crate) fn cost(usd: Option<f64>, is_complete: bool) -> String {
     }
 }
 
+/// The first line of an error, without the colon that leads to what the program printed.
+pub(crate) fn headline(error: &str) -> &str {
+    error.lines().next().unwrap_or_default().trim_end_matches(':')
+}
+
 /// A log without the sequences that would colour a terminal, and with each redrawn line on a line of its own.
 pub(crate) fn without_colours(log: &str) -> Cow<'_, str> {
     static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| {

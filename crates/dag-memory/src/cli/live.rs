@@ -91,8 +91,7 @@ impl Display {
     }
 
     fn show_stage(&mut self, name: &str, status: StageStatus, detail: Option<&str>, took: Option<Duration>) {
-        let detail =
-            detail.map(|text| excerpt::start(redact(text).text.lines().next().unwrap_or_default(), 200).into_owned());
+        let detail = detail.map(|text| excerpt::start(wording::headline(&redact(text).text), 200).into_owned());
         let before = self.last_said.insert(name.to_owned(), (status, detail.clone()));
         if status == StageStatus::Pending || before.as_ref() == Some(&(status, detail.clone())) {
             return;

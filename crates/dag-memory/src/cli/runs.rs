@@ -202,7 +202,7 @@ fn print_piece(stage: &str, text: &str, as_json: bool) {
 }
 
 fn row(run: &RunSummary) -> [String; 7] {
-    let why = run.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default();
+    let why = wording::headline(run.error.as_deref().unwrap_or_default());
     [
         run.run_id.clone(),
         run.pipeline.clone(),

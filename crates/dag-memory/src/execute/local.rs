@@ -119,6 +119,7 @@ pub(super) fn failure_of(subject: &str, output: &Output) -> Result<Option<String
     };
     Ok(Some(match output.last_words().as_str() {
         "" => format!("{subject} {how}."),
+        lines if lines.contains('\n') => format!("{subject} {how}:\n{lines}"),
         words => format!("{subject} {how}: {words}"),
     }))
 }

@@ -178,6 +178,19 @@ impl Runner {
         Ok(RunList { runs, paging })
     }
 
+    /// What a run was given, on one line, so that a list can tell it from other runs of its pipeline.
+    #[cfg(feature = "web")]
+    pub(crate) async fn inputs_in_brief(&self, caller: &Caller, id: &str) -> Result<String> {
+        caller.require(WATCH)?;
+        let inputs = store::small_inputs(&mut self.store().read().await?, self.project(caller), id).await?;
+        let brief = inputs.into_iter().filter(|(_, value)| !value.is_null() && value != "").map(|(name, value)| {
+            let value = redacted(value);
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            format!("{name}: {}", crate::excerpt::start(&text, 120))
+        });
+        Ok(brief.take(MOST_REMARKS).collect::<Vec<_>>().join(" · "))
+    }
+
     /// A run without its outputs, which can be large, and its stages' histories.
     pub(crate) async fn outline(&self, caller: &Caller, id: &str) -> Result<(Run, Histories)> {
         self.load(caller, id, Load::RecordsOnly).await

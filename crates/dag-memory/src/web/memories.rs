@@ -143,7 +143,7 @@ impl List<'_> {
 impl Memory {
     pub(super) fn excerpt(&self) -> String {
         let lines = self.content.lines().map(str::trim).filter(|line| !line.is_empty());
-        let mut excerpt = Vec::from_iter(lines).join(" · ");
+        let mut excerpt = Vec::from_iter(lines).join(" · ").replace(": · ", ": ").replace(". · ", ". ");
         if page::cut(&mut excerpt, EXCERPT_CHARS) { excerpt + "…" } else { excerpt }
     }
 }

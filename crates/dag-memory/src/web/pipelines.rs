@@ -25,6 +25,7 @@ pub(super) fn routes() -> Router<DagMemory> {
 struct List<'a> {
     visit: &'a Visit,
     list: PipelineList,
+    may_run: bool,
 }
 
 #[derive(Template)]
@@ -38,7 +39,8 @@ struct One<'a> {
 
 async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fields<ListPipelines>) -> Result<Page> {
     let list = server.runner().pipelines(&visit.caller, request).await?;
-    Ok(visit.page("Pipelines", &List { visit: &visit, list }).still())
+    let may_run = server.runner().may_run(&visit.caller);
+    Ok(visit.page("Pipelines", &List { visit: &visit, list, may_run }).still())
 }
 
 async fn show(State(server): State<DagMemory>, visit: Visit, Path(name): Path<String>) -> Result<Page> {

@@ -32,6 +32,8 @@ struct List<'a> {
     visit: &'a Visit,
     request: ListRuns,
     list: RunList,
+    /// For each run of the list.
+    inputs: Vec<String>,
     waiting: u64,
     may_run: bool,
 }
@@ -44,8 +46,12 @@ async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fi
     let list = runner.runs(&visit.caller, request.clone()).await?;
     let waiting = ListRuns { status: Some(RunStatus::Waiting), limit: Limit::new(1), cursor: None, ..request.clone() };
     let waiting = runner.runs(&visit.caller, waiting).await?.paging.total_count;
+    let mut inputs = Vec::new();
+    for run in &list.runs {
+        inputs.push(runner.inputs_in_brief(&visit.caller, &run.run_id).await?);
+    }
     let may_run = runner.may_run(&visit.caller);
-    Ok(visit.page("Runs", &List { visit: &visit, request, list, waiting, may_run }).into_response())
+    Ok(visit.page("Runs", &List { visit: &visit, request, list, inputs, waiting, may_run }).into_response())
 }
 
 /// What the templates show of a run.

@@ -17,7 +17,7 @@ use super::run::View;
 use crate::memory::Memory;
 use crate::pipeline::StageKind;
 use crate::run::{Histories, Run, RunStatus, StageReport, StageStatus, StageText, StepKind, StepReport, TextPart};
-use crate::{DagMemory, wording};
+use crate::{DagMemory, excerpt, wording};
 
 const SHOWN_BYTES: usize = 48 << 10;
 const SENT_BYTES: usize = 1 << 20;
@@ -150,6 +150,16 @@ impl<'a> Panel<'a> {
             matches!((self.stage.kind, self.tab), (StageKind::Agent, Tab::Output) | (StageKind::Approval, Tab::Prompt));
         (is_prose && text.text.len() as u64 == text.total_bytes && !text.text.starts_with(['{', '[']))
             .then(|| markdown(&text.text))
+    }
+
+    /// The lines that an error quotes are left to the log, if that stands just below.
+    fn shown_error(&self, error: &str) -> String {
+        let is_in_log = self.is_following
+            && self.stage.kind != StageKind::Approval
+            && self.stage.items.is_none()
+            && error.lines().next().is_some_and(|it| it.ends_with(':'));
+        let error = if is_in_log { wording::headline(error) } else { error };
+        excerpt::both_ends(&wording::without_colours(error), 1500).into_owned()
     }
 
     fn why_empty(&self) -> &'static str {

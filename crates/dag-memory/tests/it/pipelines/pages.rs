@@ -85,6 +85,7 @@ async fn a_run_is_started_followed_resumed_approved_and_cancelled_by_clicking() 
     browser.see(".runs", id(&run)).await;
     let second = shop.json(&["run", "job", "-i", "task=PDF export"], 3);
     browser.see(".runs", "Needs approval").await;
+    browser.see(".runs", "task: PDF export").await;
     browser.audit("runs").await;
     browser.click(&format!("#run-{} a", id(&second))).await;
     browser.click("#node-build .box").await;
