@@ -13,6 +13,7 @@ mod agent;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod colours;
 mod config;
 mod excerpt;
 pub mod execute;

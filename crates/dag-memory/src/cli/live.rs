@@ -10,6 +10,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use mcp_core::cli::output;
 
 use super::summary::mark;
+use crate::colours::without_colours;
 use crate::redaction::redact;
 use crate::run::{RunEvent, Runner};
 use crate::schedule::StageStatus;
@@ -135,9 +136,6 @@ impl LabelledLines {
         held.push_str(text);
         let end = held.len() - text.len() + text.rfind('\n')? + 1;
         let whole: String = held.drain(..end).collect();
-        wording::without_colours(&whole)
-            .lines()
-            .map(|line| format!("{stage} | {line}"))
-            .reduce(|all, line| all + "\n" + &line)
+        without_colours(&whole).lines().map(|line| format!("{stage} | {line}")).reduce(|all, line| all + "\n" + &line)
     }
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::files::counted;
 use super::live::LabelledLines;
 use super::{Invocation, summary};
+use crate::colours::without_colours;
 use crate::run::{CancelRun, Prune, RunSummary, Runner, TextPart};
 use crate::schedule::RunStatus;
 use crate::{excerpt, wording};
@@ -197,7 +198,7 @@ impl Clear {
 fn print_piece(stage: &str, text: &str, as_json: bool) {
     output::verbatim(match as_json {
         true => format!("{}\n", json!({"stage": stage, "text": text})),
-        false => output::printable(&wording::without_colours(text)),
+        false => output::printable(&without_colours(text)),
     });
 }
 

@@ -7,6 +7,7 @@ use mcp_core::{clock, now};
 use serde_json::Value;
 
 use super::files::counted;
+use crate::colours::without_colours;
 use crate::run::{Run, RunSummary, StageReport};
 use crate::schedule::{RunStatus, StageStatus};
 use crate::{excerpt, wording};
@@ -52,7 +53,7 @@ pub(super) fn show(run: &Run) {
 }
 
 pub(super) fn indented(text: &str) -> String {
-    wording::without_colours(text).lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+    without_colours(text).lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
 }
 
 fn headline(run: &RunSummary) -> String {

@@ -11,6 +11,7 @@ use mcp_core::{digest, platform};
 
 use super::{Executor, Pipe, StepContext, agent, mcp};
 use crate::agent::Question;
+use crate::colours::without_colours;
 use crate::excerpt;
 use crate::pipeline::{MAX_OUTPUT_BYTES, WORKTREE_LOCK};
 use crate::run::git;
@@ -117,7 +118,7 @@ pub(super) fn failure_of(subject: &str, output: &Output) -> Result<Option<String
         ending if ending.is_success() => return Ok(None),
         ending => ending.to_string(),
     };
-    Ok(Some(match output.last_words().as_str() {
+    Ok(Some(match without_colours(&output.last_words()).trim() {
         "" => format!("{subject} {how}."),
         lines if lines.contains('\n') => format!("{subject} {how}:\n{lines}"),
         words => format!("{subject} {how}: {words}"),
@@ -149,7 +150,8 @@ async fn check(script: &str, stdin: &str, step: &Step, context: &mut StepContext
         }
     };
     let mut output = logged(program, context, keep_both_ends).await?;
-    let mut feedback = excerpt::both_ends(String::from_utf8_lossy(&printed).trim(), FEEDBACK_BYTES).into_owned();
+    let mut feedback =
+        excerpt::both_ends(without_colours(&String::from_utf8_lossy(&printed)).trim(), FEEDBACK_BYTES).into_owned();
     if let child::Ending::TimedOut(_) = output.ending {
         feedback.push_str("\n(The check timed out.)");
     }

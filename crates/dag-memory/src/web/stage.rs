@@ -14,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::run::View;
+use crate::colours::without_colours;
 use crate::memory::Memory;
 use crate::pipeline::StageKind;
 use crate::run::{Histories, Run, RunStatus, StageReport, StageStatus, StageText, StepKind, StepReport, TextPart};
@@ -159,7 +160,7 @@ impl<'a> Panel<'a> {
             && self.stage.items.is_none()
             && error.lines().next().is_some_and(|it| it.ends_with(':'));
         let error = if is_in_log { wording::headline(error) } else { error };
-        excerpt::both_ends(&wording::without_colours(error), 1500).into_owned()
+        excerpt::both_ends(&without_colours(error), 1500).into_owned()
     }
 
     fn why_empty(&self) -> &'static str {

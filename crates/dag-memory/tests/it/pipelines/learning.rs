@@ -52,7 +52,7 @@ async fn a_mended_check_is_remembered_and_a_mere_retry_is_not(store: TestStore) 
         r#"if grep -q E0432 "$prompt"; then touch mended; answer "I added the import."; else answer Done.; fi"#,
     );
     let pipeline = "stages:
-      fix: { agent: claude, prompt: Fix it, until: 'test -f mended || { echo error E0432; exit 1; }' }
+      fix: { agent: claude, prompt: Fix it, until: 'test -f mended || { printf \"\\033[31merror\\033[0m E0432\"; exit 1; }' }
       flaky: { run: 'test -f tried || { touch tried; exit 1; }', retries: 1, retry_delay: 1ms }";
     let first = shop.run(pipeline, 0);
     assert_eq!([&stage(&first, "fix")["rounds"], &stage(&first, "flaky")["attempts"]], [2, 2]);
