@@ -81,7 +81,7 @@ stages:
       - Condition: {{ condition }}
       {%- endfor %}
       {%- for dissent in stages.ruling.output.minority_report %}
-      - {{ dissent.head }} says {{ dissent.position }}: {{ dissent.body }}
+      - {{ dissent.head }} says {{ dissent.position }}: {{ dissent.body | indent(2) }}
       {%- endfor %}
 
       {{ stages.ask.output.brief.answer }}

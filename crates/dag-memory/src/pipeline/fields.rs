@@ -32,7 +32,11 @@ impl<'a, 'p> Fields<'a, 'p> {
         for entry in entries.iter().filter(|entry| !is_known(&entry.key) && !entry.key.starts_with("x-")) {
             let meant = keys::our_word_for(&entry.key).filter(|ours| is_known(ours)).unwrap_or(&entry.key);
             let message = format!("Unknown key `{}` in {owner}.", entry.key);
-            problems.unknown(entry.line, message, meant, keys.iter().map(|key| key.name));
+            if entry.key == "required" && is_known("default") {
+                problems.error(entry.line, message, "Remove it: an input is required unless it has a `default`.");
+            } else {
+                problems.unknown(entry.line, message, meant, keys.iter().map(|key| key.name));
+            }
         }
         Self { entries, problems }
     }

@@ -97,6 +97,9 @@ fn faults_get_their_line_and_a_suggestion() {
     check("stages:\n  a-b: {run: x}\n  c: {needs: a-b, run: x, stdin: '{{ stages.a-b.output }}'}", 3, "stages['a-b']");
     check("stages:\n  a: {run: x}\n---\nstages: {}", 4, "more than one");
     check("budget_usd: 1\nstages:\n  a: {agent: codex, prompt: x}", 3, "warning: Agent `codex` reports no cost");
+    check("```yaml\nstages: {a: {run: x}}\n```", 1, "Markdown fence");
+    check("stages:\n  a: {run: x}\nname:\u{a0}p\nworktree: true", 4, "no-break space");
+    check("inputs: {a: {required: true}}\nstages: {a: {run: x}}", 1, "unless it has a `default`");
     check("# nothing\n", 1, "empty");
 }
 

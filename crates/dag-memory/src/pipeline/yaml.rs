@@ -217,6 +217,10 @@ fn syntax_problem(error: &ScanError, text: &str) -> Problem {
     let written = text.lines().nth(line - 1).unwrap_or_default();
     let suggestion = if written.trim_start_matches(' ').starts_with('\t') {
         "Indent with spaces, not tabs."
+    } else if written.starts_with("```") {
+        "Remove the Markdown fence around the pipeline."
+    } else if text.lines().take(line).skip(line.saturating_sub(2)).any(|near| near.contains('\u{a0}')) {
+        "This line or the one above has a no-break space, as text from a web page does. Type a plain one."
     } else if written.contains("{{") {
         "Put a value that holds a template in quotes: \"{{ … }}\"."
     } else {
