@@ -155,6 +155,8 @@ pub(crate) struct Stage {
     /// The stages and inputs that its templates name, so that no others are copied for it.
     pub(crate) reads_stages: Vec<usize>,
     pub(crate) reads_inputs: Vec<String>,
+    /// Whether another stage's templates name it.
+    pub(crate) is_read: bool,
     /// The stage as written, in a form that ignores layout, comments and the order of keys.
     pub(crate) definition: String,
 }

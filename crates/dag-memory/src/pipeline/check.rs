@@ -29,6 +29,7 @@ pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, pr
     let names = Names { pipeline, drafts: &drafts, positions, needs: &needs, ancestry: OnceCell::new(), lines };
     let reads: Vec<Reads> = (0..drafts.len()).map(|position| names.reads_of(position, problems)).collect();
     let lone_commands = if pipeline.worktree { names.lone_commands() } else { Vec::new() };
+    let read: BTreeSet<usize> = reads.iter().flat_map(|reads| &reads.stages).copied().collect();
     for (((draft, needs), needed_by), reads) in drafts.into_iter().zip(needs).zip(needed_by).zip(reads) {
         let mut stage = draft.stage;
         (stage.needs, stage.needed_by) = (needs, needed_by);
@@ -36,6 +37,7 @@ pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, pr
         stage.reads_inputs = reads.inputs.into_iter().collect();
         pipeline.stages.push(stage);
     }
+    read.into_iter().for_each(|position| pipeline.stages[position].is_read = true);
     lone_commands.into_iter().for_each(|position| pipeline.stages[position].is_lone_command = true);
 }
 

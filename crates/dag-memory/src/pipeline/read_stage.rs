@@ -61,6 +61,7 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &m
         output_schema: reader.output_schema(),
         reads_stages: Vec::new(),
         reads_inputs: Vec::new(),
+        is_read: false,
         definition: String::new(),
     };
     stage.definition = definition(&entry.value, stage.agent());

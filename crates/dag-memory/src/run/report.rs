@@ -301,7 +301,7 @@ impl StepReport {
     }
 }
 
-/// Outputs and inputs are stored as they are, since later stages need them so; they are redacted for showing.
+/// Inputs, and outputs that later stages read, are stored as they are; they are redacted for showing.
 pub(super) fn redacted(value: Value) -> Value {
     match value {
         Value::String(text) => redact(&text).text.into(),

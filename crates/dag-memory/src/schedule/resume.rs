@@ -111,8 +111,9 @@ impl Resumption<'_> {
             let Some(record) = record_of(position).filter(|_| self.from != Some(position)) else { continue };
             let (was, is) = (&record.fingerprint, &self.fingerprints[position]);
             let is_retried = record.status == StageStatus::Failed && self.retry_failures;
+            let lacks_secret = stage.is_read && self.stored[&stage.name].1.values().any(|task| task.is_redacted);
             let own = match stage.kind() {
-                _ if was.own != is.own => Fate::Redo,
+                _ if was.own != is.own || lacks_secret => Fate::Redo,
                 StageKind::Approval if is_retried || was.guarded != is.guarded => Fate::Regate,
                 _ if is_retried => Fate::Retry,
                 _ => Fate::Keep,

@@ -100,6 +100,9 @@ pub(crate) struct TaskRecord {
     /// Stored apart from the rest, since it can be large.
     #[serde(skip)]
     pub(crate) output: Option<Value>,
+    /// Whether the stored output lacks a secret, which no stage had a use for at the time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_redacted: bool,
     /// Why the latest attempt failed.
     pub(crate) error: Option<String>,
     /// Counted across resumes.
@@ -110,7 +113,7 @@ pub(crate) struct TaskRecord {
     pub(crate) round: u32,
     pub(super) phase: Phase,
     /// What the check printed when it last failed.
-    pub(super) feedback: Option<String>,
+    pub(crate) feedback: Option<String>,
     pub(super) wake_at: Option<Millis>,
     /// Usage limits met in a row.
     pub(super) limits: u32,

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::pipeline::{Pipeline, StageKind};
 use crate::redaction::redact;
+use crate::run::report::redacted;
 use crate::schedule::{RunState, StageRecord, TaskId, TaskRecord};
 
 #[derive(Clone, Debug)]
@@ -65,9 +66,9 @@ pub(in crate::run) async fn put(
 
     cells.clear();
     for TaskId { stage, item } in tasks {
-        let task = &state.tasks[stage][&item];
+        let task = task_without_secrets(&state.tasks[stage][&item], pipeline.stages[stage].is_read);
         cells.extend([run.to_param(), pipeline.stages[stage].name.to_param(), owned(item)]);
-        cells.extend([owned(Json(task)), owned(task.output.as_ref().map(Json))]);
+        cells.extend([owned(Json(&task)), owned(task.output.as_ref().map(Json))]);
     }
     let head = "INSERT INTO dag_tasks (run_id, stage, item, record, output)";
     let tail = "ON CONFLICT (run_id, stage, item) DO UPDATE SET record = excluded.record, output = excluded.output";
@@ -122,8 +123,22 @@ pub(in crate::run) async fn output(connection: &mut Connection, run: &str, stage
 
 /// A question is rendered from outputs, and an error can quote one.
 fn without_secrets(record: &StageRecord) -> StageRecord {
-    let clean = |text: &Option<String>| text.as_deref().map(|text| redact(text).text);
     StageRecord { error: clean(&record.error), question: clean(&record.question), ..record.clone() }
+}
+
+/// An output stays as it is only for as long as its own check or another stage may read it.
+fn task_without_secrets(task: &TaskRecord, is_read: bool) -> TaskRecord {
+    let mut stored = task.clone();
+    (stored.error, stored.feedback) = (clean(&task.error), clean(&task.feedback));
+    if task.status.has_ended() && !is_read {
+        stored.output = stored.output.map(redacted);
+        stored.is_redacted |= stored.output != task.output;
+    }
+    stored
+}
+
+fn clean(text: &Option<String>) -> Option<String> {
+    text.as_deref().map(|text| redact(text).text)
 }
 
 pub(super) fn owned(value: impl ToParam) -> Param<'static> {

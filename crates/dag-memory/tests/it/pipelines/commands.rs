@@ -9,7 +9,10 @@ use serde_json::json;
 
 use super::{Background, FILE, Workshop, assert_holds, id, stage, statuses};
 
-on_both_back_ends!(logs_are_followed_as_they_come_and_hold_no_secret);
+on_both_back_ends!(
+    logs_are_followed_as_they_come_and_hold_no_secret,
+    a_secret_in_an_output_is_stored_only_if_a_stage_reads_it
+);
 
 #[test]
 fn the_check_starter_runs_with_no_agent_and_finds_a_leftover() {
@@ -88,4 +91,21 @@ async fn logs_are_followed_as_they_come_and_hold_no_secret(store: TestStore) {
     assert_eq!(std::io::read_to_string(stdout).unwrap(), "talk | postgres://app:[REDACTED]@db/app\n");
     assert_holds(&stage(&shop.json(&["show", id(&started)], 0), "talk")["error"], "app:[REDACTED]@db");
     assert!(!shop.dag(&["export"]).stdout.contains("hunter2"));
+}
+
+async fn a_secret_in_an_output_is_stored_only_if_a_stage_reads_it(store: TestStore) {
+    let shop = Workshop::new(store);
+    let address = "postgres://app:hunter2hunter2@db/app";
+    shop.write("address", address);
+    let source = "stages:\n  source: { run: cat address }";
+    let run = shop.run(source, 0);
+    assert!(!shop.dag(&["export"]).success().stdout.contains("hunter2"));
+
+    shop.write(
+        FILE,
+        &format!("{source}\n  use: {{ needs: source, run: cat >got, stdin: '{{{{ stages.source.output }}}}' }}"),
+    );
+    let resumed = shop.json(&["resume", id(&run)], 0);
+    assert_eq!(shop.read("got"), address);
+    assert_eq!(stage(&resumed, "source")["output"], "postgres://app:[REDACTED]@db/app");
 }
