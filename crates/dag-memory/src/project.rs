@@ -56,7 +56,7 @@ impl Project {
 
     /// Joins the project to the one that `store` already knows it as. Two kinds of clone need that: a shallow one,
     /// which lacks the first commit, and one of a repository that got its id before it had any commit.
-    pub(crate) async fn as_known_to(mut self, store: &Store) -> Result<Self> {
+    pub(crate) async fn joined_in(mut self, store: &Store) -> Result<Self> {
         let Some(marks) = self.marks.take() else { return Ok(self) };
         let own_id = self.id.clone();
         if let Some(known) = store::project_marked(store, &own_id).await? {

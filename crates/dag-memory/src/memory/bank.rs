@@ -59,7 +59,7 @@ impl MemoryBank {
     pub async fn open(config: &Config) -> Result<Self> {
         let store = Store::open(&config.db, crate::server::SCHEMA).await?;
         let index = Index::open(&store, &config.search).await?;
-        let project = config.project.clone().as_known_to(&store).await?;
+        let project = config.project.clone().joined_in(&store).await?;
         Ok(Self { store, index, project, origin: config.origin.clone() })
     }
 
