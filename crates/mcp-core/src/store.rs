@@ -8,6 +8,7 @@
 //! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
 //! - PostgreSQL cannot index a value of over 2,700 bytes.
 
+mod at_once;
 mod catalog;
 mod connection;
 mod examine;
@@ -17,6 +18,7 @@ mod import;
 mod location;
 mod migrate;
 mod postgres;
+mod postgres_write;
 mod row;
 mod signals;
 mod sqlite;
@@ -100,17 +102,19 @@ impl Store {
     /// Begins a write. Until it ends, no other write in the same `scope` runs in any process, so what it reads of that
     /// scope stays true and the ids that it draws there commit in order. Never begin one inside another.
     pub async fn write(&self, scope: &str) -> Result<Transaction> {
-        let begun = match &self.0.backend {
-            Backend::Sqlite(database) => {
-                database.begin_write().await.map(|begun| (Link::SqliteTransaction(begun), None))
-            }
+        self.write_in_all(&[scope]).await
+    }
+
+    /// Begins a [write](Self::write) in several scopes, which it takes in the order given.
+    pub async fn write_in_all(&self, scopes: &[impl AsRef<str> + Sync]) -> Result<Transaction> {
+        let link = match &self.0.backend {
+            Backend::Sqlite(database) => database.begin_write().await.map(Link::SqliteTransaction),
             Backend::Postgres(database) => {
-                let begun = database.begin_write(self.key(scope)).await;
-                begun.map(|(begun, turn)| (Link::PostgresTransaction(begun), Some(turn)))
+                let keys: Vec<_> = scopes.iter().map(|scope| self.key(scope.as_ref())).collect();
+                database.begin_write(&keys).await.map(Link::PostgresWrite)
             }
         };
-        let (link, turn) = begun.map_err(|cause| self.failure(cause))?;
-        Ok(Transaction::new(self.clone(), link, turn))
+        Ok(Transaction::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
     }
 
     /// Listens for commits that [notify](Transaction::notify) `topic`, from any process. Subscribe first, then look,
@@ -157,7 +161,7 @@ impl Store {
         self.0.signals.stop();
         match &self.0.backend {
             Backend::Sqlite(database) => database.close().await,
-            Backend::Postgres(database) => database.pool.close().await,
+            Backend::Postgres(database) => database.close().await,
         }
     }
 

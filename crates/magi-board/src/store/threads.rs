@@ -2,11 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::{DateTime, Utc};
 use mcp_core::store::{Connection, Row, ToParam, Transaction, placeholders};
 use mcp_core::{Result, params};
 
-use super::rows_of;
 use crate::message::ThreadSummary;
 use crate::rules::chain::Head;
 
@@ -20,37 +18,25 @@ pub(crate) async fn all_heads(connection: &mut Connection) -> Result<BTreeMap<St
     by_thread(&rows)
 }
 
+/// The heads of these threads, which then stay as they are for all but this write.
 pub(super) async fn heads<'a>(
-    connection: &mut Connection,
+    transaction: &mut Transaction,
     threads: BTreeSet<&'a str>,
 ) -> Result<BTreeMap<&'a str, Head>> {
     let select = format!(
-        "SELECT thread, n_messages, last_id, hash FROM board_threads WHERE thread IN ({})",
-        placeholders(1, threads.len())
+        "SELECT thread, n_messages, last_id, hash FROM board_threads WHERE thread IN ({}) {}",
+        placeholders(1, threads.len()),
+        transaction.store().locking()
     );
-    let rows = connection.all(&select, &Vec::from_iter(threads.iter().map(ToParam::to_param))).await?;
+    let rows = transaction.all(&select, &Vec::from_iter(threads.iter().map(ToParam::to_param))).await?;
     let mut found = by_thread(&rows)?;
     Ok(threads.into_iter().map(|thread| (thread, found.remove(thread).unwrap_or_default())).collect())
 }
 
-pub(super) async fn move_heads(
-    transaction: &mut Transaction,
-    heads: &BTreeMap<&str, Head>,
-    now: DateTime<Utc>,
-) -> Result<()> {
-    if heads.is_empty() {
-        return Ok(());
-    }
-    let upsert = format!(
-        "INSERT INTO board_threads (thread, n_messages, last_id, last_at, hash) VALUES {} ON CONFLICT (thread) DO UPDATE
-        SET n_messages = excluded.n_messages, last_id = excluded.last_id, last_at = excluded.last_at, hash = excluded.hash",
-        rows_of(5, heads.len())
-    );
-    let mut cells = Vec::new();
-    for (thread, Head { n_messages, last_id, hash }) in heads {
-        cells.extend([thread.to_param(), n_messages.to_param(), last_id.to_param(), now.to_param(), hash.to_param()]);
-    }
-    transaction.execute(&upsert, &cells).await.map(drop)
+/// Gives a new thread a head for its first message to move.
+pub(super) async fn begin(transaction: &mut Transaction, thread: &str) -> Result<()> {
+    let insert = "INSERT INTO board_threads (thread, n_messages, last_id, last_at, hash) VALUES ($1, 0, 0, 0, '')";
+    transaction.execute(insert, params![thread]).await.map(drop)
 }
 
 pub(super) async fn count_new(transaction: &mut Transaction, count: usize) -> Result<()> {

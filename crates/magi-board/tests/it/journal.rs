@@ -16,6 +16,7 @@ on_both_back_ends!(
     eight_processes_start_on_a_new_store_and_lose_nothing,
     a_reader_that_follows_since_id_sees_every_message_once,
     posts_that_share_a_commit_each_get_their_own_id,
+    processes_that_post_in_turn_and_at_once_keep_one_chain,
     a_waiter_is_woken_by_another_process,
     a_wait_can_time_out_or_be_cancelled,
     a_walk_over_threads_skips_none_that_is_posted_to_meanwhile,
@@ -88,6 +89,26 @@ async fn posts_that_share_a_commit_each_get_their_own_id(store: TestStore) {
     join_all((0..150).map(post)).await;
     check(&store.run(&["verify", "--json"]).success().json(), json!({"n_messages": 150}));
     check(&store.run(&["call", "list_threads"]).json(), json!({"total_count": 7}));
+}
+
+async fn processes_that_post_in_turn_and_at_once_keep_one_chain(store: TestStore) {
+    let (boards, human) = (join_all((0..4).map(|_| store.library())).await, Caller::named("human", "arbiter"));
+    let post = async |board: usize, key: Option<String>| {
+        let mut message = PostMessage::new("t", Kind::Reply, "Next.");
+        message.idempotency_key = key.map(Into::into);
+        boards[board].post_message(&human, message).await.unwrap();
+    };
+    // Each remembers where it left the thread, which is out of date whenever another has posted.
+    for board in [0, 0, 1, 0, 0, 1, 1, 2] {
+        post(board, None).await;
+    }
+    let keep_posting = async |board: usize| {
+        for number in 0..40 {
+            post(board, (board == 3).then(|| number.to_string())).await;
+        }
+    };
+    join_all((0..4).map(keep_posting)).await;
+    check(&store.run(&["verify", "--json"]).success().json(), json!({"heads.n_messages": [168]}));
 }
 
 async fn a_waiter_is_woken_by_another_process(store: TestStore) {

@@ -4,9 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 use sqlx::{AssertSqlSafe, Database, Encode, PgConnection, Postgres, Sqlite, SqliteConnection, Type, query::Query};
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::{FromValue, Param, Row, Store, row::Decoder, value::hide_nul};
+use super::{FromValue, Param, Row, Store, postgres_write, row::Decoder, value::hide_nul};
 use crate::{Error, Result};
 
 /// Both databases take over 32,000 parameters, but a longer statement is no faster.
@@ -18,14 +17,12 @@ const PARAMS_PER_INSERT: usize = 4096;
 pub struct Connection {
     store: Store,
     link: Link,
-    writing: bool,
 }
 
 /// A write. It is undone if it is dropped without [`Transaction::commit`].
 pub struct Transaction {
     connection: Connection,
     topics: Vec<i64>,
-    _turn: Option<OwnedSemaphorePermit>,
 }
 
 pub(super) enum Link {
@@ -33,6 +30,7 @@ pub(super) enum Link {
     SqliteTransaction(sqlx::Transaction<'static, Sqlite>),
     Postgres(sqlx::pool::PoolConnection<Postgres>),
     PostgresTransaction(sqlx::Transaction<'static, Postgres>),
+    PostgresWrite(postgres_write::Write),
 }
 
 enum Driver<'a> {
@@ -50,7 +48,7 @@ pub fn placeholders(first: usize, count: usize) -> String {
 
 impl Connection {
     pub(super) fn new(store: Store, link: Link) -> Self {
-        Self { store, link, writing: false }
+        Self { store, link }
     }
 
     /// Every row of a query.
@@ -94,17 +92,10 @@ impl Connection {
 
     /// Inside a write, also keeps other writes out of `scope` until this one ends. Take scopes in a fixed order.
     pub async fn lock(&mut self, scope: &str) -> Result<()> {
-        self.lock_all(&[scope]).await
-    }
-
-    /// [Locks](Self::lock) several scopes, in the order given, with one statement.
-    pub async fn lock_all(&mut self, scopes: &[impl AsRef<str> + Sync]) -> Result<()> {
         // On SQLite a write has the whole file to itself.
-        if self.writing && self.is_postgres() && !scopes.is_empty() {
-            let keys: Vec<_> =
-                scopes.iter().map(|scope| Param::Integer(Some(self.store.key(scope.as_ref())))).collect();
-            let locks: Vec<_> = (1..=keys.len()).map(|number| format!("pg_advisory_xact_lock(${number})")).collect();
-            self.all(&format!("SELECT {}", locks.join(", ")), &keys).await?;
+        if let Link::PostgresWrite(_) = self.link {
+            let key = Param::Integer(Some(self.store.key(scope)));
+            self.all("SELECT pg_advisory_xact_lock($1)", &[key]).await?;
         }
         Ok(())
     }
@@ -135,8 +126,8 @@ impl Connection {
 }
 
 impl Transaction {
-    pub(super) fn new(store: Store, link: Link, turn: Option<OwnedSemaphorePermit>) -> Self {
-        Self { connection: Connection { store, link, writing: true }, topics: Vec::new(), _turn: turn }
+    pub(super) fn new(store: Store, link: Link) -> Self {
+        Self { connection: Connection { store, link }, topics: Vec::new() }
     }
 
     /// Runs one statement, and counts the rows that it changed.
@@ -182,11 +173,11 @@ impl Transaction {
         store.0.signals.before_commit(&mut self, &topics).await?;
         let committed = match self.connection.link {
             Link::SqliteTransaction(transaction) => transaction.commit().await,
-            Link::PostgresTransaction(transaction) => transaction.commit().await,
-            Link::Sqlite(_) | Link::Postgres(_) => Ok(()),
+            Link::PostgresWrite(write) => write.commit(store.0.signals.notifying(&topics)).await,
+            Link::Sqlite(_) | Link::Postgres(_) | Link::PostgresTransaction(_) => Ok(()),
         };
         committed.map_err(|cause| store.failure(cause))?;
-        store.0.signals.after_commit(&topics).await;
+        store.0.signals.wake_here(&topics);
         Ok(())
     }
 
@@ -228,11 +219,12 @@ impl Link {
             Self::SqliteTransaction(transaction) => Driver::Sqlite(transaction),
             Self::Postgres(connection) => Driver::Postgres(connection),
             Self::PostgresTransaction(transaction) => Driver::Postgres(transaction),
+            Self::PostgresWrite(write) => Driver::Postgres(write.driver()),
         }
     }
 }
 
-fn bound<DB: Database>(sql: &str, params: &[Param<'_>]) -> Query<'static, DB, DB::Arguments>
+pub(super) fn bound<DB: Database>(sql: &str, params: &[Param<'_>]) -> Query<'static, DB, DB::Arguments>
 where
     for<'a> Option<i64>: Encode<'a, DB> + Type<DB>,
     for<'a> Option<f64>: Encode<'a, DB> + Type<DB>,

@@ -16,7 +16,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Backend, Transaction, postgres};
+use super::{Backend, Json, Transaction, postgres};
 use crate::{Result, params};
 
 pub(super) const ANY_TOPIC: i64 = 0;
@@ -108,30 +108,29 @@ impl Signals {
     }
 
     pub(super) async fn before_commit(&self, transaction: &mut Transaction, topics: &[i64]) -> Result<()> {
-        let Backend::Sqlite(_) = self.backend else { return Ok(()) };
-        let prefix = self.prefix;
-        for topic in topics {
-            let insert = format!("INSERT INTO {prefix}_signals (topic) VALUES ($1) RETURNING id");
-            let id: i64 = transaction.scalar(&insert, params![topic]).await?;
-            if id % RING_ROWS == 0 {
-                let trim = format!("DELETE FROM {prefix}_signals WHERE id <= $1");
-                transaction.execute(&trim, params![id - RING_ROWS]).await?;
-            }
+        if matches!(self.backend, Backend::Sqlite(_)) && !topics.is_empty() {
+            let add = self.adding_to_ring("SELECT value FROM json_each($1)");
+            transaction.execute(&add, params![Json(topics)]).await?;
         }
         Ok(())
     }
 
-    pub(super) async fn after_commit(&self, topics: &[i64]) {
+    /// SQLite's statements that signal the topics that `select` gives. The ring is trimmed once in each lap.
+    pub(super) fn adding_to_ring(&self, select: &str) -> String {
+        let ring = channel(self.prefix);
+        format!(
+            "INSERT INTO {ring} (topic) {select};
+            DELETE FROM {ring} WHERE id <= (SELECT max(id) FROM {ring}) / {RING_ROWS} * {RING_ROWS} - {RING_ROWS}"
+        )
+    }
+
+    /// PostgreSQL's statements that signal `topics`. As plain text they pass through any pooler.
+    pub(super) fn notifying(&self, topics: &[i64]) -> String {
+        topics.iter().map(|topic| format!("NOTIFY {}, '{topic}';", channel(self.prefix))).collect()
+    }
+
+    pub(super) fn wake_here(&self, topics: &[i64]) {
         self.hub.wake(topics.iter().copied());
-        if let Backend::Postgres(database) = &self.backend
-            && !topics.is_empty()
-        {
-            // Plain text takes one round trip and no prepared statement, so it passes through any pooler.
-            let notify = topics.iter().map(|topic| format!("NOTIFY {}, '{topic}';", channel(self.prefix)));
-            let notify = sqlx::raw_sql(AssertSqlSafe(notify.collect::<String>()));
-            // The write stands whether or not this arrives.
-            let _ = notify.execute(&database.pool).await;
-        }
     }
 
     pub(super) fn stop(&self) {

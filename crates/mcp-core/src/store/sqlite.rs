@@ -9,7 +9,8 @@ use std::{
 
 use sqlx::{
     Sqlite, SqlitePool,
-    sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous},
+    query::Query,
+    sqlite::{SqliteArguments, SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous},
 };
 
 use super::{Location, failure};
@@ -66,6 +67,20 @@ impl Database {
 
     pub(super) async fn begin_write(&self) -> sqlx::Result<sqlx::Transaction<'static, Sqlite>> {
         self.writer.begin_with("BEGIN IMMEDIATE").await
+    }
+
+    /// Runs a script that begins and commits a transaction.
+    pub(super) async fn run_transaction(
+        self,
+        script: Query<'static, Sqlite, SqliteArguments>,
+    ) -> sqlx::Result<Vec<SqliteRow>> {
+        let mut connection = self.writer.acquire().await?;
+        let rows = script.fetch_all(&mut *connection).await;
+        if rows.is_err() {
+            // This fails only if SQLite has already rolled back, or never began.
+            let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
+        }
+        rows
     }
 
     /// Rewrites the file from its live rows and empties the log, which is where deleted bytes could linger.
