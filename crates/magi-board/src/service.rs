@@ -1,6 +1,6 @@
 //! The board as a library: every tool, command and page goes through [`Board`], which checks permissions itself.
 
-mod authors;
+pub(crate) mod authors;
 pub(crate) mod cancel;
 pub(crate) mod decisions;
 mod moves;

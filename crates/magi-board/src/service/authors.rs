@@ -23,9 +23,8 @@ pub(super) struct Names<'a> {
 impl Names<'_> {
     /// The author of a post or a vote. `claimed` came in the argument `field`.
     pub(super) fn author(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
-        // An owner's token has a name too, which is only the default.
-        let is_owner_as_another = caller.role() == OWNER && claimed.is_some_and(|name| name != caller.name());
-        if caller.bound_name().is_some() && !is_owner_as_another || caller.role() == PROPOSER {
+        let is_own_name = caller.bound_name().is_some_and(|own| claimed.is_none_or(|name| name == own));
+        if is_own_name || !chooses_name(caller) {
             return self.bound(caller, claimed, field);
         }
         let choices = || self.choices(caller.role()).join(", ");
@@ -91,9 +90,12 @@ impl super::Board {
     pub(crate) fn names_for(&self, caller: &Caller, access: Access) -> Vec<String> {
         let settings = self.registry.last_valid();
         let names = Names { settings: &settings, decision: None };
-        let may =
-            |name: &&str| caller.bound_name().is_none() && names.role_of(name).is_some_and(|it| access.allows(it));
-        names.choices(caller.role()).into_iter().filter(may).map(str::to_owned).collect()
+        if !chooses_name(caller) {
+            return Vec::new();
+        }
+        let others = names.choices(caller.role()).into_iter().filter(|name| Some(*name) != caller.bound_name());
+        let may = |name: &&str| names.author(caller, Some(name), "author").is_ok_and(|it| access.allows(&it.role));
+        caller.bound_name().into_iter().chain(others).filter(may).map(str::to_owned).collect()
     }
 }
 
@@ -109,6 +111,11 @@ impl Settings {
         let is_arbiter = || self.arbiter_names().any(|arbiter| arbiter == name);
         self.seat(name).map(|_| SEAT).or_else(|| is_arbiter().then_some(ARBITER))
     }
+}
+
+/// Whether the caller may take a name other than its own. An owner's token has a name too, which is only the default.
+pub(crate) fn chooses_name(caller: &Caller) -> bool {
+    caller.role() == OWNER || (caller.bound_name().is_none() && caller.role() != PROPOSER)
 }
 
 pub(super) fn did_you_mean<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> String {

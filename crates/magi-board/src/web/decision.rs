@@ -10,6 +10,7 @@ use mcp_core::web::{Page, Visit, markdown, time};
 use super::context::Context;
 use super::id_in;
 use super::look::thread_link;
+use crate::service::authors::chooses_name;
 use crate::{Board, Dissent, Dossier, GetMessage, Participation, Position, Record, SeatRecord, Status, roles};
 
 /// How much of the context stands on the decision's own page.
@@ -53,7 +54,7 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit, Path(id): Pat
         let start = GetMessage { length: Some(CONTEXT_CHARS), ..GetMessage::whole(id) };
         context = Some(Context::of(board.get_message(caller, start).await?.message));
     }
-    let is_ours = |seat: &&str| visit.may(roles::VOTE) && caller.bound_name().is_none_or(|name| name == *seat);
+    let is_ours = |seat: &&str| visit.may(roles::VOTE) && (chooses_name(caller) || caller.name() == *seat);
     let is_convener = caller.role() != roles::PROPOSER || caller.name() == dossier.created_by;
     let content = Content {
         visit: &visit,

@@ -5,9 +5,9 @@ use mcp_core::on_both_back_ends;
 use mcp_core::testing::TestStore;
 use serde_json::{Value, json};
 
-use crate::rig::{BINARY, Rig, Session, check, mentions, vote};
+use crate::rig::{BINARY, Rig, SEATS, Session, check, mentions, vote};
 
-on_both_back_ends!(a_seat_writes_only_as_itself, a_proposer_cannot_overrule_the_gate_on_its_own_work);
+on_both_back_ends!(a_seat_writes_only_as_itself, an_owners_token_writes_as_itself_or_as_any_seat_or_arbiter, a_proposer_cannot_overrule_the_gate_on_its_own_work);
 
 fn post(author: Option<&str>, kind: &str) -> Value {
     json!({"thread": "d1", "author": author, "kind": kind, "body": "So ruled."})
@@ -38,6 +38,23 @@ async fn a_seat_writes_only_as_itself(store: TestStore) {
     owner.refused("forbidden", "post_message", post(Some("casper"), "arbitraje")).await;
     store.client(&["--as", "caspar"]).await.refused("forbidden", "post_message", post(None, "reply")).await;
     check(&owner.dossier(1).await, json!({"status": "split"}));
+}
+
+async fn an_owners_token_writes_as_itself_or_as_any_seat_or_arbiter(store: TestStore) {
+    let (server, token) = (store.serve_http(), store.token(BINARY, "ana", "owner"));
+    let ana = Session(Connector::url(server.mcp_url()).bearer_token(token).connect().await.unwrap());
+    let id = ana.start(json!({})).await;
+    ana.votes(id, "yes no info").await;
+    for (claimed, recorded) in [(None, "ana"), (Some("ana"), "ana"), (Some("casper"), "casper")] {
+        let id = ana.ok("post_message", post(claimed, "reply")).await["id"].take();
+        check(&ana.ok("get_message", json!({"id": id})).await, json!({"author": recorded}));
+    }
+    for unknown in ["stranger", "magi"] {
+        ana.refused("unknown_author", "post_message", post(Some(unknown), "reply")).await;
+    }
+    ana.refused("forbidden", "post_message", post(Some("casper"), "arbitraje")).await;
+    ana.ok("post_message", post(Some("human"), "arbitraje")).await;
+    check(&ana.dossier(id).await, json!({"created_by": "ana", "positions.head": SEATS, "arbitration.by": "human"}));
 }
 
 async fn a_proposer_cannot_overrule_the_gate_on_its_own_work(store: TestStore) {

@@ -21,7 +21,7 @@ impl Call {
     pub(super) async fn run<A: App>(self, context: &Context<A>) -> Result<()> {
         let text = if self.arguments == "-" { read_input()? } else { self.arguments.into_bytes() };
         incoming::check_size(&text)?;
-        let arguments: Value = serde_json::from_slice(&text).map_err(|fault| {
+        let arguments: Value = serde_json::from_slice(incoming::without_byte_order_mark(&text)).map_err(|fault| {
             let recovery = r#"Give one JSON object, such as '{"limit": 5}', or - to read it from standard input."#;
             Error::new(codes::INVALID_ARGUMENT, format!("The arguments are not valid JSON: {fault}."), recovery)
         })?;

@@ -90,7 +90,7 @@ pub(super) fn protocol_error(error: &Error) -> ErrorData {
     ErrorData::invalid_request(error.to_string(), Some(error.to_json()))
 }
 
-pub(super) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
+pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes)
 }
 
