@@ -3,6 +3,7 @@
 mod checks;
 mod diff;
 
+use regex::Regex;
 use serde_json::Value;
 
 use self::checks::{Finding, Severity};
@@ -26,16 +27,20 @@ const MAX_FINDINGS_SHOWN: usize = 12;
 
 /// Answers a head's prompt, or a bare diff.
 pub(crate) fn inspect(lens: Lens, input: &str) -> Answer {
-    let diff = Diff::parse(prompt::section(input, CONTEXT).unwrap_or(input));
+    let colours = Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern");
+    let text = colours.replace_all(prompt::section(input, CONTEXT).unwrap_or(input), "");
+    let diff = Diff::parse(text.trim_start_matches('\u{FEFF}'));
     if diff.files.is_empty() {
-        let reasoning = "The context holds no unified diff, and a diff is all that I can judge.".to_owned();
-        return Answer { position: Position::Info, reasoning, conditions: Vec::new() };
+        return undecided("The context holds no unified diff, and a diff is all that I can judge.".to_owned());
     }
     // Another head's point counts only if it cites a place at which the fault can be found again.
     let arguments = earlier_reasoning(input);
     let (own, mut confirmed): (Vec<_>, Vec<_>) = checks::run(&diff).into_iter().partition(|found| found.lens == lens);
     confirmed.retain(|found| arguments.iter().any(|argument| argument.contains(&format!("{} ", found.place))));
 
+    if let Some(path) = diff.unreadable_file().filter(|_| own.is_empty()) {
+        return undecided(format!("I cannot read the changes to {path}. Give them as a plain unified diff."));
+    }
     let mut reasoning = format!("I read {}.", diff.summary());
     if own.is_empty() {
         reasoning += &format!(" {}", lens.all_clear());
@@ -47,6 +52,10 @@ pub(crate) fn inspect(lens: Lens, input: &str) -> Answer {
             &format!("\n\nI checked the other positions against the diff, and these hold:\n\n{}", listed(&confirmed));
     }
     conclude(lens, reasoning, own.iter().chain(&confirmed).collect())
+}
+
+fn undecided(reasoning: String) -> Answer {
+    Answer { position: Position::Info, reasoning, conditions: Vec::new() }
 }
 
 fn conclude(lens: Lens, mut reasoning: String, mut findings: Vec<&Finding>) -> Answer {
@@ -158,6 +167,26 @@ mod tests {
         let cut_short = "--- a/b\n+++ b/b\n@@ -1,9 +1,9 @@\n y\ndiff --git a/a.py b/a.py\n";
         for diff in [unsafe_change.replace("\n x", "\nx"), format!("{cut_short}{unsafe_change}")] {
             assert!(inspect(Lens::Risk, &diff).reasoning.contains("a.py:11 turns off"), "{diff}");
+        }
+    }
+
+    #[test]
+    fn gits_other_forms_of_a_diff_are_read_or_refused_but_never_waved_through() {
+        let file = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n";
+        let merge =
+            format!("{file}@@@ -1,2 -1,3 +1,6 @@@\n  a\n -old\n++<<<<<<< HEAD\n +Y\n++=======\n+ X\n++>>>>>>> x\n");
+        let coloured =
+            format!("{file}\x1b[36m@@ -1 +1 @@\x1b[m\n\x1b[31m-a\x1b[m\n\x1b[32m+\x1b[m\x1b[32mverify=False\x1b[m\n");
+        let by_words = format!("{file}@@ -1 +1 @@\n[-a-]{{+verify=False+}}\n");
+        let binary = "diff --git a/my logo.png b/my logo.png\nGIT binary patch\nliteral 1\nIcmZPo000310RR91\n";
+        for (lens, diff, position, mention) in [
+            (Lens::Evidence, merge.as_str(), Position::No, "(+5 -1). I found:\n\n- a.py:2 is a merge conflict marker"),
+            (Lens::Risk, &coloured, Position::No, "a.py:1 turns off"),
+            (Lens::Risk, &by_words, Position::Info, "cannot read the changes to a.py"),
+            (Lens::Cost, binary, Position::Conditional, "- my logo.png is a binary file"),
+        ] {
+            let answer = inspect(lens, diff);
+            assert!(answer.position == position && answer.reasoning.contains(mention), "{answer:?}");
         }
     }
 

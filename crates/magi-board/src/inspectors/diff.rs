@@ -1,4 +1,4 @@
-//! Reads a unified diff into the lines that each file gains and loses.
+//! Reads a unified diff, or the combined diff of a merge, into the lines that each file gains and loses.
 
 use std::sync::LazyLock;
 
@@ -18,8 +18,9 @@ pub(super) struct File<'a> {
     pub(super) removed: Vec<&'a str>,
 }
 
-static HUNK_HEADER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@").expect("a valid pattern"));
+static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^@(@+) -\d+(?:,(\d+))?(?: -[\d,]+)* \+(\d+)(?:,(\d+))? @@").expect("a valid pattern")
+});
 
 impl<'a> Diff<'a> {
     /// Whatever is not part of a diff, such as a commit message, is passed over.
@@ -33,15 +34,23 @@ impl<'a> Diff<'a> {
             } else if let Some(name) = line.strip_prefix("+++ ") {
                 let path = Some(path_of(name)).filter(|path| *path != "/dev/null").unwrap_or(old_path);
                 diff.files.push(File { path, ..File::default() });
-            } else if let Some(path) = binary_path(line) {
+            } else if let Some(names) = line.strip_prefix("diff --git ") {
+                old_path = path_of(names.rsplit_once(" b/").map_or(names, |(_, name)| name));
+            } else if let Some(path) = binary_path(line).or((line == "GIT binary patch").then_some(old_path)) {
                 diff.files.push(File { path, is_binary: true, ..File::default() });
             } else if let (Some(header), Some(file)) = (HUNK_HEADER.captures(line), diff.files.last_mut()) {
                 let number = |group| header.get(group).and_then(|digits| digits.as_str().parse::<u32>().ok());
-                let [old_length, start, new_length] = [1, 2, 3].map(|group| u64::from(number(group).unwrap_or(1)));
-                file.read_hunk(&mut lines, old_length, start..start + new_length);
+                let [old_length, start, new_length] = [2, 3, 4].map(|group| u64::from(number(group).unwrap_or(1)));
+                file.read_hunk(&mut lines, header[1].len(), old_length, start..start + new_length);
             }
         }
         diff
+    }
+
+    /// A file that is said to change, but in no line that can be read, as in a diff by words.
+    pub(super) fn unreadable_file(&self) -> Option<&str> {
+        let is_unread = |file: &&File<'_>| !file.is_binary && file.added.is_empty() && file.removed.is_empty();
+        self.files.iter().find(is_unread).map(|file| file.path)
     }
 
     /// For example "2 files (+14 -3)".
@@ -54,26 +63,32 @@ impl<'a> Diff<'a> {
 }
 
 impl<'a> File<'a> {
-    /// Goes by the header's counts, since a removed line that starts with `-- ` looks like a file's header.
-    fn read_hunk(&mut self, lines: &mut std::str::Lines<'a>, mut old_left: u64, mut new: std::ops::Range<u64>) {
+    /// Goes by the header's counts, since a removed line that starts with `-- ` looks like a file's header. Each line
+    /// begins with one sign for each of its `parents`.
+    fn read_hunk(
+        &mut self,
+        lines: &mut std::str::Lines<'a>,
+        parents: usize,
+        mut old_left: u64,
+        mut new: std::ops::Range<u64>,
+    ) {
         while old_left > 0 || !new.is_empty() {
             // A hunk that was edited by hand can be shorter than its header says.
-            let is_content = |line: &&str| !line.starts_with("diff ") && !line.starts_with("@@ ");
+            let is_content = |line: &&str| !line.starts_with("diff ") && !line.starts_with("@@");
             let Some(line) = lines.clone().next().filter(is_content) else { return };
             lines.next();
-            match line.split_at_checked(1) {
-                Some(("+", text)) => self.added.extend(new.next().map(|number| (number, text))),
-                Some(("-", text)) => {
-                    self.removed.push(text);
-                    old_left = old_left.saturating_sub(1);
-                }
-                Some(("\\", _)) => {}
-                // Editors and mail programs strip the space from a line of context, which must not hide what follows.
-                _ => {
-                    old_left = old_left.saturating_sub(1);
-                    new.next();
-                }
-            }
+            // Editors and mail programs strip the space from a line of context, which must not hide what follows.
+            let (signs, text) = line.split_at_checked(parents).unwrap_or_default();
+            let is_in_first_parent = if signs.starts_with('\\') {
+                false
+            } else if signs.contains('-') {
+                self.removed.push(text);
+                signs.starts_with('-')
+            } else {
+                self.added.extend(new.next().filter(|_| signs.contains('+')).map(|number| (number, text)));
+                !signs.starts_with('+')
+            };
+            old_left = old_left.saturating_sub(is_in_first_parent.into());
         }
     }
 }

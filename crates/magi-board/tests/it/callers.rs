@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 
 use crate::rig::{BINARY, Rig, SEATS, Session, check, mentions, vote};
 
-on_both_back_ends!(a_seat_writes_only_as_itself, an_owners_token_writes_as_itself_or_as_any_seat_or_arbiter, a_proposer_cannot_overrule_the_gate_on_its_own_work);
+on_both_back_ends!(
+    a_seat_writes_only_as_itself,
+    an_owners_token_writes_as_itself_or_as_any_seat_or_arbiter,
+    a_proposer_cannot_overrule_the_gate_on_its_own_work
+);
 
 fn post(author: Option<&str>, kind: &str) -> Value {
     json!({"thread": "d1", "author": author, "kind": kind, "body": "So ruled."})
