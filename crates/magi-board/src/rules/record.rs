@@ -205,7 +205,10 @@ impl Record {
             writeln!(out, "\n## Round {}", index + 1)?;
         }
         for seat in &self.seats {
-            if let Participation::Voted { position, conditions, reasoning, .. } = &seat.rounds[index] {
+            let Participation::Voted { position, conditions, reasoning, .. } = &seat.rounds[index] else { continue };
+            if self.dossier.minority_report.iter().any(|it| it.head == seat.name && it.round as usize == index + 1) {
+                writeln!(out, "\n### {}: {position}\n\nSee the minority report.", inline(&seat.name))?;
+            } else {
                 write_vote(out, &seat.name, *position, conditions, reasoning)?;
             }
         }
@@ -264,6 +267,7 @@ mod tests {
             "## Conditions\n\n- docs\n- tests\n",
             "| a | yes | conditional (was yes) |\n| b | no | absent |\n",
             "## Minority report\n\n### b: no\n\n> why b 1\n",
+            "### b: no\n\nSee the minority report.\n\n### c: conditional\n\n> why c 1\n",
             "## Absent\n\n- b, from round 2: it crashed\n",
             "## Round 2\n\n### a: conditional\n\n> why a 2\n",
         ] {
