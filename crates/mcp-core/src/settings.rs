@@ -81,10 +81,7 @@ impl SettingsFile {
 
     /// A path from the file: `~` is the home folder, and a relative one starts at the file's folder.
     pub fn resolve(&self, path: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), etcetera::home_dir()) {
-            (Ok(below_home), Ok(home)) => home.join(below_home),
-            _ => self.path.parent().unwrap_or(Path::new("")).join(path),
-        }
+        self.path.parent().unwrap_or(Path::new("")).join(expand_home(path))
     }
 
     fn read_keys<T: DeserializeOwned>(&self, wanted: impl Fn(&str) -> bool) -> Result<T> {
@@ -118,6 +115,14 @@ pub fn read_text(path: &Path) -> io::Result<String> {
         return Err(io::Error::other(format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
     String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
+}
+
+/// Puts the home folder in the place of a leading `~`, as a shell would. An MCP client starts a server without one.
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), etcetera::home_dir()) {
+        (Ok(below_home), Ok(home)) => home.join(below_home),
+        _ => path.to_owned(),
+    }
 }
 
 /// The folder for what `server` stores.

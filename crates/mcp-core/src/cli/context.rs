@@ -6,11 +6,13 @@ use clap::{ArgMatches, Args, Command, builder::BoolishValueParser, parser::Value
 
 use super::{App, prompt};
 use crate::{
-    Caller, OWNER, Result, Server,
-    settings::{Common, SettingsFile},
+    Caller, Error, OWNER, Result, Server, codes,
+    settings::{Common, SettingsFile, expand_home},
     store::Location,
     token,
 };
+
+const LOG_LEVELS: [&str; 5] = ["off", "error", "warn", "info", "debug"];
 
 /// What a command needs to know of how it was started.
 pub struct Context<A: App> {
@@ -44,7 +46,7 @@ pub(super) struct Flags {
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub(super) json: bool,
     /// How much to log on stderr [default: info over HTTP, else warn]
-    #[arg(long, value_name = "LEVEL", value_parser = ["off", "error", "warn", "info", "debug"])]
+    #[arg(long, value_name = "LEVEL", value_parser = LOG_LEVELS)]
     pub(super) log: Option<String>,
 }
 
@@ -52,13 +54,16 @@ impl<A: App> Context<A> {
     pub(super) fn new(given: Flags, matches: &ArgMatches) -> Result<Self> {
         let about = A::Server::ABOUT;
         let settings = match &given.config {
-            Some(path) => SettingsFile::named(path),
+            Some(path) => SettingsFile::named(expand_home(path)),
             None => SettingsFile::default_for(about.name)?,
         };
         // A named file that is missing is reported when the server opens, so that a command can still create it.
         let mut common = if settings.path().exists() { settings.read_common()? } else { Common::default() };
         let db = match (&given.db, &common.db) {
-            (Some(flag), _) => Some(flag.parse()?),
+            (Some(flag), _) => Some(match flag.parse()? {
+                Location::Sqlite(path) => Location::Sqlite(expand_home(&path)),
+                elsewhere => elsewhere,
+            }),
             (None, Some(setting)) => Some(match setting.parse()? {
                 Location::Sqlite(path) => Location::Sqlite(settings.resolve(&path)),
                 elsewhere => elsewhere,
@@ -67,6 +72,14 @@ impl<A: App> Context<A> {
         };
         common.name = given.name.clone().or(common.name);
         common.log = given.log.clone().or(common.log);
+        if let Some(level) = common.log.as_deref().filter(|level| !LOG_LEVELS.contains(level)) {
+            let message = format!("{}: `log` cannot be {level:?}.", settings.path().display());
+            return Err(Error::new(
+                codes::INVALID_SETTINGS,
+                message,
+                format!("Use one of: {}.", LOG_LEVELS.join(", ")),
+            ));
+        }
         common.name.iter().try_for_each(|name| token::check_name(name, "as"))?;
         let role = given.role.as_ref().or(common.role.as_ref()).map(|role| about.role(role)).transpose()?;
         let (flags, own_flags_as_given) = (super::parsed(matches), as_given::<A::Flags>(matches));
