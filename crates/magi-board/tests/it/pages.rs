@@ -127,6 +127,8 @@ async fn a_role_can_do_no_more_through_a_page_and_a_sealed_vote_stays_sealed(sto
     }
     mentions(request(&server, &arbiter, "search?query=zeppelins", &[]).await.1, "Nothing matches");
     mentions(request(&server, &seat, "", &[]).await.1, "Needs your vote");
+    let owners_page = request(&server, &store.token(BINARY, "ana", "owner"), "decisions/2", &[]).await.1;
+    mentions(owners_page, r#"name="author" value="balthasar""#);
 
     let forms = [
         ("decisions", &[("title", "Mine?"), ("seats[]", "casper")][..], &arbiter, [&reader, &seat]),
