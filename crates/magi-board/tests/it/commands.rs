@@ -166,18 +166,17 @@ async fn tail_prints_what_another_process_posts(store: TestStore) {
     assert_eq!([before.unwrap(), after.unwrap()], ["    Before \u{FFFD}[2J.", "    After."]);
 }
 
-#[cfg(unix)]
 #[test]
 fn flags_that_passed_through_no_shell_still_mean_the_home_folder() {
     let home = TestStore::sqlite();
     let call = || {
         let flags = ["call", "list_seats", "--db", "~/kept.db", "--config", "~/mine.toml"];
-        mcp_core::testing::run(home.command_without_db(crate::rig::BINARY).args(flags))
+        testing::run(home.command_without_db(BINARY).args(flags))
     };
-    std::fs::write(home.folder().join("mine.toml"), "arbiters = ['ana']").unwrap();
+    fs::write(home.folder().join("mine.toml"), "arbiters = ['ana']").unwrap();
     assert_eq!(call().success().json()["arbiters"], json!(["ana"]));
     assert!(home.folder().join("kept.db").exists());
 
-    std::fs::write(home.folder().join("mine.toml"), "log = 'loud'").unwrap();
+    fs::write(home.folder().join("mine.toml"), "log = 'loud'").unwrap();
     mentions(call().stdout, "`log` cannot be");
 }
