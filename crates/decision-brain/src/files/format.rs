@@ -106,7 +106,7 @@ impl Format {
         self.check_size(size)?;
         match self {
             Self::Foreign => Err(Cause::UnknownFormat),
-            Self::Zip => read_bundle(name, &mut Bundle::zip(BufReader::new(source))?, options),
+            Self::Zip => read_archive(name, &mut Bundle::zip(BufReader::new(source))?, options),
             Self::Mailbox => mail::read_mailbox(name, BufReader::new(source), options),
             _ => {
                 let mut bytes = Vec::new();
@@ -130,21 +130,23 @@ impl Format {
     }
 }
 
-/// A Slack or X export, or else each file of an archive. An archive inside an archive is not opened.
-pub(super) fn read_bundle(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
-    if let Some(root) = slack::root_in(bundle) {
-        return slack::read_export(bundle, &root);
+/// An archive's Slack exports, and then each other file in it. An archive inside an archive is not opened.
+fn read_archive(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+    let (exports, mut parts) = (slack::roots_in(bundle), Vec::new());
+    for root in &exports {
+        parts.extend(slack::read_export(bundle, root)?);
     }
-    if bundle.names().iter().any(|member| x_archive::holds_posts(member)) {
-        return x_archive::read_export(bundle);
-    }
-    let mut parts = Vec::new();
     for member in bundle.names().to_vec() {
-        let Some(format) = Format::of(&member).filter(|_| !member.split('/').any(super::walk::is_clutter)) else {
-            continue;
-        };
+        let (folder, file_name) = member.split_at(member.rfind('/').map_or(0, |slash| slash + 1));
+        let is_passed_over = member.split('/').any(super::walk::is_clutter)
+            || exports.iter().any(|root| member.strip_prefix(root).is_some_and(slack::owns))
+            || x_archive::is_guide(file_name, |other| bundle.has(&format!("{folder}{other}")));
+        let Some(format) = Format::of(&member).filter(|_| !is_passed_over) else { continue };
         let name = format!("{name}/{member}");
-        let read = bundle.read(&member).and_then(|bytes| format.parts_in(&name, &bytes, options));
+        let read = match format {
+            Format::Posts => x_archive::read_in(bundle, &member),
+            _ => bundle.read(&member).and_then(|bytes| format.parts_in(&name, &bytes, options)),
+        };
         if bundle.is_exhausted() {
             return read;
         }

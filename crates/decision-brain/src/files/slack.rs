@@ -10,17 +10,27 @@ use super::bundle::Bundle;
 use super::{Cause, Draft, Part, items, pattern, text};
 use crate::document::SourceType;
 
-/// The folder inside a bundle at which a Slack export starts, if one does.
-pub(super) fn root_in(bundle: &Bundle) -> Option<String> {
-    let roots = bundle.names().iter().filter_map(|name| name.strip_suffix("channels.json"));
-    roots.map(str::to_owned).find(|root| bundle.has(&format!("{root}users.json")))
+/// The files that mark a folder as an export.
+pub(super) const INDEX_FILES: [&str; 2] = ["channels.json", "users.json"];
+
+/// The folders inside a bundle at which an export starts.
+pub(super) fn roots_in(bundle: &Bundle) -> Vec<String> {
+    let roots = bundle.names().iter().filter_map(|name| name.strip_suffix(INDEX_FILES[0]));
+    roots.filter(|root| bundle.has(&format!("{root}{}", INDEX_FILES[1]))).map(str::to_owned).collect()
+}
+
+/// Whether a file, named from an export's folder, is the export's own and not a document that lies beside it.
+pub(super) fn owns(name: &str) -> bool {
+    name.ends_with(".json") && name.matches(['/', '\\']).count() <= 1
 }
 
 pub(super) fn read_export(bundle: &mut Bundle, root: &str) -> Result<Vec<Part>, Cause> {
     let workspace = Workspace::of(&items::parse_json(&bundle.read(&format!("{root}users.json"))?)?);
     let mut parts = Vec::new();
     for name in bundle.names().to_vec() {
-        let Some((channel, day)) = name.strip_prefix(root).and_then(channel_and_day) else { continue };
+        let Some((channel, day)) = name.strip_prefix(root).filter(|name| owns(name)).and_then(channel_and_day) else {
+            continue;
+        };
         let draft = bundle.read(&name).and_then(|bytes| Ok(workspace.day(&items::parse_json(&bytes)?, channel, day)));
         if bundle.is_exhausted() {
             return draft.map(|_| parts);

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::bundle::Bundle;
 use super::format::{self, Format};
-use super::{Cause, Part, ReadOptions};
+use super::{Cause, Part, ReadOptions, slack, x_archive};
 
 /// What lies under some paths.
 #[derive(Debug, Default)]
@@ -18,7 +18,7 @@ pub(crate) struct Listing {
     pub skipped: Vec<PathBuf>,
 }
 
-/// A file to read, or a folder that is one export.
+/// A file to read, or a folder that is one Slack export.
 #[derive(Debug, Clone)]
 pub(crate) struct Found {
     /// Absolute, so that a file has one name from whichever folder it is ingested.
@@ -29,7 +29,7 @@ pub(crate) struct Found {
 #[derive(Debug, Clone)]
 enum Kind {
     File(Format),
-    Export,
+    SlackExport,
     Unreadable(Cause),
 }
 
@@ -65,24 +65,27 @@ fn resolve(path: &Path) -> std::io::Result<PathBuf> {
     }
 }
 
-fn is_export(folder: &Path) -> bool {
-    let has = |name| folder.join(name).is_file();
-    (has("channels.json") && has("users.json")) || ["data/tweets.js", "data/tweet.js", "tweets.js"].into_iter().any(has)
+/// Whether a file is read with one of these Slack exports, or only explains an X archive.
+fn belongs_to_export(file: &Path, slack_exports: &[PathBuf]) -> bool {
+    let owns = |root: &PathBuf| file.strip_prefix(root).is_ok_and(|name| slack::owns(&name.to_string_lossy()));
+    let file_name = file.file_name().unwrap_or_default().to_string_lossy();
+    slack_exports.iter().any(owns) || x_archive::is_guide(&file_name, |other| file.with_file_name(other).is_file())
 }
 
 impl Listing {
     fn add_folder(&mut self, folder: &Path) {
         let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-        let mut walk =
-            walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
-        while let Some(entry) = walk.next() {
+        let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
+        let mut slack_exports = Vec::new();
+        for entry in walk {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {
-                    if is_export(entry.path()) {
-                        self.found.push(Found { path: entry.into_path(), kind: Kind::Export });
-                        walk.skip_current_dir();
+                    if slack::INDEX_FILES.iter().all(|name| entry.path().join(name).is_file()) {
+                        slack_exports.push(entry.path().to_owned());
+                        self.found.push(Found { path: entry.into_path(), kind: Kind::SlackExport });
                     }
                 }
+                Ok(entry) if belongs_to_export(entry.path(), &slack_exports) => {}
                 Ok(entry) => {
                     match Format::of(&entry.path().to_string_lossy()).filter(|_| entry.file_type().is_file()) {
                         Some(format) => self.found.push(Found { path: entry.into_path(), kind: Kind::File(format) }),
@@ -122,8 +125,12 @@ impl Found {
             Ok(format.read(&name, file, size, options))
         };
         let parts = match &self.kind {
+            Kind::File(Format::Posts) => {
+                let (folder, list) = (self.path.parent().unwrap_or(&self.path), self.path.file_name());
+                x_archive::read_in(&mut Bundle::folder(folder), &list.unwrap_or_default().to_string_lossy())
+            }
             Kind::File(format) => read_file(*format),
-            Kind::Export => format::read_bundle(&name, &mut Bundle::folder(&self.path), options),
+            Kind::SlackExport => slack::read_export(&mut Bundle::folder(&self.path), ""),
             Kind::Unreadable(cause) => Err(cause.clone()),
         };
         format::or_failure(&name, parts)

@@ -12,19 +12,23 @@ pub(super) fn holds_posts(name: &str) -> bool {
     pattern!(r"(?i)(?:^|[/\\])tweets?(?:-part[0-9]+)?\.js$").is_match(name)
 }
 
-pub(super) fn read_export(bundle: &mut Bundle) -> Result<Vec<Part>, Cause> {
-    let names = bundle.names().to_vec();
-    let mut records_in = |wanted: &dyn Fn(&str) -> bool| -> Result<Vec<Value>, Cause> {
-        let lists = names.iter().filter(|name| wanted(name)).map(|name| records(&bundle.read(name)?));
-        Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
+/// Whether a file is one that X adds to explain the archive. `is_beside` tells whether a path from its folder exists.
+pub(super) fn is_guide(file_name: &str, is_beside: impl Fn(&str) -> bool) -> bool {
+    file_name == "Your archive.html" || file_name == "README.txt" && is_beside("manifest.js")
+}
+
+/// Reads a list of posts, with its author and the whole text of its long posts from the files beside it.
+pub(super) fn read_in(bundle: &mut Bundle, list: &str) -> Result<Vec<Part>, Cause> {
+    let folder = &list[..list.rfind('/').map_or(0, |slash| slash + 1)];
+    let mut beside = |file_name: &str| match format!("{folder}{file_name}") {
+        name if bundle.has(&name) => records(&bundle.read(&name)?),
+        _ => Ok(Vec::new()),
     };
-    let is_named = |name: &str, wanted: &str| name.rsplit('/').next() == Some(wanted);
-    let accounts = records_in(&|name| is_named(name, "account.js"))?;
+    let (accounts, long_posts) = (beside("account.js")?, beside("note-tweet.js")?);
     let author = accounts
         .first()
         .and_then(|it| it["account"]["accountDisplayName"].as_str().or(it["account"]["username"].as_str()));
-    let long_posts = records_in(&|name| is_named(name, "note-tweet.js"))?;
-    Ok(records_in(&holds_posts)?.iter().filter_map(|record| post(record, author, &long_posts)).collect())
+    Ok(records(&bundle.read(list)?)?.iter().filter_map(|record| post(record, author, &long_posts)).collect())
 }
 
 /// Reads a list of posts that was taken out of its archive.

@@ -68,6 +68,32 @@ fn an_x_archive_gives_its_owners_own_posts_in_full() {
 }
 
 #[test]
+fn documents_beside_an_export_are_read_too_zipped_or_not() {
+    let members = [
+        ("account.js", r#"window.YTD.account.part0 = [{"account": {"username": "ann"}}]"#),
+        ("manifest.js", "window.__THAR_CONFIG = {}"),
+        ("plan.md", "Our plan."),
+        ("README.txt", "What this archive holds."),
+        ("slack/channels.json", "[]"),
+        ("slack/sales/2026-03-01.json", r#"[{"user": "U1", "text": "Hello.", "ts": "1.0"}]"#),
+        ("slack/sales/offer.md", "Our offer."),
+        ("slack/users.json", r#"[{"id": "U1", "name": "bo"}]"#),
+        ("tweets.js", r#"window.YTD.tweets.part0 = [{"tweet": {"id_str": "1", "full_text": "We launched."}}]"#),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir_all(folder.path().join("slack/sales")).unwrap();
+    members.iter().for_each(|(name, content)| std::fs::write(folder.path().join(name), content).unwrap());
+    let unzipped = read_paths(&[folder.path().into()], &ReadOptions::default()).collect();
+    for entries in [entries("all.zip", zip(&members)), unzipped] {
+        let mut items: Vec<_> = entries.into_iter().map(|entry| entry.item.unwrap()).collect();
+        items.sort_by_key(|item| item["body"].to_string());
+        let bodies: Vec<_> = items.iter().map(|item| &item["body"]).collect();
+        assert_eq!(bodies, ["Our offer.", "Our plan.", "We launched.", "bo: Hello."]);
+        assert_eq!(items[2]["metadata"]["author"], "ann");
+    }
+}
+
+#[test]
 fn any_other_archive_is_read_like_a_folder() {
     let archive = zip(&[("a/b.md", "Words."), ("__MACOSX/a/._b.md", "x"), ("c.png", "x"), ("inner.zip", "x")]);
     let outcomes: Vec<_> =
