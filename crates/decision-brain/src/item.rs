@@ -128,7 +128,7 @@ impl Item {
 
 impl ItemResult {
     /// The result of an item of which nothing was stored.
-    pub fn failed(index: usize, source_ref: Option<String>, error: Error) -> Self {
+    pub(crate) fn failed(index: usize, source_ref: Option<String>, error: Error) -> Self {
         let (status, rejected_facts) = (ItemStatus::Failed, Vec::new());
         Self {
             index,

@@ -84,7 +84,6 @@ pub use service::facts::{Facts, QueryFacts};
 #[cfg(feature = "files")]
 pub use service::files::{IngestPaths, IngestedPaths};
 pub use service::forget::{ForgetSource, Forgotten};
-pub use service::history::{MetricHistory, Metrics, Point, Series};
 pub use service::ingest::{IngestItems, Ingested};
 pub use service::signals::{QuerySignals, Signal, Signals};
 pub use service::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};

@@ -164,7 +164,8 @@ impl Brain {
     }
 
     /// One contradiction, open or resolved.
-    pub async fn contradiction(&self, caller: &Caller, id: Uuid) -> Result<Contradiction> {
+    #[cfg(feature = "web")]
+    pub(crate) async fn contradiction(&self, caller: &Caller, id: Uuid) -> Result<Contradiction> {
         caller.require(READ)?;
         let connection = &mut self.store.snapshot().await?;
         let stored = stored_contradiction(connection, id).await?;

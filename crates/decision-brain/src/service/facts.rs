@@ -98,7 +98,8 @@ impl Brain {
     }
 
     /// One fact, whatever its status.
-    pub async fn fact(&self, caller: &Caller, id: Uuid) -> Result<Option<Fact>> {
+    #[cfg(feature = "web")]
+    pub(crate) async fn fact(&self, caller: &Caller, id: Uuid) -> Result<Option<Fact>> {
         caller.require(READ)?;
         Ok(facts::by_id(&mut self.store.read().await?, id).await?.map(|statement| statement.fact))
     }

@@ -1,4 +1,4 @@
-//! Each figure over time: its results, its forecasts and what is in dispute.
+//! Each figure over time, for the charts: its results, its forecasts and what is in dispute.
 
 use chrono::NaiveDate;
 use mcp_core::arguments::validated;
@@ -22,8 +22,7 @@ const MAX_POINTS: usize = 60;
 
 /// Whose figures to give.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct MetricHistory {
+pub(crate) struct MetricHistory {
     /// Any of its names. Defaults to the company itself.
     #[schemars(length(max = 200))]
     pub subject: Option<String>,
@@ -32,20 +31,17 @@ pub struct MetricHistory {
 }
 
 /// A page of figures.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Metrics {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Metrics {
     /// Those in the vocabulary first, and among them the fullest.
     pub series: Vec<Series>,
     /// Where the page stands among the subject's predicates.
-    #[serde(flatten)]
     pub paging: Paging,
 }
 
 /// One figure over time, in one unit and, if it adds up over a period, for one length of period.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Series {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Series {
     /// What is measured.
     pub predicate: Predicate,
     /// Its name in a sentence.
@@ -57,9 +53,8 @@ pub struct Series {
 }
 
 /// One stated value.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Point {
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Point {
     /// The end of its period, or else its source's date.
     pub day: NaiveDate,
     /// The fact, whose value is a quantity.
@@ -70,7 +65,7 @@ pub struct Point {
 
 impl Brain {
     /// The figures of the company, or of another subject, over time.
-    pub async fn metric_history(&self, caller: &Caller, request: MetricHistory) -> Result<Metrics> {
+    pub(crate) async fn metric_history(&self, caller: &Caller, request: MetricHistory) -> Result<Metrics> {
         caller.require(READ)?;
         let MetricHistory { subject, cursor } = validated(request)?;
         let connection = &mut self.store.snapshot().await?;

@@ -79,7 +79,7 @@ impl Ingested {
     }
 
     /// Adds up some results.
-    pub fn of(mut results: Vec<ItemResult>, dry_run: bool) -> Self {
+    pub(super) fn of(mut results: Vec<ItemResult>, dry_run: bool) -> Self {
         results.sort_by_key(|result| result.index);
         let count = |status| results.iter().filter(|result| result.status == status).count();
         Self {

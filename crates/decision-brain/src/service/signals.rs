@@ -139,7 +139,8 @@ impl Brain {
     }
 
     /// How many signals, of a predicate or family or of all, stand on each rung.
-    pub async fn signals_by_rung(
+    #[cfg(feature = "web")]
+    pub(crate) async fn signals_by_rung(
         &self,
         caller: &Caller,
         signal_type: Option<&str>,
