@@ -12,6 +12,7 @@ pub(crate) mod files;
 mod findings;
 pub(crate) mod forget;
 mod gather;
+#[cfg(feature = "web")]
 pub(crate) mod history;
 pub(crate) mod ingest;
 mod intake;
@@ -63,9 +64,12 @@ pub struct Brain {
 
 impl Brain {
     /// Opens the store, creating it if need be.
-    pub async fn open(config: Config) -> Result<Self> {
+    pub async fn open(mut config: Config) -> Result<Self> {
         let vocabulary = config.settings.load_vocabulary()?;
         let store = Store::open(&config.db, crate::store::SCHEMA).await?;
+        if config.settings.venture().is_none() {
+            config.settings.venture = crate::store::settings::venture(&mut store.read().await?).await?;
+        }
         let index = Index::open(&store, &config.settings.search()).await?;
         Ok(Self {
             #[cfg(feature = "model")]

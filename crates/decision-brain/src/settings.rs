@@ -26,7 +26,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The company's name: whom "we" means.
+    /// The company's name: whom "we" means. Defaults to the one with which the store last took in a source.
     pub venture: Option<String>,
     /// The company's people, by name or mail address.
     pub team: Vec<String>,

@@ -8,6 +8,7 @@ pub(crate) mod facts;
 pub(crate) mod labels;
 pub(crate) mod lanes;
 pub(crate) mod rulings;
+pub(crate) mod settings;
 pub(crate) mod signals;
 pub(crate) mod sources;
 #[cfg(feature = "files")]
@@ -20,7 +21,7 @@ use mcp_core::{Result, migrations, params};
 pub(crate) const SCHEMA: Schema = Schema {
     server: "decision-brain",
     prefix: "brain",
-    parts: &[migrations!("brain", ["0001_brain", "0002_watch"]), mcp_core::search::MIGRATIONS],
+    parts: &[migrations!("brain", ["0001_brain", "0002_watch", "0003_settings"]), mcp_core::search::MIGRATIONS],
 };
 
 /// Draws `count` numbers and gives the first. They are never drawn again, even once their rows are forgotten.

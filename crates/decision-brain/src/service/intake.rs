@@ -11,13 +11,14 @@ use uuid::Uuid;
 use super::draft::{Draft, Filing};
 use super::revision::Revision;
 use super::{Brain, FACTS, PASSAGES};
+use crate::brief::wording::short_name;
 use crate::fact::{Claim, Fact, FactStatus, Value};
 use crate::item::{ItemResult, ItemStatus};
 use crate::key::key_of;
 use crate::names::{Mention, VENTURE};
 use crate::reconcile::{Fate, Statement};
 use crate::store::sources::{NewPassage, StoredSource};
-use crate::store::{citations, draw_numbers, entities, facts, rulings, sources};
+use crate::store::{citations, draw_numbers, entities, facts, rulings, settings, sources};
 
 /// One batch on its way into the store. No two of its items are versions of one source.
 pub(super) struct Intake<'a> {
@@ -129,10 +130,11 @@ impl<'a> Intake<'a> {
             read_by_model: draft.read_by_model,
             corrects: draft.corrects,
         };
-        // A call rarely names its own account, and a file's name may be its only title.
+        // A call rarely names its own account, and a file's name may be its only title. The folders
+        // above it are the same for all files, and say nothing of this one.
         let account = draft.metadata.get("account").and_then(|account| account.as_str()).unwrap_or_default();
         for passage in &filing.passages {
-            let title = if passage.span.start == 0 { draft.source_ref.as_str() } else { "" };
+            let title = if passage.span.start == 0 { short_name(&draft.source_ref) } else { "" };
             self.passage_texts.push(format!("{}\n{account} {title}", passage.text).trim().to_owned());
             self.passages.push(NewPassage { number: 0, source: number, passage: passage.clone() });
         }
@@ -217,6 +219,9 @@ impl<'a> Intake<'a> {
         }
         self.retire_versions(transaction, background).await?;
         sources::insert(transaction, &self.sources).await?;
+        if let Some(venture) = self.brain.settings.venture().filter(|_| !self.sources.is_empty()) {
+            settings::keep_venture(transaction, venture).await?;
+        }
         sources::insert_passages(transaction, &self.passages).await?;
         entities::record_mentions(transaction, &self.mentions).await?;
         if !self.is_dry_run {

@@ -15,6 +15,8 @@ on_both_back_ends!(
     every_quote_is_its_sources_text_at_its_span,
     a_key_replays_the_first_result,
     spellings_of_a_name_are_one_entity,
+    the_venture_is_remembered_by_a_process_that_names_none,
+    a_file_is_found_by_its_name_but_not_by_its_folders,
     racing_ingests_store_an_item_once,
 );
 
@@ -141,6 +143,22 @@ async fn spellings_of_a_name_are_one_entity(store: TestStore) {
     assert_eq!(column(&company.list("query_entities", json!({"name": "fund"})).await, "/fact_count"), [1, 1]);
     assert_eq!(column(&company.list("query_facts", json!({"account": "acme"})).await, "/account"), ["Acme, Inc."; 2]);
     assert_eq!(column(&company.list("query_signals", json!({"type": "objection"})).await, "/voices"), [3]);
+}
+
+async fn the_venture_is_remembered_by_a_process_that_names_none(store: TestStore) {
+    Company::open(store.clone()).await.ingest([note("a", "2026-03-02", "We have 18 months of runway.")]).await;
+    let company = Company::with(store, |settings| settings.venture = None).await;
+    company.ingest([note("b", "2026-03-09", "Loom has 9 months of runway.")]).await;
+    assert_eq!(company.numbers(json!({"subject": "we"})).await, [9.0, 18.0]);
+    assert_eq!(column(&company.list("query_entities", json!({})).await, "/name"), ["Loom"]);
+}
+
+async fn a_file_is_found_by_its_name_but_not_by_its_folders(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([note("/home/ann/dropbox/offsite.md", "2026-03-02", "We meet in Lisbon.")]).await;
+    for (query, count) in [("offsite", 1), ("dropbox", 0)] {
+        assert_eq!(company.call("query_sources", json!({"query": query})).await["total_count"], count, "{query}");
+    }
 }
 
 async fn racing_ingests_store_an_item_once(store: TestStore) {
