@@ -32,7 +32,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use cause::Cause;
-pub use table::{DateOrder, DecimalMark};
+pub use dates::DateOrder;
+pub use table::DecimalMark;
 
 use crate::document::SourceType;
 use crate::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
@@ -48,7 +49,7 @@ pub struct ReadOptions {
     /// The customer or investor that the files are about, where they name none themselves.
     #[schemars(length(max = 200))]
     pub account: Option<String>,
-    /// How to read `01/02/2026` in a table that does not settle it.
+    /// How to read `01/02/2026` in front matter, or in a table that does not settle it.
     pub date_order: Option<DateOrder>,
     /// How to read `1.234` in a table that does not settle it.
     pub decimal_mark: Option<DecimalMark>,

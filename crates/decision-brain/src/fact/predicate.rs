@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 const MAX_PART_CHARACTERS: usize = 64;
 
@@ -48,6 +49,8 @@ impl Predicate {
 }
 
 fn snake_case(text: &str) -> Result<String, InvalidPredicate> {
+    // macOS saves "é" as two characters, of which the second is no letter.
+    let text = if text.is_ascii() { Cow::Borrowed(text) } else { text.nfc().collect() };
     let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = words.join("_").to_lowercase();
     if (1..=MAX_PART_CHARACTERS).contains(&name.chars().count()) { Ok(name) } else { Err(InvalidPredicate) }
@@ -93,5 +96,17 @@ impl JsonSchema for Predicate {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "string", "description": "`family:topic`, such as `metric:revenue`." })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_gives_one_predicate_however_its_accents_are_encoded() {
+        for label in ["Caf\u{e9} Sales", "Cafe\u{301} sales"] {
+            assert_eq!(Predicate::new("metric", label).unwrap().as_str(), "metric:caf\u{e9}_sales");
+        }
     }
 }

@@ -41,7 +41,7 @@ pub enum Cause {
         /// The limit.
         limit: usize,
     },
-    /// A table has a date whose day and month could be either way round.
+    /// A table or front matter has a date whose day and month could be either way round.
     #[error("has an ambiguous date in row {row}: {value} could have its day or its month first")]
     AmbiguousDate {
         /// The row, from 1.
@@ -94,9 +94,11 @@ impl Cause {
             Self::Damaged(_) | Self::TooDeep { .. } => "Save or export it again.",
             Self::Undecodable(_) => "Save it again as UTF-8 (in Excel: \"CSV UTF-8\").",
             Self::TooLarge { .. } => "Split it into smaller files.",
-            Self::AmbiguousDate { .. } => "Write dates as 2026-03-01, or say which comes first (--dates day-first).",
+            Self::AmbiguousDate { .. } => {
+                "Write dates as 2026-03-01, or say which comes first (--dates day-first or month-first)."
+            }
             Self::AmbiguousFigure { .. } => {
-                "Leave out thousands marks, or name the decimal mark (--decimal-mark comma)."
+                "Leave out thousands marks, or name the decimal mark (--decimal-mark point or comma)."
             }
             Self::NotItems => "Give objects with source_type, source_ref and body, as ingest_items takes them.",
         }

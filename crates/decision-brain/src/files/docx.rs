@@ -41,7 +41,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
 pub(super) fn with_properties(draft: Draft, bundle: &mut Bundle) -> Draft {
     let read = |root: Node| ["title", "creator", "modified"].map(|name| Some(child(root, name)?.text()?.to_owned()));
     let [title, author, modified] = with_xml(bundle, "docProps/core.xml", read).unwrap_or_default();
-    draft.with("title", title).with("author", author).with("modified", modified.as_deref().and_then(dates::stamp_in))
+    draft
+        .with_property("title", title)
+        .with_property("author", author)
+        .with("modified", modified.as_deref().and_then(dates::stamp_in))
 }
 
 fn with_xml<T>(bundle: &mut Bundle, name: &str, read: impl FnOnce(Node) -> T) -> Result<T, Cause> {

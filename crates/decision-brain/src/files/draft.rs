@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::Cause;
+use super::{Cause, pattern};
 use crate::document::SourceType;
 
 /// Together these keep a mail to a whole list, or an endless title, within the limit on an item's metadata.
@@ -54,6 +54,15 @@ impl Draft {
             self.metadata.insert(key.into(), shortened(value).into());
         }
         self
+    }
+
+    /// Adds a title or an author from a file's properties, unless it is only what a program fills in.
+    pub(super) fn with_property(self, key: &str, value: Option<String>) -> Self {
+        let placeholder = pattern!(
+            r"(?ix) ^ \(? (?: anonymous | untitled | unknown | un-named | author | owner | admin(?:istrator)? | (?:\w+\x20){0,2}user
+                            | python-docx | openpyxl | xlsxwriter | apache\x20poi | microsoft\x20word\x20-.* ) \)? $"
+        );
+        self.with(key, value.filter(|value| !placeholder.is_match(value.trim())))
     }
 
     pub(super) fn with_participants(mut self, names: impl IntoIterator<Item = String>) -> Self {

@@ -76,8 +76,8 @@ impl Format {
     /// Nothing, if this is not a format of single documents.
     pub(super) fn read_document(self, bytes: &[u8], options: &ReadOptions) -> Option<Result<Draft, Cause>> {
         let read = || match self {
-            Self::Markdown => Some(notes::read_markdown(bytes)),
-            Self::Text => Some(notes::read_text(bytes)),
+            Self::Markdown => Some(notes::read_markdown(bytes, options)),
+            Self::Text => Some(notes::read_text(bytes, options)),
             Self::Html => Some(html::read(bytes)),
             Self::Captions => Some(transcript::read_captions(bytes)),
             Self::Word => Some(docx::read(bytes)),

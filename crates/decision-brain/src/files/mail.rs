@@ -7,7 +7,7 @@ use std::io::BufRead;
 use chrono::DateTime;
 use encoding_rs::Encoding;
 use mail_parser::mailbox::mbox::MessageIterator;
-use mail_parser::{Addr, Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{Addr, Address, HeaderName, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 use mcp_core::digest::sha256_hex;
 
 use super::format::Format;
@@ -105,7 +105,9 @@ impl Envelope {
             to: people(message.to()),
             cc: people(message.cc()),
             subject: message.subject().and_then(legible).map(text::one_line),
-            date: message.date().and_then(|date| dates::stamp_in(&date.to_rfc3339())).or(received),
+            date: (message.date().and_then(|date| dates::stamp_in(&date.to_rfc3339())))
+                .or_else(|| dates::stamp_in(message.header_raw(HeaderName::Date)?))
+                .or(received),
         }
     }
 

@@ -4,27 +4,40 @@ use std::collections::BTreeMap;
 
 use saphyr_parser::{Event, Parser};
 
-use super::{Cause, Draft, dates, text, transcript};
+use super::dates::{self, NumericDate};
+use super::{Cause, Draft, ReadOptions, text, transcript};
 use crate::document::SourceType;
 
-pub(super) fn read_markdown(bytes: &[u8]) -> Result<Draft, Cause> {
+pub(super) fn read_markdown(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
     let body = text::decode(bytes)?;
     let matter = FrontMatter::of(&body);
+    let date = matter.first(&["valid_at", "date", "created", "published"]).map(|date| stamp_of(date, &body, options));
+    let date = date.transpose()?.flatten();
     let draft = match matter.first(&["source_type", "type"]).and_then(source_type_named) {
         Some(source_type) => Draft::new(source_type, body),
         None => Draft::probably(SourceType::Note, body),
     };
     Ok(draft
-        .dated(matter.first(&["valid_at", "date", "created", "published"]).and_then(dates::stamp_in))
+        .dated(date)
         .with("title", matter.first(&["title"]))
         .with("author", matter.first(&["author", "authors", "from"]))
         .with("account", matter.first(&["account", "customer", "client"]))
         .with_participants(matter.names(&["participants", "attendees"])))
 }
 
-pub(super) fn read_text(bytes: &[u8]) -> Result<Draft, Cause> {
-    let draft = read_markdown(bytes)?;
+pub(super) fn read_text(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
+    let draft = read_markdown(bytes, options)?;
     Ok(transcript::from_timed_text(&draft.body).filter(|_| draft.metadata.is_empty()).unwrap_or(draft))
+}
+
+/// A date of the front matter. One that could be two days is refused, since "last month" is read against it.
+fn stamp_of(date: &str, body: &str, options: &ReadOptions) -> Result<Option<String>, Cause> {
+    let Some(figures) = NumericDate::in_cell(date) else { return Ok(dates::stamp_in(date)) };
+    let day = figures.settled(options.date_order).ok_or_else(|| {
+        let row = body.lines().position(|line| line.contains(date)).unwrap_or_default() + 1;
+        Cause::AmbiguousDate { row, value: date.to_owned() }
+    })?;
+    Ok(Some(day.to_string()))
 }
 
 /// The kind of source that a word stands for, in front matter or as a folder's name.

@@ -33,8 +33,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
     let modified = property(&document, "ModDate").or_else(|| property(&document, "CreationDate"));
     let modified = modified.and_then(|time| dates::compact_date(time.trim_start_matches("D:")));
     Ok(Draft::probably(SourceType::Doc, body)
-        .with("title", property(&document, "Title"))
-        .with("author", property(&document, "Author"))
+        .with_property("title", property(&document, "Title"))
+        .with_property("author", property(&document, "Author"))
         .with("modified", modified.map(|day| day.to_string())))
 }
 

@@ -1,10 +1,11 @@
 //! Writes grids of cells as Markdown pipe tables, with titles and notes outside them.
 
 mod layout;
+mod shape;
 mod spelling;
 
 pub(super) use layout::to_markdown;
-pub use spelling::{DateOrder, DecimalMark};
+pub use spelling::DecimalMark;
 pub(super) use spelling::{respell_dates, respell_figures, unambiguous};
 
 use super::text;

@@ -21,20 +21,24 @@ pub(super) fn read_captions(bytes: &[u8]) -> Result<Draft, Cause> {
     Ok(draft_of(turns).dated(date.map(|date| date.to_string())))
 }
 
-/// Recognises the transcripts that Teams and Otter save as documents, with a time beside each speaker's name.
+/// Recognises the transcripts that Teams, Otter and the like save as documents, with a time beside each speaker's name.
 pub(super) fn from_timed_text(body: &str) -> Option<Draft> {
     let heads = pattern!(
         r"(?mx) ^ [0-9:.]+ \x20 --> \x20 [0-9:.]+ \n (?<below>[^\n]{1,60}) \n
-              | ^ (?<beside>\p{L}[^\n:|]{0,58}?) (?:\x20{2,}|\t|\x20\() [0-9]{1,2} (?::[0-9]{2}){1,2} \)? :? \x20* \n"
+              | ^ (?<beside>\p{L}[^\n:|]{0,58}?) (?:\x20{2,}|\t|\x20\() [0-9]{1,2} (?::[0-9]{2}){1,2} \)? :? \x20* \n
+              | ^ (?<before>\p{L}[^\n:|]{0,58}?) \x20 [(\[] [0-9]{1,2} (?::[0-9]{2}){1,2} [)\]] : \x20
+              | ^ [(\[]? [0-9]{1,2} (?::[0-9]{2}){1,2} [)\]]? [\x20\t]+ (?<after>\p{Lu}[^\n:|]{0,40}) : \x20"
     );
     let found: Vec<_> = heads.captures_iter(body).collect();
-    let speaker_of =
-        |head: &regex::Captures| Some(head.name("below").or(head.name("beside"))?.as_str().trim().to_owned());
+    let speaker_of = |head: &regex::Captures| Some(head.iter().skip(1).flatten().next()?.as_str().trim().to_owned());
     let speakers: Vec<_> = found.iter().filter_map(speaker_of).collect();
     // An agenda has times beside its lines too, but there no name comes twice.
     let someone_speaks_again =
         speakers.iter().take(100).enumerate().any(|(index, name)| speakers[..index].contains(name));
-    if found.len() < 2 || !(someone_speaks_again || found[0].name("below").is_some()) {
+    // In a log or a diary, such lines are few among the others.
+    let is_inline = found.iter().any(|head| head.name("before").or(head.name("after")).is_some());
+    let is_sparse = is_inline && found.len() * 2 < body.lines().filter(|line| !line.trim().is_empty()).count();
+    if found.len() < 2 || is_sparse || !(someone_speaks_again || found[0].name("below").is_some()) {
         return None;
     }
     let mut pieces: Vec<_> = heads.split(body).collect();

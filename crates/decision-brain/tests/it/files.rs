@@ -124,11 +124,23 @@ fn markdown_stays_as_written_and_its_front_matter_is_read() {
 }
 
 #[test]
+fn a_date_in_front_matter_that_could_be_two_days_is_not_guessed() {
+    let text = "---\ndate: 03/04/2026\n---\nHi";
+    check_refused("a.md", text, "ambiguous date in row 2: 03/04/2026");
+    let mut options = ReadOptions::default();
+    options.date_order = Some(decision_brain::files::DateOrder::DayFirst);
+    assert_eq!(read_bytes("a.md", text.as_bytes(), &options).remove(0).item.unwrap()["valid_at"], "2026-04-03");
+}
+
+#[test]
 fn a_files_name_gives_its_date_and_its_folder_its_type() {
     for (name, source_type, date) in [
         ("Calls/2026/2026_03_01 acme.txt", "call", json!("2026-03-01")),
         ("research/GMT20260301-150000.md", "research", json!("2026-03-01")),
         ("research/ours/1 Sept 2026.md", "note", json!("2026-09-01")),
+        ("update 04.03.2026.md", "note", json!("2026-03-04")),
+        ("update 3-14-2026.md", "note", json!("2026-03-14")),
+        ("update 03-04-2026.md", "note", Value::Null),
         ("invoice-120260301.md", "note", Value::Null),
     ] {
         let item = only(name, "Words.").unwrap();

@@ -7,7 +7,8 @@ use crate::files::pattern;
 /// What a reply quotes is dropped, since it was said by someone else and is a source already.
 pub(super) fn separate(body: &str, is_forward: bool) -> (String, Option<String>) {
     let lines: Vec<_> = body.lines().collect();
-    let last_quoted = lines.iter().rposition(|line| is_quoted(line));
+    let quoted = quoted_lines(&lines);
+    let last_quoted = quoted.iter().rposition(|is_quoted| *is_quoted);
     let mut own: Vec<&str> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let rest = &lines[index..];
@@ -20,7 +21,7 @@ pub(super) fn separate(body: &str, is_forward: bool) -> (String, Option<String>)
             }
             return (own.join("\n"), is_forward.then(|| unquote(original)));
         }
-        if is_quoted(line) {
+        if quoted[index] {
             drop_attribution(&mut own);
         } else if last_quoted < Some(index) && is_full_attribution(line) {
             // Some programs quote by indenting, or not at all.
@@ -74,6 +75,18 @@ pub(super) fn header_line(line: &str) -> Option<(Header, &str)> {
         _ => return None,
     };
     Some((header, value.trim_matches(['*', ' '])))
+}
+
+/// Inside a quotation, or right below its attribution, even `>50 customers` is quoted.
+fn quoted_lines(lines: &[&str]) -> Vec<bool> {
+    let is_marked = |line: &str| line.trim_start().starts_with('>');
+    let (mut quoted, mut is_announced) = (Vec::new(), false);
+    for run in lines.chunk_by(|above, below| is_marked(above) == is_marked(below)) {
+        let is_quotation = is_marked(run[0]) && (is_announced || run.iter().any(|line| is_quoted(line)));
+        quoted.extend(std::iter::repeat_n(is_quotation, run.len()));
+        is_announced = run.iter().rfind(|line| !line.trim().is_empty()).is_some_and(|line| is_attribution(line));
+    }
+    quoted
 }
 
 /// `>50% of trials convert` is no quote.

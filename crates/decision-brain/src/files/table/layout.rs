@@ -1,6 +1,6 @@
 //! Finds the tables in a grid: where each starts, which row is its header, and what stands above it.
 
-use super::Grid;
+use super::{Grid, shape};
 use crate::files::{pattern, text};
 
 type Row = Vec<String>;
@@ -66,21 +66,12 @@ fn table_with_title(rows: Grid) -> String {
     if body.is_empty() {
         return as_lines(&rows);
     }
-    put_periods_first(&mut header, &mut body);
+    shape::label_rows(&mut header, &mut body);
     let width = body.iter().map(|row| row.len()).fold(header.len(), usize::max);
     let mut markdown = as_lines(above) + &pipe_row(&header, width) + &"| --- ".repeat(width) + "|\n";
     // Padding a few ragged rows keeps the table valid; padding all of a sparse sheet would multiply its size.
     markdown.extend(body.iter().map(|row| pipe_row(row, width.min(row.len() + 50))));
     markdown + "\n"
-}
-
-/// A row is known by its first cell, so where that is one more figure, the column of months or dates takes its place.
-fn put_periods_first(header: &mut Row, body: &mut Grid) {
-    let names_periods = |name: &String| pattern!(r"(?i)^(?:date|week|month|quarter|year|period)$").is_match(name);
-    let Some(column) = header.iter().position(names_periods) else { return };
-    if body.iter().all(|row| row.len() > column && (row[0].is_empty() || is_figure(&row[0]))) {
-        body.iter_mut().chain([header]).for_each(|row| row[..=column].rotate_right(1));
-    }
 }
 
 /// The fullest row above the first row of data. Nothing, if the rows are labels with a value each.
@@ -165,7 +156,7 @@ fn has_figure(row: &Row) -> bool {
 }
 
 /// An amount. A year is none, since years head columns.
-fn is_figure(cell: &str) -> bool {
+pub(super) fn is_figure(cell: &str) -> bool {
     let amount = pattern!(
         r"^[-+−(~ ]*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF)?[-−( ]*[0-9][0-9.,' ]*(?:[%\p{Sc}) ]|[kKmMB]|USD|EUR|GBP|CHF)*~*$"
     );

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Grid;
-use crate::files::{Cause, dates, pattern};
+use crate::files::dates::{self, DateOrder, NumericDate};
+use crate::files::{Cause, pattern};
 
 /// Which mark stands before the decimals in a table's figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -18,17 +19,6 @@ pub enum DecimalMark {
     Point,
     /// As in 1.234,5.
     Comma,
-}
-
-/// Which comes first in a table's dates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub enum DateOrder {
-    /// As in 31/01/2026.
-    DayFirst,
-    /// As in 1/31/2026.
-    MonthFirst,
 }
 
 /// Gives every figure a decimal point. `fallback` applies where the cells do not settle the matter.
@@ -52,6 +42,7 @@ pub(in crate::files) fn respell_figures(grid: &mut Grid, fallback: Option<Decima
 /// Writes every date as `2026-03-01`. `fallback` applies where the cells do not settle the matter.
 pub(in crate::files) fn respell_dates(grid: &mut Grid, fallback: Option<DateOrder>) -> Result<(), Cause> {
     respell_serial_dates(grid);
+    grid.iter_mut().flatten().for_each(drop_midnight);
     let all: Vec<_> = grid.iter().flatten().filter_map(|cell| NumericDate::in_cell(cell)).collect();
     let proven = consensus(all.iter().filter_map(NumericDate::proven_order));
     let order = proven.or(fallback).or_else(|| order_of_monthly_rows(grid, &all));
@@ -60,10 +51,8 @@ pub(in crate::files) fn respell_dates(grid: &mut Grid, fallback: Option<DateOrde
             if let Some(date) = dates::whole_date(cell) {
                 *cell = date.to_string();
             } else if let Some(date) = NumericDate::in_cell(cell) {
-                let either = (date.first == date.second).then_some(DateOrder::DayFirst);
-                let order = date.proven_order().or(order).or(either);
-                let order = order.ok_or_else(|| Cause::AmbiguousDate { row, value: cell.clone() })?;
-                *cell = date.read(order).map_or_else(|| cell.clone(), |day| format!("{day}{}", date.time));
+                let day = date.settled(order).ok_or_else(|| Cause::AmbiguousDate { row, value: cell.clone() })?;
+                *cell = format!("{day}{}", date.time);
             }
         }
     }
@@ -99,6 +88,11 @@ impl Figure {
             let before = if number < 0.0 { "-" } else { "" }.to_owned();
             return Some(Self { before, digits: unambiguous(number.abs().to_string()), after: String::new() });
         }
+        // "1.200,-" is a whole sum, and accounting programs write a loss as "1200.50-".
+        let cell = pattern!(r"([0-9]),[-–—]{1,2}( ?\D*)$").replace(&cell, "${1},00$2");
+        let trailing_minus = pattern!(r"^(\p{Sc}?[0-9][0-9.,' ]*)[-−]( ?(?:\p{Sc}|[A-Z]{3}))?$");
+        let is_open_range = pattern!(r"^(?:19|20)[0-9]{2}-$").is_match(&cell);
+        let cell = if is_open_range { cell.clone() } else { trailing_minus.replace(&cell, "-$1$2") };
         let shape = pattern!(
             r"(?x) ^ ( [-+−(~<>\x20]* (?: [A-Z]{0,2}\p{Sc} | USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|PLN|INR )? [-−(\x20]* )
               ( [0-9] (?: [0-9.,'’\x20]* [0-9] )? ) ( [\p{L}\p{Sc}%/.)\x20]{0,16} ) $"
@@ -142,49 +136,6 @@ impl Figure {
     }
 }
 
-/// A date in figures with its year last, and whatever time follows it.
-struct NumericDate {
-    first: u32,
-    second: u32,
-    year: i32,
-    is_dotted: bool,
-    time: String,
-}
-
-impl NumericDate {
-    fn in_cell(cell: &str) -> Option<Self> {
-        let shape =
-            pattern!(r"^([0-9]{1,2})([-./])([0-9]{1,2})[-./]((?:19|20)?[0-9]{2})((?:,? [0-9]{1,2}:[0-9: APMapm]+)?)$");
-        let (_, [first, mark, second, year, time]) = shape.captures(cell)?.extract();
-        // `1.2.10` is a version.
-        if mark == "." && year.len() == 2 && first.len() + second.len() < 4 {
-            return None;
-        }
-        let year = year.parse::<i32>().ok().map(|year| if year < 100 { year + 2000 } else { year })?;
-        let date = Self {
-            first: first.parse().ok()?,
-            second: second.parse().ok()?,
-            year,
-            is_dotted: mark == ".",
-            time: time.into(),
-        };
-        date.read(DateOrder::DayFirst).or(date.read(DateOrder::MonthFirst)).map(|_| date)
-    }
-
-    fn read(&self, order: DateOrder) -> Option<NaiveDate> {
-        match order {
-            DateOrder::DayFirst => NaiveDate::from_ymd_opt(self.year, self.second, self.first),
-            DateOrder::MonthFirst => NaiveDate::from_ymd_opt(self.year, self.first, self.second),
-        }
-    }
-
-    fn proven_order(&self) -> Option<DateOrder> {
-        let possible =
-            [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().filter(|order| self.read(*order).is_some());
-        consensus(possible).or(self.is_dotted.then_some(DateOrder::DayFirst))
-    }
-}
-
 /// In a table by month or quarter, the part that is always 1 is the day.
 fn order_of_monthly_rows(grid: &Grid, all: &[NumericDate]) -> Option<DateOrder> {
     let names_months = |cell: &String| pattern!(r"(?i)^(?:month|quarter|period)\b|\bmonthly\b|^mrr\b").is_match(cell);
@@ -193,6 +144,15 @@ fn order_of_monthly_rows(grid: &Grid, all: &[NumericDate]) -> Option<DateOrder> 
         (true, false) => Some(DateOrder::DayFirst),
         (false, true) => Some(DateOrder::MonthFirst),
         _ => None,
+    }
+}
+
+/// Databases and spreadsheets save a day as its first instant.
+fn drop_midnight(cell: &mut String) {
+    let midnight =
+        pattern!(r"^([-./0-9]{6,10})[T ](?:0?0:00(?::00(?:\.0+)?)?(?: ?(?:Z|UTC|[-+][0-9:]{2,5}))?|12:00(?::00)? AM)$");
+    if let Some(length) = midnight.captures(cell).map(|found| found[1].len()) {
+        cell.truncate(length);
     }
 }
 

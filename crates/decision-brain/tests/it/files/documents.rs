@@ -60,7 +60,10 @@ fn a_word_document_is_read_with_its_changes_accepted() {
             "<f><footnote id='0' type='separator'/><footnote id='2'><p><r><t>At most.</t></r></p></footnote></f>",
         ),
         ("word/comments.xml", "<c><comment author='Bo'><p><r><t>Sure?</t></r></p></comment></c>"),
-        ("docProps/core.xml", "<p><creator>Ann</creator><modified>2026-03-01T10:00:00Z</modified></p>"),
+        (
+            "docProps/core.xml",
+            "<p><title>Untitled</title><creator>Ann</creator><modified>2026-03-01T10:00:00Z</modified></p>",
+        ),
     ];
     let text = "## Plan\n\nRunway is 14 months[^2]\n\n- ~~Hire two~~ no\n\n| Metric | 2026 |\n| --- | --- |\n| ARR | $1.2M |\n\n\
                 [^2]: At most.\n\nComment by Bo: Sure?";
@@ -94,6 +97,8 @@ fn transcripts_become_one_line_a_turn() {
                 .into(),
         ),
         ("otter.txt", "Ann Lee  0:01\nOur budget is frozen\n\nAnn Lee  0:05\nuntil June.\n\nBo  0:09\nI see & agree.\n".into()),
+        ("after.txt", "[00:00:01] Ann Lee: Our budget is frozen\n[00:00:05] Ann Lee: until June.\n[00:00:09] Bo: I see & agree.".into()),
+        ("before.txt", "Ann Lee (0:01): Our budget is frozen\nAnn Lee (0:05): until June.\nBo (0:09): I see & agree.\n".into()),
         ("teams.docx", docx(teams, &[])),
     ] {
         let item = check(name, bytes, text);

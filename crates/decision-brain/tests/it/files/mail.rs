@@ -15,6 +15,9 @@ fn a_mail_gives_its_author_participants_and_local_date() {
     assert_eq!([&item["source_type"], &item["valid_at"]], ["email", "2026-03-01T23:30:00-05:00"]);
     assert_eq!(item["metadata"]["author"], "Ann Lee <ann@acme.test>");
     assert_eq!(item["metadata"]["participants"], json!(["Ann Lee <ann@acme.test>", "bo@us.test"]));
+    for date in ["2026-03-01", "1 March 2026"] {
+        check("a.eml", format!("Subject: Hi\nDate: {date}\n\nWords."), "Subject: Hi\nDate: 2026-03-01\n\nWords.");
+    }
 }
 
 #[test]
@@ -26,6 +29,8 @@ fn a_reply_loses_what_it_quotes() {
         ("plain", "Too dear.\n\n-----Original Message-----\nFrom: Bo\n\nIt is $5."),
         ("plain", "Too dear.\n\n________\nFrom: Bo\nSent: Sunday\nTo: Ann\nSubject: Price\n\nIt is $5."),
         ("plain", "Too dear.\n\nOn Feb 1, 2026 at 4:19 PM, Bo wrote:\n  It is $5."),
+        ("plain", "Too dear.\n\nOn Feb 1, 2026, Bo wrote:\n\n>18 months is our runway."),
+        ("plain", "Too dear.\n> We have\n>50 customers."),
         ("plain; format=flowed", "Too \ndear.\n> It is \n> $5."),
         ("html", "Too dear.<div>On Feb 1, 2026, Bo wrote:<br><blockquote><p>It is<p>$5.</blockquote></div>"),
         (

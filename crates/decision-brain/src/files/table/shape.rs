@@ -1,0 +1,88 @@
+//! Rearranges a table so that each row's first cell says what its figures are for, which is how the rules read one.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Grid;
+use super::layout::is_figure;
+use crate::files::pattern;
+
+/// A list with more metrics than this would make a table that is mostly empty.
+const MAX_SPREAD_COLUMNS: usize = 100;
+
+pub(super) fn label_rows(header: &mut Vec<String>, body: &mut Grid) {
+    if body.iter().all(|row| row.len() == header.len()) {
+        join_year(header, body);
+        spread_metrics(header, body);
+    }
+    if let Some(column) = label_column(header, body) {
+        body.iter_mut().chain([header]).for_each(|row| row[..=column].rotate_right(1));
+    }
+}
+
+fn names_periods(name: &str) -> bool {
+    pattern!(r"(?i)^(?:date|week|month|quarter|year|period)$").is_match(name)
+}
+
+/// The column that should be first and is not: that of the periods or, below a header of periods, that of the labels.
+fn label_column(header: &[String], body: &Grid) -> Option<usize> {
+    let is_remark = pattern!(r"(?i)^(?:notes?|comments?|remarks?)$").is_match(header.first()?);
+    if !is_remark && !body.iter().all(|row| row[0].is_empty() || is_figure(&row[0])) {
+        return None;
+    }
+    let holds_words = |column: &usize| {
+        body.iter()
+            .all(|row| row.get(*column).is_some_and(|cell| cell.contains(char::is_alphabetic) && !is_figure(cell)))
+    };
+    let has_periods_across = header.iter().any(|name| pattern!(r"\b(?:19|20)[0-9]{2}\b").is_match(name));
+    let column = header.iter().position(|name| names_periods(name));
+    let column = column.or_else(|| (1..header.len()).find(holds_words).filter(|_| has_periods_across))?;
+    body.iter().all(|row| row.len() > column).then_some(column)
+}
+
+/// Makes one column of a year and a month or quarter.
+fn join_year(header: &mut Vec<String>, body: &mut Grid) {
+    let column = |wanted: &str| header.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+    let (Some(year), Some(part)) = (column("year"), column("month").or(column("quarter"))) else { return };
+    let is_quarter = header[part].eq_ignore_ascii_case("quarter");
+    let joined = |row: &Vec<String>| {
+        let year = Some(&row[year]).filter(|year| pattern!(r"^(?:19|20)[0-9]{2}$").is_match(year))?;
+        match row[part].parse::<u8>() {
+            Ok(number) if is_quarter => Some(format!("Q{number} {year}")),
+            Ok(number) => Some(format!("{year}-{number:02}")),
+            Err(_) => pattern!(r"^(?:\p{L}+|[Qq][1-4])$").is_match(&row[part]).then(|| format!("{} {year}", row[part])),
+        }
+    };
+    let Some(periods) = body.iter().map(joined).collect::<Option<Vec<_>>>() else { return };
+    body.iter_mut().zip(periods).for_each(|(row, period)| row[part] = period);
+    body.iter_mut().chain([header]).for_each(|row| drop(row.remove(year)));
+}
+
+/// Turns a list of period, metric and value into one row a period and one column a metric.
+fn spread_metrics(header: &mut Vec<String>, body: &mut Grid) {
+    let column = |is_it: fn(&str) -> bool| header.iter().position(|name| is_it(name)).filter(|_| header.len() == 3);
+    let (Some(period), Some(metric), Some(value)) = (
+        column(names_periods),
+        column(|name| pattern!(r"(?i)^(?:metric|kpi|measure|indicator)$").is_match(name)),
+        column(|name| pattern!(r"(?i)^(?:value|amount)$").is_match(name)),
+    ) else {
+        return;
+    };
+    let values: HashMap<_, _> = body.iter().map(|row| ((&row[period], &row[metric]), &row[value])).collect();
+    let distinct = |column: usize| {
+        let mut seen = HashSet::new();
+        body.iter().map(|row| &row[column]).filter(|cell| seen.insert(*cell)).collect::<Vec<_>>()
+    };
+    let metrics = distinct(metric);
+    // With two values for one cell, one of them would be lost.
+    if values.len() < body.len() || metrics.len() > MAX_SPREAD_COLUMNS {
+        return;
+    }
+    let row_of = |period: &String| {
+        let cells =
+            metrics.iter().map(|metric| values.get(&(period, *metric)).map_or_else(String::new, |it| (*it).clone()));
+        std::iter::once(period.clone()).chain(cells).collect()
+    };
+    let rows = distinct(period).into_iter().map(row_of).collect();
+    *header = std::iter::once(&header[period]).chain(metrics).cloned().collect();
+    *body = rows;
+}
