@@ -43,6 +43,7 @@ mod layout;
 mod model;
 mod moment;
 mod names;
+mod overlap;
 mod passage;
 mod reconcile;
 pub mod roles;

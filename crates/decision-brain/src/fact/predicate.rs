@@ -46,6 +46,11 @@ impl Predicate {
     pub(crate) fn is_stated_by_topic(&self) -> bool {
         matches!(self.family(), "objection" | "pain" | "buying_signal") && self.topic() != "other"
     }
+
+    /// Whether its value is a phrase that any two readers would word differently.
+    pub(crate) fn is_worded_freely(&self) -> bool {
+        matches!(self.family(), "objection" | "pain" | "buying_signal" | "commitment" | "risk")
+    }
 }
 
 fn snake_case(text: &str) -> Result<String, InvalidPredicate> {

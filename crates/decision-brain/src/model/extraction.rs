@@ -81,15 +81,6 @@ impl Proposals {
     }
 }
 
-/// Whether `new` only words again what `known` read in the same place.
-pub(crate) fn repeats(new: &Claim, known: &Claim) -> bool {
-    new.predicate == known.predicate
-        && new.span.start < known.span.end
-        && known.span.start < new.span.end
-        && (new.period.is_none() || known.period.is_none() || new.period == known.period)
-        && (new.predicate.is_stated_by_topic() || new.value.normal_form() == known.value.normal_form())
-}
-
 /// Each is spelled out, since a small model copies what it sees.
 fn predicates(vocabulary: &Vocabulary) -> String {
     let is_open =

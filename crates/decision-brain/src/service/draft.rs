@@ -13,6 +13,7 @@ use crate::item::{Item, ModelFacts, RejectedFact};
 use crate::key::key_of;
 use crate::moment::Moment;
 use crate::names::{Cast, Mention};
+use crate::overlap::{absorb, with_items_account};
 use crate::passage::{Passage, split};
 use crate::settings::Settings;
 use crate::store::sources::StoredSource;
@@ -119,20 +120,25 @@ impl Draft {
         }
     }
 
-    /// Puts the caller's facts to the gate, and runs the rules unless they have read this text before.
+    /// Puts the caller's facts to the gate, and adds the rules' unless they have read this text before.
     pub(super) fn read(&mut self, brain: &Brain) {
         let document = self.document(&brain.settings);
         let gate = Gate::new(&document, &brain.vocabulary);
         let (mut claims, mut rejected) = (Vec::new(), Vec::new());
+        let has_news = self.known.is_none() || !self.proposed.is_empty();
+        let mut ruled = if has_news { extract(&document, &brain.vocabulary) } else { Vec::new() };
         for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
-            let proposed = proposed.as_ref().map_err(Error::to_string);
-            match proposed.and_then(|proposed| gate.judge(proposed).map_err(|rejection| rejection.to_string())) {
-                Ok(claim) => claims.push(claim),
+            let judged = proposed.as_ref().map_err(Error::to_string).and_then(|proposed| {
+                let claim = gate.judge(proposed).map_err(|rejection| rejection.to_string())?;
+                Ok(absorb(claim, proposed, &mut ruled))
+            });
+            match judged {
+                Ok(claim) => claims.push(with_items_account(claim, &self.metadata)),
                 Err(reason) => rejected.push(RejectedFact { index, reason }),
             }
         }
         if self.known.is_none() {
-            claims.extend(extract(&document, &brain.vocabulary));
+            claims.extend(ruled);
         }
         (self.claims, self.rejected) = (claims, rejected);
     }

@@ -323,7 +323,7 @@ fn is_same_reading(new: &Statement, stored: &Statement) -> bool {
         && ours.span.start < theirs.span.end
         && theirs.span.start < ours.span.end
         && (ours.period.is_none() || ours.period == theirs.period)
-        && (ours.predicate.is_stated_by_topic() || new.value_key() == stored.value_key())
+        && (ours.predicate.is_worded_freely() || new.value_key() == stored.value_key())
 }
 
 fn searchable_text(statement: &Statement) -> String {

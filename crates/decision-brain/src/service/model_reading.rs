@@ -13,6 +13,7 @@ use crate::fact::Claim;
 use crate::gate::Gate;
 use crate::item::ModelFacts;
 use crate::model::extraction::{self, Proposals};
+use crate::overlap::{repeats, with_items_account};
 use crate::passage::split;
 
 const ITEMS_AT_ONCE: usize = 4;
@@ -97,8 +98,8 @@ impl Pass<'_> {
                 }
             }
         }
-        claims.retain(|new| !draft.claims.iter().any(|known| extraction::repeats(new, known)));
-        draft.claims.extend(claims);
+        claims.retain(|new| !draft.claims.iter().any(|known| repeats(new, known)));
+        draft.claims.extend(claims.into_iter().map(|claim| with_items_account(claim, &draft.metadata)));
         draft.read_by_model = passages[..next].last().map_or(0, |passage| passage.span.end);
         (draft.model_facts, draft.model_failure) = (Some(counts), failure);
         draft

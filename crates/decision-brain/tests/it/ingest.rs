@@ -10,6 +10,8 @@ on_both_back_ends!(
     a_bad_item_fails_alone,
     the_gate_rejects_invented_quotes_and_numbers,
     sending_an_item_again_adds_only_new_facts,
+    what_the_caller_and_the_rules_both_read_is_one_fact,
+    a_callers_fact_is_in_the_voice_of_its_items_account,
     an_edit_changes_only_that_notes_facts,
     relative_dates_are_read_against_the_items_own,
     every_quote_is_its_sources_text_at_its_span,
@@ -78,6 +80,38 @@ async fn sending_an_item_again_adds_only_new_facts(store: TestStore) {
         );
     }
     assert_eq!(company.numbers(json!({})).await, [18.0, 900.0]);
+}
+
+fn objection(subject: &str, quote: &str) -> Value {
+    let value = json!({"text": "too dear"});
+    json!({"subject": subject, "subject_type": "company", "predicate": "objection:price", "value": value, "verbatim_quote": quote})
+}
+
+async fn what_the_caller_and_the_rules_both_read_is_one_fact(store: TestStore) {
+    let company = Company::open(store).await;
+    let mut plan = note("a", "2026-04-01", "Revenue in March was $1.2M. Runway drops to 9 months once we hire.");
+    let value = json!({"number": 1_200_000, "unit": "USD"});
+    let revenue = json!({"subject": "we", "subject_type": "venture", "predicate": "metric:revenue", "value": value, "verbatim_quote": "was $1.2M"});
+    plan["facts"] = json!([revenue, runway(9, "Runway drops to 9 months")]);
+    let mut reply = mail("Acme", "2026-03-02", "It is too expensive for us.");
+    reply["facts"] = json!([objection("Acme", "too expensive")]);
+    for added in [[2, 1], [0, 0]] {
+        assert_eq!(column(&company.ingest([plan.clone(), reply.clone()]).await, "/facts_added"), added);
+    }
+    let facts = company.list("query_facts", json!({})).await;
+    assert_eq!([&facts[0]["period"], &facts[1]["modality"], &facts[2]["account"]], ["2026-03", "conditional", "Acme"]);
+}
+
+async fn a_callers_fact_is_in_the_voice_of_its_items_account(store: TestStore) {
+    let company = Company::open(store).await;
+    let mails = [("Acme", "2026-03-02"), ("Acme", "2026-03-09"), ("Bolt", "2026-03-09")].map(|(account, day)| {
+        let mut item = mail(account, day, "Das ist uns zu teuer.");
+        item["facts"] = json!([objection(account, "zu teuer")]);
+        item
+    });
+    company.ingest(mails).await;
+    let signal = &company.list("query_signals", json!({})).await[0];
+    assert_eq!([&signal["fact_count"], &signal["voices"]], [3, 2]);
 }
 
 async fn an_edit_changes_only_that_notes_facts(store: TestStore) {

@@ -1,0 +1,57 @@
+//! Makes one claim of what two extractors read in the same words, so that it is one fact and one voice.
+
+use serde_json::{Map, Value as Json};
+
+use crate::fact::{Claim, NO_CURRENCY, ProposedFact, SubjectType, Value};
+use crate::names::normal_form;
+
+/// Whether `new` only words again what `known` read in the same place.
+pub(crate) fn repeats(new: &Claim, known: &Claim) -> bool {
+    let is_same_value = match (&new.value, &known.value) {
+        (Value::Quantity(new), Value::Quantity(known)) => {
+            (new.number, new.max) == (known.number, known.max) && (new.unit == known.unit || known.unit == NO_CURRENCY)
+        }
+        _ => new.predicate.is_worded_freely() || new.value.normal_form() == known.value.normal_form(),
+    };
+    new.predicate == known.predicate
+        && new.span.start < known.span.end
+        && known.span.start < new.span.end
+        && (new.period.is_none() || known.period.is_none() || new.period == known.period)
+        && is_same_value
+}
+
+/// The caller's claim in place of the one in `ruled` that it repeats, from which it takes what the caller left out.
+pub(crate) fn absorb(mut claim: Claim, proposed: &ProposedFact, ruled: &mut Vec<Claim>) -> Claim {
+    let is_other_voice = |known: &Claim| {
+        let company = Some(&claim.subject).filter(|_| claim.subject_type == SubjectType::Company);
+        let voice = claim.account.as_ref().or(company.filter(|_| claim.predicate.is_stated_by_topic()));
+        voice.zip(known.account.as_ref()).is_some_and(|(one, other)| normal_form(one) != normal_form(other))
+    };
+    let repeated = ruled.iter().enumerate().filter(|(_, known)| repeats(&claim, known) && !is_other_voice(known));
+    let closest = repeated.min_by_key(|(_, known)| normal_form(&known.subject) != normal_form(&claim.subject));
+    let Some(known) = closest.map(|(index, _)| index).map(|index| ruled.remove(index)) else { return claim };
+    if proposed.modality.is_none() && claim.condition.is_none() {
+        (claim.modality, claim.condition) = (known.modality, known.condition);
+    }
+    Claim {
+        period: claim.period.or(known.period),
+        evidence_tier: proposed.evidence_tier.unwrap_or(known.evidence_tier),
+        confidence: proposed.confidence.unwrap_or(known.confidence.max(claim.confidence)),
+        speaker: claim.speaker.or(known.speaker),
+        account: claim.account.or(known.account),
+        ..claim
+    }
+}
+
+/// Gives the item's account to a claim that names none, if it is of a kind that an account voices or is about it.
+pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> Claim {
+    let is_voiced =
+        matches!(claim.predicate.family(), "objection" | "pain" | "buying_signal" | "competitor" | "commitment");
+    let account = metadata
+        .get("account")
+        .and_then(Json::as_str)
+        .map(str::trim)
+        .filter(|name| (1..=200).contains(&name.chars().count()));
+    let account = account.filter(|account| is_voiced || normal_form(account) == normal_form(&claim.subject));
+    Claim { account: claim.account.or(account.map(str::to_owned)), ..claim }
+}
