@@ -50,6 +50,8 @@ pub mod roles;
 mod server;
 mod service;
 mod settings;
+#[cfg(feature = "web")]
+mod snippet;
 mod store;
 mod tools;
 mod vocabulary;

@@ -83,6 +83,9 @@ impl Conditions {
 pub(crate) enum Predicates {
     Exactly(String),
     StartingWith(String),
+    /// All but the metrics.
+    #[cfg(feature = "web")]
+    Spoken,
 }
 
 impl Predicates {
@@ -99,6 +102,8 @@ impl Predicates {
         match self {
             Self::Exactly(name) => conditions.add_with(&format!("{column} = ?"), Some(name)),
             Self::StartingWith(prefix) => conditions.add_prefix(column, prefix),
+            #[cfg(feature = "web")]
+            Self::Spoken => conditions.add(format!("substr({column}, 1, 7) <> 'metric:'")),
         }
     }
 }

@@ -9,6 +9,7 @@ use mcp_core::cli::output;
 use mcp_core::{Error, Result};
 
 use super::Invocation;
+use super::show::from_here;
 use crate::brief::wording::counted;
 use crate::files::{DateOrder, DecimalMark, ReadOptions};
 use crate::{IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
@@ -67,6 +68,11 @@ impl Files {
             output::json(&outcome);
         } else {
             report(&outcome);
+            if brain.settings.venture().is_none() && outcome.items.ingested > 0 {
+                output::note(
+                    "note: give --venture NAME, so that what is said of your company by name counts as its own.",
+                );
+            }
         }
         let is_unfinished = outcome.items.results.iter().any(|result| result.model_failure.is_some());
         Ok(ExitCode::from(match outcome.items.failed {
@@ -123,12 +129,4 @@ fn report(IngestedPaths { items, skipped }: &IngestedPaths) {
         let count = counted(skipped.len(), "file");
         output::line(format_args!("Passed over {count} in other formats, such as {}.", from_here(first)));
     }
-}
-
-/// The text with a path at its start given from the working folder, if it lies below that.
-fn from_here(text: &str) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let below =
-        text.strip_prefix(&*here.to_string_lossy()).and_then(|rest| rest.strip_prefix(std::path::MAIN_SEPARATOR));
-    below.filter(|_| here.is_absolute()).unwrap_or(text).to_owned()
 }

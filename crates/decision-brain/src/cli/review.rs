@@ -21,9 +21,10 @@ impl Review {
         let Some(id) = self.id else {
             let inbox = brain.inbox(&caller).await?;
             if context.json() {
-                output::json(&inbox)
+                output::json(&inbox);
             } else {
-                show::inbox(&inbox)
+                show::inbox(&inbox);
+                show::next_steps(&inbox);
             }
             return Ok(ExitCode::SUCCESS);
         };

@@ -4,7 +4,8 @@ use mcp_core::cli::output;
 use mcp_core::page::Paging;
 use uuid::Uuid;
 
-use crate::brief::wording::{capitalised, date, shortened, unescaped, without_markup};
+use crate::brief::wording::{capitalised, date, shortened, unescaped};
+use crate::snippet::snippet;
 use crate::{Brief, Contradiction, Decision, Inbox};
 
 const LINE_WIDTH: usize = 100;
@@ -27,13 +28,12 @@ pub(super) fn brief(brief: &Brief) {
     }
     output::line(format_args!("Confidence: {:.2}\n", brief.confidence));
     for citation in &brief.citations {
-        let (day, quote) =
-            (citation.valid_at.date_naive(), shortened(&without_markup(&citation.quote), QUOTE_CHARACTERS));
+        let (day, quote) = (citation.valid_at.date_naive(), snippet(&citation.quote, QUOTE_CHARACTERS));
         let place = match citation.fact {
             Some(_) => format!("“{quote}”"),
             None => format!("characters {} to {}", citation.span.start, citation.span.end),
         };
-        paragraph("", &format!("[{}] {}, {day}: {place}", citation.marker, citation.source_ref));
+        paragraph("", &format!("[{}] {}, {day}: {place}", citation.marker, from_here(&citation.source_ref)));
     }
 }
 
@@ -58,9 +58,21 @@ pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files }: &I
     conflicts.contradictions.iter().for_each(contradiction);
     if !unread_files.is_empty() {
         output::line(format_args!("{}Not read from the watched folder", if sections > 0 { "\n" } else { "" }));
-        unread_files.iter().for_each(|file| paragraph("  ", &format!("- {}: {}", file.path, file.reason)));
+        unread_files.iter().for_each(|file| paragraph("  ", &format!("- {}: {}", from_here(&file.path), file.reason)));
     } else if sections == 0 {
         output::line("Nothing is pending, in conflict, or in need of another look.");
+    }
+}
+
+/// How to act on what [`inbox`] listed.
+pub(super) fn next_steps(Inbox { pending, needs_review, conflicts, .. }: &Inbox) {
+    if !pending.decisions.is_empty() {
+        output::line("\n`decision-brain review ID` shows a brief, and `approve ID` or `reject ID` decides it.");
+    }
+    if !needs_review.decisions.is_empty() || !conflicts.contradictions.is_empty() {
+        output::line(
+            "\nTo rule on a conflict or amend a decision, open the pages: `decision-brain serve --http 8080`.",
+        );
     }
 }
 
@@ -90,7 +102,10 @@ fn headline(decision: &Decision) {
 fn contradiction(contradiction: &Contradiction) {
     paragraph("  ", &contradiction.reason);
     for fact in contradiction.sides.iter().filter_map(|side| side.facts.first()) {
-        paragraph("    ", &format!("- {}: “{}”", fact.source_ref, shortened(&fact.verbatim_quote, QUOTE_CHARACTERS)));
+        paragraph(
+            "    ",
+            &format!("- {}: “{}”", from_here(&fact.source_ref), snippet(&fact.verbatim_quote, QUOTE_CHARACTERS)),
+        );
     }
 }
 
@@ -108,4 +123,12 @@ pub(super) fn paragraph(indent: &str, text: &str) {
         line.extend([word, " "]);
     }
     output::line(line.trim_end());
+}
+
+/// The text with a path at its start given from the working folder, if it lies below that.
+pub(super) fn from_here(text: &str) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let below =
+        text.strip_prefix(&*here.to_string_lossy()).and_then(|rest| rest.strip_prefix(std::path::MAIN_SEPARATOR));
+    below.filter(|_| here.is_absolute()).unwrap_or(text).to_owned()
 }

@@ -10,11 +10,13 @@ use uuid::Uuid;
 use super::draft::Draft;
 use super::intake::Intake;
 use super::{Brain, CORRECT, require_text, source_label};
+use crate::brief::wording::{short_name, shortened};
 use crate::codes::{FACT_NOT_FOUND, FACT_WITHDRAWN};
 use crate::document::SourceType;
 use crate::fact::{Fact, Modality, ProposedFact, SubjectType, Value};
 use crate::gate::Gate;
 use crate::item::Item;
+use crate::key::key_of;
 use crate::reconcile::{Fate, Statement};
 use crate::store::{facts, rulings, sources};
 
@@ -164,16 +166,22 @@ impl Brain {
         right.verbatim_quote = format!("The right {label}{period} of {} is {}{condition}.", right.subject, right.value);
         let body = format!("{}\n\nThis corrects a fact from {}. {reason}", right.verbatim_quote, wrong.fact.source_ref);
         let source_type = if wrong.is_research() { SourceType::Research } else { SourceType::Note };
-        let item = Item::new(source_type, format!("correction/{}", wrong.fact.id), body)
-            .dated(wrong.fact.valid_at.to_rfc3339());
-        let mut draft = Draft::new(0, item, now())?;
+        let corrected = sources::by_numbers(transaction, &[wrong.source]).await?.pop();
+        let first_corrected = corrected.and_then(|source| source.corrects);
+        let name = match first_corrected {
+            Some(_) => wrong.fact.source_ref.clone(),
+            None => format!("correction to {}", shortened(short_name(&wrong.fact.source_ref), 200)),
+        };
+        let mut draft =
+            Draft::new(0, Item::new(source_type, name, body).dated(wrong.fact.valid_at.to_rfc3339()), now())?;
+        // Two corrections to one source have the same name and date, yet neither is a version of the other.
+        draft.origin = key_of(&["correction", &wrong.fact.id.to_string()]);
         let claim =
             Gate::new(&draft.document(&self.settings), &self.vocabulary).judge(&right).map_err(|rejection| {
                 let message = format!("The corrected fact is not valid: {rejection}.");
                 Error::new(mcp_core::codes::INVALID_ARGUMENT, message, "Put the fields right, and call again.")
             })?;
-        let corrected = sources::by_numbers(transaction, &[wrong.source]).await?.pop();
-        draft.corrects = corrected.and_then(|source| source.corrects).or(Some(wrong.origin));
+        draft.corrects = first_corrected.or(Some(wrong.origin));
         draft.claims.push(claim);
         Ok(draft)
     }

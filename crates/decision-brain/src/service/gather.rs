@@ -24,6 +24,9 @@ use crate::store::{lanes, sources};
 const MAX_FINDINGS: usize = 4;
 const PASSAGES_WEIGHED: usize = 60;
 const PASSAGES_READ: usize = 16;
+const MAX_FIGURES_LISTED: usize = 2000;
+/// What shows whether the company can afford something, the most telling first.
+const MEANS: [&str; 5] = ["runway:months", "metric:burn", "metric:cash", "metric:profit", "metric:revenue"];
 
 impl Brain {
     pub(super) async fn gather(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<Evidence> {
@@ -122,11 +125,13 @@ impl Brain {
             self.search_facts(&Query::new(FACTS, question.search_text()).best(5), &FactFilter::standing(as_of)).await?;
         let numbers: Vec<_> = ranking.hits.iter().filter(|hit| hit.coverage >= 0.5).map(|hit| hit.id).collect();
         let statements = facts::by_numbers(&mut self.store.read().await?, &numbers).await?;
-        let money = ["runway:months", "metric:burn"]
-            .into_iter()
-            .filter(|_| question.spends_money())
-            .filter_map(|name| name.parse().ok());
-        Ok(money.chain(statements.into_iter().map(|statement| statement.fact.predicate).take(2)).collect())
+        let mut money = Vec::new();
+        if question.spends_money() {
+            let on_record = lanes::series(&mut self.store.read().await?, &[VENTURE], MAX_FIGURES_LISTED).await?;
+            let stored = |name: &&str| on_record.iter().map(|(_, predicate)| predicate).find(|it| it.as_str() == *name);
+            money.extend(MEANS.iter().filter_map(stored).take(2).cloned());
+        }
+        Ok(money.into_iter().chain(statements.into_iter().map(|statement| statement.fact.predicate).take(2)).collect())
     }
 
     /// The passages that bear on the question. `sought` names what no fact was found for.

@@ -105,10 +105,43 @@ struct Place {
 impl Brain {
     /// Lists signals, the strongest first.
     pub async fn query_signals(&self, caller: &Caller, request: QuerySignals) -> Result<Signals> {
+        self.signals_among(caller, request, None).await
+    }
+
+    /// The ladder's page: how many signals stand on each rung, and a page of them.
+    ///
+    /// It has metrics only when they are asked for, since each figure that two updates repeat is a signal.
+    #[cfg(feature = "web")]
+    pub(crate) async fn ladder(
+        &self,
+        caller: &Caller,
+        request: QuerySignals,
+    ) -> Result<(Vec<(SignalStatus, u64)>, Signals)> {
+        let predicates = self.signal_predicates(&request).or(Some(Predicates::Spoken));
+        let page = self.signals_among(caller, request, predicates.clone()).await?;
+        let (connection, mut rungs) = (&mut self.store.snapshot().await?, Vec::new());
+        for &status in SignalStatus::ALL {
+            let filter = SignalFilter { predicates: predicates.clone(), status: Some((status, self.settings.ladder)) };
+            rungs.push((status, signals::count(connection, &filter).await?));
+        }
+        Ok((rungs, page))
+    }
+
+    fn signal_predicates(&self, request: &QuerySignals) -> Option<Predicates> {
+        request.signal_type.as_deref().map(|name| Predicates::named(&self.stored_spelling(name)))
+    }
+
+    /// `by_default` applies if the request names no type.
+    async fn signals_among(
+        &self,
+        caller: &Caller,
+        request: QuerySignals,
+        by_default: Option<Predicates>,
+    ) -> Result<Signals> {
         caller.require(READ)?;
         let request = validated(request)?;
         let filter = SignalFilter {
-            predicates: request.signal_type.as_deref().map(|name| Predicates::named(&self.stored_spelling(name))),
+            predicates: self.signal_predicates(&request).or(by_default),
             status: request.status.map(|status| (status, self.settings.ladder)),
         };
         let (connection, limit) = (&mut self.store.snapshot().await?, request.limit.get());
@@ -136,23 +169,6 @@ impl Brain {
         let (signals, paging) =
             listing.page(rows, limit, signals::count(connection, &filter).await?, |_| Place { last, ..place });
         Ok(Signals { signals, paging })
-    }
-
-    /// How many signals, of a predicate or family or of all, stand on each rung.
-    #[cfg(feature = "web")]
-    pub(crate) async fn signals_by_rung(
-        &self,
-        caller: &Caller,
-        signal_type: Option<&str>,
-    ) -> Result<Vec<(SignalStatus, u64)>> {
-        caller.require(READ)?;
-        let (connection, mut rungs) = (&mut self.store.snapshot().await?, Vec::new());
-        for &status in SignalStatus::ALL {
-            let predicates = signal_type.map(|name| Predicates::named(&self.stored_spelling(name)));
-            let filter = SignalFilter { predicates, status: Some((status, self.settings.ladder)) };
-            rungs.push((status, signals::count(connection, &filter).await?));
-        }
-        Ok(rungs)
     }
 
     async fn describe_signal(&self, connection: &mut Connection, signal: &StoredSignal) -> Result<Signal> {

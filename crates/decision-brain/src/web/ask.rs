@@ -26,12 +26,14 @@ const EXAMPLES: [&str; 4] = [
 pub(super) struct Start {
     #[serde(default)]
     question: String,
+    #[serde(default)]
+    proposal: String,
 }
 
 #[derive(Template)]
 #[template(path = "ask.html")]
 struct Content {
-    question: String,
+    start: Start,
     examples: &'static [&'static str],
     recent: Vec<Decision>,
 }
@@ -39,7 +41,7 @@ struct Content {
 pub(super) async fn form(State(brain): State<Brain>, visit: Visit, Fields(start): Fields<Start>) -> Result<Page> {
     let latest = QueryDecisions { limit: Limit::new(6), ..QueryDecisions::default() };
     let recent = brain.query_decisions(&visit.caller, latest).await?.decisions;
-    Ok(visit.page("Ask", &Content { question: start.question, examples: &EXAMPLES, recent }))
+    Ok(visit.page("Ask", &Content { start, examples: &EXAMPLES, recent }))
 }
 
 pub(super) async fn submit(State(brain): State<Brain>, visit: Visit, Fields(request): Fields<Ask>) -> Result<Response> {

@@ -13,7 +13,9 @@ const RIGHT: f64 = 408.0;
 const TOP: f64 = 10.0;
 const BOTTOM: f64 = 144.0;
 /// The room that a date below the plot needs.
-const DATE_WIDTH: f64 = 84.0;
+const DATE_WIDTH: f64 = 80.0;
+/// A date that is centred further right would touch the edge of its card.
+const LAST_DATE: f64 = 392.0;
 
 pub(super) struct Chart {
     pub title: String,
@@ -122,7 +124,7 @@ fn dates(all: impl DoubleEndedIterator<Item = (f64, String)>) -> Vec<Tick> {
     let mut ticks: Vec<Tick> = Vec::new();
     for (at, label) in all.rev() {
         if ticks.last().is_none_or(|later| later.at - at >= DATE_WIDTH && later.label != label) {
-            ticks.push(Tick { at, label });
+            ticks.push(Tick { at: at.min(LAST_DATE), label });
         }
     }
     ticks

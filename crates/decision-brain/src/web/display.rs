@@ -8,8 +8,9 @@ use crate::document::SourceType;
 use crate::fact::{Fact, Modality, Period, Predicate, SubjectType};
 use crate::service::Brain;
 use crate::service::contradictions::Contradiction;
+use crate::snippet::snippet;
 
-pub(super) use crate::brief::wording::{capitalised, short_name, shortened};
+pub(super) use crate::brief::wording::{capitalised, short_name, shortened, without_markup};
 
 /// "1 fact", "3 facts". Templates hand numbers over by reference, and counts come in several widths.
 pub(super) fn counted(count: impl std::fmt::Display, noun: &str) -> String {
@@ -22,13 +23,9 @@ pub(super) fn day(moment: &DateTime<Utc>) -> String {
     moment.format("%-d %b %Y").to_string()
 }
 
-/// A quote on one line. A table's row is given as its cells.
 pub(super) fn quote(text: &str) -> String {
     const MAX_CHARACTERS: usize = 420;
-    let row = text.strip_prefix('|').filter(|row| !row.contains('\n'));
-    let cells =
-        row.map(|row| row.split('|').map(str::trim).filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join(" · "));
-    shortened(cells.as_deref().unwrap_or(text), MAX_CHARACTERS)
+    snippet(text, MAX_CHARACTERS)
 }
 
 impl Brain {

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use crate::snippet::without_hashes;
+
 /// Some text as three pieces: before the highlight, inside it, and after it.
 pub(super) type Marked<'a> = [&'a str; 3];
 
@@ -42,15 +44,18 @@ pub(super) fn blocks(text: &str, highlight: Range<usize>) -> Vec<Block<'_>> {
         };
         match kind_of(&text[lines[0].clone()]) {
             _ if whole.is_empty() => None,
-            Kind::Heading => Some(Block::Heading(marked(whole))),
+            Kind::Heading => {
+                Some(Block::Heading(marked(whole.end - without_hashes(&text[whole.clone()]).len()..whole.end)))
+            }
             Kind::Text => Some(Block::Text(marked(whole))),
             Kind::Row => Some(Block::Table(lines.iter().filter(|line| !is_rule(line)).map(cells).collect())),
         }
     };
-    lines
-        .chunk_by(|above, below| kind_of(&text[above.clone()]) == kind_of(&text[below.clone()]))
-        .filter_map(block)
-        .collect()
+    let is_one_block = |above: &Range<usize>, below: &Range<usize>| {
+        let kind = kind_of(&text[above.clone()]);
+        kind != Kind::Heading && kind == kind_of(&text[below.clone()])
+    };
+    lines.chunk_by(is_one_block).filter_map(block).collect()
 }
 
 fn kind_of(line: &str) -> Kind {
@@ -91,7 +96,7 @@ mod tests {
         let text = "# Café\n\n| A | B\\|C |\n| --- | --- |\n| Cash | $5 |\n\n#1 so far";
         let highlight = text.find("sh |").unwrap()..text.find(" so").unwrap();
         let table = vec![vec![["A", "", ""], ["B\\|C", "", ""]], vec![["Ca", "sh", ""], ["", "$5", ""]]];
-        let expected = [Block::Heading(["# Café", "", ""]), Block::Table(table), Block::Text(["", "#1", " so far"])];
+        let expected = [Block::Heading(["Café", "", ""]), Block::Table(table), Block::Text(["", "#1", " so far"])];
         assert_eq!(blocks(text, highlight), expected);
     }
 

@@ -29,11 +29,10 @@ pub(super) async fn ladder(
     visit: Visit,
     Fields(request): Fields<QuerySignals>,
 ) -> Result<Page> {
-    let rungs = brain.signals_by_rung(&visit.caller, request.signal_type.as_deref()).await?;
+    let (rungs, page) = brain.ladder(&visit.caller, request.clone()).await?;
     let mut families: Vec<_> = brain.vocabulary.predicates().map(|predicate| predicate.family()).collect();
     families.sort_unstable();
     families.dedup();
-    let page = brain.query_signals(&visit.caller, request.clone()).await?;
     Ok(visit.page("Signals", &Content { visit: &visit, ladder: brain.settings.ladder, request, rungs, families, page }))
 }
 

@@ -18,6 +18,7 @@ on_both_back_ends!(
     only_proposals_stand_in_the_inbox,
     a_decision_needs_review_when_its_evidence_changes,
     an_edit_elsewhere_in_a_source_is_no_news,
+    a_company_with_no_runway_is_shown_its_profit_before_it_spends,
     past_decisions_are_precedents,
     each_role_does_only_its_part,
 );
@@ -173,6 +174,13 @@ async fn an_edit_elsewhere_in_a_source_is_no_news(store: TestStore) {
     assert_eq!(company.decision(&id).await["needs_review"], false);
     company.ingest([note("update", "2026-03-02", "Hello.")]).await;
     assert_eq!(company.decision(&id).await["needs_review"], true);
+}
+
+async fn a_company_with_no_runway_is_shown_its_profit_before_it_spends(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([note("a", "2026-03-02", "Profit in February was $6,000.")]).await;
+    let brief = company.brief("Can we afford to hire a developer?", "2026-03-10").await;
+    assert_eq!(brief["citations"][0]["fact"]["predicate"], "metric:profit");
 }
 
 async fn past_decisions_are_precedents(store: TestStore) {

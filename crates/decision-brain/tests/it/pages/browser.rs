@@ -38,7 +38,7 @@ async fn a_founder_uploads_asks_decides_and_is_told_when_the_evidence_changes() 
     browser.audit("upload").await;
 
     browser.click_on("Ask a question").await;
-    browser.fill("textarea[name=question]", "What is our runway?").await;
+    browser.fill("input.question", "What is our runway?").await;
     browser.fill("[name=proposal]", "Put off fundraising").await;
     browser.click("main .primary").await;
     browser.see("#answer", "18 months").await;
@@ -114,6 +114,8 @@ async fn figures_are_charted_and_can_be_corrected_at_their_quote() {
     browser.see(".toast", "Corrected to $42,100").await;
 
     browser.click_on("Signals").await;
+    browser.click_on("Show the metrics").await;
+    browser.see(".signals", "Revenue").await;
     browser.click("#candidate").await;
     browser.see(".rung[aria-current]", "Candidate").await;
     browser.click(".signals summary").await;
