@@ -43,7 +43,7 @@ impl LocalExecutor {
             Job::Mcp { server, tool, arguments } => {
                 mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
             }
-            Job::Agent { agent, prompt, output_schema, budget_usd } => {
+            Job::Agent { agent, prompt, output_schema, budget_usd, .. } => {
                 let question =
                     Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd, memory: None };
                 agent::ask(question, prompt, self.program.as_deref(), step, context).await

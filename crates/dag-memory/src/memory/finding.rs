@@ -162,13 +162,13 @@ impl MemoryBank {
         Ok(Recalled { stage, memories, recent_runs, paging })
     }
 
-    /// Up to `limit` memories for the prompt of a stage whose work `task` describes: by turns the most relevant and the
-    /// stage's own newest. Those of a rejected run are left out, unless they were confirmed elsewhere, and what they
-    /// superseded counts again.
+    /// Up to `limit` memories for the prompt of a stage: by turns the most relevant to each of `subjects`, such as an
+    /// error and the task, and the stage's own newest. Those of a rejected run are left out, unless they were confirmed
+    /// elsewhere, and what they superseded counts again.
     pub async fn for_prompt(
         &self,
         caller: &Caller,
-        task: &str,
+        subjects: &[&str],
         pipeline: &str,
         stage: &str,
         limit: usize,
@@ -176,16 +176,22 @@ impl MemoryBank {
         caller.require(READ)?;
         let project = self.project_of(caller);
         let trusted = |pipeline, stage| Filter { without_rejected: true, ..Filter::of_stage(project, pipeline, stage) };
-        // A later round's prompt ends with the error that the agent has to mend.
-        let task = excerpt::both_ends(task, MAX_QUERY_CHARS - "……\n".len());
-        let query = Query::new(self.scope_of(caller), task).best(limit);
-        let relevant = self.ranking(caller, &query, &trusted(None, None)).await?.hits;
+        let mut lists: Vec<Vec<i64>> = Vec::new();
+        for subject in subjects {
+            let text = excerpt::both_ends(subject, MAX_QUERY_CHARS - "……\n".len());
+            let query = Query::new(self.scope_of(caller), text).best(limit);
+            let hits = self.ranking(caller, &query, &trusted(None, None)).await?.hits;
+            lists.push(hits.iter().map(|hit| hit.id).collect());
+        }
         let mut connection = self.store.read().await?;
         let own = store::newest(&mut connection, &trusted(Some(pipeline), Some(stage)), i64::MAX, limit).await?;
-        let turns = 0..relevant.len().max(own.len());
+        lists.push(own.iter().map(|memory| memory.id).collect());
+        let turns = 0..lists.iter().map(Vec::len).max().unwrap_or_default();
         let mut ids = Vec::new();
-        for id in turns.flat_map(|turn| [relevant.get(turn).map(|hit| hit.id), own.get(turn).map(|memory| memory.id)]) {
-            ids.extend(id.filter(|id| ids.len() < limit && !ids.contains(id)));
+        for &id in turns.flat_map(|turn| lists.iter().filter_map(move |list| list.get(turn))) {
+            if ids.len() < limit && !ids.contains(&id) {
+                ids.push(id);
+            }
         }
         store::by_ids(&mut connection, project, &ids).await
     }

@@ -25,9 +25,9 @@ impl<'a> Learning<'a> {
         Self { bank, caller: Caller::named(stage, "agent").in_project(&run.project), run, stage }
     }
 
-    /// What to add to `prompt`, and the ids of the memories in it.
-    pub(super) async fn notes_for(&self, prompt: &str) -> Result<Option<(String, Vec<i64>)>> {
-        let memories = self.bank.for_prompt(&self.caller, prompt, &self.run.pipeline, self.stage, MOST_NOTES).await?;
+    /// What to add to a prompt on these subjects, and the ids of the memories in it.
+    pub(super) async fn notes_for(&self, subjects: &[&str]) -> Result<Option<(String, Vec<i64>)>> {
+        let memories = self.bank.for_prompt(&self.caller, subjects, &self.run.pipeline, self.stage, MOST_NOTES).await?;
         let own_stage = RecallStage { pipeline: Some(self.run.pipeline.clone()), ..RecallStage::default() };
         let runs = self.bank.recall_stage(&self.caller, own_stage).await?.recent_runs;
         let earlier = runs.iter().filter(|run| run.run_id != self.run.id);

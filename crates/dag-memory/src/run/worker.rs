@@ -66,9 +66,11 @@ impl Worker {
 
     async fn execute(&self, start: &Start, mut step: Step) -> Outcome {
         let mut warnings = Vec::new();
-        if let Job::Agent { agent, prompt, output_schema, .. } = &mut step.job {
+        if let Job::Agent { agent, prompt, to_mend, output_schema, .. } = &mut step.job {
+            // In a long prompt, the few words of an error would count for nothing.
+            let subjects = Vec::from_iter(to_mend.as_deref().into_iter().chain([prompt.as_str()]));
             let notes = match agent.memory {
-                true => Learning::new(&self.runner, &self.run, &step.stage).notes_for(prompt).await,
+                true => Learning::new(&self.runner, &self.run, &step.stage).notes_for(&subjects).await,
                 false => Ok(None),
             };
             let unread = |error: mcp_core::Error| {

@@ -50,6 +50,8 @@ pub enum Job {
         agent: Agent,
         /// What to ask.
         prompt: String,
+        /// What the check printed in the last round. The prompt quotes it.
+        to_mend: Option<String>,
         /// What the answer must fit. The scheduler checks that it does.
         output_schema: Option<Value>,
         /// What is left of the run's budget.

@@ -239,6 +239,7 @@ impl Scheduler {
                 agent: agent.clone(),
                 budget_usd: self.share_of_budget()?,
                 prompt: render("prompt", prompt)? + &what_went_before(stage, task),
+                to_mend: task.feedback.clone(),
                 output_schema: stage.output_schema.as_ref().map(|schema| schema.json.clone()),
             },
             (Phase::Work, Action::Mcp { server, tool, arguments }) => Job::Mcp {

@@ -197,7 +197,7 @@ async fn a_prompt_gets_what_is_relevant_and_what_its_stage_learned(store: TestSt
     tools.add("Lunch is at noon").await;
     let in_stage = tools.bank().with_origin(Origin::new("fix", "test", "run-1"));
     in_stage.add(&owner, AddMemory::new("Start Docker first")).await.unwrap();
-    let given = tools.bank().for_prompt(&owner, "Mend the parser", "fix", "test", 5).await.unwrap();
+    let given = tools.bank().for_prompt(&owner, &["Mend the parser"], "fix", "test", 5).await.unwrap();
     assert_eq!(Vec::from_iter(given.iter().map(|memory| memory.id)), [1, 3]);
     assert_eq!(tools.bank().added_by_run(&owner, "run-1").await.unwrap()[0].source_stage, "test");
 }
