@@ -30,6 +30,8 @@ named_enum! {
 pub(crate) struct Document<'a> {
     /// The stored text, which spans count in.
     pub text: &'a str,
+    /// Its `source_ref`.
+    pub name: &'a str,
     pub source_type: SourceType,
     /// The day against which "last month" and "Q3" are read.
     pub date: NaiveDate,

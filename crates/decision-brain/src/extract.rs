@@ -10,6 +10,7 @@ mod cases;
 mod cell;
 mod figure;
 mod finding;
+mod hint;
 mod label;
 mod mood;
 mod outline;
@@ -98,9 +99,12 @@ fn read_sentences<'a>(
 
 fn read_sentence(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
     scene.follow(sentence);
-    if !mentions.is_empty() && !scene.section.is_example {
-        figure::read(scene, sentence, mentions, found);
-        remark::read(scene, sentence, mentions, found);
-        relation::read(scene, sentence, mentions, found);
+    if scene.section.is_example {
+        return;
     }
+    if !mentions.is_empty() {
+        figure::read(scene, sentence, mentions, found);
+    }
+    remark::read(scene, sentence, mentions, found);
+    relation::read(scene, sentence, mentions, found);
 }

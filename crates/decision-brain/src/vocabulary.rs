@@ -8,16 +8,17 @@ use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-pub(crate) use file::Cues;
+pub(crate) use file::{Cues, Hint};
 use file::{Declarations, Declared};
 use mention::CueIndex;
 pub(crate) use mention::{Mention, Role};
 
 use crate::fact::Predicate;
 
-const BUILT_IN: [&str; 3] = [
+const BUILT_IN: [&str; 4] = [
     include_str!("vocabulary/figures.toml"),
     include_str!("vocabulary/customers.toml"),
+    include_str!("vocabulary/hints.toml"),
     include_str!("vocabulary/company.toml"),
 ];
 const DEFAULT_TOLERANCE: f64 = 0.2;
@@ -122,6 +123,8 @@ pub(crate) struct Entry {
     pub counts_in_questions: bool,
     pub stances: Cues,
     pub unless: Cues,
+    pub hints: Vec<Hint>,
+    pub hints_unless: Cues,
     pub values: Cues,
     declared: Declared,
 }
@@ -194,6 +197,10 @@ impl Vocabulary {
         self.0.entries.iter().find(|entry| entry.predicate == *predicate)
     }
 
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.0.entries
+    }
+
     fn compile(declarations: Declarations) -> Self {
         let no_family = Declared::default();
         let entry = |(predicate, declared): &(Predicate, Declared)| {
@@ -256,6 +263,8 @@ impl Entry {
             counts_in_questions: own.in_questions.or(family.in_questions).unwrap_or(false),
             stances: both(&own.stances, &family.stances),
             unless: both(&own.unless, &family.unless),
+            hints: own.hints.clone(),
+            hints_unless: both(&own.hints_unless, &family.hints_unless),
             values: both(&own.values, &family.values),
             declared: own.clone(),
         }

@@ -1,7 +1,7 @@
 //! Runs the cases in `cases/`. A line is `text => facts`, with `¶` for a line break and `;` between facts.
 //!
 //! A line that starts with `@` sets the source for the cases below it: its type, then any of `account`, `author`,
-//! `no-team` and `undated`. The venture is Lumen, and the date is 10 April 2026.
+//! `no-team`, `undated` and a file name. The venture is Lumen, and the date is 10 April 2026.
 
 use serde_json::Map;
 
@@ -18,6 +18,7 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
     let team = if has("no-team") { Vec::new() } else { vec!["Maya Okafor".to_owned(), "Tom Berg".to_owned()] };
     let document = Document {
         text,
+        name: setting.split(' ').find(|word| word.contains('.')).unwrap_or_default(),
         source_type: setting.split(' ').next().and_then(SourceType::from_name).expect("a source type"),
         date: "2026-04-10".parse().unwrap(),
         date_is_stated: !has("undated"),
@@ -71,6 +72,7 @@ fn check(file: &str) {
 const FIGURES: &str = include_str!("cases/figures.txt");
 const LAYOUTS: &str = include_str!("cases/layouts.txt");
 const REMARKS: &str = include_str!("cases/remarks.txt");
+const HINTS: &str = include_str!("cases/hints.txt");
 const RELATIONS: &str = include_str!("cases/relations.txt");
 
 #[test]
@@ -86,6 +88,11 @@ fn tables_labels_transcripts_and_mails_are_read() {
 #[test]
 fn objections_pains_and_buying_signals_are_read() {
     check(REMARKS);
+}
+
+#[test]
+fn hints_find_remarks_that_no_cue_does_but_not_in_small_talk_or_a_pitch() {
+    check(HINTS);
 }
 
 #[test]
@@ -165,6 +172,7 @@ fn last_month_in_an_old_mail_is_read_against_the_mails_own_date() {
     let metadata = Map::new();
     let document = Document {
         text,
+        name: "",
         source_type: SourceType::Email,
         date: super::stated_date(text).unwrap(),
         date_is_stated: true,

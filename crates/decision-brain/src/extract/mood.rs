@@ -9,7 +9,7 @@ patterns! {
     SUPPOSED = "for (example|instance)|e . g|suppose|supposing|imagine|let us (say|assume|pretend)|hypothetical*|what if
         | <start> say | pretend* | in theory | (i|we) wish | (rumor|rumour) has | (false|untrue|wrong|myth) that
         | (mistakenly|wrongly|incorrectly|erroneously) | (asked|asking|wonder*|ask) (me|us)? (if|whether)";
-    DENIAL = "not|never|no longer|nowhere near|far from|nobody|no one|neither|nor|(fail|failed|failing) to|yet to|instead of|rather than";
+    pub(super) DENIAL = "not|never|no longer|nowhere near|far from|nobody|no one|neither|nor|(fail|failed|failing) to|yet to|instead of|rather than";
     NO_DENIAL = "not (only|just|surprisingly|to mention|bad)";
     CONDITION = "if|once|unless|assuming|provided (that|we)|as (soon|long) as|in the event|in case|should (we|the|they)
         | (when|after) (we|i|they) (hire|add|make|close|raise|sign|cut|bring|start|launch|fill|finish|move)

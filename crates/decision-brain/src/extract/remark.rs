@@ -1,10 +1,12 @@
 //! Reads remarks whose topic is the statement: a customer's objections, pains and buying signals, and the company's risks.
 //!
-//! A cue counts by itself. A topic counts beside a stance: "pricing" needs "is a concern".
+//! A cue counts by itself. A topic counts beside a stance: "pricing" needs "is a concern". Where a clause has
+//! neither, a hint may do.
 
 use std::ops::Range;
 
 use super::finding::{Finding, Party};
+use super::hint;
 use super::mood::{is_denied, is_example, is_hedged, is_supposed};
 use super::scene::Scene;
 use super::voice::Side;
@@ -28,15 +30,17 @@ patterns! {
     REPORTS = "(also|still|just|again)? (said|says|told|thinks|thought|feels|felt|finds|found|mentioned|complained|worries|worried|is|are|was|were|has|have|had|wants|want|wanted|needs|need|needed
         | can|could|will|would|does|did|do|asked|pushed|balked|passed|objected|raised|flagged|declined|loves|loved|likes|liked|spends|struggles|requires|went|chose|picked|signed|'s|:|-|—)";
     /// A question in form only: "Could we revisit this in the new year?"
-    REQUEST = "(can|could|would) (we|you) | any chance | how about | why (would|should) (we|i) | how (do|would|can) (i|we) (know|justify)";
+    pub(super) REQUEST = "(can|could|would) (we|you) | any (chance|flexibility|wiggle room) | how about | why (would|should) (we|i)
+        | how (do|would|can) (i|we) (know|justify|trust|be sure)";
     OVER = "used to ..";
-    RESOLVED = "but .. (went (smoothly|well|fine)|turned out|(is|was|are|were) (fine|ok|okay|worth|easy|sorted|resolved)|not (anymore|any more|now)|no longer|worth (it|every)|we can (live|manage|make it work))";
+    pub(super) RESOLVED = "but .. (went (smoothly|well|fine)|turned out|(is|was|are|were) (fine|ok|okay|worth|easy|sorted|resolved)|not (anymore|any more|now)|no longer|worth (it|every)|we can (live|manage|make it work))";
     REASON = "because|since|so that|which means|otherwise|unless|without|until|every|each|deal breaker|dealbreaker|lost|<amount>";
 }
 
 pub(super) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
     let remarks = mentions.iter().filter(|mention| is_remark(mention.entry));
-    let heard: Vec<&Mention> = remarks.take(MAX_CUES).filter(|mention| is_meant(sentence, mention)).collect();
+    let hinted = hint::all_in(scene, sentence);
+    let heard = Vec::from_iter(remarks.take(MAX_CUES).filter(|mention| is_meant(sentence, mention)).chain(&hinted));
     let mut kept: Vec<&Mention> = Vec::new();
     for mention in strongest_first(sentence, heard) {
         if kept.iter().any(|stronger| displaces(sentence, stronger, mention)) {
@@ -49,14 +53,22 @@ pub(super) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
                 scene.voice.side == Side::Ours || scene.voice.side == Side::Either && scene.voice.account.is_none()
             }),
         };
-        let Some(subject) = subject else { continue };
+        // In the company's own words, a hint says too little unless it is clear whom it is about.
+        let is_placed = |subject: &Party| scene.voice.side != Side::Ours || subject.kind == SubjectType::Company;
+        let Some(subject) = subject.filter(|subject| mention.role != Role::Hint || is_placed(subject)) else {
+            continue;
+        };
         let value = Value::text(gist(sentence, &mention.range));
         let mut finding =
             scene.finding(subject.clone(), &mention.entry.predicate, value, sentence.bytes(sentence.all()));
         if subject.kind == SubjectType::Company {
             finding.account = Some(subject.name);
         }
-        finding.confidence = if mention.role == Role::Topic { 0.7 } else { 0.8 };
+        finding.confidence = match mention.role {
+            Role::Hint => 0.6,
+            Role::Topic => 0.7,
+            _ => 0.8,
+        };
         finding.tier = match (is_hedged(sentence, &mention.range), REASON.is_in(&sentence.tokens)) {
             (true, false) => 2,
             (false, true) => 4,
@@ -189,12 +201,18 @@ fn is_catch_all(mention: &Mention) -> bool {
     mention.entry.predicate.topic() == "other"
 }
 
-/// Cues before topics, longer cues before shorter ones, and topics by how near their stance is.
+/// Cues, then topics, then hints. Longer cues come before shorter ones, and topics by how near their stance is.
 fn strongest_first<'a, 'b>(sentence: &Sentence, mut heard: Vec<&'a Mention<'b>>) -> Vec<&'a Mention<'b>> {
     heard.sort_by_cached_key(|mention| {
         let gap = (mention.role == Role::Topic)
             .then(|| stance_near(sentence, mention).map(|stance| distance(&stance, &mention.range)));
-        (is_catch_all(mention), gap, mention.entry.rank, std::cmp::Reverse(mention.range.len()))
+        (
+            is_catch_all(mention),
+            mention.role == Role::Hint,
+            gap,
+            mention.entry.rank,
+            std::cmp::Reverse(mention.range.len()),
+        )
     });
     heard
 }
@@ -207,7 +225,7 @@ fn displaces(sentence: &Sentence, stronger: &Mention, weaker: &Mention) -> bool 
         && weaker.role == Role::Topic
         && (stronger.range.end.min(weaker.range.end)..stronger.range.start.max(weaker.range.start))
             .all(|index| matches!(sentence.word(index), "and" | "," | "the"));
-    let is_guess = weaker.role == Role::Topic || is_catch_all(weaker);
+    let is_guess = matches!(weaker.role, Role::Topic | Role::Hint) || is_catch_all(weaker);
     let is_same_clause = sentence.clause(stronger.range.start) == sentence.clause(weaker.range.start);
     stronger.entry.predicate == weaker.entry.predicate
         || is_same_voice && (overlaps || is_guess && is_same_clause && !is_in_list)

@@ -72,6 +72,7 @@ impl Report {
         };
         let voted = || {
             let (number, year) = votes.quarter()?;
+            let year = year.or_else(|| year_in_name(document.name, number));
             let is_recent = votes.has_year(document.date.year()) || document.text.len() < MAX_NOTE_BYTES;
             let is_placed = document.date_is_stated || is_recent && !is_old;
             let year = year.or((!is_placed).then_some(UNKNOWN_YEAR)).map_or(Year::Unstated, Year::Stated);
@@ -90,6 +91,19 @@ impl Report {
 /// Whether the time is only what a figure is compared with.
 pub(super) fn is_compared(sentence: &Sentence, time: &Time) -> bool {
     COMPARED.match_before(&sentence.tokens, time.range.start).is_some()
+}
+
+/// The year that a name such as `board-Q3-2025.pdf` or `2025q3.txt` gives to this quarter.
+fn year_in_name(name: &str, quarter: u32) -> Option<i32> {
+    let name = name.to_lowercase();
+    let (before, after) = name.rsplit_once(&format!("q{quarter}"))?;
+    let is_gap = |letter: char| " _-.".contains(letter);
+    let is_other = |letter: char| !letter.is_ascii_digit();
+    let numbers = [
+        after.trim_start_matches(is_gap).split(is_other).next(),
+        before.trim_end_matches(is_gap).rsplit(is_other).next(),
+    ];
+    numbers.into_iter().flatten().filter_map(|number| number.parse().ok()).find(|year| (1990..2100).contains(year))
 }
 
 fn period_in_title(title: &Sentence, calendar: Calendar) -> Option<Period> {

@@ -10,6 +10,7 @@ fn judge(predicate: &str, value: Value, quote: &str) -> Result<Claim, Rejection>
     let metadata = serde_json::Map::new();
     let document = Document {
         text: BODY,
+        name: "",
         source_type: SourceType::Email,
         date: "2026-04-10".parse().unwrap(),
         date_is_stated: true,

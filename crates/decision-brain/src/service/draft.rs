@@ -111,6 +111,7 @@ impl Draft {
             self.known.as_ref().filter(|_| !self.date_is_stated).map(|source| source.valid_at.date_naive());
         Document {
             text: &self.body,
+            name: &self.source_ref,
             source_type: self.source_type,
             date: first_seen.unwrap_or(self.moment.date),
             date_is_stated: self.date_is_stated,

@@ -42,10 +42,19 @@ pub(super) struct Declared {
     pub topics: Cues,
     pub stances: Cues,
     pub unless: Cues,
+    pub hints: Vec<Hint>,
+    pub hints_unless: Cues,
     pub labels: Cues,
     pub values: Cues,
     pub asked_by: Cues,
     pub categories: BTreeMap<String, Cues>,
+}
+
+/// Patterns that suggest a remark when one clause has them all, in any order.
+#[derive(Debug, Clone)]
+pub(crate) struct Hint {
+    pub topic: Arc<Pattern>,
+    pub beside: Vec<Arc<Pattern>>,
 }
 
 /// Patterns of which any may match.
@@ -91,6 +100,8 @@ struct Table {
     topics: Vec<String>,
     stances: Vec<String>,
     unless: Vec<String>,
+    hints: Vec<Vec<String>>,
+    hints_unless: Vec<String>,
     labels: Vec<String>,
     values: Vec<String>,
     asked_by: Vec<String>,
@@ -156,6 +167,12 @@ impl Declared {
         self.topics.add(table.topics, words)?;
         self.stances.add(table.stances, words)?;
         self.unless.add(table.unless, words)?;
+        for parts in table.hints {
+            let mut parts = parts.iter().map(|source| compile(source, words));
+            let topic = parts.next().ok_or("each of `hints` is a list of one or more patterns")??;
+            self.hints.push(Hint { topic, beside: parts.collect::<Result<_, _>>()? });
+        }
+        self.hints_unless.add(table.hints_unless, words)?;
         self.labels.add(table.labels, words)?;
         self.values.add(table.values, words)?;
         self.asked_by.add(table.asked_by, words)?;

@@ -26,6 +26,8 @@ pub(crate) enum Role {
     CustomerCue,
     /// It counts only beside a stance: "pricing" needs "is a concern".
     Topic,
+    /// It is the topic of a hint whose other parts are there too.
+    Hint,
     /// It states the category with this index.
     Category(usize),
 }

@@ -132,6 +132,12 @@ fn stated_time(sentence: &Sentence, link: &Link) -> Option<When> {
                 .find(|when| matches!(when, When::Named { length: own, .. } if *own == length))
                 .unwrap_or(When::Reported(length)),
         ),
+        // After a quarter's figure, "the prior year" may be that year or only its same quarter.
+        Some(When::Relative { length: Length::Year, offset: -1 })
+            if earlier.clone().any(|when| length(when) == Some(Length::Quarter)) =>
+        {
+            Some(When::Other)
+        }
         Some(when) => Some(when),
         None => earlier.next(),
     }

@@ -95,9 +95,10 @@ impl Votes {
             *years.entry(year).or_default() += 1;
         }
         // "Fourth quarter and full year 2021 results", or "as of September 30, 2021".
+        let is_deadline = matches!(sentence.word_before(naming.time.range.start), "through" | "until" | "by" | "to");
         let meant = match when {
-            When::Day { month, .. } | When::Ended { month, .. } if month % 3 == 0 && !naming.is_compared => {
-                Some(month / 3)
+            When::Day { month, .. } | When::Ended { month, .. } if month % 3 == 0 => {
+                (!naming.is_compared && !is_deadline).then_some(month / 3)
             }
             _ if is_whole_year && naming.is_announced => quarter_beside(sentence, naming.time),
             _ => quarter_in(naming.time),

@@ -1,0 +1,59 @@
+//! Finds remarks in wordings that no cue foresees, from words that stand together in a clause: a word for the price,
+//! say, and any sign of reluctance.
+//!
+//! That is weaker evidence than a cue, so it is looked for only where a customer may be speaking or spoken of.
+
+use std::ops::Range;
+
+use super::mood::{DENIAL, is_denied, is_supposed};
+use super::remark::{REQUEST, RESOLVED, account_in_view};
+use super::scene::Scene;
+use super::voice::Side;
+use crate::document::SourceType;
+use crate::language::{Sentence, patterns};
+use crate::vocabulary::{Entry, Hint, Mention, Role};
+
+patterns! {
+    /// How a seller talks, for when nothing else tells the two sides apart.
+    SELLING = "our (product|platform|pricing|plans|customers|clients|users) | (many|most|other|lot of|lots of|some) (teams|customers|clients|companies)
+        | you (will|would|can|could|get|said|mentioned|only|just|never|do not (need|have to|pay)|are (saying|spending|losing|paying))
+        | we (offer|provide|charge|integrate|support|help|built|encrypt|can (help|offer|set|do|give)|(do not|never) (charge|store|sell|share|require|lock))
+        | there (is|are) no (setup|extra|hidden|additional|long term|minimum) | i (understand|hear you|get that|get it) | (that|it) sounds | sounds like | so you";
+}
+
+/// The hints in a sentence, at most one for each predicate.
+pub(super) fn all_in<'a>(scene: &Scene<'a>, sentence: &Sentence) -> Vec<Mention<'a>> {
+    let may_be_customers = match scene.voice.side {
+        _ if scene.is_outside() || scene.calendar.reported.is_some() && scene.voice.account.is_none() => false,
+        Side::Theirs => true,
+        Side::Either => !SELLING.is_in(&sentence.tokens),
+        Side::Ours => scene.document.source_type != SourceType::Doc || account_in_view(scene).is_some(),
+    };
+    if !may_be_customers || sentence.is_question() && !REQUEST.is_in(&sentence.tokens) {
+        return Vec::new();
+    }
+    let hinted = |entry: &'a Entry| {
+        let range = entry.hints.iter().find_map(|hint| place_of(hint, entry, sentence))?;
+        Some(Mention { entry, role: Role::Hint, range, holds_amount: false })
+    };
+    scene.vocabulary.entries().iter().filter_map(hinted).collect()
+}
+
+/// Where the hint's topic stands, in the first clause that puts all its parts forward.
+fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usize>> {
+    let tokens = &sentence.tokens;
+    hint.topic.find_all(tokens, sentence.all()).find(|topic| {
+        let (clause, mut parts) = (sentence.clause(topic.start), vec![topic.clone()]);
+        for pattern in &hint.beside {
+            let is_apart =
+                |place: &Range<usize>| parts.iter().all(|part| place.end <= part.start || part.end <= place.start);
+            let Some(place) = pattern.find_all(tokens, clause.clone()).find(is_apart) else { return false };
+            parts.push(place);
+        }
+        let is_about_a_denial = parts.iter().any(|part| DENIAL.find(tokens, part.clone()).is_some());
+        (is_about_a_denial || !parts.iter().any(|part| is_denied(sentence, part)))
+            && !parts.iter().all(|part| is_supposed(sentence, part))
+            && entry.hints_unless.find(tokens, clause.clone()).is_none()
+            && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_none()
+    })
+}
