@@ -26,6 +26,8 @@ enum Set {
     FounderUpdates,
     /// How many of decision-brain's facts are right
     Precision,
+    /// decision-brain reads objections and pains in new wordings
+    Remarks,
     /// decision-brain cites the part of a meeting that a question is about
     Meetings,
     /// dag-memory finds stored texts again
@@ -41,6 +43,7 @@ impl Eval {
                 Set::EarningsCalls => extraction::earnings_calls::run(&self.data).await?,
                 Set::FounderUpdates => extraction::founder_updates::run(&self.data).await?,
                 Set::Precision => extraction::precision::run(&self.data).await?,
+                Set::Remarks => extraction::remarks::run().await?,
                 Set::Meetings => meetings::run(&self.data)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,

@@ -3,6 +3,7 @@
 pub(super) mod earnings_calls;
 pub(super) mod founder_updates;
 pub(super) mod precision;
+pub(super) mod remarks;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,15 +23,21 @@ struct Reader {
 
 impl Reader {
     async fn of(files: &[PathBuf], source_type: SourceType, venture: Option<&str>) -> Result<Self> {
+        let item = |file: &PathBuf| {
+            let body = fs::read_to_string(file).with_context(|| file.display().to_string())?;
+            Ok(Item::new(source_type, file.file_name().unwrap_or_default().to_string_lossy(), body))
+        };
+        Self::of_items(files.iter().map(item).collect::<Result<_>>()?, venture).await
+    }
+
+    async fn of_items(items: Vec<Item>, venture: Option<&str>) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let mut config = Config::new(folder.path().join("brain.db"));
         config.settings.embeddings = Embeddings::Off;
         config.settings.venture = venture.map(Into::into);
         let brain = Brain::open(config).await?;
-        for file in files {
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let body = fs::read_to_string(file).with_context(|| file.display().to_string())?;
-            let items = IngestItems::new([Item::new(source_type, name.clone(), body)]);
+        for item in items {
+            let (name, items) = (item.source_ref.clone(), IngestItems::new([item]));
             ensure!(brain.ingest_items(&Caller::owner(), items).await?.ingested == 1, "{name} was not ingested");
         }
         Ok(Self { brain, _folder: folder })
