@@ -5,6 +5,7 @@
 //! passage can still be cited.
 
 mod calendar;
+mod capitals;
 #[cfg(test)]
 mod cases;
 mod cell;

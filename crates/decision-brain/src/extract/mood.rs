@@ -16,7 +16,7 @@ patterns! {
         | (after|with|without|including|counting|factoring in|post) (the|these|those|our|all|both)? (<amount>)?
             (new|planned|extra|next|proposed)? (hire|hires|hiring|cuts|layoffs|raise|bridge)
         | (under|in|on) (the|our|a) .. (scenario|downside case|worst case|best case|hiring plan)";
-    NO_CONDITION = "once (again|more|a|per) | if (you|i|we) (look|recall|remember|focus|turn|may|move to|go to|take a)
+    NO_CONDITION = "once (again|more|a|per) | if (you|i|we) (look|recall|remember|focus|turn|may|move to|go to|take a|do the math|do the maths)
         | assuming (current|today|flat|constant|the current|our current|no change) | if (anything|not more|so)";
     AWAITED = "until|till|before|whether|in order to";
     HEDGE = "i (think|guess|believe|suspect|reckon|feel)|maybe|perhaps|probably|possibly|my guess|if i recall|apparently

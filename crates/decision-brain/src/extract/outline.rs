@@ -107,7 +107,7 @@ fn name_in(scene: &Scene, heading: &Sentence, is_listed: bool) -> Option<String>
     }
     let is_telling = |index: usize| {
         let token = &heading.tokens[index];
-        token.kind == Kind::Word && !is_common_word(&token.word) && !scene.uses_in_lower_case(&token.word)
+        token.kind == Kind::Word && !is_common_word(&token.word) && !scene.capitals.uses_in_lower_case(&token.word)
     };
     let is_title_case = heading.tokens.iter().all(|token| token.is_capitalized || token.word.len() <= 3);
     if is_listed

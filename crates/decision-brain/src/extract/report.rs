@@ -72,7 +72,8 @@ impl Report {
         };
         let voted = || {
             let (number, year) = votes.quarter()?;
-            let year = year.or_else(|| year_in_name(document.name, number));
+            // The years that a text misleads about are earlier ones, which it compares with.
+            let year = year.max(year_in_name(document.name, number));
             let is_recent = votes.has_year(document.date.year()) || document.text.len() < MAX_NOTE_BYTES;
             let is_placed = document.date_is_stated || is_recent && !is_old;
             let year = year.or((!is_placed).then_some(UNKNOWN_YEAR)).map_or(Year::Unstated, Year::Stated);

@@ -1,10 +1,10 @@
 //! What a reader knows on reaching a sentence: who speaks, under which heading, and what the talk is of.
 
-use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::calendar::Calendar;
+use super::capitals::Capitals;
 use super::finding::{Finding, Party};
 use super::mood::{AHEAD, AIM};
 use super::outline::{Section, account_in};
@@ -27,6 +27,7 @@ patterns! {
         (turning|moving|turn|move|starting|start|beginning|looking|switching|shifting) (now|on|first|next)? (to|with|at) (our|the)? <name>
         | <start> (in|within|at|for|regarding|as for) (our|the)? <name> (business|group|unit)? , | <start> (in|within|for) our .. (business|unit|group) ,";
     WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook|forecast";
+    LEADS_IN = "(results|guidance|outlook|highlights|numbers|expectations) for (the|our)?";
     OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
 }
 
@@ -38,6 +39,7 @@ pub(super) struct Scene<'a> {
     /// The currency of a sum that names none.
     pub currency: Option<&'static str>,
     pub cast: Cast,
+    pub capitals: Capitals<'a>,
     pub voice: Voice,
     pub section: Section<'a>,
     /// Whom the paragraph's label names, as in "Acme: wants a pilot".
@@ -57,7 +59,6 @@ pub(super) struct Scene<'a> {
     /// The time under discussion, whether it lies ahead, and the position at which it was named.
     topic_time: Option<(When, bool, usize)>,
     part_named_at: Option<usize>,
-    lower_case_words: OnceCell<HashSet<&'a str>>,
 }
 
 impl<'a> Scene<'a> {
@@ -72,6 +73,7 @@ impl<'a> Scene<'a> {
             currency,
             voice: cast.narrator(document),
             cast,
+            capitals: Capitals::of(&layout.plain),
             section: Section::default(),
             labelled_party: None,
             speaks_of_parts: false,
@@ -83,7 +85,6 @@ impl<'a> Scene<'a> {
             position: 0,
             topic_time: None,
             part_named_at: None,
-            lower_case_words: OnceCell::new(),
         }
     }
 
@@ -157,14 +158,15 @@ impl<'a> Scene<'a> {
         let names_part = PART.is_in(&sentence.tokens);
         self.speaks_of_parts |= names_part;
         // A report gives the whole before its parts, whatever it says of them by way of introduction.
-        if turn.is_some() || names_part && self.has_given_figure {
+        if turn.is_some() || names_part && (self.has_given_figure || !sentence.amounts.is_empty()) {
             self.note_part();
         } else if self.part_named_at.is_some() && WHOLE.is_in(&sentence.tokens) {
             self.part_named_at = None;
         }
-        let opens_topic = |start: usize| start == 0 || OPENS_TOPIC.matches_all(&sentence.tokens, 0..start);
+        let leads_in = |start| sentence.amounts.is_empty() && LEADS_IN.match_before(&sentence.tokens, start).is_some();
+        let opens_topic = |start| start == 0 || OPENS_TOPIC.matches_all(&sentence.tokens, 0..start) || leads_in(start);
         if let Some(time) =
-            sentence.times.first().filter(|time| opens_topic(time.range.start) && !is_compared(sentence, time))
+            sentence.times.iter().find(|time| opens_topic(time.range.start) && !is_compared(sentence, time))
         {
             self.note_time(time.when, AHEAD.is_in(&sentence.tokens) || AIM.is_in(&sentence.tokens));
         }
@@ -227,24 +229,15 @@ impl<'a> Scene<'a> {
 
     /// The venture or the other company that these tokens name, unless they are a person's name or a plain word.
     pub(super) fn company(&self, sentence: &Sentence, name: Range<usize>) -> Option<Party> {
+        let name = self.capitals.whole_name(sentence, name);
         let written = sentence.text(name.clone());
         if self.cast.is_venture(&written) {
             return Some(self.venture());
         }
         let first = sentence.word(name.start);
         let is_plain_word =
-            name.len() == 1 && name.start == 0 && (is_common_word(first) || self.uses_in_lower_case(first));
+            name.len() == 1 && name.start == 0 && (is_common_word(first) || self.capitals.uses_in_lower_case(first));
         (!is_plain_word && !self.cast.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
-    }
-
-    /// Whether the source also writes this word without a capital, which shows that it is no name.
-    pub(super) fn uses_in_lower_case(&self, word: &str) -> bool {
-        let words = || {
-            let words = self.layout.plain.split_whitespace().map(|word| word.trim_end_matches([',', '.']));
-            words.filter(|word| word.starts_with(char::is_lowercase)).collect()
-        };
-        let is_in_prose = self.layout.plain.len() > 400;
-        is_in_prose && self.lower_case_words.get_or_init(words).contains(word)
     }
 
     /// A direct claim in the current voice, which the reader then refines.
