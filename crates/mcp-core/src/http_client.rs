@@ -41,6 +41,7 @@ pub(crate) fn parse_url(text: &str) -> Option<Url> {
 }
 
 /// An address without the password or query that it may carry, for messages.
+#[cfg(any(feature = "embeddings", feature = "model"))]
 pub(crate) fn shown(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
