@@ -155,10 +155,11 @@ impl<'a> Scene<'a> {
                 .iter()
                 .any(|name| turn.contains(&name.start) && self.cast.is_venture(&sentence.text(name.clone())))
         });
-        let names_part = PART.is_in(&sentence.tokens);
-        self.speaks_of_parts |= names_part;
+        let part = PART.find(&sentence.tokens, sentence.all());
+        self.speaks_of_parts |= part.is_some();
+        let is_measured = |part: Range<usize>| sentence.amounts.first().is_some_and(|it| part.end <= it.range.start);
         // A report gives the whole before its parts, whatever it says of them by way of introduction.
-        if turn.is_some() || names_part && (self.has_given_figure || !sentence.amounts.is_empty()) {
+        if turn.is_some() || part.is_some_and(|part| self.has_given_figure || is_measured(part)) {
             self.note_part();
         } else if self.part_named_at.is_some() && WHOLE.is_in(&sentence.tokens) {
             self.part_named_at = None;
@@ -176,8 +177,11 @@ impl<'a> Scene<'a> {
         (self.speaks_of_parts, self.part_named_at) = (true, Some(self.position));
     }
 
+    /// A sentence's first time is its topic. A later one is what that is compared with, unless it turns to the future.
     pub(super) fn note_time(&mut self, when: When, is_ahead: bool) {
-        self.topic_time = Some((when, is_ahead, self.position));
+        if self.topic_time.is_none_or(|(_, ahead, named)| (ahead, named) != (is_ahead, self.position)) {
+            self.topic_time = Some((when, is_ahead, self.position));
+        }
     }
 
     /// Whether the last few sentences were about one business line.

@@ -49,7 +49,7 @@ pub(crate) enum Year {
 
 patterns! {
     OTHER_STRETCH = "(first|second|1st|2nd|back|last|latter) half (of (the|this) (fiscal)? year)? | h1 | h2 | 1h | 2h | ytd | qtd | mtd | ttm | ltm
-        | (year|quarter|month) to date | to date | all time | lifetime | cumulative* | since (launch*|inception)
+        | (year|quarter|month) to date | so far this (year|quarter) | this (year|quarter) so far | to date | all time | lifetime | cumulative* | since (launch*|inception)
         | (first|last|past|trailing|next|prior|previous|initial|final|remaining) <amount> (quarters|months)? (of the (fiscal)? year)?
         | (6|six|9|nine) (months ended|months ending|month period) | <amount> ago | (year|month|quarter) (ago|earlier)
         | (this|last|next|that|the|first|per|a|one|each|every) (week|weekend|day) | yesterday | weekly | daily

@@ -13,7 +13,7 @@ use mcp_core::digest::sha256_hex;
 
 use super::{Reader, files_in, score};
 
-const SEED: &str = "3";
+const SEED: &str = "4";
 const DRAWN: usize = 100;
 const VERDICTS: &str = include_str!("precision.tsv");
 

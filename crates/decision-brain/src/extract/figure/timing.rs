@@ -13,7 +13,7 @@ use crate::vocabulary::{Entry, Timing};
 const CURRENT_DAYS: i64 = 45;
 
 patterns! {
-    PRESENT_STRETCH = "(this|last) week|yesterday|to date";
+    PRESENT_STRETCH = "(this|last) week|yesterday|to date|so far";
 }
 
 pub(super) struct Placed {
