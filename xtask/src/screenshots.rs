@@ -8,7 +8,7 @@ use mcp_core::{
 
 use crate::workspace::{debug_binary, root};
 
-const HEIGHT: u32 = 860;
+const HEIGHT: u32 = 1000;
 
 /// Each server, and the link on its first page that leads to the view that shows it best.
 const VIEWS: [(&str, &str); 3] = [

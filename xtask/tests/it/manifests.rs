@@ -48,7 +48,7 @@ fn schemas_are_portable() {
                 let is_standard = |format: &Value| STANDARD_FORMATS.iter().any(|standard| format == standard);
                 let is_union = has_any(&["anyOf", "oneOf", "allOf", "not"]);
                 if !schema.is_object()
-                    || schema["type"].is_array()
+                    || !(schema["type"].is_string() || is_union)
                     || has_any(&["$ref", "$defs", "$schema"])
                     || !schema.get("format").is_none_or(is_standard)
                     || (side == "inputSchema" && is_union)

@@ -60,6 +60,10 @@ pub(super) fn output<T: JsonSchema>() -> Value {
         // Results gain fields in later versions, which a client that kept this schema must not refuse.
         node.retain(|keyword, value| *value != false || keyword != "additionalProperties");
         node.retain(|keyword, _| !keyword.starts_with("x-") && keyword != "default");
+        // A schema with no type looks like an oversight to a host, so a free-form value names them all.
+        if node.keys().all(|keyword| keyword == "description") {
+            node.insert("type".into(), json!(["string", "number", "boolean", "array", "object", "null"]));
+        }
         split_types(node);
     });
     as_root(schema, json!({}))
