@@ -2,13 +2,16 @@
 //!
 //! Only known words may stand between the two, so an unknown turn of phrase gives no fact rather than a wrong one.
 
+mod tail;
+
 use std::ops::Range;
 
+pub(super) use self::tail::Other;
 use super::noun::{Holder, Noun};
 use crate::extract::cell::fits;
 use crate::extract::report::is_compared;
 use crate::language::{Kind, Length, Sentence, When, patterns};
-use crate::vocabulary::{Entry, Mention, Timing, ValueType};
+use crate::vocabulary::{Mention, Timing, ValueType};
 
 const MAX_LINK_TOKENS: usize = 32;
 
@@ -40,23 +43,11 @@ patterns! {
         | report*|expect*|anticipat*|project*|forecast*|target*|(aiming|shooting|on track|on pace) for|(goal|target|guidance) (of|:)|maintain*";
     EARNS = "generat*|earn*|made|make|did|do|(brought|bring|bringing|pulled|took) in|book*|deliver*|post|posted|record|recorded|achiev*|produc*|saw|clos*|recogniz*";
     ENDS_WITH = "(end*|finish*|clos*|exit*|start*|began|enter*|left|leaves) (out)? (us)? (the)? (<time>|period)? with | (<time>|month|quarter|year) (ever|yet|so far)? ,? with | <start> with | (arr|mrr|revenue|runway|bank) ,? with";
-    /// After an amount, these show that it is a difference, a share or a rate for each of something.
-    NOT_A_LEVEL = "(per|a|an|/|each) (diluted|basic|common)? (share|user|customer|seat|unit|employee|head|visitor|order|account|store|device|deal|rep|location|day|week|hour)
-        | per (<amount>|<name>|unique|active|paying) | higher|lower|more|less|better|worse|greater|short|(above|below|ahead|behind|over|under) (of)? (budget|plan|target|last|<time>|our|the|what)
-        | increase|decrease|decline|improvement|growth|drop|reduction|impact|headwind|tailwind|benefit|each|apiece|ago|of (<amount>|which <end>)";
-    PART_OF = "(from|in|for|at|within|across|through|via|with|on|to|of|related to|attributable to|associated with|under) (the|our|a|an|its|my)?";
-    STILL_WHOLE = "(from|to|at|of) (just|about|approximately|around|roughly|only|over|under|nearly)? (a (loss|profit) of)? <amount> | (from|in|for|at|through|on|to) (the|our|a|an)? (very)? (end of|close of|start of|same|prior|previous)? (the)? (<time>|period)
-        | in (total|all|line|the bank|cash|constant|reported|revenue|sales|both) | on (a|an) .. basis | on (hand|the balance sheet|our balance sheet|average|the (platform|team|payroll|books)|payroll|board|staff|(net)? (sales|revenue|revenues))
-        | at (the)? (midpoint|moment|present|this point|current|our current|today) | for (the (first time|company|business|period)|now) | from continuing | with | of which | to (date|be)
-        | on .. (volume|volumes|demand|growth|pricing|prices|strength|shipments) | across (the (company|business)|<amount>) | to (start|end|close|finish)";
     RATE = "(a|per|each|every|/) (month|mo|year|yr|annum|quarter)|monthly|annually|yearly|annualized";
     /// What may follow a figure's name when its amount came first.
     AFTER_NAME = "and|or|but|so|in|for|at|on|as|with|by|from|this|last|next|which|up|down|now|today|left|remaining|compared|versus|vs|during|per|a|if|once|after|assuming|right|already
         | total|overall|worldwide|across|while|because|despite|representing|growing|before|until|unless|when|since|over|within|to|is|was|plus|alone|ever|again|though|currently|that";
     AFTER_COUNT = "and|but|now|today|up|down|total|in total|overall|worldwide|across|as of|at|by|compared|versus|vs|right now|so far|currently|on (the|our) (platform|team|payroll|books)|(in|for)? <time>|if|once|paying|after";
-    FURTHER_VALUE = "from|compar* (to|with)|versus|vs .?|against";
-    ALTERNATIVE = "or|but|(dropping|falling|drops|falls|down|shrinks|shrinking|rising|goes|going) (down|up)? to|(be|becomes|is|have)";
-    AT_TIME = "(in|for|during|at|as of|by) (the|our)? (end of)? (the)? | the | end of (the)?";
 }
 
 /// A figure's name, joined to its amount.
@@ -76,14 +67,6 @@ pub(super) struct Link {
     pub is_subject: bool,
 }
 
-/// A further amount of the same figure, with the time that it is given for.
-pub(super) struct Other {
-    pub amount: usize,
-    pub time: Option<When>,
-    /// "$40k in February and $52k in March", as against a comparison.
-    pub is_next_in_list: bool,
-}
-
 impl Link {
     pub(super) fn of(sentence: &Sentence, mention: &Mention, all: &[Mention]) -> Option<Self> {
         let mut link = if mention.holds_amount {
@@ -94,44 +77,6 @@ impl Link {
         };
         link.read_tail(sentence, mention.entry)?;
         Some(link)
-    }
-
-    /// The amounts beside this one that give the figure at another time or under a condition.
-    pub(super) fn others<'a>(
-        &'a self,
-        sentence: &'a Sentence,
-        mention: &'a Mention,
-    ) -> impl Iterator<Item = Other> + 'a {
-        let (own, tokens) = (&sentence.amounts[self.amount], &sentence.tokens);
-        let next = (self.high.unwrap_or(self.amount) + 1..sentence.amounts.len())
-            .find(|&index| sentence.amounts[index].unit == own.unit);
-        let previous =
-            self.amount.checked_sub(1).filter(|&index| self.phrase.contains(&sentence.amounts[index].range.start));
-        previous.into_iter().chain(next).filter_map(move |index| {
-            let amount = &sentence.amounts[index];
-            let lead = before_hedges(sentence, amount.range.start);
-            let is_near = amount.range.start <= self.phrase.end + 12 && fits(mention.entry, amount);
-            let is_plain = |at: usize| {
-                tokens[at].kind != Kind::Word || !matches!(sentence.word(at), "and" | "with" | "while" | "of")
-            };
-            let time = sentence.time_at(time_start(sentence, amount.range.end)).map(|time| time.when);
-            let is_next_in_list = matches!(sentence.word_before(lead), "and" | ",")
-                && sentence.time_before(lead - 1).is_some_and(|time| time.range.start <= self.phrase.end + 2);
-            if is_near && is_next_in_list {
-                return Some(Other { amount: index, time: Some(time?), is_next_in_list });
-            }
-            if !is_near || !(self.phrase.end..lead).all(is_plain) {
-                return None;
-            }
-            if FURTHER_VALUE.match_before(tokens, lead).is_none() {
-                return ALTERNATIVE.match_before(tokens, lead).map(|_| Other {
-                    amount: index,
-                    time: None,
-                    is_next_in_list,
-                });
-            }
-            Some(Other { amount: index, time: Some(time?), is_next_in_list })
-        })
     }
 
     fn new(sentence: &Sentence, noun: &Noun, amount: usize, phrase: Range<usize>) -> Self {
@@ -294,37 +239,6 @@ impl Link {
         }
         None
     }
-
-    /// Reads what follows the phrase: a rate, a time, or words that show the amount to be something else.
-    fn read_tail(&mut self, sentence: &Sentence, entry: &Entry) -> Option<()> {
-        let tokens = &sentence.tokens;
-        let mut at = self.phrase.end;
-        for _ in 0..3 {
-            if NOT_A_LEVEL.match_at(tokens, at).is_some() {
-                return None;
-            }
-            let start = time_start(sentence, at + usize::from(matches!(sentence.word(at), "(" | "by" | "on")));
-            if let Some(end) = RATE.match_at(tokens, at) {
-                (self.rate, at) = (Some(rate_in(sentence, at..end)), end);
-            } else if let Some(time) = sentence.time_at(start) {
-                self.times.push(time.when);
-                at = time.range.end;
-            } else if sentence.word(at) == "from" && sentence.amount_at(at + 1).is_some_and(|other| !fits(entry, other))
-            {
-                return None;
-            } else if entry.definition.value_type == ValueType::Months || STILL_WHOLE.match_at(tokens, at).is_some() {
-                break;
-            } else if let Some((name, _)) =
-                line_at(sentence, at).filter(|_| self.holder == Holder::Unstated && sentence.word(at) != "from")
-            {
-                self.holder = Holder::Line(name);
-                break;
-            } else {
-                return PART_OF.match_at(tokens, at).is_none().then_some(());
-            }
-        }
-        Some(())
-    }
 }
 
 /// Whether a change may run on over this word, as over "on a reported basis" in "grew 5% on a reported basis to $2M".
@@ -366,12 +280,6 @@ fn line_at(sentence: &Sentence, at: usize) -> Option<(Range<usize>, usize)> {
     let end = name.end
         + usize::from(matches!(sentence.word(name.end), "segment" | "division" | "business" | "unit" | "group"));
     Some((name, end))
-}
-
-/// Where a time would start after "in the" or "at the end of".
-fn time_start(sentence: &Sentence, at: usize) -> usize {
-    let end = AT_TIME.match_at(&sentence.tokens, at).unwrap_or(at);
-    (at..end).find(|&index| sentence.time_at(index).is_some()).unwrap_or(end)
 }
 
 fn before_hedges(sentence: &Sentence, mut start: usize) -> usize {

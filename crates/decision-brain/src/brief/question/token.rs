@@ -1,0 +1,77 @@
+//! The words of a question, and which of them say nothing about its topic.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use mcp_core::search::words;
+
+/// One written word.
+#[derive(Debug, Clone)]
+pub(crate) struct Token {
+    pub written: String,
+    /// Empty for a stop word.
+    pub stems: Vec<String>,
+    pub is_possessive: bool,
+    pub role: Role,
+}
+
+/// What a word does in its question.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It only makes the sentence a question: "what", "tell", "currently".
+    Framing,
+    /// It names the time.
+    Time,
+    /// It names what is measured.
+    Cue,
+    /// It names the company itself.
+    Venture,
+    /// It names another known entity.
+    Name,
+    /// None of these, so only the sources' own text can speak to it.
+    Open,
+}
+
+/// Whether a stem only makes a sentence a question, or is a word for the figure as a whole.
+pub(crate) fn is_framing(stem: &str) -> bool {
+    static FRAMING: LazyLock<HashSet<String>> =
+        LazyLock::new(|| words(include_str!("framing_words.txt")).into_iter().collect());
+    FRAMING.contains(stem)
+}
+
+/// A text without the words that only frame it.
+pub(crate) fn telling_words(text: &str) -> String {
+    let telling = text.split_whitespace().filter_map(Token::new).filter(|token| token.role == Role::Open);
+    telling.map(|token| token.written).collect::<Vec<_>>().join(" ")
+}
+
+impl Token {
+    pub(super) fn new(word: &str) -> Option<Self> {
+        let word = word.trim_matches(|letter: char| letter.is_ascii_punctuation() && !"+#".contains(letter));
+        let word = word.trim_matches(['“', '”', '‘', '’', '¿', '？']);
+        let owner = word.strip_suffix("'s").or_else(|| word.strip_suffix("’s"));
+        let written = owner.unwrap_or(word).to_owned();
+        let stems = words(&written);
+        let role = if stems.iter().all(|stem| is_framing(stem)) { Role::Framing } else { Role::Open };
+        (!written.is_empty()).then_some(Self { written, stems, is_possessive: owner.is_some(), role })
+    }
+
+    pub(crate) fn is_capitalised(&self) -> bool {
+        self.written.starts_with(char::is_uppercase)
+    }
+
+    /// Whether it looks like the name of a company or a place.
+    pub(crate) fn names_something(&self) -> bool {
+        let is_acronym = !self.written.contains(char::is_lowercase);
+        self.is_possessive || self.is_capitalised() && !is_acronym
+    }
+
+    pub(super) fn names_time(&self) -> bool {
+        let word = self.written.to_lowercase();
+        let is_numbered =
+            word.trim_start_matches(['q', 'f', 'y', 'h']).starts_with(|letter: char| letter.is_ascii_digit());
+        let plain = ["month", "quarter", "year", "fiscal", "last", "next", "previous", "full", "end", "sept"];
+        let ordinals = ["first", "second", "third", "fourth"];
+        is_numbered || word.parse::<chrono::Month>().is_ok() || plain.contains(&&*word) || ordinals.contains(&&*word)
+    }
+}
