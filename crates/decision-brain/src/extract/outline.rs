@@ -13,6 +13,7 @@ patterns! {
         | looking (ahead|forward) | what is next | next (month|quarter|year)";
     GRADES = "grades|review|recap|last (month|quarter|year)";
     OWN_PAPER = "board|meeting|minutes|update|report|letter|review|retrospective|plan|handbook|strategy|all hands|month|week|year|<time>";
+    CREDIT = "<start> ((data)? (source|sources|author) : | (exported|downloaded|generated|prepared|created) (from|by|with))";
     EXAMPLES = "example|examples|hypothetical|illustrat*|template|sample|glossary";
     FIGURES = "stats|statistics|metrics|kpis|kpi|numbers|financials|finances|figures|traction|scorecard|dashboard|snapshot|results|p & l";
     OWN_LINES = "(other|side|legacy|inactive|our|my|old)? (projects|products|businesses|apps|brands|segments|divisions|business (units|lines)|regions) <end>
@@ -71,7 +72,7 @@ impl<'a> Section<'a> {
         {
             (section.owner, section.owns_we) = (None, false);
         } else if let Some(name) = name_in(scene, heading, parent.lists.is_some())
-            .filter(|_| label.is_none() && !(level <= 1 && has(&OWN_PAPER)))
+            .filter(|_| label.is_none() && !has(&CREDIT) && !(level <= 1 && has(&OWN_PAPER)))
         {
             let kind = parent.lists.unwrap_or(if level <= 1 || scene.is_outside() {
                 SubjectType::Company

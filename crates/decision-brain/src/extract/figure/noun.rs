@@ -55,7 +55,7 @@ impl Noun {
             // "Group" is a plain word in "group revenue", and part of the name in "Vector Group's revenue".
             let name = name.filter(|name| neutral.is_none_or(|start| start > name.start && name.end == noun.start));
             noun.start = if let Some(name) = name {
-                let name = name.start..noun.start;
+                let name = if is_possessive { name.start } else { joined_start(sentence, name.start) }..noun.start;
                 noun.holder = if is_possessive { Holder::Owner(name.clone()) } else { Holder::Line(name.clone()) };
                 name.start
             } else if let Some(time) =
@@ -85,6 +85,20 @@ impl Noun {
             noun.holder = holder;
         }
         Some(Self { start: noun.start - 1, has_determiner: true, ..noun })
+    }
+}
+
+/// Where "Storage and Logistics" starts, given "Logistics". Later in a clause, "and" may as well open another clause.
+fn joined_start(sentence: &Sentence, start: usize) -> usize {
+    let Some(last) = start.checked_sub(2).filter(|_| sentence.word_before(start) == "and") else { return start };
+    let first = sentence.names.iter().find(|name| name.contains(&last)).map_or(last, |name| name.start);
+    let opens_clause = matches!(sentence.word_before(first), "" | "," | ":" | ";")
+        || first == 1 && sentence.word(0) == "our"
+        || sentence.time_before(first).is_some();
+    if opens_clause && sentence.tokens[last].is_capitalized && sentence.time_before(last + 1).is_none() {
+        first
+    } else {
+        start
     }
 }
 
