@@ -178,7 +178,9 @@ function complain(form, message) {
   const complaint = document.createElement("p");
   complaint.className = "form-error callout bad";
   complaint.setAttribute("role", "alert");
-  complaint.textContent = message;
+  for (const [index, part] of message.split(/`([^`]*)`/).entries()) {
+    complaint.append(index % 2 ? Object.assign(document.createElement("code"), { textContent: part }) : part);
+  }
   (form.isConnected ? form : main).append(complaint);
   complaint.scrollIntoView({ block: "nearest" });
 }

@@ -22,7 +22,7 @@ use axum::{
 };
 
 pub use fields::Fields;
-pub use html::{Html, markdown, time};
+pub use html::{Html, markdown, message, time};
 pub use page::Page;
 pub use sign_in::sign_in_path;
 pub use visit::Visit;

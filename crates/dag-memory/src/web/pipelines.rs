@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
 use axum::{Form, Router};
-use mcp_core::web::{Fields, Page, Visit};
+use mcp_core::web::{Fields, Page, Visit, message};
 use mcp_core::{Error, Result};
 use serde_json::Value;
 

@@ -33,7 +33,7 @@ async fn a_person_finds_supersedes_and_forgets_a_memory() {
     assert_eq!(browser.evaluate("return document.querySelectorAll('.memories > li').length").await, 1);
     browser.click("#memory-1 .whole").await;
     browser.click("#supersede summary").await;
-    browser.fill("[name=content]", "The test database listens on port 5433").await;
+    browser.fill("[name=content]", ", or on 5433 in CI").await;
     browser.click("#supersede button").await;
     browser.see("#replaced", "port 5432").await;
     browser.audit("memory").await;

@@ -113,7 +113,7 @@ pub(crate) fn dispute_reason(label: &str, sides: &[Side]) -> String {
     } else if lead.fact.period.is_some() {
         "They are further apart than rounding explains."
     } else {
-        "They are too far apart to describe the same time."
+        "They were stated close together, and differ too much for both to hold."
     };
     let subject = capitalised(&owned_label(lead, label));
     format!("{subject}{period} {} given as {}. {why}", is_or_are(label), values.join(" and as "))

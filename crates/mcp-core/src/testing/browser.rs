@@ -127,6 +127,8 @@ impl Browser {
 
     /// Saves the page, down to `max_height` pixels, as a PNG file.
     pub async fn screenshot(&self, path: &Path, max_height: u32) {
+        // Otherwise the header, which stays in view, would lie across the middle of the picture.
+        self.evaluate("scrollTo({ top: 0, behavior: 'instant' })").await;
         let page = "document.documentElement";
         let size = format!("width: {page}.scrollWidth, height: Math.min({page}.scrollHeight, {max_height})");
         let clip = self.evaluate(&format!("return {{ x: 0, y: 0, scale: 1, {size} }}")).await;

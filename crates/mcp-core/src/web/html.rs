@@ -38,6 +38,17 @@ pub fn markdown(text: &str) -> Html {
     Html(html + "</div>")
 }
 
+/// A message of the product's own, with what it has between backticks set as code. Nothing else in it is markup.
+pub fn message(text: &str) -> Html {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    let parts = text.split(|it| is_paired && it == '`').map(|part| {
+        let Ok(escaped) = askama::filters::escape(part, askama::filters::Html);
+        escaped.to_string()
+    });
+    let tags = [("", ""), ("<code>", "</code>")].into_iter().cycle();
+    Html(parts.zip(tags).flat_map(|(part, (open, close))| [open.to_owned(), part, close.to_owned()]).collect())
+}
+
 /// A moment, as "5 minutes ago", with the exact time on hover.
 pub fn time(moment: &DateTime<Utc>) -> Html {
     let (machine, exact) = (moment.to_rfc3339_opts(SecondsFormat::Secs, true), moment.format("%Y-%m-%d %H:%M:%S UTC"));
@@ -75,7 +86,13 @@ fn leads_outside(address: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::markdown;
+    use super::{markdown, message};
+
+    #[test]
+    fn a_message_has_code_and_no_other_markup() {
+        assert_eq!(message("Use `<b>`, not *this*.").to_string(), "Use <code>&#60;b&#62;</code>, not *this*.");
+        assert_eq!(message("One ` alone").to_string(), "One ` alone");
+    }
 
     #[test]
     fn stored_text_stays_text() {

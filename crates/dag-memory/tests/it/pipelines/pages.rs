@@ -43,7 +43,7 @@ async fn a_run_is_started_followed_resumed_approved_and_cancelled_by_clicking() 
     browser.sign_in(&mut server).await;
     browser.see("h2", "No runs yet").await;
     browser.click_on("Start a pipeline").await;
-    browser.see(".callout", "Did you mean `run`?").await;
+    browser.see(".callout", "Did you mean run?").await;
     browser.audit("pipelines").await;
     browser.click("a[href='pipelines/job']").await;
     browser.fill("[name=task]", "CSV export").await;

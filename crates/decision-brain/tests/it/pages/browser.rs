@@ -121,12 +121,16 @@ async fn figures_are_charted_and_can_be_corrected_at_their_quote() {
     browser.click(".signals summary").await;
     browser.see(".signals details[open]", "To reach emerging").await;
     browser.audit("signals").await;
-    for (path, words) in
-        [("facts", "Revenue"), ("sources", "plan.md"), ("ask", "Or try"), ("decisions", "No decisions yet")]
-    {
+    for (path, words) in [
+        ("facts", "Revenue"),
+        ("sources", "plan.md"),
+        ("ask", "Or try"),
+        ("conflicts", "Revenue"),
+        ("decisions", "No decisions yet"),
+    ] {
         browser.open(&site.url(path)).await;
         browser.see("main", words).await;
-        browser.audit(path).await;
+        browser.audit(&format!("brain-{path}")).await;
     }
 
     browser.click_on("Sources").await;
