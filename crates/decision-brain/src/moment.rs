@@ -1,10 +1,15 @@
 //! Reads the dates and time stamps that callers give.
 
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta, Utc};
 use mcp_core::{Error, Result};
 use regex::Regex;
+
+const YEARS: RangeInclusive<i32> = 1000..=9998;
+const DAY_FORMATS: [&str; 9] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
 
 /// A date or a time stamp.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,16 +32,23 @@ impl Moment {
         let moment = match (zoned, local) {
             (Ok(time), _) => Self { date: time.date_naive(), ..Self::at(time.to_utc()) },
             (_, Some(time)) => Self::at(time.and_utc()),
-            _ => Self::on(text.parse().ok()?),
+            _ => match days_meant_by(text)[..] {
+                [day] => Self::on(day),
+                _ => return None,
+            },
         };
-        (1000..=9998).contains(&moment.date.year()).then_some(moment)
+        YEARS.contains(&moment.date.year()).then_some(moment)
     }
 
     /// Reads an optional argument.
     pub(crate) fn argument(field: &str, text: Option<&str>) -> Result<Option<Self>> {
-        let refusal = |text| {
+        let refusal = |text: &str| {
             let recovery = "Write it as 2026-03-31, or as a time stamp such as 2026-03-31T14:00:00Z.";
-            Error::invalid(field, format!("{field} is {text:?}, which is not a date."), recovery)
+            let fault = match days_meant_by(text)[..] {
+                [one, other] => format!("could be {one} or {other}"),
+                _ => "is not a date".to_owned(),
+            };
+            Error::invalid(field, format!("{field} is {text:?}, which {fault}."), recovery)
         };
         text.map(|text| Self::parse(text).ok_or_else(|| refusal(text))).transpose()
     }
@@ -63,9 +75,25 @@ impl Moment {
     }
 }
 
+fn days_meant_by(text: &str) -> Vec<NaiveDate> {
+    let days = DAY_FORMATS.iter().filter_map(|format| NaiveDate::parse_from_str(text.trim(), format).ok());
+    let mut days = Vec::from_iter(days.filter(|day| YEARS.contains(&day.year())));
+    days.dedup();
+    days
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_day_is_read_in_any_spelling_that_has_one_meaning() {
+        for text in ["2026/03/31", "31/03/2026", "3/31/2026", "31.03.2026", "31 March 2026", "Mar 31, 2026"] {
+            assert_eq!(Moment::parse(text), Moment::parse("2026-03-31"), "{text}");
+        }
+        let refusal = Moment::argument("as_of", Some("03/04/2026")).unwrap_err();
+        assert_eq!(refusal.message(), r#"as_of is "03/04/2026", which could be 2026-04-03 or 2026-03-04."#);
+    }
 
     #[test]
     fn dates_and_time_stamps_are_read_with_their_own_day() {
@@ -77,6 +105,7 @@ mod tests {
             ("Tue, 31 Mar 2026 10:00:00 +0200", Some(("2026-03-31T08:00:00+00:00", "2026-03-31"))),
             ("2026-02-30", None),
             ("03/04/2026", None),
+            ("March 2026", None),
             ("+262142-12-31", None),
         ] {
             let found = Moment::parse(text).map(|moment| (moment.instant.to_rfc3339(), moment.date.to_string()));

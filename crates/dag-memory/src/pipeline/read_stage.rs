@@ -245,7 +245,9 @@ impl Reader<'_, '_> {
         match references {
             Ok(references) => self.uses.push(Use { key, node: node.clone(), references }),
             Err(why) => {
-                let suggestion = if matches!(key, "if" | "fail_if" | "for_each") {
+                let suggestion = if why.contains('\u{a0}') {
+                    "It has a no-break space, as text from a web page does. Type a plain one."
+                } else if matches!(key, "if" | "fail_if" | "for_each") {
                     "Write one expression, as in `stages.plan.output.files | length > 0`, with `and`, `or` and `not`."
                 } else {
                     "Mend it, or put text that is no template between {% raw %} and {% endraw %}."

@@ -60,6 +60,7 @@ fn faults_get_their_line_and_a_suggestion() {
     check(&stage("stdin: '{{ inputs.x }}'"), 5, "no `x` in `inputs`");
     check(&stage("stdin: '{{ item }}'"), 5, "`for_each`");
     check(&stage("stdin: '{{ 1 + }}'"), 5, "not valid Jinja");
+    check(&stage("stdin: '{{\u{a0}run.id }}'"), 5, "no-break space");
     check(&stage("stdin: '{{ run.id | lenght }}'"), 5, "no filter `lenght`");
     check(&stage("stdin: {{ run.id }}"), 5, "put it in quotes");
     check(&stage("if: output.ok"), 5, "`output` is not known in `if`");
