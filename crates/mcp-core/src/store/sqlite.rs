@@ -8,7 +8,7 @@ use std::{
 };
 
 use sqlx::{
-    Sqlite, SqlitePool,
+    ConnectOptions, Connection, Execute, Sqlite, SqlitePool,
     query::Query,
     sqlite::{SqliteArguments, SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous},
 };
@@ -20,11 +20,14 @@ use crate::{Result, platform};
 pub(super) const APPLICATION_ID: i64 = 0x4361_6269;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long SQLite waits for the write lock before we ask anew. Its own pauses grow to 100 ms, in which the lock lies
+/// idle or goes to a process that came later.
+const ONE_TRY: Duration = Duration::from_millis(3);
 const HEADER_BYTES: u64 = 100;
 
 #[derive(Clone)]
 pub(super) struct Database {
-    /// One connection, so that this process's writers queue in order instead of polling SQLite's lock.
+    /// One connection, so that only one of this process's writers at a time polls SQLite's lock.
     writer: SqlitePool,
     pub(super) readers: SqlitePool,
 }
@@ -52,7 +55,7 @@ impl Database {
             SqlitePoolOptions::new().max_connections(size).acquire_timeout(BUSY_TIMEOUT).test_before_acquire(false)
         };
         let database = Self {
-            writer: pool(1).connect_lazy_with(options.clone()),
+            writer: pool(1).connect_lazy_with(options.clone().busy_timeout(ONE_TRY)),
             // Any commit empties a reader's cache, and the system caches the file too, so half the usual size will do.
             readers: pool(4).connect_lazy_with(options.pragma("query_only", "ON").pragma("cache_size", "-1000")),
         };
@@ -66,35 +69,43 @@ impl Database {
     }
 
     pub(super) async fn begin_write(&self) -> sqlx::Result<sqlx::Transaction<'static, Sqlite>> {
-        self.writer.begin_with("BEGIN IMMEDIATE").await
+        while_busy(|| self.writer.begin_with("BEGIN IMMEDIATE")).await
     }
 
     /// Runs a script that begins and commits a transaction.
     pub(super) async fn run_transaction(
         self,
-        script: Query<'static, Sqlite, SqliteArguments>,
+        mut script: Query<'static, Sqlite, SqliteArguments>,
     ) -> sqlx::Result<Vec<SqliteRow>> {
-        let mut connection = self.writer.acquire().await?;
-        let rows = script.fetch_all(&mut *connection).await;
-        if rows.is_err() {
-            // This fails only if SQLite has already rolled back, or never began.
-            let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
-        }
-        rows
+        let arguments = script.take_arguments().map_err(sqlx::Error::Encode)?.unwrap_or_default();
+        let sql = script.sql();
+        while_busy(|| async {
+            let mut connection = self.writer.acquire().await?;
+            let rows = sqlx::query_with(sql.clone(), arguments.clone()).fetch_all(&mut *connection).await;
+            if rows.is_err() {
+                // This fails only if SQLite has already rolled back, or never began.
+                let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
+            }
+            rows
+        })
+        .await
     }
 
     /// Rewrites the file from its live rows and empties the log, which is where deleted bytes could linger.
     pub(super) async fn scrub(&self) -> sqlx::Result<()> {
-        sqlx::query("VACUUM").execute(&self.writer).await?;
+        let _our_turn = self.writer.acquire().await?;
+        // A checkpoint has to keep writers out while it waits for readers, which takes longer than one try.
+        let mut patient = (*self.writer.connect_options()).clone().busy_timeout(BUSY_TIMEOUT).connect().await?;
+        sqlx::query("VACUUM").execute(&mut patient).await?;
         let deadline = Instant::now() + BUSY_TIMEOUT;
         // SQLite does not wait for another process's checkpoint.
-        while sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&self.writer).await? {
+        while sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut patient).await? {
             if Instant::now() > deadline {
                 return Err(sqlx::Error::PoolTimedOut);
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
-        Ok(())
+        patient.close().await
     }
 
     pub(super) async fn close(&self) {
@@ -128,6 +139,16 @@ impl Database {
             sqlx::query("PRAGMA journal_mode = WAL").execute(&self.writer).await?;
         }
         Ok(is_ours)
+    }
+}
+
+async fn while_busy<T, F: Future<Output = sqlx::Result<T>>>(attempt: impl Fn() -> F) -> sqlx::Result<T> {
+    let deadline = Instant::now() + BUSY_TIMEOUT;
+    loop {
+        match attempt().await {
+            Err(cause) if failure::is_busy(&cause) && Instant::now() < deadline => {}
+            outcome => return outcome,
+        }
     }
 }
 
