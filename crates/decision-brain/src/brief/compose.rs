@@ -74,6 +74,7 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         Finding::List(list) => &list.disputes,
         Finding::Ranking(_) => &[],
     });
+    let weighed = weighed.flat_map(|figure| std::iter::once(figure).chain(&figure.disputed_in_trend));
     notes.sources.extend(weighed.flat_map(|figure| &figure.sides).map(|side| side[0].source));
     notes.sources.sort_unstable();
     notes.sources.dedup();

@@ -46,10 +46,10 @@ pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnote
 
 /// Sets the sides next to each other, and notes the contradiction.
 pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
-    let Standing::Disputed { id, reason } = &figure.standing else { return None };
-    let lead = &figure.sides[0][0];
+    if figure.standing == Standing::Agreed {
+        return None;
+    }
     let mut lines = vec![format!("**Disagreement.** {}\n", weighing(figure))];
-    let mut sides = Vec::new();
     for side in figure.sides.iter().take(MAX_SIDES) {
         let cited = &side[..side.len().min(MAX_CITED_PER_SIDE)];
         let voices = match count_voices(side) {
@@ -63,12 +63,40 @@ pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<Str
             notes.provenance(&side[0]),
             quoted(&side[0].fact.verbatim_quote),
         ));
-        let markers = cited.iter().map(|statement| notes.marker(statement)).collect();
-        sides.push(NotedSide { value: side[0].fact.value.clone(), markers });
     }
     if figure.sides.len() > MAX_SIDES {
         lines.push(format!("- And {}.", counted(figure.sides.len() - MAX_SIDES, "earlier value")));
     }
+    note(figure, MAX_CITED_PER_SIDE, notes);
+    Some(lines.join("\n"))
+}
+
+/// Gives the other values of each earlier period that the brief has cited one value for.
+pub(super) fn in_cited_periods(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+    let mut periods = Vec::new();
+    for dispute in &figure.disputed_in_trend {
+        let lead = &dispute.sides[0][0];
+        let Some(period) = lead.fact.period.filter(|_| notes.statements.iter().any(|cited| cited.lane == lead.lane))
+        else {
+            continue;
+        };
+        let stated =
+            |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
+        let values = Vec::from_iter(dispute.sides.iter().take(MAX_SIDES).map(stated));
+        periods.push(format!("{} is given as {}.", period.in_words(), values.join(" and as ")));
+        note(dispute, 1, notes);
+    }
+    (!periods.is_empty()).then(|| format!("**In dispute.** {}", periods.join(" ")))
+}
+
+fn note(figure: &Figure, cited_per_side: usize, notes: &mut Footnotes) {
+    let Standing::Disputed { id, reason } = &figure.standing else { return };
+    let lead = &figure.sides[0][0];
+    let noted = |side: &Side| {
+        let markers = side.iter().take(cited_per_side).map(|statement| notes.marker(statement)).collect();
+        NotedSide { value: side[0].fact.value.clone(), markers }
+    };
+    let sides = figure.sides.iter().take(MAX_SIDES).map(noted).collect();
     notes.contradictions.push(NotedContradiction {
         id: *id,
         subject: lead.fact.subject.clone(),
@@ -77,7 +105,6 @@ pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<Str
         reason: reason.clone(),
         sides,
     });
-    Some(lines.join("\n"))
 }
 
 /// What to do about the disagreement, as plain text.

@@ -42,6 +42,8 @@ pub(crate) struct Figure {
     pub standing: Standing,
     /// Earlier values, the latest first.
     pub trend: Vec<Statement>,
+    /// The periods of the trend on which the sources disagree.
+    pub disputed_in_trend: Vec<Figure>,
     /// What is expected next.
     pub outlook: Option<Statement>,
     /// Cash and burn, by which a stated runway can be checked.

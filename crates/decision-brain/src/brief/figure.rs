@@ -28,6 +28,7 @@ pub(super) fn paragraphs(figure: &Figure, question: &Question, notes: &mut Footn
         format!("**Outlook.** The expectation{period} is {value} {marker}, stated {}.", notes.when(outlook.date()))
     }));
     paragraphs.extend(dispute::disagreement(figure, notes));
+    paragraphs.extend(dispute::in_cited_periods(figure, notes));
     paragraphs.extend(cross_check(figure, notes));
     note_gaps(figure, question, notes);
     paragraphs

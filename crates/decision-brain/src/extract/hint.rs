@@ -13,6 +13,9 @@ use crate::document::SourceType;
 use crate::language::{Sentence, patterns};
 use crate::vocabulary::{Entry, Hint, Mention, Role};
 
+/// How many tokens a denial reaches across a pause, as in "we do not, sadly, have the budget".
+const REACH_OF_DENIAL: usize = 6;
+
 patterns! {
     /// How a seller talks, for when nothing else tells the two sides apart.
     SELLING = "our (product|platform|pricing|plans|customers|clients|users) | (many|most|other|lot of|lots of|some) (teams|customers|clients|companies)
@@ -47,7 +50,8 @@ fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usi
         for pattern in &hint.beside {
             let is_apart =
                 |place: &Range<usize>| parts.iter().all(|part| place.end <= part.start || part.end <= place.start);
-            let Some(place) = pattern.find_all(tokens, clause.clone()).find(is_apart) else { return false };
+            let mut places = pattern.find_all(tokens, clause.clone()).filter(is_apart);
+            let Some(place) = places.find(|place| !denies_something_else(sentence, place, topic)) else { return false };
             parts.push(place);
         }
         let is_about_a_denial = parts.iter().any(|part| DENIAL.find(tokens, part.clone()).is_some());
@@ -56,4 +60,11 @@ fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usi
             && entry.hints_unless.find(tokens, clause.clone()).is_none()
             && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_none()
     })
+}
+
+fn denies_something_else(sentence: &Sentence, place: &Range<usize>, topic: &Range<usize>) -> bool {
+    let mut between = place.end..topic.start;
+    DENIAL.find(&sentence.tokens, place.clone()).is_some()
+        && between.len() > REACH_OF_DENIAL
+        && between.any(|at| matches!(sentence.word(at), "," | ":"))
 }

@@ -101,6 +101,16 @@ impl Brain {
         Ok(Decisions { decisions, mode: Some(ranked.mode()), paging })
     }
 
+    /// One decision with every citation and amendment, since a page has no host's limit to fit.
+    #[cfg(feature = "web")]
+    pub(crate) async fn whole_decision(&self, caller: &Caller, id: Uuid) -> Result<Decision> {
+        caller.require(READ)?;
+        let connection = &mut self.store.snapshot().await?;
+        let stored = stored_decision(connection, id).await?;
+        let reasons = self.review_reasons(connection, &[stored.number]).await?.remove(&stored.number);
+        Ok(described(stored, reasons.unwrap_or_default(), true))
+    }
+
     /// What is pending, in conflict, or needs another look.
     pub async fn inbox(&self, caller: &Caller) -> Result<Inbox> {
         let pending = QueryDecisions { status: Some(DecisionStatus::Pending), ..QueryDecisions::default() };

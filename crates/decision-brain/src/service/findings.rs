@@ -118,6 +118,7 @@ impl Researcher<'_> {
         figure.outlook = selection::outlook(lead, &heads).filter(|_| until.is_none());
         earlier.extend(heads.into_iter().filter(|head| head.lane != lead.lane));
         figure.trend = selection::trend(question, lead, &earlier);
+        figure.disputed_in_trend = self.disputes_over(&figure.trend, as_of).await?;
         let is_supported =
             |category: &String| figure.sides.iter().any(|side| side[0].fact.value.as_text() == Some(category));
         figure.unsupported = self
@@ -131,6 +132,22 @@ impl Researcher<'_> {
             figure.cash_and_burn = self.cash_and_burn(subject).await?;
         }
         Ok(Some(figure))
+    }
+
+    async fn disputes_over(&mut self, trend: &[Statement], as_of: Option<DateTime<Utc>>) -> Result<Vec<Figure>> {
+        let mut points = Vec::from_iter(trend.iter().filter(|point| point.fact.period.is_some()));
+        // What was in dispute at an earlier time is not stored, so then every period has to be weighed.
+        if as_of.is_none() && !points.is_empty() {
+            let lanes = Vec::from_iter(points.iter().map(|point| point.lane.unwrap_or_default()));
+            let open = contradictions::open_in(&mut self.connection, &lanes).await?;
+            points.retain(|point| point.lane.is_some_and(|lane| open.contains_key(&lane)));
+        }
+        let mut disputes = Vec::new();
+        for point in points {
+            let (figure, _) = self.figure_led_by(point, as_of).await?;
+            disputes.extend(Some(figure).filter(|figure| figure.standing != Standing::Agreed));
+        }
+        Ok(disputes)
     }
 
     /// The sides of a fact's lane, and the earlier readings in it that are on none.
@@ -158,6 +175,7 @@ impl Researcher<'_> {
             sides,
             standing,
             trend: Vec::new(),
+            disputed_in_trend: Vec::new(),
             outlook: None,
             cash_and_burn: None,
             unsupported: Vec::new(),

@@ -51,9 +51,7 @@ pub(super) async fn list(
 }
 
 pub(super) async fn show(State(brain): State<Brain>, visit: Visit, Id(id): Id) -> Result<Page> {
-    let page =
-        brain.query_decisions(&visit.caller, QueryDecisions { decision_id: Some(id), ..QueryDecisions::default() });
-    let decision = &page.await?.decisions.pop().ok_or_else(not_found)?;
+    let decision = &brain.whole_decision(&visit.caller, id).await?;
     let brief = decision.brief.as_ref().ok_or_else(not_found)?;
     let content = One { brain: &brain, decision, brief, may_decide: visit.may(FINALIZE) };
     let page = visit.page(&display::shortened(decision.title(), 80), &content);

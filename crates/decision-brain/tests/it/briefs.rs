@@ -151,13 +151,21 @@ async fn a_figure_is_picked_by_period_subject_and_label(store: TestStore) {
         ("What was shop revenue in January 2026?", &["$70"]),
         ("How many visitors did we have in February?", &["unique visitors was 12"]),
         ("What was revenue in February 2026?", &["now given as $260", "against $200"]),
-        ("What is our revenue?", &["$240 in March 2026", "down 8% from $260"]),
+        (
+            "What is our revenue?",
+            &["$240 in March 2026", "down 8% from $260", "February 2026 is given as $260", "as $200"],
+        ),
         ("What was Acme's revenue?", &["**Acme's revenue came to $9,000"]),
-        ("What was revenue in Q1 2026?", &["came to $600", "3 months"]),
+        ("What was revenue in Q1 2026?", &["came to $600", "3 months", "In dispute", "$200"]),
         ("What was our best month for revenue?", &["February 2026", "$260"]),
         ("How did revenue in March compare with January?", &["$240", "up 140% from $100"]),
     ] {
         check(&company.brief(question, "2026-04-10").await, parts);
+    }
+    for (question, disputed) in [("What is our revenue?", &["2026-02"][..]), ("What was revenue in January 2026?", &[])]
+    {
+        let noted = company.brief(question, "2026-04-10").await["contradictions_noted"].take();
+        assert_eq!(column(&noted, "/period"), disputed, "{question}");
     }
 }
 
