@@ -17,6 +17,7 @@ use crate::vocabulary::{Entry, Hint, Mention, Role};
 const REACH_OF_DENIAL: usize = 6;
 
 patterns! {
+    ABSENCE = "no|nothing|none|without";
     /// How a seller talks, for when nothing else tells the two sides apart.
     SELLING = "our (product|platform|pricing|plans|customers|clients|users) | (many|most|other|lot of|lots of|some) (teams|customers|clients|companies)
         | you (will|would|can|could|get|said|mentioned|only|just|never|do not (need|have to|pay)|are (saying|spending|losing|paying))
@@ -64,7 +65,7 @@ fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usi
 
 fn denies_something_else(sentence: &Sentence, place: &Range<usize>, topic: &Range<usize>) -> bool {
     let mut between = place.end..topic.start;
-    DENIAL.find(&sentence.tokens, place.clone()).is_some()
+    [&DENIAL, &ABSENCE].iter().any(|denial| denial.find(&sentence.tokens, place.clone()).is_some())
         && between.len() > REACH_OF_DENIAL
         && between.any(|at| matches!(sentence.word(at), "," | ":"))
 }
