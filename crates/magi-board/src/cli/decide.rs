@@ -106,7 +106,7 @@ fn check_council(board: &Board, request: &StartDecision) -> Result<()> {
              These are external: {external}.",
             seats.len()
         ),
-        "Run `magi-board init` to give the seats heads, or give --deadline to wait that long for them to vote.",
+        "Give the seats heads in the settings file that `magi-board init` writes, or give --deadline to wait for them.",
     ))
 }
 
