@@ -38,8 +38,7 @@ pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnote
     if cautious.is_none() && split_by_condition(figure).is_some() && figure.sides.len() == 2 {
         return format!("**{verdict}** {}.", notes.cite_all(figure.sides.iter().map(|side| &side[0])));
     }
-    let stated = |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
-    let stated: Vec<_> = figure.sides.iter().take(MAX_SIDES).map(stated).collect();
+    let stated = cited_values(figure, notes);
     let first = if lead.date() > figure.sides[1][0].date() { "The latest statement" } else { "One statement" };
     format!("**{verdict}.** {first} says {}, against {}.", stated[0], joined(&stated[1..]))
 }
@@ -80,13 +79,16 @@ pub(super) fn in_cited_periods(figure: &Figure, notes: &mut Footnotes) -> Option
         else {
             continue;
         };
-        let stated =
-            |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
-        let values = Vec::from_iter(dispute.sides.iter().take(MAX_SIDES).map(stated));
+        let values = cited_values(dispute, notes);
         periods.push(format!("{} is given as {}.", period.in_words(), values.join(" and as ")));
         note(dispute, 1, notes);
     }
     (!periods.is_empty()).then(|| format!("**In dispute.** {}", periods.join(" ")))
+}
+
+fn cited_values(figure: &Figure, notes: &mut Footnotes) -> Vec<String> {
+    let cited = |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
+    figure.sides.iter().take(MAX_SIDES).map(cited).collect()
 }
 
 fn note(figure: &Figure, cited_per_side: usize, notes: &mut Footnotes) {

@@ -115,16 +115,15 @@ impl Database {
 
     /// Whether the file is ours or empty. If so, it is put in write-ahead mode.
     async fn claim(&self) -> sqlx::Result<bool> {
-        let deadline = Instant::now() + BUSY_TIMEOUT;
-        loop {
-            match self.try_claim().await {
-                // Changing the journal mode gives up at once if another process is at it too.
-                Err(cause) if failure::is_busy(&cause) && Instant::now() < deadline => {
-                    tokio::time::sleep(Duration::from_millis(rand::random_range(1..20))).await;
-                }
-                outcome => return outcome,
+        while_busy(|| async {
+            let outcome = self.try_claim().await;
+            // Changing the journal mode gives up at once if another process is at it too.
+            if outcome.as_ref().is_err_and(failure::is_busy) {
+                tokio::time::sleep(Duration::from_millis(rand::random_range(1..20))).await;
             }
-        }
+            outcome
+        })
+        .await
     }
 
     async fn try_claim(&self) -> sqlx::Result<bool> {
