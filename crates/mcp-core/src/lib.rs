@@ -45,6 +45,7 @@ pub mod token;
 mod tool;
 #[cfg(feature = "http")]
 pub mod web;
+pub mod wording;
 
 pub use caller::{Access, Caller, OWNER, Progress};
 pub use clock::now;
