@@ -12,9 +12,9 @@ use std::cmp::Ordering;
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 
 use crate::document::SourceType;
-use crate::fact::{Fact, FactStatus, Modality, Value};
+use crate::fact::{Fact, FactStatus, Modality, SubjectType, Value};
 use crate::key::key_of;
-use crate::names::normal_form;
+use crate::names::{VENTURE, normal_form};
 
 /// Two statements with no period speak of the same time if they are at most this many days apart.
 pub(crate) const WINDOW_DAYS: i64 = 60;
@@ -107,6 +107,16 @@ impl Statement {
         self.account.unwrap_or(self.subject)
     }
 
+    /// Puts in place of its entities those that merges have made them part of.
+    pub(crate) fn follow_merges(&mut self, merged: impl Fn(i64) -> i64) {
+        self.subject = merged(self.subject);
+        // The company is not an account of its own.
+        self.account = self.account.map(merged).filter(|account| *account != VENTURE);
+        if self.subject == VENTURE {
+            self.fact.subject_type = SubjectType::Venture;
+        }
+    }
+
     pub(crate) fn value_key(&self) -> i64 {
         match &self.fact.value {
             Value::Text(name) if self.fact.predicate.topic() == "name" => key_of(&[&normal_form(name)]),
@@ -164,7 +174,7 @@ pub(crate) fn count_voices<'a>(statements: impl IntoIterator<Item = &'a Statemen
 /// Reads a statement such as `18 day=3 tier=4 period=2026-03 if=hiring` for the tests of the pure rules.
 #[cfg(test)]
 pub(crate) fn statement(description: &str) -> Statement {
-    use crate::fact::{Span, SubjectType};
+    use crate::fact::Span;
 
     let value = description.split(' ').next().unwrap();
     let option = |name: &str| description.split(' ').find_map(|part| part.strip_prefix(name)?.strip_prefix('='));
@@ -207,7 +217,7 @@ pub(crate) fn statement(description: &str) -> Statement {
         source: key,
         origin: key,
         source_type: option("type").and_then(SourceType::from_name).unwrap_or(SourceType::Note),
-        subject: crate::names::VENTURE,
+        subject: VENTURE,
         account: None,
         rounding: number("rounding", 0.5),
         lane: None,

@@ -29,7 +29,7 @@ impl Question {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (brain, caller) = context.open().await?;
         let Self { words, proposal, as_of, dry_run } = self;
-        let has_proposal = proposal.is_some();
+        let has_proposal = proposal.as_ref().is_some_and(|proposal| !proposal.trim().is_empty());
         let asked = brain.ask(&caller, Ask { proposal, as_of, dry_run, ..Ask::new(words.join(" ")) }).await?;
         if context.json() {
             output::json(&asked);

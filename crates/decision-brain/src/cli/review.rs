@@ -6,7 +6,6 @@ use mcp_core::Result;
 use mcp_core::cli::output;
 
 use super::{Invocation, show};
-use crate::QueryDecisions;
 
 /// The arguments of `review`.
 #[derive(clap::Args)]
@@ -28,10 +27,11 @@ impl Review {
             }
             return Ok(ExitCode::SUCCESS);
         };
-        let request =
-            QueryDecisions { decision_id: Some(brain.decision_id_from(&id).await?), ..QueryDecisions::default() };
-        for decision in brain.query_decisions(&caller, request).await?.decisions {
-            if context.json() { output::json(&decision) } else { show::decision(&decision) }
+        let decision = brain.whole_decision(&caller, brain.decision_id_from(&id).await?).await?;
+        if context.json() {
+            output::json(&decision);
+        } else {
+            show::decision(&decision);
         }
         Ok(ExitCode::SUCCESS)
     }

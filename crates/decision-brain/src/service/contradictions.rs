@@ -184,7 +184,7 @@ impl Brain {
         }
         let StoredContradiction { number, lane, .. } = open_contradiction(&mut transaction, contradiction_id).await?;
         let standing = lanes::active_facts(&mut transaction, &[lane]).await?;
-        let view = self.view_of(&mut transaction, lane, standing).await?;
+        let view = self.view_of(&mut transaction, lane, standing).await?.in_dispute();
         let disputed = view.yardstick.sides(&view.facts).concat();
         let resolution = Resolution { kept: keep, note, resolved_by: caller.name().to_owned(), resolved_at: now() };
         let (mut revision, mut facts_superseded) = (Revision::default(), 0);
@@ -218,7 +218,7 @@ impl Brain {
             let view = self.view_of(connection, stored.lane, disputed).await?;
             view.yardstick.group(view.facts)
         } else {
-            let view = self.view_lane(connection, stored.lane, None, FACTS_READ).await?;
+            let view = self.view_lane(connection, stored.lane, None, FACTS_READ).await?.in_dispute();
             view.yardstick.sides(&view.facts)
         };
         let Statement { fact: lead, .. } =

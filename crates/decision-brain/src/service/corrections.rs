@@ -17,6 +17,7 @@ use crate::fact::{Fact, Modality, ProposedFact, SubjectType, Value};
 use crate::gate::Gate;
 use crate::item::Item;
 use crate::key::key_of;
+use crate::names::is_venture;
 use crate::reconcile::{Fate, Statement};
 use crate::store::{facts, rulings, sources};
 
@@ -137,11 +138,14 @@ impl Brain {
             filings.push(self.correction(&mut transaction, &wrong, right, &request.reason).await?.file(&self.settings));
         }
         let withdrawn = std::slice::from_ref(&wrong);
-        rulings::record(&mut transaction, withdrawn, fate, (Some(&request.reason), caller.name(), now())).await?;
+        // A correction's reason stands in its source alone, so that it is forgotten with that.
+        let reason = (fate == Fate::Retracted).then_some(request.reason.as_str());
+        rulings::record(&mut transaction, withdrawn, fate, (reason, caller.name(), now())).await?;
         let mut intake = Intake::new(self, caller, request.dry_run);
         intake.revision.withdraw(&mut transaction, withdrawn, fate).await?;
         let sources: Vec<_> =
             intake.store(&mut transaction, filings).await?.into_iter().map(|(source, _)| source).collect();
+        sources.iter().for_each(|source| once.quotes(&source_label(*source)));
         let reply = Corrected {
             fact: facts::of_sources(&mut transaction, &sources).await?.pop().map(|right| right.fact),
             withdrawn: Fact { status: fate.status(), ..wrong.fact },
@@ -163,7 +167,11 @@ impl Brain {
             right.predicate.parse().map_or_else(|_| right.predicate.clone(), |predicate| self.full_label(&predicate));
         let period = right.period.as_ref().map(|period| format!(" for {period}")).unwrap_or_default();
         let condition = right.condition.as_ref().map(|condition| format!(", {condition}")).unwrap_or_default();
-        right.verbatim_quote = format!("The right {label}{period} of {} is {}{condition}.", right.subject, right.value);
+        let owner = match is_venture(&right.subject, self.settings.venture()) {
+            true => String::new(),
+            false => format!(" of {}", right.subject),
+        };
+        right.verbatim_quote = format!("The right {label}{period}{owner} is {}{condition}.", right.value);
         let body = format!("{}\n\nThis corrects a fact from {}. {reason}", right.verbatim_quote, wrong.fact.source_ref);
         let source_type = if wrong.is_research() { SourceType::Research } else { SourceType::Note };
         let corrected = sources::by_numbers(transaction, &[wrong.source]).await?.pop();
@@ -176,11 +184,15 @@ impl Brain {
             Draft::new(0, Item::new(source_type, name, body).dated(wrong.fact.valid_at.to_rfc3339()), now())?;
         // Two corrections to one source have the same name and date, yet neither is a version of the other.
         draft.origin = key_of(&["correction", &wrong.fact.id.to_string()]);
-        let claim =
+        let mut claim =
             Gate::new(&draft.document(&self.settings), &self.vocabulary).judge(&right).map_err(|rejection| {
                 let message = format!("The corrected fact is not valid: {rejection}.");
                 Error::new(mcp_core::codes::INVALID_ARGUMENT, message, "Put the fields right, and call again.")
             })?;
+        // "$69k" is written out as "$69,000" here, and is no more exact for that.
+        if claim.value == wrong.fact.value {
+            claim.rounding = wrong.rounding;
+        }
         draft.corrects = first_corrected.or(Some(wrong.origin));
         draft.claims.push(claim);
         Ok(draft)

@@ -101,7 +101,7 @@ impl Brain {
         Ok(Decisions { decisions, mode: Some(ranked.mode()), paging })
     }
 
-    /// One decision with every citation and amendment, since a page has no host's limit to fit.
+    /// One decision with every citation and amendment, for a page or a terminal, which have no host's limit to fit.
     #[cfg(feature = "web")]
     pub(crate) async fn whole_decision(&self, caller: &Caller, id: Uuid) -> Result<Decision> {
         caller.require(READ)?;

@@ -183,9 +183,8 @@ impl Brain {
         let (mut revision, mut lanes) = (Revision::default(), BTreeSet::new());
         for statement in &mut statements {
             revision.leaves(statement);
-            let (old_lane, moved) = (statement.lane, |entity| if entity == from { into } else { entity });
-            statement.subject = moved(statement.subject);
-            statement.account = statement.account.map(moved).filter(|account| *account != VENTURE);
+            let old_lane = statement.lane;
+            statement.follow_merges(|entity| if entity == from { into } else { entity });
             statement.lane = old_lane.map(|_| statement.lane_key());
             facts::reassign(transaction, statement).await?;
             revision.joins(statement);

@@ -156,7 +156,7 @@ impl<'a> Intake<'a> {
         }
         let added = self.statements.len() - first;
         if added > 0 || self.sources.last().is_some_and(|new| new.number == source.number) {
-            let merged = |mention: &Mention| Mention { key: background.entity(mention), ..mention.clone() };
+            let merged = |mention: &Mention| Mention { key: background.merged(mention.key), ..mention.clone() };
             self.mentions.extend(filing.mentions.iter().map(|mention| (source.number, merged(mention))));
         }
         added
@@ -200,12 +200,13 @@ impl<'a> Intake<'a> {
             source: source.number,
             origin: source.origin,
             source_type: source.source_type,
-            subject: background.entity(subject),
-            account: account.as_ref().map(|account| background.entity(account)),
+            subject: subject.key,
+            account: account.as_ref().map(|account| account.key),
             rounding: claim.rounding,
             lane: None,
             fate,
         };
+        statement.follow_merges(|entity| background.merged(entity));
         statement.lane = (!self.brain.definition(&claim.predicate).holds_many).then(|| statement.lane_key());
         statement
     }
@@ -304,8 +305,8 @@ impl Background {
         self.sources.get(&draft.origin).filter(|source| source.body_hash == draft.body_hash)
     }
 
-    fn entity(&self, mention: &Mention) -> i64 {
-        self.merges.get(&mention.key).copied().unwrap_or(mention.key)
+    fn merged(&self, entity: i64) -> i64 {
+        self.merges.get(&entity).copied().unwrap_or(entity)
     }
 }
 

@@ -17,6 +17,18 @@ pub(super) struct LaneView {
     pub yardstick: Yardstick,
 }
 
+impl LaneView {
+    /// The view of a lane that has an open contradiction, in which some of its facts are sure to conflict.
+    ///
+    /// The vocabulary may have been loosened since the contradiction was found. Any difference then makes a side.
+    pub(super) fn in_dispute(self) -> Self {
+        match self.yardstick.witnesses(&self.facts) {
+            Some(_) => self,
+            None => Self { yardstick: Yardstick::default(), ..self },
+        }
+    }
+}
+
 impl Brain {
     /// The first `limit` facts that stood in a lane at `as_of`. If it is in dispute now, two that conflict are among them.
     pub(super) async fn view_lane(

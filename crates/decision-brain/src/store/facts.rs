@@ -120,11 +120,11 @@ pub(crate) async fn set_fate(transaction: &mut Transaction, numbers: &[i64], fat
 
 /// Writes the entities of a fact anew, with the keys that follow from them.
 pub(crate) async fn reassign(transaction: &mut Transaction, statement: &Statement) -> Result<()> {
-    let sql = "UPDATE brain_facts SET subject = $2, account = $3, lane = $4, signal = $5, voice = $6 WHERE number = $1";
-    let Statement { number, subject, account, lane, .. } = statement;
-    transaction
-        .execute(sql, params![number, subject, account, lane, statement.signal_key(), statement.voice()])
-        .await?;
+    let sql = "UPDATE brain_facts SET subject = $2, subject_type = $3, account = $4, lane = $5, signal = $6, voice = $7
+               WHERE number = $1";
+    let Statement { number, subject, account, lane, fact, .. } = statement;
+    let (subject_type, signal, voice) = (Word(fact.subject_type), statement.signal_key(), statement.voice());
+    transaction.execute(sql, params![number, subject, subject_type, account, lane, signal, voice]).await?;
     transaction.execute("UPDATE brain_citations SET lane = $2 WHERE fact = $1", params![number, lane]).await.map(drop)
 }
 

@@ -18,6 +18,10 @@ on_both_back_ends!(
     a_merge_joins_voices_and_holds_for_later_items,
     a_forgotten_sources_words_are_nowhere_in_the_store,
     forgetting_restores_what_the_source_had_displaced,
+    a_contradiction_can_be_resolved_after_its_tolerance_is_raised,
+    correcting_the_speaker_leaves_a_rounded_figure_rounded,
+    a_forgotten_correction_leaves_neither_its_reason_nor_its_reply,
+    what_is_merged_into_the_company_is_its_own_before_and_after,
 );
 
 fn runway(name: &str, day: &str, months: u32) -> Value {
@@ -180,4 +184,51 @@ async fn forgetting_restores_what_the_source_had_displaced(store: TestStore) {
     company.call("forget_source", json!({"source_id": results[1]["source_id"], "reason": "Not ours."})).await;
     assert_eq!(company.numbers(json!({})).await, [18.0]);
     assert_eq!(column(&company.list("query_signals", json!({})).await, "/value/number"), [18.0]);
+}
+
+async fn a_contradiction_can_be_resolved_after_its_tolerance_is_raised(store: TestStore) {
+    let (_, conflict) = in_conflict(store.clone()).await;
+    let vocabulary = store.folder().join("predicates.toml");
+    std::fs::write(&vocabulary, "[predicates.'runway:months']\ntolerance = 0.6").unwrap();
+    let company = Company::with(store, |settings| settings.vocabulary = Some(vocabulary)).await;
+    assert_eq!(company.open_conflicts().await, json!([conflict]));
+    let keep = json!({"contradiction_id": conflict["id"], "keep": conflict["sides"][0]["facts"][0]["id"]});
+    company.call("resolve_contradiction", keep).await;
+    assert_eq!(company.numbers(json!({})).await, [9.0]);
+    assert_eq!(column(&company.list("get_contradictions", json!({})).await, "/resolution/resolved_by"), ["owner"]);
+}
+
+async fn correcting_the_speaker_leaves_a_rounded_figure_rounded(store: TestStore) {
+    let company = Company::open(store).await;
+    let revenue = |day, sum| note(day, day, &format!("Revenue was {sum} in February 2026."));
+    company.ingest([revenue("2026-03-02", "$69,232.40"), revenue("2026-03-03", "$69k")]).await;
+    let rounded = company.list("query_facts", json!({})).await[0]["id"].take();
+    let request = json!({"fact_id": rounded, "reason": "Ann said it.", "subject": "we", "speaker": "Ann Lee"});
+    let right = company.call("correct_fact", request).await["fact"].take();
+    assert_eq!(right["verbatim_quote"], "The right revenue for 2026-02 is $69,000.");
+    assert_eq!(company.open_conflicts().await, json!([]));
+}
+
+async fn a_forgotten_correction_leaves_neither_its_reason_nor_its_reply(store: TestStore) {
+    let (company, conflict) = in_conflict(store).await;
+    let wrong = &conflict["sides"][0]["facts"][0]["id"];
+    let request =
+        json!({"fact_id": wrong, "reason": "Zanzibar knows.", "value": {"number": 19}, "idempotency_key": "k"});
+    let correction = company.call("correct_fact", request.clone()).await["fact"]["source_id"].take();
+    company.call("forget_source", json!({"source_id": correction, "reason": "Private."})).await;
+    assert!(!company.rows().await.concat().contains("Zanzibar"));
+    company.refuses("correct_fact", request, ERASED).await;
+}
+
+async fn what_is_merged_into_the_company_is_its_own_before_and_after(store: TestStore) {
+    let company = Company::open(store).await;
+    let says = |day| mail("Weft Labs", day, "It is too expensive for us.");
+    company.ingest([runway("a", "2026-03-02", 18), says("2026-03-02")]).await;
+    let id_of = async |name| company.list("query_entities", json!({"name": name})).await[0]["id"].take();
+    let request = json!({"keep_id": id_of("loom").await, "merge_id": id_of("weft").await, "reason": "Our old name."});
+    company.call("merge_entities", request).await;
+    company.ingest([says("2026-03-03")]).await;
+    let facts = company.list("query_facts", json!({"predicate": "objection"})).await;
+    assert_eq!(column(&facts, "/subject_type"), ["venture"; 2]);
+    assert_eq!(column(&facts, "/account"), [Value::Null, Value::Null]);
 }
