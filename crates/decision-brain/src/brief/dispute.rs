@@ -127,8 +127,11 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
         (None, Some(cautious), _) => {
             format!("Until the sources are reconciled, commit only to the more cautious figure, {}.", value(cautious))
         }
-        (None, None, Some(side)) if lead.fact.period.is_none() => {
+        (None, None, Some(side)) if !is_restated(figure) => {
             format!("Work on {}, which has the stronger evidence, and settle the disagreement openly.", value(side))
+        }
+        _ if lead.date() <= figure.sides[1][0].date() => {
+            "Check with the sources' authors before you quote either side.".to_owned()
         }
         _ => format!(
             "Go by the later statement, {}, for now, and check it with its author before you pass it on.",

@@ -37,6 +37,8 @@ pub(crate) enum Finding {
 pub(crate) struct Figure {
     pub label: String,
     pub is_flow: bool,
+    /// Whether it only bears on a decision, and was not asked for.
+    pub is_background: bool,
     /// One side, or every side of a disagreement.
     pub sides: Vec<Side>,
     pub standing: Standing,

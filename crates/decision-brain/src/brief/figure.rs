@@ -116,7 +116,7 @@ fn trend(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
         _ => "Earlier it was".to_owned(),
     };
     let mut text = format!("**Trend.** {movement} {}.", point(previous, notes));
-    if !earlier.is_empty() {
+    if !earlier.is_empty() && !figure.is_background {
         let points: Vec<_> = earlier.iter().map(|statement| point(statement, notes)).collect();
         text += &format!(" Before that: {}.", joined(&points));
     }

@@ -146,8 +146,9 @@ fn lost_deals(ranking: &Ranking, notes: &mut Footnotes) -> Option<String> {
         let is_its = |statement: &Statement| statement.party() == deal.subject;
         let raised = ranking.entries.iter().filter(|entry| entry.statements.iter().any(is_its));
         let names: Vec<_> = raised.map(|entry| escaped(&entry.name)).collect();
-        let account = escaped(&deal.fact.subject);
-        sentences.push(format!("{account}, which raised {}, is lost {}.", joined(&names), notes.cite(deal)));
+        // An account may be heard without being among the few voices that are cited.
+        let raised = if names.is_empty() { String::new() } else { format!(", which raised {},", joined(&names)) };
+        sentences.push(format!("{}{raised} is lost {}.", escaped(&deal.fact.subject), notes.cite(deal)));
     }
     if sentences.is_empty() {
         notes.gaps.push(

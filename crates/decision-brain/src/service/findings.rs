@@ -88,7 +88,8 @@ impl Researcher<'_> {
     pub(super) async fn figure(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Figure>> {
         let (question, definition) = (self.question, self.brain.definition(predicate));
         let until = question.period.as_ref().filter(|asked| !asked.is_relative).map(|asked| asked.period);
-        let looks_far = question.wants_highest() || question.wants_lowest() || question.against.is_some();
+        let may_add_up = definition.is_flow && question.period.as_ref().is_some_and(|asked| asked.period.months() > 1);
+        let looks_far = may_add_up || question.wants_highest() || question.wants_lowest() || question.against.is_some();
         let limit = if looks_far { PERIODS_COMPARED } else { PERIODS_READ };
         let mut heads = lanes::heads(&mut self.connection, (subject, predicate), until, self.as_of, limit).await?;
         let mut as_of = self.as_of;
@@ -105,6 +106,9 @@ impl Researcher<'_> {
         }
         let Some(lead) = lead else { return Ok(None) };
         let (mut figure, mut earlier) = self.figure_led_by(&lead, as_of).await?;
+        if let Standing::Disputed { id, .. } = &mut figure.standing {
+            *id = contradictions::open_in(&mut self.connection, lead.lane.as_slice()).await?.into_values().next();
+        }
         if lead.fact.period.is_none() {
             let history =
                 self.brain.history_of_lane(&mut self.connection, lead.lane.unwrap_or_default(), as_of, 12).await?;
@@ -118,7 +122,8 @@ impl Researcher<'_> {
         figure.outlook = selection::outlook(lead, &heads).filter(|_| until.is_none());
         earlier.extend(heads.into_iter().filter(|head| head.lane != lead.lane));
         figure.trend = selection::trend(question, lead, &earlier);
-        figure.disputed_in_trend = self.disputes_over(&figure.trend, as_of).await?;
+        let periods = Vec::from_iter(figure.trend.iter().filter(|point| point.fact.period.is_some()));
+        figure.disputed_in_trend = self.disputes_over(periods, as_of).await?;
         let is_supported =
             |category: &String| figure.sides.iter().any(|side| side[0].fact.value.as_text() == Some(category));
         figure.unsupported = self
@@ -134,23 +139,24 @@ impl Researcher<'_> {
         Ok(Some(figure))
     }
 
-    async fn disputes_over(&mut self, trend: &[Statement], as_of: Option<DateTime<Utc>>) -> Result<Vec<Figure>> {
-        let mut points = Vec::from_iter(trend.iter().filter(|point| point.fact.period.is_some()));
-        // What was in dispute at an earlier time is not stored, so then every period has to be weighed.
-        if as_of.is_none() && !points.is_empty() {
-            let lanes = Vec::from_iter(points.iter().map(|point| point.lane.unwrap_or_default()));
-            let open = contradictions::open_in(&mut self.connection, &lanes).await?;
-            points.retain(|point| point.lane.is_some_and(|lane| open.contains_key(&lane)));
-        }
+    /// The disagreements in the lanes of these facts.
+    async fn disputes_over(&mut self, leads: Vec<&Statement>, as_of: Option<DateTime<Utc>>) -> Result<Vec<Figure>> {
+        let lanes = Vec::from_iter(leads.iter().filter_map(|lead| lead.lane));
+        let open = contradictions::open_in(&mut self.connection, &lanes).await?;
         let mut disputes = Vec::new();
-        for point in points {
-            let (figure, _) = self.figure_led_by(point, as_of).await?;
-            disputes.extend(Some(figure).filter(|figure| figure.standing != Standing::Agreed));
+        for lead in leads {
+            // What was in dispute at an earlier time is not stored, so then every lane has to be weighed.
+            let Some(lane) = lead.lane.filter(|lane| as_of.is_some() || open.contains_key(lane)) else { continue };
+            let (mut figure, _) = self.figure_led_by(lead, as_of).await?;
+            if let Standing::Disputed { id, .. } = &mut figure.standing {
+                *id = open.get(&lane).copied();
+                disputes.push(figure);
+            }
         }
         Ok(disputes)
     }
 
-    /// The sides of a fact's lane, and the earlier readings in it that are on none.
+    /// The sides of a fact's lane, and the earlier readings in it that are on none. A dispute has no id yet.
     async fn figure_led_by(
         &mut self,
         lead: &Statement,
@@ -163,8 +169,7 @@ impl Researcher<'_> {
         }
         let (sides, earlier, is_disputed) = selection::weigh(view.facts, &view.yardstick);
         let standing = if is_disputed {
-            let id = contradictions::open_in(&mut self.connection, &[lane]).await?.remove(&lane);
-            Standing::Disputed { id, reason: dispute_reason(&definition.label, &sides) }
+            Standing::Disputed { id: None, reason: dispute_reason(&definition.label, &sides) }
         } else {
             Standing::Agreed
         };
@@ -172,6 +177,7 @@ impl Researcher<'_> {
         let figure = Figure {
             label,
             is_flow,
+            is_background: false,
             sides,
             standing,
             trend: Vec::new(),
@@ -269,17 +275,8 @@ impl Researcher<'_> {
             telling.extend(question.outcome().map(str::to_owned));
         }
         let (entries, left_out) = list_entries(statements, &telling, filter.entities.as_deref().unwrap_or_default());
-        let lanes: Vec<_> = entries.iter().filter_map(|entry| entry[0].lane).collect();
-        let open = contradictions::open_in(&mut self.connection, &lanes).await?;
-        let mut disputes = Vec::new();
-        for entry in
-            entries.iter().filter(|entry| entry[0].lane.is_some_and(|lane| open.contains_key(&lane))).take(MAX_DISPUTES)
-        {
-            disputes.extend(
-                Some(self.figure_led_by(&entry[0], self.as_of).await?.0)
-                    .filter(|figure| figure.standing != Standing::Agreed),
-            );
-        }
+        let mut disputes = self.disputes_over(entries.iter().map(|entry| &entry[0]).collect(), self.as_of).await?;
+        disputes.truncate(MAX_DISPUTES);
         let entry_label = |entry: &Vec<Statement>| match (&entry[0].fact.predicate, &filter.predicates) {
             (predicate, None) => Some(self.brain.full_label(predicate)),
             (predicate, Some(_)) => {

@@ -54,7 +54,13 @@ impl Brain {
             findings.is_empty() || question.joins_topics() && !findings.iter().any(|found| found.is_of_family(target))
         });
         for predicate in related {
-            add(&mut findings, researcher.findings(predicate.as_str()).await?);
+            let mut found = researcher.findings(predicate.as_str()).await?;
+            for finding in &mut found {
+                if let Finding::Figure(figure) = finding {
+                    figure.is_background = !findings.is_empty();
+                }
+            }
+            add(&mut findings, found);
         }
         if question.targets.is_empty() && findings.is_empty() {
             findings = researcher.overview().await?;

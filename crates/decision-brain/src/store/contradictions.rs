@@ -88,6 +88,9 @@ pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Optio
 
 /// The id of the open contradiction in each of these lanes that has one.
 pub(crate) async fn open_in(connection: &mut Connection, lanes: &[i64]) -> Result<HashMap<i64, Uuid>> {
+    if lanes.is_empty() {
+        return Ok(HashMap::new());
+    }
     let sql =
         format!("SELECT lane, id FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(lanes));
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()

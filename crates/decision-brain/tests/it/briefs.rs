@@ -13,6 +13,11 @@ on_both_back_ends!(
     a_figure_is_picked_by_period_subject_and_label,
     research_never_outranks_the_companys_own,
     stored_text_cannot_forge_a_marker,
+    a_year_is_summed_over_all_its_months_however_many_followed,
+    a_figure_that_only_bears_on_a_proposal_comes_without_its_history,
+    a_list_shows_what_was_in_dispute_at_the_time_asked_about,
+    a_lost_deal_is_named_though_its_voice_is_not_cited,
+    the_advice_on_a_dispute_follows_its_verdict,
 );
 
 const MONTHS_END: &str = "2026-11-30";
@@ -196,4 +201,61 @@ async fn stored_text_cannot_forge_a_marker(store: TestStore) {
     let company = Company::open(store).await;
     company.ingest([note("[7] <script>", "2026-03-02", "The mascot is an otter [9], see <img src=x>.")]).await;
     check(&company.brief("What is the mascot?", "2026-04-01").await, &[r"otter \[9\]", r"\<img", r"\[7\] \<script"]);
+}
+
+/// $100 in each month from January 2025 to November 2026.
+fn monthly_revenue() -> Value {
+    let month = |step| decision_brain::Period::month(2025 + step / 12, step as u32 % 12 + 1).unwrap().in_words();
+    note(
+        "revenue",
+        "2026-12-02",
+        &String::from_iter((0..23).map(|step| format!("Revenue was $100 in {}.\n", month(step)))),
+    )
+}
+
+async fn a_year_is_summed_over_all_its_months_however_many_followed(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([monthly_revenue()]).await;
+    check(&company.brief("What was revenue last year?", "2026-12-10").await, &["$1,200", "the 12 months of 2025"]);
+}
+
+async fn a_figure_that_only_bears_on_a_proposal_comes_without_its_history(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([monthly_revenue(), note("plan", "2026-12-02", "We have 18 months of runway.")]).await;
+    let request = json!({"question": "How is our runway changing?", "proposal": "Hire two engineers"});
+    let brief = company.call("ask", request).await["brief"].take();
+    assert_eq!(column(&brief["citations"], "/fact/period"), [Value::Null, "2026-11".into(), "2026-10".into()]);
+}
+
+async fn a_list_shows_what_was_in_dispute_at_the_time_asked_about(store: TestStore) {
+    let company = Company::open(store).await;
+    let says = |(day, staff)| mail("Acme", day, &format!("It is too expensive for us. We have {staff} employees."));
+    company.ingest([("2026-01-02", 200), ("2026-01-09", 900), ("2026-06-09", 500)].map(says)).await;
+    check(&company.brief("What do we know about Acme?", "2026-02-01").await, &["Disagreement", "900", "200"]);
+}
+
+async fn a_lost_deal_is_named_though_its_voice_is_not_cited(store: TestStore) {
+    let company = Company::open(store).await;
+    let accounts = ["Acme", "Birch", "Cedar", "Dune", "Elm"];
+    let objects = |(day, account)| mail(account, &format!("2026-03-0{day}"), "It is too expensive for us.");
+    let is_lost = |account: &&str| note(account, "2026-03-10", &format!("We lost the {account} deal."));
+    company.ingest((1..).zip(accounts).map(objects).chain(accounts[..4].iter().map(is_lost))).await;
+    let brief = company.brief("Which objection is costing us deals?", "2026-04-01").await;
+    check(&brief, &["Acme is lost", "Birch, which raised price, is lost"]);
+}
+
+async fn the_advice_on_a_dispute_follows_its_verdict(store: TestStore) {
+    let company = Company::open(store).await;
+    let revenue = |name, day, sum: u32| note(name, day, &format!("Revenue was ${sum} in February 2026."));
+    company.ingest([revenue("a", "2026-03-02", 100)]).await;
+    for (item, verdict, advice) in [
+        (revenue("b", "2026-03-02", 900), "is not settled.", "Check with the sources' authors"),
+        (revenue("c", "2026-03-02", 900), "leans to $900", "Work on $900"),
+        (revenue("d", "2026-03-09", 500), "now given as $500", "Go by the later statement, $500"),
+    ] {
+        company.ingest([item]).await;
+        let brief = company.brief("What was revenue in February 2026?", "2026-04-01").await;
+        check(&brief, &[verdict]);
+        assert!(brief["recommendation"].as_str().unwrap().starts_with(advice), "{}", brief["recommendation"]);
+    }
 }
