@@ -3,6 +3,7 @@
 mod carry;
 mod demo;
 mod files;
+mod labels;
 mod live;
 mod notes_file;
 mod remember;

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// The pattern of a sequence that colours a terminal or moves its cursor.
+pub(crate) const SEQUENCE: &str = r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\([0-B])";
+
 /// `log` without the sequences that would colour a terminal, and with each redrawn line on a line of its own.
 pub(crate) fn without_colours(log: &str) -> Cow<'_, str> {
-    static SEQUENCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|\([0-B])")
-            .expect("the pattern is fixed and valid")
-    });
-    match SEQUENCE.replace_all(log, "") {
+    static SEQUENCES: LazyLock<Regex> = LazyLock::new(|| Regex::new(SEQUENCE).expect("the pattern is fixed and valid"));
+    match SEQUENCES.replace_all(log, "") {
         plain if plain.contains('\r') => plain.replace("\r\n", "\n").replace('\r', "\n").into(),
         plain => plain,
     }

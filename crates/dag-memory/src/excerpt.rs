@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// How much of another program's words an error or a prompt repeats.
+pub(crate) const CAUSE_BYTES: usize = 2000;
+
 /// At most `bytes` from the beginning.
 pub(crate) fn start(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes { text.into() } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]).into() }

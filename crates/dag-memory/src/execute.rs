@@ -5,6 +5,7 @@ mod local;
 mod log;
 mod mcp;
 
+use std::fmt;
 use std::path::PathBuf;
 
 use futures_util::future::BoxFuture;
@@ -25,7 +26,6 @@ pub trait Executor: Send + Sync {
 }
 
 /// What a step gets from its run.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct StepContext {
     /// The project that the run belongs to.
@@ -42,4 +42,15 @@ pub struct StepContext {
     pub cancellation: CancellationToken,
     /// Where to write what the step prints.
     pub log: StepLog,
+}
+
+/// Leaves out `env`, since a store's address can hold a password.
+impl fmt::Debug for StepContext {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("StepContext")
+            .field("project", &self.project)
+            .field("folder", &self.folder)
+            .finish_non_exhaustive()
+    }
 }

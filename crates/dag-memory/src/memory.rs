@@ -26,6 +26,11 @@ pub const MEMORY_NOT_FOUND: Code = Code::user_fixable("memory_not_found");
 /// Another memory has already replaced the one that `supersedes` names.
 pub const ALREADY_SUPERSEDED: Code = Code::user_fixable("already_superseded");
 
+const MAX_TAGS: usize = 20;
+pub(crate) const MAX_TAG_CHARS: usize = 100;
+/// The longest name of a pipeline or a stage.
+const MAX_NAME_CHARS: usize = 200;
+
 pub(crate) const READ: Access = Access::new("read memories", &["reader", "agent", "approver"]);
 pub(crate) const WRITE: Access = Access::new("change memories", &["agent"]);
 

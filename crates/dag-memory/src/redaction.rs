@@ -3,7 +3,11 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use mcp_core::child::Output;
 use regex::bytes::{Captures, Regex};
+use serde_json::{Map, Value};
+
+use crate::{colours, excerpt};
 
 /// What stands in the place of a secret.
 pub(crate) const MARK: &str = "[REDACTED]";
@@ -22,6 +26,43 @@ pub(crate) fn redact(text: &str) -> Redacted {
     let mut kinds = Vec::new();
     let text = String::from_utf8_lossy(&redact_bytes(text.as_bytes(), &mut kinds)).into_owned();
     Redacted { text, kinds }
+}
+
+/// Redacts every text in `value`.
+pub(crate) fn redact_json(value: Value) -> Value {
+    match value {
+        Value::String(text) => redact(&text).text.into(),
+        Value::Array(items) => items.into_iter().map(redact_json).collect(),
+        Value::Object(fields) => redact_fields(fields).into(),
+        other => other,
+    }
+}
+
+/// Redacts every text in `fields`. Each is read beside its name, which may be all that shows it to be a password.
+pub(crate) fn redact_fields(fields: Map<String, Value>) -> Map<String, Value> {
+    let beside = |name: &str, text: &str| {
+        let opening = format!("\"{name}\": \"");
+        Some(redact(&format!("{opening}{text}\"")).text.strip_prefix(&opening)?.strip_suffix('"')?.to_owned())
+    };
+    let field = |(name, value): (String, Value)| {
+        let text = value.as_str().and_then(|text| beside(&name, text));
+        (name, text.map_or_else(|| redact_json(value), Value::String))
+    };
+    fields.into_iter().map(field).collect()
+}
+
+/// The first `bytes` of `text`, for a message. It is redacted before it is cut, since half a secret fits no pattern.
+pub(crate) fn quoted(text: &str, bytes: usize) -> String {
+    excerpt::start(&redact(text).text, bytes).into_owned()
+}
+
+/// A program's last words, likewise redacted before they are cut.
+pub(crate) fn last_words(output: &Output) -> String {
+    let mut output = output.clone();
+    for printed in [&mut output.stdout, &mut output.stderr] {
+        *printed = redact_bytes(printed, &mut Vec::new()).into_owned();
+    }
+    output.last_words()
 }
 
 /// Redacts a stream, however its secrets fall across the pieces. It holds back an unfinished line or private key.
@@ -151,7 +192,19 @@ fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?-u){text}")).expect("the patterns are constants")
 }
 
+/// Colours can stand inside a secret, or between it and its name. So text that holds one loses its colours too.
 fn redact_bytes<'text>(text: &'text [u8], kinds: &mut Vec<&'static str>) -> Cow<'text, [u8]> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(colours::SEQUENCE));
+    if let Cow::Owned(plain) = COLOUR.replace_all(text, b"")
+        && let Cow::Owned(redacted) = apply_rules(&plain, kinds)
+    {
+        return Cow::Owned(redacted);
+    }
+    apply_rules(text, kinds)
+}
+
+/// Borrows `text` if it holds no secret.
+fn apply_rules<'text>(text: &'text [u8], kinds: &mut Vec<&'static str>) -> Cow<'text, [u8]> {
     let mut text = Cow::Borrowed(text);
     if text.is_empty() {
         return text;

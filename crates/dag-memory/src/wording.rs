@@ -1,8 +1,11 @@
-//! Times, costs and errors as people read them, in the terminal and on the pages alike.
+//! Times, costs, errors and stages as people read them, in the terminal and on the pages alike.
 
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use mcp_core::wording::{counted, grouped};
+
+use crate::run::StageReport;
 
 pub(crate) fn duration(span: Duration) -> String {
     match span.as_secs() {
@@ -33,6 +36,30 @@ pub(crate) fn cost(usd: Option<f64>, is_complete: bool) -> String {
 /// The first line of an error, without the colon that leads to what the program printed.
 pub(crate) fn headline(error: &str) -> &str {
     error.lines().next().unwrap_or_default().trim_end_matches(':')
+}
+
+impl StageReport {
+    /// What is worth saying of it beside its status, in a few words each.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        let several = |count: u32, noun| (count > 1).then(|| format!("{count} {noun}"));
+        let memories = |ids: &[i64], verb| match ids.len() {
+            0 => None,
+            1 => Some(format!("{verb} 1 memory")),
+            count => Some(format!("{verb} {count} memories")),
+        };
+        let remarks = [
+            self.items.map(|items| format!("{} of {}", grouped(items.succeeded), counted(items.total, "item"))),
+            several(self.attempts, "attempts"),
+            several(self.rounds, "rounds").filter(|_| self.status.has_ended()),
+            self.decision
+                .as_ref()
+                .map(|it| format!("{} by {}", if it.approved { "approved" } else { "rejected" }, it.by)),
+            memories(&self.memories_given, "got"),
+            memories(&self.memories_added, "added"),
+            self.note.clone(),
+        ];
+        remarks.into_iter().flatten().collect()
+    }
 }
 
 #[cfg(test)]

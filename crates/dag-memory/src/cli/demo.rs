@@ -8,10 +8,10 @@ use std::{env, fs, io};
 
 use mcp_core::cli::{DemoStore, output};
 use mcp_core::search::Embeddings;
+use mcp_core::wording::counted;
 use mcp_core::{Caller, Error, Result};
 use serde_json::json;
 
-use super::files::counted;
 use super::live::Live;
 use super::summary::indented;
 use super::{Invocation, until_interrupted};
@@ -72,14 +72,14 @@ impl Demo {
         let learned = self.server.bank().get(&self.caller, &agent_of(&first)?.memories_added).await?;
         (self.show)(format!(
             "\nThe agent needed {}. The run remembered:\n",
-            counted(agent_of(&first)?.rounds as usize, "round")
+            counted(agent_of(&first)?.rounds, "round")
         ));
         learned
             .iter()
             .for_each(|memory| (self.show)(format!("  {}\n{}\n", memory.category, indented(&memory.content))));
 
         let second = self.release("1.5.0", "Reminders go out on the due date", !leave_waiting).await?;
-        let (given, rounds) = (agent_of(&second)?.memories_given.len(), agent_of(&second)?.rounds as usize);
+        let (given, rounds) = (agent_of(&second)?.memories_given.len(), agent_of(&second)?.rounds);
         (self.show)(format!(
             "\nThis time the prompt held {}, and the agent needed {}.",
             counted(given, "note"),

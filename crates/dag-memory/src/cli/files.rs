@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use mcp_core::cli::output;
+use mcp_core::wording::counted;
 use mcp_core::{Error, Result};
 use serde_json::json;
 
@@ -89,10 +90,6 @@ pub(super) fn shown(path: &Path) -> PathBuf {
         .ok()
         .and_then(|here| path.strip_prefix(here).ok().map(Path::to_owned))
         .unwrap_or_else(|| path.to_owned())
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn locate(file_or_name: &Path) -> Result<PathBuf> {

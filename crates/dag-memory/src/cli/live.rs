@@ -11,7 +11,6 @@ use mcp_core::cli::output;
 
 use super::summary::mark;
 use crate::colours::without_colours;
-use crate::redaction::redact;
 use crate::run::{RunEvent, Runner};
 use crate::schedule::StageStatus;
 use crate::{excerpt, wording};
@@ -92,7 +91,7 @@ impl Display {
     }
 
     fn show_stage(&mut self, name: &str, status: StageStatus, detail: Option<&str>, took: Option<Duration>) {
-        let detail = detail.map(|text| excerpt::start(wording::headline(&redact(text).text), 200).into_owned());
+        let detail = detail.map(|text| excerpt::start(wording::headline(text), 200).into_owned());
         let before = self.last_said.insert(name.to_owned(), (status, detail.clone()));
         if status == StageStatus::Pending || before.as_ref() == Some(&(status, detail.clone())) {
             return;

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 
 use indicatif::ProgressBar;
 use mcp_core::cli::output;
+use mcp_core::wording::grouped;
 use mcp_core::{Caller, Error, Result, page};
 use serde::Serialize;
 
 use super::Invocation;
+use super::labels::Labels;
 use super::notes_file::{self, Note};
-use crate::memory::{AddMemory, AddStatus, Added, Category, MemoryBank};
+use crate::memory::{AddMemory, AddStatus, Added, MemoryBank};
 
 /// Memories to a write: enough to be quick, and few enough that other writers do not wait long.
 const BATCH: usize = 1_000;
@@ -24,21 +26,11 @@ pub struct Remember {
     /// Load a Markdown notes file, or JSON Lines of memory_add's arguments; - for standard input
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
-    /// What kind of thing it is [default: fact]
-    #[arg(long, ignore_case = true)]
-    category: Option<Category>,
-    /// A label to filter by; may be repeated
-    #[arg(long = "tag", visible_alias = "tags", value_name = "TAG", value_delimiter = ',')]
-    tags: Vec<String>,
-    /// The pipeline that it belongs to
-    #[arg(long)]
-    pipeline: Option<String>,
-    /// The stage that should recall it
-    #[arg(long)]
-    stage: Option<String>,
     /// The id of a memory that this one replaces
     #[arg(long, value_name = "ID", conflicts_with = "from")]
     supersedes: Option<i64>,
+    #[command(flatten, next_help_heading = "Store it with")]
+    labels: Labels,
 }
 
 /// What became of a file's notes.
@@ -60,8 +52,9 @@ struct AtLine<T> {
 impl Remember {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (server, caller) = context.open().await?;
+        let category = self.labels.category.unwrap_or_default();
         if let Some(path) = &self.from {
-            let loaded = self.load(server.bank(), &caller, notes_file::read(path)?).await?;
+            let loaded = self.load(server.bank(), &caller, notes_file::read(path, category)?).await?;
             if context.json() {
                 output::json(&loaded)
             } else {
@@ -70,7 +63,7 @@ impl Remember {
             return Ok(if loaded.failed == 0 { ExitCode::SUCCESS } else { ExitCode::from(2) });
         }
         let text = if self.text == ["-"] { notes_file::text_of(Path::new("-"))? } else { self.text.join(" ") };
-        let request = AddMemory { supersedes: self.supersedes, ..AddMemory::new(text.trim()) };
+        let request = AddMemory { category, supersedes: self.supersedes, ..AddMemory::new(text.trim()) };
         let added = server.bank().add(&caller, self.completed(request)).await?;
         if context.json() {
             output::json(&added)
@@ -80,14 +73,11 @@ impl Remember {
         Ok(ExitCode::SUCCESS)
     }
 
-    /// Fills in from the flags what `request` leaves open.
+    /// Adds the flags' tags, and their pipeline and stage where `request` has none.
     fn completed(&self, mut request: AddMemory) -> AddMemory {
-        if request.category == Category::default() {
-            request.category = self.category.unwrap_or_default();
-        }
-        request.tags.extend(self.tags.iter().cloned());
-        request.pipeline = request.pipeline.or_else(|| self.pipeline.clone());
-        request.stage = request.stage.or_else(|| self.stage.clone());
+        request.tags.extend(self.labels.tags.iter().cloned());
+        request.pipeline = request.pipeline.or_else(|| self.labels.pipeline.clone());
+        request.stage = request.stage.or_else(|| self.labels.stage.clone());
         request
     }
 
@@ -136,7 +126,8 @@ impl Loaded {
         for AtLine { line, detail } in &self.errors {
             output::note(format_args!("error: line {line}: {} {}", detail.message(), detail.recovery()));
         }
-        output::line(format_args!("{} added, {} already known, {} failed.", self.added, self.duplicates, self.failed));
+        let [added, known, failed] = [self.added, self.duplicates, self.failed].map(grouped);
+        output::line(format_args!("{added} added, {known} already known, {failed} failed."));
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use clap::Args;
 use mcp_core::cli::output;
+use mcp_core::wording::{counted, grouped};
 use mcp_core::{Caller, Result, arguments, clock, now};
 use serde_json::json;
 
-use super::files::counted;
 use super::live::LabelledLines;
 use super::{Invocation, summary};
 use crate::colours::without_colours;
@@ -85,7 +85,7 @@ impl List {
             if let Some(cursor) = list.paging.next_cursor {
                 output::note(format_args!(
                     "{} in all. For more, add: --cursor {}",
-                    list.paging.total_count,
+                    grouped(list.paging.total_count),
                     cursor.as_str()
                 ));
             }

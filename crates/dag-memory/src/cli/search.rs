@@ -5,9 +5,11 @@ use std::process::ExitCode;
 use mcp_core::Result;
 use mcp_core::cli::output;
 use mcp_core::page::{self, Limit};
+use mcp_core::wording::grouped;
 
 use super::Invocation;
-use crate::memory::{Category, Memory, SearchMemories};
+use super::labels::Labels;
+use crate::memory::{Memory, SearchMemories};
 
 /// A longer memory is cut in a list; `--id` shows it whole.
 const LISTED_CHARS: usize = 600;
@@ -17,18 +19,6 @@ const LISTED_CHARS: usize = 600;
 pub struct Search {
     /// Plain words, a question or an error message [default: list the newest]
     query: Vec<String>,
-    /// Only memories of this kind
-    #[arg(long, ignore_case = true)]
-    category: Option<Category>,
-    /// Only those with this tag; may be repeated
-    #[arg(long = "tag", visible_alias = "tags", value_name = "TAG", value_delimiter = ',')]
-    tags: Vec<String>,
-    /// Only those that this pipeline added or confirmed
-    #[arg(long)]
-    pipeline: Option<String>,
-    /// Only those that this stage added or confirmed
-    #[arg(long)]
-    stage: Option<String>,
     /// Also those that a newer memory has replaced
     #[arg(long)]
     include_superseded: bool,
@@ -38,12 +28,14 @@ pub struct Search {
     /// The most memories to show, up to 200
     #[arg(long, short = 'n', default_value_t = 10)]
     limit: u32,
+    #[command(flatten, next_help_heading = "Only those with")]
+    labels: Labels,
 }
 
 impl Search {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (server, caller) = context.open().await?;
-        let Self { query, category, tags, pipeline, stage, include_superseded, id, limit } = self;
+        let Self { query, include_superseded, id, limit, labels: Labels { category, tags, pipeline, stage } } = self;
         let (query, limit) = (Some(query.join(" ")), Limit::new(limit));
         let mut request = SearchMemories {
             query,
@@ -76,7 +68,9 @@ impl Search {
         }
         match found.paging.total_count {
             0 => output::note("No memory matches. Try other words, or store one with `dag-memory remember`."),
-            total if total > shown as u64 => output::note(format_args!("{shown} of {total}; --limit shows more.")),
+            total if total > shown as u64 => {
+                output::note(format_args!("{shown} of {}; --limit shows more.", grouped(total)))
+            }
             _ => {}
         }
         Ok(ExitCode::SUCCESS)

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use mcp_core::cli::output;
+use mcp_core::wording::counted;
 use mcp_core::{clock, now};
 use serde_json::Value;
 
-use super::files::counted;
 use crate::colours::without_colours;
 use crate::run::{Run, RunSummary, StageReport};
 use crate::schedule::{RunStatus, StageStatus};

@@ -12,10 +12,10 @@ use mcp_core::{digest, platform};
 use super::{Executor, Pipe, StepContext, agent, mcp};
 use crate::agent::Question;
 use crate::colours::without_colours;
-use crate::excerpt;
 use crate::pipeline::{MAX_OUTPUT_BYTES, WORKTREE_LOCK};
 use crate::run::git;
 use crate::schedule::{Answer, Ending, Job, Outcome, Step};
+use crate::{excerpt, redaction};
 
 /// How much of a failing check's output the next round is shown.
 const FEEDBACK_BYTES: usize = 16 << 10;
@@ -118,7 +118,7 @@ pub(super) fn failure_of(subject: &str, output: &Output) -> Result<Option<String
         ending if ending.is_success() => return Ok(None),
         ending => ending.to_string(),
     };
-    Ok(Some(match without_colours(&output.last_words()).trim() {
+    Ok(Some(match without_colours(&redaction::last_words(output)).trim() {
         "" => format!("{subject} {how}."),
         lines if lines.contains('\n') => format!("{subject} {how}:\n{lines}"),
         words => format!("{subject} {how}: {words}"),

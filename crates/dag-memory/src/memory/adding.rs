@@ -10,9 +10,9 @@ use super::origin::Context;
 use super::similarity::{Similar, most_similar};
 use super::store::{self, Draft};
 use super::{ALREADY_SUPERSEDED, Category, ContextSource, Memory, MemoryBank, WRITE, label, not_found};
+use super::{MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS};
 use crate::redaction::{MARK, redact};
 
-const MOST_TAGS: usize = 20;
 /// How many of the index's nearest memories are compared word for word.
 const CANDIDATES: usize = 8;
 
@@ -28,13 +28,13 @@ pub struct AddMemory {
     pub category: Category,
     /// Labels to filter by. Search finds their words too.
     #[serde(default)]
-    #[schemars(length(max = MOST_TAGS), inner(length(max = 100)))]
+    #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
     pub tags: Vec<String>,
     /// The pipeline that it belongs to. Default: the one that is running, else `manual`.
-    #[schemars(length(max = 200))]
+    #[schemars(length(max = MAX_NAME_CHARS))]
     pub pipeline: Option<String>,
     /// The stage that should recall it. Default: the one that is running, else `agent`.
-    #[schemars(length(max = 200))]
+    #[schemars(length(max = MAX_NAME_CHARS))]
     pub stage: Option<String>,
     /// The id of a memory that this one replaces.
     pub supersedes: Option<i64>,
@@ -221,9 +221,9 @@ async fn confirm(
         warnings.push(format!("Memory {} keeps its category, {}.", memory.id, memory.category));
     }
     let mut tags = merged_tags(&memory.tags, draft.tags.iter().cloned());
-    if tags.len() > MOST_TAGS {
-        warnings.push(format!("A memory has at most {MOST_TAGS} tags, so not all of the new ones were kept."));
-        tags.truncate(MOST_TAGS);
+    if tags.len() > MAX_TAGS {
+        warnings.push(format!("A memory has at most {MAX_TAGS} tags, so not all of the new ones were kept."));
+        tags.truncate(MAX_TAGS);
     }
     store::confirm(transaction, memory.id, &draft.context, &tags).await?;
     let origin = (&memory.pipeline, &memory.source_stage, &memory.run_id);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::origin::name_in;
 use super::store::{self, Filter};
-use super::{Category, Memory, MemoryBank, READ};
+use super::{Category, MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS, Memory, MemoryBank, READ};
 use crate::excerpt;
 
 const RECENT_RUNS: usize = 5;
@@ -24,14 +24,14 @@ pub struct SearchMemories {
     /// Only memories of this kind.
     pub category: Option<Category>,
     /// Only those that this pipeline added or confirmed.
-    #[schemars(length(max = 200))]
+    #[schemars(length(max = MAX_NAME_CHARS))]
     pub pipeline: Option<String>,
     /// Only those that a stage of this name added or confirmed.
-    #[schemars(length(max = 200))]
+    #[schemars(length(max = MAX_NAME_CHARS))]
     pub stage: Option<String>,
     /// Only those that have all of these tags, in any letter case.
     #[serde(default)]
-    #[schemars(length(max = 20), inner(length(max = 100)))]
+    #[schemars(length(max = MAX_TAGS), inner(length(max = MAX_TAG_CHARS)))]
     pub tags: Vec<String>,
     /// Also those that a newer memory has replaced.
     #[serde(default)]
@@ -66,10 +66,10 @@ pub struct MemoryPage {
 #[non_exhaustive]
 pub struct RecallStage {
     /// The stage's name. Default: the one that is running, else `agent`.
-    #[schemars(length(max = 200))]
+    #[schemars(length(max = MAX_NAME_CHARS))]
     pub stage: Option<String>,
     /// Only that stage of this pipeline. Default: of any pipeline.
-    #[schemars(length(max = 200))]
+    #[schemars(length(max = MAX_NAME_CHARS))]
     pub pipeline: Option<String>,
     /// The most memories to return.
     #[serde(default)]

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::MAX_NAME_CHARS;
+
 /// The stage that a process works for, if any.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
@@ -43,7 +45,7 @@ impl Origin {
         let [pipeline, stage, run_id] = ["PIPELINE_NAME", "STAGE_NAME", "DAG_MEMORY_RUN_ID"].map(|name| {
             let value = std::env::var(name).ok().and_then(|value| name_in(Some(&value)))?;
             // A client that was told to pass on a variable that is not set passes the reference itself.
-            Some(value.chars().take(200).collect()).filter(|_| !value.starts_with("${"))
+            Some(value.chars().take(MAX_NAME_CHARS).collect()).filter(|_| !value.starts_with("${"))
         });
         Self { pipeline, stage, run_id }
     }

@@ -47,7 +47,6 @@ pub struct Memory {
 
 /// What kind of thing a memory is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum), value(rename_all = "snake_case"))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Category {

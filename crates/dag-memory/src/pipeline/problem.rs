@@ -38,6 +38,10 @@ impl Problem {
         Self { severity: Severity::Error, line, message: message.into(), suggestion: suggestion.into() }
     }
 
+    pub(crate) fn warning(line: usize, message: impl Into<String>, suggestion: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(line, message, suggestion) }
+    }
+
     /// The problem in the `file:line:` form that editors and terminals turn into a link.
     pub fn in_file(&self, file: impl fmt::Display) -> String {
         let severity = match self.severity {
@@ -64,7 +68,7 @@ impl Problems {
 
     pub(super) fn warning(&mut self, line: usize, message: impl Into<String>, suggestion: impl Into<String>) {
         if self.warnings.len() < MAX_REPORTED {
-            self.warnings.push(Problem { severity: Severity::Warning, ..Problem::error(line, message, suggestion) });
+            self.warnings.push(Problem::warning(line, message, suggestion));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use mcp_core::wording::grouped;
 use serde_json::Value;
 
 use super::fields::Fields;
@@ -109,7 +110,7 @@ fn stages(fields: &mut Fields) -> Vec<Draft> {
         fields.problems.error(line, "The pipeline has no stages.", FIRST_STAGE);
     }
     if let Some(extra) = entries.get(MAX_FAN) {
-        let message = format!("The pipeline has {} stages; the limit is 10,000.", entries.len());
+        let message = format!("The pipeline has {} stages; the limit is 10,000.", grouped(entries.len()));
         fields.problems.error(extra.line, message, "Split it into several pipelines.");
         return Vec::new();
     }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use mcp_core::wording::grouped;
 use serde_json::{Value, json};
 
 use super::fields::Fields;
@@ -193,7 +194,7 @@ impl Reader<'_, '_> {
         let node = self.fields.node("for_each")?;
         let Some(items) = node.list() else { return self.expression("for_each").map(Items::Computed) };
         if items.len() > MAX_FAN {
-            let message = format!("`for_each` has {} items; the limit is 10,000.", items.len());
+            let message = format!("`for_each` has {} items; the limit is 10,000.", grouped(items.len()));
             self.fields.problems.error(node.line, message, "Give each item a batch of the work.");
         }
         Some(Items::Listed(items.iter().map(Node::to_json_as_written).collect()))

@@ -78,3 +78,24 @@ fn a_stream_is_redacted_alike_wherever_it_is_cut() {
         }
     }
 }
+
+#[test]
+fn colours_hide_no_secret_and_otherwise_stay() {
+    assert_eq!(redact(&format!("\x1b[01;31m\x1b[K{}\x1b[m", key("ghp_"))).text, MARK);
+    assert_eq!(redact("\x1b[34mDB_PASSWORD\x1b[0m=swordfish").text, "DB_PASSWORD=[REDACTED]");
+    assert_eq!(redact("\x1b[31merror\x1b[0m").text, "\x1b[31merror\x1b[0m");
+}
+
+#[test]
+fn a_field_of_json_is_read_beside_its_name() {
+    let object = |password: &str, token: &str| serde_json::json!({"db": [{"password": password, "user": "app"}], "say": "\"a\"\n", "note": token, "token": 7});
+    assert_eq!(redact_json(object("swordfish", &key("ghp_"))), object(MARK, MARK));
+}
+
+#[test]
+fn a_cut_leaves_no_half_of_a_secret() {
+    assert_eq!(quoted("postgres://app:swordfish@db/main", 22), "postgres://app:[REDACT…");
+    let failure = format!("{}{}{}", "building\n".repeat(200), private_key(), "\ndone".repeat(70));
+    let lesson = crate::agent::notes::error_fix("make", &failure, "Mended.");
+    assert!(lesson.contains(MARK) && !lesson.contains("a1B2"), "{lesson}");
+}

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use mcp_core::store::Transaction;
+use mcp_core::wording::{counted, grouped};
 use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, arguments, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -67,8 +68,8 @@ impl Runner {
         if request.dry_run {
             let stages = progress::stages(&mut transaction, id).await?;
             let unfinished = stages.iter().filter(|stage| !stage.record.status.has_ended()).count();
-            let message =
-                format!("The run would be cancelled, with {unfinished} of its {} stages unfinished.", stages.len());
+            let (unfinished, all) = (grouped(unfinished), counted(stages.len(), "stage"));
+            let message = format!("The run would be cancelled, with {unfinished} of its {all} unfinished.");
             return Ok(Receipt { dry_run: true, ..Receipt::new(&run, message) });
         }
         (run.cancelled_by, run.signals) = (Some(caller.name().to_owned()), run.signals + 1);

@@ -1,5 +1,6 @@
 //! The pipeline files of a project.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,9 @@ use crate::pipeline::{Input, MAX_FILE_BYTES, Pipeline, Problem};
 
 /// Where a project keeps its pipelines.
 pub(crate) const FOLDER: &str = ".dag-memory/pipelines";
+const LISTED_STAGES: usize = 100;
+const LISTED_PROBLEMS: usize = 10;
+const DESCRIPTION_BYTES: usize = 1000;
 
 /// A pipeline that has been read from a file and checked.
 #[derive(Clone, Debug)]
@@ -132,8 +136,9 @@ impl Runner {
         let after: String = listing.position(request.cursor.as_ref())?.unwrap_or_default();
         let files =
             if self.has_folder_of(caller) { pipeline_files(&project_folder(&self.config.folder)) } else { Vec::new() };
-        let following = files.iter().filter(|path| file_name(path) > after).take(request.limit.get() + 1);
-        let rows = following.map(|path| summary(path)).collect();
+        let mut taken: HashSet<String> = files.iter().map(|path| stem(path)).collect();
+        let summaries = files.iter().map(|path| summary(path, &mut taken));
+        let rows = summaries.filter(|row| row.file > after).take(request.limit.get() + 1).collect();
         let (pipelines, paging) = listing.page(rows, request.limit.get(), files.len() as u64, |last| last.file.clone());
         Ok(PipelineList { pipelines, paging })
     }
@@ -177,28 +182,37 @@ pub(crate) fn pipeline_files(project_folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn summary(path: &Path) -> PipelineSummary {
+/// `taken` holds the names that [`PipelineFile::path_of`] gives to a file before this one's `name` is looked at.
+fn summary(path: &Path, taken: &mut HashSet<String>) -> PipelineSummary {
     let unreadable = |error: Error| Err(vec![Problem::error(1, error.message(), "Check its permissions.")]);
-    let (name, file) = (stem(path), file_name(path));
     let mut summary = PipelineSummary {
-        name,
-        file,
+        name: stem(path),
+        file: file_name(path),
         description: None,
-        inputs: vec![],
-        stages: vec![],
+        inputs: Vec::new(),
+        stages: Vec::new(),
         valid: false,
-        problems: vec![],
+        problems: Vec::new(),
     };
     match PipelineFile::check(path).unwrap_or_else(unreadable) {
         Err(problems) => summary.problems = problems,
         Ok(pipeline) => {
-            summary.stages = pipeline.stage_names().take(100).map(str::to_owned).collect();
-            summary.description = pipeline.description.map(|text| excerpt::start(text.trim(), 1000).into_owned());
-            (summary.name, summary.inputs, summary.problems, summary.valid) =
-                (pipeline.name, pipeline.inputs, pipeline.warnings, true);
+            summary.stages = pipeline.stage_names().take(LISTED_STAGES).map(str::to_owned).collect();
+            summary.description =
+                pipeline.description.map(|text| excerpt::start(text.trim(), DESCRIPTION_BYTES).into_owned());
+            (summary.inputs, summary.problems, summary.valid) = (pipeline.inputs, pipeline.warnings, true);
+            if pipeline.name == summary.name || taken.insert(pipeline.name.clone()) {
+                summary.name = pipeline.name;
+            } else {
+                let message = format!(
+                    "The name `{}` starts another file, though this one's runs are filed under it.",
+                    pipeline.name
+                );
+                summary.problems.insert(0, Problem::warning(1, message, "Give this one a `name` of its own."));
+            }
         }
     }
-    summary.problems.truncate(10);
+    summary.problems.truncate(LISTED_PROBLEMS);
     summary
 }
 

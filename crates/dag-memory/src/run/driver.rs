@@ -22,6 +22,7 @@ use super::ownership::Claim;
 use super::report::{StepKind, StepReport};
 use super::store::history::{PromptRow, StepRow};
 use super::store::{self, progress};
+use super::watch::tell_of_stage;
 use super::worker::Worker;
 use super::{RunEvent, Runner, hooks};
 use crate::execute::LogPiece;
@@ -171,9 +172,9 @@ impl Driver {
             stages.sort_by_key(|&stage| {
                 (!state.stages[stage].status.has_ended(), state.stages[stage].started_at.is_none())
             });
-            stages.into_iter().for_each(|stage| {
-                watcher(RunEvent::of_stage(&worker.pipeline.stages[stage].name, &state.stages[stage]))
-            });
+            for stage in stages {
+                tell_of_stage(watcher, &worker.pipeline.stages[stage].name, &state.stages[stage]);
+            }
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use mcp_core::{Caller, Result};
 
 use super::store::{self, RunRow};
 use super::{Runner, reread};
-use crate::redaction::redact;
+use crate::redaction::{last_words, redact};
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const WARNINGS_KEPT: usize = 20;
@@ -29,7 +29,7 @@ async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &str) -> Res
         .discard_stdout();
     let warning = match hook.run().await {
         Ok(output) if output.ending.is_success() => return Ok(()),
-        Ok(output) => format!("`{key}` {}. {}", output.ending, output.last_words()),
+        Ok(output) => format!("`{key}` {}. {}", output.ending, last_words(&output)),
         Err(cause) => format!("`{key}` did not start. {cause}"),
     };
     let mut transaction = runner.store().write(&store::scope(&run.id)).await?;

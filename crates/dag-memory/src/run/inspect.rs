@@ -10,10 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::report::{Run, RunSummary, RunWorktree, StageReport, StepReport, redacted};
+use super::report::{Run, RunSummary, RunWorktree, StageReport, StepReport};
 use super::store::progress::{self, Load};
 use super::store::{self, Filter, history};
 use super::{Runner, StageText, TextPart, WATCH, reread, stage_not_found};
+use crate::redaction::{redact_fields, redact_json};
 use crate::schedule::RunStatus;
 
 /// What a page may take as JSON, less room for its cursor.
@@ -183,11 +184,12 @@ impl Runner {
     pub(crate) async fn inputs_in_brief(&self, caller: &Caller, id: &str) -> Result<String> {
         caller.require(WATCH)?;
         let inputs = store::small_inputs(&mut self.store().read().await?, self.project(caller), id).await?;
-        let brief = inputs.into_iter().filter(|(_, value)| !value.is_null() && value != "").map(|(name, value)| {
-            let value = redacted(value);
-            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            format!("{name}: {}", crate::excerpt::start(&text, 120))
-        });
+        let brief = redact_fields(inputs).into_iter().filter(|(_, value)| !value.is_null() && value != "").map(
+            |(name, value)| {
+                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                format!("{name}: {}", crate::excerpt::start(&text, 120))
+            },
+        );
         Ok(brief.take(MOST_REMARKS).collect::<Vec<_>>().join(" · "))
     }
 
@@ -223,11 +225,7 @@ impl Runner {
             }
         });
         let stages = stages.collect();
-        let inputs = store::inputs(&mut connection, id)
-            .await?
-            .into_iter()
-            .map(|(name, value)| (name, redacted(value)))
-            .collect();
+        let inputs = redact_fields(store::inputs(&mut connection, id).await?);
         Ok((
             Run { summary: RunSummary::of(&row), inputs, worktree: RunWorktree::of(&row), warnings, stages },
             histories,
@@ -239,7 +237,7 @@ async fn output_of(connection: &mut Connection, run: &str, stage: &StageReport) 
     if !stage.status.has_ended() || stage.decision.is_some() {
         return Ok(stage.output.clone());
     }
-    Ok(progress::output(connection, run, &stage.name).await?.map(redacted).unwrap_or_default())
+    Ok(progress::output(connection, run, &stage.name).await?.map(redact_json).unwrap_or_default())
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {

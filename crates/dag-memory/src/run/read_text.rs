@@ -4,9 +4,9 @@ use mcp_core::{Caller, Result, page};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::report::redacted;
 use super::store::{history, logs, progress};
 use super::{Runner, WATCH, stage_not_found};
+use crate::redaction::redact_json;
 use crate::schedule::RunStatus;
 
 /// Which of a stage's texts to read.
@@ -79,7 +79,7 @@ impl Runner {
                     .unwrap_or_default(),
             ),
             TextPart::Output => {
-                let output = progress::output(&mut connection, id, stage).await?.map(redacted);
+                let output = progress::output(&mut connection, id, stage).await?.map(redact_json);
                 Some(
                     output
                         .map(|value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned))
@@ -93,12 +93,13 @@ impl Runner {
         };
         let from = u64::try_from(offset).unwrap_or_else(|_| total_bytes.saturating_add_signed(offset)).min(total_bytes);
         // Room for one whole character, so that a reader always moves on.
-        let length = max_bytes.max(4);
+        let length = max_bytes.min(total_bytes as usize).max(char::MAX_LEN_UTF8);
         let (start, loaded) = match whole {
             Some(text) => (0, text),
             None => {
                 let pieces =
-                    logs::covering(&mut connection, id, stage, from, from.saturating_add(length as u64 + 4)).await?;
+                    logs::covering(&mut connection, id, stage, from, from + (length + char::MAX_LEN_UTF8) as u64)
+                        .await?;
                 (
                     pieces.first().map_or(from, |piece| piece.start),
                     pieces.into_iter().map(|piece| piece.content).collect(),
@@ -106,7 +107,7 @@ impl Runner {
             }
         };
         let first = loaded.ceil_char_boundary(from.saturating_sub(start) as usize);
-        let text = loaded[first..loaded.floor_char_boundary(first.saturating_add(length))].to_owned();
+        let text = loaded[first..loaded.floor_char_boundary(first + length)].to_owned();
         let offset = start + first as u64;
         Ok(StageText {
             stage: stage.to_owned(),

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::store::{RunRow, StageRow};
 use crate::pipeline::StageKind;
-use crate::redaction::redact;
+use crate::redaction::redact_json;
 use crate::schedule::{Decision, RunStatus, StageStatus, TaskRecord};
 
 /// A run without its stages.
@@ -220,7 +220,7 @@ impl StageReport {
             status: if is_cut_off { StageStatus::Pending } else { record.status },
             attempts: tasks.values().map(|task| task.attempts).max().unwrap_or(record.question.is_some().into()),
             rounds: tasks.values().map(|task| task.round).max().unwrap_or(0),
-            output: record.output(tasks).map(redacted).unwrap_or_default(),
+            output: record.output(tasks).map(redact_json).unwrap_or_default(),
             truncated: false,
             cost_usd: known_cost(
                 steps.iter().filter_map(|step| step.cost_usd).sum(),
@@ -240,29 +240,6 @@ impl StageReport {
             memories_given: Vec::new(),
             memories_added: Vec::new(),
         }
-    }
-
-    /// What is worth saying of it beside its status, in a few words each.
-    #[cfg(feature = "web")]
-    pub(crate) fn remarks(&self) -> Vec<String> {
-        let several = |count: u32, noun| (count > 1).then(|| format!("{count} {noun}"));
-        let memories = |ids: &[i64], verb| match ids.len() {
-            0 => None,
-            1 => Some(format!("{verb} 1 memory")),
-            count => Some(format!("{verb} {count} memories")),
-        };
-        let remarks = [
-            self.items.map(|items| format!("{} of {} items", items.succeeded, items.total)),
-            several(self.attempts, "attempts"),
-            several(self.rounds, "rounds").filter(|_| self.status.has_ended()),
-            self.decision
-                .as_ref()
-                .map(|it| format!("{} by {}", if it.approved { "approved" } else { "rejected" }, it.by)),
-            memories(&self.memories_given, "got"),
-            memories(&self.memories_added, "added"),
-            self.note.clone(),
-        ];
-        remarks.into_iter().flatten().collect()
     }
 
     /// Whether it is an approval that nobody has answered.
@@ -298,16 +275,6 @@ impl StepReport {
 
     pub(super) fn cut_off(&mut self) {
         (self.status, self.error) = (StageStatus::Cancelled, Some(CUT_OFF.to_owned()));
-    }
-}
-
-/// Inputs, and outputs that later stages read, are stored as they are; they are redacted for showing.
-pub(super) fn redacted(value: Value) -> Value {
-    match value {
-        Value::String(text) => redact(&text).text.into(),
-        Value::Array(items) => items.into_iter().map(redacted).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, redacted(value))).collect(),
-        other => other,
     }
 }
 

@@ -8,6 +8,7 @@ use mcp_core::{Caller, Result};
 
 use super::store::{self, progress};
 use super::{Runner, WATCH};
+use crate::redaction::redact;
 use crate::schedule::{RunStatus, StageRecord, StageStatus};
 
 pub(super) type Watcher = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
@@ -32,7 +33,7 @@ pub enum RunEvent<'a> {
         name: &'a str,
         /// Where it stands.
         status: StageStatus,
-        /// Its error, note or question.
+        /// Its error, note or question, without secrets.
         detail: Option<&'a str>,
         /// How long it took, once it has ended.
         took: Option<Duration>,
@@ -46,13 +47,12 @@ pub enum RunEvent<'a> {
     },
 }
 
-impl<'a> RunEvent<'a> {
-    pub(super) fn of_stage(name: &'a str, record: &'a StageRecord) -> Self {
-        let question = record.question.as_ref().filter(|_| record.awaits_decision());
-        let took = record.started_at.zip(record.finished_at).map(|(from, to)| Duration::from_millis(to.abs_diff(from)));
-        let detail = record.error.as_ref().or(record.note.as_ref()).or(question).map(String::as_str);
-        Self::Stage { name, status: record.status, detail, took }
-    }
+/// Tells `watcher` where the stage `name` stands.
+pub(super) fn tell_of_stage(watcher: &Watcher, name: &str, record: &StageRecord) {
+    let question = record.question.as_ref().filter(|_| record.awaits_decision());
+    let took = record.started_at.zip(record.finished_at).map(|(from, to)| Duration::from_millis(to.abs_diff(from)));
+    let detail = record.error.as_ref().or(record.note.as_ref()).or(question).map(|text| redact(text).text);
+    watcher(RunEvent::Stage { name, status: record.status, detail: detail.as_deref(), took });
 }
 
 /// Waits for one run to change.
@@ -94,7 +94,7 @@ impl Runner {
                 let stages = progress::stages(&mut self.store().read().await?, id).await?;
                 let before = seen.replace(stages.iter().map(|stage| stage.record.status).collect()).unwrap_or_default();
                 let changed = stages.iter().zip(before).filter(|(stage, was)| stage.record.status != *was);
-                changed.for_each(|(stage, _)| watcher(RunEvent::of_stage(&stage.name, &stage.record)));
+                changed.for_each(|(stage, _)| tell_of_stage(watcher, &stage.name, &stage.record));
             }
             let left = deadline
                 .map_or(LOOK_FOR_DEATH, |deadline| deadline.saturating_duration_since(tokio::time::Instant::now()));

@@ -15,8 +15,10 @@ use super::worktree::Checkout;
 use crate::agent;
 use crate::execute::{Executor, LogPiece, StepContext, StepLog};
 use crate::pipeline::Pipeline;
-use crate::redaction::redact;
+use crate::redaction::{quoted, redact};
 use crate::schedule::{Answer, Duty, Ending, Job, Outcome, Start, Step};
+
+const COMMIT_BODY_BYTES: usize = 2000;
 
 /// What all the steps of one run share.
 pub(super) struct Worker {
@@ -128,7 +130,7 @@ fn done() -> Outcome {
 
 fn commit_message(title: &str, outcome: &Outcome, run: &str) -> String {
     let body = match &outcome.ending {
-        Ending::Done(Answer::Text(answer)) => crate::excerpt::start(&redact(answer).text, 2000).replace('\0', ""),
+        Ending::Done(Answer::Text(answer)) => quoted(answer, COMMIT_BODY_BYTES).replace('\0', ""),
         Ending::Done(_) => String::new(),
         _ => "The stage did not finish this work.".to_owned(),
     };

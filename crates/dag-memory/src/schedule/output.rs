@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Answer;
-use crate::excerpt;
 use crate::pipeline::Stage;
+use crate::redaction;
 
 /// Text stays text, unless the stage has an `output_schema`.
 pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
@@ -15,7 +15,7 @@ pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
             serde_json::from_str(text.trim_start_matches('\u{feff}')).or_else(|error| {
                 // Agents wrap JSON in prose and fences. A command has no such excuse.
                 stage.agent().and_then(|_| last_json(&text, &schema.json)).ok_or_else(|| {
-                    let start = excerpt::start(&text, 200);
+                    let start = redaction::quoted(&text, 200);
                     format!("The output must be JSON to fit `output_schema`, but is not ({error}). It begins: {start}")
                 })
             })?

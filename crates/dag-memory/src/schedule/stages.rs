@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use mcp_core::wording::{counted, grouped};
 use serde_json::{Map, Value, json};
 
 use super::{Millis, OpenStage, Scheduler, StageStatus, TaskId, output};
-use crate::excerpt;
 use crate::pipeline::template::{self, Scope};
 use crate::pipeline::{Action, Items, MAX_FAN, Stage};
+use crate::redaction;
 
 /// How many failed items a stage's error names.
 const FAILURES_NAMED: usize = 3;
@@ -32,10 +33,15 @@ impl Scheduler {
                 let named = failures.iter().take(FAILURES_NAMED).map(|&(index, error)| {
                     format!(
                         "\nItem {index} ({}): {error}",
-                        excerpt::start(&output::as_text(items.get(index).unwrap_or(&Value::Null)), 80)
+                        redaction::quoted(&output::as_text(items.get(index).unwrap_or(&Value::Null)), 80)
                     )
                 });
-                format!("{} of {} items failed.{}", failures.len(), items.len(), named.collect::<String>())
+                format!(
+                    "{} of {} failed.{}",
+                    grouped(failures.len()),
+                    counted(items.len(), "item"),
+                    named.collect::<String>()
+                )
             }
         });
         let status = if error.is_some() { StageStatus::Failed } else { StageStatus::Succeeded };

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use chrono::DateTime;
+use mcp_core::wording::counted;
 use serde_json::{Value, json};
 
 use super::stages::unusable;
@@ -12,6 +13,7 @@ use super::{Answer, Cost, Duty, Ending, Job, Lesson, Millis, Outcome, Scheduler,
 use super::{TaskId, TaskRecord, output};
 use crate::pipeline::template::{self, Scope, Template};
 use crate::pipeline::{Action, Adapter, MAX_OUTPUT_BYTES, Stage};
+use crate::{excerpt, redaction};
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
 /// An agent that is still limited after this many resets is taken to be broken.
@@ -148,8 +150,8 @@ impl Scheduler {
         let max_rounds = self.pipeline.stages[id.stage].max_rounds;
         let task = self.task(id);
         if task.round >= max_rounds {
-            let rounds = if max_rounds == 1 { "round" } else { "rounds" };
-            return self.fail_attempt(id, format!("`until` still failed after {max_rounds} {rounds}. {error}"), now);
+            let rounds = counted(max_rounds, "round");
+            return self.fail_attempt(id, format!("`until` still failed after {rounds}. {error}"), now);
         }
         task.round += 1;
         task.feedback = printed.filter(|text| !text.trim().is_empty()).or(Some(error));
@@ -289,7 +291,7 @@ fn what_went_before(stage: &Stage, task: &TaskRecord) -> String {
                  Mend what it reports, and say what you did. Its output:\n<check-output>\n{printed}\n</check-output>",
                 task.round,
                 stage.max_rounds,
-                crate::excerpt::start(&answer, 2000),
+                redaction::quoted(&answer, excerpt::CAUSE_BYTES),
                 check.trim(),
             )
         }

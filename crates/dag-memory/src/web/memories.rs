@@ -8,6 +8,7 @@ use axum::routing::{get, post};
 use mcp_core::page::{self, Limit};
 use mcp_core::search::Mode;
 use mcp_core::web::{self, Fields, Page, Visit};
+use mcp_core::wording::grouped;
 use mcp_core::{Result, search};
 use schemars::JsonSchema;
 use serde::Deserialize;

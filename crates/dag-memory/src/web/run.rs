@@ -6,6 +6,7 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::{get, post};
 use mcp_core::web::{Fields, Html, Page, Visit, markdown, time};
+use mcp_core::wording::grouped;
 use mcp_core::{Error, Result, now};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -187,8 +188,8 @@ impl One<'_> {
     }
 
     fn progress(&self) -> String {
-        let ended = self.run.stages.iter().filter(|stage| stage.status == StageStatus::Succeeded).count();
-        format!("{ended} of {}", self.run.stages.len())
+        let succeeded = self.run.stages.iter().filter(|stage| stage.status == StageStatus::Succeeded).count();
+        format!("{} of {}", grouped(succeeded), grouped(self.run.stages.len()))
     }
 
     fn memories_given(&self) -> usize {

@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use mcp_core::page::Limit;
 use mcp_core::web::{Fields, Visit, time};
+use mcp_core::wording::grouped;
 use mcp_core::{Result, now};
 
 use crate::run::{ListRuns, RunList, RunStatus, RunSummary, WATCH};

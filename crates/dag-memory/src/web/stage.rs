@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use futures_util::{StreamExt, stream};
 use mcp_core::web::{Fields, Html, Visit, markdown, time};
+use mcp_core::wording::counted;
 use mcp_core::{Error, Result, now};
 use schemars::JsonSchema;
 use serde::Deserialize;

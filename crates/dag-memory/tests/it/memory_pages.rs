@@ -1,6 +1,6 @@
 //! The memory pages, in a real browser and over plain HTTP.
 
-use mcp_core::testing::{Browser, HttpServer, TestStore, http_client};
+use mcp_core::testing::{Browser, HttpServer, TestStore, http_client, run_with_input};
 use serde_json::json;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_dag-memory");
@@ -47,6 +47,17 @@ async fn a_person_finds_supersedes_and_forgets_a_memory() {
     browser.fill("[name=content]", "Deploy with postgres://app:swordfish@db").await;
     browser.click("#add-memory button").await;
     browser.see(".memory-text", "postgres://app:[REDACTED]@db").await;
+}
+
+#[tokio::test]
+async fn thousands_are_set_apart() {
+    let store = TestStore::sqlite();
+    let notes: String = (0..1000).map(|number| format!("- lesson {number}\n")).collect();
+    let loaded = run_with_input(store.command(BINARY).args(["remember", "--from", "-", "--category", "Gotcha"]), notes);
+    assert_eq!(loaded.stdout, "1,000 added, 0 already known, 0 failed.\n");
+    let server = HttpServer::start(&mut store.command(BINARY), &["--no-auth"]);
+    let page = http_client().get(format!("{}/memories", server.url())).send().await.unwrap().text().await.unwrap();
+    assert!(page.contains("1,000 active"), "{page}");
 }
 
 #[tokio::test]

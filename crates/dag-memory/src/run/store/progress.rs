@@ -7,8 +7,7 @@ use mcp_core::{Result, params};
 use serde_json::Value;
 
 use crate::pipeline::{Pipeline, StageKind};
-use crate::redaction::redact;
-use crate::run::report::redacted;
+use crate::redaction::{redact, redact_json};
 use crate::schedule::{RunState, StageRecord, TaskId, TaskRecord};
 
 #[derive(Clone, Debug)]
@@ -131,7 +130,7 @@ fn task_without_secrets(task: &TaskRecord, is_read: bool) -> TaskRecord {
     let mut stored = task.clone();
     (stored.error, stored.feedback) = (clean(&task.error), clean(&task.feedback));
     if task.status.has_ended() && !is_read {
-        stored.output = stored.output.map(redacted);
+        stored.output = stored.output.map(redact_json);
         stored.is_redacted |= stored.output != task.output;
     }
     stored

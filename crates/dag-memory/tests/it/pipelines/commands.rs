@@ -109,3 +109,21 @@ async fn a_secret_in_an_output_is_stored_only_if_a_stage_reads_it(store: TestSto
     assert_eq!(shop.read("got"), address);
     assert_eq!(stage(&resumed, "source")["output"], "postgres://app:[REDACTED]@db/app");
 }
+
+#[test]
+fn neither_the_end_of_a_long_key_nor_a_named_password_is_shown() {
+    let shop = Workshop::new(TestStore::sqlite());
+    let (label, lines) = ("PRIVATE KEY-----", format!("{}\n", "a1B2c3D4".repeat(8)).repeat(50));
+    shop.write("key", &format!("-----BEGIN {label}\n{lines}-----END {label}\n"));
+    shop.write("login", r#"{"password": "swordfish"}"#);
+    let pipeline = "inputs: { db_password: { default: opensesame } }
+on_failure: cat key >&2; false
+stages:
+  leak: { run: cat key >&2; false }
+  login: { run: cat login, output_schema: { type: object } }";
+    let run = shop.run(pipeline, 1);
+    assert_eq!(stage(&run, "leak")["error"], "The command exited with code 1: [REDACTED]");
+    assert_eq!([&stage(&run, "login")["output"]["password"], &run["inputs"]["db_password"]], ["[REDACTED]"; 2]);
+    let stored = shop.dag(&["export"]).success().stdout;
+    assert!(!stored.contains("a1B2") && !stored.contains("swordfish"));
+}

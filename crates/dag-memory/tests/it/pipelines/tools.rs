@@ -143,3 +143,20 @@ async fn over_http_nothing_runs_unless_the_server_allows_it(store: TestStore) {
     call(&server, "run_resume", json!({"run_id": id(&run)})).await;
     assert_eq!(statuses(&at_rest(&shop, id(&run))), "gate succeeded, ship succeeded");
 }
+
+#[test]
+fn a_listed_name_starts_its_own_file_though_a_copy_declares_the_same() {
+    let shop = Workshop::new(TestStore::sqlite());
+    for (file, name) in [("a", "check"), ("b", "check"), ("deploy-staging", "deploy"), ("deploy", "deploy")] {
+        shop.write(
+            &format!(".dag-memory/pipelines/{file}.yaml"),
+            &format!("name: {name}\nstages: {{ {file}: {{ run: 'true' }} }}"),
+        );
+    }
+    let listed = shop.call("pipeline_list", json!({}))["pipelines"].as_array().unwrap().clone();
+    assert_eq!(Vec::from_iter(listed.iter().map(|row| &row["name"])), ["check", "b", "deploy-staging", "deploy"]);
+    assert_holds(&listed[2]["problems"], "a `name` of its own");
+    for row in listed {
+        assert_eq!(shop.json(&["run", row["name"].as_str().unwrap()], 0)["stages"][0]["name"], row["stages"][0]);
+    }
+}
