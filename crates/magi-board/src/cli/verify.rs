@@ -46,7 +46,8 @@ fn kept_heads(path: &Path) -> Result<Vec<ThreadHead>> {
 fn every_fifth() -> impl Fn(Progress) {
     let shown = AtomicU64::new(0);
     move |Progress { done, total, message, .. }| {
-        let fifths = (5.0 * done / total.unwrap_or(done)) as u64;
+        // A store that was tampered with can hold more messages than its total says.
+        let fifths = (5.0 * done / total.unwrap_or(done)).min(5.0) as u64;
         if shown.fetch_max(fifths, Ordering::Relaxed) < fifths {
             output::note(format_args!("{message}: {}%", fifths * 20));
         }

@@ -145,8 +145,7 @@ impl Decision {
 
     /// The votes that anyone may see. Everything that leaves the board is built from these.
     pub(crate) fn shown_votes(&self) -> impl DoubleEndedIterator<Item = &Vote> {
-        let is_sealed = self.motion.sealed && self.status == Status::Open;
-        self.votes.iter().filter(move |vote| !is_sealed || vote.round < self.round)
+        self.votes.iter().filter(|vote| self.is_shown(vote))
     }
 
     pub(crate) fn is_overdue(&self, now: DateTime<Utc>) -> bool {
@@ -185,6 +184,7 @@ impl Decision {
     }
 
     /// Gives up on a seat, if its vote in `round` is still missing.
+    #[cfg(any(feature = "relay", test))]
     pub(crate) fn give_up_on(&mut self, name: &str, round: u32, cause: &str, now: DateTime<Utc>) {
         if self.may_vote(name, Some(round)).is_ok() {
             self.mark_absent(name, cause);
@@ -218,6 +218,10 @@ impl Decision {
         self.end(Status::Cancelled, cancellation.at);
         self.new_entries.push(journal::cancelled(&cancellation));
         self.outcome.cancellation = Some(cancellation);
+    }
+
+    fn is_shown(&self, vote: &Vote) -> bool {
+        !self.motion.sealed || self.status != Status::Open || vote.round < self.round
     }
 
     fn mark_absent(&mut self, name: &str, cause: &str) {

@@ -18,6 +18,10 @@ async fn a_change_by_sql_is_named(store: TestStore) {
     for positions in ["yes yes no", "yes yes no", "no"] {
         client.votes(client.start(json!({})).await, positions).await;
     }
+    for (sealed, positions) in [(false, "no no yes"), (true, "conditional conditional no"), (true, "yes no info")] {
+        client.votes(client.start(json!({"sealed": sealed})).await, positions).await;
+    }
+    store.run(&["arbitrate", "6", "--ruling", "no", "--reason", "Too risky."]).success();
     mentions(store.run(&["verify"]).success().stdout, "Intact.");
 
     let tamperings = [
@@ -29,6 +33,19 @@ async fn a_change_by_sql_is_named(store: TestStore) {
         ("UPDATE board_decisions SET ruling = 'no' WHERE id = 1", "decision 1 differs from its journal in its outcome"),
         ("UPDATE board_votes SET position = 'yes' WHERE decision_id = 2", "the vote of casper in round 1"),
         ("UPDATE board_votes SET position = 'yes' WHERE decision_id = 3", "the vote of melchior in round 1"),
+        (
+            "UPDATE board_votes SET position = 'no', message_id = NULL WHERE decision_id = 4 AND seat = 'casper'",
+            "decision 4 differs from its journal in the vote of casper",
+        ),
+        // This would leave the ruling without its conditions.
+        (
+            "UPDATE board_decisions SET ruling_round = 2 WHERE id = 5",
+            "decision 5 differs from its journal in its outcome",
+        ),
+        (
+            "UPDATE board_decisions SET arbitration = NULL WHERE id = 6",
+            "decision 6 differs from its journal in its outcome",
+        ),
     ];
     for (statement, _) in tamperings {
         store.sql(statement).await;

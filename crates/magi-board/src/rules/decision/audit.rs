@@ -37,13 +37,26 @@ impl Decision {
     }
 
     fn is_recorded(&self, vote: &Vote, journal: &[Link<'_>]) -> bool {
-        journal::sealed_vote(self.id, vote).is_none_or(|sealed| holds(journal, &sealed, None))
-            && vote.message_id.is_none_or(|id| holds(journal, &journal::vote(self.id, vote), Some(id)))
+        let has_its_seal = match journal::sealed_vote(self.id, vote) {
+            Some(sealed) => self.motion.sealed && holds(journal, &sealed, None),
+            None => !self.motion.sealed,
+        };
+        let is_shown_as_cast = match vote.message_id {
+            Some(id) => holds(journal, &journal::vote(self.id, vote), Some(id)),
+            None => !self.is_shown(vote),
+        };
+        has_its_seal && is_shown_as_cast
     }
 
     fn is_outcome(&self, last_result: &str) -> bool {
         match (self.status, self.outcome.ruling) {
-            (Status::Closed, Some(ruling)) => last_result.starts_with(&format!("{RULING}{ruling}.")),
+            (Status::Closed, Some(ruling)) => match (self.outcome.ruling_round, &self.outcome.arbitration) {
+                (Some(round), None) => last_result.starts_with(&journal::ruled_in(ruling, round)),
+                (None, Some(arbitration)) => {
+                    arbitration.ruling == ruling && last_result.starts_with(&journal::ruled_by(arbitration))
+                }
+                _ => false,
+            },
             (Status::Split, None) => last_result.starts_with(SPLIT),
             (Status::Cancelled, None) => last_result.starts_with(CANCELLED),
             (Status::Open, None) => ![RULING, SPLIT, CANCELLED].iter().any(|end| last_result.starts_with(end)),

@@ -7,10 +7,15 @@ use super::{Decision, Seat, Vote};
 use crate::rules::chain::seal;
 use crate::rules::engine::{Ballot, votes_needed};
 use crate::rules::kind::Kind;
-use crate::rules::position::{Position, SplitReason};
+use crate::rules::position::{Position, Ruling, SplitReason};
 
 /// The author of the engine's own messages. Nobody else may write under it.
 pub(crate) const ENGINE_NAME: &str = "magi";
+
+// How the message that ends a decision begins. `verify` and clients rely on these.
+pub(crate) const RULING: &str = "Ruling: ";
+pub(super) const SPLIT: &str = "Split: ";
+pub(super) const CANCELLED: &str = "Cancelled by ";
 
 /// A message that is yet to be stored.
 #[derive(Debug, Clone)]
@@ -130,7 +135,7 @@ pub(super) fn next_round(decision: &Decision) -> Entry {
 }
 
 pub(super) fn ruled(decision: &Decision, position: Position, round: u32) -> Entry {
-    let mut body = format!("{RULING}{position}. Round {round} ended with {}.", tally(decision, round));
+    let mut body = format!("{}ended with {}.", ruled_in(position.into(), round), tally(decision, round));
     if round < decision.round {
         body.push_str(" Too few seats were left for a later majority, so that one stands.");
     }
@@ -165,18 +170,22 @@ pub(super) fn reasons(arbitration: &Arbitration, artifact: Option<String>) -> En
 }
 
 pub(super) fn arbitrated(arbitration: &Arbitration) -> Entry {
-    let Arbitration { ruling, by, confirmed_via, .. } = arbitration;
-    Entry::result(format!("{RULING}{ruling}. Arbitrated by {by}, confirmed via {confirmed_via}."))
+    Entry::result(format!("{}confirmed via {}.", ruled_by(arbitration), arbitration.confirmed_via))
+}
+
+/// How the seats' ruling begins. `verify` compares stored messages with this text, so it must never change.
+pub(super) fn ruled_in(ruling: Ruling, round: u32) -> String {
+    format!("{RULING}{ruling}. Round {round} ")
+}
+
+/// The same for an arbiter's ruling.
+pub(super) fn ruled_by(arbitration: &Arbitration) -> String {
+    format!("{RULING}{}. Arbitrated by {}, ", arbitration.ruling, arbitration.by)
 }
 
 pub(super) fn cancelled(cancellation: &Cancellation) -> Entry {
     Entry::result(format!("{CANCELLED}{}: {}", cancellation.by, cancellation.reason))
 }
-
-// How the message that ends a decision begins. `verify` and clients rely on these.
-pub(crate) const RULING: &str = "Ruling: ";
-pub(super) const SPLIT: &str = "Split: ";
-pub(super) const CANCELLED: &str = "Cancelled by ";
 
 /// For example "2 yes, 1 absent".
 fn tally(decision: &Decision, round: u32) -> String {
