@@ -5,8 +5,11 @@ mod debate;
 mod decide;
 mod decisions;
 mod demo;
+mod follower;
 mod init;
 mod input;
+mod outcome;
+mod quoting;
 mod tail;
 mod verify;
 mod wait;
@@ -34,12 +37,12 @@ pub enum Command {
     /// Write the settings file, with a head for each seat
     Init(init::Init),
     /// Put a question to the heads and print the ruling
-    #[command(after_help = debate::EXIT_CODES)]
+    #[command(after_help = outcome::EXIT_CODES)]
     Decide(decide::Decide),
     /// List the newest decisions
     Decisions(decisions::Decisions),
     /// Follow a decision to its end and print the ruling
-    #[command(after_help = debate::EXIT_CODES)]
+    #[command(after_help = outcome::EXIT_CODES)]
     Wait(wait::Wait),
     /// Rule on a split decision
     Arbitrate(arbitrate::Arbitrate),
@@ -76,7 +79,7 @@ impl App for BoardApp {
 
     async fn open(context: &Invocation, _: &NoFlags) -> Result<Board> {
         let config = Config::new(context.db()?)
-            .following(context.settings().clone())
+            .with_settings_file(context.settings().clone())
             .with_embeddings(context.flags.embeddings)
             .with_model_dir(context.flags.model_dir.clone());
         held_to_its_turn(Board::open(config).await?, context)

@@ -1,14 +1,14 @@
 //! The program or API behind a seat.
 
+use mcp_core::digest::fingerprint;
 #[cfg(feature = "relay")]
 use mcp_core::model::Model;
 
-use crate::rules::chain::digest;
 use crate::rules::decision::SeatType;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Head {
-    /// The same for the same settings, in any process.
+    /// The same for the same settings, in any process and any version.
     pub(crate) fingerprint: String,
     #[cfg(feature = "relay")]
     pub(crate) seat_type: SeatType,
@@ -21,9 +21,10 @@ impl Head {
     pub(crate) fn new(seat_type: SeatType, mut keys: toml::Table) -> Result<Self, String> {
         keys.insert("type".to_owned(), seat_type.as_str().into());
         // The fingerprint is stored, and `env` may hold secrets, so that is left out.
-        let public = keys.iter().filter(|(key, _)| *key != "env").map(|(key, value)| format!("{key}={value}\n"));
+        let mut public = keys.clone();
+        public.remove("env");
         Ok(Self {
-            fingerprint: digest([Some(&public.collect::<String>())]),
+            fingerprint: fingerprint(&public),
             #[cfg(feature = "relay")]
             seat_type,
             #[cfg(feature = "relay")]

@@ -25,9 +25,6 @@
 //! | `embeddings` | Search by meaning |
 //! | `cli` (default) | All three, and the binary |
 
-// Some rules serve only the relay, the pages or the commands.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
-
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -53,7 +50,9 @@ pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;
 pub use mcp_core::store::Location;
-pub use mcp_core::{Caller, CancellationToken, ConfirmedVia, Error, IdempotencyKey, Result};
+pub use mcp_core::{
+    Caller, CancellationToken, Category, Code, Confirm, ConfirmedVia, Error, IdempotencyKey, Progress, Result,
+};
 
 pub use message::{Message, ThreadSummary};
 #[cfg(feature = "relay")]

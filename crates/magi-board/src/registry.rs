@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use mcp_core::Result;
 use mcp_core::settings::SettingsFile;
 
-use crate::settings::{self, Settings};
+use crate::settings::Settings;
 
 /// A file system may give two writes this close together the same time.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
@@ -87,5 +87,5 @@ impl Stamp {
 }
 
 fn read(file: &SettingsFile) -> Result<Settings> {
-    file.read::<Settings>()?.checked().map_err(|fault| settings::invalid(&file.path().display().to_string(), &fault))
+    file.read::<Settings>()?.checked(Some(file.path()))
 }

@@ -8,9 +8,8 @@ use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use mcp_core::{Caller, Result, now};
+use mcp_core::{Caller, CancellationToken, Result, now};
 use tokio::task::JoinHandle;
-use tokio_util::sync::CancellationToken;
 
 use self::attempt::Attempt;
 use crate::head::Head;
@@ -47,8 +46,8 @@ struct Relay {
 }
 
 impl Board {
-    /// Runs heads until the caller's [cancellation](Caller::cancelled_by) fires. It then stops
-    /// its heads and gives their turns back. Each start and failure of a head is reported as progress.
+    /// Runs heads until the caller's [cancellation](Caller::cancelled_by) fires. It then stops its heads and gives
+    /// their turns back. Each start and failure of a head is reported as progress.
     pub async fn relay(&self, caller: &Caller, scope: RelayScope) -> Result<()> {
         caller.require(roles::RELAY)?;
         let relay = Relay {

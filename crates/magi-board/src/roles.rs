@@ -1,6 +1,7 @@
 //! The board's roles, and what each may do.
 
-use mcp_core::{Access, OWNER, Role};
+pub use mcp_core::OWNER;
+use mcp_core::{Access, Role};
 
 /// Reads everything that is not sealed.
 pub const READER: &str = "reader";

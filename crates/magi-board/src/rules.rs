@@ -6,7 +6,9 @@ pub(crate) mod decision;
 pub(crate) mod engine;
 pub(crate) mod excerpt;
 pub(crate) mod kind;
+mod markdown;
 pub(crate) mod position;
+#[cfg(feature = "relay")]
 pub(crate) mod prompt;
 pub(crate) mod record;
 pub(crate) mod thread_name;

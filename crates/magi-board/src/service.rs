@@ -1,5 +1,6 @@
 //! The board as a library: every tool, command and page goes through [`Board`], which checks permissions itself.
 
+mod arguments;
 pub(crate) mod authors;
 pub(crate) mod cancel;
 pub(crate) mod decisions;
@@ -69,12 +70,12 @@ impl Config {
     }
 
     /// Takes the settings from a file, and follows its changes.
-    pub fn following(self, file: SettingsFile) -> Self {
+    pub fn with_settings_file(self, file: SettingsFile) -> Self {
         Self { settings: Source::File(file), ..self }
     }
 
     /// Where the programs of the decisions that this board opens will run. The default is the current folder.
-    pub fn in_folder(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_working_folder(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), ..self }
     }
 
@@ -90,10 +91,10 @@ impl Config {
 }
 
 impl Board {
-    /// Opens the store, creating it if need be. No head runs until [`Board::relay`] is called.
+    /// Opens the store, creating it if need be. No head runs until `relay` is called.
     pub async fn open(config: Config) -> Result<Self> {
         let registry = match config.settings {
-            Source::Fixed(settings) => Registry::fixed(settings),
+            Source::Fixed(settings) => Registry::fixed(settings.checked(None)?),
             Source::File(file) => Registry::following(file)?,
         };
         let folder = std::path::absolute(config.folder).ok().and_then(|folder| folder.to_str().map(Arc::from));

@@ -1,18 +1,18 @@
 //! The board's settings: its seats, its arbiters and the relay's limits.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use mcp_core::search::Embeddings;
 use mcp_core::{Error, Result};
 use serde::Deserialize;
 
-use crate::codes;
 use crate::head::Head;
 use crate::rules::decision::{ENGINE_NAME, SeatType};
+use crate::{codes, roles};
 
-/// The seat registry and the other settings, known to be valid.
+/// The seat registry and the other settings.
 ///
 /// The default has three external seats, `melchior`, `balthasar` and `casper`, and one arbiter, `human`. Others are
 /// read from TOML:
@@ -21,6 +21,8 @@ use crate::rules::decision::{ENGINE_NAME, SeatType};
 /// let settings: magi_board::Settings = "arbiters = ['ann']\n[[seats]]\nname = 'reviewer'".parse()?;
 /// # Ok::<(), magi_board::Error>(())
 /// ```
+///
+/// They can also be deserialised, as a part of your own settings. [`Board::open`](crate::Board::open) then checks them.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -86,8 +88,18 @@ impl Settings {
         self.arbiters.iter().map(|Name(name)| name.as_str())
     }
 
-    /// Checks what no single key can show.
-    pub(crate) fn checked(self) -> Result<Self, String> {
+    /// What the registry makes a name.
+    pub(crate) fn role_of(&self, name: &str) -> Option<&'static str> {
+        let is_arbiter = || self.arbiter_names().any(|arbiter| arbiter == name);
+        self.seat(name).map(|_| roles::SEAT).or_else(|| is_arbiter().then_some(roles::ARBITER))
+    }
+
+    /// Checks what no single key can show. An error names the `file` that they came from.
+    pub(crate) fn checked(self, file: Option<&Path>) -> Result<Self> {
+        self.check().map(|()| self).map_err(|fault| invalid(file, &fault))
+    }
+
+    fn check(&self) -> Result<(), String> {
         let mut seen = HashSet::new();
         if let Some(name) = self.arbiter_names().chain(self.seat_names()).find(|name| !seen.insert(name.to_lowercase()))
         {
@@ -107,7 +119,7 @@ impl Settings {
         ];
         match limits.into_iter().find(|(_, value, most)| !(1..=*most).contains(value)) {
             Some((key, _, most)) => Err(format!("`relay.{key}` must be from 1 to {most}")),
-            None => Ok(self),
+            None => Ok(()),
         }
     }
 }
@@ -144,12 +156,12 @@ impl FromStr for Settings {
     type Err = Error;
 
     fn from_str(toml: &str) -> Result<Self> {
-        let parsed = toml::from_str(toml).map_err(|fault| fault.message().to_owned());
-        parsed.and_then(Self::checked).map_err(|fault| invalid("The settings", &fault))
+        toml::from_str::<Self>(toml).map_err(|fault| invalid(None, fault.message()))?.checked(None)
     }
 }
 
-pub(crate) fn invalid(place: &str, fault: &str) -> Error {
+fn invalid(file: Option<&Path>, fault: &str) -> Error {
+    let place = file.map_or_else(|| "The settings".to_owned(), |file| file.display().to_string());
     Error::new(codes::INVALID_SETTINGS, format!("{place}: {}.", fault.trim_end()), "Correct the settings.")
 }
 
@@ -229,6 +241,24 @@ mod tests {
         check_refused("[[seats]]\nname = 'a'\ncommand = ['x']", "set `type`");
         check_refused("[[seats]]\nname = 'a'\ntype = 'robot'", "unknown variant `robot`");
         check_refused("[relay]\nattempts = 0", "`relay.attempts` must be from 1 to 10");
+    }
+
+    #[tokio::test]
+    async fn settings_that_were_deserialised_are_checked_too() {
+        let (folder, settings) = (tempfile::tempdir().unwrap(), toml::from_str("relay.lease_secs = 0").unwrap());
+        let config = crate::Config::new(folder.path().join("board.db")).with_settings(settings);
+        assert!(crate::Board::open(config).await.unwrap_err().is(codes::INVALID_SETTINGS));
+    }
+
+    #[test]
+    fn a_head_is_known_by_its_keys_in_any_order_and_not_by_its_secrets() {
+        let fingerprint = |keys: &str| {
+            let mut settings: Settings = format!("[[seats]]\nname = 'a'\ntype = 'command'\n{keys}").parse().unwrap();
+            settings.seats.remove(0).head.unwrap().fingerprint
+        };
+        let stored = mcp_core::digest::sha256_hex(r#"{"command":["x"],"timeout_secs":9,"type":"command"}"#);
+        assert_eq!(fingerprint("timeout_secs = 9\nenv.KEY = 'secret'\ncommand = ['x']"), stored);
+        assert_ne!(fingerprint("timeout_secs = 9\ncommand = ['y']"), stored);
     }
 
     #[cfg(feature = "relay")]

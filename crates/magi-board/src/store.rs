@@ -1,5 +1,6 @@
 //! The board's tables, and the only SQL.
 
+pub(crate) mod append;
 #[cfg(feature = "relay")]
 pub(crate) mod claims;
 pub(crate) mod decisions;
@@ -8,7 +9,7 @@ pub(crate) mod messages;
 pub(crate) mod threads;
 mod turns;
 
-use mcp_core::store::{Schema, placeholders};
+use mcp_core::store::Schema;
 use mcp_core::{migrations, search};
 
 pub(crate) const SCHEMA: Schema = Schema {
@@ -23,9 +24,4 @@ pub(crate) const DECISIONS: &str = "decisions";
 /// The scope in which a thread, and its decision if it has one, is written; and the topic that each post notifies.
 pub(crate) fn scope_of(thread: &str) -> String {
     format!("thread:{thread}")
-}
-
-/// `($1, $2), ($3, $4)`, for `count` rows of `width` parameters.
-fn rows_of(width: usize, count: usize) -> String {
-    Vec::from_iter((0..count).map(|row| format!("({})", placeholders(row * width + 1, width)))).join(", ")
 }

@@ -9,10 +9,9 @@ mod writers;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use mcp_core::child::Program;
 use mcp_core::cli::output;
 use mcp_core::client::{Client, Connector};
-use mcp_core::testing::{Cluster, TestStore};
+use mcp_core::testing::{Cluster, TestStore, program};
 use serde_json::{Value, json};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_magi-board");
@@ -72,10 +71,7 @@ fn binary(store: &TestStore) -> Command {
 
 /// A server process of its own, over stdio.
 async fn client(store: &TestStore) -> Client {
-    let command = binary(store);
-    let variables = command.get_envs().filter_map(|(name, value)| Some((name, value?)));
-    let program = Program::new(BINARY).args(command.get_args()).arg("serve").envs(variables);
-    Connector::command(program.env_remove("XDG_CONFIG_HOME")).connect().await.expect("the server starts")
+    Connector::command(program(binary(store).arg("serve"))).connect().await.expect("the server starts")
 }
 
 async fn call(client: &Client, tool: &str, arguments: Value) -> Value {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use mcp_core::cli::output;
 use mcp_core::{Caller, Error, Result};
 
-use super::{Invocation, debate, input};
+use super::{Invocation, input, outcome};
 use crate::rules::answer::MAX_BODY_BYTES;
 use crate::{Board, Dossier, GetDecision, Position, PostMessage, roles};
 
@@ -55,7 +55,7 @@ impl Arbitrate {
             Some("-") => Ok((self.ruling, input::text("-".as_ref(), MAX_BODY_BYTES, "reason")?)),
             Some(reason) => Ok((self.ruling, reason.to_owned())),
             None if io::stdin().is_terminal() => {
-                output::note(format_args!("{}\n{}\n", dossier.title, debate::ruling(dossier)));
+                output::note(format_args!("{}\n{}\n", dossier.title, outcome::in_words(dossier)));
                 Ok((self.ruling.or_else(ask_ruling), ask("Your reasons, on one line:")))
             }
             None => {

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use mcp_core::cli::output;
 use mcp_core::{Caller, Error, Result};
 
-use super::debate::{self, Debate};
-use super::{Invocation, input, until_interrupted};
+use super::debate::Debate;
+use super::{Invocation, input, outcome, until_interrupted};
 use crate::rules::engine::votes_needed;
 use crate::service::start::MAX_CONTEXT_BYTES;
 use crate::{Board, CancelDecision, Dossier, GetDecision, Protocol, SeatType, StartDecision, codes, roles};
@@ -65,7 +65,7 @@ impl Decide {
             Err(error) if error.is(codes::CANCELLED) => withdraw(&board, &caller, id).await?,
             followed => followed?,
         };
-        Ok(debate::conclude(&dossier, context.json()))
+        Ok(outcome::conclude(&dossier, context.json()))
     }
 }
 

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use mcp_core::cli::{DemoStore, output};
 use mcp_core::{Caller, Result};
 
-use super::debate::{self, Debate};
-use super::tail::indented;
-use super::{Invocation, init, until_interrupted};
+use super::debate::Debate;
+use super::quoting::indented;
+use super::{Invocation, init, outcome, until_interrupted};
 use crate::{Board, Config, Protocol, StartDecision};
 
 const SAMPLE_DIFF: &str = include_str!("../../sample/retry-refunds.diff");
@@ -38,7 +38,7 @@ async fn debate_the_sample(board: &Board, leave_a_split: bool, as_json: bool) ->
     let caller = until_interrupted(Caller::owner());
     let id = board.start_decision(&caller, request.clone()).await?.decision_id;
     let dossier = Debate { id, through_split: false, show }.follow(board, &caller).await?;
-    debate::conclude(&dossier, as_json);
+    outcome::conclude(&dossier, as_json);
     if leave_a_split {
         // With one round the same heads do not agree, which leaves the store with something to arbitrate.
         let title = "Can the refund retries ship today, without a second look?".to_owned();

@@ -2,11 +2,13 @@
 
 use std::process::ExitCode;
 
+use mcp_core::Result;
 use mcp_core::cli::output;
-use mcp_core::{Caller, Result};
 
+use super::follower::Follower;
+use super::quoting::indented;
 use super::{Invocation, until_interrupted};
-use crate::{Board, GetMessage, Kind, Message, ReadThread, ThreadPage, WaitMessages, codes};
+use crate::{Kind, Message, codes};
 
 /// The arguments of `tail`.
 #[derive(clap::Args)]
@@ -22,14 +24,6 @@ pub struct Tail {
     /// Stop at the end of the thread
     #[arg(long)]
     no_follow: bool,
-}
-
-/// Hands over each message of a thread once, whole and in order.
-pub(super) struct Follower<'a> {
-    pub(super) board: &'a Board,
-    pub(super) caller: &'a Caller,
-    pub(super) thread: String,
-    pub(super) since_id: i64,
 }
 
 impl Tail {
@@ -61,37 +55,6 @@ impl Tail {
     }
 }
 
-impl Follower<'_> {
-    /// Hands over all that there is now.
-    pub(super) async fn catch_up(&mut self, each: impl Fn(&Message)) -> Result<()> {
-        loop {
-            let page = self.board.read_thread(self.caller, ReadThread::since(&self.thread, self.since_id)).await?;
-            let has_more = page.paging.has_more;
-            self.hand_over(page, &each).await?;
-            if !has_more {
-                return Ok(());
-            }
-        }
-    }
-
-    /// Hands over the next messages, or none if a while passes without any.
-    pub(super) async fn wait(&mut self, each: impl Fn(&Message)) -> Result<()> {
-        let waited = self.board.wait_messages(self.caller, WaitMessages::new(&self.thread, self.since_id)).await?;
-        self.hand_over(waited.page, &each).await
-    }
-
-    async fn hand_over(&mut self, page: ThreadPage, each: &impl Fn(&Message)) -> Result<()> {
-        for message in page.messages {
-            match message.truncated {
-                true => each(&self.board.get_message(self.caller, GetMessage::whole(message.id)).await?.message),
-                false => each(&message),
-            }
-        }
-        self.since_id = page.next_since_id;
-        Ok(())
-    }
-}
-
 fn entry(message: &Message) -> String {
     const CONTEXT_LINES_SHOWN: usize = 40;
     let Message { id, author, kind, body, artifact, created_at, .. } = message;
@@ -103,9 +66,4 @@ fn entry(message: &Message) -> String {
         lines.splice(CONTEXT_LINES_SHOWN.., [rest.as_str()]);
     }
     format!("#{id}  {time}  {author} ({kind}){artifact}\n{}\n", indented(&lines.join("\n")))
-}
-
-pub(super) fn indented(text: &str) -> String {
-    let lines = text.trim_matches('\n').lines().map(|line| format!("    {line}").trim_end().to_owned());
-    lines.collect::<Vec<_>>().join("\n")
 }

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use mcp_core::{Error, Result};
 
-use super::debate::{self, Debate};
-use super::{Invocation, input, until_interrupted};
+use super::debate::Debate;
+use super::{Invocation, input, outcome, until_interrupted};
 use crate::codes;
 
 /// The arguments of `wait`.
@@ -33,6 +33,6 @@ impl Wait {
             }
             followed => followed?,
         };
-        Ok(debate::conclude(&dossier, context.json()))
+        Ok(outcome::conclude(&dossier, context.json()))
     }
 }

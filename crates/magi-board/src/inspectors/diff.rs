@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use mcp_core::wording::counted;
 use regex::Regex;
 
 #[derive(Debug, Default)]
@@ -57,8 +58,7 @@ impl<'a> Diff<'a> {
     pub(super) fn summary(&self) -> String {
         let added: usize = self.files.iter().map(|file| file.added.len()).sum();
         let removed: usize = self.files.iter().map(|file| file.removed.len()).sum();
-        let files = self.files.len();
-        format!("{files} {} (+{added} -{removed})", if files == 1 { "file" } else { "files" })
+        format!("{} (+{added} -{removed})", counted(self.files.len(), "file"))
     }
 }
 

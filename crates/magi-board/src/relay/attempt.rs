@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use mcp_core::model::{ModelError, ModelErrorKind, Question};
-use mcp_core::{Caller, Category, Result, now};
+use mcp_core::{Caller, CancellationToken, Category, Result, now};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
 
 use crate::head::Head;
 use crate::roles::SEAT;
@@ -204,6 +203,7 @@ impl Attempt {
         } else {
             format!("{seat} {what}")
         };
+        // Progress must only rise, and a relay has no end to count towards, so the time stands in for it.
         self.caller.progress(now().timestamp_millis() as f64, None, line);
     }
 

@@ -1,6 +1,7 @@
 //! What a seat says in a vote, and the one form in which a head may say it.
 
-use serde_json::{Value, json};
+#[cfg(any(feature = "relay", test))]
+use serde_json::Value;
 
 use super::position::Position;
 
@@ -20,6 +21,7 @@ pub(crate) struct Answer {
 /// Why something is not a vote.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum NotAVote {
+    #[cfg(any(feature = "relay", test))]
     #[error("`position` must be exactly one of yes, no, conditional and info")]
     Position,
     #[error("the reasoning is missing or empty")]
@@ -56,6 +58,7 @@ impl Answer {
     }
 
     /// Reads a head's reply. Nothing is guessed: a position is never looked for in prose.
+    #[cfg(any(feature = "relay", test))]
     pub(crate) fn from_reply(reply: &Value) -> Result<Self, NotAVote> {
         let position = reply["position"].as_str().and_then(Position::from_word).ok_or(NotAVote::Position)?;
         let conditions: Option<Vec<&str>> = match &reply["conditions"] {
@@ -67,8 +70,9 @@ impl Answer {
     }
 
     /// The form of a reply. Reasoning comes first, so that a model reasons before it commits.
+    #[cfg(feature = "relay")]
     pub(crate) fn reply_schema() -> Value {
-        json!({
+        serde_json::json!({
             "type": "object",
             "properties": {
                 "reasoning": {"type": "string"},
@@ -83,6 +87,8 @@ impl Answer {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[track_caller]

@@ -1,6 +1,6 @@
 //! The hashes that make the journal auditable: each thread's chain, and the seal on a vote.
 
-use sha2::{Digest, Sha256};
+use mcp_core::digest::sha256_hex;
 
 use super::answer::Answer;
 
@@ -109,19 +109,10 @@ pub(crate) fn seal(decision_id: i64, round: u32, seat: &str, answer: &Answer, sa
 }
 
 /// SHA-256 over netstrings, so that no two lists of fields give the same bytes.
-pub(crate) fn digest<const N: usize>(fields: [Option<&str>; N]) -> String {
-    let mut hasher = Sha256::new();
-    for field in fields {
-        match field {
-            Some(text) => {
-                hasher.update(format!("{}:", text.len()));
-                hasher.update(text);
-            }
-            None => hasher.update("-"),
-        }
-        hasher.update(",");
-    }
-    hex::encode(hasher.finalize())
+fn digest<const N: usize>(fields: [Option<&str>; N]) -> String {
+    let netstrings =
+        fields.map(|field| field.map_or_else(|| "-,".to_owned(), |text| format!("{}:{text},", text.len())));
+    sha256_hex(netstrings.concat())
 }
 
 fn count(messages: i64) -> String {
@@ -182,6 +173,13 @@ mod tests {
     #[test]
     fn the_hash_is_the_one_that_the_guide_describes() {
         let bytes = "20:magi-board message 1,0:,1:0,1:t,1:1,5:human,8:consulta,3:é?,-,4:1000,";
-        assert_eq!(Head::default().next_hash(CONTENT), hex::encode(Sha256::digest(bytes)));
+        assert_eq!(Head::default().next_hash(CONTENT), sha256_hex(bytes));
+    }
+
+    #[test]
+    fn the_seal_is_the_one_that_the_guide_describes() {
+        let answer = Answer::new(crate::Position::No, "Why.", &["a", "b"]).unwrap();
+        let bytes = "17:magi-board seal 1,1:7,1:2,6:casper,2:no,3:a\nb,4:Why.,4:salt,";
+        assert_eq!(seal(7, 2, "casper", &answer, "salt"), sha256_hex(bytes));
     }
 }

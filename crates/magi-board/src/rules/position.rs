@@ -49,6 +49,7 @@ words! {
 
 words! {
     /// Where a decision stands.
+    #[non_exhaustive]
     pub enum Status {
         /// Seats are voting.
         Open = "open",
@@ -63,6 +64,7 @@ words! {
 
 words! {
     /// Why a decision went to an arbiter.
+    #[non_exhaustive]
     pub enum SplitReason {
         /// Enough seats voted, and they disagree.
         NoMajority = "no_majority",
@@ -73,6 +75,7 @@ words! {
 
 words! {
     /// What a vote set off.
+    #[non_exhaustive]
     pub enum Action {
         /// Other seats have yet to vote in this round.
         Wait = "wait",

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
+use mcp_core::digest::sha256_hex;
 use regex::{Captures, Regex, RegexBuilder};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::answer::Answer;
 
@@ -81,7 +81,7 @@ impl Brief<'_> {
         let mut lines = Vec::new();
         for (round, answers) in (1..).zip(self.earlier_rounds) {
             let mut shuffled: Vec<_> = answers.iter().enumerate().collect();
-            shuffled.sort_by_cached_key(|(index, _)| Sha256::digest(format!("{} {round} {index}", self.nonce)));
+            shuffled.sort_by_cached_key(|(index, _)| sha256_hex(format!("{} {round} {index}", self.nonce)));
             lines.extend(shuffled.into_iter().map(|(_, answer)| {
                 let conditions: Vec<_> = answer.conditions.iter().map(|condition| anonymous(condition)).collect();
                 let reasoning = anonymous(&answer.reasoning);
@@ -95,9 +95,10 @@ impl Brief<'_> {
     /// Matches the seats' names, but for those that are also words of the debate: with a seat called `security`, "a
     /// security hole" must survive.
     fn telling_names(&self) -> Option<Regex> {
-        let is_ordinary_word = |name: &str| {
-            name.chars().count() < 3 || self.title.contains(name) || self.context.is_some_and(|it| it.contains(name))
-        };
+        const SHORTEST_TELLING_NAME: usize = 3;
+        let debated = format!("{}\n{}", self.title, self.context.unwrap_or_default()).to_lowercase();
+        let is_ordinary_word =
+            |name: &str| name.chars().count() < SHORTEST_TELLING_NAME || debated.contains(&name.to_lowercase());
         let names: Vec<_> =
             self.seat_names.iter().filter(|name| !is_ordinary_word(name)).map(|name| regex::escape(name)).collect();
         if names.is_empty() {
@@ -121,6 +122,7 @@ fn without(names: &Regex, text: &str) -> String {
 }
 
 /// The text of a prompt's section. The first section's marker tells the nonce, so markers inside it count for nothing.
+#[cfg(any(feature = "cli", test))]
 pub(crate) fn section<'a>(prompt: &'a str, name: &str) -> Option<&'a str> {
     let (_, marked) = prompt.split_once("\n=== BEGIN ")?;
     let nonce = marked.lines().next()?.strip_suffix(" ===")?.rsplit(' ').next()?;
@@ -174,8 +176,10 @@ mod tests {
     #[test]
     fn names_are_taken_out_and_ordinary_words_and_paths_are_left() {
         let earlier = [vec![answer(Position::No, "As Melchior, unlike CASPER, I see a security hole in lib/casper.")]];
-        let prompt = brief("a security fix", &earlier, 1).prompt();
-        assert!(prompt.contains("As [a seat], unlike [a seat], I see a security hole in lib/casper."), "{prompt}");
+        for context in ["a security fix", "Security fix"] {
+            let prompt = brief(context, &earlier, 1).prompt();
+            assert!(prompt.contains("As [a seat], unlike [a seat], I see a security hole in lib/casper."), "{prompt}");
+        }
     }
 
     #[test]

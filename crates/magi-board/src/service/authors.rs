@@ -1,7 +1,8 @@
 //! Under which name a caller may write, and with which powers.
 
-use mcp_core::{Access, Caller, Error, OWNER, Result, spelling};
+use mcp_core::{Access, Caller, Error, OWNER, Result};
 
+use super::arguments::did_you_mean;
 use crate::codes;
 use crate::roles::{ARBITER, PROPOSER, SEAT};
 use crate::rules::decision::{Decision, ENGINE_NAME};
@@ -105,27 +106,7 @@ impl Author {
     }
 }
 
-impl Settings {
-    /// What the registry makes a name.
-    pub(crate) fn role_of(&self, name: &str) -> Option<&'static str> {
-        let is_arbiter = || self.arbiter_names().any(|arbiter| arbiter == name);
-        self.seat(name).map(|_| SEAT).or_else(|| is_arbiter().then_some(ARBITER))
-    }
-}
-
 /// Whether the caller may take a name other than its own. An owner's token has a name too, which is only the default.
 pub(crate) fn chooses_name(caller: &Caller) -> bool {
     caller.role() == OWNER || (caller.bound_name().is_none() && caller.role() != PROPOSER)
-}
-
-pub(super) fn did_you_mean<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> String {
-    spelling::nearest(given, names).map(|near| format!("Did you mean {near}? ")).unwrap_or_default()
-}
-
-/// Refuses text that is only white space, which a schema's minimum length lets through.
-pub(super) fn require_text(text: &str, field: &str) -> Result<()> {
-    if text.trim().is_empty() {
-        return Err(Error::invalid(field, format!("`{field}` is blank."), "Fill it in."));
-    }
-    Ok(())
 }

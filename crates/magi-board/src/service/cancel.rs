@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::authors::{Author, Names, require_text};
+use super::arguments::require_text;
+use super::authors::{Author, Names};
 use crate::rules::decision::Decision;
 use crate::rules::decision::dossier::{Cancellation, Dossier};
 use crate::rules::position::Status;

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use crate::rules::chain::Head;
 use crate::rules::decision::Entry;
-use crate::store::{messages, scope_of};
+use crate::store::{append, scope_of};
 
 const LARGEST_BATCH: usize = 32;
 const THREADS_REMEMBERED: usize = 1024;
@@ -61,7 +61,7 @@ async fn write(store: &Store, batch: &[Post], last_heads: &mut LastHeads) -> Res
     let posts: Vec<_> = batch.iter().map(|post| (post.thread.as_str(), &post.entry)).collect();
     let added_alone = match posts[..] {
         [] => return Ok(Vec::new()),
-        [post] if let Some(head) = last_heads.get(post.0) => messages::append_after(store, head, post, now()).await?,
+        [post] if let Some(head) = last_heads.get(post.0) => append::after_head(store, head, post, now()).await?,
         _ => None,
     };
     let heads = match added_alone {
@@ -82,6 +82,6 @@ async fn write_together(store: &Store, posts: &[(&str, &Entry)]) -> Result<Vec<H
     scopes.sort();
     scopes.dedup();
     let mut transaction = store.write_in_all(&scopes).await?;
-    let heads = messages::append_to_each(&mut transaction, posts, now()).await?;
+    let heads = append::to_threads(&mut transaction, posts, now()).await?;
     transaction.commit().await.map(|()| heads)
 }

@@ -6,17 +6,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::authors::{Author, Names, require_text};
+use super::arguments::{MAX_ARTIFACT_CHARS, require_text};
+use super::authors::{Author, Names};
 use crate::rules::answer::MAX_BODY_BYTES;
 use crate::rules::decision::dossier::Arbitration;
 use crate::rules::decision::{Decision, Entry};
 use crate::rules::kind::Kind;
 use crate::rules::position::{Position, Ruling, Status};
 use crate::rules::thread_name;
-use crate::store::{decisions, messages, scope_of};
+use crate::store::{append, decisions, scope_of};
 use crate::{codes, roles};
 
-pub(super) const MAX_ARTIFACT_CHARS: usize = 1000;
 const REASONS_SHOWN_CHARS: usize = 1000;
 
 /// A message to add to a thread.
@@ -153,7 +153,7 @@ impl Board {
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
-        let ids = messages::append(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?;
+        let ids = append::to_thread(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?;
         once.commit(transaction, Posted::new(ids.first().copied(), None)).await
     }
 
@@ -170,7 +170,7 @@ impl Board {
             let ids = match (arbitrated, confirmed_via) {
                 _ if request.dry_run => return Ok(Posted::new(None, arbitrated)),
                 (None, _) => {
-                    messages::append(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?
+                    append::to_thread(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?
                 }
                 (Some(_), Some(confirmed_via)) => {
                     decision.arbitrate(arbitration(request, author, confirmed_via), request.artifact.clone());

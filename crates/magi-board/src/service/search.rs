@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::authors::require_text;
+use super::arguments::require_text;
 use crate::message::Message;
 use crate::roles;
 use crate::rules::decision::journal;
@@ -152,8 +152,12 @@ impl Board {
 fn document(message: &Message) -> Option<Document> {
     let text = journal::what_was_said(message.kind, &message.body)?;
     let text = message.artifact.as_ref().map_or_else(|| text.to_owned(), |artifact| format!("{text}\n{artifact}"));
-    let sequence = message.thread.bytes().fold(0_i64, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
-    Some(Document::new(message.id, text).in_sequence(sequence))
+    Some(Document::new(message.id, text).in_sequence(number_for(&message.thread)))
+}
+
+/// The index knows a thread by a number: a polynomial hash of its name. It is stored, so it must never change.
+fn number_for(thread: &str) -> i64 {
+    thread.bytes().fold(0, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
 }
 
 fn hit(mut message: Message, terms: &Terms) -> Hit {

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::authors::{Names, did_you_mean, require_text};
-use super::post::MAX_ARTIFACT_CHARS;
+use super::arguments::{MAX_ARTIFACT_CHARS, did_you_mean, require_text};
+use super::authors::Names;
 use crate::rules::decision::{AbsentFrom, Decision, Motion, Seat, SeatType};
 use crate::rules::position::{Protocol, Status};
 use crate::settings::{MAX_SEATS, SeatSettings, Settings};
@@ -79,7 +79,7 @@ fn default_max_rounds() -> u32 {
 }
 
 impl StartDecision {
-    /// One sealed round of all the active seats.
+    /// One round of all the active seats, sealed unless the settings say otherwise.
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
@@ -111,7 +111,7 @@ impl StartDecision {
 }
 
 impl Board {
-    /// Opens a decision. Its `command` and `api` heads are run by any [relay](Board::relay) on the store.
+    /// Opens a decision. Its `command` and `api` heads are run by any relay on the store.
     pub async fn start_decision(&self, caller: &Caller, request: StartDecision) -> Result<Started> {
         caller.require(roles::PROPOSE)?;
         let request = validated(request)?;

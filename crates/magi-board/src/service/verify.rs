@@ -45,7 +45,7 @@ pub struct Fault {
 }
 
 /// The end of a thread's hash chain.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ThreadHead {
     /// The thread.
@@ -56,6 +56,13 @@ pub struct ThreadHead {
     pub max_id: i64,
     /// The hash of the last, which depends on all of them.
     pub hash: String,
+}
+
+impl ThreadHead {
+    /// A head that was kept from an earlier audit.
+    pub fn new(thread: impl Into<String>, n_messages: i64, max_id: i64, hash: impl Into<String>) -> Self {
+        Self { thread: thread.into(), n_messages, max_id, hash: hash.into() }
+    }
 }
 
 /// Each thread's chain, as far as it holds.
@@ -157,9 +164,7 @@ fn audit(chains: Chains, n_messages: u64, n_decisions: u64, vanished: u64) -> Au
     let (mut heads, mut faults) = (Vec::new(), Vec::new());
     for (thread, chain) in chains {
         match chain {
-            Ok(Head { n_messages, last_id, hash }) => {
-                heads.push(ThreadHead { thread, n_messages, max_id: last_id, hash })
-            }
+            Ok(Head { n_messages, last_id, hash }) => heads.push(ThreadHead::new(thread, n_messages, last_id, hash)),
             Err(Break { message_id, problem }) => faults.push(Fault { thread: Some(thread), message_id, problem }),
         }
     }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Board;
-use super::authors::{Names, did_you_mean};
+use super::arguments::did_you_mean;
+use super::authors::Names;
 use crate::rules::answer::{Answer, MAX_BODY_BYTES, MAX_CONDITION_CHARS, MAX_CONDITIONS, NotAVote};
 use crate::rules::decision::{Decision, Refusal};
 use crate::rules::position::{Action, Position};
@@ -93,7 +94,7 @@ impl Board {
             return Ok(first);
         }
         let seat = self.voter(caller, &request, &decision)?;
-        let (round, salt) = (decision.round, hex::encode(rand::random::<[u8; 16]>()));
+        let (round, salt) = (decision.round, format!("{:032x}", rand::random::<u128>()));
         let turn = self.head_turn.filter(|(id, _)| *id == decision.id).map(|(_, round)| round);
         let action = decision
             .cast(&seat, request.round.or(turn), answer, salt, now())

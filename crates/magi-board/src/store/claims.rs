@@ -1,7 +1,7 @@
 //! The relay's claims on turns: one process holds a turn for as long as it renews its lease.
 
 use chrono::{DateTime, Utc};
-use mcp_core::store::{Connection, Transaction};
+use mcp_core::store::{Connection, Row, Transaction};
 use mcp_core::{Result, params};
 
 use super::DECISIONS;
@@ -43,7 +43,7 @@ pub(crate) async fn open_turns(connection: &mut Connection) -> Result<Vec<OpenTu
         FROM board_turns JOIN board_decisions ON id = decision_id
         WHERE seat_type IN ('command', 'api') ORDER BY decision_id, seat";
     let rows = connection.all(select, &[]).await?;
-    let open_turn = |row: &mcp_core::store::Row| {
+    let open_turn = |row: &Row| {
         Ok(OpenTurn {
             turn: Turn { decision_id: row.get("decision_id")?, round: row.get("round")?, seat: row.get("seat")? },
             fingerprint: row.get("fingerprint")?,
@@ -62,7 +62,7 @@ pub(crate) async fn take(
     now: DateTime<Utc>,
     lease_until: DateTime<Utc>,
 ) -> Result<Option<Claim>> {
-    let token = uuid::Uuid::new_v4().to_string();
+    let token = format!("{:032x}", rand::random::<u128>());
     let update = format!(
         "UPDATE board_turns SET claim = $4, available_at = $5 WHERE {THE_TURN} AND available_at <= $6
         RETURNING failures, complaint"

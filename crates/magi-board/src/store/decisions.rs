@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word, placeholders};
 use mcp_core::{Result, params};
 
-use super::{DECISIONS, messages, turns};
+use super::{DECISIONS, append, turns};
 use crate::rules::answer::Answer;
 use crate::rules::decision::{Decision, Motion, Outcome, Vote};
 use crate::rules::position::Status;
@@ -40,7 +40,7 @@ pub(crate) async fn save(transaction: &mut Transaction, decision: &mut Decision)
     // A vote that was shown before these moves is stored as it will stay.
     let was_final: Vec<bool> = decision.votes.iter().map(|vote| vote.message_id.is_some()).collect();
     let thread = thread_name::of_decision(decision.id);
-    let ids = messages::append(transaction, &thread, &entries, decision.updated_at).await?;
+    let ids = append::to_thread(transaction, &thread, &entries, decision.updated_at).await?;
     for (entry, id) in entries.iter().zip(&ids) {
         decision.stored_as(entry, *id);
     }

@@ -4,8 +4,8 @@ use askama::Template;
 use axum::extract::State;
 use mcp_core::Result;
 use mcp_core::web::{Fields, Page, Visit, time};
+use mcp_core::wording::counted;
 
-use super::look::counted;
 use crate::{Board, Council, Decisions, Limit, ListDecisions, Protocol, Status, roles};
 
 const ROWS_IN_OVERVIEW: u32 = 10;

@@ -2,7 +2,6 @@
 
 use mcp_core::web::Visit;
 
-use crate::rules::thread_name;
 use crate::{DecisionSummary, Dossier, Position, Protocol, Ruling, SplitReason, Status};
 
 /// A word in a colour, with a sign for those who cannot tell the colours apart.
@@ -67,15 +66,6 @@ pub(super) fn thread_link(thread: &str) -> String {
 /// The address of a message in its thread.
 pub(super) fn message_link(thread: &str, id: &i64) -> String {
     format!("{}&from={id}", thread_link(thread))
-}
-
-pub(super) fn decision_of(thread: &str) -> Option<i64> {
-    thread_name::decision_of(thread)
-}
-
-pub(super) fn counted(count: impl ToString, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 fn standing(status: Status, ruling: Option<Ruling>, split_reason: Option<SplitReason>) -> Mark {

@@ -6,10 +6,11 @@ use askama::Template;
 use axum::extract::State;
 use mcp_core::Result;
 use mcp_core::web::{Fields, Page, Visit, time};
+use mcp_core::wording::counted;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::look::{counted, message_link};
+use super::look::message_link;
 use crate::rules::excerpt::Terms;
 use crate::{Board, Cursor, Found, SearchMessages};
 

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use askama::Template;
 use axum::extract::{Path, State};
 use mcp_core::web::{Fields, Page, Visit, markdown, time};
+use mcp_core::wording::counted;
 use mcp_core::{Caller, Result, page};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::context::Context;
 use super::id_in;
-use super::look::{counted, decision_of, message_link, thread_link};
+use super::look::{message_link, thread_link};
 use crate::rules::decision::journal::{VoteText, read_vote};
-use crate::rules::thread_name;
+use crate::rules::thread_name::{self, decision_of};
 use crate::{Board, GetMessage, Kind, Limit, ListThreads, Message, ReadThread, Threads, roles};
 
 const MESSAGES_ON_A_PAGE: u32 = 50;

@@ -13,6 +13,8 @@ use crate::rig::{Rig, SEATS, Session, check, column, mentions, vote, with};
 on_both_back_ends!(
     three_clients_debate_to_a_split_and_an_arbiter_closes_it,
     each_protocol_ends_as_its_table_says,
+    a_wordy_dossier_fits_one_result,
+    a_ruling_carries_the_conditions_and_the_dissent,
     no_tool_shows_a_sealed_vote,
     votes_that_race_or_are_retried_count_once,
     a_deadline_that_passed_while_nothing_ran_takes_effect_at_the_next_look,
@@ -86,6 +88,10 @@ async fn each_protocol_ends_as_its_table_says(store: TestStore) {
         }
         check(&client.dossier(id).await, json!({"ruling": ruling}));
     }
+}
+
+async fn a_wordy_dossier_fits_one_result(store: TestStore) {
+    let client = store.client(&[]).await;
     let id = client.start(json!({})).await;
     let wordy = json!({"body": "word ".repeat(20_000), "conditions": vec!["word ".repeat(100); 5]});
     for (seat, position) in SEATS.into_iter().zip(["yes", "no", "info"]) {
@@ -93,7 +99,10 @@ async fn each_protocol_ends_as_its_table_says(store: TestStore) {
     }
     let dossier = client.dossier(id).await;
     assert!(dossier.to_string().len() <= 30_000 && dossier["minority_report"][0]["truncated"] == true);
+}
 
+async fn a_ruling_carries_the_conditions_and_the_dissent(store: TestStore) {
+    let client = store.client(&[]).await;
     let id = client.start(json!({})).await;
     client.votes(id, "conditional no conditional").await;
     check(

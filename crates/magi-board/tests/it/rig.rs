@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use magi_board::{Board, Config, Embeddings};
-use mcp_core::child::Program;
 use mcp_core::client::{Client, Connector};
 use mcp_core::testing::{self, HttpServer, Outcome, TestStore, eventually};
 use serde_json::{Value, json};
@@ -38,10 +37,7 @@ pub(crate) trait Rig {
     }
 
     fn connector(&self, flags: &[&str]) -> Connector {
-        let command = self.binary(flags);
-        let bare = std::env::vars_os().fold(Program::new(BINARY), |program, (name, _)| program.env_remove(name));
-        let variables = command.get_envs().filter_map(|(name, value)| Some((name, value?)));
-        Connector::command(bare.envs(variables).args(command.get_args()).arg("serve").current_dir(self.home().folder()))
+        Connector::command(testing::program(self.binary(flags).arg("serve")))
     }
 
     /// A server process of its own, over stdio.

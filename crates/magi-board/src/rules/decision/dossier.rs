@@ -170,6 +170,25 @@ pub struct Cancellation {
 }
 
 impl Dossier {
+    /// One sentence on where the decision stands.
+    pub fn summary(&self) -> String {
+        let (seats, needed, round) = (self.heads.len(), self.votes_needed, self.round);
+        let behind = (self.confidence.unwrap_or_default() * seats as f64).round();
+        match (self.ruling, &self.arbitration, &self.cancellation) {
+            (_, _, Some(cancellation)) => format!("Cancelled by {}.", cancellation.by),
+            (Some(Ruling::Arbitrated), Some(arbitration), _) => format!("Closed by {}, with reasons.", arbitration.by),
+            (Some(ruling), Some(arbitration), _) => format!("Ruling: {ruling}, by {} on a split.", arbitration.by),
+            (Some(ruling), None, _) => format!("Ruling: {ruling}, by {behind} of {seats} seats."),
+            _ if self.split_reason == Some(SplitReason::TooFewVotes) => {
+                format!("Split: too few seats are left for the {needed} of {seats} that a ruling needs.")
+            }
+            _ if self.status == Status::Split => {
+                format!("Split: no position has the {needed} of {seats} that it needs.")
+            }
+            _ => format!("Open: round {round} is waiting for {}.", self.awaiting.join(", ")),
+        }
+    }
+
     /// Cuts the long texts to equal shares of the room that the rest leaves on a page.
     pub(crate) fn fit_for_a_page(mut self) -> Self {
         const ROOM: usize = 28_000;

@@ -1,0 +1,19 @@
+//! Sets off what seats and people wrote, so that in a terminal it cannot pass for the program's own word.
+
+use std::borrow::Borrow;
+
+pub(super) fn indented(text: &str) -> String {
+    let lines = text.trim_matches('\n').lines().map(|line| format!("    {line}").trim_end().to_owned());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn with_conditions(reasoning: &str, conditions: &[impl Borrow<str>]) -> String {
+    match conditions {
+        [] => indented(reasoning),
+        _ => format!("{}\n\n    Its conditions:\n{}", indented(reasoning), listed(conditions)),
+    }
+}
+
+pub(super) fn listed(items: &[impl Borrow<str>]) -> String {
+    indented(&format!("- {}", items.join("\n- ")))
+}
