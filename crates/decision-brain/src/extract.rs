@@ -9,6 +9,7 @@ mod capitals;
 #[cfg(test)]
 mod cases;
 mod cell;
+mod dateline;
 mod figure;
 mod finding;
 mod hint;
@@ -25,7 +26,8 @@ mod whole;
 
 use std::ops::Range;
 
-pub(crate) use calendar::{AskedPeriod, period_in_question, stated_date};
+pub(crate) use calendar::{AskedPeriod, period_in_question};
+pub(crate) use dateline::stated_date;
 use finding::Finding;
 use scene::Scene;
 
@@ -33,7 +35,7 @@ use crate::document::Document;
 use crate::fact::Claim;
 use crate::gate::{Gate, one_per_identity};
 use crate::language::{Sentence, sentences};
-use crate::layout::{BlockKind, Prose};
+use crate::layout::{BlockKind, LEAD_IN_LEVEL, Prose};
 use crate::vocabulary::{Mention, Vocabulary};
 
 /// The facts that the rules find in a source, each passed by the gate, and each stated once.
@@ -48,7 +50,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim
         match &block.kind {
             BlockKind::Field { name } => scene.cast.hear_field(name, &layout.plain[range], &mut scene.voice),
             BlockKind::Heading { level } => {
-                let speaker = layout.plain[range.clone()].strip_suffix(':').filter(|_| *level == 7);
+                let speaker = layout.plain[range.clone()].strip_suffix(':').filter(|_| *level == LEAD_IN_LEVEL);
                 if !speaker.is_some_and(|name| scene.open_turn(range.start..range.start + name.len(), false)) {
                     scene.open_section(*level, range.clone());
                     read_sentences(&mut scene, range, None, &mut found);

@@ -1,5 +1,6 @@
 //! Facts at each stage of their life: proposed by an extractor, passed by the gate as a claim, and stored.
 
+mod named_enum;
 mod period;
 mod predicate;
 mod value;
@@ -9,6 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+pub(crate) use named_enum::named_enum;
+pub(crate) use period::Length;
 pub use period::{InvalidPeriod, Period};
 pub use predicate::{InvalidPredicate, Predicate};
 pub(crate) use value::NO_CURRENCY;
@@ -180,45 +183,6 @@ pub struct Span {
     /// One past the last character.
     pub end: usize,
 }
-
-/// Declares an enum whose variants are stored and sent under the given names.
-macro_rules! named_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+ }) => {
-        $(#[$meta])*
-        #[derive(
-            Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash,
-            serde::Serialize, serde::Deserialize, schemars::JsonSchema,
-        )]
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
-        }
-
-        impl $name {
-            /// Every variant.
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            /// The name used in JSON.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)+
-                }
-            }
-
-            /// The variant with this name.
-            pub fn from_name(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.as_str() == name)
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str(self.as_str())
-            }
-        }
-    };
-}
-pub(crate) use named_enum;
 
 named_enum! {
     /// What kind of thing a subject is.

@@ -14,12 +14,11 @@ use quote::{Characters, Folded};
 
 use crate::document::{Document, SourceType};
 use crate::fact::{Claim, Modality, Period, Predicate, ProposedFact, SubjectType};
-use crate::language::name_key;
 use crate::layout::{Layout, overlaps};
+use crate::names::{MAX_NAME_CHARACTERS, is_venture};
 use crate::vocabulary::Vocabulary;
 
 const MAX_QUOTE_CHARACTERS: usize = 2000;
-const MAX_NAME_CHARACTERS: usize = 200;
 const MAX_TEXT_CHARACTERS: usize = 500;
 const DEFAULT_TIER: u8 = 3;
 const DEFAULT_CONFIDENCE: f64 = 0.8;
@@ -90,7 +89,7 @@ impl<'a> Gate<'a> {
         let definition = definition.ok_or_else(|| Rejection::UnknownPredicate(self.vocabulary.summary()))?;
         let (value, rounding) = self.checked_value(&proposed.value, &predicate, &definition, &stated)?;
         let (subject, subject_type) = self.subject(proposed)?;
-        let condition = optional("condition", &proposed.condition, MAX_TEXT_CHARACTERS)?;
+        let condition = optional("condition", proposed.condition.as_deref(), MAX_TEXT_CHARACTERS)?;
         let modality =
             proposed.modality.unwrap_or(if condition.is_some() { Modality::Conditional } else { Modality::Actual });
         if modality == Modality::Conditional && condition.is_none() {
@@ -115,8 +114,8 @@ impl<'a> Gate<'a> {
             confidence: confidence.ok_or(Rejection::Invalid("`confidence` is from 0 to 1"))?,
             verbatim_quote: self.document.text[quote.clone()].to_owned(),
             span: self.characters().span(self.document.text, quote),
-            speaker: optional("speaker", &proposed.speaker, MAX_NAME_CHARACTERS)?,
-            account: optional("account", &proposed.account, MAX_NAME_CHARACTERS)?,
+            speaker: optional("speaker", proposed.speaker.as_deref(), MAX_NAME_CHARACTERS)?,
+            account: optional("account", proposed.account.as_deref(), MAX_NAME_CHARACTERS)?,
         })
     }
 
@@ -149,9 +148,7 @@ impl<'a> Gate<'a> {
 
     fn subject(&self, proposed: &ProposedFact) -> Result<(String, SubjectType), Rejection> {
         let subject = bounded("subject", &proposed.subject, MAX_NAME_CHARACTERS)?;
-        let is_pronoun =
-            ["we", "us", "our company", "the company", "venture", "the venture"].contains(&&*subject.to_lowercase());
-        Ok(match is_pronoun || name_key(&subject) == name_key(self.document.venture) {
+        Ok(match is_venture(&subject, Some(self.document.venture)) {
             true => (self.document.venture.to_owned(), SubjectType::Venture),
             false => (subject, proposed.subject_type),
         })
@@ -184,6 +181,6 @@ fn bounded(field: &'static str, text: &str, most: usize) -> Result<String, Rejec
     is_within.then(|| text.split_whitespace().collect::<Vec<_>>().join(" ")).ok_or(Rejection::Length { field, most })
 }
 
-fn optional(field: &'static str, text: &Option<String>, most: usize) -> Result<Option<String>, Rejection> {
-    text.as_deref().filter(|text| !text.trim().is_empty()).map(|text| bounded(field, text, most)).transpose()
+fn optional(field: &'static str, text: Option<&str>, most: usize) -> Result<Option<String>, Rejection> {
+    text.filter(|text| !text.trim().is_empty()).map(|text| bounded(field, text, most)).transpose()
 }

@@ -9,9 +9,9 @@ mod time;
 mod token;
 
 pub(crate) use amount::{Amount, Unit, amounts, currency_of, scale_of};
-pub(crate) use name::{is_common_word, is_given_name, name_key};
+pub(crate) use name::{is_common_word, is_given_name};
 pub(crate) use numeral::DecimalMark;
 pub(crate) use pattern::{Pattern, WordLists, patterns};
 pub(crate) use sentence::{Sentence, sentences};
-pub(crate) use time::{Length, Time, When, Year, day_at};
+pub(crate) use time::{Time, When, Year, day_at};
 pub(crate) use token::{Kind, Token, tokenize};

@@ -6,9 +6,16 @@ mod table;
 
 use std::ops::Range;
 
+#[cfg(feature = "files")]
+pub(crate) use markup::terminal_code;
 pub(crate) use table::{Notation, Row, Table};
 
+/// The level of a line that is only bold or ends in a colon, which is below every real heading.
+pub(crate) const LEAD_IN_LEVEL: usize = 7;
+
 const MAX_LABEL_BYTES: usize = 80;
+/// A longer block above a table is prose of its own.
+const MAX_CAPTION_BYTES: usize = 120;
 /// A line this long that stops in mid-sentence was wrapped by an editor.
 const WRAPPED_LINE_BYTES: usize = 60;
 
@@ -30,7 +37,7 @@ pub(crate) struct Block {
 
 #[derive(Debug)]
 pub(crate) enum BlockKind {
-    /// A title or a mail's subject has level 0, and a line that is only bold or ends in a colon has level 7.
+    /// A title or a mail's subject has level 0, and Markdown's headings 1 to 6.
     Heading {
         level: usize,
     },
@@ -110,7 +117,9 @@ fn blocks(source: &str, plain: &str, lines: &[Line], is_mail: bool) -> Vec<Block
     let mut blocks = Vec::new();
     let mut index = front_matter(lines, &mut blocks);
     while let Some(line) = lines.get(index) {
-        let caption = blocks.last().filter(|last| !matches!(last.kind, BlockKind::Table(_)) && last.range.len() <= 120);
+        let caption = blocks
+            .last()
+            .filter(|last| !matches!(last.kind, BlockKind::Table(_)) && last.range.len() <= MAX_CAPTION_BYTES);
         let caption = caption.map_or(0..0, |last| last.range.clone());
         let mut length = 1;
         if !line.text.contains(char::is_alphanumeric) && !line.text.starts_with('|') {
@@ -173,8 +182,8 @@ fn heading(source: &str, line: &Line, next: Option<&Line>) -> Option<Block> {
         1..=6 if title.starts_with(' ') => hashes,
         _ if is_short && is_underlined(b'=') => 1,
         _ if is_short && is_underlined(b'-') && !line.text.ends_with('.') => 2,
-        _ if is_short && is_bold && !line.text.contains([':', '.']) => 7,
-        _ if is_short && line.text.ends_with(':') && !line.text.starts_with(['-', '>']) => 7,
+        _ if is_short && is_bold && !line.text.contains([':', '.']) => LEAD_IN_LEVEL,
+        _ if is_short && line.text.ends_with(':') && !line.text.starts_with(['-', '>']) => LEAD_IN_LEVEL,
         _ => return None,
     };
     Some(Block { range: line.range.end - title.trim_start().len()..line.range.end, kind: BlockKind::Heading { level } })

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json};
 
 use crate::fact::{Claim, NO_CURRENCY, ProposedFact, SubjectType, Value};
-use crate::names::normal_form;
+use crate::names::{MAX_NAME_CHARACTERS, normal_form};
 
 /// Whether `new` only words again what `known` read in the same place.
 pub(crate) fn repeats(new: &Claim, known: &Claim) -> bool {
@@ -51,7 +51,7 @@ pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> 
         .get("account")
         .and_then(Json::as_str)
         .map(str::trim)
-        .filter(|name| (1..=200).contains(&name.chars().count()));
+        .filter(|name| (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()));
     let account = account.filter(|account| is_voiced || normal_form(account) == normal_form(&claim.subject));
     Claim { account: claim.account.or(account.map(str::to_owned)), ..claim }
 }

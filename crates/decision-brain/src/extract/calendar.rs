@@ -1,21 +1,15 @@
-//! Places the times that a text names on the calendar, and finds the date that a text gives itself.
+//! Places the times that a text names on the calendar.
 
 use chrono::{Datelike, NaiveDate};
 
-use crate::fact::Period;
-use crate::language::{Kind, Length, Sentence, When, Year, day_at, patterns};
-use crate::layout::{BlockKind, Layout};
+use crate::fact::{Length, Period};
+use crate::language::{Sentence, When, Year, patterns};
 
-/// A date further down than this is one that the text speaks of, not its own.
-const HEAD_BYTES: usize = 2000;
-const HEAD_BLOCKS: usize = 3;
 /// Stands in for the year of a report that never gives it, so that its quarters can still be told apart.
 pub(super) const UNKNOWN_YEAR: i32 = 1500;
 
 patterns! {
     AHEAD = "will|expect*|forecast*|guid*|outlook|project*|target*|goal*|plan*";
-    DATE_LABEL = "(meeting|call|publication)? (date|dated)|sent|published (on)?|posted (on)?|recorded (on)?|held (on)?|when";
-    NOT_OWN_DATE = "due|by|until|before|deadline|next|since|ended|ending|from|launch*|renew*|expire*";
 }
 
 /// The period that a question names.
@@ -43,36 +37,6 @@ pub(crate) fn period_in_question(question: &str, today: NaiveDate) -> Option<Ask
     })
 }
 
-/// The date that a text gives itself: in a mail's header, front matter, a "Date:" line, or its title.
-pub(crate) fn stated_date(text: &str) -> Option<NaiveDate> {
-    let layout = Layout::of(&text[..text.floor_char_boundary(HEAD_BYTES)], false);
-    let mut in_title = None;
-    for (index, block) in layout.blocks.iter().enumerate() {
-        let line = Sentence::within(&layout.plain, block.range.clone());
-        let Some((start, (day, end))) = line.all().find_map(|start| Some((start, day_at(&line.tokens, start)?))) else {
-            continue;
-        };
-        let is_labelled = DATE_LABEL.match_at(&line.tokens, 0).is_some_and(|end| line.word(end) == ":" || end == start);
-        let other_words =
-            line.tokens[..start].iter().chain(&line.tokens[end..]).filter(|token| token.kind == Kind::Word);
-        let is_title = match &block.kind {
-            BlockKind::Field { name } if matches!(&**name, "date" | "sent" | "published" | "created") => {
-                return Some(day);
-            }
-            BlockKind::Prose(_) if is_labelled => return Some(day),
-            BlockKind::Heading { .. } => true,
-            BlockKind::Prose(prose) => {
-                !prose.is_item && other_words.count() <= 6 && line.word_before(line.tokens.len()) != "."
-            }
-            _ => false,
-        };
-        if is_title && index < HEAD_BLOCKS && NOT_OWN_DATE.find(&line.tokens, 0..start).is_none() {
-            in_title = in_title.or(Some(day));
-        }
-    }
-    in_title
-}
-
 /// What a source's times are read against.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Calendar {
@@ -96,14 +60,14 @@ impl Calendar {
             When::Day { month, year } => self.numbered(Length::Month, month, year, is_ahead),
             When::Ended { length, month, year } => {
                 let own = self.reported.filter(|reported| {
-                    length_of(*reported) == length
+                    reported.length() == length
                         && (year == Year::Unstated || year == Year::Stated(reported.last_day().year()))
                 });
                 own.or_else(|| around(self.numbered(Length::Month, month, year, is_ahead)?.last_day(), length))
             }
             When::Relative { length, offset } => self.relative(length, offset, is_ahead),
             When::Reported(length) => match self.reported {
-                Some(reported) if reported.months() <= months_in(length) => {
+                Some(reported) if reported.months() <= length.months() => {
                     let own = around(reported.last_day(), length)?;
                     if is_ahead && own.last_day() == reported.last_day() { own.shifted(1) } else { Some(own) }
                 }
@@ -115,7 +79,7 @@ impl Calendar {
 
     fn relative(self, length: Length, offset: i32, is_ahead: bool) -> Option<Period> {
         // A report on March that is written in April calls March both "this month" and "last month".
-        let Some(reported) = self.reported.filter(|reported| reported.months() <= months_in(length)) else {
+        let Some(reported) = self.reported.filter(|reported| reported.months() <= length.months()) else {
             return around(self.today?, length)?.shifted(offset);
         };
         let own = around(reported.last_day(), length)?;
@@ -171,20 +135,4 @@ pub(super) fn around(day: NaiveDate, length: Length) -> Option<Period> {
 /// Whether the period was placed only against [`UNKNOWN_YEAR`].
 pub(super) fn lacks_year(period: Period) -> bool {
     period.last_day().year().abs_diff(UNKNOWN_YEAR) < 100
-}
-
-pub(super) fn length_of(period: Period) -> Length {
-    match period.months() {
-        12 => Length::Year,
-        3 => Length::Quarter,
-        _ => Length::Month,
-    }
-}
-
-fn months_in(length: Length) -> u32 {
-    match length {
-        Length::Year => 12,
-        Length::Quarter => 3,
-        Length::Month => 1,
-    }
 }

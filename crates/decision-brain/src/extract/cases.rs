@@ -1,7 +1,8 @@
 //! Runs the cases in `cases/`. A line is `text => facts`, with `¶` for a line break and `;` between facts.
 //!
 //! A line that starts with `@` sets the source for the cases below it: its type, then any of `account`, `author`,
-//! `no-team`, `undated` and a file name. The venture is Lumen, and the date is 10 April 2026.
+//! `no-team`, `undated`, a file name and `venture=A_Name`. The venture is otherwise Lumen, and the date is
+//! 10 April 2026.
 
 use serde_json::Map;
 
@@ -16,13 +17,15 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
     metadata.extend(has("account").then(|| ("account".into(), "Acme".into())));
     metadata.extend(has("author").then(|| ("author".into(), "Dana Wu <dana@acme.example>".into())));
     let team = if has("no-team") { Vec::new() } else { vec!["Maya Okafor".to_owned(), "Tom Berg".to_owned()] };
+    let venture =
+        setting.split(' ').find_map(|word| word.strip_prefix("venture=")).unwrap_or("Lumen").replace('_', " ");
     let document = Document {
         text,
         name: setting.split(' ').find(|word| word.contains('.')).unwrap_or_default(),
         source_type: setting.split(' ').next().and_then(SourceType::from_name).expect("a source type"),
         date: "2026-04-10".parse().unwrap(),
         date_is_stated: !has("undated"),
-        venture: "Lumen",
+        venture: &venture,
         team: &team,
         metadata: &metadata,
     };
@@ -115,6 +118,12 @@ fn a_predicate_from_a_users_file_is_read_like_a_built_in_one() {
     let text = "Tom: We now have 40 vans.\nDana: It is only available in English.";
     let found: Vec<_> = claims("call account", text, &vocabulary).iter().map(describe).collect();
     assert_eq!(found, ["fleet 40", "Acme: objection:language"]);
+}
+
+#[test]
+fn a_terminals_colour_codes_are_not_read_as_words_or_figures() {
+    let found = claims("note", "MRR is \x1b[1m$48k\x1b[0m.", &Vocabulary::built_in());
+    assert_eq!(Vec::from_iter(found.iter().map(describe)), ["mrr $48,000"]);
 }
 
 #[test]

@@ -13,8 +13,8 @@ use super::cell::quantity;
 use super::finding::{Finding, Footing};
 use super::mood::{Mood, Tense};
 use super::scene::Scene;
-use crate::fact::{Modality, Predicate, SubjectType};
-use crate::language::{Length, Sentence};
+use crate::fact::{Length, Modality, Predicate, SubjectType};
+use crate::language::Sentence;
 use crate::vocabulary::{Mention, Role, Timing};
 
 pub(super) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {

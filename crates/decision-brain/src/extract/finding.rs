@@ -14,6 +14,7 @@ pub(super) struct Finding {
     pub modality: Modality,
     pub condition: Option<String>,
     pub period: Option<Period>,
+    /// 2 if hedged, 3 for a direct claim, 4 for one with context, and 5 for a commitment.
     pub tier: u8,
     pub confidence: f64,
     /// In bytes.

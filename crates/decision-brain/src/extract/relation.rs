@@ -9,7 +9,7 @@ use super::remark::{account_in_view, customer, gist, is_remark};
 use super::scene::Scene;
 use super::voice::Side;
 use crate::fact::{Modality, SubjectType, Value};
-use crate::language::{Kind, Sentence, Unit, is_common_word, patterns};
+use crate::language::{Amount, Kind, Sentence, Unit, is_common_word, patterns};
 use crate::vocabulary::{About, Entry, Mention, Role, ValueType};
 
 /// The most tokens between a cue and the category that it goes with.
@@ -227,51 +227,11 @@ fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
     let matched = || entry.values.find(tokens, cue.clone()).map(|place| sentence.trimmed(place));
     match (entry.definition.value_type, mention.role) {
         (_, Role::Category(index)) => vec![Value::text(&entry.definition.categories[index])],
-        (ValueType::Category, _) => {
-            let clause = sentence.clause(cue.start);
-            let after = cue.start..clause.end.min(cue.end + MAX_CATEGORY_DISTANCE);
-            let before = clause.start.max(cue.start.saturating_sub(MAX_CATEGORY_DISTANCE))..cue.start;
-            let is_complement = matches!(sentence.word(cue.start), "is" | "are")
-                || matches!(sentence.word_before(cue.start), "our" | "the" | "is" | "are");
-            sole_category(entry, sentence, after)
-                .or_else(|| sole_category(entry, sentence, before).filter(|_| is_complement))
-                .into_iter()
-                .collect()
+        (ValueType::Category, _) => category_near(sentence, mention).into_iter().collect(),
+        (ValueType::Name, _) => names_in_cue(scene, sentence, cue),
+        (ValueType::MoneyOrText, _) if mention.holds_amount => {
+            sum_in_cue(scene, sentence, mention).into_iter().collect()
         }
-        (ValueType::Name, _) => {
-            let Some(mut last) = sentence.names.iter().rposition(|name| cue.contains(&name.start)) else {
-                return Vec::new();
-            };
-            while last > 0
-                && (sentence.names[last - 1].end..sentence.names[last].start)
-                    .all(|index| ENDS_NAME.match_at(tokens, index).is_some())
-            {
-                last -= 1;
-            }
-            let is_other = |name: &String| !scene.cast.is_person(name) && scene.voice.account.as_ref() != Some(name);
-            listed_names(scene, sentence, sentence.names[last].start).filter(is_other).map(Value::text).collect()
-        }
-        (ValueType::MoneyOrText, _)
-            if mention.holds_amount
-                && sentence.amounts.iter().any(|amount| {
-                    cue.contains(&amount.range.start) && amount.unit != Unit::Bare || amount.scale > 1.0
-                }) =>
-        {
-            let sum =
-                sentence.amounts.iter().rposition(|amount| cue.contains(&amount.range.start) && fits(entry, amount));
-            let value = |index: usize| {
-                let low = &sentence.amounts[index];
-                quantity(
-                    scene,
-                    Some(entry),
-                    false,
-                    low,
-                    sentence.amounts.get(index + 1).filter(|high| low.opens_range && high.number > low.number),
-                )
-            };
-            sum.and_then(value).into_iter().collect()
-        }
-        (ValueType::MoneyOrText, _) if mention.holds_amount => Vec::new(),
         (ValueType::MoneyOrText, _) if entry.values.is_empty() => {
             listed_names(scene, sentence, cue.end).map(Value::text).collect()
         }
@@ -290,6 +250,39 @@ fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
         }
         _ => matched().map(|place| Value::text(sentence.text(place))).into_iter().collect(),
     }
+}
+
+/// The category after the cue, or before it as in "enterprise is our sweet spot".
+fn category_near(sentence: &Sentence, mention: &Mention) -> Option<Value> {
+    let (cue, clause) = (&mention.range, sentence.clause(mention.range.start));
+    let after = cue.start..clause.end.min(cue.end + MAX_CATEGORY_DISTANCE);
+    let before = clause.start.max(cue.start.saturating_sub(MAX_CATEGORY_DISTANCE))..cue.start;
+    let is_complement = matches!(sentence.word(cue.start), "is" | "are")
+        || matches!(sentence.word_before(cue.start), "our" | "the" | "is" | "are");
+    sole_category(mention.entry, sentence, after)
+        .or_else(|| sole_category(mention.entry, sentence, before).filter(|_| is_complement))
+}
+
+/// The companies in the list that holds the cue's last name.
+fn names_in_cue(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -> Vec<Value> {
+    let names = &sentence.names;
+    let Some(mut first) = names.iter().rposition(|name| cue.contains(&name.start)) else { return Vec::new() };
+    let joins = |index| ENDS_NAME.match_at(&sentence.tokens, index).is_some();
+    while first > 0 && (names[first - 1].end..names[first].start).all(joins) {
+        first -= 1;
+    }
+    let is_other = |name: &String| !scene.cast.is_person(name) && scene.voice.account.as_ref() != Some(name);
+    listed_names(scene, sentence, names[first].start).filter(is_other).map(Value::text).collect()
+}
+
+/// The cue's last sum. A number with neither currency nor scale may count anything.
+fn sum_in_cue(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Value> {
+    let is_in_cue = |amount: &Amount| mention.range.contains(&amount.range.start);
+    sentence.amounts.iter().find(|amount| is_in_cue(amount) && (amount.unit != Unit::Bare || amount.scale > 1.0))?;
+    let index = sentence.amounts.iter().rposition(|amount| is_in_cue(amount) && fits(mention.entry, amount))?;
+    let low = &sentence.amounts[index];
+    let high = sentence.amounts.get(index + 1).filter(|high| low.opens_range && high.number > low.number);
+    quantity(scene, Some(mention.entry), false, low, high)
 }
 
 fn finding(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party, value: Value) -> Option<Finding> {

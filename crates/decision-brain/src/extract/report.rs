@@ -8,8 +8,8 @@ use self::votes::Votes;
 use super::calendar::{Calendar, UNKNOWN_YEAR};
 use super::table::latest_period;
 use crate::document::{Document, UNNAMED_VENTURE};
-use crate::fact::Period;
-use crate::language::{Length, Sentence, Time, Unit, When, Year, patterns, sentences};
+use crate::fact::{Length, Period};
+use crate::language::{Sentence, Time, Unit, When, Year, patterns, sentences};
 use crate::layout::{BlockKind, Layout};
 
 const SKIMMED_BYTES: usize = 16 * 1024;

@@ -8,8 +8,8 @@ use super::cell::{AIMED, Label, lone_amount, quantity};
 use super::finding::{Finding, Footing, Party};
 use super::label;
 use super::scene::Scene;
-use crate::fact::{Modality, Period, Predicate, SubjectType};
-use crate::language::{Kind, Length, Sentence, Unit, When, Year, patterns};
+use crate::fact::{Length, Modality, Period, Predicate, SubjectType};
+use crate::language::{Kind, Sentence, Unit, When, Year, patterns};
 use crate::layout::{Notation, Row, Table};
 use crate::vocabulary::{Entry, Timing, ValueType};
 

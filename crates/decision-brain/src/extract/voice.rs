@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use mcp_core::wording::capitalised;
 use serde_json::Value as Json;
 
 use crate::document::{Document, SourceType, UNNAMED_VENTURE};
-use crate::language::{Kind, Sentence, is_common_word, is_given_name, name_key, patterns};
-use crate::layout::{BlockKind, Layout};
+use crate::language::{Kind, Sentence, is_common_word, is_given_name, patterns};
+use crate::layout::{BlockKind, LEAD_IN_LEVEL, Layout};
+use crate::names::normal_form;
 
 /// With more speakers than this and no account, a call is taken for the company's own meeting.
 const MAX_SPEAKERS_IN_SALES_CALL: usize = 3;
@@ -75,7 +77,7 @@ impl Cast {
         for block in &layout.blocks {
             let label = match &block.kind {
                 BlockKind::Prose(prose) if !prose.is_item => prose.label.clone().map(|label| &layout.plain[label]),
-                BlockKind::Heading { level: 7 } => layout.plain[block.range.clone()].strip_suffix(':'),
+                BlockKind::Heading { level: LEAD_IN_LEVEL } => layout.plain[block.range.clone()].strip_suffix(':'),
                 _ => None,
             };
             label.into_iter().for_each(|label| *counts.entry(label.trim()).or_default() += 1);
@@ -86,13 +88,13 @@ impl Cast {
         let participants = participants.filter_map(|person| person.as_str().or_else(|| person.get("name")?.as_str()));
         let mut cast = Self {
             source_type: document.source_type,
-            venture: [document.venture].into_iter().chain(own_name).map(name_key).collect(),
+            venture: [document.venture].into_iter().chain(own_name).flat_map(spellings).collect(),
             is_venture_named: document.venture != UNNAMED_VENTURE,
             team: document.team.iter().flat_map(|member| keys_of(member)).collect(),
             team_domains: document.team.iter().filter_map(|member| domain_of(member)).collect(),
             participants: participants.flat_map(keys_of).collect(),
             is_internal: is_report || counts.len() > MAX_SPEAKERS_IN_SALES_CALL,
-            repeated_labels: counts.into_keys().map(name_key).collect(),
+            repeated_labels: counts.into_keys().map(normal_form).collect(),
             account: None,
         };
         cast.account = account.map(str::trim).filter(|name| !name.is_empty() && !cast.is_venture(name)).map(Into::into);
@@ -117,7 +119,7 @@ impl Cast {
                 voice.side = Side::Theirs;
             }
             "to" if voice.side == Side::Ours && voice.account.is_none() && !self.is_ours(value) => {
-                voice.account = self.company_of(value);
+                voice.account = company_of(value);
             }
             _ => {}
         }
@@ -132,15 +134,15 @@ impl Cast {
     }
 
     pub(super) fn is_venture(&self, name: &str) -> bool {
-        self.venture.contains(&name_key(name))
+        self.venture.contains(&normal_form(name))
     }
 
     pub(super) fn is_on_team(&self, name: &str) -> bool {
-        self.team.contains(&name_key(name))
+        self.team.contains(&normal_form(name))
     }
 
     pub(super) fn is_person(&self, name: &str) -> bool {
-        let key = name_key(name);
+        let key = normal_form(name);
         let words: Vec<_> = name.split_whitespace().map(str::to_lowercase).collect();
         let is_named_so = words.first().is_some_and(|first| is_given_name(first))
             && !words[1..].iter().any(|word| is_common_word(word));
@@ -153,8 +155,8 @@ impl Cast {
         let name = 0..label.all().find(is_break).unwrap_or(label.tokens.len());
         let written = label.text(name.clone());
         let part = part_in(label, name.clone());
-        let is_known = self.is_on_team(&written) || self.participants.contains(&name_key(&written));
-        let is_repeated = self.repeated_labels.contains(&name_key(&label.text(label.all())));
+        let is_known = self.is_on_team(&written) || self.participants.contains(&normal_form(&written));
+        let is_repeated = self.repeated_labels.contains(&normal_form(&label.text(label.all())));
         let is_call = self.source_type == SourceType::Call;
         let is_plain_name = (1..=4).contains(&name.len())
             && label.tokens[name.clone()].iter().all(|token| token.kind != Kind::Numeral)
@@ -179,7 +181,7 @@ impl Cast {
             }
         }
         let is_the_account =
-            |name: &str| self.account.as_deref().is_some_and(|account| name_key(account) == name_key(name));
+            |name: &str| self.account.as_deref().is_some_and(|account| normal_form(account) == normal_form(name));
         let side = match (side, &account) {
             _ if self.is_on_team(&written) || self.is_venture(&written) => Side::Ours,
             (Some(side), _) => side,
@@ -200,9 +202,10 @@ impl Cast {
         let name = author.split('<').next().unwrap_or_default().trim().trim_matches('"');
         let speaker = Some(if name.is_empty() { author.trim_matches(['<', '>', ' ']) } else { name }.to_owned());
         let is_letter = matches!(self.source_type, SourceType::Email | SourceType::Tweet);
-        let company = self.company_of(author).filter(|_| is_letter);
+        let company = company_of(author).filter(|_| is_letter);
         let is_the_account = company.as_ref().zip(self.account.as_ref()).is_some_and(|(domain, account)| {
-            name_key(account).starts_with(&name_key(domain)) || name_key(domain).starts_with(&name_key(account))
+            let domain = normal_form(domain);
+            spellings(account).iter().any(|account| account.starts_with(&domain) || domain.starts_with(account))
         });
         let side = match self.source_type {
             SourceType::Research => Side::Theirs,
@@ -219,18 +222,14 @@ impl Cast {
 
     fn is_ours(&self, person: &str) -> bool {
         let is_our_domain = |domain: String| {
-            self.team_domains.contains(&domain)
-                || self.venture.iter().any(|name| name.len() > 3 && domain.contains(name))
+            // A very short name could be part of any word, so it counts only as the whole domain.
+            let mut names =
+                self.venture.iter().filter(|name| name.len() > 3 || self.is_venture_named && **name == domain);
+            self.team_domains.contains(&domain) || names.any(|name| is_named_after(&domain, name))
         };
         keys_of(person).iter().take(2).any(|key| self.team.contains(key))
             || self.is_venture(person)
             || domain_of(person).is_some_and(is_our_domain)
-    }
-
-    fn company_of(&self, person: &str) -> Option<String> {
-        let domain = domain_of(person)?;
-        let mut letters = domain.chars();
-        Some(letters.next()?.to_uppercase().chain(letters).collect())
     }
 
     fn unnamed_side(&self) -> Side {
@@ -283,7 +282,25 @@ fn keys_of(person: &str) -> Vec<String> {
     let (name, address) = person.split_once('<').unwrap_or((person, person));
     let name = name.split('(').next().unwrap_or_default();
     let first = name.split([' ', '@', '.']).next().unwrap_or_default();
-    [name, address, first].into_iter().map(name_key).filter(|key| !key.is_empty()).collect()
+    [name, address, first].into_iter().map(normal_form).filter(|key| !key.is_empty()).collect()
+}
+
+/// A company's name in normal form, and the same without its "&", as a domain may have it.
+fn spellings(company: &str) -> [String; 2] {
+    [normal_form(company), normal_form(&company.replace('&', " "))]
+}
+
+/// "loom", "getloom" and "loomhq" are named after Loom, but "bloomberg" is not.
+fn is_named_after(domain: &str, name: &str) -> bool {
+    const BEFORE: [&str; 12] = ["", "get", "go", "hello", "hey", "join", "meet", "my", "the", "try", "use", "with"];
+    const AFTER: [&str; 12] = ["", "ai", "app", "co", "corp", "hq", "inc", "io", "labs", "software", "team", "tech"];
+    let mut affixes = domain.match_indices(name).map(|(start, _)| (&domain[..start], &domain[start + name.len()..]));
+    affixes.any(|(before, after)| BEFORE.contains(&before) && AFTER.contains(&after))
+}
+
+/// The company that an address's domain names.
+fn company_of(person: &str) -> Option<String> {
+    domain_of(person).map(|domain| capitalised(&domain))
 }
 
 /// "acme" for `dana@mail.acme.co.uk`, and nothing for a private address.

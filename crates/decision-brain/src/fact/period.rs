@@ -20,7 +20,7 @@ pub struct Period {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Length {
+pub(crate) enum Length {
     Year,
     Quarter,
     Month,
@@ -55,11 +55,11 @@ impl Period {
 
     /// Its length: 12, 3 or 1.
     pub fn months(self) -> u32 {
-        match self.length {
-            Length::Year => 12,
-            Length::Quarter => 3,
-            Length::Month => 1,
-        }
+        self.length.months()
+    }
+
+    pub(crate) fn length(self) -> Length {
+        self.length
     }
 
     /// Its first day.
@@ -92,6 +92,16 @@ impl Period {
             Length::Month => {
                 format!("{} {}", Month::try_from(end.month() as u8).map_or("", |month| month.name()), end.year())
             }
+        }
+    }
+}
+
+impl Length {
+    pub(crate) fn months(self) -> u32 {
+        match self {
+            Self::Year => 12,
+            Self::Quarter => 3,
+            Self::Month => 1,
         }
     }
 }

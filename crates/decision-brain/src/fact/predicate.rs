@@ -57,7 +57,8 @@ fn snake_case(text: &str) -> Result<String, InvalidPredicate> {
     // macOS saves "é" as two characters, of which the second is no letter.
     let text = if text.is_ascii() { Cow::Borrowed(text) } else { text.nfc().collect() };
     let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let name = words.join("_").to_lowercase();
+    // A lower-case "İ" is also two characters, and the name must read back from the store as it was written.
+    let name = words.join("_").to_lowercase().replace('\u{307}', "");
     if (1..=MAX_PART_CHARACTERS).contains(&name.chars().count()) { Ok(name) } else { Err(InvalidPredicate) }
 }
 
@@ -113,5 +114,12 @@ mod tests {
         for label in ["Caf\u{e9} Sales", "Cafe\u{301} sales"] {
             assert_eq!(Predicate::new("metric", label).unwrap().as_str(), "metric:caf\u{e9}_sales");
         }
+    }
+
+    #[test]
+    fn a_name_reads_back_as_it_was_written() {
+        let predicate = Predicate::new("metric", "İzmir orders").unwrap();
+        assert_eq!(predicate.as_str(), "metric:izmir_orders");
+        assert_eq!(predicate.as_str().parse(), Ok(predicate));
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use mcp_core::wording::grouped;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ pub(crate) const NO_CURRENCY: &str = "XXX";
 /// A fact's value. In JSON it is `{"number": 1200000, "unit": "USD"}` or `{"text": "enterprise"}`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "ValueFields", into = "ValueFields")]
+#[non_exhaustive]
 pub enum Value {
     /// A number or a range.
     Quantity(Quantity),
@@ -117,20 +119,9 @@ fn digits(number: f64, is_money: bool) -> String {
             return format!("{} {word}", number / scale);
         }
     }
-    let plain = ((number * 1e4).round() / 1e4).to_string();
-    let (whole, fraction) = plain.split_once('.').unwrap_or((&plain, ""));
-    let mut grouped = String::new();
-    for (index, digit) in whole.chars().enumerate() {
-        if index > 0 && (whole.len() - index) % 3 == 0 {
-            grouped.push(',');
-        }
-        grouped.push(digit);
-    }
-    match fraction.len() {
-        0 => grouped,
-        1 if is_money => format!("{grouped}.{fraction}0"),
-        _ => format!("{grouped}.{fraction}"),
-    }
+    let digits = grouped((number * 1e4).round() / 1e4);
+    let lacks_cents = is_money && digits.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 1);
+    if lacks_cents { digits + "0" } else { digits }
 }
 
 /// A quantity (`number` and `unit`, with `max` for a range) or a `text`.

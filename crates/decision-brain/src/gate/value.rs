@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Gate, MAX_TEXT_CHARACTERS, Rejection, bounded};
+use super::{Gate, MAX_TEXT_CHARACTERS, Rejection, bounded, optional};
 use crate::fact::{Predicate, Quantity, Value};
 use crate::language::{Amount, DecimalMark, Token, Unit, amounts, currency_of, patterns, tokenize};
 use crate::vocabulary::{Definition, ValueType};
 
+const MAX_UNIT_CHARACTERS: usize = 40;
 /// A figure given as "about" may be off by this share, however many digits it has.
 const HEDGED_ROUNDING: f64 = 0.05;
 
@@ -92,7 +93,7 @@ impl Gate<'_> {
         if proposed.max.is_some_and(|max| max < proposed.number) {
             return Err(Rejection::Invalid("`max` must not be below `number`"));
         }
-        bounded("value.unit", &format!("{}.", proposed.unit), 40)?;
+        optional("value.unit", Some(&proposed.unit), MAX_UNIT_CHARACTERS)?;
         let (unit, factor) = normal_unit(&proposed.unit);
         let stated = self.stated_in(quote);
         let find = |number: f64| {

@@ -38,21 +38,14 @@ pub(crate) fn is_given_name(word: &str) -> bool {
     GIVEN_NAMES.contains(word)
 }
 
-/// Equal for two names once letter case, punctuation and a legal form are set aside.
-pub(crate) fn name_key(name: &str) -> String {
-    const FORMS: [&str; 9] = ["the", "inc", "llc", "ltd", "gmbh", "corp", "corporation", "co", "company"];
-    name.to_lowercase().split(|letter: char| !letter.is_alphanumeric()).filter(|word| !FORMS.contains(word)).collect()
-}
-
 /// Every name in the tokens, in order. Amounts and times must be marked already.
 pub(super) fn names(text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let mut start = 0;
     while start < tokens.len() {
         // The "M" of "$3M" is no name, though "One Medical" is one.
-        let amount_length =
-            if tokens[start].kind == Kind::Word { 0 } else { tokens[start].slots[Slot::Amount as usize] };
-        let taken = usize::from(tokens[start].slots[Slot::Time as usize].max(amount_length));
+        let amount_length = if tokens[start].kind == Kind::Word { 0 } else { tokens[start].slot_length(Slot::Amount) };
+        let taken = tokens[start].slot_length(Slot::Time).max(amount_length);
         if taken > 0 || !can_be_in_name(&tokens[start]) {
             start += taken.max(1);
             continue;
@@ -79,7 +72,7 @@ pub(super) fn names(text: &str, tokens: &[Token]) -> Vec<Range<usize>> {
 }
 
 fn can_be_in_name(token: &Token) -> bool {
-    token.is_capitalized && token.slots[Slot::Time as usize] == 0 && !NEVER_NAMES.contains(&*token.word)
+    token.is_capitalized && token.slot_length(Slot::Time) == 0 && !NEVER_NAMES.contains(&*token.word)
 }
 
 /// "Summit Capital" is a name even at the start of a sentence.

@@ -130,7 +130,7 @@ impl Pattern {
             }
             self.openers.binary_search(&key).map_or(0, |index| self.opened[index])
         };
-        token.map_or(0, |token| choices(token.key) | if token.slots == [0; 3] { 0 } else { choices(Self::SLOT_KEY) })
+        token.map_or(0, |token| choices(token.key) | if token.opens_slot() { choices(Self::SLOT_KEY) } else { 0 })
     }
 
     /// Bit `n` of `positions` stands for token `start + n`, so that all ways to match are followed at once.
@@ -173,7 +173,7 @@ impl Step {
         match (self, rest.first()) {
             (Self::Word(key, word), Some(token)) if token.key == *key && token.word == **word => 0b10,
             (Self::Prefix(key, prefix), Some(token)) if token.key == *key && token.word.starts_with(prefix) => 0b10,
-            (Self::Slot(slot), Some(token)) => 1u64.checked_shl(token.slots[*slot as usize].into()).unwrap_or(0) & !1,
+            (Self::Slot(slot), Some(token)) => 1u64.checked_shl(token.slot_length(*slot) as u32).unwrap_or(0) & !1,
             (Self::Gap(most), _) => (2 << rest.iter().take(*most).take_while(|token| can_skip(token)).count()) - 1,
             (Self::Start, _) => tokens.iter().take(index).rev().all(|token| token.kind == Kind::Mark).into(),
             (Self::End, _) => rest.iter().all(|token| token.kind == Kind::Mark).into(),

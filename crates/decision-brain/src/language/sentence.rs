@@ -54,7 +54,7 @@ impl<'a> Sentence<'a> {
 
     fn marked(source: &'a str, mut tokens: Vec<Token<'a>>) -> Self {
         let mark = |tokens: &mut [Token], slot: Slot, range: &Range<usize>| {
-            tokens[range.start].slots[slot as usize] = range.len() as u8;
+            tokens[range.start].set_slot_length(slot, range.len());
         };
         if let Some(first) = tokens.first_mut() {
             first.is_attached = false;
@@ -64,9 +64,9 @@ impl<'a> Sentence<'a> {
         let times = times(&tokens);
         for time in &times {
             mark(&mut tokens, Slot::Time, &time.range);
-            tokens[time.range.clone()].iter_mut().for_each(|token| token.slots[Slot::Amount as usize] = 0);
+            tokens[time.range.clone()].iter_mut().for_each(|token| token.set_slot_length(Slot::Amount, 0));
         }
-        amounts.retain(|amount| tokens[amount.range.start].slots[Slot::Amount as usize] > 0);
+        amounts.retain(|amount| tokens[amount.range.start].slot_length(Slot::Amount) > 0);
         let names = names(source, &tokens);
         names.iter().for_each(|name| mark(&mut tokens, Slot::Name, name));
         Self { source, tokens, amounts, times, names }

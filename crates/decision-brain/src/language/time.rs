@@ -6,7 +6,8 @@ use chrono::{Datelike, NaiveDate};
 
 use super::amount::{currency_of, scale_of};
 use super::pattern::patterns;
-use super::token::{Kind, Token, word_at};
+use super::token::{Kind, Slot, Token, word_at};
+use crate::fact::Length;
 
 /// A time as the text names it.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,13 +31,6 @@ pub(crate) enum When {
     Ended { length: Length, month: u32, year: Year },
     /// A stretch that is no year, quarter or month: "last week", "the first half", "a year ago".
     Other,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Length {
-    Year,
-    Quarter,
-    Month,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -139,7 +133,7 @@ fn time_at(tokens: &[Token], start: usize) -> Option<(When, usize)> {
 
 fn other_stretch_at(tokens: &[Token], start: usize) -> Option<usize> {
     let end = OTHER_STRETCH.match_at(tokens, start)?;
-    let counts_things = tokens[start..end].iter().any(|token| token.slots[1] > 0)
+    let counts_things = tokens[start..end].iter().any(|token| token.slot_length(Slot::Amount) > 0)
         && !tokens[start..end]
             .iter()
             .any(|token| ["month", "year", "quarter", "week", "day"].iter().any(|unit| token.word.starts_with(unit)));

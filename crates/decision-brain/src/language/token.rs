@@ -18,7 +18,7 @@ pub(crate) struct Token<'a> {
     /// The word's first bytes, by which patterns are indexed.
     pub key: u32,
     /// For each [`Slot`], the length in tokens of the one that starts here, or 0.
-    pub slots: [u8; 3],
+    slots: [u8; 3],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,22 @@ pub(crate) enum Slot {
     Name,
     Amount,
     Time,
+}
+
+impl Token<'_> {
+    /// The length in tokens of the name, amount or time that starts here, or 0.
+    pub(super) fn slot_length(&self, slot: Slot) -> usize {
+        self.slots[slot as usize].into()
+    }
+
+    pub(super) fn set_slot_length(&mut self, slot: Slot, length: usize) {
+        self.slots[slot as usize] = length as u8;
+    }
+
+    /// Whether a name, an amount or a time starts here.
+    pub(crate) fn opens_slot(&self) -> bool {
+        self.slots != [0; 3]
+    }
 }
 
 /// The tokens of `text[range]`. A hyphen inside a word only separates: "mid-market" is `mid market`.

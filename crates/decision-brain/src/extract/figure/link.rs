@@ -10,7 +10,8 @@ pub(super) use self::tail::Other;
 use super::noun::{Holder, Noun};
 use crate::extract::cell::fits;
 use crate::extract::report::is_compared;
-use crate::language::{Kind, Length, Sentence, When, patterns};
+use crate::fact::Length;
+use crate::language::{Amount, Kind, Sentence, Unit, When, patterns};
 use crate::vocabulary::{Mention, Timing, ValueType};
 
 const MAX_LINK_TOKENS: usize = 32;
@@ -174,32 +175,13 @@ impl Link {
         while at < tokens.len().min(mention.range.end + MAX_LINK_TOKENS) {
             if let Some(index) = sentence.amounts.iter().position(|amount| amount.range.start == at) {
                 let amount = &sentence.amounts[index];
-                let lead = before_hedges(sentence, at);
-                let lead_word = sentence.word_before(lead);
-                let is_level = match lead_word {
-                    "to" | "at" | "reach" | "reaching" | "→" | ">" => true,
-                    "by" => false,
-                    "from" => !is_change && sentence.word_before(lead.saturating_sub(1)).starts_with("rang"),
-                    _ => !is_change,
-                };
-                let is_start =
-                    matches!(sentence.word(amount.range.end), "→") || sentence.word(amount.range.end + 1) == ">";
-                if is_level && !is_start && fits(mention.entry, amount) {
-                    return Some(Self {
-                        is_subject,
-                        ..Self::new(sentence, &noun, index, noun.start..amount.range.end)
-                    });
+                has_start |= sentence.word_before(before_hedges(sentence, at)) == "from";
+                if is_level(sentence, amount, is_change) && fits(mention.entry, amount) {
+                    let link = Self::new(sentence, &noun, index, noun.start..amount.range.end);
+                    return Some(Self { is_subject, ..link });
                 }
-                // "Will grow $5M to $10M" gives the size of the change as a range.
-                let is_expected =
-                    (noun.start..at).any(|index| matches!(sentence.word(index), "will" | "to" | "should"));
-                has_start |= lead_word == "from";
-                if !(is_change || is_start)
-                    || amount.opens_range
-                        && !has_start
-                        && (is_expected || lead_word == "by" && amount.unit.name() == "percent")
-                        && fits(mention.entry, amount)
-                {
+                let sizes_change = !has_start && is_range_of_change(sentence, noun.start, amount);
+                if !(is_change || has_arrow_after(sentence, amount)) || sizes_change && fits(mention.entry, amount) {
                     return None;
                 }
                 at = amount.range.end;
@@ -239,6 +221,30 @@ impl Link {
         }
         None
     }
+}
+
+/// Whether the amount is what the figure stands at, and not what it changed by or from.
+fn is_level(sentence: &Sentence, amount: &Amount, is_change: bool) -> bool {
+    let lead = before_hedges(sentence, amount.range.start);
+    !has_arrow_after(sentence, amount)
+        && match sentence.word_before(lead) {
+            "to" | "at" | "reach" | "reaching" | "→" | ">" => true,
+            "by" => false,
+            "from" => !is_change && sentence.word_before(lead.saturating_sub(1)).starts_with("rang"),
+            _ => !is_change,
+        }
+}
+
+/// "$40k → $48k" or "$40k -> $48k".
+fn has_arrow_after(sentence: &Sentence, amount: &Amount) -> bool {
+    sentence.word(amount.range.end) == "→" || sentence.word(amount.range.end + 1) == ">"
+}
+
+/// "Will grow $5M to $10M" gives the size of the change as a range. The figure's phrase opens at `start`.
+fn is_range_of_change(sentence: &Sentence, start: usize, amount: &Amount) -> bool {
+    let is_expected = (start..amount.range.start).any(|index| matches!(sentence.word(index), "will" | "to" | "should"));
+    let is_by = sentence.word_before(before_hedges(sentence, amount.range.start)) == "by";
+    amount.opens_range && (is_expected || is_by && amount.unit == Unit::Percent)
 }
 
 /// Whether a change may run on over this word, as over "on a reported basis" in "grew 5% on a reported basis to $2M".

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::language::{Length, Sentence, When, patterns};
+use crate::fact::Length;
+use crate::language::{Sentence, When, patterns};
 
 patterns! {
     /// Words that leave a figure what it is. Any other ("organic", "deferred", "services") makes it a different one.

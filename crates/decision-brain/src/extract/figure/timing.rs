@@ -1,12 +1,12 @@
 //! Finds the period that a figure is for: from its own words, its sentence, the talk before it, or the whole report.
 
 use super::link::Link;
-use crate::extract::calendar::{around, lacks_year, length_of};
+use crate::extract::calendar::{around, lacks_year};
 use crate::extract::mood::{Mood, Tense};
 use crate::extract::report::is_compared;
 use crate::extract::scene::Scene;
-use crate::fact::Period;
-use crate::language::{Length, Sentence, When, Year, patterns};
+use crate::fact::{Length, Period};
+use crate::language::{Sentence, When, Year, patterns};
 use crate::vocabulary::{Entry, Timing};
 
 /// A figure such as runway that is given for a time this recent is the current one.
@@ -39,7 +39,7 @@ pub(super) fn place(
             .filter(|when| (is_flow || is_ahead) && (link.rate.is_none() || length(*when) == link.rate))
     };
     let Some(when) = stated.or_else(implied) else {
-        let fits = |period: &Period| link.rate.is_none_or(|rate| rate == length_of(*period));
+        let fits = |period: &Period| link.rate.is_none_or(|rate| rate == period.length());
         let period = scene.calendar.reported.filter(fits).filter(|_| {
             is_flow
                 && (!is_ahead || scene.section.holds_aims && scene.section.time.is_none() && scene.section.is_graded)
@@ -65,7 +65,7 @@ pub(super) fn place(
         return matches!(when, When::Reported(_) | When::Relative { offset: 0, .. })
             .then_some(Placed { period: None, is_stated: false });
     };
-    if is_flow && link.rate.is_some_and(|rate| rate != length_of(period)) {
+    if is_flow && link.rate.is_some_and(|rate| rate != period.length()) {
         return None;
     }
     let now = calendar
@@ -101,7 +101,7 @@ pub(super) fn beside(
 ) -> Option<Period> {
     let direction = if is_next_in_list { 1 } else { -1 };
     let period = match (when, main) {
-        (When::Relative { length, offset: -1 }, Some(main)) if length == length_of(main) => main.shifted(-1)?,
+        (When::Relative { length, offset: -1 }, Some(main)) if length == main.length() => main.shifted(-1)?,
         (When::Relative { length: Length::Month | Length::Quarter, offset: -1 }, None) => {
             scene.calendar.place(when, false)?
         }

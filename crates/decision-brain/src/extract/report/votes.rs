@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::is_compared;
 use crate::extract::mood::{AHEAD, AIM};
-use crate::language::{Length, Sentence, Time, Unit, When, Year, patterns};
+use crate::fact::Length;
+use crate::language::{Sentence, Time, Unit, When, Year, patterns};
 
 /// What a sentence that announces a period's results counts for, and what it takes to be a report.
 const ANNOUNCEMENT: u32 = 3;
