@@ -15,6 +15,7 @@ mod html;
 mod items;
 mod mail;
 mod notes;
+mod office;
 mod pdf;
 mod slack;
 mod table;
@@ -82,10 +83,25 @@ pub(crate) fn read_found(found: &walk::Found, options: &ReadOptions) -> Vec<Entr
 
 fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {
     let item = content.and_then(|content| match content {
-        Content::Item(item) => Ok(item),
+        Content::Item(item) => Ok(with_options(item, options)),
         Content::Draft(draft) => item_of(&name, draft, options),
     });
     Entry { name, item }
+}
+
+/// Whatever else is wrong with the item is left for `ingest_items` to name.
+fn with_options(mut item: Value, options: &ReadOptions) -> Value {
+    let Some(fields) = item.as_object_mut() else { return item };
+    if let Some(source_type) = options.source_type {
+        fields.insert("source_type".into(), json!(source_type));
+    }
+    if let Some(account) = options.account.as_deref().map(str::trim).filter(|account| !account.is_empty()) {
+        let metadata = fields.entry("metadata").or_insert(Value::Null);
+        if metadata.is_null() || metadata.is_object() && metadata["account"].is_null() {
+            metadata["account"] = account.into();
+        }
+    }
+    item
 }
 
 fn item_of(source_ref: &str, mut draft: Draft, options: &ReadOptions) -> Result<Value, Cause> {
@@ -93,7 +109,7 @@ fn item_of(source_ref: &str, mut draft: Draft, options: &ReadOptions) -> Result<
         return Err(Cause::Empty);
     }
     if draft.body.len() > MAX_TEXT_BYTES {
-        return Err(Cause::TooLarge { what: "its text", limit: MAX_TEXT_BYTES as u64 });
+        return Err(Cause::TOO_MUCH_TEXT);
     }
     if !draft.metadata.contains_key("account") {
         draft = draft.with("account", options.account.as_ref());
@@ -113,13 +129,3 @@ fn item_of(source_ref: &str, mut draft: Draft, options: &ReadOptions) -> Result<
         "metadata": draft.metadata,
     }))
 }
-
-/// A regular expression that is compiled once, on first use.
-macro_rules! pattern {
-    ($text:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-use pattern;

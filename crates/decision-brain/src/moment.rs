@@ -1,15 +1,17 @@
 //! Reads the dates and time stamps that callers give.
 
+mod day;
+
 use std::ops::RangeInclusive;
-use std::sync::LazyLock;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeDelta, Utc};
 use mcp_core::{Error, Result};
-use regex::Regex;
+use regex::regex;
+
+pub(crate) use day::{NumericDay, plain_day};
 
 const YEARS: RangeInclusive<i32> = 1000..=9998;
-const DAY_FORMATS: [&str; 9] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
+const STAMP_FORMATS: [&str; 2] = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"];
 
 /// A date or a time stamp.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,19 +26,16 @@ pub(crate) struct Moment {
 impl Moment {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let zoned = DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text));
-        let zoned = zoned.or_else(|_| DateTime::parse_from_str(&text.replace('Z', "+00:00"), "%Y-%m-%dT%H:%M%#z"));
-        let local = ["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M"]
-            .into_iter()
-            .find_map(|format| NaiveDateTime::parse_from_str(&text.replacen(' ', "T", 1), format).ok());
-        let moment = match (zoned, local) {
-            (Ok(time), _) => Self { date: time.date_naive(), ..Self::at(time.to_utc()) },
-            (_, Some(time)) => Self::at(time.and_utc()),
-            _ => match days_meant_by(text)[..] {
-                [day] => Self::on(day),
-                _ => return None,
-            },
-        };
+        let stamp = text.replacen(' ', "T", 1);
+        let zoned = DateTime::parse_from_rfc2822(text).ok().or_else(|| {
+            let with_zone = |format| DateTime::parse_from_str(&stamp, &format!("{format}%#z")).ok();
+            DateTime::parse_from_rfc3339(text).ok().or_else(|| STAMP_FORMATS.into_iter().find_map(with_zone))
+        });
+        let local = || STAMP_FORMATS.into_iter().find_map(|format| NaiveDateTime::parse_from_str(&stamp, format).ok());
+        let day = || text.parse().ok().or_else(|| plain_day(text)).or_else(|| with_full_year(text)?.certain());
+        let moment = (zoned.map(|time| Self { date: time.date_naive(), ..Self::at(time.to_utc()) }))
+            .or_else(|| Some(Self::at(local()?.and_utc())))
+            .or_else(|| day().map(Self::on))?;
         YEARS.contains(&moment.date.year()).then_some(moment)
     }
 
@@ -44,8 +43,10 @@ impl Moment {
     pub(crate) fn argument(field: &str, text: Option<&str>) -> Result<Option<Self>> {
         let refusal = |text: &str| {
             let recovery = "Write it as 2026-03-31, or as a time stamp such as 2026-03-31T14:00:00Z.";
-            let fault = match days_meant_by(text)[..] {
-                [one, other] => format!("could be {one} or {other}"),
+            let fault = match with_full_year(text.trim()) {
+                Some(NumericDay { day_first: Some(one), month_first: Some(other) }) => {
+                    format!("could be {one} or {other}")
+                }
                 _ => "is not a date".to_owned(),
             };
             Error::invalid(field, format!("{field} is {text:?}, which {fault}."), recovery)
@@ -55,10 +56,8 @@ impl Moment {
 
     /// The date in a name such as `calls/2026-03-02-acme.md`.
     pub(crate) fn within(name: &str) -> Option<Self> {
-        static DATE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("(?:^|[^0-9])((?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2})(?:$|[^0-9])").expect("a constant pattern")
-        });
-        Self::parse(&DATE.captures_iter(name).last()?[1])
+        let date = regex!("(?:^|[^0-9])((?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2})(?:$|[^0-9])");
+        Self::parse(&date.captures_iter(name).last()?[1])
     }
 
     pub(crate) fn on(date: NaiveDate) -> Self {
@@ -75,11 +74,9 @@ impl Moment {
     }
 }
 
-fn days_meant_by(text: &str) -> Vec<NaiveDate> {
-    let days = DAY_FORMATS.iter().filter_map(|format| NaiveDate::parse_from_str(text.trim(), format).ok());
-    let mut days = Vec::from_iter(days.filter(|day| YEARS.contains(&day.year())));
-    days.dedup();
-    days
+/// With no table around it, `26-03-31` could as well have its year first.
+fn with_full_year(text: &str) -> Option<NumericDay> {
+    NumericDay::parse(text).filter(|_| regex!("[0-9]{4}$").is_match(text))
 }
 
 #[cfg(test)]
@@ -88,7 +85,8 @@ mod tests {
 
     #[test]
     fn a_day_is_read_in_any_spelling_that_has_one_meaning() {
-        for text in ["2026/03/31", "31/03/2026", "3/31/2026", "31.03.2026", "31 March 2026", "Mar 31, 2026"] {
+        let figures = ["2026/03/31", "31/03/2026", "3/31/2026", "31.03.2026", "31-03-2026"];
+        for text in figures.into_iter().chain(["31 March 2026", "31-Mar-2026", "Mar 31, 2026", "March 31st, 2026"]) {
             assert_eq!(Moment::parse(text), Moment::parse("2026-03-31"), "{text}");
         }
         let refusal = Moment::argument("as_of", Some("03/04/2026")).unwrap_err();
@@ -103,7 +101,11 @@ mod tests {
             ("2026-03-31T14:05Z", Some(("2026-03-31T14:05:00+00:00", "2026-03-31"))),
             ("2026-03-31T23:00:00-08:00", Some(("2026-04-01T07:00:00+00:00", "2026-03-31"))),
             ("Tue, 31 Mar 2026 10:00:00 +0200", Some(("2026-03-31T08:00:00+00:00", "2026-03-31"))),
+            ("2026-03-31T14:05:00+0200", Some(("2026-03-31T12:05:00+00:00", "2026-03-31"))),
+            ("03.04.2026", Some(("2026-04-03T00:00:00+00:00", "2026-04-03"))),
+            ("03/03/2026", Some(("2026-03-03T00:00:00+00:00", "2026-03-03"))),
             ("2026-02-30", None),
+            ("26-03-31", None),
             ("03/04/2026", None),
             ("March 2026", None),
             ("+262142-12-31", None),

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use super::MAX_TEXT_BYTES;
+
 /// Why a file, or a part of one, cannot be read. It displays as the rest of a sentence that starts with its name.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -29,6 +31,7 @@ pub enum Cause {
     Undecodable(String),
     /// It passes a limit.
     #[error("is too large: {what} is over the limit of {} MiB", limit >> 20)]
+    #[non_exhaustive]
     TooLarge {
         /// What was measured, such as "its text".
         what: &'static str,
@@ -37,12 +40,14 @@ pub enum Cause {
     },
     /// Its elements lie inside each other more deeply than any editor writes them.
     #[error("is nested more than {limit} levels deep")]
+    #[non_exhaustive]
     TooDeep {
         /// The limit.
         limit: usize,
     },
     /// A table or front matter has a date whose day and month could be either way round.
     #[error("has an ambiguous date in row {row}: {value} could have its day or its month first")]
+    #[non_exhaustive]
     AmbiguousDate {
         /// The row, from 1.
         row: usize,
@@ -51,6 +56,7 @@ pub enum Cause {
     },
     /// A table has a figure whose mark could be a decimal or a thousands one.
     #[error("has an ambiguous figure in row {row}: the mark in {value} could be a decimal or a thousands mark")]
+    #[non_exhaustive]
     AmbiguousFigure {
         /// The row, from 1.
         row: usize,
@@ -63,6 +69,8 @@ pub enum Cause {
 }
 
 impl Cause {
+    pub(super) const TOO_MUCH_TEXT: Self = Self::TooLarge { what: "its text", limit: MAX_TEXT_BYTES as u64 };
+
     /// A stable word for it, for programs.
     pub fn name(&self) -> &'static str {
         match self {

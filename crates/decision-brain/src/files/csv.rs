@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use regex::regex;
+
 use super::table::{self, DecimalMark, Grid};
-use super::{Cause, Draft, ReadOptions, pattern, text};
+use super::{Cause, Draft, ReadOptions, text};
 use crate::document::SourceType;
 
 pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
     let content = text::decode(bytes)?;
-    let content = pattern!(r"\A\s*```.*|```\s*\z").replace_all(&content, "");
-    let (content, separator) = match pattern!(r#"\A"?sep=([,;\t|])"?"#).captures(&content) {
+    let content = regex!(r"\A\s*```.*|```\s*\z").replace_all(&content, "");
+    let (content, separator) = match regex!(r#"\A"?sep=([,;\t|])"?"#).captures(&content) {
         Some(stated) => (&content[stated[0].len()..], stated[1].as_bytes()[0]),
         None => (&*content, likeliest_separator(&content)),
     };
@@ -59,9 +61,9 @@ fn check_rows(content: &str, grid: &Grid) -> Result<(), Cause> {
     let header_width =
         grid.iter().filter(is_header).map(Vec::len).max().filter(|width| *width > 1).unwrap_or(usize::MAX);
     let has_split_figure = |row: &Vec<String>| {
-        let ends_in_digit = |cell: &String| pattern!(r"^\D{0,4}[0-9]+$").is_match(cell);
+        let ends_in_digit = |cell: &String| regex!(r"^\D{0,4}[0-9]+$").is_match(cell);
         row.windows(2)
-            .any(|pair| ends_in_digit(&pair[0]) && pattern!(r"^[0-9]{1,3}(?:\.[0-9]+)?\D{0,4}$").is_match(&pair[1]))
+            .any(|pair| ends_in_digit(&pair[0]) && regex!(r"^[0-9]{1,3}(?:\.[0-9]+)?\D{0,4}$").is_match(&pair[1]))
     };
     match grid.iter().position(|row| width(row) > header_width && has_split_figure(row)) {
         Some(index) => Err(Cause::damaged(format_args!(

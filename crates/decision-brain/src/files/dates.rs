@@ -1,15 +1,17 @@
 //! Finds the dates that files carry in their names, headers and cells.
 
 use chrono::{DateTime, NaiveDate};
+use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::pattern;
+use crate::moment::{NumericDay, plain_day};
 
 /// Which comes first in a date that is all figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum DateOrder {
     /// As in 31/01/2026.
     DayFirst,
@@ -25,7 +27,7 @@ pub(super) fn stamp_in(text: &str) -> Option<String> {
 
 /// The first date that can be read in only one way.
 pub(super) fn date_in(text: &str) -> Option<NaiveDate> {
-    let candidates = pattern!(
+    let candidates = regex!(
         r"(?x) (?:^|[^0-9]) (
             (?:19|20)[0-9]{2} [-/._] [0-9]{1,2} [-/._] [0-9]{1,2} | 20[0-9]{6}
           | [0-9]{1,2} [-/.] [0-9]{1,2} [-/.] (?:19|20)[0-9]{2}
@@ -33,21 +35,8 @@ pub(super) fn date_in(text: &str) -> Option<NaiveDate> {
           | [A-Za-z]{3,9} \.? \x20 [0-9]{1,2} (?:st|nd|rd|th)? ,? \x20 [0-9]{4}
         ) (?:$|[^0-9])"
     );
-    let read =
-        |text| whole_date(text).or_else(|| compact_date(text)).or_else(|| NumericDate::in_cell(text)?.settled(None));
+    let read = |text| plain_day(text).or_else(|| compact_date(text)).or_else(|| NumericDay::parse(text)?.certain());
     candidates.captures_iter(text).find_map(|found| read(found.get(1)?.as_str()))
-}
-
-/// The date, if the text is nothing else and has its year first or its month in words.
-pub(super) fn whole_date(text: &str) -> Option<NaiveDate> {
-    if text.len() > 24 || !pattern!(r"(?:19|20)[0-9]{2}").is_match(text) {
-        return None;
-    }
-    let words = pattern!(r"([0-9])(?:st|nd|rd|th)\b|[-/._, ]+").replace_all(text, "$1 ").replace("Sept ", "Sep ");
-    let has_year_first = pattern!(r"^[0-9]{4} ").is_match(&words);
-    let formats: &[&str] = if has_year_first { &["%Y %m %d"] } else { &["%d %B %Y", "%B %d %Y"] };
-    let is_three_words = words.split_whitespace().count() == 3;
-    formats.iter().filter(|_| is_three_words).find_map(|format| NaiveDate::parse_from_str(words.trim(), format).ok())
 }
 
 /// `20260301`, as in the names of Zoom's recordings.
@@ -56,53 +45,35 @@ pub(super) fn compact_date(text: &str) -> Option<NaiveDate> {
     NaiveDate::parse_from_str(digits, "%Y%m%d").ok()
 }
 
-/// A date in figures with its year last, and whatever time follows it.
+/// A cell that is a date in figures with its year last, and whatever time follows it.
 pub(super) struct NumericDate {
-    pub first: u32,
-    pub second: u32,
-    year: i32,
-    is_dotted: bool,
+    day: NumericDay,
     pub time: String,
 }
 
 impl NumericDate {
     pub(super) fn in_cell(cell: &str) -> Option<Self> {
-        let shape =
-            pattern!(r"^([0-9]{1,2})([-./])([0-9]{1,2})[-./]((?:19|20)?[0-9]{2})((?:,? [0-9]{1,2}:[0-9: APMapm]+)?)$");
-        let (_, [first, mark, second, year, time]) = shape.captures(cell)?.extract();
-        // `1.2.10` is a version.
-        if mark == "." && year.len() == 2 && first.len() + second.len() < 4 {
-            return None;
-        }
-        let year = year.parse::<i32>().ok().map(|year| if year < 100 { year + 2000 } else { year })?;
-        let date = Self {
-            first: first.parse().ok()?,
-            second: second.parse().ok()?,
-            year,
-            is_dotted: mark == ".",
-            time: time.into(),
-        };
-        date.read(DateOrder::DayFirst).or(date.read(DateOrder::MonthFirst)).map(|_| date)
+        let (_, [day, time]) = regex!(r"^([-./0-9]+)((?:,? [0-9]{1,2}:[0-9: APMapm]+)?)$").captures(cell)?.extract();
+        Some(Self { day: NumericDay::parse(day)?, time: time.into() })
     }
 
     /// The day, unless it could be two and there is no `fallback`.
     pub(super) fn settled(&self, fallback: Option<DateOrder>) -> Option<NaiveDate> {
-        let either = (self.first == self.second).then_some(DateOrder::DayFirst);
-        self.read(self.proven_order().or(fallback).or(either)?)
+        self.day.certain().or_else(|| self.read(fallback?))
     }
 
-    fn read(&self, order: DateOrder) -> Option<NaiveDate> {
+    pub(super) fn read(&self, order: DateOrder) -> Option<NaiveDate> {
         match order {
-            DateOrder::DayFirst => NaiveDate::from_ymd_opt(self.year, self.second, self.first),
-            DateOrder::MonthFirst => NaiveDate::from_ymd_opt(self.year, self.first, self.second),
+            DateOrder::DayFirst => self.day.day_first,
+            DateOrder::MonthFirst => self.day.month_first,
         }
     }
 
     pub(super) fn proven_order(&self) -> Option<DateOrder> {
-        match (self.read(DateOrder::DayFirst), self.read(DateOrder::MonthFirst)) {
+        match (self.day.day_first, self.day.month_first) {
             (None, _) => Some(DateOrder::MonthFirst),
             (_, None) => Some(DateOrder::DayFirst),
-            _ => self.is_dotted.then_some(DateOrder::DayFirst),
+            _ => None,
         }
     }
 }

@@ -2,22 +2,20 @@
 
 use std::collections::HashMap;
 
-use quick_xml::events::Event;
-use roxmltree::{Document, Node, ParsingOptions};
+use regex::regex;
+use roxmltree::Node;
 
 use super::bundle::Bundle;
-use super::{Cause, Draft, dates, pattern, table, text, transcript};
+use super::office::{attribute, child, name, setting, with_properties, with_xml};
+use super::{Cause, Draft, table, text, transcript};
 use crate::document::SourceType;
-
-/// Word itself nests far less; this keeps the stack safe.
-const MAX_DEPTH: usize = 100;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
     let mut bundle = Bundle::office(bytes)?;
     let names = bundle.names().to_vec();
     let parts = |kind: &'static str| {
         let is_of_kind = move |name: &&String| {
-            pattern!(r"^word/([a-z]+)[0-9]*\.xml$").captures(name).is_some_and(|found| &found[1] == kind)
+            regex!(r"^word/([a-z]+)[0-9]*\.xml$").captures(name).is_some_and(|found| &found[1] == kind)
         };
         names.iter().filter(is_of_kind)
     };
@@ -35,38 +33,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
     margins.dedup();
     draft.body = text::tidy(&format!("{}\n\n{}", draft.body, margins.join("\n\n")));
     Ok(with_properties(draft, &mut bundle))
-}
-
-/// Adds the title, the author and the day of the last change, which Word and Excel keep in the same place.
-pub(super) fn with_properties(draft: Draft, bundle: &mut Bundle) -> Draft {
-    let read = |root: Node| ["title", "creator", "modified"].map(|name| Some(child(root, name)?.text()?.to_owned()));
-    let [title, author, modified] = with_xml(bundle, "docProps/core.xml", read).unwrap_or_default();
-    draft
-        .with_property("title", title)
-        .with_property("author", author)
-        .with("modified", modified.as_deref().and_then(dates::stamp_in))
-}
-
-fn with_xml<T>(bundle: &mut Bundle, name: &str, read: impl FnOnce(Node) -> T) -> Result<T, Cause> {
-    let xml = text::decode(&bundle.read(name)?).map_err(|_| Cause::damaged(format_args!("{name} is not text")))?;
-    check_depth(&xml)?;
-    let options = ParsingOptions { nodes_limit: 4_000_000, ..ParsingOptions::default() };
-    let document = Document::parse_with_options(&xml, options).map_err(Cause::damaged)?;
-    Ok(read(document.root_element()))
-}
-
-/// The tree's parser calls itself for each level, with no limit of its own.
-fn check_depth(xml: &str) -> Result<(), Cause> {
-    let (mut reader, mut depth) = (quick_xml::Reader::from_str(xml), 0_usize);
-    while depth <= MAX_DEPTH {
-        match reader.read_event().map_err(Cause::damaged)? {
-            Event::Start(_) => depth += 1,
-            Event::End(_) => depth = depth.saturating_sub(1),
-            Event::Eof => return Ok(()),
-            _ => {}
-        }
-    }
-    Err(Cause::TooDeep { limit: MAX_DEPTH })
 }
 
 /// Style ids are in the author's language, but their names are always in English.
@@ -181,21 +147,4 @@ impl Renderer {
 fn visible_children<'a, 'xml>(parent: Node<'a, 'xml>) -> impl Iterator<Item = Node<'a, 'xml>> {
     let is_visible = |node: &Node| !matches!(name(*node), "" | "del" | "moveFrom" | "Fallback" | "pPr" | "rPr");
     parent.children().filter(is_visible)
-}
-
-/// Names are compared without their namespace, which differs between the two editions of the format.
-fn name<'a>(node: Node<'a, '_>) -> &'a str {
-    node.tag_name().name()
-}
-
-fn child<'a, 'xml>(parent: Node<'a, 'xml>, wanted: &str) -> Option<Node<'a, 'xml>> {
-    parent.children().find(|node| name(*node) == wanted)
-}
-
-fn attribute<'a>(node: Node<'a, '_>, wanted: &str) -> Option<&'a str> {
-    node.attributes().find(|attribute| attribute.name() == wanted).map(|attribute| attribute.value())
-}
-
-fn setting<'a>(parent: Node<'a, '_>, wanted: &str) -> Option<&'a str> {
-    attribute(child(parent, wanted)?, "val")
 }

@@ -1,8 +1,9 @@
 //! What a reader makes of a file, before it becomes an item.
 
+use regex::regex;
 use serde_json::{Map, Value};
 
-use super::{Cause, pattern};
+use super::Cause;
 use crate::document::SourceType;
 
 /// Together these keep a mail to a whole list, or an endless title, within the limit on an item's metadata.
@@ -58,7 +59,7 @@ impl Draft {
 
     /// Adds a title or an author from a file's properties, unless it is only what a program fills in.
     pub(super) fn with_property(self, key: &str, value: Option<String>) -> Self {
-        let placeholder = pattern!(
+        let placeholder = regex!(
             r"(?ix) ^ \(? (?: anonymous | untitled | unknown | un-named | author | owner | admin(?:istrator)? | (?:\w+\x20){0,2}user
                             | python-docx | openpyxl | xlsxwriter | apache\x20poi | microsoft\x20word\x20-.* ) \)? $"
         );

@@ -68,30 +68,23 @@ impl Format {
 
     /// Everything that a file of `size` bytes holds, or the one cause that it cannot be read.
     pub(super) fn read(self, name: &str, source: impl Source, size: u64, options: &ReadOptions) -> Vec<Part> {
-        // Parsers of binary formats panic on some damaged files, and the other files must go on.
-        let parts = catch_unwind(AssertUnwindSafe(|| self.parts(name, source, size, options)));
-        or_failure(name, parts.unwrap_or_else(|_| Err(Cause::damaged("its structure could not be followed"))))
+        or_failure(name, without_panic(|| self.parts(name, source, size, options)))
     }
 
     /// Nothing, if this is not a format of single documents.
     pub(super) fn read_document(self, bytes: &[u8], options: &ReadOptions) -> Option<Result<Draft, Cause>> {
-        let read = || match self {
-            Self::Markdown => Some(notes::read_markdown(bytes, options)),
-            Self::Text => Some(notes::read_text(bytes, options)),
-            Self::Html => Some(html::read(bytes)),
-            Self::Captions => Some(transcript::read_captions(bytes)),
-            Self::Word => Some(docx::read(bytes)),
-            Self::Pdf => Some(pdf::read(bytes)),
-            Self::Csv => Some(csv::read(bytes, options)),
-            Self::Excel => Some(xlsx::read(bytes, options)),
-            _ => None,
+        let reader: fn(&[u8], &ReadOptions) -> Result<Draft, Cause> = match self {
+            Self::Markdown => notes::read_markdown,
+            Self::Text => notes::read_text,
+            Self::Html => |bytes, _| html::read(bytes),
+            Self::Captions => |bytes, _| transcript::read_captions(bytes),
+            Self::Word => |bytes, _| docx::read(bytes),
+            Self::Pdf => |bytes, _| pdf::read(bytes),
+            Self::Csv => csv::read,
+            Self::Excel => xlsx::read,
+            _ => return None,
         };
-        match self.check_size(bytes.len() as u64) {
-            Ok(()) => {
-                catch_unwind(read).unwrap_or_else(|_| Some(Err(Cause::damaged("its structure could not be followed"))))
-            }
-            Err(cause) => Some(Err(cause)),
-        }
+        Some(self.check_size(bytes.len() as u64).and_then(|()| without_panic(|| reader(bytes, options))))
     }
 
     fn check_size(self, size: u64) -> Result<(), Cause> {
@@ -130,6 +123,11 @@ impl Format {
     }
 }
 
+/// Parsers of binary formats panic on some damaged files, and the other files must go on.
+fn without_panic<T>(read: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Cause::damaged("its structure could not be followed")))
+}
+
 /// An archive's Slack exports, and then each other file in it. An archive inside an archive is not opened.
 fn read_archive(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
     let (exports, mut parts) = (slack::roots_in(bundle), Vec::new());
@@ -144,6 +142,7 @@ fn read_archive(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Resul
         let Some(format) = Format::of(&member).filter(|_| !is_passed_over) else { continue };
         let name = format!("{name}/{member}");
         let read = match format {
+            Format::Foreign | Format::Zip => Err(Cause::UnknownFormat),
             Format::Posts => x_archive::read_in(bundle, &member),
             _ => bundle.read(&member).and_then(|bytes| format.parts_in(&name, &bytes, options)),
         };

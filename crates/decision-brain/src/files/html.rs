@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use encoding_rs::{Encoding, UTF_8};
 use html5ever::tendril::TendrilSink;
+use regex::regex;
 use scraper::{ElementRef, Html, HtmlTreeSink, Node};
 
-use super::{Cause, Draft, dates, pattern, table, text};
+use super::{Cause, Draft, dates, table, text};
 use crate::document::SourceType;
 
 /// Deeper elements give their words without their structure, which keeps the stack safe.
@@ -58,7 +59,7 @@ fn parse(mut html: &str) -> Result<Html, Cause> {
 
 fn declared_encoding(bytes: &[u8]) -> &'static Encoding {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
-    let label = pattern!(r#"(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)"#).captures(&head);
+    let label = regex!(r#"(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)"#).captures(&head);
     label.and_then(|label| Encoding::for_label(label[1].as_bytes())).map_or(UTF_8, Encoding::output_encoding)
 }
 
@@ -67,7 +68,7 @@ fn render(page: &Html) -> String {
     let mut struck_classes = HashSet::new();
     // Google Docs strikes text through a class.
     for rules in rules {
-        let found = pattern!(r"\.([\w-]+)\s*\{[^}]*line-through").captures_iter(&rules);
+        let found = regex!(r"\.([\w-]+)\s*\{[^}]*line-through").captures_iter(&rules);
         struck_classes.extend(found.map(|rule| rule[1].to_owned()));
     }
     text::tidy(&Renderer { struck_classes }.inside(page.root_element(), 0).replace("~~~~", ""))
@@ -89,7 +90,7 @@ impl Renderer {
         let mut markdown = String::new();
         for child in element.children() {
             match (child.value(), ElementRef::wrap(child)) {
-                (Node::Text(words), _) => append(&mut markdown, &pattern!(r"\s+").replace_all(words, " ")),
+                (Node::Text(words), _) => append(&mut markdown, &regex!(r"\s+").replace_all(words, " ")),
                 (_, Some(child)) if !is_hidden(child) => self.add(&mut markdown, child, depth + 1),
                 _ => {}
             }
@@ -159,7 +160,7 @@ fn is_hidden(element: ElementRef) -> bool {
         ["head", "script", "style", "template", "noscript", "svg", "nav", "iframe", "select", "button"];
     UNSEEN.contains(&element.value().name())
         || element.attr("hidden").is_some()
-        || element.attr("style").is_some_and(|style| pattern!(r"(?i)display\s*:\s*none").is_match(style))
+        || element.attr("style").is_some_and(|style| regex!(r"(?i)display\s*:\s*none").is_match(style))
 }
 
 fn append(markdown: &mut String, piece: &str) {

@@ -24,8 +24,6 @@ pub(super) fn read_json(name: &str, bytes: &[u8]) -> Result<Vec<Part>, Cause> {
 pub(super) fn read_json_lines(name: &str, bytes: &[u8]) -> Result<Vec<Part>, Cause> {
     let content = text::decode(bytes)?;
     let lines = content.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    let parse =
-        |line| serde_json::from_str::<Value>(line).map_err(|error| Cause::damaged(format_args!("bad JSON ({error})")));
     let parts: Vec<_> = lines.map(|(line, number)| part(format!("{name}#line-{number}"), parse(line))).collect();
     match parts.iter().any(|part| matches!(&part.content, Ok(Content::Item(item)) if is_item(item))) {
         true => Ok(parts),
@@ -38,8 +36,12 @@ pub(super) fn read_json_lines(name: &str, bytes: &[u8]) -> Result<Vec<Part>, Cau
 pub(super) fn parse_json(bytes: &[u8]) -> Result<Value, Cause> {
     match text::decode(bytes)?.trim_end() {
         "" => Err(Cause::Empty),
-        json => serde_json::from_str(json).map_err(|error| Cause::damaged(format_args!("bad JSON ({error})"))),
+        json => parse(json),
     }
+}
+
+fn parse(json: &str) -> Result<Value, Cause> {
+    serde_json::from_str(json).map_err(|error| Cause::damaged(format_args!("bad JSON ({error})")))
 }
 
 fn items_in(mut value: Value) -> Vec<Value> {

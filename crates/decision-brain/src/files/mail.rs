@@ -1,5 +1,6 @@
 //! Reads mails and mailboxes: each message as From, To, Subject and Date lines, its own words, and its attachments.
 
+mod envelope;
 mod quoting;
 
 use std::io::BufRead;
@@ -7,12 +8,13 @@ use std::io::BufRead;
 use chrono::DateTime;
 use encoding_rs::Encoding;
 use mail_parser::mailbox::mbox::MessageIterator;
-use mail_parser::{Addr, Address, HeaderName, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{Message, MessageParser, MessagePart, MimeHeaders, PartType};
 use mcp_core::digest::sha256_hex;
+use regex::regex;
 
+use self::envelope::{Envelope, legible};
 use super::format::Format;
-use super::{Cause, Content, Draft, MAX_TEXT_BYTES, Part, ReadOptions, dates, html, pattern, text};
-use crate::document::SourceType;
+use super::{Cause, Draft, MAX_TEXT_BYTES, Part, ReadOptions, html, text};
 
 /// How many forwards inside forwards are followed.
 const MAX_FORWARDS: usize = 8;
@@ -66,7 +68,7 @@ fn read_messages(name: &str, mut mailbox: impl BufRead, options: &ReadOptions) -
 }
 
 fn parse(contents: &[u8]) -> Result<Message<'_>, Cause> {
-    if pattern!(r"(?i)content-type:\s*(?:message/|multipart/digest)")
+    if regex!(r"(?i)content-type:\s*(?:message/|multipart/digest)")
         .find_iter(&String::from_utf8_lossy(contents))
         .nth(MAX_ATTACHED_MAILS)
         .is_some()
@@ -86,70 +88,10 @@ fn digest(contents: &[u8]) -> String {
     sha256_hex(without_returns)[..16].to_owned()
 }
 
-/// Who wrote to whom, when and about what.
-#[derive(Default)]
-struct Envelope {
-    from: Option<String>,
-    to: Vec<String>,
-    cc: Vec<String>,
-    subject: Option<String>,
-    date: Option<String>,
-}
-
-impl Envelope {
-    fn of(message: &Message, received: Option<String>) -> Self {
-        let people =
-            |field: Option<&Address>| field.iter().flat_map(|it| it.iter()).filter_map(person).collect::<Vec<_>>();
-        Self {
-            from: people(message.from()).into_iter().next(),
-            to: people(message.to()),
-            cc: people(message.cc()),
-            subject: message.subject().and_then(legible).map(text::one_line),
-            date: (message.date().and_then(|date| dates::stamp_in(&date.to_rfc3339())))
-                .or_else(|| dates::stamp_in(message.header_raw(HeaderName::Date)?))
-                .or(received),
-        }
-    }
-
-    fn around(self, words: &str) -> Draft {
-        let lines = [
-            ("From", self.from.clone().unwrap_or_default()),
-            ("To", self.to.join(", ")),
-            ("Cc", self.cc.join(", ")),
-            ("Subject", self.subject.clone().unwrap_or_default()),
-            ("Date", self.date.iter().flat_map(|date| date.chars().take("2026-03-01".len())).collect()),
-        ];
-        let lines = lines.iter().filter(|(_, value)| !value.is_empty());
-        let head: String = lines.map(|(label, value)| format!("{label}: {value}\n")).collect();
-        Draft::new(SourceType::Email, text::tidy(&format!("{head}\n{words}")))
-            .dated(self.date)
-            .with("title", self.subject)
-            .with("author", self.from.as_ref())
-            .with_participants(self.from.into_iter().chain(self.to).chain(self.cc))
-    }
-}
-
-fn person(address: &Addr) -> Option<String> {
-    // "Lee, Ann" would read as two people in a list.
-    let name = address.name().and_then(legible).map(|name| match name.split_once(", ") {
-        Some((last, first)) if !last.contains(' ') && !first.contains([',', '.']) => format!("{first} {last}"),
-        _ => text::one_line(name),
-    });
-    match (name, address.address().and_then(legible)) {
-        (Some(name), Some(address)) => Some(format!("{name} <{address}>")),
-        (name, address) => name.or(address.map(str::to_owned)),
-    }
-}
-
-/// A header that could not be decoded is left out, rather than garbled or made to cost the whole message.
-fn legible(header: &str) -> Option<&str> {
-    (!header.contains('\u{fffd}')).then_some(header)
-}
-
 /// The message itself, then each message that it forwards, then each attachment that could not be read.
 fn parts_of(name: &str, message: &Message, received: Option<String>, options: &ReadOptions, depth: usize) -> Vec<Part> {
     let envelope = Envelope::of(message, received);
-    let (date, is_forward) = (envelope.date.clone(), envelope.subject.as_deref().is_some_and(quoting::is_forward));
+    let (date, is_forward) = (envelope.date.clone(), envelope.is_forward());
     let (mut words, mut forwarded) = match body_of(message) {
         Ok(body) => quoting::separate(&body, is_forward),
         Err(cause) => return vec![Part::new(name, Err(cause))],
@@ -157,8 +99,8 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
     let mut others = Vec::new();
     // A forwarded message has another author and another day, so it is a source of its own.
     while let Some(forward) = forwarded.take().filter(|_| others.len() < MAX_FORWARDS) {
-        let (envelope, body) = forwarded_envelope(&forward, &date);
-        let (words, next) = quoting::separate(body, envelope.subject.as_deref().is_some_and(quoting::is_forward));
+        let (envelope, body) = Envelope::of_forward(&forward, &date);
+        let (words, next) = quoting::separate(body, envelope.is_forward());
         others.push(Part::new(format!("{name}#forwarded-{}", others.len() + 1), Ok(envelope.around(&words))));
         forwarded = next;
     }
@@ -178,7 +120,7 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
         }
     }
     let draft = envelope.around(&words).with("message_id", message.message_id().and_then(legible));
-    others.insert(0, Part { source_ref: name.into(), content: Ok(Content::Draft(draft)) });
+    others.insert(0, Part::new(name, Ok(draft)));
     others
 }
 
@@ -192,7 +134,7 @@ fn body_of(message: &Message) -> Result<String, Cause> {
     let body =
         if plain.trim().is_empty() || rich_words.contains("~~") || rich.contains("\n| --- |") { rich } else { plain };
     let was_sent_so =
-        || pattern!("\u{fffd}|=EF=BF=BD").is_match(std::str::from_utf8(message.raw_message()).unwrap_or_default());
+        || regex!("\u{fffd}|=EF=BF=BD").is_match(std::str::from_utf8(message.raw_message()).unwrap_or_default());
     if body.contains('\0') || (body.contains('\u{fffd}') && !was_sent_so()) {
         return Err(Cause::Undecodable("its text is not in the character encoding that it declares".into()));
     }
@@ -206,9 +148,9 @@ fn words_of(part: &MessagePart) -> Option<Result<String, Cause>> {
     match &part.body {
         PartType::Html(page) => Some(html::to_markdown(page)),
         PartType::Text(words) if has("format", "flowed") => {
-            Some(Ok(quoting::unflow(&text::unify_line_ends(words), has("delsp", "yes"))))
+            Some(Ok(quoting::unflow(&text::plain(words), has("delsp", "yes"))))
         }
-        PartType::Text(words) => Some(Ok(text::unify_line_ends(words))),
+        PartType::Text(words) => Some(Ok(text::plain(words))),
         _ => None,
     }
 }
@@ -222,24 +164,4 @@ fn read_attachment(name: &str, attachment: &MessagePart, options: &ReadOptions) 
     } else {
         read
     })
-}
-
-/// Reads the header lines that a mail program writes above a forwarded message.
-fn forwarded_envelope<'a>(forward: &'a str, forwarded_on: &Option<String>) -> (Envelope, &'a str) {
-    let mut envelope = Envelope { date: forwarded_on.clone(), ..Envelope::default() };
-    let mut rest = forward.trim_start();
-    while let Some((label, value)) = rest.lines().next().and_then(quoting::header_line) {
-        let value = value.replace("[mailto:", "<").replace(']', ">");
-        let people = || value.split_inclusive(['>', ';']).map(|it| it.trim_matches([',', ';', ' ']).to_owned());
-        match label {
-            quoting::Header::From => envelope.from = Some(value),
-            quoting::Header::To => envelope.to = people().filter(|name| !name.is_empty()).collect(),
-            quoting::Header::Cc => envelope.cc = people().filter(|name| !name.is_empty()).collect(),
-            quoting::Header::Subject => envelope.subject = Some(value),
-            quoting::Header::Date => envelope.date = dates::stamp_in(&value).or(envelope.date),
-            quoting::Header::Other => {}
-        }
-        rest = rest.split_once('\n').map_or("", |(_, rest)| rest);
-    }
-    (envelope, rest)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use regex::regex;
 use saphyr_parser::{Event, Parser};
 
 use super::dates::{self, NumericDate};
@@ -27,7 +28,11 @@ pub(super) fn read_markdown(bytes: &[u8], options: &ReadOptions) -> Result<Draft
 
 pub(super) fn read_text(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
     let draft = read_markdown(bytes, options)?;
-    Ok(transcript::from_timed_text(&draft.body).filter(|_| draft.metadata.is_empty()).unwrap_or(draft))
+    Ok(match transcript::from_timed_text(&draft.body).filter(|_| draft.metadata.is_empty()) {
+        Some(turns) if draft.type_is_guessed => turns.dated(draft.date),
+        Some(turns) => Draft { source_type: draft.source_type, ..turns.dated(draft.date) },
+        None => draft,
+    })
 }
 
 /// A date of the front matter. One that could be two days is refused, since "last month" is read against it.
@@ -93,9 +98,7 @@ impl FrontMatter {
     /// A list, or one value with commas between its names.
     fn names(&self, keys: &[&str]) -> Vec<String> {
         match keys.iter().find_map(|key| self.0.get(*key)).map_or(&[][..], Vec::as_slice) {
-            [line] => {
-                super::pattern!(r"(?:\([^)]*\)|[^,;])+").find_iter(line).map(|it| it.as_str().trim().into()).collect()
-            }
+            [line] => regex!(r"(?:\([^)]*\)|[^,;])+").find_iter(line).map(|it| it.as_str().trim().into()).collect(),
             names => names.to_vec(),
         }
     }

@@ -20,7 +20,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
     let mut pages = glyphs::Pages::default();
     let extracted = pdf_extract::output_doc(&document, &mut pages);
     if pages.glyph_count > MAX_TEXT_BYTES {
-        return Err(Cause::TooLarge { what: "its text", limit: MAX_TEXT_BYTES as u64 });
+        return Err(Cause::TOO_MUCH_TEXT);
     }
     extracted.map_err(Cause::damaged)?;
     if pages.unmapped_count * 10 > pages.glyph_count {

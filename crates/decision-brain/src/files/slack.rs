@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use chrono::NaiveDate;
-use regex::Captures;
+use regex::{Captures, regex};
 use serde_json::Value;
 
 use super::bundle::Bundle;
-use super::{Cause, Draft, Part, items, pattern, text};
+use super::{Cause, Draft, Part, items, text};
 use crate::document::SourceType;
 
 /// The files that mark a folder as an export.
@@ -84,7 +84,7 @@ impl Workspace {
     /// Who said what. Nothing, for Slack's own notices.
     fn message(&self, message: &Value) -> Option<(String, String)> {
         let subtype = message["subtype"].as_str().unwrap_or_default();
-        if pattern!(r"^(?:channel_|group_|bot_(?:add|remove|enable|disable)|(?:un)?pinned_|reminder_|tombstone)")
+        if regex!(r"^(?:channel_|group_|bot_(?:add|remove|enable|disable)|(?:un)?pinned_|reminder_|tombstone)")
             .is_match(subtype)
         {
             return None;
@@ -114,7 +114,7 @@ impl Workspace {
 
     /// Slack's markup as Markdown, with names in place of ids.
     fn plain(&self, marked_up: &str) -> String {
-        let linked = pattern!(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>").replace_all(marked_up, |link: &Captures| {
+        let linked = regex!(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>").replace_all(marked_up, |link: &Captures| {
             let label = link.get(3).map(|label| label.as_str()).filter(|label| !label.is_empty()).unwrap_or(&link[2]);
             match &link[1] {
                 "@" => format!("@{}", self.names.get(&link[2]).map_or(label, String::as_str)),
@@ -125,7 +125,7 @@ impl Workspace {
         });
         // In "~5 or ~6 months" the tildes mean "about".
         text::unescape(
-            &pattern!(r"(^|[\s(])~([^~\s](?:[^~\n]*[^~\s(-])?)~($|[\s).,;:!?])").replace_all(&linked, "$1~~$2~~$3"),
+            &regex!(r"(^|[\s(])~([^~\s](?:[^~\n]*[^~\s(-])?)~($|[\s).,;:!?])").replace_all(&linked, "$1~~$2~~$3"),
         )
     }
 }

@@ -3,32 +3,30 @@
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Cause;
+use crate::layout::terminal_code;
 
-/// UTF-8, or what a byte-order mark says, with `\n` line ends.
+/// UTF-8, or what a byte-order mark says, as [`plain`] text.
 pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
     decode_as(UTF_8, bytes)
 }
 
 /// The same, for a file that declares its encoding.
 pub(super) fn decode_as(declared: &'static Encoding, bytes: &[u8]) -> Result<String, Cause> {
-    let (text, encoding, _) = match declared.decode(bytes) {
-        (text, encoding, true) => {
-            let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
-            return Err(Cause::Undecodable(format!("line {line} is not in the encoding {}", encoding.name())));
-        }
-        decoded => decoded,
-    };
-    if text.contains('\0') {
-        return Err(Cause::Undecodable(format!(
-            "it holds NUL bytes, so it is not text in the encoding {}",
-            encoding.name()
-        )));
+    let (text, encoding, has_faults) = declared.decode(bytes);
+    let encoding = encoding.name();
+    if has_faults {
+        let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
+        return Err(Cause::Undecodable(format!("line {line} is not in the encoding {encoding}")));
     }
-    Ok(unify_line_ends(&text))
+    if text.contains('\0') {
+        return Err(Cause::Undecodable(format!("it holds NUL bytes, so it is not text in the encoding {encoding}")));
+    }
+    Ok(plain(&text))
 }
 
-pub(super) fn unify_line_ends(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+/// The text with `\n` line ends, and without the codes that would colour a terminal.
+pub(super) fn plain(text: &str) -> String {
+    terminal_code().replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The words of a text on one line.

@@ -1,6 +1,8 @@
 //! Reads captions and timed transcripts into `Speaker: text` lines, one for each turn.
 
-use super::{Cause, Draft, dates, pattern, text};
+use regex::regex;
+
+use super::{Cause, Draft, dates, text};
 use crate::document::SourceType;
 
 /// Reads WebVTT or SubRip, which differ only in what may stand around a cue.
@@ -23,7 +25,7 @@ pub(super) fn read_captions(bytes: &[u8]) -> Result<Draft, Cause> {
 
 /// Recognises the transcripts that Teams, Otter and the like save as documents, with a time beside each speaker's name.
 pub(super) fn from_timed_text(body: &str) -> Option<Draft> {
-    let heads = pattern!(
+    let heads = regex!(
         r"(?mx) ^ [0-9:.]+ \x20 --> \x20 [0-9:.]+ \n (?<below>[^\n]{1,60}) \n
               | ^ (?<beside>\p{L}[^\n:|]{0,58}?) (?:\x20{2,}|\t|\x20\() [0-9]{1,2} (?::[0-9]{2}){1,2} \)? :? \x20* \n
               | ^ (?<before>\p{L}[^\n:|]{0,58}?) \x20 [(\[] [0-9]{1,2} (?::[0-9]{2}){1,2} [)\]] : \x20
@@ -58,7 +60,7 @@ struct Turn {
 }
 
 fn is_timing(line: &str) -> bool {
-    pattern!(r"^[0-9]+:[0-9:.,]+\s*-->\s*[0-9]+:[0-9]").is_match(line)
+    regex!(r"^[0-9]+:[0-9:.,]+\s*-->\s*[0-9]+:[0-9]").is_match(line)
 }
 
 /// Each cue's lines, without its number, and without the line that rolling captions repeat from the cue before.
@@ -85,19 +87,19 @@ fn cue_texts(lines: &[&str]) -> Vec<String> {
 }
 
 fn plain(marked_up: &str) -> String {
-    text::one_line(&text::unescape(&pattern!(r"</?[A-Za-z0-9][^<>]*>|\{\\[^}]*\}").replace_all(marked_up, "")))
+    text::one_line(&text::unescape(&regex!(r"</?[A-Za-z0-9][^<>]*>|\{\\[^}]*\}").replace_all(marked_up, "")))
 }
 
 /// A cue with `<v Name>` tags. What stands outside them has no known speaker.
 fn voices(cue: &str) -> Vec<Turn> {
-    let tags = pattern!(r"<v(?:\.[^\s>]*)?\s+([^>]*)>");
+    let tags = regex!(r"<v(?:\.[^\s>]*)?\s+([^>]*)>");
     let speakers = std::iter::once(None).chain(tags.captures_iter(cue).map(|tag| Some(plain(&tag[1]))));
     speakers.zip(tags.split(cue)).map(|(speaker, words)| Turn { speaker, words: plain(words) }).collect()
 }
 
 /// Cues that start with `Name:` or `[Name]`, where a cue with no name goes on with the last speaker.
 fn labelled_turns(cues: &[String]) -> Vec<Turn> {
-    let label = pattern!(r"^(?:>>|-)?\s*(?:\[(\p{Lu}[^\]:]{0,40})\]:?|(\p{L}[^:!?]{0,50}):)\s+(.+)$");
+    let label = regex!(r"^(?:>>|-)?\s*(?:\[(\p{Lu}[^\]:]{0,40})\]:?|(\p{L}[^:!?]{0,50}):)\s+(.+)$");
     let labelled_cues = cues.iter().filter(|cue| label.is_match(&plain(cue))).count();
     // Where nearly every cue has a label, it is a name however it is spelled.
     let all_are_names = labelled_cues * 5 >= cues.len() * 4;

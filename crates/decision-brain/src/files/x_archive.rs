@@ -1,15 +1,16 @@
 //! Reads the archive that X (Twitter) gives an account's owner: one source for each post of their own.
 
 use chrono::DateTime;
+use regex::regex;
 use serde_json::Value;
 
 use super::bundle::Bundle;
-use super::{Cause, Draft, Part, items, pattern, text};
+use super::{Cause, Draft, Part, items, text};
 use crate::document::SourceType;
 
 /// Whether a file's name is that of an archive's list of posts.
 pub(super) fn holds_posts(name: &str) -> bool {
-    pattern!(r"(?i)(?:^|[/\\])tweets?(?:-part[0-9]+)?\.js$").is_match(name)
+    regex!(r"(?i)(?:^|[/\\])tweets?(?:-part[0-9]+)?\.js$").is_match(name)
 }
 
 /// Whether a file is one that X adds to explain the archive. `is_beside` tells whether a path from its folder exists.
@@ -39,7 +40,7 @@ pub(super) fn read_posts(bytes: &[u8]) -> Result<Vec<Part>, Cause> {
 /// Each file is a script that assigns one JSON array.
 fn records(bytes: &[u8]) -> Result<Vec<Value>, Cause> {
     let script = text::decode(bytes)?;
-    let array = pattern!(r"\A\s*window\.[\w.]+\s*=|;\s*\z").replace_all(&script, "");
+    let array = regex!(r"\A\s*window\.[\w.]+\s*=|;\s*\z").replace_all(&script, "");
     match items::parse_json(array.as_bytes())? {
         Value::Array(records) => Ok(records),
         _ => Err(Cause::damaged("it is no list of posts")),

@@ -5,10 +5,11 @@ use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
 use chrono::NaiveTime;
+use regex::regex;
 
 use super::bundle::Bundle;
 use super::table::{self, DecimalMark, Grid};
-use super::{Cause, Draft, MAX_TEXT_BYTES, ReadOptions, docx, pattern, text};
+use super::{Cause, Draft, MAX_TEXT_BYTES, ReadOptions, office, text};
 use crate::document::SourceType;
 
 pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
@@ -32,18 +33,17 @@ pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> 
         [(_, only)] => only.clone(),
         tables => tables.iter().map(|(name, table)| format!("## {name}\n\n{table}")).collect::<Vec<_>>().join("\n\n"),
     };
-    Ok(docx::with_properties(Draft::probably(SourceType::Doc, body), &mut bundle))
+    Ok(office::with_properties(Draft::probably(SourceType::Doc, body), &mut bundle))
 }
 
 /// Cells are read one by one, since a single one in a far corner would make the whole range enormous.
 fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, room: &mut usize) -> Result<Grid, Cause> {
-    let too_large = || Cause::TooLarge { what: "its text", limit: MAX_TEXT_BYTES as u64 };
     let mut reader = workbook.worksheet_cells_reader(name).map_err(Cause::damaged)?;
     let mut cells = BTreeMap::new();
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(Cause::damaged)? {
         let shown = shown(cell.get_value(), reader.styles().get(style));
         if !shown.is_empty() {
-            *room = room.checked_sub(shown.len()).ok_or_else(too_large)?;
+            *room = room.checked_sub(shown.len()).ok_or(Cause::TOO_MUCH_TEXT)?;
             cells.insert(cell.get_position(), shown);
         }
     }
@@ -53,9 +53,9 @@ fn read_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str, room: &mut usize) 
     let mut grid = Grid::new();
     for ((row, column), shown) in cells {
         let (row, column) = (row as usize, columns.partition_point(|other| *other < column));
-        *room = room.checked_sub((row + 1).saturating_sub(grid.len()) / 2).ok_or_else(too_large)?;
+        *room = room.checked_sub((row + 1).saturating_sub(grid.len()) / 2).ok_or(Cause::TOO_MUCH_TEXT)?;
         grid.resize(grid.len().max(row + 1), Vec::new());
-        *room = room.checked_sub(column + 1 - grid[row].len()).ok_or_else(too_large)?;
+        *room = room.checked_sub(column + 1 - grid[row].len()).ok_or(Cause::TOO_MUCH_TEXT)?;
         grid[row].resize(column, String::new());
         grid[row].push(shown);
     }
@@ -88,7 +88,7 @@ fn shown(value: &DataRef, style: Option<&Style>) -> String {
 
 /// A format without its quoted words, escapes and bracketed parts.
 fn placeholders(format: &str) -> String {
-    pattern!(r#""[^"]*"|\[[^\]]*\]|[\\_*]."#).replace_all(format, "").to_lowercase()
+    regex!(r#""[^"]*"|\[[^\]]*\]|[\\_*]."#).replace_all(format, "").to_lowercase()
 }
 
 fn shows_only_month(format: &str) -> bool {
@@ -102,7 +102,7 @@ fn figure(number: f64, format: &str) -> String {
     let scaled = if is_percent { number * 100.0 } else { number };
     let rounded: f64 = format!("{:.13e}", scaled.abs()).parse().unwrap_or(scaled);
     let (sign, digits) = (if number < 0.0 { "-" } else { "" }, table::unambiguous(rounded.to_string()));
-    let currency = pattern!(r#"\[\$([^-\]]*)[^\]]*\]|([A-Z]{0,2}\p{Sc})|"\s*([A-Z]{3})\s*""#)
+    let currency = regex!(r#"\[\$([^-\]]*)[^\]]*\]|([A-Z]{0,2}\p{Sc})|"\s*([A-Z]{3})\s*""#)
         .captures_iter(format)
         .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim()))
         .find(|currency| !currency.is_empty());

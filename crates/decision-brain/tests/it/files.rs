@@ -79,6 +79,14 @@ fn line_ends_byte_order_marks_and_utf_16_change_nothing() {
 }
 
 #[test]
+fn a_terminals_colour_codes_are_dropped() {
+    let coloured = "\x1b]0;title\x07MRR is \x1b[1;32m$48k\x1b(B\x1b[m.";
+    check("session.txt", coloured, "MRR is $48k.");
+    check("call.srt", format!("00:00:01,000 --> 00:00:02,000\n{coloured}"), "MRR is $48k.");
+    check("mail.eml", format!("Subject: Hi\n\n{coloured}"), "Subject: Hi\n\nMRR is $48k.");
+}
+
+#[test]
 fn what_cannot_be_read_is_refused_with_its_cause() {
     let locked: Vec<_> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
     for (name, bytes, words) in [

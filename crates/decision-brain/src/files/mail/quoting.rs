@@ -1,6 +1,6 @@
 //! Tells a mail's own words from the messages that it quotes or forwards.
 
-use crate::files::pattern;
+use regex::regex;
 
 /// The writer's own words, and the message that they forward, with its header lines.
 ///
@@ -34,7 +34,7 @@ pub(super) fn separate(body: &str, is_forward: bool) -> (String, Option<String>)
 }
 
 pub(super) fn is_forward(subject: &str) -> bool {
-    pattern!(r"(?i)^\s*(?:\[[^\]]*\]\s*)?(?:fwd?|wg|tr|rv|enc)\s*:").is_match(subject)
+    regex!(r"(?i)^\s*(?:\[[^\]]*\]\s*)?(?:fwd?|wg|tr|rv|enc)\s*:").is_match(subject)
 }
 
 /// Joins the lines that `format=flowed` broke, each of which ends in a space.
@@ -91,7 +91,7 @@ fn quoted_lines(lines: &[&str]) -> Vec<bool> {
 
 /// `>50% of trials convert` is no quote.
 fn is_quoted(line: &str) -> bool {
-    line.trim_start().strip_prefix('>').is_some_and(|rest| !pattern!(r"^(?:=|\p{Sc}?[0-9])").is_match(rest))
+    line.trim_start().strip_prefix('>').is_some_and(|rest| !regex!(r"^(?:=|\p{Sc}?[0-9])").is_match(rest))
 }
 
 fn unquote(lines: &[&str]) -> String {
@@ -104,7 +104,7 @@ fn unquote(lines: &[&str]) -> String {
 }
 
 fn announces_forward(line: &str) -> bool {
-    pattern!(
+    regex!(
         r"(?ix) ^ \s* (?: -{2,} \s* (?:forwarded\ message|weitergeleitete\ nachricht|message\ transféré|mensaje\ reenviado) \s* -{2,}
                        | (?:>\ )? begin\ forwarded\ message: ) \s* $"
     )
@@ -113,7 +113,7 @@ fn announces_forward(line: &str) -> bool {
 
 /// Outlook marks no line as quoted. It writes a rule or a block of header lines, and the older message follows.
 fn start_of_original<'a, 'b>(lines: &'a [&'b str]) -> Option<&'a [&'b str]> {
-    let rule = pattern!(
+    let rule = regex!(
         r"(?i)^\s*-{2,}\s*(?:original message|ursprüngliche nachricht|message d'origine|mensaje original)\s*-{2,}\s*$"
     );
     if rule.is_match(lines[0]) {
@@ -126,7 +126,7 @@ fn start_of_original<'a, 'b>(lines: &'a [&'b str]) -> Option<&'a [&'b str]> {
 }
 
 fn is_attribution(line: &str) -> bool {
-    pattern!(
+    regex!(
         r"(?ix) (?: \b(?:wrote|writes|a\ écrit|escribió|escreveu|ha\ scritto) | \b(?:schrieb|schreef|skrev)\b.{0,120}
                   | 写道 | [0-9]{4}.{0,120}@[^\s>]+\s?> ) \s* [:：] \s* $"
     )
@@ -134,11 +134,11 @@ fn is_attribution(line: &str) -> bool {
 }
 
 fn opens_with_date(line: &str) -> bool {
-    pattern!(r"^\s*(?:On|Am|Le|El|Em|Op|Il|Den) .*[0-9]").is_match(line)
+    regex!(r"^\s*(?:On|Am|Le|El|Em|Op|Il|Den) .*[0-9]").is_match(line)
 }
 
 fn is_full_attribution(line: &str) -> bool {
-    opens_with_date(line) && is_attribution(line) && pattern!(r"[0-9]:[0-9]{2}|@").is_match(line)
+    opens_with_date(line) && is_attribution(line) && regex!(r"[0-9]:[0-9]{2}|@").is_match(line)
 }
 
 /// Removes the "On …, Ann wrote:" above a quote, which may be wrapped over two lines.

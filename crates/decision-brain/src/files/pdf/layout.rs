@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use regex::regex;
+
 use super::glyphs::{Cell, Line};
-use crate::files::{pattern, table, text};
+use crate::files::{table, text};
 
 /// Type this much larger than most of the text is a heading.
 const HEADING_SCALE: f64 = 1.15;
@@ -46,7 +48,7 @@ pub(super) fn to_markdown(lines: &[Line]) -> String {
 impl Line {
     fn words(&self) -> String {
         let words = self.cells.iter().map(|cell| cell.words.as_str()).collect::<Vec<_>>().join(" ");
-        pattern!(r"^[•●○◦▪■‣]\s*").replace(&words, "- ").into_owned()
+        regex!(r"^[•●○◦▪■‣]\s*").replace(&words, "- ").into_owned()
     }
 
     fn left(&self) -> f64 {
@@ -58,8 +60,7 @@ impl Line {
     }
 
     fn is_row(&self) -> bool {
-        let marks =
-            usize::from(pattern!(r"^(?:[-–•●○◦▪■‣]|[0-9a-z][.)]|[0-9]{2}[.)])$").is_match(&self.cells[0].words));
+        let marks = usize::from(regex!(r"^(?:[-–•●○◦▪■‣]|[0-9a-z][.)]|[0-9]{2}[.)])$").is_match(&self.cells[0].words));
         self.cells.len() > 1 + marks
     }
 }
@@ -79,7 +80,7 @@ fn is_near(above: &Line, below: &Line, gap: f64) -> bool {
 /// Whether `below` goes on with the sentence that `above` had no room for.
 fn wraps(above: &Line, below: &Line, page: &[Line]) -> bool {
     let words = below.words();
-    if pattern!(r"^(?:- |[0-9]{1,2}[.)] |\p{Lu}[\w ]{0,30}: )").is_match(&words) {
+    if regex!(r"^(?:- |[0-9]{1,2}[.)] |\p{Lu}[\w ]{0,30}: )").is_match(&words) {
         return false;
     }
     let column =
@@ -156,7 +157,7 @@ fn grid_of(rows: &[Line]) -> table::Grid {
 fn with_currency_joined(cells: &[Cell]) -> Vec<Cell> {
     let mut joined: Vec<Cell> = Vec::new();
     for cell in cells {
-        match joined.last_mut().filter(|last| pattern!(r"^\p{Sc}$").is_match(&last.words)) {
+        match joined.last_mut().filter(|last| regex!(r"^\p{Sc}$").is_match(&last.words)) {
             Some(sign) => (sign.right, sign.words) = (cell.right, format!("{}{}", sign.words, cell.words)),
             None => joined.push(Cell { words: cell.words.clone(), ..*cell }),
         }

@@ -1,7 +1,9 @@
 //! Finds the tables in a grid: where each starts, which row is its header, and what stands above it.
 
+use regex::regex;
+
 use super::{Grid, shape};
-use crate::files::{pattern, text};
+use crate::files::text;
 
 type Row = Vec<String>;
 
@@ -36,7 +38,7 @@ fn end_of_first_table(rows: &[Row]) -> usize {
 
 /// Whether a row without figures is one more row of the table that `data` belongs to, with its figures left out.
 fn is_like(row: &Row, data: &Row) -> bool {
-    let is_blank = |cell: &String| pattern!(r"(?i)^(?:-*|–|—|n/?a|nan|tbd|#.*)$").is_match(cell);
+    let is_blank = |cell: &String| regex!(r"(?i)^(?:-*|–|—|n/?a|nan|tbd|#.*)$").is_match(cell);
     filled(data) >= filled(row)
         && data.iter().zip(row).filter(|(cell, _)| is_figure(cell)).all(|(_, cell)| is_blank(cell))
 }
@@ -101,7 +103,7 @@ fn find_header(rows: &[Row]) -> Option<usize> {
 fn groups_columns(groups: &Row, header: &Row) -> bool {
     let labels: Vec<_> = groups.iter().skip(1).filter(|cell| !cell.is_empty()).collect();
     let is_period_or_kind = |label: &&String| {
-        pattern!(r"(?i)^(?:(?:fy ?)?(?:19|20)[0-9]{2}|actuals?|budget|forecast|plan|projected|target)$").is_match(label)
+        regex!(r"(?i)^(?:(?:fy ?)?(?:19|20)[0-9]{2}|actuals?|budget|forecast|plan|projected|target)$").is_match(label)
     };
     let is_export_detail = header.len() > 2 && filled(groups) == 2 && labels.len() == 1 && !has_repeats(header);
     !labels.is_empty() && !is_export_detail && (has_repeats(header) || labels.iter().all(is_period_or_kind))
@@ -119,7 +121,7 @@ fn under_groups(header: &Row, groups: &Row) -> Row {
 }
 
 fn holds_only_units(row: &Row) -> bool {
-    let unit = pattern!(
+    let unit = regex!(
         r"(?ix) ^ [(\[]? (?: (?:in\x20)? (?: [$€£¥%\#] | usd|eur|gbp|chf|cad|aud|jpy|inr | k|m | '?000s? | thousands? | millions?
                               | percent | count | units? | months? | days? | people | - ) \x20? ){1,3} [)\]]? $"
     );
@@ -157,8 +159,8 @@ fn has_figure(row: &Row) -> bool {
 
 /// An amount. A year is none, since years head columns.
 pub(super) fn is_figure(cell: &str) -> bool {
-    let amount = pattern!(
+    let amount = regex!(
         r"^[-+−(~ ]*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF)?[-−( ]*[0-9][0-9.,' ]*(?:[%\p{Sc}) ]|[kKmMB]|USD|EUR|GBP|CHF)*~*$"
     );
-    amount.is_match(cell) && !pattern!(r"^(?:(?:[0-9]{1,2}\.){0,2}(?:19|20)[0-9]{2})$").is_match(cell)
+    amount.is_match(cell) && !regex!(r"^(?:(?:[0-9]{1,2}\.){0,2}(?:19|20)[0-9]{2})$").is_match(cell)
 }

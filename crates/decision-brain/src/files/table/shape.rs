@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use regex::regex;
+
 use super::Grid;
 use super::layout::is_figure;
-use crate::files::pattern;
 
 /// A list with more metrics than this would make a table that is mostly empty.
 const MAX_SPREAD_COLUMNS: usize = 100;
@@ -20,12 +21,12 @@ pub(super) fn label_rows(header: &mut Vec<String>, body: &mut Grid) {
 }
 
 fn names_periods(name: &str) -> bool {
-    pattern!(r"(?i)^(?:date|week|month|quarter|year|period)$").is_match(name)
+    regex!(r"(?i)^(?:date|week|month|quarter|year|period)$").is_match(name)
 }
 
 /// The column that should be first and is not: that of the periods or, below a header of periods, that of the labels.
 fn label_column(header: &[String], body: &Grid) -> Option<usize> {
-    let is_remark = pattern!(r"(?i)^(?:notes?|comments?|remarks?)$").is_match(header.first()?);
+    let is_remark = regex!(r"(?i)^(?:notes?|comments?|remarks?)$").is_match(header.first()?);
     if !is_remark && !body.iter().all(|row| row[0].is_empty() || is_figure(&row[0])) {
         return None;
     }
@@ -33,7 +34,7 @@ fn label_column(header: &[String], body: &Grid) -> Option<usize> {
         body.iter()
             .all(|row| row.get(*column).is_some_and(|cell| cell.contains(char::is_alphabetic) && !is_figure(cell)))
     };
-    let has_periods_across = header.iter().any(|name| pattern!(r"\b(?:19|20)[0-9]{2}\b").is_match(name));
+    let has_periods_across = header.iter().any(|name| regex!(r"\b(?:19|20)[0-9]{2}\b").is_match(name));
     let column = header.iter().position(|name| names_periods(name));
     let column = column.or_else(|| (1..header.len()).find(holds_words).filter(|_| has_periods_across))?;
     body.iter().all(|row| row.len() > column).then_some(column)
@@ -45,11 +46,11 @@ fn join_year(header: &mut Vec<String>, body: &mut Grid) {
     let (Some(year), Some(part)) = (column("year"), column("month").or(column("quarter"))) else { return };
     let is_quarter = header[part].eq_ignore_ascii_case("quarter");
     let joined = |row: &Vec<String>| {
-        let year = Some(&row[year]).filter(|year| pattern!(r"^(?:19|20)[0-9]{2}$").is_match(year))?;
+        let year = Some(&row[year]).filter(|year| regex!(r"^(?:19|20)[0-9]{2}$").is_match(year))?;
         match row[part].parse::<u8>() {
             Ok(number) if is_quarter => Some(format!("Q{number} {year}")),
             Ok(number) => Some(format!("{year}-{number:02}")),
-            Err(_) => pattern!(r"^(?:\p{L}+|[Qq][1-4])$").is_match(&row[part]).then(|| format!("{} {year}", row[part])),
+            Err(_) => regex!(r"^(?:\p{L}+|[Qq][1-4])$").is_match(&row[part]).then(|| format!("{} {year}", row[part])),
         }
     };
     let Some(periods) = body.iter().map(joined).collect::<Option<Vec<_>>>() else { return };
@@ -62,8 +63,8 @@ fn spread_metrics(header: &mut Vec<String>, body: &mut Grid) {
     let column = |is_it: fn(&str) -> bool| header.iter().position(|name| is_it(name)).filter(|_| header.len() == 3);
     let (Some(period), Some(metric), Some(value)) = (
         column(names_periods),
-        column(|name| pattern!(r"(?i)^(?:metric|kpi|measure|indicator)$").is_match(name)),
-        column(|name| pattern!(r"(?i)^(?:value|amount)$").is_match(name)),
+        column(|name| regex!(r"(?i)^(?:metric|kpi|measure|indicator)$").is_match(name)),
+        column(|name| regex!(r"(?i)^(?:value|amount)$").is_match(name)),
     ) else {
         return;
     };

@@ -2,18 +2,28 @@
 //!
 //! `1.234` and `01/02/2026` say nothing by themselves, but the other cells of the same file usually do.
 
-use chrono::{Days, NaiveDate};
+use std::ops::Range;
+
+use chrono::{Datelike, Days, NaiveDate};
+use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Grid;
-use crate::files::dates::{self, DateOrder, NumericDate};
-use crate::files::{Cause, pattern};
+use crate::files::Cause;
+use crate::files::dates::{DateOrder, NumericDate};
+use crate::moment::plain_day;
+
+/// The serial numbers that are taken for days: those from the year 2000 to 2050.
+const SERIAL_DAYS: Range<u64> = 36_526..55_000;
+/// A longer cell is no figure.
+const MAX_FIGURE_CHARACTERS: usize = 40;
 
 /// Which mark stands before the decimals in a table's figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum DecimalMark {
     /// As in 1,234.5.
     Point,
@@ -48,7 +58,7 @@ pub(in crate::files) fn respell_dates(grid: &mut Grid, fallback: Option<DateOrde
     let order = proven.or(fallback).or_else(|| order_of_monthly_rows(grid, &all));
     for (row, cells) in (1..).zip(grid) {
         for cell in cells {
-            if let Some(date) = dates::whole_date(cell) {
+            if let Some(date) = plain_day(cell) {
                 *cell = date.to_string();
             } else if let Some(date) = NumericDate::in_cell(cell) {
                 let day = date.settled(order).ok_or_else(|| Cause::AmbiguousDate { row, value: cell.clone() })?;
@@ -61,7 +71,7 @@ pub(in crate::files) fn respell_dates(grid: &mut Grid, fallback: Option<DateOrde
 
 /// Adds a zero to `1.234`, which a reader could otherwise take for a thousand and more.
 pub(in crate::files) fn unambiguous(digits: String) -> String {
-    if pattern!(r"^[1-9][0-9]{0,2}\.[0-9]{3}$").is_match(&digits) { digits + "0" } else { digits }
+    if regex!(r"^[1-9][0-9]{0,2}\.[0-9]{3}$").is_match(&digits) { digits + "0" } else { digits }
 }
 
 /// What every witness says, if there is one and they agree.
@@ -82,33 +92,34 @@ impl Figure {
             '！'..='９' => char::from((letter as u32 - '！' as u32) as u8 + b'!'),
             _ => letter,
         };
-        let cell: String = cell.chars().take(41).map(narrow).collect();
-        if pattern!(r"^[-+]?[0-9](?:\.[0-9]+[eE][-+]?|[eE][-+])[0-9]{1,2}$").is_match(&cell) {
+        let cell: String = cell.chars().take(MAX_FIGURE_CHARACTERS + 1).map(narrow).collect();
+        if regex!(r"^[-+]?[0-9](?:\.[0-9]+[eE][-+]?|[eE][-+])[0-9]{1,2}$").is_match(&cell) {
             let number: f64 = cell.parse().ok()?;
             let before = if number < 0.0 { "-" } else { "" }.to_owned();
             return Some(Self { before, digits: unambiguous(number.abs().to_string()), after: String::new() });
         }
         // "1.200,-" is a whole sum, and accounting programs write a loss as "1200.50-".
-        let cell = pattern!(r"([0-9]),[-–—]{1,2}( ?\D*)$").replace(&cell, "${1},00$2");
-        let trailing_minus = pattern!(r"^(\p{Sc}?[0-9][0-9.,' ]*)[-−]( ?(?:\p{Sc}|[A-Z]{3}))?$");
-        let is_open_range = pattern!(r"^(?:19|20)[0-9]{2}-$").is_match(&cell);
+        let cell = regex!(r"([0-9]),[-–—]{1,2}( ?\D*)$").replace(&cell, "${1},00$2");
+        let trailing_minus = regex!(r"^(\p{Sc}?[0-9][0-9.,' ]*)[-−]( ?(?:\p{Sc}|[A-Z]{3}))?$");
+        let is_open_range = regex!(r"^(?:19|20)[0-9]{2}-$").is_match(&cell);
         let cell = if is_open_range { cell.clone() } else { trailing_minus.replace(&cell, "-$1$2") };
-        let shape = pattern!(
+        let shape = regex!(
             r"(?x) ^ ( [-+−(~<>\x20]* (?: [A-Z]{0,2}\p{Sc} | USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|PLN|INR )? [-−(\x20]* )
               ( [0-9] (?: [0-9.,'’\x20]* [0-9] )? ) ( [\p{L}\p{Sc}%/.)\x20]{0,16} ) $"
         );
-        let (_, [before, digits, after]) = shape.captures(&cell).filter(|_| cell.chars().count() <= 40)?.extract();
+        let (_, [before, digits, after]) =
+            shape.captures(&cell).filter(|_| cell.chars().count() <= MAX_FIGURE_CHARACTERS)?.extract();
         let figure = Self { before: before.into(), digits: digits.into(), after: after.into() };
-        let is_month = pattern!(r"^(?:0[1-9]|1[0-2])\.20[0-9]{2}$").is_match(&cell);
+        let is_month = regex!(r"^(?:0[1-9]|1[0-2])\.20[0-9]{2}$").is_match(&cell);
         (!is_month && (figure.fits(DecimalMark::Point) || figure.fits(DecimalMark::Comma))).then_some(figure)
     }
 
     fn fits(&self, mark: DecimalMark) -> bool {
         match mark {
-            DecimalMark::Point => pattern!(
+            DecimalMark::Point => regex!(
                 r"^(?:[0-9]+|[1-9][0-9]{0,2}(?:[,'’ ][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]+)?$"
             ),
-            DecimalMark::Comma => pattern!(r"^(?:[0-9]+|[1-9][0-9]{0,2}(?:[.'’ ][0-9]{3})+)(?:,[0-9]+)?$"),
+            DecimalMark::Comma => regex!(r"^(?:[0-9]+|[1-9][0-9]{0,2}(?:[.'’ ][0-9]{3})+)(?:,[0-9]+)?$"),
         }
         .is_match(&self.digits)
     }
@@ -138,8 +149,9 @@ impl Figure {
 
 /// In a table by month or quarter, the part that is always 1 is the day.
 fn order_of_monthly_rows(grid: &Grid, all: &[NumericDate]) -> Option<DateOrder> {
-    let names_months = |cell: &String| pattern!(r"(?i)^(?:month|quarter|period)\b|\bmonthly\b|^mrr\b").is_match(cell);
-    match (all.iter().all(|date| date.first == 1), all.iter().all(|date| date.second == 1)) {
+    let names_months = |cell: &String| regex!(r"(?i)^(?:month|quarter|period)\b|\bmonthly\b|^mrr\b").is_match(cell);
+    let all_open_a_month = |order| all.iter().all(|date| date.read(order).is_some_and(|day| day.day() == 1));
+    match (all_open_a_month(DateOrder::DayFirst), all_open_a_month(DateOrder::MonthFirst)) {
         _ if all.len() < 2 || !grid.iter().flatten().any(names_months) => None,
         (true, false) => Some(DateOrder::DayFirst),
         (false, true) => Some(DateOrder::MonthFirst),
@@ -150,7 +162,7 @@ fn order_of_monthly_rows(grid: &Grid, all: &[NumericDate]) -> Option<DateOrder> 
 /// Databases and spreadsheets save a day as its first instant.
 fn drop_midnight(cell: &mut String) {
     let midnight =
-        pattern!(r"^([-./0-9]{6,10})[T ](?:0?0:00(?::00(?:\.0+)?)?(?: ?(?:Z|UTC|[-+][0-9:]{2,5}))?|12:00(?::00)? AM)$");
+        regex!(r"^([-./0-9]{6,10})[T ](?:0?0:00(?::00(?:\.0+)?)?(?: ?(?:Z|UTC|[-+][0-9:]{2,5}))?|12:00(?::00)? AM)$");
     if let Some(length) = midnight.captures(cell).map(|found| found[1].len()) {
         cell.truncate(length);
     }
@@ -159,10 +171,10 @@ fn drop_midnight(cell: &mut String) {
 /// A spreadsheet that loses a column's format saves its dates as days since 1899.
 fn respell_serial_dates(grid: &mut Grid) {
     let day_of = |cell: &str| {
-        let serial = cell.parse().ok().filter(|serial| (36_526..55_000).contains(serial))?;
+        let serial = cell.parse().ok().filter(|serial| SERIAL_DAYS.contains(serial))?;
         NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(Days::new(serial))
     };
-    let heads_dates = |cell: &String| pattern!(r"(?i)^(?:date|day|week|month|period)$").is_match(cell);
+    let heads_dates = |cell: &String| regex!(r"(?i)^(?:date|day|week|month|period)$").is_match(cell);
     let Some((top, column)) =
         grid.iter().enumerate().find_map(|(top, row)| Some((top, row.iter().position(heads_dates)?)))
     else {

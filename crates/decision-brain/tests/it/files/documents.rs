@@ -104,6 +104,9 @@ fn transcripts_become_one_line_a_turn() {
         let item = check(name, bytes, text);
         assert_eq!((&item["source_type"], &item["metadata"]["participants"]), (&json!("call"), &json!(["Ann Lee", "Bo"])));
     }
+    let dated =
+        only("a.txt", "---\ndate: 2026-04-03\ntype: research\n---\nAnn  0:01\nHi.\n\nAnn  0:05\nYes.\n").unwrap();
+    assert_eq!([&dated["source_type"], &dated["valid_at"]], ["research", "2026-04-03"]);
     let agenda = "Welcome  9:00\nCoffee\n\nBudget  9:30\nNumbers\n";
     assert_eq!(only("agenda.txt", agenda).unwrap()["body"], agenda);
 }

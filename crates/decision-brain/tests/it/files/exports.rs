@@ -1,9 +1,10 @@
 //! Slack's and X's exports, other archives, and items in JSON.
 
-use decision_brain::files::{ReadOptions, read_paths};
+use decision_brain::SourceType;
+use decision_brain::files::{ReadOptions, read_bytes, read_paths};
 use serde_json::json;
 
-use super::{entries, zip};
+use super::{check_refused, claiming_size, entries, zip};
 
 #[test]
 fn a_slack_export_gives_one_source_a_channel_and_day_zipped_or_not() {
@@ -99,6 +100,7 @@ fn any_other_archive_is_read_like_a_folder() {
     let outcomes: Vec<_> =
         entries("all.zip", archive).into_iter().map(|entry| (entry.name, entry.item.is_ok())).collect();
     assert_eq!(outcomes, [("all.zip/a/b.md".into(), true), ("all.zip/inner.zip".into(), false)]);
+    check_refused("a.zip", claiming_size(zip(&[("deck.pptx", "x")]), 100 << 20), "format that cannot be read");
 }
 
 #[test]
@@ -118,4 +120,15 @@ fn items_pass_through_in_any_json_wrapping_and_a_broken_line_fails_alone() {
     }
     let lines = entries("a.jsonl", format!("{{oops\n{item}"));
     assert_eq!((lines[0].name.as_str(), lines[0].item.is_err(), lines[1].item.is_ok()), ("a.jsonl#line-1", true, true));
+}
+
+#[test]
+fn a_type_and_an_account_that_are_given_apply_to_items_too() {
+    let mut options = ReadOptions::default();
+    (options.source_type, options.account) = (Some(SourceType::Research), Some("Acme".into()));
+    let items = json!([{ "source_type": "note", "body": "a" }, { "body": "b", "metadata": { "account": "Globex" } }]);
+    let entries = read_bytes("a.json", items.to_string().as_bytes(), &options);
+    let items: Vec<_> = entries.into_iter().map(|entry| entry.item.unwrap()).collect();
+    let read: Vec<_> = items.iter().map(|item| [&item["source_type"], &item["metadata"]["account"]]).collect();
+    assert_eq!(read, [["research", "Acme"], ["research", "Globex"]]);
 }

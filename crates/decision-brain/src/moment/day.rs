@@ -1,0 +1,47 @@
+//! The spellings of a day, which are the same in an argument, a file's name, front matter and a table's cell.
+
+use chrono::NaiveDate;
+use regex::regex;
+
+/// The longest spelling is "30th September, 2026", with some room for spaces.
+const MAX_DAY_BYTES: usize = 24;
+
+/// A day in figures with its year last, such as `03/04/2026`. At least one of its readings exists.
+pub(crate) struct NumericDay {
+    pub day_first: Option<NaiveDate>,
+    pub month_first: Option<NaiveDate>,
+}
+
+impl NumericDay {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let shape = regex!(r"^([0-9]{1,2})([-./])([0-9]{1,2})[-./]((?:19|20)?[0-9]{2})$");
+        let (_, [first, mark, second, year]) = shape.captures(text)?.extract();
+        // `1.2.10` is a version.
+        if mark == "." && year.len() == 2 && first.len() + second.len() < 4 {
+            return None;
+        }
+        let year = year.parse::<i32>().ok().map(|year| if year < 100 { year + 2000 } else { year })?;
+        let (first, second) = (first.parse().ok()?, second.parse().ok()?);
+        let day_first = NaiveDate::from_ymd_opt(year, second, first);
+        // Those who write dots put the day first.
+        let month_first = NaiveDate::from_ymd_opt(year, first, second).filter(|_| mark != "." || day_first.is_none());
+        day_first.or(month_first).map(|_| Self { day_first, month_first })
+    }
+
+    /// The day, unless it could be two.
+    pub(crate) fn certain(&self) -> Option<NaiveDate> {
+        self.day_first.or(self.month_first).filter(|day| self.month_first.is_none_or(|other| other == *day))
+    }
+}
+
+/// The day, if the text is nothing else and has its year first or its month in words.
+pub(crate) fn plain_day(text: &str) -> Option<NaiveDate> {
+    if text.len() > MAX_DAY_BYTES || !regex!(r"(?:19|20)[0-9]{2}").is_match(text) {
+        return None;
+    }
+    let words = regex!(r"([0-9])(?:st|nd|rd|th)\b|[-/._, ]+").replace_all(text, "$1 ").replace("Sept ", "Sep ");
+    let has_year_first = regex!(r"^[0-9]{4} ").is_match(&words);
+    let formats: &[&str] = if has_year_first { &["%Y %m %d"] } else { &["%d %B %Y", "%B %d %Y"] };
+    let is_three_words = words.split_whitespace().count() == 3;
+    formats.iter().filter(|_| is_three_words).find_map(|format| NaiveDate::parse_from_str(words.trim(), format).ok())
+}
