@@ -1,6 +1,7 @@
 //! The brief that answers a question, and the pure steps that lead to it: read the question, weigh the evidence,
 //! word the note.
 
+pub(crate) mod arrangement;
 pub(crate) mod compose;
 mod confidence;
 mod dispute;
@@ -8,6 +9,7 @@ pub(crate) mod evidence;
 mod excerpt;
 mod figure;
 mod footnotes;
+mod list;
 pub(crate) mod question;
 mod ranking;
 pub(crate) mod relevance;

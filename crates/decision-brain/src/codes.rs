@@ -1,6 +1,7 @@
-//! The error codes particular to the brain. The common ones are in [`mcp_core::codes`].
+//! The error codes, the brain's own and the common ones. Match on them with [`Error::is`](crate::Error::is).
 
 use mcp_core::Code;
+pub use mcp_core::codes::*;
 
 /// No decision has that id.
 pub const DECISION_NOT_FOUND: Code = Code::user_fixable("decision_not_found");

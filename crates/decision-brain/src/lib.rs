@@ -28,6 +28,7 @@ mod brief;
 #[doc(hidden)]
 pub mod cli;
 pub mod codes;
+mod contradiction;
 mod decision;
 mod document;
 mod extract;
@@ -54,19 +55,23 @@ mod settings;
 mod snippet;
 mod store;
 mod tools;
+#[allow(unreachable_pub, reason = "a vocabulary is given as a file, so its types are not exported")]
 mod vocabulary;
 #[cfg(feature = "web")]
 mod web;
 
 #[cfg(feature = "model")]
-pub use mcp_core::model::{ModelSettings, Provider};
+pub use mcp_core::model::{ApiSettings, CommandSettings, ModelSettings, Provider, Route};
 pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;
 pub use mcp_core::store::Location;
-pub use mcp_core::{Caller, CancellationToken, Checked, ConfirmedVia, Error, IdempotencyKey, Result};
+pub use mcp_core::{
+    Caller, CancellationToken, Category, Checked, Code, Confirm, ConfirmedVia, Error, IdempotencyKey, Progress, Result,
+};
 
 pub use brief::{Author, Brief, Citation, NotedContradiction, NotedSide, Precedent};
+pub use contradiction::{Contradiction, ContradictionSide, Resolution};
 pub use decision::{Amendment, AmendmentKind, Decision, DecisionStatus, HumanDecision, ReviewReason, Trouble};
 pub use document::SourceType;
 pub use fact::{
@@ -77,19 +82,18 @@ pub use item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, ModelFac
 pub use reconcile::ladder::{Ladder, SignalStatus};
 pub use service::Brain;
 pub use service::ask::{Ask, Asked};
-pub use service::contradictions::{
-    Contradiction, ContradictionSide, Contradictions, GetContradictions, Resolution, ResolveContradiction, Resolved,
-};
+pub use service::contradictions::{Contradictions, GetContradictions};
 pub use service::corrections::{CorrectFact, Corrected};
 pub use service::decisions::{Decisions, Inbox, QueryDecisions};
-pub use service::entities::{Entities, Entity, MergeEntities, Merged, QueryEntities};
+pub use service::entities::{Entities, Entity, QueryEntities};
 pub use service::facts::{Facts, QueryFacts};
 #[cfg(feature = "files")]
 pub use service::files::{IngestPaths, IngestedPaths};
 pub use service::forget::{ForgetSource, Forgotten};
 pub use service::ingest::{IngestItems, Ingested};
+pub use service::merges::{MergeEntities, Merged};
+pub use service::resolutions::{ResolveContradiction, Resolved};
 pub use service::signals::{QuerySignals, Signal, Signals};
 pub use service::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
 pub use service::verdicts::{AmendDecision, Amended, LogDecision, Logged};
 pub use settings::{Config, Settings};
-pub use vocabulary::{Definition, ValueType, Vocabulary, VocabularyError};

@@ -224,3 +224,18 @@ pub(crate) fn statement(description: &str) -> Statement {
         fate: None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stores hold these keys, so with other ones a new fact would never meet the stored facts that it bears on.
+    #[test]
+    fn a_fact_has_the_same_keys_in_every_version() {
+        let fact = statement("18 period=2026-03");
+        assert_eq!(
+            [fact.value_key(), fact.lane_key(), fact.signal_key()],
+            [2221749323119666964, 5154568045927773206, 4709447354404402851]
+        );
+    }
+}

@@ -1,6 +1,7 @@
 //! The brain's roles, and what each may do.
 
-use mcp_core::{Access, OWNER, Role};
+pub use mcp_core::OWNER;
+use mcp_core::{Access, Role};
 
 /// Reads and asks.
 pub const ANALYST: &str = "analyst";

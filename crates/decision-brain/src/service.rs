@@ -17,11 +17,13 @@ pub(crate) mod history;
 pub(crate) mod ingest;
 mod intake;
 mod lane_view;
+pub(crate) mod merges;
 #[cfg(feature = "model")]
 mod model_reading;
 #[cfg(feature = "model")]
 mod model_wording;
-mod ranked;
+mod paging;
+pub(crate) mod resolutions;
 mod review;
 mod revision;
 pub(crate) mod signals;
@@ -41,6 +43,9 @@ use crate::fact::Predicate;
 use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
 use crate::settings::{Config, Settings};
 use crate::vocabulary::{Definition, ValueType, Vocabulary};
+
+/// The scope of the brain's writes, and the topic on which they are announced.
+const SCOPE: &str = "brain";
 
 /// The search index's collections.
 const PASSAGES: &str = "passages";
@@ -95,8 +100,8 @@ impl Brain {
 
     /// All writes take turns, since any fact may bear on any lane, signal or decision.
     async fn write(&self) -> Result<Transaction> {
-        let mut transaction = self.store.write("brain").await?;
-        transaction.notify("brain");
+        let mut transaction = self.store.write(SCOPE).await?;
+        transaction.notify(SCOPE);
         Ok(transaction)
     }
 
@@ -134,11 +139,6 @@ impl std::fmt::Debug for Brain {
 /// The label under which a stored reply is erased with a source.
 fn source_label(number: i64) -> String {
     format!("source:{number}")
-}
-
-/// How many characters a row takes on a page.
-fn json_length(row: &impl serde::Serialize) -> usize {
-    serde_json::to_string(row).map_or(0, |json| json.encode_utf16().count())
 }
 
 fn require_text(field: &str, text: &str) -> Result<()> {

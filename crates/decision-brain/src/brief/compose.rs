@@ -6,7 +6,7 @@ use super::excerpt::best_excerpt;
 use super::footnotes::Footnotes;
 use super::question::Question;
 use super::wording::{date, escaped, quoted, short_name, shortened};
-use super::{Author, Brief, Precedent, figure, ranking};
+use super::{Author, Brief, Precedent, figure, list, ranking};
 use crate::decision::DecisionStatus;
 use crate::document::SourceType;
 use crate::reconcile::Statement;
@@ -38,8 +38,8 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         }
         paragraphs.extend(match finding {
             Finding::Figure(figure) => figure::paragraphs(figure, question, &mut notes),
-            Finding::Ranking(ranking) => ranking::ranked_paragraphs(ranking, &mut notes),
-            Finding::List(list) => ranking::listed_paragraphs(list, &mut notes),
+            Finding::Ranking(ranking) => ranking::paragraphs(ranking, &mut notes),
+            Finding::List(list) => list::paragraphs(list, &mut notes),
         });
     }
     if !evidence.passages_lead {
@@ -96,8 +96,8 @@ fn recommendation(question: &Question, evidence: &Evidence, is_disputed: bool) -
     let finding = evidence.findings.first().filter(|_| !evidence.passages_lead);
     let advice = match finding {
         Some(Finding::Figure(figure)) => figure::recommendation(figure, question),
-        Some(Finding::Ranking(ranking)) => ranking::ranked_recommendation(ranking),
-        Some(Finding::List(list)) => ranking::listed_recommendation(list, question),
+        Some(Finding::Ranking(ranking)) => ranking::recommendation(ranking),
+        Some(Finding::List(list)) => list::recommendation(list, question),
         None if evidence.passages.is_empty() => "Add a source that speaks to this, then ask again.".to_owned(),
         None => "Read the cited passages in place: they match the question, but are not checked facts.".to_owned(),
     };

@@ -1,10 +1,12 @@
 //! Words a figure on which the sources disagree: the verdict, the sides, and what to do about it.
 
+use mcp_core::wording::{capitalised, counted, joined};
+
 use super::evidence::{Figure, Standing};
 use super::figure::{MAX_CITED_PER_SIDE, MAX_SIDES};
 use super::footnotes::Footnotes;
 use super::question::Question;
-use super::wording::{capitalised, counted, escaped, is_or_are, joined, owned_label, quoted, value_with_condition};
+use super::wording::{escaped, for_period, is_or_are, owned_label, quoted, value_with_condition};
 use super::{NotedContradiction, NotedSide};
 use crate::fact::Modality;
 use crate::reconcile::conflict::Side;
@@ -13,7 +15,7 @@ use crate::reconcile::count_voices;
 /// The best answer that the disagreement allows, followed by every side, the later statement first.
 pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String {
     let lead = &figure.sides[0][0];
-    let period = lead.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
+    let period = for_period(&lead.fact);
     let (topic, be) = (format!("{}{period}", owned_label(lead, &figure.label)), is_or_are(&figure.label));
     let cautious = most_cautious(figure).filter(|_| question.wants_caution());
     let verdict = match (cautious, split_by_condition(figure), best_supported(figure)) {

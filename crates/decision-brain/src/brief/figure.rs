@@ -1,10 +1,12 @@
 //! Words the finding on one figure or category: the answer, its trend, its outlook and any disagreement.
 
+use mcp_core::wording::{capitalised, counted, joined};
+
 use super::dispute::{self, split_by_condition};
 use super::evidence::{Figure, Standing};
 use super::footnotes::Footnotes;
 use super::question::Question;
-use super::wording::{age, capitalised, counted, date, escaped, is_or_are, joined, owned_label, value_with_condition};
+use super::wording::{age, date, escaped, for_period, is_or_are, owned_label, value_with_condition};
 use crate::fact::{Modality, Period, Quantity};
 use crate::names::VENTURE;
 use crate::reconcile::{Statement, WINDOW_DAYS, count_voices};
@@ -23,7 +25,7 @@ pub(super) fn paragraphs(figure: &Figure, question: &Question, notes: &mut Footn
         paragraphs.extend(trend(figure, notes));
     }
     paragraphs.extend(figure.outlook.as_ref().map(|outlook| {
-        let period = outlook.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
+        let period = for_period(&outlook.fact);
         let (value, marker) = (escaped(&value_with_condition(&outlook.fact)), notes.cite(outlook));
         format!("**Outlook.** The expectation{period} is {value} {marker}, stated {}.", notes.when(outlook.date()))
     }));

@@ -108,6 +108,11 @@ impl Question {
             |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
     }
 
+    /// The period that is asked about, unless it depends on the day of asking as "last month" does.
+    pub(crate) fn fixed_period(&self) -> Option<Period> {
+        self.period.as_ref().filter(|asked| !asked.is_relative).map(|asked| asked.period)
+    }
+
     /// The end of a deal that it asks about, which its verb names in another form.
     pub(crate) fn outcome(&self) -> Option<&'static str> {
         self.tokens.iter().flat_map(|token| &token.stems).find_map(|stem| match stem.as_str() {

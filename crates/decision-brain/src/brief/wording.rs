@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use chrono::NaiveDate;
+use mcp_core::wording::{capitalised, counted};
 use regex::Regex;
 
 use crate::fact::{Fact, Modality};
@@ -37,53 +38,21 @@ pub(crate) fn short_name(source_ref: &str) -> &str {
     file.rfind(['/', '\\']).filter(|_| is_path).map_or(source_ref, |slash| &source_ref[slash + 1..])
 }
 
-/// "1 voice", "3 voices".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// "a", "a and b", "a, b and c".
-pub(crate) fn joined(parts: &[String]) -> String {
-    match parts {
-        [] => String::new(),
-        [only] => only.clone(),
-        [rest @ .., last] => format!("{} and {last}", rest.join(", ")),
-    }
-}
-
-pub(crate) fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+/// " for March 2026", or nothing if the fact has no period.
+pub(crate) fn for_period(fact: &Fact) -> String {
+    fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default()
 }
 
 /// The value with what it hangs on: "9 months once we hire".
 pub(crate) fn value_with_condition(fact: &Fact) -> String {
-    const LINKS: &[&str] = &[
-        "if",
-        "once",
-        "when",
-        "after",
-        "unless",
-        "assuming",
-        "provided",
-        "with",
-        "without",
-        "as",
-        "should",
-        "subject",
-        "at",
-        "until",
-        "given",
-        "depending",
-        "pending",
-        "in",
-    ];
+    const LINKS: &str = "if once when after unless assuming provided with without as should subject at until given \
+                         depending pending in";
     let Some(condition) = fact.condition.as_deref().map(|condition| condition.trim_end_matches(['.', ','])) else {
         return fact.value.to_string();
     };
     let (first, rest) = condition.split_once(' ').unwrap_or((condition, ""));
     match first.to_lowercase() {
-        link if LINKS.contains(&link.as_str()) => format!("{} {link} {rest}", fact.value),
+        link if LINKS.split(' ').any(|known| known == link) => format!("{} {link} {rest}", fact.value),
         _ => format!("{} (condition: {condition})", fact.value),
     }
 }
@@ -105,7 +74,7 @@ pub(crate) fn dispute_reason(label: &str, sides: &[Side]) -> String {
     if sides.len() > MAX_SIDES_NAMED {
         values.push(counted(sides.len() - MAX_SIDES_NAMED, "other value"));
     }
-    let period = lead.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
+    let period = for_period(&lead.fact);
     let why = if sides.iter().flatten().any(|statement| statement.fact.modality == Modality::Conditional) {
         "Which one holds depends on that condition."
     } else if lead.fact.value.as_quantity().is_none() {

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use mcp_core::cli::output;
+use mcp_core::wording::counted;
 use mcp_core::{Error, Result};
 
 use super::Invocation;
 use super::show::from_here;
-use crate::brief::wording::counted;
 use crate::files::{DateOrder, DecimalMark, ReadOptions};
 use crate::{IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
 

@@ -2,9 +2,10 @@
 
 use mcp_core::cli::output;
 use mcp_core::page::Paging;
+use mcp_core::wording::capitalised;
 use uuid::Uuid;
 
-use crate::brief::wording::{capitalised, date, shortened, unescaped};
+use crate::brief::wording::{date, shortened, unescaped};
 use crate::snippet::snippet;
 use crate::{Brief, Contradiction, Decision, Inbox};
 

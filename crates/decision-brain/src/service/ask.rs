@@ -25,6 +25,13 @@ use crate::store::{draw_numbers, facts, horizon, sources};
 const MAX_PRECEDENTS: usize = 3;
 /// The share of a question's words that an earlier decision must have, to be a precedent for it.
 const PRECEDENT_COVERAGE: f32 = 0.25;
+/// The least score in the search that makes a precedent.
+const PRECEDENT_SCORE: f32 = 0.5;
+/// How much of each of its texts a precedent quotes.
+const PRECEDENT_CHARACTERS: usize = 300;
+/// A question, its proposal and their labels must fit one search query.
+const MATTER_CHARACTERS: usize = 1500;
+const MATTER_LABELS: usize = 8;
 
 /// A question for the brain.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -128,8 +135,13 @@ impl Brain {
 
     /// What a decision is about, as words to match precedents by. The labels join two wordings of one question.
     pub(super) fn matter(&self, question: &str, proposal: Option<&str>) -> String {
-        let text = format!("{} {}", shortened(question, 1500), shortened(proposal.unwrap_or_default(), 1500));
-        let labels = self.vocabulary.asked_about(&text).into_iter().take(8).map(|target| self.target_label(&target));
+        let text = format!(
+            "{} {}",
+            shortened(question, MATTER_CHARACTERS),
+            shortened(proposal.unwrap_or_default(), MATTER_CHARACTERS)
+        );
+        let labels =
+            self.vocabulary.asked_about(&text).into_iter().take(MATTER_LABELS).map(|target| self.target_label(&target));
         format!("{} {}", telling_words(&text), labels.collect::<Vec<_>>().join(" "))
     }
 
@@ -155,7 +167,7 @@ impl Brain {
         let hits = self.index.search(&query.best(4 * MAX_PRECEDENTS)).await?.hits;
         let numbers: Vec<_> = hits
             .iter()
-            .filter(|hit| hit.coverage >= PRECEDENT_COVERAGE && hit.score >= 0.5)
+            .filter(|hit| hit.coverage >= PRECEDENT_COVERAGE && hit.score >= PRECEDENT_SCORE)
             .map(|hit| hit.id)
             .collect();
         let precedent = |decision: StoredDecision| {
@@ -163,12 +175,12 @@ impl Brain {
                 decision.finalization.filter(|record| as_of.is_none_or(|as_of| record.finalized_at <= as_of))?;
             Some(Precedent {
                 decision_id: decision.id,
-                question: shortened(&decision.brief.question, 300),
-                proposal: decision.proposal.map(|proposal| shortened(&proposal, 300)),
+                question: shortened(&decision.brief.question, PRECEDENT_CHARACTERS),
+                proposal: decision.proposal.map(|proposal| shortened(&proposal, PRECEDENT_CHARACTERS)),
                 status: decision.status,
                 decided_at: record.finalized_at,
-                note: record.note.map(|note| shortened(&note, 300)),
-                outcome: decision.amendments.last().map(|amendment| shortened(&amendment.note, 300)),
+                note: record.note.map(|note| shortened(&note, PRECEDENT_CHARACTERS)),
+                outcome: decision.amendments.last().map(|amendment| shortened(&amendment.note, PRECEDENT_CHARACTERS)),
                 needs_review: decision.needs_review,
             })
         };

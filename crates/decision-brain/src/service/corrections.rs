@@ -22,7 +22,7 @@ use crate::reconcile::{Fate, Statement};
 use crate::store::{facts, rulings, sources};
 
 /// Corrects a fact. With none of its fields given, the fact is retracted.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CorrectFact {
     /// The fact that is wrong.
@@ -81,7 +81,22 @@ pub struct Corrected {
 impl CorrectFact {
     /// Retracts a fact. Set any of the other fields to correct it instead.
     pub fn new(fact_id: Uuid, reason: impl Into<String>) -> Self {
-        Self { fact_id, reason: reason.into(), ..Self::default() }
+        Self {
+            fact_id,
+            reason: reason.into(),
+            value: None,
+            subject: None,
+            subject_type: None,
+            predicate: None,
+            modality: None,
+            condition: None,
+            period: None,
+            evidence_tier: None,
+            speaker: None,
+            account: None,
+            dry_run: false,
+            idempotency_key: None,
+        }
     }
 
     /// The fact as it should be, without its quote. None for a retraction.

@@ -1,7 +1,7 @@
 //! Lists and searches the decisions, and gathers what needs a person.
 
 use mcp_core::arguments::validated;
-use mcp_core::page::{Cursor, Limit, Listing, MAX_TEXT_CHARS, Paging, fitting};
+use mcp_core::page::{Cursor, Limit, Listing, Paging};
 use mcp_core::search::{Mode, Query, RankedIds};
 use mcp_core::store::Connection;
 use mcp_core::{Caller, Error, Result};
@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::contradictions::{Contradictions, GetContradictions};
-use super::ranked::{next_ids, ranked_page};
-use super::{Brain, DECISIONS, READ, json_length};
+use super::paging::{MAX_SINGLE_ROW_CHARS, json_length, next_ids, page_of, ranked_page};
+use super::{Brain, DECISIONS, READ};
 use crate::codes::DECISION_NOT_FOUND;
 use crate::decision::{Decision, DecisionStatus, ReviewReason};
 use crate::store::decisions::{self, DecisionFilter, StoredDecision};
@@ -86,8 +86,7 @@ impl Brain {
                 decisions::page(connection, filter, listing.position(cursor.as_ref())?, limit + 1).await?;
             let (numbers, rows): (Vec<_>, Vec<_>) =
                 self.decisions(connection, &numbers, id.is_some()).await?.into_iter().unzip();
-            let last = numbers.get(fitting(&rows, limit).saturating_sub(1));
-            let (decisions, paging) = listing.page(rows, limit, total, |_| last);
+            let (decisions, paging) = page_of(&listing, rows, limit, total, |last| numbers[last]);
             return Ok(Decisions { decisions, mode: None, paging });
         };
         let passing =
@@ -195,7 +194,7 @@ fn described(stored: StoredDecision, review_reasons: Vec<ReviewReason>, with_bri
 }
 
 fn cut_to_fit(mut decision: Decision) -> Decision {
-    while json_length(&decision) > MAX_TEXT_CHARS + 8000 {
+    while json_length(&decision) > MAX_SINGLE_ROW_CHARS {
         if decision.amendments.len() > 1 {
             decision.amendments.remove(0);
         } else if decision.brief.as_mut().and_then(|brief| brief.citations.pop()).is_none() {

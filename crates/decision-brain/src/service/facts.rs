@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::ranked::{next_ids, ranked_page};
+use super::paging::{next_ids, page_of, ranked_page};
 use super::{Brain, FACTS, READ};
 use crate::fact::{Fact, FactStatus};
 use crate::moment::Moment;
@@ -81,11 +81,11 @@ impl Brain {
             let connection = &mut self.store.snapshot().await?;
             let found =
                 facts::latest(connection, &filter, listing.position(request.cursor.as_ref())?, limit + 1).await?;
-            let (numbers, rows): (Vec<_>, Vec<_>) = found.into_iter().map(shown).unzip();
-            let last = mcp_core::page::fitting(&rows, limit).saturating_sub(1);
+            let places =
+                Vec::from_iter(found.iter().map(|found| (found.fact.valid_at.timestamp_millis(), found.number)));
+            let rows = found.into_iter().map(|statement| shown(statement).1).collect();
             let total = facts::count(connection, &filter).await?;
-            let (facts, paging) =
-                listing.page(rows, limit, total, |fact| (fact.valid_at.timestamp_millis(), numbers[last]));
+            let (facts, paging) = page_of(&listing, rows, limit, total, |last| places[last]);
             return Ok(Facts { facts, mode: None, paging });
         };
         let ranked: RankedIds = match listing.position(request.cursor.as_ref())? {

@@ -2,6 +2,7 @@
 
 use mcp_core::arguments::validated;
 use mcp_core::store::Transaction;
+use mcp_core::wording::counted;
 use mcp_core::{Caller, ConfirmedVia, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use uuid::Uuid;
 
 use super::revision::Revision;
 use super::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, require_text, source_label};
-use crate::brief::wording::{counted, date};
+use crate::brief::wording::date;
 use crate::store::sources::StoredSource;
 use crate::store::{contradictions, decisions, entities, facts, sources};
 
@@ -81,7 +82,7 @@ impl Brain {
             }
             let StoredSource { number, source_ref, valid_at, .. } = self.source(connection, request.source_id).await?;
             let count: u64 = facts::yields(connection, &[number]).await?.iter().map(|(.., count)| count).sum();
-            let (day, facts) = (date(valid_at.date_naive()), counted(count as usize, "fact"));
+            let (day, facts) = (date(valid_at.date_naive()), counted(count, "fact"));
             format!("Erase “{source_ref}” of {day} for good, with its {facts} and its quotes in old briefs?")
         };
         let confirmed_via = if request.dry_run { None } else { Some(caller.confirm(&question).await?) };

@@ -6,14 +6,15 @@ use chrono::{DateTime, Utc};
 use mcp_core::Result;
 use mcp_core::search::{Hit, Mode, Query};
 use mcp_core::store::Connection;
+use mcp_core::wording::joined;
 
 use super::findings::Researcher;
 use super::{Brain, FACTS, PASSAGES};
+use crate::brief::arrangement::{arrange, needs_passages};
 use crate::brief::evidence::{Evidence, Finding, FoundPassage};
 use crate::brief::question::{Question, Role};
-use crate::brief::relevance::{self, arrange};
+use crate::brief::relevance;
 use crate::brief::stretch::{Candidate, spread};
-use crate::brief::wording::joined;
 use crate::document::SourceType;
 use crate::fact::Predicate;
 use crate::names::VENTURE;
@@ -25,6 +26,14 @@ const MAX_FINDINGS: usize = 4;
 const PASSAGES_WEIGHED: usize = 60;
 const PASSAGES_READ: usize = 16;
 const MAX_FIGURES_LISTED: usize = 2000;
+/// Of so many figures with the most periods, so many are named as others to ask for.
+const FIGURES_WEIGHED: usize = 12;
+const FIGURES_SUGGESTED: usize = 6;
+/// Of so many facts that match a decision's words, those with this share of them bear on it.
+const RELATED_FACTS_WEIGHED: usize = 5;
+const RELATED_COVERAGE: f32 = 0.5;
+/// How many figures on money, and how many other topics, a decision is shown unasked.
+const MAX_RELATED: usize = 2;
 /// What shows whether the company can afford something, the most telling first.
 const MEANS: [&str; 5] = ["runway:months", "metric:burn", "metric:cash", "metric:profit", "metric:revenue"];
 
@@ -69,7 +78,7 @@ impl Brain {
         findings.truncate(MAX_FINDINGS);
         let missing: Vec<_> = missing.iter().map(|target| self.target_label(target)).collect();
         let (mut passages, mut mode) = (Vec::new(), None);
-        if relevance::needs_passages(question, &findings) {
+        if needs_passages(question, &findings) {
             let searched = self.passages(question, findings.is_empty().then_some(&missing), as_of).await?;
             (passages, mode) = (searched.0, Some(searched.1));
         }
@@ -85,13 +94,16 @@ impl Brain {
 
     /// Names other figures that could be asked for. They are the vocabulary's, so that no source's words are in it.
     async fn figures_on_record(&self, question: &Question) -> Result<Option<String>> {
-        let series = lanes::series(&mut self.store.read().await?, &[VENTURE], 12).await?;
+        let series = lanes::series(&mut self.store.read().await?, &[VENTURE], FIGURES_WEIGHED).await?;
         let others =
             series.iter().filter(|(_, predicate)| !question.targets.iter().any(|target| target == predicate.as_str()));
         let declared =
             others.filter_map(|(_, predicate)| self.vocabulary.entry(predicate)).map(|entry| &entry.definition);
-        let labels: Vec<_> =
-            declared.filter(|it| it.value_type.is_quantity()).map(|it| it.label.clone()).take(6).collect();
+        let labels: Vec<_> = declared
+            .filter(|it| it.value_type.is_quantity())
+            .map(|it| it.label.clone())
+            .take(FIGURES_SUGGESTED)
+            .collect();
         Ok((!labels.is_empty()).then(|| format!("There are figures for {}.", joined(&labels))))
     }
 
@@ -127,17 +139,21 @@ impl Brain {
 
     /// What a careful person would look at before deciding: the facts that share its words, and the money if it costs any.
     async fn bearing_on_decision(&self, question: &Question, as_of: Option<DateTime<Utc>>) -> Result<Vec<Predicate>> {
-        let ranking =
-            self.search_facts(&Query::new(FACTS, question.search_text()).best(5), &FactFilter::standing(as_of)).await?;
-        let numbers: Vec<_> = ranking.hits.iter().filter(|hit| hit.coverage >= 0.5).map(|hit| hit.id).collect();
+        let query = Query::new(FACTS, question.search_text()).best(RELATED_FACTS_WEIGHED);
+        let ranking = self.search_facts(&query, &FactFilter::standing(as_of)).await?;
+        let numbers: Vec<_> =
+            ranking.hits.iter().filter(|hit| hit.coverage >= RELATED_COVERAGE).map(|hit| hit.id).collect();
         let statements = facts::by_numbers(&mut self.store.read().await?, &numbers).await?;
         let mut money = Vec::new();
         if question.spends_money() {
             let on_record = lanes::series(&mut self.store.read().await?, &[VENTURE], MAX_FIGURES_LISTED).await?;
             let stored = |name: &&str| on_record.iter().map(|(_, predicate)| predicate).find(|it| it.as_str() == *name);
-            money.extend(MEANS.iter().filter_map(stored).take(2).cloned());
+            money.extend(MEANS.iter().filter_map(stored).take(MAX_RELATED).cloned());
         }
-        Ok(money.into_iter().chain(statements.into_iter().map(|statement| statement.fact.predicate).take(2)).collect())
+        Ok(money
+            .into_iter()
+            .chain(statements.into_iter().map(|statement| statement.fact.predicate).take(MAX_RELATED))
+            .collect())
     }
 
     /// The passages that bear on the question. `sought` names what no fact was found for.

@@ -73,7 +73,7 @@ impl Ingested {
         match parts.is_empty() {
             true => "There was nothing to read".to_owned(),
             false => {
-                format!("{}; {} added", parts.join(", "), crate::brief::wording::counted(self.facts_added, "fact"))
+                format!("{}; {} added", parts.join(", "), mcp_core::wording::counted(self.facts_added, "fact"))
             }
         }
     }

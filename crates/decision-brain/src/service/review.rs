@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use mcp_core::Result;
 use mcp_core::store::{Connection, Transaction};
+use mcp_core::wording::capitalised;
 
 use super::Brain;
 use super::lane_view::LaneView;
-use crate::brief::wording::{capitalised, date, owned_label, short_name, shortened, value_with_condition};
+use crate::brief::wording::{date, for_period, owned_label, short_name, shortened, value_with_condition};
 use crate::decision::{ReviewReason, Trouble};
 use crate::fact::FactStatus;
 use crate::reconcile::lane::outdates;
@@ -74,7 +75,7 @@ impl Brain {
 
     fn describe(&self, kind: Trouble, cited: &Statement, rival: Option<&Statement>) -> String {
         let value = |statement: &Statement| shortened(&value_with_condition(&statement.fact), 120);
-        let period = cited.fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default();
+        let period = for_period(&cited.fact);
         let label = capitalised(&owned_label(cited, &self.full_label(&cited.fact.predicate)));
         let by = rival.map(|rival| {
             format!(" by {} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))

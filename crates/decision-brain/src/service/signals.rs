@@ -2,12 +2,13 @@
 
 use chrono::{DateTime, Utc};
 use mcp_core::arguments::validated;
-use mcp_core::page::{Cursor, Limit, Listing, Paging, fitting};
+use mcp_core::page::{Cursor, Limit, Listing, Paging};
 use mcp_core::store::Connection;
 use mcp_core::{Caller, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::paging::{is_overfull, page_of};
 use super::{Brain, READ};
 use crate::fact::{Fact, Period, Predicate, Value};
 use crate::reconcile::Statement;
@@ -160,14 +161,13 @@ impl Brain {
         let mut rows = Vec::new();
         for signal in &stored {
             rows.push(self.describe_signal(connection, signal).await?);
-            // Rows are long, so a page is usually full well before its limit.
-            if rows.len() % 8 == 0 && fitting(&rows, limit) < rows.len() {
+            if is_overfull(&rows, limit) {
                 break;
             }
         }
-        let last = stored.get(fitting(&rows, limit).saturating_sub(1)).map(|signal| signal.key);
+        let total = signals::count(connection, &filter).await?;
         let (signals, paging) =
-            listing.page(rows, limit, signals::count(connection, &filter).await?, |_| Place { last, ..place });
+            page_of(&listing, rows, limit, total, |last| Place { last: Some(stored[last].key), ..place });
         Ok(Signals { signals, paging })
     }
 

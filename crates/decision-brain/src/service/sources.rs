@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use mcp_core::arguments::validated;
-use mcp_core::page::{Cursor, Limit, Listing, MAX_TEXT_CHARS, Paging, cut, fitting};
+use mcp_core::page::{Cursor, Limit, Listing, MAX_TEXT_CHARS, Paging, cut};
 use mcp_core::search::{Mode, Query, RankedIds, Ranking};
 use mcp_core::store::Connection;
 use mcp_core::{Caller, Error, Result};
@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::ranked::{next_ids, ranked_page};
-use super::{Brain, PASSAGES, READ, json_length};
+use super::paging::{MAX_SINGLE_ROW_CHARS, json_length, next_ids, page_of, ranked_page};
+use super::{Brain, PASSAGES, READ};
 use crate::brief::wording::date;
 use crate::codes::SOURCE_NOT_FOUND;
 use crate::document::SourceType;
@@ -23,6 +23,8 @@ use crate::store::facts;
 use crate::store::sources::{self, StoredSource};
 
 const PREDICATES_SHOWN: usize = 20;
+/// Reading moves on by this much, however long the metadata is.
+const MIN_TEXT_CHARS: usize = 2000;
 
 /// One version of an ingested item.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -149,9 +151,8 @@ impl Brain {
             let (stored, total) =
                 sources::page(connection, source_type, listing.position(cursor.as_ref())?, limit + 1).await?;
             let rows = described(connection, &stored).await?;
-            let last = stored.get(fitting(&rows, limit).saturating_sub(1));
-            let place = last.map(|source| (source.valid_at.timestamp_millis(), source.number));
-            let (sources, paging) = listing.page(rows, limit, total, |_| place);
+            let place = |last: usize| (stored[last].valid_at.timestamp_millis(), stored[last].number);
+            let (sources, paging) = page_of(&listing, rows, limit, total, place);
             return Ok(Sources { sources, mode: None, paging });
         };
         let ranked: RankedIds = match listing.position(cursor.as_ref())? {
@@ -183,7 +184,7 @@ impl Brain {
         let mut text: String =
             passages.iter().flat_map(|passage| passage.text.chars()).skip(skipped).take(wanted.end - start).collect();
         let source = described(connection, &[stored]).await?.remove(0);
-        cut(&mut text, (MAX_TEXT_CHARS + 8000).saturating_sub(json_length(&source)).max(2000));
+        cut(&mut text, MAX_SINGLE_ROW_CHARS.saturating_sub(json_length(&source)).max(MIN_TEXT_CHARS));
         let span = Span { start, end: start + text.chars().count() };
         let truncated = span.end < end;
         Ok(SourceText { source, text, span, truncated, next_start: truncated.then_some(span.end) })

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use mcp_core::arguments::validated;
 use mcp_core::search::Document;
 use mcp_core::store::{Connection, Transaction};
+use mcp_core::wording::capitalised;
 use mcp_core::{Caller, ConfirmedVia, Error, IdempotencyKey, Once, Result, codes, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use uuid::Uuid;
 
 use super::decisions::stored_decision;
 use super::{Brain, FINALIZE, PRECEDENTS, require_text};
-use crate::brief::wording::{capitalised, date, shortened};
+use crate::brief::wording::{date, shortened};
 use crate::codes::{ALREADY_FINALIZED, ALREADY_REVERSED, NOT_FINALIZED};
 use crate::decision::{Amendment, AmendmentKind, DecisionStatus, Finalization, HumanDecision, Trouble};
 use crate::fact::FactStatus;

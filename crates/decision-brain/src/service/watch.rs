@@ -12,7 +12,7 @@ use mcp_core::{Caller, Check, Health, Result, arguments, now};
 
 use super::draft::Draft;
 use super::files::off_thread;
-use super::{Brain, READ};
+use super::{Brain, READ, SCOPE};
 use crate::files::walk::{self, Found};
 use crate::files::{self, Entry, ReadOptions};
 use crate::item::{ItemResult, UnreadFile};
@@ -21,6 +21,8 @@ use crate::roles::OPS_LEAD;
 use crate::store::sources;
 use crate::store::watched::{self, WatchedFile};
 
+/// Claims take turns among themselves, and need not wait for an ingest.
+const CLAIMS_SCOPE: &str = "brain_watched_files";
 /// The least time between two looks. A file is read once two looks find it the same, so not while it is being copied.
 const PAUSE: Duration = Duration::from_secs(1);
 /// The pause is at least this many times as long as a look takes, so that a large folder costs little.
@@ -134,7 +136,7 @@ impl Watcher<'_> {
     /// Those of the files that no process has read, or is reading, in their present state.
     async fn claim(&mut self, files: &[(i64, Found)]) -> Result<Vec<(WatchedFile, Found)>> {
         let keys: Vec<_> = files.iter().map(|(key, _)| *key).collect();
-        let mut transaction = self.brain.store.write("brain_watched_files").await?;
+        let mut transaction = self.brain.store.write(CLAIMS_SCOPE).await?;
         let stored = watched::by_keys(&mut transaction, &keys).await?;
         let mut claimed = Vec::new();
         for (key, found) in files {
@@ -175,9 +177,9 @@ impl Watcher<'_> {
         if unread > 0 {
             tracing::warn!(unread, "files in the watched folder could not be read; `review` lists them");
         }
-        let mut transaction = self.brain.store.write("brain_watched_files").await?;
+        let mut transaction = self.brain.store.write(CLAIMS_SCOPE).await?;
         watched::save(&mut transaction, key_of_path(&self.folder), &rows).await?;
-        transaction.notify("brain");
+        transaction.notify(SCOPE);
         transaction.commit().await?;
         outcome.map(drop)
     }
@@ -215,9 +217,9 @@ impl Watcher<'_> {
         if removed.is_empty() {
             return Ok(());
         }
-        let mut transaction = store.write("brain_watched_files").await?;
+        let mut transaction = store.write(CLAIMS_SCOPE).await?;
         watched::delete(&mut transaction, &removed).await?;
-        transaction.notify("brain");
+        transaction.notify(SCOPE);
         transaction.commit().await
     }
 }

@@ -65,8 +65,8 @@ pub(crate) async fn merge(
     refresh(transaction, &BTreeSet::from([from, into])).await
 }
 
-/// Removes the names that only these sources used, and gives the entities that lost one. One left with none goes.
-pub(crate) async fn delete_of_sources(transaction: &mut Transaction, sources: &[i64]) -> Result<BTreeSet<i64>> {
+/// Removes the names that only these sources used. An entity that is left with none goes.
+pub(crate) async fn delete_of_sources(transaction: &mut Transaction, sources: &[i64]) -> Result<()> {
     transaction.execute(&format!("DELETE FROM brain_mentions WHERE source IN ({})", listed(sources)), &[]).await?;
     let unused = "DELETE FROM brain_aliases WHERE key NOT IN (SELECT alias FROM brain_mentions) RETURNING entity";
     let touched = transaction.column(unused, &[]).await?.into_iter().collect();
@@ -74,8 +74,7 @@ pub(crate) async fn delete_of_sources(transaction: &mut Transaction, sources: &[
     // The merge stays, as it is only numbers, but its reason is likely to spell out the name.
     let nameless = "UPDATE brain_merges SET reason = '' WHERE entity NOT IN (SELECT name_key FROM brain_aliases)
                     OR merged_into NOT IN (SELECT name_key FROM brain_aliases)";
-    transaction.execute(nameless, &[]).await?;
-    Ok(touched)
+    transaction.execute(nameless, &[]).await.map(drop)
 }
 
 pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Option<StoredEntity>> {

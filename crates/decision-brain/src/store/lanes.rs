@@ -105,7 +105,7 @@ pub(crate) async fn heads(
     facts::select(connection, &condition, params![subject, predicate.as_str(), until]).await
 }
 
-/// Each subject and predicate that has figures, with how many periods it has them for, the fullest first.
+/// Each subject and predicate that has figures, those with the most periods first.
 pub(crate) async fn series(
     connection: &mut Connection,
     subjects: &[i64],

@@ -7,12 +7,12 @@ use mcp_core::Result;
 use mcp_core::web::{Fields, Page, Visit, time};
 
 use super::{Id, display};
+use crate::contradiction::{Contradiction, ContradictionSide};
 use crate::fact::Fact;
 use crate::roles::CORRECT;
 use crate::service::Brain;
-use crate::service::contradictions::{
-    Contradiction, ContradictionSide, Contradictions, GetContradictions, ResolveContradiction,
-};
+use crate::service::contradictions::{Contradictions, GetContradictions};
+use crate::service::resolutions::ResolveContradiction;
 
 /// A conflict's own page shows them all.
 const QUOTES_IN_LIST: usize = 2;

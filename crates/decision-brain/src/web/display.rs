@@ -3,20 +3,17 @@
 use chrono::{DateTime, Utc};
 
 use crate::brief::Citation;
+use crate::contradiction::Contradiction;
 use crate::decision::{Decision, DecisionStatus};
 use crate::document::SourceType;
 use crate::fact::{Fact, Modality, Period, Predicate, SubjectType};
 use crate::service::Brain;
-use crate::service::contradictions::Contradiction;
+
 use crate::snippet::snippet;
 
-pub(super) use crate::brief::wording::{capitalised, short_name, shortened, without_markup};
+pub(super) use mcp_core::wording::{capitalised, counted};
 
-/// "1 fact", "3 facts". Templates hand numbers over by reference, and counts come in several widths.
-pub(super) fn counted(count: impl std::fmt::Display, noun: &str) -> String {
-    let count = count.to_string();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
-}
+pub(super) use crate::brief::wording::{short_name, shortened, without_markup};
 
 /// "6 Apr 2026". A source's date is a fact about it, so it is never shown as "3 weeks ago".
 pub(super) fn day(moment: &DateTime<Utc>) -> String {

@@ -20,6 +20,8 @@ use crate::service::ingest::Ingested;
 /// The most that one upload holds.
 pub(super) const MAX_BYTES: usize = 64 << 20;
 const MAX_FILES: usize = 500;
+/// Any beyond these count as files, so that a form cannot go on without end.
+const MAX_OTHER_FIELDS: usize = 10;
 const RESULTS_SHOWN: usize = 200;
 
 #[derive(Template)]
@@ -50,7 +52,7 @@ pub(super) async fn receive(
             Some(file_name) => uploads.push((file_name, field.bytes().await.map_err(unreadable)?)),
             None => _ = fields.insert(name, field.text().await.map_err(unreadable)?.into()),
         }
-        if uploads.len() + fields.len().saturating_sub(10) > MAX_FILES {
+        if uploads.len() + fields.len().saturating_sub(MAX_OTHER_FIELDS) > MAX_FILES {
             return Err(too_large());
         }
     }
