@@ -23,9 +23,9 @@ const BUILT_IN: [&str; 4] = [
 ];
 const DEFAULT_TOLERANCE: f64 = 0.2;
 
-/// The built-in predicates, and any that you add. Cloning is cheap.
+/// The built-in predicates, and any from the user's file. Cloning is cheap.
 #[derive(Clone)]
-pub struct Vocabulary(Arc<Compiled>);
+pub(crate) struct Vocabulary(Arc<Compiled>);
 
 struct Compiled {
     declarations: Declarations,
@@ -36,12 +36,11 @@ struct Compiled {
 /// A vocabulary file that cannot be used, with the place and the cause.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the vocabulary is not valid: {0}")]
-pub struct VocabularyError(String);
+pub(crate) struct VocabularyError(String);
 
 /// How a predicate's facts are checked and compared.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Definition {
+pub(crate) struct Definition {
     /// Its name in a sentence, such as "gross margin".
     pub label: String,
     /// What its values are.
@@ -59,8 +58,7 @@ pub struct Definition {
 /// What a predicate's values are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ValueType {
+pub(crate) enum ValueType {
     /// A sum in a currency.
     Money,
     /// A number of things.
@@ -131,7 +129,7 @@ pub(crate) struct Entry {
 
 impl Vocabulary {
     /// The predicates that ship with the crate.
-    pub fn built_in() -> Self {
+    pub(crate) fn built_in() -> Self {
         static SHARED: LazyLock<Vocabulary> = LazyLock::new(|| {
             let mut declarations = Declarations::default();
             BUILT_IN.iter().try_for_each(|file| declarations.add(file)).expect("the built-in vocabulary is valid");
@@ -141,14 +139,14 @@ impl Vocabulary {
     }
 
     /// This vocabulary with a TOML file's predicates and cues added.
-    pub fn extended(&self, toml: &str) -> Result<Self, VocabularyError> {
+    pub(crate) fn extended(&self, toml: &str) -> Result<Self, VocabularyError> {
         let mut declarations = self.0.declarations.clone();
         declarations.add(toml)?;
         Ok(Self::compile(declarations))
     }
 
     /// The definition of a declared predicate, or of any topic in an open family.
-    pub fn definition(&self, predicate: &Predicate) -> Option<Definition> {
+    pub(crate) fn definition(&self, predicate: &Predicate) -> Option<Definition> {
         if let Some(entry) = self.entry(predicate) {
             return Some(entry.definition.clone());
         }
@@ -157,12 +155,12 @@ impl Vocabulary {
     }
 
     /// The declared predicates.
-    pub fn predicates(&self) -> impl Iterator<Item = &Predicate> {
+    pub(crate) fn predicates(&self) -> impl Iterator<Item = &Predicate> {
         self.0.entries.iter().map(|entry| &entry.predicate)
     }
 
     /// Names every predicate in one line: `runway:months; objection:{price, timing, or any topic}; …`.
-    pub fn summary(&self) -> String {
+    pub(crate) fn summary(&self) -> String {
         let mut families: Vec<(&str, Vec<&str>)> = Vec::new();
         for predicate in self.predicates() {
             match families.iter_mut().find(|(family, _)| *family == predicate.family()) {
@@ -203,23 +201,12 @@ impl Vocabulary {
 
     fn compile(declarations: Declarations) -> Self {
         let no_family = Declared::default();
-        let entry = |(predicate, declared): &(Predicate, Declared)| {
-            Entry::of(predicate, declared, declarations.families.get(predicate.family()).unwrap_or(&no_family))
+        let entry = |(rank, (predicate, declared)): (usize, &(Predicate, Declared))| {
+            let family = declarations.families.get(predicate.family()).unwrap_or(&no_family);
+            Entry { rank, ..Entry::of(predicate, declared, family) }
         };
-        let entries: Vec<Entry> = declarations
-            .predicates
-            .iter()
-            .map(entry)
-            .enumerate()
-            .map(|(rank, entry)| Entry { rank, ..entry })
-            .collect();
+        let entries: Vec<Entry> = declarations.predicates.iter().enumerate().map(entry).collect();
         Self(Arc::new(Compiled { index: CueIndex::of(&entries), entries, declarations }))
-    }
-}
-
-impl Default for Vocabulary {
-    fn default() -> Self {
-        Self::built_in()
     }
 }
 
@@ -274,6 +261,17 @@ impl Entry {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_that_would_have_no_effect_is_refused() {
+        for (file, advice) in [
+            ("[families.objection]\ncues = ['no way']", "`cues` belongs to one predicate"),
+            ("[predicates.'runway:months']\nopen = true", "under [families.runway]"),
+        ] {
+            let fault = Vocabulary::built_in().extended(file).unwrap_err().to_string();
+            assert!(fault.contains(advice), "{fault}");
+        }
+    }
 
     #[test]
     fn questions_name_their_predicates() {

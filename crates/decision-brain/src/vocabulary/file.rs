@@ -122,12 +122,18 @@ impl Declarations {
         }
         for (name, table) in file.families {
             let fault = |why| VocabularyError(format!("families.{name}: {why}"));
+            if let Some(key) = table.key_for_predicates() {
+                return Err(fault(format!("`{key}` belongs to one predicate, under [predicates.\"{name}:TOPIC\"]")));
+            }
             let family = Predicate::new(&name, "any").map_err(|error| fault(error.to_string()))?;
             self.families.entry(family.family().into()).or_default().add(table, &self.words).map_err(fault)?;
         }
         for (name, table) in in_file_order(file.predicates) {
             let fault = |why| VocabularyError(format!("predicates.\"{name}\": {why}"));
             let predicate = name.parse::<Predicate>().map_err(|error| fault(error.to_string()))?;
+            if table.open.is_some() {
+                return Err(fault(format!("`open` belongs to its family, under [families.{}]", predicate.family())));
+            }
             let family_value = self.families.get(predicate.family()).and_then(|family| family.value);
             let index = self.predicates.iter().position(|(known, _)| *known == predicate).unwrap_or_else(|| {
                 self.predicates.push((predicate, Declared::default()));
@@ -140,6 +146,25 @@ impl Declarations {
             }
         }
         Ok(())
+    }
+}
+
+impl Table {
+    /// The first key that is set and that a family does not pass on.
+    fn key_for_predicates(&self) -> Option<&'static str> {
+        let counts = [
+            ("label", self.label.iter().len()),
+            ("aliases", self.aliases.len()),
+            ("passing", self.passing.len()),
+            ("cues", self.cues.len()),
+            ("negative_cues", self.negative_cues.len()),
+            ("customer_cues", self.customer_cues.len()),
+            ("topics", self.topics.len()),
+            ("hints", self.hints.len()),
+            ("labels", self.labels.len()),
+            ("categories", self.categories.len()),
+        ];
+        counts.into_iter().find(|(_, count)| *count > 0).map(|(key, _)| key)
     }
 }
 

@@ -66,7 +66,7 @@ impl Vocabulary {
     pub(crate) fn mentions(&self, sentence: &Sentence) -> Vec<Mention<'_>> {
         let mut found = Vec::new();
         for (start, token) in sentence.tokens.iter().enumerate() {
-            let keys = [Some(token.key), (token.slots != [0; 3]).then_some(Pattern::SLOT_KEY)];
+            let keys = [Some(token.key), token.opens_slot().then_some(Pattern::SLOT_KEY)];
             for (entry, role, cue) in keys.into_iter().flatten().filter_map(|key| self.0.index.0.get(&key)).flatten() {
                 if let Some(end) = cue.pattern.match_at(&sentence.tokens, start) {
                     let entry = &self.0.entries[*entry];
