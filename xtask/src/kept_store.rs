@@ -16,8 +16,16 @@ use crate::{
 
 const TEXT: &str = "Zoë says שלום 👋 \0 in 東京";
 
-/// What a reply says of the day on which it is made, or in words that a later version may choose anew.
+/// What a reply says of the day on which it is made, or of how to go on. It is not kept.
 const PASSING: [&str; 6] = ["age", "stale", "lacks", "hint", "next_cursor", "read_more"];
+
+/// Text that is not stored but composed at each reading, by tool and path. A later version must still give it, in any
+/// words. The same sentence inside something stored, such as a decision's brief, must stay as it was.
+const COMPOSED: [(&str, &[&str]); 3] = [
+    ("get_contradictions", &["contradictions", "reason"]),
+    ("query_sources", &["sources", "passage", "text"]),
+    ("search_messages", &["messages", "excerpt"]),
+];
 
 /// Tools that tell of the settings and the working folder, and not of the store.
 const OF_NO_STORE: [&str; 2] = ["list_seats", "pipeline_list"];
@@ -44,7 +52,7 @@ pub struct Reading {
     pub tool: String,
     /// Its arguments.
     pub arguments: Value,
-    /// What it must go on returning. It may return more.
+    /// What it returned.
     pub reply: Value,
 }
 
@@ -53,6 +61,18 @@ pub(crate) async fn write_all() -> Result<()> {
         output::line(KeptStore::write(&server.debug()?).await?.sqlite().display());
     }
     Ok(())
+}
+
+impl Reading {
+    /// Whether `reply` says all that the kept one did. It may say more, and may word its composed text otherwise.
+    pub fn is_upheld_by(&self, reply: &Value) -> bool {
+        let [reply, kept] = [reply, &self.reply].map(|reply| {
+            let mut reply = reply.clone();
+            COMPOSED.iter().filter(|(tool, _)| *tool == self.tool).for_each(|(_, path)| blur(&mut reply, path));
+            reply
+        });
+        template::matches(&reply, &kept)
+    }
 }
 
 impl KeptStore {
@@ -101,5 +121,15 @@ impl KeptStore {
 
     fn file(&self, extension: &str) -> PathBuf {
         self.folder.join(self.server).with_extension(extension)
+    }
+}
+
+/// Makes any text at `path` the same text, in every element of the lists on the way.
+fn blur(value: &mut Value, path: &[&str]) {
+    match (value, path) {
+        (Value::Array(elements), _) => elements.iter_mut().for_each(|element| blur(element, path)),
+        (Value::Object(entries), [key, rest @ ..]) if entries.contains_key(*key) => blur(&mut entries[*key], rest),
+        (Value::String(text), []) if !text.is_empty() => *text = "…".into(),
+        _ => {}
     }
 }

@@ -1,11 +1,12 @@
 //! The stores that each version wrote can still be opened, imported, read and added to.
 
 use mcp_core::{on_both_back_ends, testing::TestStore};
+use serde_json::{Value, json};
 use xtask::{
-    kept_store::KeptStore,
+    kept_store::{KeptStore, Reading},
     peer::{Calls, Http},
     servers::Built,
-    template::{Gaps, matches},
+    template::Gaps,
 };
 
 on_both_back_ends!(an_export_of_every_version_is_imported_whole);
@@ -34,13 +35,24 @@ async fn a_sqlite_file_of_every_version_opens_whole() {
     }
 }
 
+#[test]
+fn a_composed_sentence_may_be_reworded_but_not_lost_and_a_stored_one_may_not_change() {
+    let reply = |composed: Value, stored| json!({ "contradictions": [{ "reason": composed, "resolution": { "reason": stored } }] });
+    let kept =
+        Reading { tool: "get_contradictions".into(), arguments: json!({}), reply: reply("9 or 18.".into(), "Ann's.") };
+    assert!(kept.is_upheld_by(&reply("18 or 9.".into(), "Ann's.")));
+    for (composed, stored) in [(json!(""), "Ann's."), (Value::Null, "Ann's."), (json!("9 or 18."), "Bo's.")] {
+        assert!(!kept.is_upheld_by(&reply(composed, stored)));
+    }
+}
+
 async fn read_back(server: &Built, store: &TestStore, kept: &KeptStore) {
     let (contents, served) = (kept.contents().unwrap(), server.over_http(store, &[]));
     let mut caller = Http::new(&served, Some(&contents.token));
     assert!(!contents.readings.is_empty());
     for reading in contents.readings {
         let reply = caller.succeed(&reading.tool, &reading.arguments).await.unwrap();
-        assert!(matches(&reply, &reading.reply), "{} gave\n{reply}\nand once gave\n{}", reading.tool, reading.reply);
+        assert!(reading.is_upheld_by(&reply), "{} gave\n{reply}\nand once gave\n{}", reading.tool, reading.reply);
     }
     let write = &server.writes[0];
     caller.succeed(write.call.0, &write.arguments(&Gaps::keyed("later")).unwrap()).await.unwrap();
