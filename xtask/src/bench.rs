@@ -3,6 +3,7 @@
 mod brain;
 mod memory;
 mod pipelines;
+mod times;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};

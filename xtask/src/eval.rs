@@ -9,6 +9,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
+/// Each value of `--embeddings`, and the mode that it must give.
+const MODES: [(&str, &str); 2] = [("on", "hybrid"), ("off", "keyword")];
+
 #[derive(Args)]
 pub(crate) struct Eval {
     /// The sets to score [default: all]

@@ -5,15 +5,9 @@ mod suites;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use mcp_core::{
-    cli::output,
-    testing::{HttpServer, TestStore},
-};
+use mcp_core::{cli::output, testing::TestStore};
 
-use crate::{
-    tour,
-    workspace::{SERVERS, debug_binary},
-};
+use crate::{servers, tour, workspace::SERVERS};
 use bridge::{OfficialClient, Target};
 
 #[derive(Args)]
@@ -47,19 +41,20 @@ impl Interop {
 
 async fn clients() -> Result<()> {
     let clients = OfficialClient::install_all()?;
-    for server in SERVERS {
-        let binary = debug_binary(server)?;
+    for server in servers::ALL {
+        let server = server.debug()?;
         for (client, transport) in clients.iter().flat_map(|client| [(client, "stdio"), (client, "HTTP")]) {
             let store = TestStore::sqlite();
-            let mut command = tour::prepare(server, &binary, &store)?;
-            let http = (transport == "HTTP").then(|| HttpServer::start(&mut command, tour::http_flags(server)));
+            server.furnish(&store)?;
+            let http = (transport == "HTTP").then(|| server.over_http(&store, &[]));
             let target = match &http {
-                Some(http) => Target::address(http.mcp_url(), store.token(&binary, "human", "owner")),
-                None => Target::program(command.arg("serve")),
+                Some(http) => Target::address(http.mcp_url(), store.token(server.binary(), "human", "owner")),
+                None => Target::program(server.command(&store).arg("serve")),
             };
-            let label = format!("{server}, {}, {transport}", client.name);
-            let bridge = client.connect(&target).await.context(label.clone())?;
-            let tools = tour::take(server, bridge).await.context(label.clone())?;
+            let label = format!("{}, {}, {transport}", server.name, client.name);
+            let mut bridge = client.connect(&target).await.context(label.clone())?;
+            let tools = tour::take(server.name, &mut bridge).await.context(label.clone())?;
+            bridge.close().await.context(label.clone())?;
             output::line(format_args!("ok  {label}: {tools} tools, revision {}", client.revision));
         }
     }

@@ -3,7 +3,9 @@
 mod bench;
 mod brain;
 mod codegen;
+mod data;
 mod eval;
+mod footprint;
 mod interop;
 pub mod kept_store;
 mod memory;
@@ -11,6 +13,7 @@ mod package;
 pub mod peer;
 mod screenshots;
 pub mod servers;
+mod session;
 mod stress;
 pub mod template;
 pub mod tour;

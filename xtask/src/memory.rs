@@ -1,7 +1,6 @@
 //! dag-memory and its peers, each driven over stdio as a client would, for evaluations and benchmarks.
 
 mod peers;
-mod session;
 pub(crate) mod sets;
 
 use std::path::Path;
@@ -12,7 +11,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 pub(crate) use self::peers::{MEMORY_SERVICE, SERVER_MEMORY};
-pub(crate) use self::session::Session;
+use crate::footprint;
+use crate::session::Session;
 
 /// A running memory server.
 pub(crate) struct MemoryServer {
@@ -65,9 +65,7 @@ impl MemoryServer {
 
     /// The most memory that the process has held, in MiB. Only Linux tells.
     pub(crate) fn peak_mib(&self) -> Option<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.session.process_id())).ok()?;
-        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-        Some(kib.trim_end_matches("kB").trim().parse::<f64>().ok()? / 1024.0)
+        Some(footprint::peak_kib(self.session.process_id()).ok()? as f64 / 1024.0)
     }
 
     pub(crate) fn add(&mut self, text: &str) -> Result<(Value, Duration)> {

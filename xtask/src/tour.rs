@@ -4,10 +4,10 @@ mod dag_memory;
 mod decision_brain;
 mod magi_board;
 
-use std::{collections::BTreeSet, path::Path, process::Command};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use mcp_core::{client::Client, testing::TestStore};
+use mcp_core::client::Client;
 use serde_json::{Value, json};
 
 /// A connected MCP client that says yes to every question.
@@ -26,20 +26,7 @@ struct Tour<V> {
     visited: BTreeSet<String>,
 }
 
-/// Puts what the tour needs into the store's folder, and gives the command that the server must be started with.
-pub fn prepare(server: &str, binary: &Path, store: &TestStore) -> Result<Command> {
-    if server == "dag-memory" {
-        dag_memory::write_pipeline(store.folder())?;
-    }
-    Ok(store.command(binary))
-}
-
-/// What `serve --http` needs for the tour.
-pub fn http_flags(server: &str) -> &'static [&'static str] {
-    if server == "dag-memory" { &["--allow-run"] } else { &[] }
-}
-
-/// Takes the tour as the owner of an empty store, and counts the tools.
+/// Takes the tour as the owner of an empty, [furnished](crate::servers::Built::furnish) store, and counts the tools.
 pub async fn take(server: &str, mut visitor: impl Visitor) -> Result<usize> {
     let mut tour = Tour { tools: visitor.tools().await?, visitor, visited: BTreeSet::new() };
     match server {

@@ -1,6 +1,5 @@
 //! How fast decision-brain ingests real text, and how ingesting and asking slow down as its facts grow tenfold.
 
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,9 +8,10 @@ use chrono::{Days, NaiveDate};
 use mcp_core::cli::output;
 use serde_json::{Value, json};
 
-use super::memory::median;
-use crate::memory::Session;
-use crate::workspace::release_binary;
+use super::times::{median, millis};
+use crate::data::{paths_in, text_in};
+use crate::session::Session;
+use crate::workspace::{release_binary, root};
 
 const SIZES: [u64; 2] = [10_000, 100_000];
 const SETS: [(&str, &str); 4] =
@@ -97,7 +97,7 @@ impl Filled {
         Ok(Self { session, items: 0, facts: 0, _folder: folder })
     }
 
-    /// Sends each text as a new source. Eight share a day, and a call has one of a few hundred accounts.
+    /// Sends each text as a new source. Eight share a day, and a mail has one of a few hundred accounts.
     fn ingest(&mut self, texts: &[Text]) -> Result<Duration> {
         let item = |(number, text): (usize, &Text)| {
             let day = NaiveDate::from_ymd_opt(2022, 7, 1).unwrap_or_default() + Days::new(number as u64 / 8);
@@ -133,9 +133,7 @@ impl Filled {
             }
             arguments["cursor"] = page["next_cursor"].clone();
         }
-        let sample: Value = toml::from_str(&fs::read_to_string(
-            crate::workspace::root().join("crates/decision-brain/sample/company.toml"),
-        )?)?;
+        let sample: Value = toml::from_str(&text_in(&root().join("crates/decision-brain/sample/company.toml"))?)?;
         let of_sample = sample["items"].as_array().into_iter().flatten().map(|item| Text {
             source_type: if item["metadata"]["account"].is_null() { "note" } else { "email" },
             body: text_of(&item["body"]),
@@ -147,11 +145,8 @@ impl Filled {
 fn texts_in(data: &Path) -> Result<Vec<Text>> {
     let mut texts = Vec::new();
     for (set, source_type) in SETS {
-        let mut paths =
-            fs::read_dir(data.join(set)).context(set)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        paths.sort();
-        for path in paths {
-            texts.push(Text { source_type, body: fs::read_to_string(path)? });
+        for path in paths_in(&data.join(set))? {
+            texts.push(Text { source_type, body: text_in(&path)? });
         }
     }
     Ok(texts)
@@ -173,7 +168,6 @@ fn in_turns<T: Copy>(
 }
 
 fn row(measure: &str, [small, large]: [Duration; 2]) -> [String; 4] {
-    let millis = |time: Duration| format!("{:.1} ms", time.as_secs_f64() * 1e3);
     [measure.to_owned(), millis(small), millis(large), format!("{:.2}", large.div_duration_f64(small))]
 }
 

@@ -13,6 +13,7 @@ use rand::seq::SliceRandom;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::times::{median, millis};
 use crate::memory::sets::RetrievalSet;
 use crate::memory::{MEMORY_SERVICE, MemoryServer, SERVER_MEMORY, dag_memory};
 use crate::workspace::{cache, release_binary};
@@ -118,7 +119,7 @@ impl Workload {
         report.compare("hybrid search at 10,000", hybrid, "server-memory", peer);
         report.compare("keyword search at 10,000", keyword, "itself at 100,000", keyword_large);
         report.compare("hybrid search at 10,000", hybrid, "itself at 100,000", hybrid_large);
-        report.alone("first hybrid search at 100,000", milliseconds(first));
+        report.alone("first hybrid search at 100,000", millis(first));
         report.size("memory at 100,000, keyword", servers[3].peak_mib());
         report.size("memory at 100,000, hybrid", servers[4].peak_mib());
         Ok(())
@@ -169,7 +170,7 @@ impl Workload {
 impl Report {
     fn compare(&mut self, measure: &str, ours: Duration, other: &str, theirs: Duration) {
         let ratio = format!("{:.1}", theirs.div_duration_f64(ours));
-        self.0.push([measure.to_owned(), milliseconds(ours), other.to_owned(), milliseconds(theirs), ratio]);
+        self.0.push([measure.to_owned(), millis(ours), other.to_owned(), millis(theirs), ratio]);
     }
 
     fn alone(&mut self, measure: &str, figure: String) {
@@ -199,13 +200,4 @@ fn by_turns<const COUNT: usize>(
 
 fn kept_store(size: usize) -> Result<PathBuf> {
     Ok(cache("memory-stores")?.join(format!("{size}.db")))
-}
-
-pub(super) fn median(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times[times.len() / 2]
-}
-
-fn milliseconds(time: Duration) -> String {
-    format!("{:.2} ms", time.as_secs_f64() * 1e3)
 }

@@ -6,16 +6,23 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use mcp_core::cli::output;
 use mcp_core::testing::{Cluster, TestStore, run as capture};
 
+use super::times::{median, millis};
 use crate::workspace::{cache, release_binary, run as run_step};
 
 const DAGU_VERSION: &str = "1.30.2";
 /// The engines take turns, so that a busy moment on the machine falls on all of them.
 const ROUNDS: usize = 7;
 const PARALLEL: usize = 4;
+const STAGES: usize = 100;
+
+// The targets: our time against make's and dagu's, and against our own when there are ten times the stages.
+const MOST_TIMES_MAKE: f64 = 4.0;
+const MOST_TIMES_DAGU: f64 = 0.5;
+const MOST_GROWTH: f64 = 12.0;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -43,42 +50,29 @@ pub(super) async fn run() -> Result<()> {
     for (name, shape) in [("chain", Shape::Chain), ("fan-out", Shape::FanOut)] {
         let [make, dagu, small, large, postgres_small, postgres_large] = bench.measure(shape)?;
         for (store, small, large) in [("SQLite", small, large), ("PostgreSQL", postgres_small, postgres_large)] {
-            let [of_make, of_dagu, growth] =
-                [ratio(small, make, 4.0), ratio(small, dagu, 0.5), ratio(large, small, 12.0)];
             rows.push([
                 name.into(),
                 store.into(),
-                millis(small),
-                millis(make),
-                of_make,
-                millis(dagu),
-                of_dagu,
-                millis(large),
-                growth,
+                cell(small),
+                cell(make),
+                ratio(small, make, MOST_TIMES_MAKE),
+                cell(dagu),
+                ratio(small, dagu, MOST_TIMES_DAGU),
+                cell(large),
+                ratio(large, small, MOST_GROWTH),
             ]);
         }
     }
     output::line(format_args!(
-        "Wall time of the whole command for 100 stages that run `true`, {PARALLEL} at a time; medians of {ROUNDS}. \
+        "Wall time of the whole command for {STAGES} stages that run `true`, {PARALLEL} at a time; medians of {ROUNDS}. \
          dagu is {DAGU_VERSION}."
     ));
-    output::table(
-        [
-            "shape",
-            "store",
-            "dag-memory",
-            "make",
-            "ratio (to 4)",
-            "dagu",
-            "ratio (to 0.5)",
-            "1,000 stages",
-            "ratio (to 12)",
-        ],
-        rows,
-    );
-    let commit = commit_time(bench.sqlite.folder())?.as_secs_f64() * 1e3;
+    let [to_make, to_dagu, growth] =
+        [MOST_TIMES_MAKE, MOST_TIMES_DAGU, MOST_GROWTH].map(|target| format!("ratio (to {target})"));
+    output::table(["shape", "store", "dag-memory", "make", &to_make, "dagu", &to_dagu, "1,000 stages", &growth], rows);
+    let commit = millis(commit_time(bench.sqlite.folder())?);
     output::line(format_args!(
-        "The disk's own commit, a write of 4 KiB and fsync, takes {commit:.2} ms. A chain needs one for each stage."
+        "The disk's own commit, a write of 4 KiB and fsync, takes {commit}. A chain needs one for each stage."
     ));
     Ok(())
 }
@@ -91,10 +85,10 @@ impl Bench {
         let mut commands = [
             Some(self.make(shape)?),
             self.dagu.as_ref().map(|dagu| self.dagu(dagu, shape)).transpose()?,
-            ours(Some(&self.sqlite), 100)?,
-            ours(Some(&self.sqlite), 1000)?,
-            ours(self.postgres.as_ref(), 100)?,
-            ours(self.postgres.as_ref(), 1000)?,
+            ours(Some(&self.sqlite), STAGES)?,
+            ours(Some(&self.sqlite), 10 * STAGES)?,
+            ours(self.postgres.as_ref(), STAGES)?,
+            ours(self.postgres.as_ref(), 10 * STAGES)?,
         ];
         let mut times = [const { Vec::new() }; 6];
         for _ in 0..ROUNDS {
@@ -105,7 +99,7 @@ impl Bench {
                 times.push(begun.elapsed());
             }
         }
-        Ok(times.map(median))
+        Ok(times.map(|times| (!times.is_empty()).then(|| median(times))))
     }
 
     /// It is run once here, to make the store and to see that every stage is stored as done.
@@ -125,8 +119,8 @@ impl Bench {
     }
 
     fn make(&self, shape: Shape) -> Result<Command> {
-        let names: String = (0..100).map(|stage| format!(" s{stage}")).collect();
-        let rules: String = (0..100).map(|stage| format!("s{stage}: {}\n\t@true\n", shape.need(stage))).collect();
+        let names: String = (0..STAGES).map(|stage| format!(" s{stage}")).collect();
+        let rules: String = (0..STAGES).map(|stage| format!("s{stage}: {}\n\t@true\n", shape.need(stage))).collect();
         fs::write(self.sqlite.folder().join("Makefile"), format!("all:{names}\n.PHONY: all{names}\n{rules}"))?;
         let mut command = self.sqlite.command_without_db("make");
         command.arg(format!("-j{PARALLEL}"));
@@ -134,7 +128,7 @@ impl Bench {
     }
 
     fn dagu(&self, program: &Path, shape: Shape) -> Result<Command> {
-        let steps = (0..100)
+        let steps = (0..STAGES)
             .map(|stage| format!("  - {{ name: s{stage}, command: 'true', depends: [{}] }}\n", shape.need(stage)));
         let definition = format!("type: graph\nmaxActiveSteps: {PARALLEL}\nsteps:\n{}", steps.collect::<String>());
         fs::write(self.sqlite.folder().join("dagu.yaml"), definition)?;
@@ -177,16 +171,11 @@ fn commit_time(folder: &Path) -> Result<Duration> {
         let begun = Instant::now();
         file.rewind().and_then(|()| file.write_all(&[1; 4096])).and_then(|()| file.sync_all()).map(|()| begun.elapsed())
     };
-    median((0..200).map(commit).collect::<std::io::Result<_>>()?).context("nothing was timed")
+    Ok(median((0..200).map(commit).collect::<std::io::Result<_>>()?))
 }
 
-fn median(mut times: Vec<Duration>) -> Option<Duration> {
-    times.sort_unstable();
-    times.get(times.len() / 2).copied()
-}
-
-fn millis(time: Option<Duration>) -> String {
-    time.map_or("not run".to_owned(), |time| format!("{} ms", time.as_millis()))
+fn cell(time: Option<Duration>) -> String {
+    time.map_or("not run".to_owned(), millis)
 }
 
 fn ratio(ours: Option<Duration>, other: Option<Duration>, target: f64) -> String {

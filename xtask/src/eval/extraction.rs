@@ -5,15 +5,15 @@ pub(super) mod founder_updates;
 pub(super) mod precision;
 pub(super) mod remarks;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use decision_brain::{Ask, Brain, Config, Fact, IngestItems, Item, QueryFacts, SourceType};
 use mcp_core::Caller;
 use mcp_core::search::Embeddings;
-use serde::de::DeserializeOwned;
 use tempfile::TempDir;
+
+use crate::data::text_in;
 
 /// A brain of its own that has read some files. Search is by keyword, which plays no part in which facts are found.
 struct Reader {
@@ -24,7 +24,7 @@ struct Reader {
 impl Reader {
     async fn of(files: &[PathBuf], source_type: SourceType, venture: Option<&str>) -> Result<Self> {
         let item = |file: &PathBuf| {
-            let body = fs::read_to_string(file).with_context(|| file.display().to_string())?;
+            let body = text_in(file)?;
             Ok(Item::new(source_type, file.file_name().unwrap_or_default().to_string_lossy(), body))
         };
         Self::of_items(files.iter().map(item).collect::<Result<_>>()?, venture).await
@@ -64,18 +64,6 @@ impl Reader {
         let brief = self.brain.ask(&Caller::owner(), ask).await?.brief;
         Ok(brief.citations.into_iter().next().and_then(|citation| citation.fact))
     }
-}
-
-fn lines_of<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
-    let text = fs::read_to_string(file).with_context(|| file.display().to_string())?;
-    text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
-}
-
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).with_context(|| folder.display().to_string())?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.sort();
-    Ok(files)
 }
 
 fn score(name: &str, right: usize, all: usize) -> [String; 3] {

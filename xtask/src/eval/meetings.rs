@@ -1,20 +1,19 @@
 //! How often `ask` cites the part of a meeting that a question is about.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use mcp_core::cli::output;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::memory::Session;
+use super::MODES;
+use crate::data::{rows_in, text_in};
+use crate::session::Session;
 use crate::workspace::release_binary;
 
 const CITATIONS_COUNTED: usize = 3;
-/// Each value of `--embeddings`, and the mode that it must give.
-const MODES: [(&str, &str); 2] = [("on", "hybrid"), ("off", "keyword")];
 
 #[derive(Deserialize)]
 struct Question {
@@ -33,8 +32,7 @@ struct Score {
 pub(super) fn run(data: &Path) -> Result<()> {
     let binary = release_binary("decision-brain")?;
     let mut meetings: BTreeMap<String, Vec<Question>> = BTreeMap::new();
-    for line in fs::read_to_string(data.join("meetings.jsonl")).context("meetings.jsonl")?.lines() {
-        let question: Question = serde_json::from_str(line)?;
+    for question in rows_in::<Question>(&data.join("meetings.jsonl"))? {
         meetings.entry(question.file.clone()).or_default().push(question);
     }
     let mut rows = Vec::new();
@@ -43,7 +41,8 @@ pub(super) fn run(data: &Path) -> Result<()> {
         for (file, questions) in &meetings {
             let folder = tempfile::tempdir()?;
             let mut brain = Session::start(&mut crate::brain::server(&binary, folder.path(), embeddings)?)?;
-            let item = json!({"source_type": "call", "source_ref": file, "body": fs::read_to_string(data.join("meetings").join(file))?});
+            let body = text_in(&data.join("meetings").join(file))?;
+            let item = json!({"source_type": "call", "source_ref": file, "body": body});
             ensure!(
                 brain.call("ingest_items", json!({"items": [item]}))?.0["ingested"] == 1,
                 "{file} was not ingested"

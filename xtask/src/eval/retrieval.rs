@@ -8,13 +8,12 @@ use anyhow::{Context, Result, ensure};
 use mcp_core::cli::output;
 use mcp_core::testing::TestStore;
 
+use super::MODES;
 use crate::memory::sets::{Question, RetrievalSet};
 use crate::memory::{MEMORY_SERVICE, MemoryServer, dag_memory};
 use crate::workspace::release_binary;
 
 const TOP: usize = 10;
-/// Each value of `--embeddings`, and the mode that it must give.
-const MODES: [(&str, &str); 2] = [("on", "hybrid"), ("off", "keyword")];
 
 /// For each query, the ids of the memories found.
 type Rankings = Vec<Vec<i64>>;

@@ -14,7 +14,7 @@ use mcp_core::testing::PATIENCE;
 use serde_json::{Map, Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
-    process::{ChildStdin, ChildStdout},
+    process::{Child, ChildStdin, ChildStdout},
 };
 
 use crate::{
@@ -35,8 +35,9 @@ pub(super) struct OfficialClient {
 
 pub(super) struct Target(Value);
 
-/// A running script. It hangs up and exits once this is dropped.
+/// A running script. It hangs up and exits at the end of its input.
 pub(super) struct Bridge {
+    script: Child,
     calls: ChildStdin,
     results: Lines<BufReader<ChildStdout>>,
     tools: Vec<Value>,
@@ -59,9 +60,9 @@ impl OfficialClient {
     pub(super) async fn connect(&self, Target(target): &Target) -> Result<Bridge> {
         let mut command = tokio::process::Command::new(&self.interpreter);
         command.arg(root().join("xtask").join(self.script)).arg(target.to_string());
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (calls, results) = child.stdin.zip(child.stdout).context("the script has no pipes")?;
-        let mut bridge = Bridge { calls, results: BufReader::new(results).lines(), tools: Vec::new() };
+        let mut script = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (calls, results) = script.stdin.take().zip(script.stdout.take()).context("the script has no pipes")?;
+        let mut bridge = Bridge { script, calls, results: BufReader::new(results).lines(), tools: Vec::new() };
         let mut greeting = bridge.next_line().await?;
         ensure!(greeting["revision"] == self.revision, "it agreed on revision {}", greeting["revision"]);
         bridge.tools = serde_json::from_value(greeting["tools"].take())?;
@@ -87,13 +88,21 @@ impl Target {
 }
 
 impl Bridge {
+    /// Lets the client end its session, for which the server must still be there.
+    pub(super) async fn close(mut self) -> Result<()> {
+        drop(self.calls);
+        let status = tokio::time::timeout(PATIENCE, self.script.wait()).await.context("the client does not end")??;
+        ensure!(status.success(), "the client ended with {status}");
+        Ok(())
+    }
+
     async fn next_line(&mut self) -> Result<Value> {
         let line = tokio::time::timeout(PATIENCE, self.results.next_line()).await.context("the client hangs")??;
         Ok(serde_json::from_str(&line.context("the client gave up; its reason is above")?)?)
     }
 }
 
-impl Visitor for Bridge {
+impl Visitor for &mut Bridge {
     async fn tools(&mut self) -> Result<Vec<Value>> {
         Ok(self.tools.clone())
     }

@@ -1,11 +1,11 @@
 //! The public retrieval sets: texts to store, and queries with the texts that they should find.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+
+use crate::data::{paths_in, rows_in};
 
 pub(crate) struct RetrievalSet {
     pub(crate) name: String,
@@ -30,28 +30,18 @@ pub(crate) struct Question {
 impl RetrievalSet {
     /// Every set in `data/retrieval`, by name.
     pub(crate) fn all_in(data: &Path) -> Result<Vec<Self>> {
-        let folder = data.join("retrieval");
-        let mut sets = Vec::new();
-        for entry in folder.read_dir().with_context(|| format!("{} cannot be read", folder.display()))? {
-            let path = entry?.path();
-            if path.is_dir() {
-                let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-                let (corpus, queries) = (rows(&path.join("corpus.jsonl"))?, rows(&path.join("queries.jsonl"))?);
-                sets.push(Self { name, corpus, queries });
-            }
-        }
-        sets.sort_by(|left, right| left.name.cmp(&right.name));
-        Ok(sets)
+        let read = |folder: &PathBuf| {
+            Ok(Self {
+                name: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                corpus: rows_in(&folder.join("corpus.jsonl"))?,
+                queries: rows_in(&folder.join("queries.jsonl"))?,
+            })
+        };
+        paths_in(&data.join("retrieval"))?.iter().filter(|path| path.is_dir()).map(read).collect()
     }
 
     /// `locomo` for `locomo-3`.
     pub(crate) fn family(&self) -> &str {
         self.name.split('-').next().unwrap_or_default()
     }
-}
-
-fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let read =
-        || anyhow::Ok(serde_json::Deserializer::from_slice(&fs::read(path)?).into_iter().collect::<Result<_, _>>()?);
-    read().with_context(|| format!("{} cannot be read", path.display()))
 }

@@ -106,6 +106,7 @@ impl Generator {
         object.into()
     }
 
+    /// [`Self::learn`] makes a singular by dropping the `s`, hence `entitie_id` and `memorie_id`.
     fn recall(&mut self, field: &str) -> Option<Value> {
         let source = match field {
             "keep_id" | "merge_id" => "entitie_id",

@@ -18,6 +18,7 @@ use super::{
 
 const WRITERS: usize = 8;
 
+/// What the writers and their killer share.
 #[derive(Default)]
 struct Field {
     kill: [Notify; WRITERS],

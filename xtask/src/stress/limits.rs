@@ -13,8 +13,11 @@ use mcp_core::{
 };
 use serde_json::{Value, json};
 
-use super::{Trial, files, memory::kibibytes};
-use crate::peer::{Calls, Http, Stdio, excerpt};
+use super::{Trial, files};
+use crate::{
+    footprint::peak_kib,
+    peer::{Calls, Http, Stdio, excerpt},
+};
 
 const CAP_BYTES: usize = 512 << 20;
 const RATE_LIMIT: usize = 20;
@@ -54,7 +57,7 @@ pub(super) async fn run(trial: &Trial) -> Result<String> {
     refusals.of_rate(trial, &mut http).await?;
     refusals.of_files(trial, &store).await?;
 
-    let peak = kibibytes(stdio.pid(), "VmHWM")?.max(kibibytes(server.pid(), "VmHWM")?) >> 10;
+    let peak = peak_kib(stdio.pid())?.max(peak_kib(server.pid())?) >> 10;
     let Refusals { count, slowest: (time, what), .. } = refusals;
     Ok(format!("{count} refusals; the slowest, {what}, took {} ms; the servers peaked at {peak} MiB", time.as_millis()))
 }

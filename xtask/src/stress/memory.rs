@@ -1,12 +1,11 @@
 //! A server's memory does not grow with the number of calls: over stdio on SQLite, and over HTTP on PostgreSQL.
 
-use std::fs;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{BackEnd, Trial, ledger::Entry};
 use crate::{
+    footprint,
     peer::{Calls, Http},
     template::Gaps,
 };
@@ -24,13 +23,6 @@ pub(super) async fn run(trial: &Trial) -> Result<String> {
     let server = trial.server.over_http(&store, &["--rate-limit", "0", "--log", "warn"]);
     let token = store.token(trial.server.binary(), "human", "owner");
     watch(trial, &story, server.pid(), &mut Http::new(&server, Some(&token))).await
-}
-
-/// A line of the process's status in `/proc`.
-pub(super) fn kibibytes(pid: u32, field: &str) -> Result<u64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let line = status.lines().find(|line| line.starts_with(field)).context("the process has ended")?;
-    Ok(line.split_whitespace().nth(1).unwrap_or_default().parse()?)
 }
 
 /// Mostly reads of every kind, with an error in ten calls, and a new write in a hundred.
@@ -51,10 +43,10 @@ async fn watch(trial: &Trial, story: &Gaps, pid: u32, server: &mut impl Calls) -
             _ => drop(server.succeed(tool, arguments).await?),
         }
         if number == calls / 5 {
-            warm = kibibytes(pid, "RssAnon")?;
+            warm = footprint::own_kib(pid)?;
         }
     }
-    let last = kibibytes(pid, "RssAnon")?;
+    let last = footprint::own_kib(pid)?;
     let [from, to] = [warm, last].map(|size| size as f64 / 1024.0);
     let found = format!("{from:.1} MiB after {} calls, {to:.1} MiB after {calls}", calls / 5);
     ensure!(last <= warm + MAX_GROWTH_KIB, "memory grows: {found}");

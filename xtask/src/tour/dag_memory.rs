@@ -1,27 +1,9 @@
 //! A memory is replaced by a newer one, and a run is cancelled, resumed and approved.
 
-use std::{fs, io, path::Path};
-
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Tour, Visitor};
-
-const PIPELINE: &str = r#"
-name: release
-stages:
-  build:
-    run: echo built
-  ship:
-    needs: [build]
-    approval: "Ship it?"
-"#;
-
-pub(super) fn write_pipeline(folder: &Path) -> io::Result<()> {
-    let pipelines = folder.join(".dag-memory/pipelines");
-    fs::create_dir_all(&pipelines)?;
-    fs::write(pipelines.join("release.yaml"), PIPELINE)
-}
 
 pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     let old = json!({ "content": "The test database listens on port 5432.", "stage": "test" });

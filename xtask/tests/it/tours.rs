@@ -3,12 +3,12 @@
 use mcp_core::{
     client::{Connector, ElicitationAnswer, Era},
     on_both_back_ends,
-    testing::{HttpServer, TestStore, program, run, run_with_input},
+    testing::{TestStore, program, run, run_with_input},
 };
 use serde_json::json;
-use xtask::{tour, workspace::SERVERS};
+use xtask::{servers::Built, tour};
 
-use crate::binary;
+use crate::{binary, servers};
 
 on_both_back_ends!(every_tool_works_and_its_data_survives_a_move);
 
@@ -19,8 +19,8 @@ async fn take_tour(server: &str, connector: Connector) {
     client.close().await;
 }
 
-fn export(server: &'static str, store: &TestStore) -> String {
-    run(store.command(binary(server)).arg("export")).success().stdout
+fn export(server: &Built, store: &TestStore) -> String {
+    server.run(store, &["export"]).success().stdout
 }
 
 /// All three servers use one store, as they may.
@@ -28,19 +28,19 @@ async fn every_tool_works_and_its_data_survives_a_move(store: TestStore) {
     let is_postgres = store.location().is_postgres();
     let other = if is_postgres { None } else { TestStore::postgres().await }.unwrap_or_else(TestStore::sqlite);
     let back = store.another().await;
-    for server in SERVERS {
-        let token = store.token(binary(server), "human", "owner");
-        let mut command = tour::prepare(server, &binary(server), &store).unwrap();
-        let http = HttpServer::start(&mut command, tour::http_flags(server));
-        take_tour(server, Connector::url(http.mcp_url()).bearer_token(&token).era(Era::Stateless)).await;
+    for server in servers() {
+        let token = store.token(server.binary(), "human", "owner");
+        server.furnish(&store).unwrap();
+        let http = server.over_http(&store, &[]);
+        take_tour(server.name, Connector::url(http.mcp_url()).bearer_token(&token).era(Era::Stateless)).await;
         drop(http);
 
-        let original = export(server, &store);
+        let original = export(&server, &store);
         for (from, to) in [(&store, &other), (&other, &back)] {
-            run_with_input(to.command(binary(server)).args(["import", "-"]), export(server, from)).success();
-            assert_eq!(export(server, to), original, "{server}");
+            run_with_input(server.command(to).args(["import", "-"]), export(&server, from)).success();
+            assert_eq!(export(&server, to), original, "{}", server.name);
         }
-        let http = HttpServer::start(&mut other.command(binary(server)), &[]);
+        let http = server.over_http(&other, &[]);
         Connector::url(http.mcp_url()).bearer_token(&token).connect().await.expect("the token still works");
     }
     run(other.command(binary("magi-board")).arg("verify")).success();
@@ -52,9 +52,9 @@ async fn every_tool_works_and_its_data_survives_a_move(store: TestStore) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_tool_works_in_a_stdio_session() {
-    for server in SERVERS {
+    for server in servers() {
         let store = TestStore::sqlite();
-        let command = tour::prepare(server, &binary(server), &store).unwrap();
-        take_tour(server, Connector::command(program(&command)).era(Era::Handshake)).await;
+        server.furnish(&store).unwrap();
+        take_tour(server.name, Connector::command(program(&server.command(&store))).era(Era::Handshake)).await;
     }
 }

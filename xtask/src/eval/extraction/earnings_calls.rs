@@ -7,7 +7,8 @@ use decision_brain::{Fact, Modality, SourceType};
 use mcp_core::cli::output;
 use serde::Deserialize;
 
-use super::{Reader, lines_of, score};
+use super::{Reader, score};
+use crate::data::rows_in;
 
 const QUESTION: &str = "What was revenue this quarter?";
 const TOLERANCE: f64 = 0.01;
@@ -27,7 +28,7 @@ struct Figure {
 
 pub(in crate::eval) async fn run(data: &Path) -> Result<()> {
     let (mut found, mut answered) = (Vec::new(), Vec::new());
-    for call in lines_of::<Call>(&data.join("earnings-calls.jsonl"))? {
+    for call in rows_in::<Call>(&data.join("earnings-calls.jsonl"))? {
         let reader = Reader::of(&[data.join("earnings-calls").join(&call.file)], SourceType::Call, None).await?;
         let facts = reader.facts().await?;
         found.extend(call.revenue.iter().map(|figure| facts.iter().any(|fact| figure.is_stated_by(fact))));

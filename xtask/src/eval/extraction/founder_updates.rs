@@ -8,7 +8,8 @@ use mcp_core::Caller;
 use mcp_core::cli::output;
 use serde::Deserialize;
 
-use super::{Reader, files_in, lines_of, score};
+use super::{Reader, score};
+use crate::data::{paths_in, rows_in};
 
 const VENTURE: &str = "TinyPilot";
 
@@ -19,8 +20,8 @@ struct Question {
 }
 
 pub(in crate::eval) async fn run(data: &Path) -> Result<()> {
-    let reader = Reader::of(&files_in(&data.join("founder-updates"))?, SourceType::Doc, Some(VENTURE)).await?;
-    let questions: Vec<Question> = lines_of(&data.join("founder-updates.jsonl"))?;
+    let reader = Reader::of(&paths_in(&data.join("founder-updates"))?, SourceType::Doc, Some(VENTURE)).await?;
+    let questions: Vec<Question> = rows_in(&data.join("founder-updates.jsonl"))?;
     let mut right = 0;
     for asked in &questions {
         match reader.answer(&asked.question).await?.map(|fact| fact.value) {

@@ -11,7 +11,8 @@ use decision_brain::{Fact, SourceType};
 use mcp_core::cli::output;
 use mcp_core::digest::sha256_hex;
 
-use super::{Reader, files_in, score};
+use super::{Reader, score};
+use crate::data::paths_in;
 
 const SEED: &str = "4";
 const DRAWN: usize = 100;
@@ -20,7 +21,7 @@ const VERDICTS: &str = include_str!("precision.tsv");
 pub(in crate::eval) async fn run(data: &Path) -> Result<()> {
     let mut facts = Vec::new();
     for (folder, source_type) in [("documents", SourceType::Doc), ("earnings-calls", SourceType::Call)] {
-        for file in files_in(&data.join(folder))? {
+        for file in paths_in(&data.join(folder))? {
             facts.extend(Reader::of(&[file], source_type, None).await?.facts().await?);
         }
     }

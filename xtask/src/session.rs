@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 pub(crate) struct Session {
-    pub(super) start_time: Duration,
+    pub(crate) start_time: Duration,
     child: Child,
     replies: BufReader<ChildStdout>,
     last_id: u64,
@@ -30,7 +30,7 @@ impl Session {
         Ok(session)
     }
 
-    pub(super) fn process_id(&self) -> u32 {
+    pub(crate) fn process_id(&self) -> u32 {
         self.child.id()
     }
 
