@@ -1,7 +1,7 @@
 //! The memory bank as a library: `cargo run -p dag-memory --example embed_memory --no-default-features`.
 
 use dag_memory::memory::{AddMemory, Category, MemoryBank, SearchMemories};
-use dag_memory::{Caller, Config, Embeddings, Project};
+use dag_memory::{Caller, Config, Embeddings, Project, roles};
 
 #[tokio::main]
 #[expect(clippy::print_stdout, reason = "an example prints")]
@@ -11,7 +11,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     config.project = Project::named("shop")?;
     config.search.embeddings = Embeddings::Off;
     let bank = MemoryBank::open(&config).await?;
-    let agent = Caller::named("builder", "agent");
+    let agent = Caller::named("builder", roles::AGENT);
 
     bank.add(&agent, AddMemory::new("The test database listens on port 5432.")).await?;
     let mut correction = AddMemory::new("The test database listens on port 5433.");

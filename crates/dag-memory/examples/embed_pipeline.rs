@@ -1,10 +1,9 @@
 //! The engine as a library, with an executor of its own:
 //! `cargo run -p dag-memory --example embed_pipeline --no-default-features`.
 
-use std::pin::Pin;
 use std::sync::Arc;
 
-use dag_memory::execute::{Answer, Ending, Executor, Job, Outcome, Step, StepContext};
+use dag_memory::execute::{Answer, Ending, Execution, Executor, Job, Outcome, Step, StepContext};
 use dag_memory::run::{PipelineFile, RunEvent};
 use dag_memory::{Caller, Config, DagMemory, Embeddings};
 
@@ -16,13 +15,9 @@ const PIPELINE: &str = "stages:
 struct InProcess;
 
 impl Executor for InProcess {
-    fn execute<'a>(
-        &'a self,
-        step: &'a Step,
-        _: &'a mut StepContext,
-    ) -> Pin<Box<dyn Future<Output = Outcome> + Send + 'a>> {
+    fn execute<'a>(&'a self, step: &'a Step, _: &'a mut StepContext) -> Execution<'a> {
         let ending = match &step.job {
-            Job::Command { script, stdin } if script == "shout" => Ending::Done(Answer::Text(stdin.to_uppercase())),
+            Job::Command { script, stdin, .. } if script == "shout" => Ending::Done(Answer::Text(stdin.to_uppercase())),
             _ => Ending::failed("This executor can only shout."),
         };
         Box::pin(async { Outcome::new(ending) })
@@ -36,7 +31,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::write(folder.path().join("shout.yaml"), PIPELINE)?;
     let mut config = Config::new(folder.path().join("runs.db"));
     config.search.embeddings = Embeddings::Off;
-    let runner = DagMemory::open(&config).await?.runner().clone().with_executor(Arc::new(InProcess));
+    let runner = DagMemory::open(&config).await?.runner().with_executor(Arc::new(InProcess));
     let runner = runner.in_foreground(|event| {
         if let RunEvent::Stage { name, status, .. } = event {
             println!("{name}: {}", status.as_str());
@@ -45,6 +40,6 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let file = PipelineFile::read(folder.path().join("shout.yaml"))?;
     let receipt = runner.start_file(&Caller::owner(), &file, &Default::default()).await?;
-    println!("{}", runner.run(&Caller::owner(), &receipt.run_id).await?.stages[1].output);
+    println!("{}", runner.report(&Caller::owner(), &receipt.run_id).await?.stages[1].output);
     Ok(())
 }

@@ -20,7 +20,8 @@ use mcp_core::{Error, Result};
 
 use self::settings::ServeFlags;
 use crate::DagMemory;
-use crate::run::{TAKE_OVER, Verdict, codes};
+use crate::codes;
+use crate::run::{TAKE_OVER, Verdict};
 
 /// The `dag-memory` binary.
 #[derive(Debug)]
@@ -69,7 +70,7 @@ pub enum Command {
     /// Print what a run's stages printed
     Logs(runs::Logs),
     /// Remove merged worktrees and old runs; never unmerged work
-    Prune(runs::Clear),
+    Prune(runs::Prune),
     /// Store a memory, or all those in a notes file
     Remember(remember::Remember),
     /// Find memories, or list the newest
@@ -118,7 +119,7 @@ impl App for DagApp {
             Command::Runs(list) => list.run(context).await,
             Command::Show { run } => runs::show(&run, context).await,
             Command::Logs(logs) => logs.run(context).await,
-            Command::Prune(clear) => clear.run(context).await,
+            Command::Prune(prune) => prune.run(context).await,
             Command::Remember(remember) => remember.run(context).await,
             Command::Search(search) => search.run(context).await,
             Command::TakeOver { run, owner } => carry::take_over(&run, &owner, context).await,

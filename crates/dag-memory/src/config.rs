@@ -1,4 +1,4 @@
-//! What a program chooses when it opens a memory bank.
+//! What a program chooses when it opens the memory bank or the whole server.
 
 use mcp_core::search;
 use mcp_core::store::Location;

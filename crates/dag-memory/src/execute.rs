@@ -7,23 +7,27 @@ mod mcp;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::pin::Pin;
 
-use futures_util::future::BoxFuture;
-use tokio_util::sync::CancellationToken;
+use mcp_core::CancellationToken;
 
 pub use self::local::LocalExecutor;
 pub(crate) use self::log::LogPiece;
 pub use self::log::{Pipe, StepLog};
 pub use crate::schedule::{Answer, Cost, Ending, Job, Outcome, Step};
 
-/// Runs steps somewhere: on this machine, as [`LocalExecutor`] does, or in a container, or in a test's imagination.
+/// Runs steps somewhere: on this machine, as [`LocalExecutor`] does, or in a container, say.
 ///
 /// Order, retries, rounds, budgets, worktrees, memories and storage are all seen to for it. It has to keep to the
-/// step's time limit, and to return promptly once the context's token fires.
+/// step's time limit, and to return promptly once the context's token fires. It can hand any step on to
+/// [`LocalExecutor`].
 pub trait Executor: Send + Sync {
     /// Does one step.
-    fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> BoxFuture<'a, Outcome>;
+    fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> Execution<'a>;
 }
+
+/// A step under way: `Box::pin(async move { … })`.
+pub type Execution<'a> = Pin<Box<dyn Future<Output = Outcome> + Send + 'a>>;
 
 /// What a step gets from its run.
 #[non_exhaustive]
@@ -42,6 +46,10 @@ pub struct StepContext {
     pub cancellation: CancellationToken,
     /// Where to write what the step prints.
     pub log: StepLog,
+    /// The dag-memory binary, which agents start for their memory tools. Without it they get none.
+    pub(crate) own_program: Option<PathBuf>,
+    /// The folder in which runs on this machine take turns at locks of the same name.
+    pub(crate) locks: PathBuf,
 }
 
 /// Leaves out `env`, since a store's address can hold a password.

@@ -5,34 +5,30 @@ mod bank;
 mod finding;
 mod forgetting;
 mod origin;
+mod recalling;
 mod record;
 mod similarity;
 mod store;
 mod tools;
 
-use mcp_core::{Access, Code, Error};
+use mcp_core::Error;
 
 pub use adding::{AddMemory, AddStatus, Added};
 pub use bank::{MemoryBank, MemoryStats};
-pub use finding::{MemoryPage, RecallStage, Recalled, RecentRun, SearchMemories};
+pub use finding::{MemoryPage, SearchMemories};
 pub use forgetting::{ForgetMemory, Forgotten};
 pub use origin::{ContextSource, Origin};
-pub use record::{Category, Memory};
+pub use recalling::{RecallStage, Recalled, RecentRun};
+pub use record::{Category, Memory, RunOutcome};
 pub use similarity::Similar;
 pub(crate) use tools::tools;
 
-/// No memory of the project has that id.
-pub const MEMORY_NOT_FOUND: Code = Code::user_fixable("memory_not_found");
-/// Another memory has already replaced the one that `supersedes` names.
-pub const ALREADY_SUPERSEDED: Code = Code::user_fixable("already_superseded");
+use crate::codes::MEMORY_NOT_FOUND;
 
 const MAX_TAGS: usize = 20;
 pub(crate) const MAX_TAG_CHARS: usize = 100;
 /// The longest name of a pipeline or a stage.
 const MAX_NAME_CHARS: usize = 200;
-
-pub(crate) const READ: Access = Access::new("read memories", &["reader", "agent", "approver"]);
-pub(crate) const WRITE: Access = Access::new("change memories", &["agent"]);
 
 fn not_found(id: i64, field: &str) -> Error {
     let message = format!("No memory of this project has id {id}.");

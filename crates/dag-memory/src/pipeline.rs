@@ -4,6 +4,7 @@ mod check;
 mod comparisons;
 mod fields;
 mod filters;
+mod fingerprint;
 pub(crate) mod graph;
 mod inputs;
 mod keys;
@@ -12,22 +13,21 @@ mod output_schema;
 mod problem;
 mod read;
 mod read_stage;
+mod references;
+mod stage;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 mod yaml;
 
-use std::time::Duration;
+use serde_json::Value;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use sha2::{Digest, Sha256};
-
+pub(crate) use self::fingerprint::Fingerprint;
 pub use self::inputs::{Input, InputType};
 pub(crate) use self::output_schema::OutputSchema;
 pub use self::problem::{Problem, Severity};
-use self::template::{Expression, Template};
+pub(crate) use self::stage::{Action, Items, Stage};
+pub use self::stage::{Adapter, Agent, McpServer, StageKind};
 
 /// The most stages in a pipeline, and the most items in a `for_each`.
 pub(crate) const MAX_FAN: usize = 10_000;
@@ -62,126 +62,6 @@ pub struct Pipeline {
     pub(crate) order: Vec<usize>,
     pub(crate) warnings: Vec<Problem>,
     pub(crate) source: String,
-}
-
-/// What a stage does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum StageKind {
-    /// Asks an agent program.
-    Agent,
-    /// Runs a shell command.
-    Run,
-    /// Waits for a person.
-    Approval,
-    /// Calls one tool of an MCP server.
-    Mcp,
-}
-
-/// An agent program, and how a stage wants it run.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Agent {
-    /// Its name in the pipeline file.
-    pub name: String,
-    /// The program and its first arguments.
-    pub command: Vec<String>,
-    /// The protocol that the program speaks.
-    pub adapter: Adapter,
-    /// The model to ask for.
-    pub model: Option<String>,
-    /// Tools that it may use without asking.
-    pub allowed_tools: Vec<String>,
-    /// The most turns that it may take.
-    pub max_turns: Option<u32>,
-    /// Claude Code's permission mode, or Codex's sandbox.
-    pub permission_mode: Option<String>,
-    /// Whether it is meant to leave files as they are.
-    pub read_only: bool,
-    /// Whether it gets the memory tools, and notes from earlier runs.
-    pub memory: bool,
-}
-
-/// The protocol that an agent program speaks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Adapter {
-    /// Prompt on stdin, answer on stdout.
-    #[default]
-    Text,
-    /// Claude Code's arguments and event stream.
-    Claude,
-    /// Codex's arguments and event stream.
-    Codex,
-}
-
-/// Where an `mcp` stage finds its server.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum McpServer {
-    /// A program that speaks MCP on stdio.
-    Command(Vec<String>),
-    /// A Streamable HTTP endpoint.
-    Url {
-        /// The endpoint.
-        url: String,
-        /// The environment variable that holds a bearer token.
-        token_env: Option<String>,
-    },
-}
-
-#[derive(Debug)]
-pub(crate) struct Stage {
-    pub(crate) name: String,
-    pub(crate) action: Action,
-    pub(crate) needs: Vec<usize>,
-    pub(crate) needed_by: Vec<usize>,
-    pub(crate) condition: Option<Expression>,
-    pub(crate) always: bool,
-    pub(crate) fail_if: Option<Expression>,
-    pub(crate) for_each: Option<Items>,
-    pub(crate) until: Option<String>,
-    pub(crate) max_rounds: u32,
-    pub(crate) retries: u32,
-    pub(crate) retry_delay: Duration,
-    pub(crate) timeout: Duration,
-    pub(crate) lock: Option<String>,
-    /// In a worktree run: it is a single command, and no other command can run beside it.
-    pub(crate) is_lone_command: bool,
-    pub(crate) env: Vec<(String, Template)>,
-    pub(crate) cwd: Option<Template>,
-    pub(crate) output_schema: Option<OutputSchema>,
-    /// The stages and inputs that its templates name, so that no others are copied for it.
-    pub(crate) reads_stages: Vec<usize>,
-    pub(crate) reads_inputs: Vec<String>,
-    /// Whether another stage's templates name it.
-    pub(crate) is_read: bool,
-    /// The stage as written, in a form that ignores layout, comments and the order of keys.
-    pub(crate) definition: String,
-}
-
-#[derive(Debug)]
-pub(crate) enum Action {
-    Run { script: String, stdin: Option<Template> },
-    Agent { agent: Agent, prompt: Template },
-    Approval { question: Template },
-    Mcp { server: McpServer, tool: String, arguments: Value },
-}
-
-#[derive(Debug)]
-pub(crate) enum Items {
-    Listed(Vec<Value>),
-    Computed(Expression),
-}
-
-/// Tells a resumed run whether a stage is still the one that ran.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Fingerprint {
-    /// Of its definition and the inputs that it reads.
-    pub(crate) own: String,
-    /// For an approval, of every stage below it too, since those are what is being approved.
-    pub(crate) guarded: Option<String>,
 }
 
 impl Pipeline {
@@ -237,79 +117,5 @@ impl Pipeline {
     /// Whether the stage may change the worktree beside others of its kind, so that its changes cannot be told apart.
     pub(crate) fn shares_worktree(&self, stage: &Stage) -> bool {
         self.worktree && stage.kind() == StageKind::Run && !self.writes_worktree(stage)
-    }
-
-    pub(crate) fn fingerprints(&self, inputs: &Map<String, Value>) -> Vec<Fingerprint> {
-        let digests: Map<String, Value> = inputs
-            .iter()
-            .map(|(name, value)| (name.clone(), hex::encode(Sha256::digest(value.to_string())).into()))
-            .collect();
-        let mut with_all_below = vec![[0; 32]; self.stages.len()];
-        let mut fingerprints = vec![Fingerprint::default(); self.stages.len()];
-        for &position in self.order.iter().rev() {
-            let stage = &self.stages[position];
-            let mut hash = Sha256::new_with_prefix(&stage.definition);
-            for name in &stage.reads_inputs {
-                hash.update(digests.get(name).and_then(Value::as_str).unwrap_or_default());
-            }
-            let own: [u8; 32] = hash.clone().finalize().into();
-            let mut below: Vec<_> = stage.needed_by.iter().map(|&next| with_all_below[next]).collect();
-            below.sort_unstable();
-            hash.update(below.concat());
-            with_all_below[position] = hash.finalize().into();
-            let guarded = (stage.kind() == StageKind::Approval).then(|| hex::encode(&with_all_below[position][..16]));
-            fingerprints[position] = Fingerprint { own: hex::encode(&own[..16]), guarded };
-        }
-        fingerprints
-    }
-}
-
-impl Stage {
-    /// Whether the output of each of its tasks is sure to be text.
-    pub(crate) fn gives_text(&self) -> bool {
-        matches!(self.kind(), StageKind::Run | StageKind::Agent) && self.output_schema.is_none()
-    }
-
-    pub(crate) fn kind(&self) -> StageKind {
-        match self.action {
-            Action::Run { .. } => StageKind::Run,
-            Action::Agent { .. } => StageKind::Agent,
-            Action::Approval { .. } => StageKind::Approval,
-            Action::Mcp { .. } => StageKind::Mcp,
-        }
-    }
-
-    /// What it does, on one short line.
-    #[cfg(feature = "cli")]
-    pub(crate) fn in_brief(&self) -> String {
-        let what = match &self.action {
-            Action::Run { script, .. } => script,
-            Action::Agent { agent, .. } => &agent.name,
-            Action::Approval { question } => &question.0,
-            Action::Mcp { tool, .. } => tool,
-        };
-        let what = what.split_whitespace().collect::<Vec<_>>().join(" ");
-        format!("{}: {}", self.kind().as_str(), crate::excerpt::start(&what, 60))
-    }
-
-    pub(crate) fn agent(&self) -> Option<&Agent> {
-        match &self.action {
-            Action::Agent { agent, .. } => Some(agent),
-            _ => None,
-        }
-    }
-}
-
-impl StageKind {
-    pub(crate) const ALL: [Self; 4] = [Self::Agent, Self::Run, Self::Approval, Self::Mcp];
-
-    /// The key that makes a stage this kind.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Agent => "agent",
-            Self::Run => "run",
-            Self::Approval => "approval",
-            Self::Mcp => "mcp",
-        }
     }
 }

@@ -39,8 +39,8 @@ impl Project {
     }
 
     /// Gives the project the repository around `folder` as its [`root`](Self::root), and leaves its id.
-    #[must_use]
-    pub fn working_in(self, folder: &Path) -> Self {
+    #[cfg(feature = "cli")]
+    pub(crate) fn working_in(self, folder: &Path) -> Self {
         Self { root: Repository::around(folder).map(|repository| repository.root), ..self }
     }
 
@@ -50,7 +50,7 @@ impl Project {
     }
 
     /// The top folder of the worktree that it was found in.
-    pub fn root(&self) -> Option<&Path> {
+    pub(crate) fn root(&self) -> Option<&Path> {
         self.root.as_deref()
     }
 

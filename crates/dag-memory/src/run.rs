@@ -2,14 +2,16 @@
 
 mod cancel;
 mod catalog;
-pub mod codes;
 mod decide;
 mod doctor;
 mod driver;
-pub(crate) mod git;
+#[cfg(feature = "cli")]
+mod follow;
+mod get;
 mod hooks;
 mod inspect;
 mod learning;
+mod list;
 mod ownership;
 mod prune;
 mod read_text;
@@ -18,6 +20,8 @@ mod resume;
 mod site;
 mod start;
 mod store;
+#[cfg(feature = "cli")]
+mod take_over;
 mod tools;
 mod watch;
 mod worker;
@@ -27,25 +31,25 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use mcp_core::store::{Connection, Store};
-use mcp_core::{Access, Caller, Error, Result};
+use mcp_core::{Caller, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::cancel::CancelRun;
 #[cfg(feature = "cli")]
-pub(crate) use self::catalog::{FOLDER, pipeline_files, project_folder};
+pub(crate) use self::catalog::{FOLDER, is_yaml, pipeline_files, project_folder};
 pub use self::catalog::{ListPipelines, PipelineFile, PipelineList, PipelineSummary};
 pub use self::decide::{ApproveRun, Verdict};
+pub use self::get::{GetRun, RunPage};
 #[cfg(feature = "web")]
 pub(crate) use self::inspect::Histories;
-pub use self::inspect::{GetRun, ListRuns, RunList, RunPage};
+pub use self::list::{ListRuns, RunList};
 #[cfg(feature = "cli")]
 pub(crate) use self::ownership::TAKE_OVER;
-pub use self::prune::{Kept, Prune, Pruned};
-pub use self::read_text::{LogLines, StageText, TextPart};
+pub use self::prune::{KeptWorktree, PruneRuns, Pruned};
+pub use self::read_text::{StageText, TextPart};
 pub use self::report::{ItemCounts, Run, RunSummary, RunWorktree, StageReport, StepKind, StepReport};
 pub use self::resume::ResumeRun;
-use self::site::Yard;
 #[cfg(feature = "cli")]
 pub(crate) use self::site::yard_folder;
 pub use self::start::StartRun;
@@ -53,18 +57,17 @@ pub use self::start::StartRun;
 pub(crate) use self::start::resolve_inputs;
 use self::store::RunRow;
 pub(crate) use self::tools::tools;
+pub use self::watch::RunEvent;
 use self::watch::Watcher;
-pub use self::watch::{RunChanges, RunEvent};
+use crate::codes;
 use crate::execute::{Executor, LocalExecutor};
 use crate::memory::MemoryBank;
+use crate::roles::OPERATE;
 pub use crate::schedule::{Decision, RunStatus, StageStatus};
-
-pub(crate) const WATCH: Access = Access::new("see pipelines and runs", &["reader", "approver"]);
-pub(crate) const DECIDE: Access = Access::new("approve, reject or cancel", &["approver"]);
-pub(crate) const OPERATE: Access = Access::new("start, resume or prune runs", &[]);
 
 /// The shortest beginning of an id that names a run.
 const SHORTEST_PREFIX: usize = 4;
+const MAX_ID_CHARS: usize = 64;
 
 /// The pipelines of one project, and their runs. A clone is another handle to the same service.
 ///
@@ -129,10 +132,10 @@ impl Runner {
         Self { bank, config: Arc::new(config), executor: None, watcher: None }
     }
 
-    /// Executes steps with `executor` instead of as child processes. Background runs then stay in this process.
+    /// A handle that executes steps with `executor`. Its background runs stay in this process.
     #[must_use]
-    pub fn with_executor(self, executor: Arc<dyn Executor>) -> Self {
-        Self { executor: Some(executor), ..self }
+    pub fn with_executor(&self, executor: Arc<dyn Executor>) -> Self {
+        Self { executor: Some(executor), ..self.clone() }
     }
 
     /// A handle whose calls return only once the run has ended or waits, and that tells `watcher` how it goes.
@@ -143,7 +146,8 @@ impl Runner {
     }
 
     /// Whether this caller may start or resume a run.
-    pub fn may_run(&self, caller: &Caller) -> bool {
+    #[cfg(feature = "web")]
+    pub(crate) fn may_run(&self, caller: &Caller) -> bool {
         self.require_running(caller).is_ok()
     }
 
@@ -155,8 +159,8 @@ impl Runner {
         caller.project().unwrap_or(self.bank.project().id())
     }
 
-    fn executor(&self, yard: &Yard) -> Arc<dyn Executor> {
-        self.executor.clone().unwrap_or_else(|| Arc::new(LocalExecutor::new(self.config.program.clone(), yard.locks())))
+    fn executor(&self) -> Arc<dyn Executor> {
+        self.executor.clone().unwrap_or_else(|| Arc::new(LocalExecutor::new()))
     }
 
     fn executes_for(&self, caller: &Caller) -> bool {
@@ -169,7 +173,7 @@ impl Runner {
             return Ok(());
         }
         Err(Error::new(
-            mcp_core::codes::FORBIDDEN,
+            codes::FORBIDDEN,
             "This server does not start or carry on runs for callers over HTTP.",
             "Do it on the server's machine, or restart the server with --allow-run.",
         ))
@@ -179,7 +183,7 @@ impl Runner {
     async fn find(&self, caller: &Caller, id: &str) -> Result<RunRow> {
         let id = id.trim().to_lowercase();
         let found = match id.len() {
-            SHORTEST_PREFIX..=64 => {
+            SHORTEST_PREFIX..=MAX_ID_CHARS => {
                 store::beginning_with(&mut self.store().read().await?, self.project(caller), &id).await?
             }
             _ => Vec::new(),
@@ -245,7 +249,7 @@ async fn reread(connection: &mut Connection, id: &str) -> Result<RunRow> {
 }
 
 fn run_not_found(id: &str) -> Error {
-    let message = format!("This project has no run {:?}.", crate::excerpt::start(id, 64));
+    let message = format!("This project has no run {:?}.", crate::excerpt::start(id, MAX_ID_CHARS));
     Error::new(codes::RUN_NOT_FOUND, message, "List the runs with run_list or `dag-memory runs`.").field("run_id")
 }
 

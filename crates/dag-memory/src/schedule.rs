@@ -21,6 +21,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use self::locks::Locks;
+pub(crate) use self::output::as_text;
 pub(crate) use self::resume::{Resumption, Undo};
 pub use self::state::{Decision, RunStatus, StageStatus};
 pub(crate) use self::state::{Millis, RunState, StageRecord, TaskRecord};

@@ -1,11 +1,11 @@
 //! The memory bank and the pipelines as one MCP server.
 
 use mcp_core::store::{Schema, Store};
-use mcp_core::{About, Caller, Check, Health, OWNER, Result, Role, Server, Tool, migrations, search};
+use mcp_core::{About, Caller, Check, Health, Result, Server, Tool, migrations, search};
 
-use crate::Config;
 use crate::memory::{self, MemoryBank};
 use crate::run::{self, Runner};
+use crate::{Config, roles};
 
 pub(crate) const SCHEMA: Schema = Schema {
     server: "dag-memory",
@@ -23,13 +23,6 @@ that is now wrong, add the text again with that id as `supersedes`. Never store 
 
 To run a pipeline: pipeline_list, then pipeline_run, then run_get with wait_secs until it is no longer running. A run \
 that is `waiting` needs a person: put the stage's question to them, and pass on their answer with run_approve.";
-
-const ROLES: &[Role] = &[
-    Role { name: "reader", summary: "Reads memories and runs." },
-    Role { name: "agent", summary: "Has the memory tools only. A stage gets this role." },
-    Role { name: "approver", summary: "Reads, answers approvals and cancels runs." },
-    Role { name: OWNER, summary: "Does everything." },
-];
 
 /// The whole server. A clone is another handle to it.
 #[derive(Clone, Debug)]
@@ -56,18 +49,6 @@ impl DagMemory {
     }
 }
 
-impl AsRef<Runner> for DagMemory {
-    fn as_ref(&self) -> &Runner {
-        &self.runner
-    }
-}
-
-impl AsRef<MemoryBank> for DagMemory {
-    fn as_ref(&self) -> &MemoryBank {
-        &self.bank
-    }
-}
-
 impl Server for DagMemory {
     const ABOUT: About = About {
         name: "dag-memory",
@@ -75,7 +56,7 @@ impl Server for DagMemory {
         summary: "An engine for multi-stage agent pipelines, with a memory that makes each run better",
         version: env!("CARGO_PKG_VERSION"),
         instructions: INSTRUCTIONS,
-        roles: ROLES,
+        roles: roles::ALL,
     };
 
     const SELF_FILLED_TABLES: &'static [&'static str] = &["dag_project_marks"];

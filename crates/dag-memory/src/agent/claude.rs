@@ -144,7 +144,7 @@ impl Transcript for Events {
                 denied.join(", ")
             ));
         }
-        let cost = result["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0).map_or(Cost::Unknown, Cost::Usd);
+        let cost = result["total_cost_usd"].as_f64().map_or(Cost::Unknown, Cost::Usd);
         Outcome { cost, warnings: self.warnings, ..Outcome::new(ending) }
     }
 }

@@ -23,7 +23,7 @@ impl Transcript for Printed {
         let answer = excerpt::without_final_newline(&self.0).to_owned();
         let ending = match failure {
             _ if usage_limit::is_notice(&answer) => usage_limit::ending(&answer, None, now),
-            Some(error) => Ending::Failed { error, output: Some(answer) },
+            Some(error) => Ending::failed_with_output(error, answer),
             None => Ending::Done(Answer::Text(answer)),
         };
         let is_silent = matches!(ending, Ending::Done(_)) && self.0.trim().is_empty();

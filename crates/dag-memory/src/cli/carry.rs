@@ -138,7 +138,7 @@ impl Manner {
         if !live.has_begun() {
             output::note(&receipt.message);
         }
-        let run = runner.run(&caller, &receipt.run_id).await?;
+        let run = runner.report(&caller, &receipt.run_id).await?;
         if context.json() {
             output::json(&run);
         } else {

@@ -15,7 +15,8 @@ use serde_json::json;
 use super::live::Live;
 use super::summary::indented;
 use super::{Invocation, until_interrupted};
-use crate::run::{ApproveRun, PipelineFile, Run, Runner, RunnerConfig, StageReport, Verdict, codes, yard_folder};
+use crate::codes;
+use crate::run::{ApproveRun, PipelineFile, Run, Runner, RunnerConfig, StageReport, Verdict, yard_folder};
 use crate::schedule::RunStatus;
 use crate::{Config, DagMemory};
 
@@ -103,7 +104,7 @@ impl Demo {
             (self.show)("The demo approves it, in the place of a person.".to_owned());
             runner.approve(&self.caller, ApproveRun::new(&receipt.run_id, APPROVAL_STAGE, Verdict::Approve)).await?;
         }
-        let run = runner.run(&self.caller, &receipt.run_id).await?;
+        let run = runner.report(&self.caller, &receipt.run_id).await?;
         match &run.summary.error {
             Some(why) => Err(Error::new(
                 codes::FOLDER_UNUSABLE,

@@ -11,8 +11,9 @@ use mcp_core::{Error, Result};
 use serde_json::json;
 
 use super::{Invocation, working_folder};
+use crate::codes;
 use crate::pipeline::Pipeline;
-use crate::run::{FOLDER, PipelineFile, codes, pipeline_files, project_folder};
+use crate::run::{FOLDER, PipelineFile, is_yaml, pipeline_files, project_folder};
 
 const STARTERS: [(&str, &str); 3] = [
     ("check.yaml", include_str!("../../starters/check.yaml")),
@@ -101,8 +102,7 @@ fn locate(file_or_name: &Path) -> Result<PathBuf> {
 
 /// A project often has a script or a folder called `check` too, so only a slash or an extension makes a path.
 fn as_name(given: &Path) -> Option<&str> {
-    let is_yaml = given.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"));
-    let is_path = given.components().count() > 1 || is_yaml || (given.extension().is_some() && given.is_file());
+    let is_path = given.components().count() > 1 || is_yaml(given) || (given.extension().is_some() && given.is_file());
     given.to_str().filter(|_| !is_path)
 }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::live::LabelledLines;
 use super::{Invocation, summary};
 use crate::colours::without_colours;
-use crate::run::{CancelRun, Prune, RunSummary, Runner, TextPart};
+use crate::run::{CancelRun, PruneRuns, RunSummary, Runner, TextPart};
 use crate::schedule::RunStatus;
 use crate::{excerpt, wording};
 
@@ -61,7 +61,7 @@ pub struct Cancel {
 }
 
 #[derive(Args)]
-pub struct Clear {
+pub struct Prune {
     /// Delete runs that ended at least this long ago
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = humantime::parse_duration)]
     older_than: Duration,
@@ -75,7 +75,7 @@ impl List {
         let request =
             json!({"pipeline": self.pipeline, "status": self.status, "limit": self.limit, "cursor": self.cursor});
         let (server, caller) = context.open().await?;
-        let list = server.runner().runs(&caller, arguments::parse(request)?).await?;
+        let list = server.runner().list_runs(&caller, arguments::parse(request)?).await?;
         if context.json() {
             output::json(&list);
         } else if list.runs.is_empty() {
@@ -96,7 +96,7 @@ impl List {
 
 pub(super) async fn show(id: &str, context: &Invocation) -> Result<ExitCode> {
     let (server, caller) = context.open().await?;
-    let run = server.runner().run(&caller, id).await?;
+    let run = server.runner().report(&caller, id).await?;
     if context.json() {
         output::json(&run);
     } else {
@@ -177,11 +177,11 @@ impl Cancel {
     }
 }
 
-impl Clear {
+impl Prune {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (server, caller) = context.open().await?;
         let pruned =
-            server.runner().prune(&caller, Prune { older_than: self.older_than, dry_run: self.dry_run }).await?;
+            server.runner().prune(&caller, PruneRuns { older_than: self.older_than, dry_run: self.dry_run }).await?;
         if context.json() {
             output::json(&pruned);
             return Ok(ExitCode::SUCCESS);

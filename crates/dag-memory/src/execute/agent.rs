@@ -22,12 +22,11 @@ const MAX_LINE_BYTES: usize = 8 * MAX_OUTPUT_BYTES;
 pub(super) async fn ask(
     question: Question<'_>,
     prompt: &str,
-    own_program: Option<&Path>,
     step: &Step,
     context: &mut StepContext,
 ) -> Result<Outcome, Ending> {
     let mut program = named(&question.agent.command, context).env_remove("CLAUDECODE").stdin(prompt);
-    let own_program = own_program.filter(|_| question.agent.memory);
+    let own_program = context.own_program.as_deref().filter(|_| question.agent.memory);
     let config = own_program.map(|own| write_config(own, context)).transpose().map_err(|cause| {
         Ending::failed(format!(
             "The agent's MCP configuration could not be written in {}: {cause}.",

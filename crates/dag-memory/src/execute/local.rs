@@ -2,18 +2,16 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
 use mcp_core::child::{self, ChildError, Chunk, Output, Program, Stream};
 use mcp_core::{digest, platform};
 
-use super::{Executor, Pipe, StepContext, agent, mcp};
+use super::{Execution, Executor, Pipe, StepContext, agent, mcp};
 use crate::agent::Question;
 use crate::colours::without_colours;
+use crate::git;
 use crate::pipeline::{MAX_OUTPUT_BYTES, WORKTREE_LOCK};
-use crate::run::git;
 use crate::schedule::{Answer, Ending, Job, Outcome, Step};
 use crate::{excerpt, redaction};
 
@@ -22,58 +20,55 @@ const FEEDBACK_BYTES: usize = 16 << 10;
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
 /// The executor that a [`Runner`](crate::run::Runner) has unless it is given another.
-#[derive(Clone, Debug)]
-pub struct LocalExecutor {
-    program: Option<PathBuf>,
-    locks: PathBuf,
-}
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LocalExecutor {}
 
 impl LocalExecutor {
-    /// `program` is the dag-memory binary, which agents start for their memory tools; without it they get none.
-    /// Runs that share the folder `locks` take turns at locks of the same name.
-    pub fn new(program: Option<PathBuf>, locks: PathBuf) -> Self {
-        Self { program, locks }
-    }
-
-    async fn attempt(&self, step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
-        let _turn = self.take_turn(step, context).await?;
-        match &step.job {
-            Job::Command { script, stdin } => command(script, stdin, step, context).await.map(Outcome::new),
-            Job::Check { script, stdin } => check(script, stdin, step, context).await.map(Outcome::new),
-            Job::Mcp { server, tool, arguments } => {
-                mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
-            }
-            Job::Agent { agent, prompt, output_schema, budget_usd, .. } => {
-                let question =
-                    Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd, memory: None };
-                agent::ask(question, prompt, self.program.as_deref(), step, context).await
-            }
-        }
-    }
-
-    /// Waits for other runs of the project to let go of the step's lock. The system frees it if they die.
-    async fn take_turn(&self, step: &Step, context: &StepContext) -> Result<Option<File>, Ending> {
-        let is_own_worktree = |name: &str| name == WORKTREE_LOCK && context.folder != context.origin;
-        let Some(name) = step.lock.as_deref().filter(|name| !is_own_worktree(name)) else { return Ok(None) };
-        let failed = |cause: io::Error| {
-            Ending::failed(format!("The lock `{name}` could not be taken in {}: {cause}.", self.locks.display()))
-        };
-        platform::create_private_folder(&self.locks).map_err(failed)?;
-        let file = File::create(self.locks.join(digest::fingerprint(&(&context.project, name)))).map_err(failed)?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(file)),
-                Err(TryLockError::WouldBlock) => {}
-                Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-            }
-            context.cancellation.run_until_cancelled(tokio::time::sleep(LOCK_POLL)).await.ok_or(Ending::Cancelled)?;
-        }
+    /// It takes all that it needs from each step's context.
+    pub fn new() -> Self {
+        Self {}
     }
 }
 
 impl Executor for LocalExecutor {
-    fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> BoxFuture<'a, Outcome> {
-        Box::pin(async move { self.attempt(step, context).await.unwrap_or_else(Outcome::new) })
+    fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> Execution<'a> {
+        Box::pin(async move { attempt(step, context).await.unwrap_or_else(Outcome::new) })
+    }
+}
+
+async fn attempt(step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
+    let _turn = take_turn(step, context).await?;
+    match &step.job {
+        Job::Command { script, stdin } => command(script, stdin, step, context).await.map(Outcome::new),
+        Job::Check { script, stdin } => check(script, stdin, step, context).await.map(Outcome::new),
+        Job::Mcp { server, tool, arguments } => {
+            mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
+        }
+        Job::Agent { agent, prompt, output_schema, budget_usd, .. } => {
+            let question =
+                Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd, memory: None };
+            agent::ask(question, prompt, step, context).await
+        }
+    }
+}
+
+/// Waits for other runs of the project to let go of the step's lock. The system frees it if they die.
+async fn take_turn(step: &Step, context: &StepContext) -> Result<Option<File>, Ending> {
+    let is_own_worktree = |name: &str| name == WORKTREE_LOCK && context.folder != context.origin;
+    let Some(name) = step.lock.as_deref().filter(|name| !is_own_worktree(name)) else { return Ok(None) };
+    let failed = |cause: io::Error| {
+        Ending::failed(format!("The lock `{name}` could not be taken in {}: {cause}.", context.locks.display()))
+    };
+    platform::create_private_folder(&context.locks).map_err(failed)?;
+    let file = File::create(context.locks.join(digest::fingerprint(&(&context.project, name)))).map_err(failed)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => {}
+            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+        }
+        context.cancellation.run_until_cancelled(tokio::time::sleep(LOCK_POLL)).await.ok_or(Ending::Cancelled)?;
     }
 }
 
@@ -98,7 +93,7 @@ pub(super) fn named(command: &[String], context: &StepContext) -> Program {
     }
 }
 
-pub(super) fn pipe_of(chunk: &Chunk) -> Pipe {
+fn pipe_of(chunk: &Chunk) -> Pipe {
     if chunk.stream == Stream::Stdout { Pipe::Stdout } else { Pipe::Stderr }
 }
 
@@ -136,7 +131,7 @@ async fn command(script: &str, stdin: &str, step: &Step, context: &mut StepConte
     let printed = excerpt::without_final_newline(&String::from_utf8_lossy(&output.stdout)).to_owned();
     Ok(match failure_of("The command", &output)? {
         None => Ending::Done(Answer::Text(printed)),
-        Some(error) => Ending::Failed { error, output: Some(printed) },
+        Some(error) => Ending::failed_with_output(error, printed),
     })
 }
 
@@ -158,7 +153,7 @@ async fn check(script: &str, stdin: &str, step: &Step, context: &mut StepContext
     output.stderr = printed;
     Ok(match failure_of("The check", &output)? {
         None => Ending::Done(Answer::Text(String::new())),
-        Some(error) => Ending::Failed { error, output: Some(feedback) },
+        Some(error) => Ending::failed_with_output(error, feedback),
     })
 }
 

@@ -25,6 +25,7 @@ pub struct StepLog {
 
 /// One of a program's two outputs. They are kept apart until a line is whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pipe {
     /// Standard output.
     Stdout,

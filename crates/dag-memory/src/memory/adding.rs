@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::origin::Context;
 use super::similarity::{Similar, most_similar};
 use super::store::{self, Draft};
-use super::{ALREADY_SUPERSEDED, Category, ContextSource, Memory, MemoryBank, WRITE, label, not_found};
+use super::{Category, ContextSource, Memory, MemoryBank, label, not_found};
 use super::{MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS};
+use crate::codes::ALREADY_SUPERSEDED;
 use crate::redaction::{MARK, redact};
+use crate::roles::WRITE;
 
 /// How many of the index's nearest memories are compared word for word.
 const CANDIDATES: usize = 8;
@@ -67,6 +69,7 @@ pub struct Added {
 /// Whether a memory's text was new.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum AddStatus {
     /// It was stored.
     Added,

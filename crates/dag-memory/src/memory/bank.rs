@@ -8,18 +8,19 @@ use mcp_core::{Caller, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, READ, store};
+use super::{Origin, store};
+use crate::roles::READ;
 use crate::{Config, Project};
 
 /// A project's memories. A clone is another handle to the same bank.
 ///
 /// ```
-/// use dag_memory::{Config, memory::{AddMemory, MemoryBank, SearchMemories}};
-/// use mcp_core::{Caller, search::Embeddings, store::Location};
+/// use dag_memory::memory::{AddMemory, MemoryBank, SearchMemories};
+/// use dag_memory::{Caller, Config, Embeddings};
 ///
-/// # #[tokio::main] async fn main() -> mcp_core::Result<()> {
+/// # #[tokio::main] async fn main() -> dag_memory::Result<()> {
 /// # let folder = tempfile::tempdir().unwrap();
-/// let mut config = Config::new(Location::Sqlite(folder.path().join("memory.db")));
+/// let mut config = Config::new(folder.path().join("memory.db"));
 /// config.search.embeddings = Embeddings::Off;
 /// let bank = MemoryBank::open(&config).await?;
 /// bank.add(&Caller::owner(), AddMemory::new("The tests need Docker running.")).await?;
@@ -107,11 +108,5 @@ impl MemoryBank {
     /// The server's environment says nothing about someone who calls over the network.
     pub(super) fn origin_of(&self, caller: &Caller) -> Origin {
         if caller.is_remote() { Origin::default() } else { self.origin.clone() }
-    }
-}
-
-impl AsRef<Self> for MemoryBank {
-    fn as_ref(&self) -> &Self {
-        self
     }
 }

@@ -1,6 +1,5 @@
-//! Finds memories: by relevance, by stage, by run, and for a prompt.
+//! Finds memories: by relevance, by age or by id.
 
-use chrono::{DateTime, Utc};
 use mcp_core::page::{self, Cursor, Limit, Listing, Paging};
 use mcp_core::search::{MAX_QUERY_CHARS, Mode, Query, RankedIds, Ranking};
 use mcp_core::{Caller, Result, arguments};
@@ -9,10 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::origin::name_in;
 use super::store::{self, Filter};
-use super::{Category, MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS, Memory, MemoryBank, READ};
-use crate::excerpt;
-
-const RECENT_RUNS: usize = 5;
+use super::{Category, MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS, Memory, MemoryBank};
+use crate::roles::READ;
 
 /// Which memories to find.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -61,58 +58,6 @@ pub struct MemoryPage {
     pub paging: Paging,
 }
 
-/// Whose memories to recall.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct RecallStage {
-    /// The stage's name. Default: the one that is running, else `agent`.
-    #[schemars(length(max = MAX_NAME_CHARS))]
-    pub stage: Option<String>,
-    /// Only that stage of this pipeline. Default: of any pipeline.
-    #[schemars(length(max = MAX_NAME_CHARS))]
-    pub pipeline: Option<String>,
-    /// The most memories to return.
-    #[serde(default)]
-    pub limit: Limit<10>,
-    /// The `next_cursor` of the page before.
-    pub cursor: Option<Cursor>,
-}
-
-/// What a stage has learned, and how it has fared.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Recalled {
-    /// The stage that was recalled.
-    pub stage: String,
-    /// What it added or confirmed, newest first.
-    pub memories: Vec<Memory>,
-    /// The last five runs in which it ran, newest first.
-    pub recent_runs: Vec<RecentRun>,
-    /// Whether more memories follow.
-    #[serde(flatten)]
-    pub paging: Paging,
-}
-
-/// How a stage fared in one run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct RecentRun {
-    /// The run's id.
-    pub run_id: String,
-    /// Its pipeline.
-    pub pipeline: String,
-    /// When it began.
-    pub started_at: DateTime<Utc>,
-    /// The stage's status in it.
-    pub status: String,
-    /// The status of the whole run, or `rejected` if a person turned its work down.
-    pub outcome: String,
-    /// The start of the stage's error, if it failed.
-    pub error: Option<String>,
-    /// Otherwise, why the run failed or was rejected, if it did or was.
-    pub run_error: Option<String>,
-}
-
 impl SearchMemories {
     /// The ten best memories for `query`.
     pub fn for_text(query: impl Into<String>) -> Self {
@@ -148,60 +93,6 @@ impl MemoryBank {
         }
     }
 
-    /// What a stage has added or confirmed, and its last outcomes.
-    pub async fn recall_stage(&self, caller: &Caller, request: RecallStage) -> Result<Recalled> {
-        caller.require(READ)?;
-        let request = arguments::validated(request)?;
-        let stage = self.origin_of(caller).context(None, request.stage.as_deref()).stage;
-        let filter = Filter::of_stage(self.project_of(caller), request.pipeline.as_deref(), Some(&stage));
-        let hint = format!("The stage {stage:?} has no memories yet. Call memory_search for those of other stages.");
-        let listing = Listing::new("memory_recall_stage", &filter).if_empty(hint);
-        let view = View { listing, cursor: request.cursor, limit: request.limit.get(), content_offset: 0 };
-        let (memories, paging) = self.newest_first(&filter, view).await?;
-        let recent_runs = store::recent_runs(&mut self.store.read().await?, &filter, RECENT_RUNS).await?;
-        Ok(Recalled { stage, memories, recent_runs, paging })
-    }
-
-    /// Up to `limit` memories for the prompt of a stage: by turns the most relevant to each of `subjects`, such as an
-    /// error and the task, and the stage's own newest. Those of a rejected run are left out, unless they were confirmed
-    /// elsewhere, and what they superseded counts again.
-    pub async fn for_prompt(
-        &self,
-        caller: &Caller,
-        subjects: &[&str],
-        pipeline: &str,
-        stage: &str,
-        limit: usize,
-    ) -> Result<Vec<Memory>> {
-        caller.require(READ)?;
-        let project = self.project_of(caller);
-        let trusted = |pipeline, stage| Filter { without_rejected: true, ..Filter::of_stage(project, pipeline, stage) };
-        let mut lists: Vec<Vec<i64>> = Vec::new();
-        for subject in subjects {
-            let text = excerpt::both_ends(subject, MAX_QUERY_CHARS - "……\n".len());
-            let query = Query::new(self.scope_of(caller), text).best(limit);
-            let hits = self.ranking(caller, &query, &trusted(None, None)).await?.hits;
-            lists.push(hits.iter().map(|hit| hit.id).collect());
-        }
-        let mut connection = self.store.read().await?;
-        let own = store::newest(&mut connection, &trusted(Some(pipeline), Some(stage)), i64::MAX, limit).await?;
-        lists.push(own.iter().map(|memory| memory.id).collect());
-        let turns = 0..lists.iter().map(Vec::len).max().unwrap_or_default();
-        let mut ids = Vec::new();
-        for &id in turns.flat_map(|turn| lists.iter().filter_map(move |list| list.get(turn))) {
-            if ids.len() < limit && !ids.contains(&id) {
-                ids.push(id);
-            }
-        }
-        store::by_ids(&mut connection, project, &ids).await
-    }
-
-    /// The memories that a run added, oldest first.
-    pub async fn added_by_run(&self, caller: &Caller, run_id: &str) -> Result<Vec<Memory>> {
-        caller.require(READ)?;
-        store::of_run(&mut self.store.read().await?, self.project_of(caller), run_id).await
-    }
-
     /// Those of these memories that still exist, in the order given.
     pub async fn get(&self, caller: &Caller, ids: &[i64]) -> Result<Vec<Memory>> {
         caller.require(READ)?;
@@ -209,14 +100,15 @@ impl MemoryBank {
     }
 
     /// The memories that `id` superseded, oldest first.
-    pub async fn replaced_by(&self, caller: &Caller, id: i64) -> Result<Vec<Memory>> {
+    #[cfg(feature = "web")]
+    pub(crate) async fn replaced_by(&self, caller: &Caller, id: i64) -> Result<Vec<Memory>> {
         caller.require(READ)?;
         let mut connection = self.store.read().await?;
         let ids = store::superseded_by(&mut connection, id).await?;
         store::by_ids(&mut connection, self.project_of(caller), &ids).await
     }
 
-    async fn ranking(&self, caller: &Caller, query: &Query, filter: &Filter<'_>) -> Result<Ranking> {
+    pub(super) async fn ranking(&self, caller: &Caller, query: &Query, filter: &Filter<'_>) -> Result<Ranking> {
         let passing = |ids| async move { store::passing(&mut self.store.read().await?, filter, ids).await };
         caller.unless_cancelled(self.index.search_where(query, passing)).await?
     }
@@ -239,7 +131,7 @@ impl MemoryBank {
         Ok(MemoryPage { memories, mode: ranked.mode(), paging })
     }
 
-    async fn newest_first(&self, filter: &Filter<'_>, view: View) -> Result<(Vec<Memory>, Paging)> {
+    pub(super) async fn newest_first(&self, filter: &Filter<'_>, view: View) -> Result<(Vec<Memory>, Paging)> {
         let before = view.listing.position(view.cursor.as_ref())?.unwrap_or(i64::MAX);
         let mut connection = self.store.snapshot().await?;
         let total = store::count(&mut connection, filter).await?;
@@ -249,11 +141,11 @@ impl MemoryBank {
 }
 
 /// Which part of a list the caller wants.
-struct View {
-    listing: Listing,
-    cursor: Option<Cursor>,
-    limit: usize,
-    content_offset: usize,
+pub(super) struct View {
+    pub(super) listing: Listing,
+    pub(super) cursor: Option<Cursor>,
+    pub(super) limit: usize,
+    pub(super) content_offset: usize,
 }
 
 impl View {

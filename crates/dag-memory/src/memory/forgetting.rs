@@ -5,7 +5,8 @@ use mcp_core::{Caller, IdempotencyKey, Once, Result, arguments};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Category, MemoryBank, WRITE, label, not_found, store};
+use super::{Category, MemoryBank, label, not_found, store};
+use crate::roles::WRITE;
 
 /// Which memory to erase.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -16,6 +16,7 @@ pub struct Origin {
 /// Where `pipeline` and `stage` came from. If they differ, it is the first of these that gave either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ContextSource {
     /// The call's arguments.
     Argument,
@@ -36,8 +37,8 @@ pub(super) struct Context {
 
 impl Origin {
     /// A stage of a run.
-    pub fn new(pipeline: impl Into<String>, stage: impl Into<String>, run_id: impl ToString) -> Self {
-        Self { pipeline: Some(pipeline.into()), stage: Some(stage.into()), run_id: Some(run_id.to_string()) }
+    pub fn new(pipeline: impl Into<String>, stage: impl Into<String>, run_id: impl Into<String>) -> Self {
+        Self { pipeline: Some(pipeline.into()), stage: Some(stage.into()), run_id: Some(run_id.into()) }
     }
 
     /// What `PIPELINE_NAME`, `STAGE_NAME` and `DAG_MEMORY_RUN_ID` say.

@@ -26,7 +26,7 @@ pub struct Memory {
     /// The run that added it, if one did.
     pub run_id: Option<String>,
     /// That run's status, or `rejected` if a person turned its work down.
-    pub run_outcome: Option<String>,
+    pub run_outcome: Option<RunOutcome>,
     /// The commit that the run ended on, if known.
     pub commit: Option<String>,
     /// When it was added.
@@ -63,12 +63,39 @@ pub enum Category {
     Fact,
 }
 
+/// Where the run behind a memory stands: its status, unless it was rejected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunOutcome {
+    /// It is still going.
+    Running,
+    /// It waits for an approval.
+    Waiting,
+    /// Every stage succeeded or was skipped.
+    Succeeded,
+    /// A stage failed.
+    Failed,
+    /// Someone stopped it.
+    Cancelled,
+    /// Its process died.
+    Interrupted,
+    /// A person turned its work down.
+    Rejected,
+}
+
 impl Category {
     /// Every category.
     pub const ALL: &[Self] = &[Self::Decision, Self::Pattern, Self::Gotcha, Self::ErrorFix, Self::Fact];
 }
 
 impl fmt::Display for Category {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for RunOutcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }

@@ -181,7 +181,7 @@ fn memory(row: &Row) -> Result<Memory> {
         pipeline: row.get("pipeline")?,
         source_stage: row.get("stage")?,
         run_id: row.get("run_id")?,
-        run_outcome: row.get("run_outcome")?,
+        run_outcome: row.get::<Option<Word<_>>>("run_outcome")?.map(|Word(outcome)| outcome),
         commit: row.get("commit_sha")?,
         created_at,
         age: clock::in_words(now().max(created_at) - created_at),

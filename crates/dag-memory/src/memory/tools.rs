@@ -1,18 +1,22 @@
 //! The five memory tools.
 
-use mcp_core::{Effect, Spec, Tool, codes};
+use mcp_core::{Effect, Spec, Tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ALREADY_SUPERSEDED, MEMORY_NOT_FOUND, MemoryBank, READ, WRITE};
+use crate::DagMemory;
+use crate::codes::{ALREADY_SUPERSEDED, ERASED, MEMORY_NOT_FOUND};
+use crate::roles::{READ, WRITE};
 
-pub(crate) fn tools<S: AsRef<MemoryBank> + Send + Sync + 'static>() -> Vec<Tool<S>> {
+pub(crate) fn tools() -> Vec<Tool<DagMemory>> {
     vec![
-        Tool::new(ADD, async |server: S, caller, request| server.as_ref().add(&caller, request).await),
-        Tool::new(SEARCH, async |server: S, caller, request| server.as_ref().search(&caller, request).await),
-        Tool::new(RECALL, async |server: S, caller, request| server.as_ref().recall_stage(&caller, request).await),
-        Tool::new(STATS, async |server: S, caller, NoArguments {}| server.as_ref().stats(&caller).await),
-        Tool::new(FORGET, async |server: S, caller, request| server.as_ref().forget(&caller, request).await),
+        Tool::new(ADD, async |server: DagMemory, caller, request| server.bank().add(&caller, request).await),
+        Tool::new(SEARCH, async |server: DagMemory, caller, request| server.bank().search(&caller, request).await),
+        Tool::new(RECALL, async |server: DagMemory, caller, request| {
+            server.bank().recall_stage(&caller, request).await
+        }),
+        Tool::new(STATS, async |server: DagMemory, caller, NoArguments {}| server.bank().stats(&caller).await),
+        Tool::new(FORGET, async |server: DagMemory, caller, request| server.bank().forget(&caller, request).await),
     ]
 }
 
@@ -31,7 +35,7 @@ const ADD: Spec = Spec {
         the error names.",
     effect: Effect::Adds,
     access: WRITE,
-    errors: &[MEMORY_NOT_FOUND, ALREADY_SUPERSEDED, codes::ERASED],
+    errors: &[MEMORY_NOT_FOUND, ALREADY_SUPERSEDED, ERASED],
     example: r#"{"content": "The integration tests hang unless Docker is running.", "category": "gotcha", "tags": ["tests"]}"#,
 };
 

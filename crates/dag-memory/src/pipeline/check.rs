@@ -1,17 +1,11 @@
-//! The checks that span stages: needs, cycles, and what templates refer to.
+//! Links the stages of a file into a graph, with the checks that span stages.
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 
-use mcp_core::spelling::nearest;
-
-use super::graph::{self, Ancestry};
 use super::problem::Problems;
-use super::read_stage::{Draft, Use};
-use super::{Adapter, InputType, OutputSchema, Pipeline, Stage, StageKind, comparisons};
-
-const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
-const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
+use super::read_stage::Draft;
+use super::references::{Names, Reads};
+use super::{Adapter, Pipeline, StageKind, graph};
 
 /// Turns names into positions, and moves the stages into `pipeline`.
 pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, problems: &mut Problems) {
@@ -25,10 +19,9 @@ pub(super) fn link(pipeline: &mut Pipeline, drafts: Vec<Draft>, source: &str, pr
     }
     warn_of_unknown_costs(pipeline, &drafts, problems);
 
-    let lines: Vec<&str> = source.lines().collect();
-    let names = Names { pipeline, drafts: &drafts, positions, needs: &needs, ancestry: OnceCell::new(), lines };
+    let names = Names::new(pipeline, &drafts, positions, &needs, source);
     let reads: Vec<Reads> = (0..drafts.len()).map(|position| names.reads_of(position, problems)).collect();
-    let lone_commands = if pipeline.worktree { names.lone_commands() } else { Vec::new() };
+    let lone_commands = if pipeline.worktree { lone_commands(&drafts, &names) } else { Vec::new() };
     let read: BTreeSet<usize> = reads.iter().flat_map(|reads| &reads.stages).copied().collect();
     for (((draft, needs), needed_by), reads) in drafts.into_iter().zip(needs).zip(needed_by).zip(reads) {
         let mut stage = draft.stage;
@@ -77,230 +70,11 @@ fn warn_of_unknown_costs(pipeline: &Pipeline, drafts: &[Draft], problems: &mut P
     }
 }
 
-/// Everything that a template could mean.
-struct Names<'a> {
-    pipeline: &'a Pipeline,
-    drafts: &'a [Draft],
-    positions: HashMap<&'a str, usize>,
-    needs: &'a [Vec<usize>],
-    /// Quadratic in size, so it is only built for a template that looks past its stage's own needs.
-    ancestry: OnceCell<Ancestry>,
-    lines: Vec<&'a str>,
-}
-
-#[derive(Default)]
-struct Reads {
-    stages: BTreeSet<usize>,
-    inputs: BTreeSet<String>,
-}
-
-/// One reference, and where it stands.
-struct Place<'a> {
-    stage: usize,
-    used: &'a Use,
-    line: usize,
-}
-
-impl Names<'_> {
-    fn lone_commands(&self) -> Vec<usize> {
-        let stage = |position: usize| &self.drafts[position].stage;
-        let commands: Vec<usize> = (0..self.drafts.len()).filter(|&it| stage(it).kind() == StageKind::Run).collect();
-        let are_ordered = |one, other| one == other || self.is_upstream(one, other) || self.is_upstream(other, one);
-        let is_lone =
-            |&one: &usize| stage(one).for_each.is_none() && commands.iter().all(|&other| are_ordered(one, other));
-        commands.iter().copied().filter(is_lone).collect()
-    }
-
-    fn check_use_of_text(&self, path: &[&str], place: &Place, problems: &mut Problems) {
-        let is_text = match *path {
-            ["output"] => self.drafts[place.stage].stage.gives_text(),
-            ["stages", name, "output"] => {
-                let stage = self.positions.get(name).map(|&it| &self.drafts[it].stage);
-                stage.is_some_and(|stage| stage.gives_text() && stage.for_each.is_none())
-            }
-            ["inputs", name] => {
-                self.pipeline.inputs.iter().any(|it| it.name == name && it.value_type == InputType::String)
-            }
-            _ => false,
-        };
-        let dotted = path.join(".");
-        let is_whole = |text: &str| text.trim_matches(['{', '}', ' ', '\n']) == dotted;
-        if is_text && place.used.key == "for_each" && place.used.node.text().is_some_and(is_whole) {
-            let suggestion = match path[0] {
-                "inputs" => "Give the input `type: array`.",
-                _ => "Add `| lines`, or give that stage an `output_schema`.",
-            };
-            problems.warning(place.line, format!("`for_each` needs a list, but `{dotted}` is text."), suggestion);
-        }
-        if is_text && comparisons::has_numeric(place.used.node.text().unwrap_or_default(), &dotted) {
-            let message =
-                format!("`{dotted}` is text, so comparing it with a number or a boolean always gives the same result.");
-            let suggestion = match path[0] {
-                "inputs" => "Give the input a `type`, or compare it with text in quotes.",
-                _ => "Add `| trim | int` or `| trim | float`, or compare it with text in quotes.",
-            };
-            problems.error(place.line, message, suggestion);
-        }
-    }
-
-    fn reads_of(&self, stage: usize, problems: &mut Problems) -> Reads {
-        let mut reads = Reads::default();
-        for used in &self.drafts[stage].uses {
-            for reference in &used.references {
-                let mut path: Vec<&str> = reference.iter().map(String::as_str).collect();
-                // The `split` of `stages.list.output.split(",")` is a method, and no field.
-                let is_called =
-                    |last: &mut &str| used.node.text().is_some_and(|text| text.contains(&format!("output.{last}(")));
-                path.pop_if(is_called);
-                let place = Place { stage, used, line: self.line_of(&path, used) };
-                self.resolve(&path, &place, &mut reads, problems);
-                self.check_use_of_text(&path, &place, problems);
-            }
-        }
-        reads
-    }
-
-    fn resolve(&self, path: &[&str], place: &Place, reads: &mut Reads, problems: &mut Problems) {
-        let inputs = || self.pipeline.inputs.iter().map(|input| input.name.as_str());
-        match *path {
-            ["stages"] => {
-                reads.stages.extend((0..self.drafts.len()).filter(|&other| self.is_upstream(other, place.stage)))
-            }
-            ["stages", name, ref fields @ ..] => reads.stages.extend(self.stage(name, fields, place, problems)),
-            ["inputs"] => reads.inputs.extend(inputs().map(str::to_owned)),
-            ["inputs", name, ..] if inputs().any(|input| input == name) => drop(reads.inputs.insert(name.to_owned())),
-            ["inputs", name, ..] => self.unknown_member("inputs", name, inputs(), place, problems),
-            ["run", field, ..] if !RUN_FIELDS.contains(&field) => {
-                problems.unknown(place.line, format!("`run` has no field `{field}`."), field, RUN_FIELDS);
-            }
-            ["output", field, ..] if place.used.key == "fail_if" => {
-                warn_of_slip(&self.drafts[place.stage].stage, field, place, problems);
-            }
-            [name, ..] => self.check_plain_name(name, place, problems),
-            [] => {}
-        }
-    }
-
-    fn stage(&self, name: &str, fields: &[&str], place: &Place, problems: &mut Problems) -> Option<usize> {
-        let Some(&other) = self.positions.get(name) else {
-            self.unknown_member("stages", name, self.drafts.iter().map(|draft| &*draft.stage.name), place, problems);
-            return None;
-        };
-        let own = &self.drafts[place.stage].stage.name;
-        if !self.is_upstream(other, place.stage) {
-            let suggestion = if other == place.stage {
-                "A stage cannot read itself; in `fail_if`, write `output`.".to_owned()
-            } else {
-                format!("Add `{name}` to the `needs` of `{own}`.")
-            };
-            problems.error(
-                place.line,
-                format!("Stage `{own}` uses `stages.{name}`, which is not upstream of it."),
-                suggestion,
-            );
-        }
-        let stage = &self.drafts[other].stage;
-        let gives_text = stage.gives_text() && stage.for_each.is_none();
-        match *fields {
-            [field, ..] if !STAGE_FIELDS.contains(&field) => {
-                problems.unknown(place.line, format!("A stage has no field `{field}`."), field, STAGE_FIELDS);
-            }
-            ["output", field, ..] if gives_text => problems.warning(
-                place.line,
-                format!("The output of `{name}` is text, so it has no field `{field}`."),
-                format!("Give `{name}` an `output_schema` to have its output read as JSON."),
-            ),
-            ["output", field, ..] if stage.for_each.is_none() => warn_of_slip(stage, field, place, problems),
-            _ => {}
-        }
-        Some(other)
-    }
-
-    fn unknown_member<'k>(
-        &self,
-        group: &str,
-        name: &str,
-        known: impl Iterator<Item = &'k str> + Clone,
-        place: &Place,
-        problems: &mut Problems,
-    ) {
-        match known.clone().find(|whole| whole.starts_with(name) && is_dotted(group, whole, place.used)) {
-            Some(whole) => problems.error(
-                place.line,
-                format!("Jinja reads the `-` in `{group}.{whole}` as a minus."),
-                format!("Write `{group}['{whole}']`."),
-            ),
-            None => problems.unknown(place.line, format!("There is no `{name}` in `{group}`."), name, known),
-        }
-    }
-
-    fn check_plain_name(&self, name: &str, place: &Place, problems: &mut Problems) {
-        let (stage, key) = (&self.drafts[place.stage].stage, place.used.key);
-        let mut known = vec!["inputs", "stages", "run"];
-        if !matches!(key, "if" | "for_each" | "approval") {
-            known.push("round");
-            known.extend(stage.for_each.iter().flat_map(|_| ["item", "index"]));
-        }
-        known.extend((key == "fail_if").then_some("output"));
-        if known.contains(&name) || self.is_tail_of_hyphenated(name, place.used) {
-            return;
-        }
-        let message = format!("`{name}` is not known in `{key}`.");
-        let suggestion = match name {
-            "item" | "index" if stage.for_each.is_some() => {
-                "Filter the list in `for_each` instead, as with `| select`.".into()
-            }
-            "item" | "index" => "Give the stage a `for_each`.".to_owned(),
-            _ if self.positions.contains_key(name) => format!("Did you mean `stages.{name}.output`?"),
-            _ if self.pipeline.inputs.iter().any(|input| input.name == name) => {
-                format!("Did you mean `inputs.{name}`?")
-            }
-            _ => return problems.unknown(place.line, message, name, known),
-        };
-        problems.error(place.line, message, suggestion);
-    }
-
-    /// The `tests` of `stages.unit-tests`, which has its own error already.
-    fn is_tail_of_hyphenated(&self, name: &str, used: &Use) -> bool {
-        let stages = self.positions.keys().map(|stage| ("stages", *stage));
-        let inputs = self.pipeline.inputs.iter().map(|input| ("inputs", input.name.as_str()));
-        stages.chain(inputs).any(|(group, whole)| {
-            let mut parts = whole.split('-');
-            let head_is_unknown = parts.next().is_some_and(|head| !self.is_member(group, head));
-            parts.any(|part| part == name) && head_is_unknown && is_dotted(group, whole, used)
-        })
-    }
-
-    fn is_member(&self, group: &str, name: &str) -> bool {
-        match group {
-            "stages" => self.positions.contains_key(name),
-            _ => self.pipeline.inputs.iter().any(|input| input.name == name),
-        }
-    }
-
-    fn is_upstream(&self, candidate: usize, of: usize) -> bool {
-        self.needs[of].binary_search(&candidate).is_ok()
-            || self.ancestry.get_or_init(|| Ancestry::new(self.needs, &self.pipeline.order)).is_upstream(candidate, of)
-    }
-
-    /// The line of a long prompt on which the reference stands.
-    fn line_of(&self, path: &[&str], used: &Use) -> usize {
-        let dotted = path.join(".");
-        (used.node.line..=used.node.last_line)
-            .find(|line| self.lines.get(line.saturating_sub(1)).is_some_and(|text| text.contains(&dotted)))
-            .unwrap_or(used.node.line)
-    }
-}
-
-/// An output may have fields that its schema does not name, so only one that is spelt nearly like those is doubted.
-fn warn_of_slip(stage: &Stage, field: &str, place: &Place, problems: &mut Problems) {
-    let named: Vec<&str> = stage.output_schema.iter().flat_map(OutputSchema::fields).collect();
-    if let Some(near) = nearest(field, named.iter().copied()).filter(|_| !named.contains(&field)) {
-        let message = format!("The `output_schema` of `{}` names no field `{field}`.", stage.name);
-        problems.warning(place.line, message, format!("Did you mean `{near}`?"));
-    }
-}
-
-fn is_dotted(group: &str, name: &str, used: &Use) -> bool {
-    name.contains('-') && used.node.text().is_some_and(|text| text.contains(&format!("{group}.{name}")))
+/// The single commands beside which no other command can run.
+fn lone_commands(drafts: &[Draft], names: &Names) -> Vec<usize> {
+    let stage = |position: usize| &drafts[position].stage;
+    let commands: Vec<usize> = (0..drafts.len()).filter(|&it| stage(it).kind() == StageKind::Run).collect();
+    let are_ordered = |one, other| one == other || names.is_upstream(one, other) || names.is_upstream(other, one);
+    let is_lone = |&one: &usize| stage(one).for_each.is_none() && commands.iter().all(|&other| are_ordered(one, other));
+    commands.iter().copied().filter(is_lone).collect()
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::StageKind::{self, Agent, Mcp, Run};
-use super::{InputType, MAX_FAN};
+use super::{Adapter, InputType, MAX_FAN};
 
 pub(super) struct Key {
     pub(super) name: &'static str,
@@ -36,7 +36,6 @@ pub(super) const RETRIES: Range = (0, 100);
 pub(super) const ROUNDS: Range = (1, 1000);
 pub(super) const TURNS: Range = (1, 100_000);
 pub(super) const CONCURRENCY: &[&str] = &["allow", "skip"];
-pub(super) const ADAPTERS: &[&str] = &["text", "claude", "codex"];
 
 const WORKING: &[StageKind] = &[Agent, Run, Mcp];
 
@@ -70,7 +69,11 @@ pub(super) const INPUT: &[Key] = &[
 
 pub(super) const AGENT: &[Key] = &[
     key("command", Shape::Words, "The program and its arguments. No shell reads them."),
-    key("adapter", Shape::Choice(ADAPTERS), "Its protocol. Default: text, a prompt on stdin and an answer on stdout."),
+    key(
+        "adapter",
+        Shape::Choice(Adapter::NAMES),
+        "Its protocol. Default: text, a prompt on stdin and an answer on stdout.",
+    ),
 ];
 
 pub(super) const MCP: &[Key] = &[

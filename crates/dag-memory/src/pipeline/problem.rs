@@ -26,6 +26,7 @@ pub struct Problem {
 /// Whether a problem stops a pipeline from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Severity {
     /// Nothing runs until it is mended.
     Error,

@@ -127,7 +127,7 @@ fn agents(fields: &mut Fields) -> HashMap<String, Agent> {
     ]);
     for entry in fields.named("agents") {
         let mut fields = Fields::new(&entry.value, keys::AGENT, &format!("agent `{}`", entry.key), fields.problems);
-        let adapter = match fields.choice("adapter", keys::ADAPTERS) {
+        let adapter = match fields.choice("adapter", Adapter::NAMES) {
             Some("claude") => Adapter::Claude,
             Some("codex") => Adapter::Codex,
             _ => Adapter::Text,

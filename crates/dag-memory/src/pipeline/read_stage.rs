@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use mcp_core::wording::grouped;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::fields::Fields;
 use super::problem::Problems;
 use super::template::{Expression, Reference, Template};
 use super::yaml::{Entry, Node};
-use super::{Action, Adapter, Agent, Items, MAX_FAN, McpServer, OutputSchema, Stage, StageKind, keys};
+use super::{Action, Adapter, Agent, Items, MAX_FAN, McpServer, OutputSchema, Stage, StageKind, fingerprint, keys};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -65,17 +65,9 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &m
         is_read: false,
         definition: String::new(),
     };
-    stage.definition = definition(&entry.value, stage.agent());
+    stage.definition = fingerprint::definition(&entry.value, stage.agent());
     reader.check_combinations(&stage);
     Draft { stage, line: entry.line, needs: reader.fields.words("needs"), uses: reader.uses }
-}
-
-fn definition(node: &Node, agent: Option<&Agent>) -> String {
-    let mut written = node.canonical();
-    if let Some(keys) = written.as_object_mut() {
-        keys.shift_remove("description");
-    }
-    json!([written, agent.map(|agent| (&agent.command, agent.adapter as u8))]).to_string()
 }
 
 impl Reader<'_, '_> {

@@ -1,7 +1,7 @@
 //! What a pipeline file may say, and what its author is told when it says something else.
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Map, json};
 
 use super::template::{self, Template};
 use super::*;
@@ -146,6 +146,15 @@ fn layout_changes_no_fingerprint() {
         )
     );
     assert_ne!(plain, fingerprints("stages: {a: {run: y, retries: 1}}"));
+}
+
+#[test]
+fn fingerprints_are_those_that_stores_hold() {
+    let fingerprints = parse(FULL).fingerprints(json!({"issue": "It crashes", "depth": 2}).as_object().unwrap());
+    assert_eq!(
+        json!([fingerprints[0].own, fingerprints[2].guarded]),
+        json!(["47795ba4394c872dec165c76bc659c4c", "4851acf0a3e684820fd1f738777cfe61"])
+    );
 }
 
 #[test]

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::resume::close_open_steps;
 use super::store::{self, RunRow, progress};
-use super::{DECIDE, Receipt, Runner, codes, reread};
+use super::{Receipt, Runner, reread};
+use crate::codes;
+use crate::roles::DECIDE;
 use crate::schedule::{RunStatus, StageStatus};
 
 /// How long to wait for the owner to end its programs. It stays under what MCP hosts allow a call.
@@ -21,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 #[non_exhaustive]
 pub struct CancelRun {
     /// The run's id.
-    #[schemars(length(max = 64))]
+    #[schemars(length(max = super::MAX_ID_CHARS))]
     pub run_id: String,
     /// Check everything and say what would happen, but change nothing.
     #[serde(default)]

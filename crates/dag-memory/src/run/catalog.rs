@@ -12,9 +12,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Runner, WATCH, codes};
+use super::Runner;
+use crate::codes;
 use crate::excerpt;
 use crate::pipeline::{Input, MAX_FILE_BYTES, Pipeline, Problem};
+use crate::roles::WATCH;
 
 /// Where a project keeps its pipelines.
 pub(crate) const FOLDER: &str = ".dag-memory/pipelines";
@@ -83,7 +85,7 @@ impl PipelineFile {
     }
 
     /// The pipeline called `name` of the project that `folder` is in. A name is only ever compared, never opened.
-    pub fn named(folder: &Path, name: &str) -> Result<Self> {
+    pub(crate) fn named(folder: &Path, name: &str) -> Result<Self> {
         Ok(Self { project_folder: Some(project_folder(folder)), ..Self::read(Self::path_of(folder, name)?)? })
     }
 
@@ -129,7 +131,7 @@ impl PipelineFile {
 
 impl Runner {
     /// The project's pipelines, faulty ones too.
-    pub async fn pipelines(&self, caller: &Caller, request: ListPipelines) -> Result<PipelineList> {
+    pub async fn list_pipelines(&self, caller: &Caller, request: ListPipelines) -> Result<PipelineList> {
         caller.require(WATCH)?;
         let listing = Listing::new("pipeline_list", &self.project(caller))
             .if_empty(format!("Put pipeline files in {FOLDER}; `dag-memory init` writes three to start from."));
@@ -144,7 +146,7 @@ impl Runner {
     }
 
     /// The project's pipeline called `name`.
-    pub fn pipeline(&self, caller: &Caller, name: &str) -> Result<PipelineFile> {
+    pub(crate) fn pipeline(&self, caller: &Caller, name: &str) -> Result<PipelineFile> {
         caller.require(WATCH)?;
         if self.has_folder_of(caller) {
             PipelineFile::named(&self.config.folder, name)
@@ -173,9 +175,6 @@ pub(super) fn invalid(path: &Path, problems: &[Problem]) -> Error {
 }
 
 pub(crate) fn pipeline_files(project_folder: &Path) -> Vec<PathBuf> {
-    let is_yaml = |path: &PathBuf| {
-        path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
-    };
     let entries = fs::read_dir(project_folder.join(FOLDER)).into_iter().flatten().flatten();
     let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_yaml(path) && path.is_file()).collect();
     files.sort_by_key(|path| file_name(path));
@@ -224,6 +223,10 @@ fn not_found(name: &str, known: &[String]) -> Error {
     };
     let message = format!("This project has no pipeline called {:?}.", excerpt::start(name, 100));
     Error::new(codes::PIPELINE_NOT_FOUND, message, recovery).field("pipeline")
+}
+
+pub(crate) fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
 }
 
 fn stem(path: &Path) -> String {

@@ -10,9 +10,11 @@ use super::report::{StepKind, StepReport};
 use super::resume::Course;
 use super::store::history::{self, StepRow};
 use super::store::{self, RunRow, StageRow, progress};
-use super::{DECIDE, Receipt, Runner, codes, reread, stage_not_found};
+use super::{Receipt, Runner, reread, stage_not_found};
+use crate::codes;
 use crate::excerpt;
 use crate::redaction::redact;
+use crate::roles::DECIDE;
 use crate::schedule::{Decision, RunStatus};
 
 /// An answer to an approval.
@@ -20,7 +22,7 @@ use crate::schedule::{Decision, RunStatus};
 #[non_exhaustive]
 pub struct ApproveRun {
     /// The run's id.
-    #[schemars(length(max = 64))]
+    #[schemars(length(max = super::MAX_ID_CHARS))]
     pub run_id: String,
     /// The approval stage that is waiting.
     #[schemars(length(max = 64))]
@@ -82,7 +84,7 @@ impl Runner {
             run.id,
             question_of(&asked)
         );
-        let confirmed_via = caller.confirm(&question).await?.to_string();
+        let confirmed_via = caller.confirm(&question).await?;
 
         let mut transaction = self.store().write(&store::scope(&run.id)).await?;
         if let Some(first) = once.replay(&mut transaction).await? {

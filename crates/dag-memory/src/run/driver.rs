@@ -9,12 +9,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_core::{Caller, Error, Result, now};
+use mcp_core::{Caller, CancellationToken, Error, Result, now};
 use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
-use tokio_util::sync::CancellationToken;
 
 use self::journal::Journal;
 use super::learning::Learning;
@@ -78,7 +77,7 @@ pub(super) async fn drive(runner: &Runner, claim: Claim, caller: &Caller) -> Res
         // A request to cancel may have come while a background owner was starting.
         signals_seen: if run.cancelled_by.is_some() { -1 } else { run.signals },
         worker: Arc::new(Worker {
-            executor: runner.executor(&run.site.yard),
+            executor: runner.executor(),
             runner: runner.clone(),
             run,
             pipeline,

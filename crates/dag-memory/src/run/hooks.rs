@@ -8,6 +8,7 @@ use mcp_core::{Caller, Result};
 use super::store::{self, RunRow};
 use super::{Runner, reread};
 use crate::redaction::{last_words, redact};
+use crate::roles;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const WARNINGS_KEPT: usize = 20;
@@ -20,10 +21,10 @@ pub(super) async fn fire(runner: Runner, run: RunRow, key: &'static str, script:
 }
 
 async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &str) -> Result<()> {
-    let report = runner.run(&Caller::owner().in_project(&run.project), &run.id).await?;
+    let report = runner.report(&Caller::owner().in_project(&run.project), &run.id).await?;
     let hook = Program::shell(script)
         .stdin(format!("{}\n", serde_json::json!(report)))
-        .envs(runner.environment(run, key, "reader"))
+        .envs(runner.environment(run, key, roles::READER))
         .current_dir(&run.site.origin)
         .time_limit(TIME_LIMIT)
         .discard_stdout();

@@ -5,7 +5,8 @@ use mcp_core::{Caller, Result, clock, now};
 use super::Runner;
 use super::store::RunRow;
 use crate::agent::notes::{self, Note};
-use crate::memory::{AddMemory, Category, Memory, MemoryBank, Origin, RecallStage, RecentRun};
+use crate::memory::{AddMemory, Category, Memory, MemoryBank, Origin, RecallStage, RecentRun, RunOutcome};
+use crate::roles;
 use crate::schedule::Lesson;
 
 const MOST_NOTES: usize = 12;
@@ -22,7 +23,7 @@ pub(super) struct Learning<'a> {
 impl<'a> Learning<'a> {
     pub(super) fn new(runner: &Runner, run: &'a RunRow, stage: &'a str) -> Self {
         let bank = runner.bank.with_origin(Origin::new(&run.pipeline, stage, &run.id));
-        Self { bank, caller: Caller::named(stage, "agent").in_project(&run.project), run, stage }
+        Self { bank, caller: Caller::named(stage, roles::AGENT).in_project(&run.project), run, stage }
     }
 
     /// What to add to a prompt on these subjects, and the ids of the memories in it.
@@ -48,12 +49,12 @@ impl<'a> Learning<'a> {
 
 fn note(memory: &Memory) -> Note<'_> {
     let Memory { id, category, age, source_stage, content, .. } = memory;
-    let from_failure = if memory.run_outcome.as_deref() == Some("failed") { " in a run that failed" } else { "" };
+    let from_failure = if memory.run_outcome == Some(RunOutcome::Failed) { " in a run that failed" } else { "" };
     Note { id: *id, label: format!("{category}, {age} old, from {source_stage}{from_failure}"), content }
 }
 
 fn outcome(run: &RecentRun) -> String {
     let RecentRun { status, outcome, error, run_error, .. } = run;
     let why = error.as_ref().or(run_error.as_ref()).map(|error| format!(" {error}")).unwrap_or_default();
-    format!("{}: {status} (the run: {outcome}).{why}", clock::relative(run.started_at, now()))
+    format!("{}: {} (the run: {outcome}).{why}", clock::relative(run.started_at, now()), status.as_str())
 }

@@ -10,9 +10,11 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::site::Presence;
-use super::store::{self, Filter, RunRow, logs, progress};
-use super::{OPERATE, Receipt, Runner, WATCH, catalog, codes, driver, reread};
+use super::store::{self, Filter, RunRow, logs};
+use super::{Receipt, Runner, catalog, driver, reread};
+use crate::codes;
 use crate::pipeline::Pipeline;
+use crate::roles::WATCH;
 use crate::schedule::{RunState, RunStatus};
 
 /// The hidden command with which a background process takes over a run.
@@ -44,29 +46,6 @@ impl RunRow {
 }
 
 impl Runner {
-    /// Carries on a run that another process has prepared for `owner`. The binary's background processes call it.
-    #[doc(hidden)]
-    pub async fn take_over(&self, caller: &Caller, id: &str, owner: &str) -> Result<RunStatus> {
-        caller.require(OPERATE)?;
-        let mut transaction = self.store().write(&store::scope(id)).await?;
-        let mut run = reread(&mut transaction, id).await?;
-        if run.owner.as_deref() != Some(owner) || !run.owner_starting {
-            return Err(superseded(id));
-        }
-        let presence = Some(run.site.announce(id, owner)?);
-        (run.owner_starting, run.status, run.heartbeat_at) = (false, RunStatus::Running, now());
-        store::put(&mut transaction, &run).await?;
-        let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
-        let mut tasks = progress::tasks(&mut transaction, id, progress::Load::All).await?;
-        let rows = progress::stages(&mut transaction, id).await?;
-        let (tasks, stages) =
-            rows.into_iter().map(|row| (tasks.remove(&row.name).unwrap_or_default(), row.record)).unzip();
-        let state = RunState { stages, tasks, spent_usd: run.cost_usd, steps_started: run.steps_started };
-        let logs = logs::Writer::resume(&mut transaction, id).await?;
-        transaction.commit().await?;
-        driver::drive(self, Claim { run, pipeline, inputs, state, logs, presence }, caller).await
-    }
-
     /// Makes `run` ours, or a background process's. It counts once the row has been written.
     pub(super) fn assume(&self, run: &mut RunRow) -> Result<Option<Presence>> {
         let owner = Uuid::new_v4().simple().to_string();

@@ -14,7 +14,7 @@ const RUNS_AT_A_TIME: usize = 200;
 /// What to prune.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Prune {
+pub struct PruneRuns {
     /// Runs that ended at least this long ago are deleted, with their logs. The default is 30 days.
     pub older_than: Duration,
     /// Say what would go, but change nothing.
@@ -30,7 +30,7 @@ pub struct Pruned {
     /// The ids of the runs that were deleted.
     pub deleted_runs: Vec<String>,
     /// The runs whose worktrees had to stay.
-    pub kept: Vec<Kept>,
+    pub kept: Vec<KeptWorktree>,
     /// Whether this only shows what would happen.
     pub dry_run: bool,
 }
@@ -38,7 +38,7 @@ pub struct Pruned {
 /// A run that keeps its worktree.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Kept {
+pub struct KeptWorktree {
     /// The run's id.
     pub run_id: String,
     /// Its branch.
@@ -47,7 +47,7 @@ pub struct Kept {
     pub reason: String,
 }
 
-impl Default for Prune {
+impl Default for PruneRuns {
     fn default() -> Self {
         Self { older_than: Duration::from_secs(30 * 24 * 3600), dry_run: false }
     }
@@ -56,7 +56,7 @@ impl Default for Prune {
 impl Runner {
     /// Removes the merged worktrees and branches of runs that succeeded or are old, and deletes old runs that have none left.
     /// Memories stay.
-    pub async fn prune(&self, caller: &Caller, request: Prune) -> Result<Pruned> {
+    pub async fn prune(&self, caller: &Caller, request: PruneRuns) -> Result<Pruned> {
         self.require_running(caller)?;
         let mut pruned = Pruned { dry_run: request.dry_run, ..Pruned::default() };
         for status in [RunStatus::Succeeded, RunStatus::Failed, RunStatus::Cancelled] {
@@ -74,7 +74,7 @@ impl Runner {
         Ok(pruned)
     }
 
-    async fn prune_run(&self, run: RunRow, request: &Prune, pruned: &mut Pruned) -> Result<()> {
+    async fn prune_run(&self, run: RunRow, request: &PruneRuns, pruned: &mut Pruned) -> Result<()> {
         let is_old = run.finished_at.is_some_and(|at| (now() - at).to_std().unwrap_or_default() >= request.older_than);
         let worktree = run.site.worktree.as_ref().filter(|worktree| worktree.exists);
         // It may yet be resumed, and would miss the ignored files that its finished stages built.
@@ -85,7 +85,7 @@ impl Runner {
             let unmerged =
                 if run.site.is_here() { worktree.unmerged_work().await } else { Ok(Some("it is on another machine")) };
             if let Some(reason) = unmerged.map_or_else(Some, |reason| reason.map(str::to_owned)) {
-                pruned.kept.push(Kept { run_id: run.id, branch: worktree.branch.clone(), reason });
+                pruned.kept.push(KeptWorktree { run_id: run.id, branch: worktree.branch.clone(), reason });
                 return Ok(());
             }
         }
@@ -99,7 +99,7 @@ impl Runner {
             if let Some(worktree) = current.site.worktree.as_mut().filter(|worktree| worktree.exists)
                 && let Err(reason) = worktree.remove().await
             {
-                pruned.kept.push(Kept { run_id: run.id, branch: worktree.branch.clone(), reason });
+                pruned.kept.push(KeptWorktree { run_id: run.id, branch: worktree.branch.clone(), reason });
                 return Ok(());
             }
             match is_old {

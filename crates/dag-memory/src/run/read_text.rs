@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::store::{history, logs, progress};
-use super::{Runner, WATCH, stage_not_found};
+use super::{Runner, stage_not_found};
 use crate::redaction::redact_json;
-use crate::schedule::RunStatus;
+use crate::roles::WATCH;
 
 /// Which of a stage's texts to read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -41,21 +41,9 @@ pub struct StageText {
     pub total_bytes: u64,
 }
 
-/// The next lines of all a run's logs.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct LogLines {
-    /// Stages and what they printed, in order.
-    pub pieces: Vec<(String, String)>,
-    /// Pass it to the next call.
-    pub position: u64,
-    /// The run's status before they were read. If it is not running and there are no pieces, no more will come.
-    pub status: RunStatus,
-}
-
 impl Runner {
     /// Up to `max_bytes` of a stage's text, from `offset`; a negative one counts from the end.
-    pub async fn text(
+    pub(crate) async fn text(
         &self,
         caller: &Caller,
         id: &str,
@@ -116,19 +104,6 @@ impl Runner {
             next_offset: offset + text.len() as u64,
             text,
             total_bytes,
-        })
-    }
-
-    /// What the run's stages have printed after `position`, which is 0 at first.
-    pub async fn log_lines(&self, caller: &Caller, id: &str, position: u64) -> Result<LogLines> {
-        caller.require(WATCH)?;
-        let run = self.find(caller, id).await?;
-        let pieces = logs::after(&mut self.store().read().await?, &run.id, position).await?;
-        let position = pieces.last().map_or(position, |piece| piece.number);
-        Ok(LogLines {
-            pieces: pieces.into_iter().map(|piece| (piece.stage, piece.content)).collect(),
-            position,
-            status: run.status,
         })
     }
 }

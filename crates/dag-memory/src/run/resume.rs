@@ -12,7 +12,8 @@ use super::ownership::{Claim, stored_pipeline};
 use super::report::StepKind;
 use super::start::resolve_inputs;
 use super::store::{self, RunRow, history, logs, progress};
-use super::{PipelineFile, Receipt, Runner, codes, reread, stage_not_found};
+use super::{PipelineFile, Receipt, Runner, reread, stage_not_found};
+use crate::codes;
 use crate::pipeline::Pipeline;
 use crate::schedule::{Resumption, RunState, RunStatus, StageStatus};
 
@@ -21,7 +22,7 @@ use crate::schedule::{Resumption, RunState, RunStatus, StageStatus};
 #[non_exhaustive]
 pub struct ResumeRun {
     /// The run's id.
-    #[schemars(length(max = 64))]
+    #[schemars(length(max = super::MAX_ID_CHARS))]
     pub run_id: String,
     /// A stage to run again, with all below it, even if they have succeeded.
     #[schemars(length(max = 64))]

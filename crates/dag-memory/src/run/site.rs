@@ -9,8 +9,9 @@ use mcp_core::{Error, Result, platform, settings};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use super::RunnerConfig;
 use super::worktree::Worktree;
-use super::{RunnerConfig, codes};
+use crate::codes;
 
 /// The folder on this machine for what runs keep outside the store: worktrees, locks and the machine's identity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

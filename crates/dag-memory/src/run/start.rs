@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::git::Git;
 use super::ownership::Claim;
 use super::site::{Site, Yard};
 use super::store::{self, Filter, RunRow, progress};
 use super::worktree::Worktree;
-use super::{PipelineFile, Receipt, Runner, codes};
+use super::{PipelineFile, Receipt, Runner};
+use crate::codes;
+use crate::git::Git;
 use crate::pipeline::Pipeline;
 use crate::schedule::{RunState, RunStatus};
 

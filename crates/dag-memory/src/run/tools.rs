@@ -2,24 +2,28 @@
 
 use mcp_core::{Effect, Spec, Tool};
 
-use super::codes::{
+use crate::DagMemory;
+use crate::codes::{
     FOLDER_UNUSABLE, INVALID_PIPELINE, NOT_WAITING, OTHER_MACHINE, PIPELINE_NOT_FOUND, RUN_ACTIVE, RUN_FINISHED,
     RUN_NOT_FOUND, STAGE_NOT_FOUND, WORKTREE_UNAVAILABLE,
 };
-use super::{DECIDE, OPERATE, Runner, WATCH};
+use crate::roles::{DECIDE, OPERATE, WATCH};
 
-pub(crate) fn tools<S: AsRef<Runner> + Send + Sync + 'static>() -> Vec<Tool<S>> {
+pub(crate) fn tools() -> Vec<Tool<DagMemory>> {
     vec![
-        Tool::new(PIPELINES, async |server: S, caller, request| server.as_ref().pipelines(&caller, request).await),
-        Tool::new(START, async |server: S, caller, request| server.as_ref().start(&caller, request).await).open_world(),
-        Tool::new(GET, async |server: S, caller, request| server.as_ref().get(&caller, request).await),
-        Tool::new(LIST, async |server: S, caller, request| server.as_ref().runs(&caller, request).await),
-        Tool::new(APPROVE, async |server: S, caller, request| server.as_ref().approve(&caller, request).await)
+        Tool::new(PIPELINES, async |server: DagMemory, caller, request| {
+            server.runner().list_pipelines(&caller, request).await
+        }),
+        Tool::new(START, async |server: DagMemory, caller, request| server.runner().start(&caller, request).await)
+            .open_world(),
+        Tool::new(GET, async |server: DagMemory, caller, request| server.runner().get(&caller, request).await),
+        Tool::new(LIST, async |server: DagMemory, caller, request| server.runner().list_runs(&caller, request).await),
+        Tool::new(APPROVE, async |server: DagMemory, caller, request| server.runner().approve(&caller, request).await)
             .open_world()
             .asks_a_person(),
-        Tool::new(RESUME, async |server: S, caller, request| server.as_ref().resume(&caller, request).await)
+        Tool::new(RESUME, async |server: DagMemory, caller, request| server.runner().resume(&caller, request).await)
             .open_world(),
-        Tool::new(CANCEL, async |server: S, caller, request| server.as_ref().cancel(&caller, request).await),
+        Tool::new(CANCEL, async |server: DagMemory, caller, request| server.runner().cancel(&caller, request).await),
     ]
 }
 

@@ -6,9 +6,10 @@ use std::time::Duration;
 use mcp_core::store::Subscription;
 use mcp_core::{Caller, Result};
 
+use super::Runner;
 use super::store::{self, progress};
-use super::{Runner, WATCH};
 use crate::redaction::redact;
+use crate::roles::WATCH;
 use crate::schedule::{RunStatus, StageRecord, StageStatus};
 
 pub(super) type Watcher = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
@@ -21,6 +22,7 @@ const LOOK_FOR_DEATH: Duration = Duration::from_secs(1);
 #[non_exhaustive]
 pub enum RunEvent<'a> {
     /// The run has been taken up.
+    #[non_exhaustive]
     Began {
         /// Its id.
         run_id: &'a str,
@@ -28,6 +30,7 @@ pub enum RunEvent<'a> {
         pipeline: &'a str,
     },
     /// A stage's state may have changed.
+    #[non_exhaustive]
     Stage {
         /// Its name.
         name: &'a str,
@@ -39,6 +42,7 @@ pub enum RunEvent<'a> {
         took: Option<Duration>,
     },
     /// A stage has added to its log.
+    #[non_exhaustive]
     Printed {
         /// Its name.
         stage: &'a str,
@@ -56,7 +60,7 @@ pub(super) fn tell_of_stage(watcher: &Watcher, name: &str, record: &StageRecord)
 }
 
 /// Waits for one run to change.
-pub struct RunChanges<'a> {
+pub(crate) struct RunChanges<'a> {
     runner: &'a Runner,
     caller: &'a Caller,
     id: String,
@@ -65,19 +69,19 @@ pub struct RunChanges<'a> {
 
 impl RunChanges<'_> {
     /// Returns once the run may have changed, in any process, and at least every second.
-    pub async fn next(&mut self) -> Result<()> {
+    pub(crate) async fn next(&mut self) -> Result<()> {
         self.caller.unless_cancelled(tokio::time::timeout(LOOK_FOR_DEATH, self.subscription.changed())).await.map(drop)
     }
 
     /// Where the run stands now.
-    pub async fn status(&self) -> Result<RunStatus> {
+    pub(crate) async fn status(&self) -> Result<RunStatus> {
         Ok(self.runner.find(self.caller, &self.id).await?.status)
     }
 }
 
 impl Runner {
     /// Begins to watch a run. No change after this call is missed.
-    pub async fn changes<'a>(&'a self, caller: &'a Caller, id: &str) -> Result<RunChanges<'a>> {
+    pub(crate) async fn changes<'a>(&'a self, caller: &'a Caller, id: &str) -> Result<RunChanges<'a>> {
         caller.require(WATCH)?;
         let id = self.find(caller, id).await?.id;
         Ok(RunChanges { runner: self, caller, subscription: self.store().subscribe(&store::scope(&id)).relaxed(), id })

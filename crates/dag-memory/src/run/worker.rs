@@ -4,8 +4,8 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+use mcp_core::CancellationToken;
 use tokio::sync::mpsc;
-use tokio_util::sync::CancellationToken;
 
 use super::Runner;
 use super::learning::Learning;
@@ -16,7 +16,8 @@ use crate::agent;
 use crate::execute::{Executor, LogPiece, StepContext, StepLog};
 use crate::pipeline::Pipeline;
 use crate::redaction::{quoted, redact};
-use crate::schedule::{Answer, Duty, Ending, Job, Outcome, Start, Step};
+use crate::roles;
+use crate::schedule::{Answer, Cost, Duty, Ending, Job, Outcome, Start, Step};
 
 const COMMIT_BODY_BYTES: usize = 2000;
 
@@ -39,6 +40,9 @@ impl Worker {
         let mut outcome = AssertUnwindSafe(self.do_duty(&start)).catch_unwind().await.unwrap_or_else(crashed);
         if let Ending::Failed { error, .. } | Ending::Impossible(error) = &mut outcome.ending {
             *error = redact(error).text;
+        }
+        if matches!(outcome.cost, Cost::Usd(amount) if !(amount.is_finite() && amount >= 0.0)) {
+            outcome.cost = Cost::Unknown;
         }
         (start.number, outcome)
     }
@@ -68,9 +72,9 @@ impl Worker {
 
     async fn execute(&self, start: &Start, mut step: Step) -> Outcome {
         let mut warnings = Vec::new();
-        if let Job::Agent { agent, prompt, to_mend, output_schema, .. } = &mut step.job {
+        if let Job::Agent { agent, prompt, output_schema, .. } = &mut step.job {
             // In a long prompt, the few words of an error would count for nothing.
-            let subjects = Vec::from_iter(to_mend.as_deref().into_iter().chain([prompt.as_str()]));
+            let subjects = Vec::from_iter(step.to_mend.as_deref().into_iter().chain([prompt.as_str()]));
             let notes = match agent.memory {
                 true => Learning::new(&self.runner, &self.run, &step.stage).notes_for(&subjects).await,
                 false => Ok(None),
@@ -93,7 +97,7 @@ impl Worker {
     }
 
     fn context(&self, start: &Start, step: &Step) -> StepContext {
-        let mut env = self.runner.environment(&self.run, &step.stage, "agent");
+        let mut env = self.runner.environment(&self.run, &step.stage, roles::AGENT);
         env.push(("STAGE_NAME".to_owned(), step.stage.clone()));
         let heading = [
             (start.attempt > 1).then(|| format!("attempt {}", start.attempt)),
@@ -107,6 +111,8 @@ impl Worker {
             origin: site.origin.clone(),
             folder: site.worktree.as_ref().map_or_else(|| site.origin.clone(), |worktree| worktree.working_folder()),
             scratch: site.yard.scratch(&self.run.id),
+            own_program: self.runner.config.program.clone(),
+            locks: site.yard.locks(),
             env,
             cancellation: self.cancellation.clone(),
             log: StepLog::new(start.task.stage, heading, self.item(start), self.logs.clone()),

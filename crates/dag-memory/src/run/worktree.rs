@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::git::Git;
+use crate::git::Git;
 use crate::schedule::Undo;
 
 const BRANCH_PREFIX: &str = "dag-memory/";

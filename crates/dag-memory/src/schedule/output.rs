@@ -27,7 +27,8 @@ pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
     Ok(output)
 }
 
-pub(super) fn as_text(output: &Value) -> String {
+/// Text as it is, and anything else as JSON.
+pub(crate) fn as_text(output: &Value) -> String {
     output.as_str().map_or_else(|| output.to_string(), str::to_owned)
 }
 

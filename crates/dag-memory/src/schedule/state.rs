@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
+use mcp_core::ConfirmedVia;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,6 +13,7 @@ use crate::pipeline::Fingerprint;
 /// Milliseconds since 1970.
 pub(crate) type Millis = i64;
 
+// A stored status is also read as a `memory::RunOutcome`, so a new one goes there too.
 /// Where a run stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -63,8 +65,8 @@ pub struct Decision {
     pub by: String,
     /// What they added.
     pub comment: Option<String>,
-    /// How the answer was confirmed: elicitation, web, terminal or caller.
-    pub confirmed_via: String,
+    /// How the answer was confirmed.
+    pub confirmed_via: ConfirmedVia,
     /// When they answered.
     pub at: DateTime<Utc>,
 }

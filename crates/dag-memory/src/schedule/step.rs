@@ -24,6 +24,8 @@ pub struct Step {
     pub timeout: Duration,
     /// The stage's `lock`. Within a run, the scheduler has seen to it already.
     pub lock: Option<String>,
+    /// What the check printed in the last round, for finding memories of it.
+    pub(crate) to_mend: Option<String>,
 }
 
 /// The work of a step.
@@ -31,13 +33,15 @@ pub struct Step {
 #[non_exhaustive]
 pub enum Job {
     /// A `run` command. Its answer is its stdout, less the trailing newline.
+    #[non_exhaustive]
     Command {
         /// For the shell.
         script: String,
         /// Its input.
         stdin: String,
     },
-    /// An `until` command. If it fails, the output is the end of what it printed on both pipes.
+    /// An `until` command. If it fails, the output is what it printed on both pipes, less the middle if that is long.
+    #[non_exhaustive]
     Check {
         /// For the shell.
         script: String,
@@ -45,19 +49,19 @@ pub enum Job {
         stdin: String,
     },
     /// A question for an agent.
+    #[non_exhaustive]
     Agent {
         /// Which, and how to run it.
         agent: Agent,
         /// What to ask.
         prompt: String,
-        /// What the check printed in the last round. The prompt quotes it.
-        to_mend: Option<String>,
         /// What the answer must fit. The scheduler checks that it does.
         output_schema: Option<Value>,
-        /// What is left of the run's budget.
+        /// Its share of what is left of the run's budget.
         budget_usd: Option<f64>,
     },
     /// One tool call.
+    #[non_exhaustive]
     Mcp {
         /// Where to make it.
         server: McpServer,
@@ -88,7 +92,8 @@ pub struct Outcome {
 pub enum Ending {
     /// It did its work.
     Done(Answer),
-    /// It failed, and might not if it were tried again.
+    /// It failed, and might not if it were tried again. Make one with [`Ending::failed`].
+    #[non_exhaustive]
     Failed {
         /// Why.
         error: String,
@@ -115,11 +120,12 @@ pub enum Answer {
 
 /// What a step cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Cost {
     /// No model was asked.
     #[default]
     Free,
-    /// As the agent reported it.
+    /// Dollars, as the agent reported them. An amount that is negative or not finite counts as unknown.
     Usd(f64),
     /// An agent ran, and did not say.
     Unknown,
@@ -159,5 +165,10 @@ impl Ending {
     /// A failure with no output.
     pub fn failed(error: impl Into<String>) -> Self {
         Self::Failed { error: error.into(), output: None }
+    }
+
+    /// A failure, with what the program printed all the same. For a check, that is what the next round is shown.
+    pub fn failed_with_output(error: impl Into<String>, output: impl Into<String>) -> Self {
+        Self::Failed { error: error.into(), output: Some(output.into()) }
     }
 }

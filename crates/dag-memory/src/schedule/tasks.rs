@@ -241,7 +241,6 @@ impl Scheduler {
                 agent: agent.clone(),
                 budget_usd: self.share_of_budget()?,
                 prompt: render("prompt", prompt)? + &what_went_before(stage, task),
-                to_mend: task.feedback.clone(),
                 output_schema: stage.output_schema.as_ref().map(|schema| schema.json.clone()),
             },
             (Phase::Work, Action::Mcp { server, tool, arguments }) => Job::Mcp {
@@ -259,6 +258,7 @@ impl Scheduler {
             cwd: stage.cwd.as_ref().map(|cwd| render("cwd", cwd)).transpose()?,
             timeout: stage.timeout,
             lock: stage.lock.clone(),
+            to_mend: task.feedback.clone(),
         };
         Ok(Duty::Execute { step: Box::new(step), then_commit: writes && task.phase == Phase::Work })
     }

@@ -112,7 +112,7 @@ impl World {
             approved,
             by: "ann".into(),
             comment: None,
-            confirmed_via: "caller".into(),
+            confirmed_via: mcp_core::ConfirmedVia::Caller,
             at: DateTime::default(),
         };
         self.scheduler.decide(stage, decision);

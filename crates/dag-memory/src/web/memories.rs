@@ -14,9 +14,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::DagMemory;
-use crate::memory::{
-    self, AddMemory, AddStatus, Category, ForgetMemory, Memory, MemoryPage, MemoryStats, SearchMemories,
-};
+use crate::memory::{AddMemory, AddStatus, Category, ForgetMemory, Memory, MemoryPage, MemoryStats, SearchMemories};
+use crate::roles::WRITE;
 
 const ROWS_A_PAGE: u32 = 25;
 /// More than the two lines that a row shows.
@@ -69,7 +68,7 @@ async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fi
     let mut narrowed = Vec::from_iter(request.tags.iter().map(|tag| ("tags[]", "Tag", tag.clone())));
     narrowed.extend(request.pipeline.clone().map(|name| ("pipeline", "Pipeline", name)));
     narrowed.extend(request.stage.clone().map(|name| ("stage", "Stage", name)));
-    let may_write = visit.may(memory::WRITE);
+    let may_write = visit.may(WRITE);
     Ok(visit.page("Memories", &List { visit: &visit, request, narrowed, found, stats, may_write }))
 }
 
@@ -82,7 +81,7 @@ async fn show(State(server): State<DagMemory>, visit: Visit, Path(id): Path<Stri
     let mut related = bank.search(caller, SearchMemories { limit: Limit::new(5), ..like_it }).await?.memories;
     related.retain(|other| other.id != memory.id && Some(other.id) != memory.superseded_by);
     let title = format!("Memory {}", memory.id);
-    Ok(visit.page(&title, &One { memory, successor, replaced, related, may_write: visit.may(memory::WRITE) }))
+    Ok(visit.page(&title, &One { memory, successor, replaced, related, may_write: visit.may(WRITE) }))
 }
 
 async fn add(State(server): State<DagMemory>, visit: Visit, Fields(entry): Fields<Entry>) -> Result<Response> {

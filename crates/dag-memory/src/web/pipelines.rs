@@ -14,7 +14,8 @@ use super::drawing::{Drawing, Node};
 use super::run::back_to;
 use crate::DagMemory;
 use crate::pipeline::{Input, InputType, Pipeline, Severity, Stage};
-use crate::run::{ListPipelines, OPERATE, PipelineList, PipelineSummary, StartRun};
+use crate::roles::OPERATE;
+use crate::run::{ListPipelines, PipelineList, PipelineSummary, StartRun};
 
 pub(super) fn routes() -> Router<DagMemory> {
     Router::new().route("/pipelines", get(list)).route("/pipelines/{name}", get(show).post(start))
@@ -38,7 +39,7 @@ struct One<'a> {
 }
 
 async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fields<ListPipelines>) -> Result<Page> {
-    let list = server.runner().pipelines(&visit.caller, request).await?;
+    let list = server.runner().list_pipelines(&visit.caller, request).await?;
     let may_run = server.runner().may_run(&visit.caller);
     Ok(visit.page("Pipelines", &List { visit: &visit, list, may_run }).still())
 }

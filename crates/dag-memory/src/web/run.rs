@@ -15,9 +15,12 @@ use serde_json::Value;
 use super::drawing::{Drawing, Node};
 use super::stage::{Panel, Tab};
 use super::timeline::{Axis, Bar};
+use crate::codes;
 use crate::memory::Memory;
-use crate::run::{ApproveRun, CancelRun, DECIDE, Histories, OPERATE, Receipt, ResumeRun, Run, RunStatus};
-use crate::run::{StageReport, StageStatus, Verdict, codes};
+use crate::roles::{DECIDE, OPERATE};
+use crate::run::{ApproveRun, CancelRun, Histories, Receipt, ResumeRun, Run, RunStatus};
+use crate::run::{StageReport, StageStatus, Verdict};
+use crate::schedule::as_text;
 use crate::{DagMemory, excerpt};
 
 const ROWS_A_PAGE: usize = 100;
@@ -228,6 +231,6 @@ impl One<'_> {
     }
 
     fn shown(&self, input: &Value) -> String {
-        excerpt::start(&input.as_str().map_or_else(|| input.to_string(), str::to_owned), INPUT_BYTES).into_owned()
+        excerpt::start(&as_text(input), INPUT_BYTES).into_owned()
     }
 }

@@ -10,7 +10,8 @@ use mcp_core::web::{Fields, Visit, time};
 use mcp_core::wording::grouped;
 use mcp_core::{Result, now};
 
-use crate::run::{ListRuns, RunList, RunStatus, RunSummary, WATCH};
+use crate::roles::WATCH;
+use crate::run::{ListRuns, RunList, RunStatus, RunSummary};
 use crate::{DagMemory, wording};
 
 const ROWS_A_PAGE: u32 = 25;
@@ -44,9 +45,9 @@ async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fi
         return Ok(visit.redirect("memories", ""));
     }
     let (runner, request) = (server.runner(), ListRuns { limit: Limit::new(ROWS_A_PAGE), ..request });
-    let list = runner.runs(&visit.caller, request.clone()).await?;
+    let list = runner.list_runs(&visit.caller, request.clone()).await?;
     let waiting = ListRuns { status: Some(RunStatus::Waiting), limit: Limit::new(1), cursor: None, ..request.clone() };
-    let waiting = runner.runs(&visit.caller, waiting).await?.paging.total_count;
+    let waiting = runner.list_runs(&visit.caller, waiting).await?.paging.total_count;
     let mut inputs = Vec::new();
     for run in &list.runs {
         inputs.push(runner.inputs_in_brief(&visit.caller, &run.run_id).await?);

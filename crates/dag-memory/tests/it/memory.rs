@@ -1,6 +1,6 @@
 //! The memory tools, on both back ends.
 
-use dag_memory::memory::{AddMemory, MemoryBank, Origin};
+use dag_memory::memory::{AddMemory, MemoryBank};
 use dag_memory::{Caller, Config, DagMemory, Embeddings, Result};
 use mcp_core::testing::TestStore;
 use mcp_core::{Registry, Server, on_both_back_ends};
@@ -14,7 +14,6 @@ on_both_back_ends!(
     nothing_of_a_secret_or_a_forgotten_memory_stays,
     refusals_have_their_codes_and_write_nothing,
     odd_text_comes_back_as_it_went_in,
-    a_prompt_gets_what_is_relevant_and_what_its_stage_learned,
 );
 
 struct Tools {
@@ -189,15 +188,4 @@ async fn odd_text_comes_back_as_it_went_in(store: TestStore) {
         let found = tools.call("memory_search", json!({"query": query, "tags": [content], "stage": content})).await;
         assert_eq!(found["memories"][0]["content"], content);
     }
-}
-
-async fn a_prompt_gets_what_is_relevant_and_what_its_stage_learned(store: TestStore) {
-    let (tools, owner) = (Tools::open(&store).await, Caller::owner());
-    tools.add("The parser rejects tabs").await;
-    tools.add("Lunch is at noon").await;
-    let in_stage = tools.bank().with_origin(Origin::new("fix", "test", "run-1"));
-    in_stage.add(&owner, AddMemory::new("Start Docker first")).await.unwrap();
-    let given = tools.bank().for_prompt(&owner, &["Mend the parser"], "fix", "test", 5).await.unwrap();
-    assert_eq!(Vec::from_iter(given.iter().map(|memory| memory.id)), [1, 3]);
-    assert_eq!(tools.bank().added_by_run(&owner, "run-1").await.unwrap()[0].source_stage, "test");
 }

@@ -7,6 +7,7 @@ use super::Filter;
 use crate::agent::notes;
 use crate::memory::{Memory, RecentRun};
 
+const ERROR_CHARS: usize = 300;
 /// How the run `r` ended.
 pub(super) const OUTCOME: &str = "CASE WHEN r.rejected = 1 THEN 'rejected' ELSE r.status END";
 
@@ -50,14 +51,14 @@ fn recent_run(row: &Row) -> Result<RecentRun> {
     let mut error = row.json::<serde_json::Value>("record")?["error"].as_str().map(str::to_owned);
     let mut run_error = row.get::<Option<String>>("error")?.filter(|_| error.is_none());
     for text in error.iter_mut().chain(&mut run_error) {
-        page::cut(text, 300);
+        page::cut(text, ERROR_CHARS);
     }
     Ok(RecentRun {
         run_id: row.get("id")?,
         pipeline: row.get("pipeline")?,
         started_at: row.get("created_at")?,
-        status: row.get("status")?,
-        outcome: row.get("outcome")?,
+        status: row.word("status")?,
+        outcome: row.word("outcome")?,
         error,
         run_error,
     })

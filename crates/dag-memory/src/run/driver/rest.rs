@@ -5,8 +5,8 @@ use mcp_core::{Result, now};
 
 use super::Driver;
 use crate::excerpt;
+use crate::git::Git;
 use crate::redaction::redact;
-use crate::run::git::Git;
 use crate::run::ownership::superseded;
 use crate::run::store::{self, RunRow};
 use crate::run::worktree::Checkout;

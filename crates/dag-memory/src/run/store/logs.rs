@@ -105,6 +105,7 @@ pub(in crate::run) async fn covering(
 }
 
 /// The next few pieces of all a run's logs, in the order in which they were written.
+#[cfg(feature = "cli")]
 pub(in crate::run) async fn after(connection: &mut Connection, run: &str, number: u64) -> Result<Vec<Piece>> {
     let sql = "SELECT number, stage, start_byte, end_byte, content FROM dag_logs \
                WHERE run_id = $1 AND number > $2 ORDER BY number LIMIT 64";

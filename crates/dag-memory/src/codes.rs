@@ -1,7 +1,12 @@
-//! The error codes of pipelines and runs.
+//! The error codes, dag-memory's own beside the common ones. Match on them with [`Error::is`](crate::Error::is).
 
 use mcp_core::Code;
+pub use mcp_core::codes::*;
 
+/// No memory of the project has that id.
+pub const MEMORY_NOT_FOUND: Code = Code::user_fixable("memory_not_found");
+/// Another memory has already replaced the one that `supersedes` names.
+pub const ALREADY_SUPERSEDED: Code = Code::user_fixable("already_superseded");
 /// No pipeline of the project has that name, or the file cannot be read.
 pub const PIPELINE_NOT_FOUND: Code = Code::user_fixable("pipeline_not_found");
 /// The pipeline's file has errors. `details.problems` lists them.

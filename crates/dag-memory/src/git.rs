@@ -16,7 +16,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(1800);
 const TRIES_AT_A_LOCK: u32 = 8;
 
 #[derive(Clone, Debug)]
-pub(super) struct Git {
+pub(crate) struct Git {
     folder: PathBuf,
     lends_identity: bool,
 }
@@ -27,17 +27,17 @@ pub(crate) fn unbound(program: Program) -> Program {
 }
 
 impl Git {
-    pub(super) fn at(folder: &Path) -> Self {
+    pub(crate) fn at(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), lends_identity: false }
     }
 
     /// Commits are the user's own, unless git does not know who that is.
-    pub(super) async fn able_to_commit(self) -> Self {
+    pub(crate) async fn able_to_commit(self) -> Self {
         Self { lends_identity: !self.succeeds(["var", "GIT_COMMITTER_IDENT"]).await, ..self }
     }
 
     /// What it printed, trimmed, or why it failed.
-    pub(super) async fn run(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, String> {
+    pub(crate) async fn run(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, String> {
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
         let identity =
             ["user.name=dag-memory", "user.email=dag-memory@localhost"].into_iter().filter(|_| self.lends_identity);
@@ -63,11 +63,11 @@ impl Git {
         }
     }
 
-    pub(super) async fn succeeds(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> bool {
+    pub(crate) async fn succeeds(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> bool {
         self.run(arguments).await.is_ok()
     }
 
-    pub(super) async fn head(&self) -> Result<String, String> {
+    pub(crate) async fn head(&self) -> Result<String, String> {
         self.run(["rev-parse", "--verify", "HEAD"]).await
     }
 }
