@@ -16,6 +16,7 @@ on_both_back_ends!(
     a_script_that_the_model_cannot_read_is_searched_by_keyword,
     documents_are_embedded_in_the_background,
     another_model_embeds_everything_again,
+    what_is_added_after_an_import_is_found_by_meaning,
     only_the_holder_of_the_lease_embeds_until_it_runs_out,
 );
 
@@ -114,6 +115,23 @@ async fn another_model_embeds_everything_again(store: TestStore) {
     let folder = toy_model(&store.folder().join("other/toy"), &[["dog", "automobile"]]);
     let second = Notes::with(&store, &Settings::new(Embeddings::On).with_model_dir(folder)).await;
     assert_eq!(second.find("automobile").await, [1]);
+}
+
+async fn what_is_added_after_an_import_is_found_by_meaning(store: TestStore) {
+    let original = with_toy_model(&store, Embeddings::On).await;
+    for id in 0..3 {
+        original.put(id, &["car"]).await;
+        original.find("automobile").await;
+    }
+    let mut export = Vec::new();
+    original.store.export(&mut export).await.unwrap();
+
+    let elsewhere = store.another().await;
+    let copy = with_toy_model(&elsewhere, Embeddings::On).await;
+    copy.store.import(export.as_slice(), &[]).await.unwrap();
+    assert_eq!(copy.find("automobile").await.len(), 3);
+    copy.put(3, &["dog"]).await;
+    assert_eq!(copy.find("hound").await, [3]);
 }
 
 async fn only_the_holder_of_the_lease_embeds_until_it_runs_out(store: TestStore) {

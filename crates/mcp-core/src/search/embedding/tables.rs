@@ -47,8 +47,10 @@ pub(super) async fn is_leased_to_another(connection: &mut Connection, holder: i6
 
 /// Takes, renews or ends the lease, and draws a batch number. Gives none if another process holds the lease.
 pub(super) async fn lease(transaction: &mut Transaction, holder: i64, until: DateTime<Utc>) -> Result<Option<i64>> {
+    // An import brings vectors but no lease, and the numbers have to go on from theirs.
     let sql = transaction.prefixed(
-        "INSERT INTO {prefix}_search_lease AS lease (id, holder, expires_at, batch) VALUES (1, $1, $2, 1)
+        "INSERT INTO {prefix}_search_lease AS lease (id, holder, expires_at, batch) VALUES (1, $1, $2, 1 + COALESCE(
+             (SELECT batch FROM {prefix}_search_lease), (SELECT MAX(batch) FROM {prefix}_search_documents), 0))
          ON CONFLICT (id) DO UPDATE SET holder = $1, expires_at = $2, batch = lease.batch + 1
          WHERE lease.holder = $1 OR lease.expires_at <= $3 RETURNING batch",
     );
