@@ -33,14 +33,14 @@ pub struct Access {
 }
 
 /// How far a long call has come.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
     /// Work done; it only grows.
     pub done: f64,
     /// Work in all, if known.
     pub total: Option<f64>,
-    /// What is going on.
+    /// What is going on; it may be empty.
     pub message: String,
 }
 

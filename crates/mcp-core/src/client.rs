@@ -22,11 +22,10 @@ use std::time::Duration;
 use rmcp::model::{CallToolRequestParams, CallToolResult};
 use rmcp::service::{RoleClient, RunningService, ServiceError};
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
 pub use connector::{Connector, Era};
 pub use error::ClientError;
-pub use handler::{Elicitation, ElicitationAnswer, Progress};
+pub use handler::{Elicitation, ElicitationAnswer};
 
 use crate::child::Output;
 use handler::Handler;
@@ -85,11 +84,6 @@ impl Client {
         ServerDetails { name, version, protocol_version, instructions: info.instructions.clone() }
     }
 
-    /// The id of the server's process, if we started it.
-    pub fn process_id(&self) -> Option<u32> {
-        self.process.as_ref()?.id()
-    }
-
     /// Every tool, as JSON with the protocol's own field names.
     pub async fn list_tools(&self) -> Result<Vec<Value>, ClientError> {
         match self.service.list_all_tools().await {
@@ -112,16 +106,6 @@ impl Client {
             Ok(result) => Ok(ToolReply::of(result)),
             Err(error) => Err(self.explain(error).await),
         }
-    }
-
-    /// Like [`call_tool`](Self::call_tool), but cancels the call when the token fires.
-    pub async fn call_tool_until(
-        &self,
-        name: &str,
-        arguments: Value,
-        cancellation: &CancellationToken,
-    ) -> Result<ToolReply, ClientError> {
-        cancellation.run_until_cancelled(self.call_tool(name, arguments)).await.unwrap_or(Err(ClientError::Cancelled))
     }
 
     /// Hangs up. A server that we started has a few seconds to exit, and its ending and stderr are returned.

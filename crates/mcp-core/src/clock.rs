@@ -2,6 +2,8 @@
 
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 
+use crate::wording::counted;
+
 /// The present moment in whole milliseconds, so that it reads back from the store as it was written.
 pub fn now() -> DateTime<Utc> {
     Utc::now().trunc_subsecs(3)
@@ -13,8 +15,7 @@ pub fn in_words(span: TimeDelta) -> String {
     let seconds = span.num_seconds().abs();
     let units = [("year", 365 * DAY), ("month", 30 * DAY), ("day", DAY), ("hour", 3600), ("minute", 60)];
     let (unit, length) = units.into_iter().find(|(_, length)| seconds >= *length).unwrap_or(("second", 1));
-    let count = seconds / length;
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+    counted(seconds / length, unit)
 }
 
 /// `moment` as seen from `now`: "3 days ago", "just now" or "in 2 hours".

@@ -112,7 +112,7 @@ async fn metrics<S: Server>(State(registry): State<Registry<S>>) -> Response {
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], registry.metrics()).into_response()
 }
 
-fn refusal(error: &Error) -> Response {
+pub(crate) fn refusal(error: &Error) -> Response {
     let mut response = (status_of(error), Json(error.to_json())).into_response();
     if let Some(wait) = error.retry_delay() {
         response.headers_mut().insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());

@@ -14,8 +14,8 @@ pub(crate) use unix_processes::{ProcessGroup, pass_script, shell, signal_of, spa
 #[cfg(windows)]
 pub(crate) use windows_processes::{ProcessGroup, pass_script, shell, signal_of, spawn_detached};
 
-pub use files::{create_private_file, create_private_folder};
-pub(crate) use files::{has_no_room, is_open_to_others};
+pub use files::create_private_folder;
+pub(crate) use files::{create_private_file, has_no_room, is_open_to_others};
 #[cfg(feature = "testing")]
 pub(crate) use this_process::is_root;
 #[cfg(feature = "testing")]

@@ -93,6 +93,7 @@ pub struct Hit {
 /// How a search ranked: by words and meaning (hybrid), or by words alone (keyword).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Mode {
     /// By words and by meaning.
     Hybrid,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Caller, Error, OWNER, Result, Tool, spelling, store::Store};
+use crate::{Caller, Error, Result, Tool, spelling, store::Store};
 
 /// A service that can be served over MCP. A clone is another handle to the same service.
 pub trait Server: Clone + Send + Sync + 'static {
@@ -82,6 +82,7 @@ pub struct Check {
 /// How one thing that `doctor` looked at is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Health {
     /// It works.
     Ok,
@@ -96,16 +97,16 @@ impl About {
     pub fn role(&self, name: &str) -> Result<&'static str> {
         let names = || self.roles.iter().map(|role| role.name);
         names().find(|role| role.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let guess = spelling::nearest(name, names()).map(|near| format!("Did you mean {near}? "));
-            let recovery =
-                format!("{}The roles are: {}.", guess.unwrap_or_default(), Vec::from_iter(names()).join(", "));
+            let guess = spelling::suggestion(name, names());
+            let recovery = format!("{guess}The roles are: {}.", Vec::from_iter(names()).join(", "));
             Error::invalid("role", format!("{} has no role called {name:?}.", self.name), recovery)
         })
     }
 
     /// The role that can only read.
-    pub fn reading_role(&self) -> &'static str {
-        self.roles.first().map_or(OWNER, |role| role.name)
+    #[cfg(feature = "cli")]
+    pub(crate) fn reading_role(&self) -> &'static str {
+        self.roles.first().map_or(crate::OWNER, |role| role.name)
     }
 
     /// The environment variable for a flag: `db` gives `MAGI_BOARD_DB`.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use etcetera::BaseStrategy;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use toml::de::{DeTable, Deserializer};
 
 use crate::{Error, Result, codes};
@@ -26,25 +26,25 @@ pub struct SettingsFile {
 }
 
 /// The settings that all servers have.
-#[derive(Clone, Default, Deserialize)]
+#[cfg(feature = "cli")]
+#[derive(Clone, Default, serde::Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
-pub struct Common {
+pub(crate) struct Common {
     /// Where the store is.
-    pub db: Option<String>,
+    pub(crate) db: Option<String>,
     /// The name to act under.
     #[serde(rename = "as")]
-    pub name: Option<String>,
+    pub(crate) name: Option<String>,
     /// The role to act in.
-    pub role: Option<String>,
+    pub(crate) role: Option<String>,
     /// Whether a person's acts are refused rather than taken on the caller's word.
-    pub require_confirmation: bool,
+    pub(crate) require_confirmation: bool,
     /// Requests a minute for each token; 0 for no limit.
-    pub rate_limit: Option<u32>,
+    pub(crate) rate_limit: Option<u32>,
     /// Host names under which a reverse proxy offers the server.
-    pub allow_host: Vec<String>,
+    pub(crate) allow_host: Vec<String>,
     /// How much to log.
-    pub log: Option<String>,
+    pub(crate) log: Option<String>,
 }
 
 impl SettingsFile {
@@ -75,7 +75,8 @@ impl SettingsFile {
     }
 
     /// The settings that all servers have.
-    pub fn read_common(&self) -> Result<Common> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn read_common(&self) -> Result<Common> {
         self.read_keys(|key| COMMON_KEYS.contains(&key))
     }
 
@@ -131,7 +132,8 @@ pub fn data_folder(server: &str) -> Result<PathBuf> {
 }
 
 /// The folder for what all the servers share and can fetch again.
-pub fn cache_folder() -> Result<PathBuf> {
+#[cfg(feature = "embeddings")]
+pub(crate) fn cache_folder() -> Result<PathBuf> {
     Ok(folders()?.cache_dir().join("cabinet"))
 }
 

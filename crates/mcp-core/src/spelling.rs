@@ -11,6 +11,11 @@ pub fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, candidate)| candidate)
 }
 
+/// "Did you mean limit? ", to go before further advice, or nothing if no candidate is [near](nearest).
+pub fn suggestion<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(given, candidates).map(|near| format!("Did you mean {near}? ")).unwrap_or_default()
+}
+
 fn plain(name: &str) -> String {
     name.to_lowercase().replace(['_', '-', ' '], "")
 }

@@ -10,9 +10,9 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningSe
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
 
-use super::{Client, ClientError, Elicitation, ElicitationAnswer, Handler, Progress, ServerProcess};
+use super::{Client, ClientError, Elicitation, ElicitationAnswer, Handler, ServerProcess};
 use crate::child::Program;
-use crate::http_client;
+use crate::{Progress, http_client};
 
 /// The way to a server.
 #[must_use]

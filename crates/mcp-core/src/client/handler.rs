@@ -8,17 +8,7 @@ use rmcp::service::{NotificationContext, RequestContext, RoleClient};
 use rmcp::{ClientHandler, ErrorData};
 use serde_json::Value;
 
-/// How far a call has come.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The work done.
-    pub done: f64,
-    /// The work in all, if known.
-    pub total: Option<f64>,
-    /// What is going on.
-    pub message: Option<String>,
-}
+use crate::Progress;
 
 /// A form that a server wants the person to fill in.
 #[derive(Debug, Clone, PartialEq)]
@@ -63,7 +53,11 @@ impl ClientHandler for Handler {
 
     async fn on_progress(&self, report: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
         if let Some(listener) = &self.on_progress {
-            listener(Progress { done: report.progress, total: report.total, message: report.message });
+            listener(Progress {
+                done: report.progress,
+                total: report.total,
+                message: report.message.unwrap_or_default(),
+            });
         }
     }
 

@@ -12,7 +12,6 @@ use crate::child::{ChildError, Output, Program};
 
 /// Dropping this kills the server.
 pub(super) struct ServerProcess {
-    id: Option<u32>,
     stop: CancellationToken,
     output: watch::Receiver<Option<Output>>,
     _follower: AbortOnDropHandle<()>,
@@ -21,7 +20,7 @@ pub(super) struct ServerProcess {
 impl ServerProcess {
     pub(super) fn start(program: Program) -> Result<(Self, (ChildStdout, ChildStdin)), ChildError> {
         let (mut running, pipes) = program.start_conversation()?;
-        let (id, stop) = (running.id(), CancellationToken::new());
+        let stop = CancellationToken::new();
         let (report, output) = watch::channel(None);
         let stopped = stop.clone();
         let follower = tokio::spawn(async move {
@@ -29,11 +28,7 @@ impl ServerProcess {
             running.stop_after(Duration::ZERO);
             report.send_replace(running.finish().await.ok());
         });
-        Ok((Self { id, stop, output, _follower: AbortOnDropHandle::new(follower) }, pipes))
-    }
-
-    pub(super) fn id(&self) -> Option<u32> {
-        self.id
+        Ok((Self { stop, output, _follower: AbortOnDropHandle::new(follower) }, pipes))
     }
 
     /// Waits for the server to exit, and ends it if it takes longer than `patience`.

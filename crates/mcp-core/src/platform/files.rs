@@ -15,7 +15,7 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 /// Makes a file that does not exist yet.
-pub fn create_private_file(path: &Path) -> io::Result<File> {
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

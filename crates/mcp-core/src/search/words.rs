@@ -1,4 +1,6 @@
 //! Turns text into the words that the index holds and that a query looks for.
+//!
+//! Stores hold the hashes of these words, so a change to them, or to the stemmer, has to index every text again.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

@@ -9,7 +9,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use super::{checked::FAULT, schema};
-use crate::{Error, Result, codes, mcp::incoming, spelling};
+use crate::{Error, Result, codes, mcp::incoming, spelling::suggestion};
 
 /// How deep free-form JSON may nest.
 const MAX_DEPTH: usize = 32;
@@ -160,7 +160,7 @@ fn choose<'a>(given: &str, choices: &[&'a str], aliases: &'a Value, path: &str) 
     let lower_case = given.trim().to_lowercase();
     let chosen = choices.iter().copied().find(|choice| choice.to_lowercase() == lower_case);
     chosen.or_else(|| aliases[&lower_case].as_str()).ok_or_else(|| {
-        let recovery = format!("{}Use one of: {}.", guess(given, choices), choices.join(", "));
+        let recovery = format!("{}Use one of: {}.", suggestion(given, choices.iter().copied()), choices.join(", "));
         invalid(path, &format!("cannot be {}", excerpt(&given.into())), &recovery)
     })
 }
@@ -211,13 +211,9 @@ fn unknown_key(key: &str, properties: &Value, path: &str) -> Error {
     let known: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
     let recovery = match known.as_slice() {
         [] => "This tool takes no arguments.".to_owned(),
-        known => format!("{}The known ones are: {}.", guess(key, known), known.join(", ")),
+        known => format!("{}The known ones are: {}.", suggestion(key, known.iter().copied()), known.join(", ")),
     };
     invalid(&join(path, key), "is not a known argument", &recovery)
-}
-
-fn guess(given: &str, known: &[&str]) -> String {
-    spelling::nearest(given, known.iter().copied()).map(|near| format!("Did you mean {near}? ")).unwrap_or_default()
 }
 
 fn invalid(path: &str, problem: &str, recovery: &str) -> Error {

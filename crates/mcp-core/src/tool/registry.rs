@@ -67,11 +67,11 @@ impl<S: Server> Registry<S> {
 
     fn unknown(&self, caller: &Caller, name: &str) -> Error {
         let names: Vec<_> = self.tools_for(caller).map(|tool| tool.spec.name).collect();
-        let guess = spelling::nearest(name, names.iter().copied()).map(|near| format!("Did you mean {near}? "));
+        let guess = spelling::suggestion(name, names.iter().copied());
         Error::new(
             codes::UNKNOWN_TOOL,
             format!("There is no tool called {}.", super::arguments::excerpt(&name.into())),
-            format!("{}The tools are: {}.", guess.unwrap_or_default(), names.join(", ")),
+            format!("{guess}The tools are: {}.", names.join(", ")),
         )
     }
 }

@@ -12,7 +12,7 @@ use axum::{
 use serde_json::json;
 
 use super::{Shell, Visit, page, sign_in, visit::Place};
-use crate::{Error, Result, codes, http::status_of};
+use crate::{Error, Result, codes, http::refusal};
 
 /// The shell's script sends this with a form, and wants errors and redirects back as JSON.
 const FROM_SCRIPT: &str = "x-shell-form";
@@ -31,7 +31,7 @@ const PROTECTIONS: [(HeaderName, &str); 4] = [
 /// A handler can return an error with `?`. The shell turns it into a page, or a message beside the form.
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let mut response = (status_of(&self), Json(self.to_json())).into_response();
+        let mut response = refusal(&self);
         response.extensions_mut().insert(self);
         response
     }

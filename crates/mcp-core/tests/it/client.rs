@@ -118,8 +118,7 @@ async fn tools_are_listed_called_and_cancelled_in_either_era() {
         assert_eq!((reply.is_error, reply.json()), (true, Some(json!({ "error": 1 }))));
         assert!(matches!(client.call_tool("other", Value::Null).await, Err(ClientError::Rpc { code: -32602, .. })));
 
-        let result = client.call_tool_until("hang", Value::Null, &peer.hanging).await;
-        assert!(matches!(result, Err(ClientError::Cancelled)));
+        assert!(peer.hanging.run_until_cancelled(client.call_tool("hang", Value::Null)).await.is_none());
         soon(peer.saw_cancellation.cancelled()).await;
     }
 }
