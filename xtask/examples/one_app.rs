@@ -20,7 +20,7 @@ async fn main() -> anyhow::Result<()> {
 
     let brain = Brain::open(decision_brain::Config::new(store.clone())).await?;
     let board = Board::open(magi_board::Config::new(store.clone())).await?;
-    let memory = DagMemory::open(&dag_memory::Config::new(store)).await?;
+    let memory = DagMemory::open(dag_memory::Config::new(store)).await?;
     let app = Router::new()
         .route("/", get(async || "Your own pages go here."))
         .merge(mount(brain, &origin, "/brain").await?)

@@ -10,7 +10,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut config = Config::new(folder.path().join("memory.db"));
     config.project = Project::named("shop")?;
     config.search.embeddings = Embeddings::Off;
-    let bank = MemoryBank::open(&config).await?;
+    let bank = MemoryBank::open(config).await?;
     let agent = Caller::named("builder", roles::AGENT);
 
     bank.add(&agent, AddMemory::new("The test database listens on port 5432.")).await?;

@@ -102,7 +102,7 @@ impl App for DagApp {
     async fn open(context: &Invocation, serve: &ServeFlags) -> Result<DagMemory> {
         let mut config = settings::config(context, context.db()?)?;
         config.runner.allow_remote_runs |= serve.allow_run;
-        DagMemory::open(&config).await
+        DagMemory::open(config).await
     }
 
     async fn run(command: Command, context: &Invocation) -> Result<ExitCode> {

@@ -13,7 +13,7 @@
 //! std::fs::write(&path, "stages: { greet: { run: echo hello } }")?;
 //! let mut config = Config::new(folder.path().join("runs.db"));
 //! config.search.embeddings = Embeddings::Off;
-//! let runner = DagMemory::open(&config).await?.runner().in_foreground(|_event| {});
+//! let runner = DagMemory::open(config).await?.runner().in_foreground(|_event| {});
 //! let receipt = runner.start_file(&Caller::owner(), &PipelineFile::read(&path)?, &Default::default()).await?;
 //! assert_eq!(receipt.status, RunStatus::Succeeded);
 //! assert_eq!(runner.report(&Caller::owner(), &receipt.run_id).await?.stages[0].output, "hello");
@@ -53,8 +53,7 @@ pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::{Embeddings, Mode, Settings as SearchSettings};
 pub use mcp_core::store::Location;
 pub use mcp_core::{
-    Caller, CancellationToken, Category as ErrorCategory, Code, Confirm, ConfirmedVia, Error, IdempotencyKey, Progress,
-    Result,
+    Caller, CancellationToken, Code, Confirm, ConfirmedVia, Error, ErrorCategory, IdempotencyKey, Progress, Result,
 };
 
 pub use config::Config;

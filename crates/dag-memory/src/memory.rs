@@ -32,7 +32,7 @@ const MAX_NAME_CHARS: usize = 200;
 
 fn not_found(id: i64, field: &str) -> Error {
     let message = format!("No memory of this project has id {id}.");
-    Error::new(MEMORY_NOT_FOUND, message, "Call memory_search to see the ids that exist.").field(field)
+    Error::new(MEMORY_NOT_FOUND, message, "Call memory_search to see the ids that exist.").with_field(field)
 }
 
 /// How a stored reply says that it quotes a memory.

@@ -7,7 +7,7 @@ use mcp_core::child::Output;
 use regex::bytes::{Captures, Regex};
 use serde_json::{Map, Value};
 
-use crate::{colours, excerpt};
+use crate::excerpt;
 
 /// What stands in the place of a secret.
 pub(crate) const MARK: &str = "[REDACTED]";
@@ -194,7 +194,7 @@ fn pattern(text: &str) -> Regex {
 
 /// Colours can stand inside a secret, or between it and its name. So text that holds one loses its colours too.
 fn redact_bytes<'text>(text: &'text [u8], kinds: &mut Vec<&'static str>) -> Cow<'text, [u8]> {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(colours::SEQUENCE));
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(mcp_core::terminal::control_sequence().as_str()));
     if let Cow::Owned(plain) = COLOUR.replace_all(text, b"")
         && let Cow::Owned(redacted) = apply_rules(&plain, kinds)
     {

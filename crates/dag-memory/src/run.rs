@@ -250,7 +250,7 @@ async fn reread(connection: &mut Connection, id: &str) -> Result<RunRow> {
 
 fn run_not_found(id: &str) -> Error {
     let message = format!("This project has no run {:?}.", crate::excerpt::start(id, MAX_ID_CHARS));
-    Error::new(codes::RUN_NOT_FOUND, message, "List the runs with run_list or `dag-memory runs`.").field("run_id")
+    Error::new(codes::RUN_NOT_FOUND, message, "List the runs with run_list or `dag-memory runs`.").with_field("run_id")
 }
 
 fn stage_not_found<'a>(field: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
@@ -260,5 +260,5 @@ fn stage_not_found<'a>(field: &str, name: &str, known: impl Iterator<Item = &'a 
         None => format!("Its stages are: {}.", crate::excerpt::start(&known.join(", "), 600)),
     };
     let message = format!("The run has no stage {:?}.", crate::excerpt::start(name, 64));
-    Error::new(codes::STAGE_NOT_FOUND, message, recovery).field(field)
+    Error::new(codes::STAGE_NOT_FOUND, message, recovery).with_field(field)
 }

@@ -33,9 +33,10 @@ pub struct DagMemory {
 
 impl DagMemory {
     /// Opens the store, creating it if need be.
-    pub async fn open(config: &Config) -> Result<Self> {
+    pub async fn open(config: Config) -> Result<Self> {
+        let runner = config.runner.clone();
         let bank = MemoryBank::open(config).await?;
-        Ok(Self { runner: Runner::new(bank.clone(), config.runner.clone()), bank })
+        Ok(Self { runner: Runner::new(bank.clone(), runner), bank })
     }
 
     /// Its memories.

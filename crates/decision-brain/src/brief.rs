@@ -25,7 +25,7 @@ use uuid::Uuid;
 
 use crate::decision::DecisionStatus;
 use crate::document::SourceType;
-use crate::fact::{Fact, Period, Predicate, Span, Value, named_enum};
+use crate::fact::{Fact, Period, Predicate, Span, Value};
 
 /// An answer with its evidence, its disagreements and its gaps.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,9 +58,10 @@ pub struct Brief {
     pub mode: Option<Mode>,
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// Who worded a brief.
-    Author {
+    #[non_exhaustive]
+    pub enum Author {
         /// Composed by rule.
         Rules = "rules",
         /// Written by the model, and checked against its citations.

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::brief::Brief;
-use crate::fact::named_enum;
 
 /// A question that was put to the brain, and what became of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,9 +55,10 @@ pub struct Decision {
     pub truncated: bool,
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// Where a decision stands.
-    DecisionStatus {
+    #[non_exhaustive]
+    pub enum DecisionStatus {
         /// Nobody has decided yet.
         Pending = "pending",
         /// The person approved it.
@@ -70,9 +70,10 @@ named_enum! {
     }
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// What the person decided.
-    HumanDecision {
+    #[non_exhaustive]
+    pub enum HumanDecision {
         /// Go ahead.
         Approved = "approved",
         /// Do not.
@@ -104,9 +105,10 @@ pub struct Amendment {
     pub amended_at: DateTime<Utc>,
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// What an amendment does.
-    AmendmentKind {
+    #[non_exhaustive]
+    pub enum AmendmentKind {
         /// The decision no longer holds.
         Reversal = "reversal",
         /// It holds, and this is how it turned out.
@@ -130,9 +132,10 @@ pub struct ReviewReason {
     pub reason: String,
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// What befell a cited fact.
-    Trouble {
+    #[non_exhaustive]
+    pub enum Trouble {
         /// A fact that arrived later conflicts with it.
         Contradicted = "contradicted",
         /// Another fact or version took its place.

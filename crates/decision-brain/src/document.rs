@@ -2,14 +2,13 @@
 
 use chrono::NaiveDate;
 
-use crate::fact::named_enum;
-
 /// The venture's name where no setting gives one.
 pub(crate) const UNNAMED_VENTURE: &str = "Our company";
 
-named_enum! {
+mcp_core::named_enum! {
     /// What kind of item a source is.
-    SourceType {
+    #[non_exhaustive]
+    pub enum SourceType {
         /// A call's or meeting's transcript, or notes on one.
         Call = "call",
         /// A mail.
@@ -41,6 +40,8 @@ pub(crate) struct Document<'a> {
     pub venture: &'a str,
     /// The company's people, by name or mail address.
     pub team: &'a [String],
+    /// The currency of the company's sums, where the text names none.
+    pub currency: Option<&'static str>,
     /// The item's metadata, of which `account`, `author` and `participants` are read.
     pub metadata: &'a serde_json::Map<String, serde_json::Value>,
 }

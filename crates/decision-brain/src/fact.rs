@@ -1,6 +1,5 @@
 //! Facts at each stage of their life: proposed by an extractor, passed by the gate as a claim, and stored.
 
-mod named_enum;
 mod period;
 mod predicate;
 mod value;
@@ -10,7 +9,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-pub(crate) use named_enum::named_enum;
 pub(crate) use period::Length;
 pub use period::{InvalidPeriod, Period};
 pub use predicate::{InvalidPredicate, Predicate};
@@ -184,9 +182,10 @@ pub struct Span {
     pub end: usize,
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// What kind of thing a subject is.
-    SubjectType {
+    #[non_exhaustive]
+    pub enum SubjectType {
         /// A person.
         Person = "person",
         /// Another company: a customer, prospect or competitor.
@@ -202,9 +201,10 @@ named_enum! {
     }
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// Whether a statement is a result, an expectation or a hypothesis.
-    Modality {
+    #[non_exhaustive]
+    pub enum Modality {
         /// It is or was so.
         Actual = "actual",
         /// It is expected, planned or aimed at.
@@ -214,9 +214,10 @@ named_enum! {
     }
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// Whether a fact still stands.
-    FactStatus {
+    #[non_exhaustive]
+    pub enum FactStatus {
         /// It stands.
         Active = "active",
         /// A newer fact or version took its place.

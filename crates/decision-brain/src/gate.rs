@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use quote::{Characters, Folded};
+use quote::{Characters, Folded, splits_number};
 
 use crate::document::{Document, SourceType};
 use crate::fact::{Claim, Modality, Period, Predicate, ProposedFact, SubjectType};
@@ -133,8 +133,9 @@ impl<'a> Gate<'a> {
         let is_struck = |place: &Range<usize>| {
             overlaps(&layout.struck, place) && !layout.plain[place.clone()].contains(char::is_alphanumeric)
         };
-        let places: Vec<_> =
-            self.folded.get_or_init(|| Folded::of(text)).find(text, &proposed.verbatim_quote).collect();
+        let may_cut_at = |byte: usize| !splits_number(text, byte) || layout.is_edge_of_cell(byte);
+        let places = self.folded.get_or_init(|| Folded::of(text)).find(&proposed.verbatim_quote);
+        let places: Vec<_> = places.filter(|place| may_cut_at(place.start) && may_cut_at(place.end)).collect();
         let standing = places.iter().filter(|place| !is_struck(place) && !overlaps(&layout.quoted_replies, place));
         let distance = |place: &&Range<usize>| {
             proposed.span.map_or(0, |span| self.characters().span(text, (*place).clone()).start.abs_diff(span.start))

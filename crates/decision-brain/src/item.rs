@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use crate::document::SourceType;
-use crate::fact::{ProposedFact, named_enum};
+use crate::fact::ProposedFact;
 
 /// The most that an item's body may hold.
 pub const MAX_BODY_BYTES: usize = 2 * 1024 * 1024;
@@ -66,9 +66,10 @@ pub struct ItemResult {
     pub error: Option<Error>,
 }
 
-named_enum! {
+mcp_core::named_enum! {
     /// What was done with an item.
-    ItemStatus {
+    #[non_exhaustive]
+    pub enum ItemStatus {
         /// It is a new source.
         Ingested = "ingested",
         /// It is a new version of a source, whose earlier facts it supersedes.

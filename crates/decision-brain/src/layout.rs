@@ -2,12 +2,11 @@
 
 mod mail;
 mod markup;
+mod separated;
 mod table;
 
 use std::ops::Range;
 
-#[cfg(feature = "files")]
-pub(crate) use markup::terminal_code;
 pub(crate) use table::{Notation, Row, Table};
 
 /// The level of a line that is only bold or ends in a colon, which is below every real heading.
@@ -83,6 +82,12 @@ impl Layout {
         let BlockKind::Table(table) = &block.kind else { return None };
         let row = table.rows.get(table.rows.partition_point(|row| row.range.end <= byte))?;
         (block.range.start <= byte).then_some((table, row))
+    }
+
+    /// Whether a table's cell begins or ends at this byte.
+    pub(crate) fn is_edge_of_cell(&self, byte: usize) -> bool {
+        let mut cells = self.row_at(byte).into_iter().flat_map(|(_, row)| &row.cells);
+        cells.any(|cell| cell.start == byte || cell.end == byte)
     }
 
     /// Widens a range over the markup that touches it, so that a quote does not start or end inside a link or a tag.

@@ -55,7 +55,6 @@ mod settings;
 mod snippet;
 mod store;
 mod tools;
-#[allow(unreachable_pub, reason = "a vocabulary is given as a file, so its types are not exported")]
 mod vocabulary;
 #[cfg(feature = "web")]
 mod web;
@@ -67,7 +66,8 @@ pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;
 pub use mcp_core::store::Location;
 pub use mcp_core::{
-    Caller, CancellationToken, Category, Checked, Code, Confirm, ConfirmedVia, Error, IdempotencyKey, Progress, Result,
+    Caller, CancellationToken, Checked, Code, Confirm, ConfirmedVia, Error, ErrorCategory, IdempotencyKey, Progress,
+    Result,
 };
 
 pub use brief::{Author, Brief, Citation, NotedContradiction, NotedSide, Precedent};

@@ -14,10 +14,18 @@ pub(crate) fn repeats(new: &Claim, known: &Claim) -> bool {
         _ => new.predicate.is_worded_freely() || new.value.normal_form() == known.value.normal_form(),
     };
     new.predicate == known.predicate
-        && new.span.start < known.span.end
-        && known.span.start < new.span.end
+        && meet(new, known)
         && (new.period.is_none() || known.period.is_none() || new.period == known.period)
         && is_same_value
+}
+
+/// Drops the one claim in `ruled` that files the same words under another topic of the family of `claim`, whose topic
+/// is the caller's own.
+pub(crate) fn drop_renamed(claim: &Claim, ruled: &mut Vec<Claim>) {
+    let is_renamed = |known: &Claim| known.predicate.family() == claim.predicate.family() && meet(claim, known);
+    if claim.predicate.is_worded_freely() && ruled.iter().filter(|known| is_renamed(known)).count() == 1 {
+        ruled.retain(|known| !is_renamed(known));
+    }
 }
 
 /// The caller's claim in place of the one in `ruled` that it repeats, from which it takes what the caller left out.
@@ -54,4 +62,8 @@ pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> 
         .filter(|name| (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()));
     let account = account.filter(|account| is_voiced || normal_form(account) == normal_form(&claim.subject));
     Claim { account: claim.account.or(account.map(str::to_owned)), ..claim }
+}
+
+fn meet(one: &Claim, other: &Claim) -> bool {
+    one.span.start < other.span.end && other.span.start < one.span.end
 }

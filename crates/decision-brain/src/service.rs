@@ -35,9 +35,9 @@ mod watch;
 
 use std::sync::Arc;
 
+use mcp_core::Result;
 use mcp_core::search::Index;
 use mcp_core::store::{Store, Transaction};
-use mcp_core::{Error, Result};
 
 use crate::fact::Predicate;
 use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
@@ -70,6 +70,7 @@ pub struct Brain {
 impl Brain {
     /// Opens the store, creating it if need be.
     pub async fn open(mut config: Config) -> Result<Self> {
+        config.settings.check()?;
         let vocabulary = config.settings.load_vocabulary()?;
         let store = Store::open(&config.db, crate::store::SCHEMA).await?;
         if config.settings.venture().is_none() {
@@ -139,11 +140,4 @@ impl std::fmt::Debug for Brain {
 /// The label under which a stored reply is erased with a source.
 fn source_label(number: i64) -> String {
     format!("source:{number}")
-}
-
-fn require_text(field: &str, text: &str) -> Result<()> {
-    if text.trim().is_empty() {
-        return Err(Error::invalid(field, format!("{field} is blank."), "Give it in words."));
-    }
-    Ok(())
 }

@@ -8,6 +8,7 @@ use mcp_core::store::Location;
 use mcp_core::{Error, Result, codes};
 use serde::Deserialize;
 
+use crate::language::currency_of;
 use crate::reconcile::ladder::Ladder;
 use crate::vocabulary::Vocabulary;
 
@@ -30,6 +31,8 @@ pub struct Settings {
     pub venture: Option<String>,
     /// The company's people, by name or mail address.
     pub team: Vec<String>,
+    /// The code, such as `USD`, of the currency of sums in a source that names none, as a bare spreadsheet does.
+    pub currency: Option<String>,
     /// A TOML file of further predicates and cue words.
     pub vocabulary: Option<PathBuf>,
     /// What each rung of the signal ladder takes.
@@ -75,6 +78,16 @@ impl Settings {
 
     pub(crate) fn venture(&self) -> Option<&str> {
         self.venture.as_deref().map(str::trim).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn currency(&self) -> Option<&'static str> {
+        currency_of(&self.currency.as_ref()?.trim().to_lowercase())
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let Some(unknown) = self.currency.as_ref().filter(|_| self.currency().is_none()) else { return Ok(()) };
+        let message = format!("The `currency` {unknown:?} is not one that the rules read.");
+        Err(Error::new(codes::INVALID_SETTINGS, message, "Give a code such as USD, EUR or GBP, or remove the setting."))
     }
 
     pub(crate) fn load_vocabulary(&self) -> Result<Vocabulary> {

@@ -183,7 +183,8 @@ fn correcting() -> Vec<Tool<Brain>> {
             resolve_contradiction,
             title: "Resolve a contradiction",
             description: "Records the person's ruling on an open contradiction. With keep, the id of a fact on the \
-                right side, the other sides are superseded. Without it, all sides stand and no longer count as a \
+                right side, the other sides are superseded; but a choice between plain figures leaves a conditional \
+                one (\"11 months if we hire\") standing. Without keep, all sides stand and no longer count as a \
                 conflict. It cannot be undone, so ask them first. It returns the resolution. On already_resolved, use \
                 correct_fact. On contradiction_not_found, see get_contradictions.",
             effect: Effect::Irreversible,

@@ -3,7 +3,7 @@
 mod checks;
 mod diff;
 
-use regex::Regex;
+use mcp_core::terminal::control_sequence;
 use serde_json::Value;
 
 use self::checks::{Finding, Severity};
@@ -27,8 +27,7 @@ const MAX_FINDINGS_SHOWN: usize = 12;
 
 /// Answers a head's prompt, or a bare diff.
 pub(crate) fn inspect(lens: Lens, input: &str) -> Answer {
-    let colours = Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern");
-    let text = colours.replace_all(prompt::section(input, CONTEXT).unwrap_or(input), "");
+    let text = control_sequence().replace_all(prompt::section(input, CONTEXT).unwrap_or(input), "");
     let diff = Diff::parse(text.trim_start_matches('\u{FEFF}'));
     if diff.files.is_empty() {
         return undecided("The context holds no unified diff, and a diff is all that I can judge.".to_owned());

@@ -51,7 +51,7 @@ pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;
 pub use mcp_core::store::Location;
 pub use mcp_core::{
-    Caller, CancellationToken, Category, Code, Confirm, ConfirmedVia, Error, IdempotencyKey, Progress, Result,
+    Caller, CancellationToken, Code, Confirm, ConfirmedVia, Error, ErrorCategory, IdempotencyKey, Progress, Result,
 };
 
 pub use message::{Message, ThreadSummary};

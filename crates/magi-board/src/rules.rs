@@ -12,4 +12,3 @@ pub(crate) mod position;
 pub(crate) mod prompt;
 pub(crate) mod record;
 pub(crate) mod thread_name;
-pub(crate) mod words;

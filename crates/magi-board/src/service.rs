@@ -1,6 +1,5 @@
 //! The board as a library: every tool, command and page goes through [`Board`], which checks permissions itself.
 
-mod arguments;
 pub(crate) mod authors;
 pub(crate) mod cancel;
 pub(crate) mod decisions;
@@ -27,6 +26,8 @@ use mcp_core::store::{Location, Store};
 use crate::registry::Registry;
 use crate::settings::Settings;
 use crate::store::SCHEMA;
+
+const MAX_ARTIFACT_CHARS: usize = 1000;
 
 /// A journal, and the decisions that are taken in it. A clone is another handle to the same board.
 #[derive(Clone)]

@@ -16,7 +16,7 @@ pub struct Error(Box<Failure>);
 /// Who can do something about an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Category {
+pub enum ErrorCategory {
     /// The same call may succeed later.
     Retryable,
     /// The caller has to change something.
@@ -29,7 +29,7 @@ pub enum Category {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Code {
     name: &'static str,
-    category: Category,
+    category: ErrorCategory,
 }
 
 /// The codes that all servers share.
@@ -83,7 +83,7 @@ struct Failure {
     /// A stable name for this kind of failure.
     code: Cow<'static, str>,
     /// Who can do something about it.
-    category: Category,
+    category: ErrorCategory,
     /// What went wrong.
     message: String,
     /// What to do next.
@@ -103,17 +103,17 @@ struct Failure {
 impl Code {
     /// A failure that waiting may cure.
     pub const fn retryable(name: &'static str) -> Self {
-        Self { name, category: Category::Retryable }
+        Self { name, category: ErrorCategory::Retryable }
     }
 
     /// A failure that the caller can put right.
     pub const fn user_fixable(name: &'static str) -> Self {
-        Self { name, category: Category::UserFixable }
+        Self { name, category: ErrorCategory::UserFixable }
     }
 
     /// A failure that no call can put right.
     pub const fn fatal(name: &'static str) -> Self {
-        Self { name, category: Category::Fatal }
+        Self { name, category: ErrorCategory::Fatal }
     }
 
     /// The name that goes over the wire.
@@ -122,7 +122,7 @@ impl Code {
     }
 
     /// Who can do something about it.
-    pub const fn category(self) -> Category {
+    pub const fn category(self) -> ErrorCategory {
         self.category
     }
 }
@@ -136,14 +136,14 @@ impl Error {
             message: message.into(),
             recovery: recovery.into(),
             field: None,
-            retry_after_ms: (code.category == Category::Retryable).then_some(1000),
+            retry_after_ms: (code.category == ErrorCategory::Retryable).then_some(1000),
             details: None,
         }))
     }
 
     /// `invalid_argument`, for the argument `field`.
     pub fn invalid(field: impl Into<String>, message: impl Into<String>, recovery: impl Into<String>) -> Self {
-        Self::new(codes::INVALID_ARGUMENT, message, recovery).field(field)
+        Self::new(codes::INVALID_ARGUMENT, message, recovery).with_field(field)
     }
 
     /// `internal`: something that only a bug can cause.
@@ -166,21 +166,21 @@ impl Error {
 
     /// Names the argument at fault.
     #[must_use]
-    pub fn field(mut self, field: impl Into<String>) -> Self {
+    pub fn with_field(mut self, field: impl Into<String>) -> Self {
         self.0.field = Some(field.into());
         self
     }
 
     /// Adds a JSON object with more about the failure.
     #[must_use]
-    pub fn details(mut self, details: Value) -> Self {
+    pub fn with_details(mut self, details: Value) -> Self {
         self.0.details = Some(details);
         self
     }
 
     /// Says how long to wait before trying again.
     #[must_use]
-    pub fn retry_after(mut self, wait: Duration) -> Self {
+    pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.0.retry_after_ms = Some(u64::try_from(wait.as_millis()).unwrap_or(u64::MAX).max(1));
         self
     }
@@ -196,7 +196,7 @@ impl Error {
     }
 
     /// Who can do something about it.
-    pub fn category(&self) -> Category {
+    pub fn category(&self) -> ErrorCategory {
         self.0.category
     }
 
@@ -211,13 +211,18 @@ impl Error {
     }
 
     /// The argument at fault, if one is.
-    pub fn field_name(&self) -> Option<&str> {
+    pub fn field(&self) -> Option<&str> {
         self.0.field.as_deref()
     }
 
     /// How long to wait, if the error is retryable.
-    pub fn retry_delay(&self) -> Option<Duration> {
+    pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after_ms.map(Duration::from_millis)
+    }
+
+    /// More about the failure, where its code has any.
+    pub fn details(&self) -> Option<&Value> {
+        self.0.details.as_ref()
     }
 
     /// The error as callers receive it: `{"error": {…}}`.
@@ -228,9 +233,9 @@ impl Error {
     /// The exit status of a command that ends with this error.
     pub fn exit_code(&self) -> u8 {
         match self.0.category {
-            Category::UserFixable => 2,
-            Category::Retryable => 75,
-            Category::Fatal => 1,
+            ErrorCategory::UserFixable => 2,
+            ErrorCategory::Retryable => 75,
+            ErrorCategory::Fatal => 1,
         }
     }
 }

@@ -21,7 +21,7 @@ use rmcp::transport::streamable_http_server::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Caller, Category, Error, Registry, Server, codes,
+    Caller, Error, ErrorCategory, Registry, Server, codes,
     mcp::{Handler, Identify, MAX_MESSAGE_BYTES},
 };
 pub(crate) use gate::{Gate, bearer_token, without_location};
@@ -83,9 +83,9 @@ pub fn status_of(error: &Error) -> StatusCode {
         _ if error.is(codes::TOO_LARGE) => StatusCode::PAYLOAD_TOO_LARGE,
         _ if error.is(codes::RATE_LIMITED) => StatusCode::TOO_MANY_REQUESTS,
         _ if error.code().ends_with("not_found") => StatusCode::NOT_FOUND,
-        Category::UserFixable => StatusCode::BAD_REQUEST,
-        Category::Retryable => StatusCode::SERVICE_UNAVAILABLE,
-        Category::Fatal => StatusCode::INTERNAL_SERVER_ERROR,
+        ErrorCategory::UserFixable => StatusCode::BAD_REQUEST,
+        ErrorCategory::Retryable => StatusCode::SERVICE_UNAVAILABLE,
+        ErrorCategory::Fatal => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
 
@@ -114,7 +114,7 @@ async fn metrics<S: Server>(State(registry): State<Registry<S>>) -> Response {
 
 pub(crate) fn refusal(error: &Error) -> Response {
     let mut response = (status_of(error), Json(error.to_json())).into_response();
-    if let Some(wait) = error.retry_delay() {
+    if let Some(wait) = error.retry_after() {
         response.headers_mut().insert(header::RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).into());
     }
     if error.is(codes::UNAUTHORIZED) {

@@ -118,7 +118,7 @@ fn conflict() -> Error {
         "This idempotency key was already used with other arguments.",
         "Send the same arguments to get the first result, or use a new key for a new write.",
     )
-    .field("idempotency_key")
+    .with_field("idempotency_key")
 }
 
 fn erased() -> Error {
@@ -127,7 +127,7 @@ fn erased() -> Error {
         "The call with this key succeeded, but what it returned has since been erased.",
         "Use a new key if the write should be made anew.",
     )
-    .field("idempotency_key")
+    .with_field("idempotency_key")
 }
 
 impl<T: Into<String>> From<T> for IdempotencyKey {

@@ -32,6 +32,7 @@ mod mcp;
 mod metrics;
 #[cfg(feature = "model")]
 pub mod model;
+mod named_enum;
 pub mod page;
 pub mod platform;
 pub mod search;
@@ -39,6 +40,7 @@ mod server;
 pub mod settings;
 pub mod spelling;
 pub mod store;
+pub mod terminal;
 #[cfg(feature = "testing")]
 pub mod testing;
 pub mod token;
@@ -50,7 +52,7 @@ pub mod wording;
 pub use caller::{Access, Caller, OWNER, Progress};
 pub use clock::now;
 pub use confirmation::{Confirm, ConfirmedVia};
-pub use error::{Category, Code, Error, Result, codes};
+pub use error::{Code, Error, ErrorCategory, Result, codes};
 pub use idempotency::{IdempotencyKey, Once};
 pub use mcp::{MAX_MESSAGE_BYTES, serve_stdio};
 pub use server::{About, Check, Health, Role, Server};

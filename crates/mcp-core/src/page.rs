@@ -87,7 +87,7 @@ impl Listing {
                 "The cursor is damaged, or belongs to another list or to other filters.",
                 "Pass next_cursor unchanged with the same filters, or leave cursor out to start again.",
             )
-            .field("cursor")
+            .with_field("cursor")
         };
         cursor.map(|cursor| open(cursor).ok_or_else(refusal)).transpose()
     }

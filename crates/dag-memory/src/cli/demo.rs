@@ -64,7 +64,7 @@ impl Demo {
         config.runner = RunnerConfig { program: Some(program), ..RunnerConfig::new(folder) };
         config.runner.env.push(("DAG_MEMORY_EMBEDDINGS".into(), "off".into()));
         let caller = until_interrupted(Caller::named("demo", mcp_core::OWNER));
-        Ok(Self { server: DagMemory::open(&config).await?, file: PipelineFile::read(path)?, caller, show })
+        Ok(Self { server: DagMemory::open(config).await?, file: PipelineFile::read(path)?, caller, show })
     }
 
     async fn play(&self, leave_waiting: bool) -> Result<[Run; 2]> {

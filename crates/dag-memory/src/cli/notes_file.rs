@@ -57,7 +57,7 @@ pub(super) fn text_of(path: &Path) -> Result<String> {
     let bytes = read().map_err(|cause| unreadable(&cause))?;
     if bytes.len() as u64 > LARGEST_FILE {
         let message = format!("{} is larger than {} MiB.", path.display(), LARGEST_FILE >> 20);
-        return Err(Error::new(codes::TOO_LARGE, message, "Split the file.").field("from"));
+        return Err(Error::new(codes::TOO_LARGE, message, "Split the file.").with_field("from"));
     }
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| unreadable(&"it is not UTF-8 text"))?;

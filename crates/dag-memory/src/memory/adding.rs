@@ -2,7 +2,7 @@
 
 use mcp_core::search::Document;
 use mcp_core::store::Transaction;
-use mcp_core::{Caller, Category as ErrorCategory, Error, IdempotencyKey, Once, Result, arguments};
+use mcp_core::{Caller, Error, ErrorCategory, IdempotencyKey, Once, Result, arguments};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +52,8 @@ pub struct Added {
     pub id: i64,
     /// Whether the text was new.
     pub status: AddStatus,
+    /// The memory that it now supersedes, if any.
+    pub superseded: Option<i64>,
     /// The pipeline that it was put down to.
     pub pipeline: String,
     /// The stage that it was put down to.
@@ -191,10 +193,21 @@ async fn write(transaction: &mut Transaction, draft: &Draft<'_>) -> Result<(Adde
         Some(old) => store::supersede(transaction, old, id).await?,
         None => {}
     }
+    let superseded = draft.supersedes.filter(|old| *old != id);
     let Context { pipeline, stage, source: context_source, .. } = &draft.context;
     let (pipeline, stage, context_source) = (pipeline.clone(), stage.clone(), *context_source);
     Ok((
-        Added { id, status, pipeline, stage, context_source, similar: Vec::new(), warnings, replayed: false },
+        Added {
+            id,
+            status,
+            superseded,
+            pipeline,
+            stage,
+            context_source,
+            similar: Vec::new(),
+            warnings,
+            replayed: false,
+        },
         document,
     ))
 }
@@ -207,8 +220,8 @@ async fn check_replaceable(transaction: &mut Transaction, project: &str, id: i64
             format!("Memory {id} has already been superseded by memory {newer}."),
             format!("Read memory {newer} with memory_search, and supersede that one if it is wrong."),
         )
-        .field("supersedes")
-        .details(serde_json::json!({ "superseded_by": newer }))),
+        .with_field("supersedes")
+        .with_details(serde_json::json!({ "superseded_by": newer }))),
         _ => Ok(()),
     }
 }

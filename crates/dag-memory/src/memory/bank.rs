@@ -22,7 +22,7 @@ use crate::{Config, Project};
 /// # let folder = tempfile::tempdir().unwrap();
 /// let mut config = Config::new(folder.path().join("memory.db"));
 /// config.search.embeddings = Embeddings::Off;
-/// let bank = MemoryBank::open(&config).await?;
+/// let bank = MemoryBank::open(config).await?;
 /// bank.add(&Caller::owner(), AddMemory::new("The tests need Docker running.")).await?;
 /// let page = bank.search(&Caller::owner(), SearchMemories::for_text("docker")).await?;
 /// assert_eq!(page.memories.len(), 1);
@@ -57,11 +57,11 @@ pub struct MemoryStats {
 
 impl MemoryBank {
     /// Opens the store, creating it if need be.
-    pub async fn open(config: &Config) -> Result<Self> {
+    pub async fn open(config: Config) -> Result<Self> {
         let store = Store::open(&config.db, crate::server::SCHEMA).await?;
         let index = Index::open(&store, &config.search).await?;
-        let project = config.project.clone().joined_in(&store).await?;
-        Ok(Self { store, index, project, origin: config.origin.clone() })
+        let project = config.project.joined_in(&store).await?;
+        Ok(Self { store, index, project, origin: config.origin })
     }
 
     /// The same bank, for work on behalf of another stage.

@@ -137,7 +137,7 @@ mod tests {
     async fn a_prompt_gets_what_is_relevant_and_what_its_stage_learned(store: TestStore) {
         let mut config = Config::new(store.location().clone());
         config.search.embeddings = Embeddings::Off;
-        let (bank, owner) = (MemoryBank::open(&config).await.unwrap(), Caller::owner());
+        let (bank, owner) = (MemoryBank::open(config).await.unwrap(), Caller::owner());
         let in_stage = bank.with_origin(Origin::new("fix", "test", "run-1"));
         for (bank, text) in
             [(&bank, "The parser rejects tabs"), (&bank, "Lunch is at noon"), (&in_stage, "Start Docker first")]

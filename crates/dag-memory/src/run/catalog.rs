@@ -24,6 +24,22 @@ const LISTED_STAGES: usize = 100;
 const LISTED_PROBLEMS: usize = 10;
 const DESCRIPTION_BYTES: usize = 1000;
 
+/// As much of the format as an agent that has only the tools needs for a first pipeline.
+const EXAMPLE: &str = r#"inputs:
+  branch: { description: What to review }
+stages:
+  diff:
+    run: git diff "main...$BRANCH"
+    env: { BRANCH: "{{ inputs.branch }}" }
+  review:
+    needs: [diff]
+    agent: claude
+    prompt: "Review this change: {{ stages.diff.output }}"
+  accept:
+    needs: [review]
+    approval: "Accept it? {{ stages.review.output }}"
+"#;
+
 /// A pipeline that has been read from a file and checked.
 #[derive(Clone, Debug)]
 pub struct PipelineFile {
@@ -133,8 +149,10 @@ impl Runner {
     /// The project's pipelines, faulty ones too.
     pub async fn list_pipelines(&self, caller: &Caller, request: ListPipelines) -> Result<PipelineList> {
         caller.require(WATCH)?;
-        let listing = Listing::new("pipeline_list", &self.project(caller))
-            .if_empty(format!("Put pipeline files in {FOLDER}; `dag-memory init` writes three to start from."));
+        let listing = Listing::new("pipeline_list", &self.project(caller)).if_empty(format!(
+            "Put a YAML file such as the one below in {FOLDER}, and list again to have it checked. \
+             `dag-memory init` writes three to start from, and their JSON Schema.\n\n{EXAMPLE}"
+        ));
         let after: String = listing.position(request.cursor.as_ref())?.unwrap_or_default();
         let files =
             if self.has_folder_of(caller) { pipeline_files(&project_folder(&self.config.folder)) } else { Vec::new() };
@@ -171,7 +189,7 @@ pub(super) fn invalid(path: &Path, problems: &[Problem]) -> Error {
     let lines: Vec<String> = problems.iter().map(|problem| problem.in_file(path.display())).collect();
     let message = format!("The pipeline is not valid.\n{}", lines.join("\n"));
     Error::new(codes::INVALID_PIPELINE, message, "Mend the file and try again. Nothing was run.")
-        .details(json!({"file": path.to_string_lossy(), "problems": problems}))
+        .with_details(json!({"file": path.to_string_lossy(), "problems": problems}))
 }
 
 pub(crate) fn pipeline_files(project_folder: &Path) -> Vec<PathBuf> {
@@ -222,7 +240,7 @@ fn not_found(name: &str, known: &[String]) -> Error {
         None => format!("Its pipelines are: {}.", excerpt::start(&known.join(", "), 600)),
     };
     let message = format!("This project has no pipeline called {:?}.", excerpt::start(name, 100));
-    Error::new(codes::PIPELINE_NOT_FOUND, message, recovery).field("pipeline")
+    Error::new(codes::PIPELINE_NOT_FOUND, message, recovery).with_field("pipeline")
 }
 
 pub(crate) fn is_yaml(path: &Path) -> bool {

@@ -100,7 +100,7 @@ impl Runner {
             request.comment.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(|text| redact(text).text);
         let decision = Decision { approved, by: caller.name().to_owned(), comment, confirmed_via, at: now() };
         record(&mut transaction, &mut run, stage, decision).await?;
-        self.go_on_after(caller, transaction, run, once, &format!("Stage {} is {done}.", asked.name)).await
+        self.go_on_after(caller, transaction, run, once, &asked.name, approved).await
     }
 
     async fn go_on_after(
@@ -109,9 +109,16 @@ impl Runner {
         mut transaction: Transaction,
         mut run: RunRow,
         once: Once,
-        done: &str,
+        stage: &str,
+        approved: bool,
     ) -> Result<Receipt> {
-        let goes_on = format!("{done} The run goes on.");
+        let (done, next) = match approved {
+            true => (format!("Stage {stage} is approved."), "The run goes on."),
+            false => {
+                (format!("Stage {stage} is rejected."), "What needs it is skipped, and the run will end as failed.")
+            }
+        };
+        let goes_on = format!("{done} {next}");
         if run.has_live_owner() {
             let receipt = once.commit(transaction, Receipt::new(&run, goes_on)).await?;
             return match self.watcher {
@@ -181,7 +188,7 @@ async fn waiting_stage(connection: &mut Connection, run: &RunRow, name: &str) ->
             format!("No stage is waiting for one. See how the run stands with run_get or `dag-memory show {}`.", run.id)
         }
     };
-    Err(Error::new(codes::NOT_WAITING, message, recovery).field("stage"))
+    Err(Error::new(codes::NOT_WAITING, message, recovery).with_field("stage"))
 }
 
 fn question_of(stage: &StageRow) -> String {

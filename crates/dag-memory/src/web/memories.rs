@@ -133,8 +133,8 @@ impl List<'_> {
     fn order(&self) -> &'static str {
         match (&self.request.query, self.found.mode) {
             (None, _) => "Newest first",
-            (Some(_), Mode::Hybrid) => "Best first, by words and meaning",
             (Some(_), Mode::Keyword) => "Best first, by words",
+            (Some(_), _) => "Best first, by words and meaning",
         }
     }
 }

@@ -25,7 +25,7 @@ impl Tools {
     async fn open(store: &TestStore) -> Self {
         let mut config = Config::new(store.location().clone());
         config.search.embeddings = Embeddings::Off;
-        let server = DagMemory::open(&config).await.unwrap();
+        let server = DagMemory::open(config).await.unwrap();
         Self { registry: Registry::new(server.clone()), server }
     }
 
@@ -78,7 +78,9 @@ async fn only_identical_text_is_a_duplicate(store: TestStore) {
 async fn a_superseded_memory_leaves_search_and_returns_if_its_successor_is_forgotten(store: TestStore) {
     let tools = Tools::open(&store).await;
     tools.add("Use port 5432").await;
-    tools.call("memory_add", json!({"content": "Use port 5433", "supersedes": 1, "category": "gotcha"})).await;
+    let added =
+        tools.call("memory_add", json!({"content": "Use port 5433", "supersedes": 1, "category": "gotcha"})).await;
+    assert_eq!(added["superseded"], 1);
     assert_eq!(tools.find(json!({"query": "port"})).await, [2]);
     assert_eq!(tools.find(json!({"query": "port", "include_superseded": true})).await, [2, 1]);
     let stats = json!({"project": "default", "total": 2, "active": 1, "superseded": 1,

@@ -9,7 +9,7 @@ use super::question::Question;
 use super::wording::{escaped, for_period, is_or_are, owned_label, quoted, value_with_condition};
 use super::{NotedContradiction, NotedSide};
 use crate::fact::Modality;
-use crate::reconcile::conflict::Side;
+use crate::reconcile::conflict::{Side, turns_on_condition};
 use crate::reconcile::count_voices;
 
 /// The best answer that the disagreement allows, followed by every side, the later statement first.
@@ -177,7 +177,12 @@ fn best_supported(figure: &Figure) -> Option<&Side> {
     (figure.sides.iter().filter(|side| weight(side) == weight(best)).count() == 1).then_some(best)
 }
 
-pub(super) fn split_by_condition(figure: &Figure) -> Option<(&Side, &Side)> {
+/// The figure as things stand and the one under a condition, if that is all the disagreement there is.
+fn split_by_condition(figure: &Figure) -> Option<(&Side, &Side)> {
+    plain_and_conditional(figure).filter(|_| turns_on_condition(&figure.sides))
+}
+
+pub(super) fn plain_and_conditional(figure: &Figure) -> Option<(&Side, &Side)> {
     let is_conditional = |side: &&Side| side[0].fact.modality == Modality::Conditional;
     Some((figure.sides.iter().find(|side| !is_conditional(side))?, figure.sides.iter().find(is_conditional)?))
 }

@@ -2,7 +2,7 @@
 
 use mcp_core::wording::{capitalised, counted, joined};
 
-use super::dispute::{self, split_by_condition};
+use super::dispute::{self, plain_and_conditional};
 use super::evidence::{Figure, Standing};
 use super::footnotes::Footnotes;
 use super::question::Question;
@@ -203,7 +203,7 @@ fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
     } else if is_stale(lead, question) {
         notes.gaps.push(format!("Nothing on {label} is more recent than {}.", date(lead.date())));
     }
-    if let Some((_, conditional)) = split_by_condition(figure) {
+    if let Some((_, conditional)) = plain_and_conditional(figure) {
         let condition = conditional[0].fact.condition.as_deref().unwrap_or_default();
         notes.gaps.push(format!("The facts do not show whether the condition (“{condition}”) has been met."));
     } else if figure.sides.len() == 1
@@ -217,6 +217,9 @@ fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
         question.against.filter(|base| figure.trend.iter().all(|point| point.fact.period != Some(*base)))
     {
         notes.gaps.push(format!("No source states {label} for {}.", base.in_words()));
+    }
+    if lead.fact.value.lacks_currency() {
+        notes.gaps.push(format!("Its source names no currency, so {label} is not compared with sums that have one."));
     }
     if lead.is_research() {
         notes.gaps.push(format!("None of the company's own sources states {label}."));

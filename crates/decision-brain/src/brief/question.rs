@@ -79,6 +79,9 @@ impl Question {
         if question.period.is_some() || against.is_some() {
             question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = Role::Time);
         }
+        if question.wants_all_complaints() {
+            question.targets.sort_by_key(|family| family != "pain:");
+        }
         question.mark_cues(vocabulary);
         question.mark_speakers();
         question
@@ -100,12 +103,18 @@ impl Question {
         weighs_rivals => r"main|most|more|top|bigge\w+|real|why|reason|or",
         asks_why_we_lose => r"los(?:e|es|ing|t)|cost(?:s|ing)?\ us|kill\w*|block\w*|stall\w*",
         asks_advice => r"^[[:space:][:punct:]]*(?:should|shall|can\ we|could\ we|is\ it\ (?:safe|wise|time))",
+        speaks_of_complaints => r"complain\w*",
         joins_topics => r"and|versus|vs|compar\w+",
         /// Whether it asks for a cause or a definition, which no typed fact gives.
         wants_reasons => r"why|reasons?|explain|defin\w+|mean|means|caus\w+|dr[oi]ve[sn]?|behind|calculat\w+",
         asks_who => r"^[[:space:][:punct:]]*who|which\ (?:accounts?|customers?|prospects?|companies|leads?|deals?)",
         wants_overview => r"how\ (?:are\ we|is\ (?:the\ )?(?:business|company|it)|are\ things)|overview|where\ do\ we\ stand
             |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
+    }
+
+    /// Whether it asks for complaints on any topic, which are first the customers' pains and then their objections.
+    pub(crate) fn wants_all_complaints(&self) -> bool {
+        self.speaks_of_complaints() && self.targets.iter().all(|target| target.ends_with(':'))
     }
 
     /// The period that is asked about, unless it depends on the day of asking as "last month" does.

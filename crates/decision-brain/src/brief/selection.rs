@@ -165,7 +165,8 @@ fn latest<'a>(question: &Question, heads: &[&'a Statement], is_flow: bool) -> Op
         };
         let nearest =
             Reverse(head.fact.period.filter(|_| is_ahead(head)).map(Period::last_day).unwrap_or(NaiveDate::MAX));
-        (!head.is_research(), is_ahead(head) == looks_ahead, day, nearest, head.fact.period)
+        let has_unit = !head.fact.value.lacks_currency();
+        (!head.is_research(), is_ahead(head) == looks_ahead, day, nearest, head.fact.period, has_unit)
     };
     heads.iter().copied().max_by(|left, right| rank(left).cmp(&rank(right)).then(right.precedence(left)))
 }

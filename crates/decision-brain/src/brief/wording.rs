@@ -1,15 +1,13 @@
 //! Dates, ages, values and quotes as an analyst writes them.
 
-use std::sync::LazyLock;
-
 use chrono::NaiveDate;
 use mcp_core::wording::{capitalised, counted};
-use regex::Regex;
+use regex::regex;
 
-use crate::fact::{Fact, Modality};
+use crate::fact::Fact;
 use crate::names::VENTURE;
 use crate::reconcile::Statement;
-use crate::reconcile::conflict::Side;
+use crate::reconcile::conflict::{Side, turns_on_condition};
 
 const MAX_QUOTED_CHARACTERS: usize = 280;
 const MAX_SIDES_NAMED: usize = 4;
@@ -75,7 +73,7 @@ pub(crate) fn dispute_reason(label: &str, sides: &[Side]) -> String {
         values.push(counted(sides.len() - MAX_SIDES_NAMED, "other value"));
     }
     let period = for_period(&lead.fact);
-    let why = if sides.iter().flatten().any(|statement| statement.fact.modality == Modality::Conditional) {
+    let why = if turns_on_condition(sides) {
         "Which one holds depends on that condition."
     } else if lead.fact.value.as_quantity().is_none() {
         "Only one can hold at a time."
@@ -100,11 +98,9 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// Text without the links, tags and bold marks that would only clutter a quotation.
 pub(crate) fn without_markup(text: &str) -> String {
-    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"!?\[([^\]]*)\]\([^)]*\)|\*\*|</?(?:font|span|b|i|em|strong|sup|br)(?: [^<>]*)?/?>")
-            .expect("a constant pattern")
-    });
-    MARKUP.replace_all(text, "$1").into_owned()
+    regex!(r"!?\[([^\]]*)\]\([^)]*\)|\*\*|</?(?:font|span|b|i|em|strong|sup|br)(?: [^<>]*)?/?>")
+        .replace_all(text, "$1")
+        .into_owned()
 }
 
 /// Text on one line, cut at a word if it has more than `limit` characters.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use mcp_core::cli::output;
 use mcp_core::wording::counted;
@@ -18,6 +19,9 @@ use crate::{IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
 const MAX_SOURCES_LISTED: usize = 40;
 const SOME_FILE_FAILED: u8 = 2;
 const MODEL_FAILED: u8 = 75;
+const DATE_ORDERS: [(&str, DateOrder); 2] =
+    [("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)];
+const DECIMAL_MARKS: [(&str, DecimalMark); 2] = [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
 
 /// The arguments of `ingest`.
 #[derive(clap::Args)]
@@ -34,10 +38,10 @@ pub struct Files {
     #[arg(long, value_name = "NAME")]
     account: Option<String>,
     /// How to read 01/02/2026 in front matter, or in a table that does not settle it
-    #[arg(long, value_name = "ORDER")]
+    #[arg(long, value_name = "ORDER", value_parser = one_of(DATE_ORDERS))]
     dates: Option<DateOrder>,
     /// How to read 1.234 in a table that does not settle it
-    #[arg(long, value_name = "MARK")]
+    #[arg(long, value_name = "MARK", value_parser = one_of(DECIMAL_MARKS))]
     decimal_mark: Option<DecimalMark>,
     /// Report what would happen, but store nothing and ask no model
     #[arg(long)]
@@ -129,4 +133,11 @@ fn report(IngestedPaths { items, skipped }: &IngestedPaths) {
         let count = counted(skipped.len(), "file");
         output::line(format_args!("Passed over {count} in other formats, such as {}.", from_here(first)));
     }
+}
+
+/// Reads one of two choices by its name, which keeps clap's traits off the library's types.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    [first, second]: [(&'static str, T); 2],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new([first.0, second.0]).map(move |name| if name == first.0 { first.1 } else { second.1 })
 }

@@ -27,6 +27,7 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
         date_is_stated: !has("undated"),
         venture: &venture,
         team: &team,
+        currency: None,
         metadata: &metadata,
     };
     extract(&document, vocabulary)
@@ -187,6 +188,7 @@ fn last_month_in_an_old_mail_is_read_against_the_mails_own_date() {
         date_is_stated: true,
         venture: "Lumen",
         team: &[],
+        currency: None,
         metadata: &metadata,
     };
     let found: Vec<_> = extract(&document, &Vocabulary::built_in()).iter().map(describe).collect();

@@ -27,7 +27,7 @@ patterns! {
 /// What a source takes for granted.
 pub(super) struct Report {
     pub calendar: Calendar,
-    /// The first currency that it names.
+    /// The first currency that it names, or else the company's.
     pub currency: Option<&'static str>,
     /// What it calls the venture, where no setting names that.
     pub own_name: Option<String>,
@@ -85,7 +85,7 @@ impl Report {
         {
             calendar.today = None;
         }
-        Self { calendar, currency, own_name: votes.own_name() }
+        Self { calendar, currency: currency.or(document.currency), own_name: votes.own_name() }
     }
 }
 

@@ -11,7 +11,7 @@ use super::outline::{Section, account_in};
 use super::report::{Report, is_compared};
 use super::voice::{Cast, Side, Voice};
 use crate::document::{Document, SourceType};
-use crate::fact::{Modality, Predicate, SubjectType, Value};
+use crate::fact::{Modality, Period, Predicate, SubjectType, Value};
 use crate::language::{Sentence, When, is_common_word, patterns};
 use crate::layout::Layout;
 use crate::vocabulary::Vocabulary;
@@ -193,7 +193,17 @@ impl<'a> Scene<'a> {
     pub(super) fn topic_time(&self, is_ahead: bool) -> Option<When> {
         let is_current =
             |&(_, ahead, named): &(When, bool, usize)| ahead == is_ahead && self.position - named <= TIME_LASTS;
-        self.topic_time.filter(is_current).map(|(when, ..)| when).or(self.section.time)
+        // What a report on March expects is not expected of March.
+        let heading = self.section.time.filter(|when| !is_ahead || self.section.holds_aims || !self.is_over(*when));
+        self.topic_time.filter(is_current).map(|(when, ..)| when).or(heading)
+    }
+
+    fn is_over(&self, when: When) -> bool {
+        let Calendar { today, reported, .. } = self.calendar;
+        let has_ended = |period: Period| today.is_some_and(|today| period.last_day() <= today);
+        let is_reported = |period: Period| Some(period) == reported && (today.is_none() || has_ended(period));
+        self.calendar.place(when, true).is_some_and(has_ended)
+            || self.calendar.place(when, false).is_some_and(is_reported)
     }
 
     /// Whether the talk has turned to what lies ahead.

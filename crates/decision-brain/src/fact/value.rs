@@ -65,6 +65,11 @@ impl Value {
         }
     }
 
+    /// Whether it is a sum whose source named no currency.
+    pub(crate) fn lacks_currency(&self) -> bool {
+        self.as_quantity().is_some_and(|sum| sum.unit == NO_CURRENCY)
+    }
+
     /// Equal for values that differ only in letter case, spacing or punctuation.
     pub(crate) fn normal_form(&self) -> String {
         match self {

@@ -10,7 +10,6 @@ use crate::moment::{NumericDay, plain_day};
 /// Which comes first in a date that is all figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum DateOrder {
     /// As in 31/01/2026.

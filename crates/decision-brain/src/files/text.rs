@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Cause;
-use crate::layout::terminal_code;
+use mcp_core::terminal::control_sequence;
 
 /// UTF-8, or what a byte-order mark says, as [`plain`] text.
 pub(super) fn decode(bytes: &[u8]) -> Result<String, Cause> {
@@ -26,7 +26,7 @@ pub(super) fn decode_as(declared: &'static Encoding, bytes: &[u8]) -> Result<Str
 
 /// The text with `\n` line ends, and without the codes that would colour a terminal.
 pub(super) fn plain(text: &str) -> String {
-    terminal_code().replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n")
+    control_sequence().replace_all(text, "").replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The words of a text on one line.

@@ -46,16 +46,14 @@ impl Folded {
     }
 
     /// The source's bytes at each occurrence of the quote.
-    pub(super) fn find<'a>(&'a self, source: &'a str, quote: &str) -> impl Iterator<Item = Range<usize>> + 'a {
+    pub(super) fn find(&self, quote: &str) -> impl Iterator<Item = Range<usize>> + use<'_> {
         let needle: String = quote.chars().filter(|&letter| counts(letter)).collect();
         let starts = self.text.match_indices(&needle).map(|(start, _)| start).take(MAX_OCCURRENCES);
         let starts: Vec<usize> = if needle.is_empty() { Vec::new() } else { starts.collect() };
         let longest = quote.len() * 4 + 1000;
         let places =
             starts.into_iter().map(move |start| self.origins[start]..self.origins[start + needle.len() - 1] + 1);
-        places.filter(move |place| {
-            place.len() <= longest && !splits_number(source, place.start) && !splits_number(source, place.end)
-        })
+        places.filter(move |place| place.len() <= longest)
     }
 }
 
@@ -65,7 +63,7 @@ fn counts(letter: char) -> bool {
 }
 
 /// "8 months" is not a quote from "18 months", nor "$1" from "$1.2M".
-fn splits_number(source: &str, at: usize) -> bool {
+pub(super) fn splits_number(source: &str, at: usize) -> bool {
     let (before, after) = source.as_bytes().split_at(at);
     matches!(
         (before, after),

@@ -4,7 +4,8 @@ use super::*;
 use crate::fact::Value;
 
 const BODY: &str = "Café 🙂 notes\n\nWe have “eighteen   months” of runway. ARR is $1.2M.\nBurn was ~~$90k~~ $80k.\n\n\
-    | $000s | 2025 |\n|-|-|\n| Revenue | 1,350 |\n\nOn Tue, 3 Mar 2026, Tom wrote:\n> MRR is $50k.\n";
+    | $000s | 2025 |\n|-|-|\n| Revenue | 1,350 |\n\nmonth,burn,customers\n2026-02,88000,45\n\n\
+    On Tue, 3 Mar 2026, Tom wrote:\n> MRR is $50k.\n";
 
 fn judge(predicate: &str, value: Value, quote: &str) -> Result<Claim, Rejection> {
     let metadata = serde_json::Map::new();
@@ -16,6 +17,7 @@ fn judge(predicate: &str, value: Value, quote: &str) -> Result<Claim, Rejection>
         date_is_stated: true,
         venture: "Lumen",
         team: &[],
+        currency: None,
         metadata: &metadata,
     };
     let proposed = ProposedFact::new("we", SubjectType::Company, predicate, value, quote);
@@ -34,6 +36,14 @@ fn a_true_fact_keeps_the_sources_own_text_at_its_span() {
 #[test]
 fn a_tables_header_gives_its_cells_their_scale() {
     assert!(judge("metric:revenue", Value::number(1_350_000.0, "USD"), "Revenue | 1,350").is_ok());
+}
+
+#[test]
+fn a_comma_between_cells_parts_their_numbers() {
+    for quote in ["2026-02,88000,45", "88000"] {
+        assert!(judge("metric:burn", Value::number(88_000.0, "USD"), quote).is_ok(), "{quote}");
+    }
+    assert_eq!(judge("metric:burn", Value::number(8000.0, "USD"), "8000"), Err(Rejection::QuoteNotFound));
 }
 
 #[test]

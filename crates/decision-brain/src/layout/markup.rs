@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use regex::{Captures, Regex, regex};
+use mcp_core::terminal::control_sequence;
+use regex::Captures;
 
 const ENTITIES: [(&str, &str); 9] = [
     ("&nbsp;", ""),
@@ -16,16 +17,11 @@ const ENTITIES: [(&str, &str); 9] = [
     ("&#36;", "$"),
 ];
 
-/// Matches a sequence that colours a terminal, moves its cursor or sets its title.
-pub(crate) fn terminal_code() -> &'static Regex {
-    regex!(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([0-B])")
-}
-
 /// The text without tags, link targets, emphasis, code, colours and struck words, and where the struck words stood.
 ///
 /// HTML tables and headings become their Markdown forms.
 pub(super) fn blank_markup(text: &str) -> (String, Vec<Range<usize>>) {
-    let text = &*terminal_code().replace_all(text, |code: &Captures| " ".repeat(code[0].len()));
+    let text = &*control_sequence().replace_all(text, |code: &Captures| " ".repeat(code[0].len()));
     let mut blanker = Blanker { text, plain: text.as_bytes().to_vec(), struck: Vec::new(), is_in_row: false };
     let mut at = 0;
     while at < text.len() {

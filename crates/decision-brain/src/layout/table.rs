@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Line;
+use super::{Line, separated};
 use crate::language::{DecimalMark, Kind, Token, currency_of, scale_of, tokenize};
 
-/// A pipe table, an HTML table or tab-separated lines.
+/// A pipe table, an HTML table, or lines of values that tabs, commas or semicolons separate.
 #[derive(Debug)]
 pub(crate) struct Table {
     /// The header comes first.
@@ -75,9 +75,7 @@ impl Table {
         let separator =
             if first.text.starts_with('|') || first.text.contains('|') && is_rule(second.text) { '|' } else { '\t' };
         let length = lines.iter().take_while(|line| line.text.contains(separator)).count();
-        if length < 2 {
-            return None;
-        }
+        let (separator, length) = if length < 2 { separated::values_at(lines)? } else { (separator, length) };
         let rows = lines[..length].iter().filter(|line| !is_rule(line.text));
         let mut rows: Vec<Row> = rows.map(|line| Row::of(plain, line, separator)).collect();
         let filled = |row: &Row| row.cells.iter().filter(|&cell| !plain[cell.clone()].trim().is_empty()).count();
@@ -96,7 +94,8 @@ impl Table {
             .filter(|numeral| !is_dotted_date(numeral));
         let lead =
             numerals.filter_map(DecimalMark::shown_by).map(|mark| if mark == DecimalMark::Comma { 1 } else { -1 });
-        let decimal_mark = if lead.sum::<i64>() > 0 { DecimalMark::Comma } else { DecimalMark::Point };
+        let has_decimal_comma = separator != ',' && lead.sum::<i64>() > 0;
+        let decimal_mark = if has_decimal_comma { DecimalMark::Comma } else { DecimalMark::Point };
         let mut shared =
             rows.first().map(|header| header.notation).unwrap_or_default().or(Notation::of(plain, caption.clone()));
         shared.unit = shared.unit.filter(|&unit| unit != "percent" && unit != "months");
@@ -115,9 +114,14 @@ impl Row {
     fn of(plain: &str, line: &Line, separator: char) -> Self {
         let mut start = line.range.start;
         let mut cells = Vec::new();
-        for cell in line.text.split(separator) {
-            cells.push(start..start + cell.len());
-            start += cell.len() + 1;
+        if matches!(separator, ',' | ';') {
+            cells
+                .extend(separated::cells(line.text, separator).iter().map(|cell| start + cell.start..start + cell.end));
+        } else {
+            for cell in line.text.split(separator) {
+                cells.push(start..start + cell.len());
+                start += cell.len() + 1;
+            }
         }
         if line.text.ends_with('|') {
             cells.pop();

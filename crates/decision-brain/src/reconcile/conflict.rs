@@ -123,6 +123,13 @@ impl Yardstick {
     }
 }
 
+/// Whether the sides would agree but for those that hang on a condition.
+pub(crate) fn turns_on_condition(sides: &[Side]) -> bool {
+    let plain = sides.iter().filter(|side| side.iter().all(|fact| fact.fact.modality != Modality::Conditional));
+    let plain = plain.count();
+    plain < sides.len() && plain <= 1
+}
+
 /// "9 months if we hire" and "24 months if we cut" can both be true.
 fn are_separate_scenarios(left: &Statement, right: &Statement) -> bool {
     let condition = |statement: &Statement| statement.fact.condition.as_deref().map(str::to_lowercase);

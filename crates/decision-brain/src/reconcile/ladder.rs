@@ -2,11 +2,10 @@
 
 use serde::Deserialize;
 
-use crate::fact::named_enum;
-
-named_enum! {
+mcp_core::named_enum! {
     /// How far a signal has climbed.
-    SignalStatus {
+    #[non_exhaustive]
+    pub enum SignalStatus {
         /// One voice.
         Candidate = "candidate",
         /// Heard from more than one voice.

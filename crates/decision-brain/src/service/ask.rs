@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::search::{Document, Query};
 use mcp_core::store::Transaction;
 use mcp_core::{Caller, IdempotencyKey, Once, Result, now};
@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Brain, DECISIONS, PRECEDENTS, READ, require_text, source_label};
+use super::{Brain, DECISIONS, PRECEDENTS, READ, source_label};
 use crate::brief::compose::{Composed, compose};
 use crate::brief::question::{Question, telling_words};
 use crate::brief::wording::shortened;
@@ -59,7 +59,7 @@ pub struct Ask {
 pub struct Asked {
     /// For `log_decision`. Null in a dry run.
     pub decision_id: Option<Uuid>,
-    /// Whether a pending decision was stored.
+    /// Whether a pending decision was stored. Only one with a proposal is listed as waiting for the person.
     pub pending: bool,
     /// The answer with its evidence.
     pub brief: Brief,

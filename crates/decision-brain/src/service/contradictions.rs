@@ -130,7 +130,7 @@ pub(super) async fn stored_contradiction(connection: &mut Connection, id: Uuid) 
         let recovery =
             "Call get_contradictions to see the ids that exist. One goes away once its facts no longer conflict.";
         return Err(Error::new(CONTRADICTION_NOT_FOUND, format!("No contradiction has id {id}."), recovery)
-            .field("contradiction_id"));
+            .with_field("contradiction_id"));
     };
     Ok(contradiction)
 }

@@ -1,6 +1,6 @@
 //! A person retracts a fact or puts it right. The correction is a source of its own, so the new fact has a quote too.
 
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::draft::Draft;
 use super::intake::Intake;
-use super::{Brain, CORRECT, require_text, source_label};
+use super::{Brain, CORRECT, source_label};
 use crate::brief::wording::{short_name, shortened};
 use crate::codes::{FACT_NOT_FOUND, FACT_WITHDRAWN};
 use crate::document::SourceType;
@@ -25,9 +25,9 @@ use crate::store::{facts, rulings, sources};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CorrectFact {
-    /// The fact that is wrong.
+    /// The id of the fact that is wrong, from `query_facts` or a citation.
     pub fact_id: Uuid,
-    /// What is wrong with it, for the record.
+    /// What is wrong with it, for the record. No value is read from it: with only a reason, the fact is retracted.
     #[schemars(length(min = 1, max = 2000))]
     pub reason: String,
     /// The right value, such as `{"number": 14, "unit": "months"}` or `{"text": "enterprise"}`.
@@ -222,5 +222,5 @@ async fn standing_fact(connection: &mut Connection, id: Uuid) -> Result<Statemen
         }
         Some(statement) => return Ok(statement),
     };
-    Err(Error::new(code, message, "Call query_facts to see the facts that stand.").field("fact_id"))
+    Err(Error::new(code, message, "Call query_facts to see the facts that stand.").with_field("fact_id"))
 }

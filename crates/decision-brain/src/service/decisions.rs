@@ -20,7 +20,7 @@ use crate::store::decisions::{self, DecisionFilter, StoredDecision};
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct QueryDecisions {
-    /// One decision, which then comes with its whole brief.
+    /// The id of one decision, which then comes with its whole brief.
     pub decision_id: Option<Uuid>,
     /// Only decisions that stand so.
     pub status: Option<DecisionStatus>,
@@ -164,7 +164,7 @@ impl Brain {
 pub(super) async fn stored_decision(connection: &mut Connection, id: Uuid) -> Result<StoredDecision> {
     decisions::by_id(connection, id).await?.ok_or_else(|| {
         let recovery = "Call query_decisions to see the ids that exist, or ask to start a decision.";
-        Error::new(DECISION_NOT_FOUND, format!("No decision has id {id}."), recovery).field("decision_id")
+        Error::new(DECISION_NOT_FOUND, format!("No decision has id {id}."), recovery).with_field("decision_id")
     })
 }
 

@@ -13,7 +13,7 @@ use crate::item::{Item, ModelFacts, RejectedFact};
 use crate::key::key_of;
 use crate::moment::Moment;
 use crate::names::{Cast, Mention};
-use crate::overlap::{absorb, with_items_account};
+use crate::overlap::{absorb, drop_renamed, with_items_account};
 use crate::passage::{Passage, split};
 use crate::settings::Settings;
 use crate::store::sources::StoredSource;
@@ -61,8 +61,8 @@ impl Draft {
     pub(super) fn new(index: usize, item: Item, now: DateTime<Utc>) -> Result<Self> {
         let field = |name: &str| format!("items[{index}].{name}");
         let item = arguments::validated(item).map_err(|error| {
-            let path = field(error.field_name().unwrap_or_default());
-            error.field(path)
+            let path = field(error.field().unwrap_or_default());
+            error.with_field(path)
         })?;
         for (name, text) in [("source_ref", &item.source_ref), ("body", &item.body)] {
             if text.trim().is_empty() {
@@ -77,7 +77,7 @@ impl Draft {
         if serde_json::to_string(&metadata).is_ok_and(|json| json.len() > MAX_METADATA_BYTES) {
             let error =
                 Error::new(codes::TOO_LARGE, "The item's metadata is over 16 KiB.", "Put long text in the body.");
-            return Err(error.field(field("metadata")));
+            return Err(error.with_field(field("metadata")));
         }
         let stated = Moment::argument(&field("valid_at"), item.valid_at.as_deref())?
             .or_else(|| metadata.get("date")?.as_str().and_then(Moment::parse))
@@ -117,6 +117,7 @@ impl Draft {
             date_is_stated: self.date_is_stated,
             venture: settings.venture().unwrap_or(UNNAMED_VENTURE),
             team: &settings.team,
+            currency: settings.currency().filter(|_| self.source_type != SourceType::Research),
             metadata: &self.metadata,
         }
     }
@@ -131,6 +132,9 @@ impl Draft {
         for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
             let judged = proposed.as_ref().map_err(Error::to_string).and_then(|proposed| {
                 let claim = gate.judge(proposed).map_err(|rejection| rejection.to_string())?;
+                if brain.vocabulary.entry(&claim.predicate).is_none() {
+                    drop_renamed(&claim, &mut ruled);
+                }
                 Ok(absorb(claim, proposed, &mut ruled))
             });
             match judged {

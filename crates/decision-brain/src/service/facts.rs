@@ -42,7 +42,7 @@ pub struct QueryFacts {
     /// Count only sources dated up to this date (2026-03-31) or time stamp.
     #[schemars(length(max = 64))]
     pub as_of: Option<String>,
-    /// Only the facts of this source.
+    /// Only the facts of the source with this id, from `query_sources`.
     pub source_id: Option<Uuid>,
     /// The most facts to return.
     #[serde(default)]

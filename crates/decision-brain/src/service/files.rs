@@ -139,13 +139,13 @@ impl<'a> Batches<'a> {
 
 fn error_of(name: &str, cause: &Cause) -> Error {
     let code = if matches!(cause, Cause::TooLarge { .. }) { codes::TOO_LARGE } else { UNREADABLE_FILE };
-    Error::new(code, format!("{name} {cause}."), cause.recovery()).details(json!({ "cause": cause.name() }))
+    Error::new(code, format!("{name} {cause}."), cause.recovery()).with_details(json!({ "cause": cause.name() }))
 }
 
 /// `valid_at` for `items[3].valid_at`.
 fn without_place_in_batch(error: Error) -> Error {
-    match error.field_name().and_then(|field| field.split_once("].")).map(|(_, field)| field.to_owned()) {
-        Some(field) => error.field(field),
+    match error.field().and_then(|field| field.split_once("].")).map(|(_, field)| field.to_owned()) {
+        Some(field) => error.with_field(field),
         None => error,
     }
 }

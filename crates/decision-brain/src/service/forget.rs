@@ -1,6 +1,6 @@
 //! Erases a source, and every trace of its words.
 
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::store::Transaction;
 use mcp_core::wording::counted;
 use mcp_core::{Caller, ConfirmedVia, IdempotencyKey, Once, Result, now};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::revision::Revision;
-use super::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, require_text, source_label};
+use super::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, source_label};
 use crate::brief::wording::date;
 use crate::store::sources::StoredSource;
 use crate::store::{contradictions, decisions, entities, facts, sources};
@@ -18,7 +18,7 @@ use crate::store::{contradictions, decisions, entities, facts, sources};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ForgetSource {
-    /// The source's id. All its versions go, with the corrections made to its facts.
+    /// The source's id, from `query_sources`. All its versions go, with the corrections made to its facts.
     pub source_id: Uuid,
     /// Why. This is kept, so leave the source's own words out of it.
     #[schemars(length(min = 1, max = 2000))]

@@ -50,7 +50,8 @@ impl Brain {
         let mut researcher = Researcher { brain: self, connection: self.store.snapshot().await?, question, as_of };
         let mut missing = Vec::new();
         for target in &question.targets {
-            let has_enough = !findings.is_empty() && !question.joins_topics() && !question.is_decision();
+            let wants_several = question.joins_topics() || question.wants_all_complaints() || question.is_decision();
+            let has_enough = !findings.is_empty() && !wants_several;
             if has_enough || findings.len() >= MAX_FINDINGS {
                 break;
             }

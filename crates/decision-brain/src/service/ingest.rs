@@ -186,7 +186,7 @@ fn check_count(count: usize) -> Result<()> {
         1..=MAX_ITEMS => Ok(()),
         _ => {
             let message = format!("There are {count} items, and one call takes {MAX_ITEMS}.");
-            Err(Error::new(codes::TOO_LARGE, message, "Send them in several calls.").field("items"))
+            Err(Error::new(codes::TOO_LARGE, message, "Send them in several calls.").with_field("items"))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::entities::{Entity, described};
 use super::revision::Revision;
-use super::{Brain, CORRECT, NAMES_LABEL, require_text};
+use super::{Brain, CORRECT, NAMES_LABEL};
 use crate::codes::ENTITY_NOT_FOUND;
 use crate::names::VENTURE;
 use crate::reconcile::Statement;
@@ -22,9 +22,9 @@ use crate::store::{contradictions, facts};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MergeEntities {
-    /// The entity that stays, under its own name.
+    /// The id, from `query_entities`, of the entity that stays, under its own name.
     pub keep_id: Uuid,
-    /// The entity whose names and facts go over to it.
+    /// The id, from `query_entities`, of the entity whose names and facts go over to it.
     pub merge_id: Uuid,
     /// Why they are one, for the record.
     #[schemars(length(min = 1, max = 2000))]
@@ -126,6 +126,6 @@ impl Brain {
 async fn entity(connection: &mut Connection, field: &str, id: Uuid) -> Result<StoredEntity> {
     entities::by_id(connection, id).await?.ok_or_else(|| {
         let recovery = "Call query_entities to see the ids that exist. One that was merged is gone.";
-        Error::new(ENTITY_NOT_FOUND, format!("No entity has id {id}."), recovery).field(field)
+        Error::new(ENTITY_NOT_FOUND, format!("No entity has id {id}."), recovery).with_field(field)
     })
 }

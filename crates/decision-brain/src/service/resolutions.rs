@@ -14,7 +14,9 @@ use super::{Brain, CORRECT};
 use crate::brief::wording::date;
 use crate::codes::ALREADY_RESOLVED;
 use crate::contradiction::Resolution;
-use crate::reconcile::Fate;
+use crate::fact::Modality;
+use crate::reconcile::conflict::turns_on_condition;
+use crate::reconcile::{Fate, Statement};
 use crate::store::contradictions::{self, StoredContradiction};
 use crate::store::{lanes, rulings};
 
@@ -22,7 +24,7 @@ use crate::store::{lanes, rulings};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ResolveContradiction {
-    /// The contradiction's id.
+    /// The contradiction's id, from `get_contradictions`.
     pub contradiction_id: Uuid,
     /// The id of a fact on the side that is right. The other sides are superseded. Left out, all sides stand.
     pub keep: Option<Uuid>,
@@ -46,6 +48,8 @@ pub struct Resolved {
     pub resolution: Resolution,
     /// How many facts it superseded.
     pub facts_superseded: usize,
+    /// Whether a conditional figure still differs from the one kept. `get_contradictions` then lists the two anew.
+    pub still_disputed: bool,
     /// Whether this was only a dry run.
     pub dry_run: bool,
     /// Whether this is the stored result of an earlier call with the same key.
@@ -73,14 +77,20 @@ impl Brain {
         let StoredContradiction { number, lane, .. } = open_contradiction(&mut transaction, contradiction_id).await?;
         let standing = lanes::active_facts(&mut transaction, &[lane]).await?;
         let view = self.view_of(&mut transaction, lane, standing).await?.in_dispute();
-        let disputed = view.yardstick.sides(&view.facts).concat();
+        let sides = view.yardstick.sides(&view.facts);
+        let mut disputed = sides.concat();
         let resolution = Resolution { kept: keep, note, resolved_by: caller.name().to_owned(), resolved_at: now() };
         let (mut revision, mut facts_superseded) = (Revision::default(), 0);
         if let Some(id) = keep {
-            let kept = disputed.iter().find(|statement| statement.fact.id == id).ok_or_else(|| {
+            let kept = sides.iter().flatten().find(|statement| statement.fact.id == id).ok_or_else(|| {
                 let recovery = "Give the id of a fact in one of its sides, as get_contradictions lists them.";
                 Error::invalid("keep", format!("The fact {id} is on no side of this contradiction."), recovery)
             })?;
+            // To choose between 14 and 18 months is no ruling on "11 months if we hire".
+            let is_plain = |statement: &Statement| statement.fact.modality != Modality::Conditional;
+            if is_plain(kept) && !turns_on_condition(&sides) {
+                disputed.retain(is_plain);
+            }
             let overruled: Vec<_> =
                 disputed.iter().filter(|other| view.yardstick.differ(kept, other)).cloned().collect();
             let (fate, note) = (Fate::Overruled(kept.fact.valid_at), resolution.note.as_deref());
@@ -92,7 +102,9 @@ impl Brain {
         contradictions::resolve(&mut transaction, number, &resolution, &numbers).await?;
         revision.rebuild(lane);
         revision.settle(self, &mut transaction, Vec::new()).await?;
-        let reply = Resolved { contradiction_id, resolution, facts_superseded, dry_run, replayed: false };
+        let still_disputed = !contradictions::open_in(&mut transaction, &[lane]).await?.is_empty();
+        let reply =
+            Resolved { contradiction_id, resolution, facts_superseded, still_disputed, dry_run, replayed: false };
         if dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
     }
 }
@@ -105,5 +117,6 @@ async fn open_contradiction(connection: &mut Connection, id: Uuid) -> Result<Sto
         resolution.resolved_by,
         date(resolution.resolved_at.date_naive())
     );
-    Err(Error::new(ALREADY_RESOLVED, message, "To change what stands, call correct_fact.").details(json!(resolution)))
+    Err(Error::new(ALREADY_RESOLVED, message, "To change what stands, call correct_fact.")
+        .with_details(json!(resolution)))
 }

@@ -103,7 +103,7 @@ pub struct Sources {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GetSource {
-    /// The source's id, as a fact or citation gives it.
+    /// The source's id, as a fact, a citation or `query_sources` gives it.
     pub source_id: Uuid,
     /// The first character to read, counted from 0 as in a `span`.
     #[serde(default)]
@@ -198,7 +198,8 @@ impl Brain {
             Some((by, at)) => format!("The source {id} was forgotten by {by} on {}.", date(at.date_naive())),
             None => format!("No source has id {id}."),
         };
-        Err(Error::new(SOURCE_NOT_FOUND, message, "Call query_sources to see the ids that exist.").field("source_id"))
+        Err(Error::new(SOURCE_NOT_FOUND, message, "Call query_sources to see the ids that exist.")
+            .with_field("source_id"))
     }
 
     async fn best_passage_of_each(&self, text: &str, source_type: Option<SourceType>) -> Result<Ranking> {

@@ -1,7 +1,7 @@
 //! Records what a person decided, exactly once, and what they add to it later.
 
 use chrono::{DateTime, Utc};
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::search::Document;
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::wording::capitalised;
@@ -12,7 +12,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::decisions::stored_decision;
-use super::{Brain, FINALIZE, PRECEDENTS, require_text};
+use super::{Brain, FINALIZE, PRECEDENTS};
 use crate::brief::wording::{date, shortened};
 use crate::codes::{ALREADY_FINALIZED, ALREADY_REVERSED, NOT_FINALIZED};
 use crate::decision::{Amendment, AmendmentKind, DecisionStatus, Finalization, HumanDecision, Trouble};
@@ -217,7 +217,7 @@ async fn pending_decision(connection: &mut Connection, id: Uuid) -> Result<Store
     let (who, day) = (capitalised(&record.finalized_by), date(record.finalized_at.date_naive()));
     let message = format!("{who} already {} this decision on {day}.", record.human_decision);
     let recovery = "That record stays. To reverse it or to add its outcome, call amend_decision.";
-    Err(Error::new(ALREADY_FINALIZED, message, recovery).details(json!(record)))
+    Err(Error::new(ALREADY_FINALIZED, message, recovery).with_details(json!(record)))
 }
 
 fn check_amendable(decision: &StoredDecision, kind: AmendmentKind) -> Result<()> {

@@ -18,6 +18,8 @@ on_both_back_ends!(
     a_list_shows_what_was_in_dispute_at_the_time_asked_about,
     a_lost_deal_is_named_though_its_voice_is_not_cited,
     the_advice_on_a_dispute_follows_its_verdict,
+    a_complaint_is_an_objection_or_a_pain,
+    a_bare_sum_meets_others_only_in_the_companys_currency,
 );
 
 const MONTHS_END: &str = "2026-11-30";
@@ -258,4 +260,31 @@ async fn the_advice_on_a_dispute_follows_its_verdict(store: TestStore) {
         check(&brief, &[verdict]);
         assert!(brief["recommendation"].as_str().unwrap().starts_with(advice), "{}", brief["recommendation"]);
     }
+}
+
+async fn a_complaint_is_an_objection_or_a_pain(store: TestStore) {
+    let company = Company::open(store).await;
+    let pain = mail("Borg", "2026-03-03", "We waste hours every week copying data by hand.");
+    company.ingest([mail("Acme", "2026-03-02", "The price is too high for us."), pain]).await;
+    let brief = company.brief("What do customers complain about?", "2026-04-01").await;
+    assert_eq!(column(&brief["citations"], "/fact/predicate"), ["pain:manual_work", "objection:price"]);
+    let brief = company.brief("Who complained about the price?", "2026-04-01").await;
+    assert_eq!(column(&brief["citations"], "/fact/predicate"), ["objection:price"]);
+}
+
+async fn a_bare_sum_meets_others_only_in_the_companys_currency(store: TestStore) {
+    let sheet = note("kpi.csv", "2026-04-09", "month,revenue\n2026-02,88000\n2026-03,94000");
+    let items = [note("update", "2026-04-04", "Revenue in March was $104,000."), sheet];
+    let unset = Company::open(store.another().await).await;
+    unset.ingest(items.clone()).await;
+    check(&unset.brief("What was revenue in March?", "2026-05-01").await, &["$104,000"]);
+    check(&unset.brief("What was revenue in February?", "2026-05-01").await, &["88,000", "names no currency"]);
+
+    let company = Company::with(store.clone(), |settings| settings.currency = Some("usd".into())).await;
+    company.ingest(items).await;
+    assert_eq!(column(&company.open_conflicts().await[0]["sides"], "/value/number"), [94_000.0, 104_000.0]);
+
+    let mut config = decision_brain::Config::new(store.location().clone());
+    config.settings.currency = Some("doubloons".into());
+    assert!(decision_brain::Brain::open(config).await.unwrap_err().is(mcp_core::codes::INVALID_SETTINGS));
 }

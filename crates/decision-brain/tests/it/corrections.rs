@@ -13,6 +13,7 @@ use crate::company::{Company, column, mail, note};
 
 on_both_back_ends!(
     keeping_a_side_supersedes_the_others_for_good,
+    a_choice_between_plain_figures_leaves_a_conditional_one_standing,
     sides_that_may_stand_conflict_only_with_a_new_value,
     a_correction_outlasts_new_versions_of_its_source,
     a_merge_joins_voices_and_holds_for_later_items,
@@ -55,6 +56,24 @@ async fn keeping_a_side_supersedes_the_others_for_good(store: TestStore) {
     assert_eq!(column(&all, "/resolution/note"), ["A typing error."]);
     assert_eq!(column(&all[0]["sides"], "/facts/0/status"), ["superseded", "active"]);
     assert_eq!(company.brief("What is our runway?", "2026-04-01").await["contradictions_noted"], json!([]));
+}
+
+async fn a_choice_between_plain_figures_leaves_a_conditional_one_standing(store: TestStore) {
+    let company = Company::open(store).await;
+    let hiring = note("c", "2026-03-01", "If we hire two engineers, runway drops to 5 months.");
+    company.ingest([runway("a", "2026-03-02", 18), runway("b", "2026-03-20", 9), hiring]).await;
+    let conflict = company.open_conflicts().await[0].take();
+    assert!(!conflict["reason"].to_string().contains("condition"), "{}", conflict["reason"]);
+    let answer = company.brief("What is our runway?", "2026-04-01").await["answer"].to_string();
+    assert!(answer.contains("not settled"), "{answer}");
+
+    let keep =
+        |conflict: &Value| json!({"contradiction_id": conflict["id"], "keep": conflict["sides"][0]["facts"][0]["id"]});
+    assert_eq!(company.call("resolve_contradiction", keep(&conflict)).await["still_disputed"], true);
+    assert_eq!(company.numbers(json!({})).await, [9.0, 5.0]);
+    let remaining = company.open_conflicts().await[0].take();
+    assert_eq!(company.call("resolve_contradiction", keep(&remaining)).await["still_disputed"], false);
+    assert_eq!(company.numbers(json!({})).await, [9.0]);
 }
 
 async fn sides_that_may_stand_conflict_only_with_a_new_value(store: TestStore) {

@@ -11,6 +11,7 @@ on_both_back_ends!(
     the_gate_rejects_invented_quotes_and_numbers,
     sending_an_item_again_adds_only_new_facts,
     what_the_caller_and_the_rules_both_read_is_one_fact,
+    a_callers_own_name_for_a_topic_replaces_the_rules,
     a_callers_fact_is_in_the_voice_of_its_items_account,
     an_edit_changes_only_that_notes_facts,
     relative_dates_are_read_against_the_items_own,
@@ -100,6 +101,16 @@ async fn what_the_caller_and_the_rules_both_read_is_one_fact(store: TestStore) {
     }
     let facts = company.list("query_facts", json!({})).await;
     assert_eq!([&facts[0]["period"], &facts[1]["modality"], &facts[2]["account"]], ["2026-03", "conditional", "Acme"]);
+}
+
+async fn a_callers_own_name_for_a_topic_replaces_the_rules(store: TestStore) {
+    let company = Company::open(store).await;
+    let quote = "The price is too high for us.";
+    let mut item = mail("Acme", "2026-03-02", quote);
+    item["facts"] = json!([{"subject": "Acme", "subject_type": "company", "predicate": "objection:seat_minimum",
+        "value": {"text": "too many seats to pay for"}, "verbatim_quote": quote}]);
+    company.ingest([item]).await;
+    assert_eq!(column(&company.list("query_facts", json!({})).await, "/predicate"), ["objection:seat_minimum"]);
 }
 
 async fn a_callers_fact_is_in_the_voice_of_its_items_account(store: TestStore) {

@@ -81,8 +81,8 @@ fn arbiter(board: &Board, caller: &Caller) -> Result<String> {
 fn ask_ruling() -> Option<Position> {
     loop {
         let answer = ask("Your ruling (yes, no, conditional or info; empty for none):");
-        if answer.is_empty() || Position::from_word(&answer).is_some() {
-            return Position::from_word(&answer);
+        if answer.is_empty() || Position::from_name(&answer).is_some() {
+            return Position::from_name(&answer);
         }
     }
 }

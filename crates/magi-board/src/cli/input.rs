@@ -30,7 +30,7 @@ pub(super) fn text(path: &Path, max_bytes: usize, what: &str) -> Result<String> 
     })?;
     if bytes.len() > max_bytes {
         let message = format!("The {what} in {source} is longer than the limit of {} KiB.", max_bytes / 1024);
-        return Err(Error::new(codes::TOO_LARGE, message, "Give only the part that matters.").field(what));
+        return Err(Error::new(codes::TOO_LARGE, message, "Give only the part that matters.").with_field(what));
     }
     // A diff of files in several encodings is valid in none, so stray bytes are replaced rather than refused.
     let text = String::from_utf8_lossy(&bytes).into_owned();

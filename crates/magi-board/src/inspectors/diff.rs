@@ -1,9 +1,7 @@
 //! Reads a unified diff, or the combined diff of a merge, into the lines that each file gains and loses.
 
-use std::sync::LazyLock;
-
 use mcp_core::wording::counted;
-use regex::Regex;
+use regex::{Regex, regex};
 
 #[derive(Debug, Default)]
 pub(super) struct Diff<'a> {
@@ -19,9 +17,9 @@ pub(super) struct File<'a> {
     pub(super) removed: Vec<&'a str>,
 }
 
-static HUNK_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^@(@+) -\d+(?:,(\d+))?(?: -[\d,]+)* \+(\d+)(?:,(\d+))? @@").expect("a valid pattern")
-});
+fn hunk_header() -> &'static Regex {
+    regex!(r"^@(@+) -\d+(?:,(\d+))?(?: -[\d,]+)* \+(\d+)(?:,(\d+))? @@")
+}
 
 impl<'a> Diff<'a> {
     /// Whatever is not part of a diff, such as a commit message, is passed over.
@@ -39,7 +37,7 @@ impl<'a> Diff<'a> {
                 old_path = path_of(names.rsplit_once(" b/").map_or(names, |(_, name)| name));
             } else if let Some(path) = binary_path(line).or((line == "GIT binary patch").then_some(old_path)) {
                 diff.files.push(File { path, is_binary: true, ..File::default() });
-            } else if let (Some(header), Some(file)) = (HUNK_HEADER.captures(line), diff.files.last_mut()) {
+            } else if let (Some(header), Some(file)) = (hunk_header().captures(line), diff.files.last_mut()) {
                 let number = |group| header.get(group).and_then(|digits| digits.as_str().parse::<u32>().ok());
                 let [old_length, start, new_length] = [2, 3, 4].map(|group| u64::from(number(group).unwrap_or(1)));
                 file.read_hunk(&mut lines, header[1].len(), old_length, start..start + new_length);

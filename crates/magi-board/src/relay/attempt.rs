@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use mcp_core::model::{ModelError, ModelErrorKind, Question};
-use mcp_core::{Caller, CancellationToken, Category, Result, now};
+use mcp_core::{Caller, CancellationToken, ErrorCategory, Result, now};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -152,8 +152,8 @@ impl Attempt {
             };
             match error.category() {
                 // The turn ended meanwhile: by the head's own vote over MCP, a deadline or a cancellation.
-                Category::UserFixable => return Ok(()),
-                Category::Retryable if Instant::now() < give_up_at => {
+                ErrorCategory::UserFixable => return Ok(()),
+                ErrorCategory::Retryable if Instant::now() < give_up_at => {
                     self.caller.unless_cancelled(sleep(FIRST_RETRY_AFTER)).await?
                 }
                 _ => return Err(error),

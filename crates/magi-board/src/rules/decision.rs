@@ -12,7 +12,7 @@ pub(crate) use self::journal::{ENGINE_NAME, Entry};
 use super::answer::Answer;
 use super::engine::{Ballot, Debate, Majority, Step};
 use super::position::{Action, Protocol, Ruling, SplitReason, Status};
-use super::words::words;
+use mcp_core::named_enum;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Decision {
@@ -45,10 +45,11 @@ pub(crate) struct Motion {
     pub(crate) deadline_at: Option<DateTime<Utc>>,
 }
 
-words! {
+named_enum! {
     /// How a seat gets its vote.
     #[derive(Default)]
     #[non_exhaustive]
+    #[schemars(transform = super::position::names_only)]
     pub enum SeatType {
         /// It votes by itself, through the tools or the pages.
         #[default]

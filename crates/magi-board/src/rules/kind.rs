@@ -54,7 +54,7 @@ impl Kind {
     }
 
     /// The kind with this wire value or English word, in any letter case.
-    pub fn from_word(word: &str) -> Option<Self> {
+    pub fn from_name(word: &str) -> Option<Self> {
         let is_named = |name: &str| name.eq_ignore_ascii_case(word.trim());
         NAMES.iter().find(|(_, wire, english)| is_named(wire) || is_named(english)).map(|(kind, ..)| *kind)
     }
@@ -89,7 +89,7 @@ impl Serialize for Kind {
 impl<'de> Deserialize<'de> for Kind {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let word = String::deserialize(deserializer)?;
-        Self::from_word(&word).ok_or_else(|| de::Error::custom(format!("{word:?} is not a kind of message")))
+        Self::from_name(&word).ok_or_else(|| de::Error::custom(format!("{word:?} is not a kind of message")))
     }
 }
 

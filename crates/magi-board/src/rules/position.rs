@@ -1,9 +1,10 @@
 //! The words of a decision: what a seat may say, how votes are counted, and where a decision stands.
 
-use super::words::words;
+use mcp_core::named_enum;
 
-words! {
+named_enum! {
     /// What a seat says to the question. The four are counted apart.
+    #[schemars(transform = names_only)]
     pub enum Position {
         /// In favour.
         Yes = "yes",
@@ -16,8 +17,9 @@ words! {
     }
 }
 
-words! {
+named_enum! {
     /// How a closed decision came out.
+    #[schemars(transform = names_only)]
     pub enum Ruling {
         /// In favour.
         Yes = "yes",
@@ -32,10 +34,11 @@ words! {
     }
 }
 
-words! {
+named_enum! {
     /// When a decision goes to another round.
     #[derive(Default)]
     #[non_exhaustive]
+    #[schemars(transform = names_only)]
     pub enum Protocol {
         /// One round: a majority closes it, and anything else is a split.
         #[default]
@@ -47,9 +50,10 @@ words! {
     }
 }
 
-words! {
+named_enum! {
     /// Where a decision stands.
     #[non_exhaustive]
+    #[schemars(transform = names_only)]
     pub enum Status {
         /// Seats are voting.
         Open = "open",
@@ -62,9 +66,10 @@ words! {
     }
 }
 
-words! {
+named_enum! {
     /// Why a decision went to an arbiter.
     #[non_exhaustive]
+    #[schemars(transform = names_only)]
     pub enum SplitReason {
         /// Enough seats voted, and they disagree.
         NoMajority = "no_majority",
@@ -73,9 +78,10 @@ words! {
     }
 }
 
-words! {
+named_enum! {
     /// What a vote set off.
     #[non_exhaustive]
+    #[schemars(transform = names_only)]
     pub enum Action {
         /// Other seats have yet to vote in this round.
         Wait = "wait",
@@ -91,7 +97,7 @@ words! {
 impl Ruling {
     /// The position that this ruling takes, if it takes one.
     pub fn position(self) -> Option<Position> {
-        Position::from_word(self.as_str())
+        Position::from_name(self.as_str())
     }
 }
 
@@ -104,4 +110,11 @@ impl From<Position> for Ruling {
             Position::Info => Self::Info,
         }
     }
+}
+
+/// Keeps the meanings of an enum's values out of its schema. They recur in a dozen fields, and the arguments that take
+/// them say what they mean.
+pub(super) fn names_only(schema: &mut schemars::Schema) {
+    let branches = schema.get_mut("oneOf").and_then(serde_json::Value::as_array_mut).into_iter().flatten();
+    branches.filter_map(serde_json::Value::as_object_mut).for_each(|branch| _ = branch.shift_remove("description"));
 }

@@ -2,11 +2,11 @@
 
 use mcp_core::{Access, Caller, Error, OWNER, Result};
 
-use super::arguments::did_you_mean;
 use crate::codes;
 use crate::roles::{ARBITER, PROPOSER, SEAT};
 use crate::rules::decision::{Decision, ENGINE_NAME};
 use crate::settings::Settings;
+use mcp_core::spelling::suggestion;
 
 /// A name that the caller may write under. The owner has only the powers of the name that it takes.
 pub(super) struct Author {
@@ -39,14 +39,14 @@ impl Names<'_> {
             }
             Some(_) => {
                 let message = format!("The role {} may not write as {name}.", caller.role());
-                Err(Error::new(codes::FORBIDDEN, message, format!("Write as one of: {}.", choices())).field(field))
+                Err(Error::new(codes::FORBIDDEN, message, format!("Write as one of: {}.", choices())).with_field(field))
             }
             None => {
-                let guess = did_you_mean(name, self.choices(caller.role()));
+                let guess = suggestion(name, self.choices(caller.role()));
                 let recovery =
                     format!("{guess}Write as one of: {}. Further names are added in the settings.", choices());
                 let message = format!("{name:?} is neither a seat nor an arbiter.");
-                Err(Error::new(codes::UNKNOWN_AUTHOR, message, recovery).field(field))
+                Err(Error::new(codes::UNKNOWN_AUTHOR, message, recovery).with_field(field))
             }
         }
     }
@@ -69,7 +69,7 @@ impl Names<'_> {
         let name = caller.name();
         if let Some(other) = claimed.filter(|claimed| *claimed != name) {
             let message = format!("This caller is bound to the name {name}, and may not write as {other}.");
-            return Err(Error::new(codes::FORBIDDEN, message, format!("Leave `{field}` out.")).field(field));
+            return Err(Error::new(codes::FORBIDDEN, message, format!("Leave `{field}` out.")).with_field(field));
         }
         if name.eq_ignore_ascii_case(ENGINE_NAME) {
             let message = format!("The name {name} is the engine's own.");

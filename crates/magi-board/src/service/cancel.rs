@@ -1,12 +1,11 @@
 //! Withdraws a decision.
 
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::arguments::require_text;
 use super::authors::{Author, Names};
 use crate::rules::decision::Decision;
 use crate::rules::decision::dossier::{Cancellation, Dossier};
@@ -56,7 +55,7 @@ impl Board {
     pub async fn cancel_decision(&self, caller: &Caller, request: CancelDecision) -> Result<Cancelled> {
         caller.require(roles::PROPOSE)?;
         let request = validated(request)?;
-        require_text(&request.reason, "reason")?;
+        require_text("reason", &request.reason)?;
         let once = Once::new(caller, "cancel_decision", &request);
         let (mut transaction, mut decision) = self.begin_move(request.decision_id).await?;
         if let Some(first) = once.replay(&mut transaction).await? {

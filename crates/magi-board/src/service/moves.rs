@@ -56,5 +56,5 @@ impl Board {
 
 fn not_found(id: i64) -> Error {
     let recovery = "Call list_decisions, or run `magi-board decisions`, to see the ids that exist.";
-    Error::new(codes::DECISION_NOT_FOUND, format!("No decision has id {id}."), recovery).field("decision_id")
+    Error::new(codes::DECISION_NOT_FOUND, format!("No decision has id {id}."), recovery).with_field("decision_id")
 }

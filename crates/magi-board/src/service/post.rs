@@ -1,23 +1,21 @@
 //! Posts a message, which from an arbiter in the thread of a split decision also closes it.
 
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::{Caller, ConfirmedVia, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::arguments::{MAX_ARTIFACT_CHARS, require_text};
+use super::MAX_ARTIFACT_CHARS;
 use super::authors::{Author, Names};
 use crate::rules::answer::MAX_BODY_BYTES;
-use crate::rules::decision::dossier::Arbitration;
+use crate::rules::decision::dossier::{Arbitration, gist};
 use crate::rules::decision::{Decision, Entry};
 use crate::rules::kind::Kind;
 use crate::rules::position::{Position, Ruling, Status};
 use crate::rules::thread_name;
 use crate::store::{append, decisions, scope_of};
 use crate::{codes, roles};
-
-const REASONS_SHOWN_CHARS: usize = 1000;
 
 /// A message to add to a thread.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -38,7 +36,8 @@ pub struct PostMessage {
     /// What it concerns: a reference such as `src/paper.rs:120`, never content.
     #[schemars(length(max = MAX_ARTIFACT_CHARS))]
     pub artifact: Option<String>,
-    /// With the kind `arbitraje`, the ruling on the split. Without it the ruling is `arbitrated`.
+    /// With the kind `arbitraje`, the ruling on the split; for `conditional`, the body states the condition. Without
+    /// it the ruling is `arbitrated`.
     pub ruling: Option<Position>,
     /// Check everything and show the effect, but store nothing.
     #[serde(default)]
@@ -55,6 +54,9 @@ pub struct Posted {
     pub id: Option<i64>,
     /// The id of the split decision that the message closed, or null.
     pub arbitrated_decision: Option<i64>,
+    /// Why an arbitration closed nothing, if it did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
     /// Whether nothing was stored, because this was a dry run.
     pub dry_run: bool,
     /// Whether this is the result of an earlier call with the same key.
@@ -85,8 +87,8 @@ impl PostMessage {
             return Err(Error::invalid("kind", problem, "To vote, call cast_position. Otherwise choose another kind."));
         }
         let request = validated(self)?;
-        require_text(&request.thread, "thread")?;
-        require_text(&request.body, "body")?;
+        require_text("thread", &request.thread)?;
+        require_text("body", &request.body)?;
         if request.ruling.is_some() && request.kind != Kind::Arbitration {
             let recovery = "Leave it out, or use the kind arbitraje. To vote, call cast_position.";
             return Err(Error::invalid("ruling", "Only an arbitration has a `ruling`.", recovery));
@@ -108,8 +110,13 @@ impl PostMessage {
 }
 
 impl Posted {
-    fn new(id: Option<i64>, arbitrated_decision: Option<i64>) -> Self {
-        Self { id, arbitrated_decision, dry_run: id.is_none(), replayed: false }
+    fn new(request: &PostMessage, id: Option<i64>, arbitrated_decision: Option<i64>) -> Self {
+        let hint = (request.kind == Kind::Arbitration && arbitrated_decision.is_none()).then(|| {
+            "No split waits in this thread, so this is only a message and changes no ruling. list_decisions with the \
+             status split shows those that do."
+                .to_owned()
+        });
+        Self { id, arbitrated_decision, hint, dry_run: id.is_none(), replayed: false }
     }
 }
 
@@ -141,12 +148,12 @@ impl Board {
     async fn post_to_thread(&self, caller: &Caller, request: &PostMessage) -> Result<Posted> {
         let author = self.poster(caller, request, None)?;
         if request.dry_run {
-            return Ok(Posted::new(None, None));
+            return Ok(Posted::new(request, None, None));
         }
         // A keyed post can be refused inside its write, so it cannot share one.
         if request.idempotency_key.is_none() {
             let id = self.outbox.post(&self.store, &request.thread, request.entry(&author)).await?;
-            return Ok(Posted::new(Some(id), None));
+            return Ok(Posted::new(request, Some(id), None));
         }
         let once = Once::new(caller, "post_message", request);
         let mut transaction = self.store.write(&scope_of(&request.thread)).await?;
@@ -154,7 +161,7 @@ impl Board {
             return Ok(first);
         }
         let ids = append::to_thread(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?;
-        once.commit(transaction, Posted::new(ids.first().copied(), None)).await
+        once.commit(transaction, Posted::new(request, ids.first().copied(), None)).await
     }
 
     async fn post_to_decision(&self, caller: &Caller, id: i64, request: &PostMessage) -> Result<Posted> {
@@ -168,7 +175,7 @@ impl Board {
             let author = self.poster(caller, request, Some(&decision))?;
             let arbitrated = request.arbitrates(&decision).then_some(id);
             let ids = match (arbitrated, confirmed_via) {
-                _ if request.dry_run => return Ok(Posted::new(None, arbitrated)),
+                _ if request.dry_run => return Ok(Posted::new(request, None, arbitrated)),
                 (None, _) => {
                     append::to_thread(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?
                 }
@@ -183,15 +190,19 @@ impl Board {
                     continue;
                 }
             };
-            return once.commit(transaction, Posted::new(ids.first().copied(), arbitrated)).await;
+            return once.commit(transaction, Posted::new(request, ids.first().copied(), arbitrated)).await;
         }
     }
 
     fn poster(&self, caller: &Caller, request: &PostMessage, decision: Option<&Decision>) -> Result<Author> {
         let names = Names { settings: &self.registry.last_valid(), decision };
         let author = names.author(caller, request.author.as_deref(), "author")?;
-        if decision.is_some_and(|decision| request.arbitrates(decision)) {
-            author.require(roles::ARBITRATE)?;
+        if let Some(Decision { id, .. }) = decision.filter(|decision| request.arbitrates(decision)) {
+            author.require(roles::ARBITRATE).map_err(|refusal| {
+                let recovery =
+                    format!("Tell the user. An arbiter rules with `magi-board arbitrate {id}`, or on the pages.");
+                Error::new(codes::FORBIDDEN, refusal.message(), recovery)
+            })?;
         }
         Ok(author)
     }
@@ -203,13 +214,15 @@ fn arbitration(request: &PostMessage, author: Author, confirmed_via: ConfirmedVi
 }
 
 fn question(decision: &Decision, author: &Author, request: &PostMessage) -> String {
-    let mut reasons: String = request.body.chars().take(REASONS_SHOWN_CHARS).collect();
-    if reasons.len() < request.body.len() {
-        reasons.push('…');
-    }
+    let reasons = gist(&request.body);
+    let attached = decision.conditions_behind(request.ruling);
+    let attached = match attached.is_empty() {
+        true => String::new(),
+        false => format!("\nThe seats' conditions go with it: {}", gist(&attached.join("; "))),
+    };
     let (id, title, ruling, name) = (decision.id, &decision.motion.title, request.ruling(), &author.name);
     format!(
-        "Close decision {id}, {title:?}, with the ruling \"{ruling}\" in the name of {name}? The reasons: {reasons}"
+        "Close decision {id}, {title:?}, with the ruling \"{ruling}\" in the name of {name}? The reasons: {reasons}{attached}"
     )
 }
 
@@ -220,5 +233,5 @@ fn as_reserved(error: Error, id: i64) -> Error {
     let message =
         format!("The thread d{id} is reserved for the journal of decision {id}, and there is no such decision.");
     let recovery = "Choose another name for the thread, or call list_decisions to see the ids that exist.";
-    Error::new(codes::DECISION_NOT_FOUND, message, recovery).field("thread")
+    Error::new(codes::DECISION_NOT_FOUND, message, recovery).with_field("thread")
 }

@@ -162,7 +162,7 @@ impl Board {
         let GetMessage { id, offset, length } = validated(request)?;
         let mut message = messages::find(&mut self.store.read().await?, id).await?.ok_or_else(|| {
             let recovery = "Call read_thread to see the ids in a thread.";
-            Error::new(codes::MESSAGE_NOT_FOUND, format!("No message has id {id}."), recovery).field("id")
+            Error::new(codes::MESSAGE_NOT_FOUND, format!("No message has id {id}."), recovery).with_field("id")
         })?;
         let total_chars = message.body.chars().count();
         if offset > total_chars {

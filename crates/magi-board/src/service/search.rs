@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::future::ready;
 use std::time::Duration;
 
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
 use mcp_core::page::{self, Cursor, Limit, Listing, Paging};
 use mcp_core::search::{Document, MAX_QUERY_CHARS, Mode, Query, RankedIds};
 use mcp_core::{Caller, Result};
@@ -12,7 +12,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::arguments::require_text;
 use crate::message::Message;
 use crate::roles;
 use crate::rules::decision::journal;
@@ -79,7 +78,7 @@ impl Board {
     pub async fn search_messages(&self, caller: &Caller, request: SearchMessages) -> Result<Found> {
         caller.require(roles::READ)?;
         let SearchMessages { query, thread, limit, cursor } = validated(request)?;
-        require_text(&query, "query")?;
+        require_text("query", &query)?;
         let listing = Listing::new("search_messages", &(&query, &thread)).if_empty(match thread {
             Some(_) => "Nothing in that thread matches. Try other words, or leave `thread` out.",
             None => "Nothing matches. Try other words, or browse with list_threads.",

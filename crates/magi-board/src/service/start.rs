@@ -1,14 +1,14 @@
 //! Opens a decision.
 
 use chrono::TimeDelta;
-use mcp_core::arguments::validated;
+use mcp_core::arguments::{require_text, validated};
+use mcp_core::spelling::suggestion;
 use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Board;
-use super::arguments::{MAX_ARTIFACT_CHARS, did_you_mean, require_text};
 use super::authors::Names;
+use super::{Board, MAX_ARTIFACT_CHARS};
 use crate::rules::decision::{AbsentFrom, Decision, Motion, Seat, SeatType};
 use crate::rules::position::{Protocol, Status};
 use crate::settings::{MAX_SEATS, SeatSettings, Settings};
@@ -115,7 +115,7 @@ impl Board {
     pub async fn start_decision(&self, caller: &Caller, request: StartDecision) -> Result<Started> {
         caller.require(roles::PROPOSE)?;
         let request = validated(request)?;
-        require_text(&request.title, "title")?;
+        require_text("title", &request.title)?;
         let once = Once::new(caller, "start_decision", &request);
         let mut transaction = self.store.write(DECISIONS).await?;
         if let Some(first) = once.replay(&mut transaction).await? {
@@ -132,7 +132,7 @@ impl Board {
     fn motion(&self, caller: &Caller, request: &StartDecision, settings: &Settings) -> Result<Motion> {
         let convener =
             Names { settings, decision: None }.convener(caller, request.created_by.as_deref(), "created_by")?;
-        convener.require(roles::PROPOSE).map_err(|error| error.field("created_by"))?;
+        convener.require(roles::PROPOSE).map_err(|error| error.with_field("created_by"))?;
         let now = now();
         Ok(Motion {
             title: request.title.trim().to_owned(),
@@ -157,7 +157,8 @@ fn may_choose(caller: &Caller, seats: &[Seat], settings: &Settings) -> Result<()
         return Ok(());
     }
     let recovery = "Leave `seats` out. The setting proposers_choose_seats = true would allow it.";
-    Err(Error::new(codes::FORBIDDEN, "A proposer asks all the active seats, and no others.", recovery).field("seats"))
+    Err(Error::new(codes::FORBIDDEN, "A proposer asks all the active seats, and no others.", recovery)
+        .with_field("seats"))
 }
 
 fn named_seats<'a>(names: &[String], settings: &'a Settings) -> Result<Vec<&'a SeatSettings>> {
@@ -167,9 +168,9 @@ fn named_seats<'a>(names: &[String], settings: &'a Settings) -> Result<Vec<&'a S
         }
         settings.seat(name).ok_or_else(|| {
             let known = Vec::from_iter(settings.seat_names()).join(", ");
-            let recovery = format!("{}The seats are: {known}.", did_you_mean(name, settings.seat_names()));
+            let recovery = format!("{}The seats are: {known}.", suggestion(name, settings.seat_names()));
             Error::new(codes::UNKNOWN_SEAT, format!("The registry has no seat called {name:?}."), recovery)
-                .field("seats")
+                .with_field("seats")
         })
     };
     names.iter().enumerate().map(find).collect()
@@ -197,7 +198,8 @@ fn started(decision: &Decision) -> Started {
         _ if decision.status != Status::Open => "Too few seats can vote; get_decision says why.".to_owned(),
         [] => "Any running server, or `magi-board wait`, runs the heads. Call get_decision with wait_secs for the outcome.".to_owned(),
         external => format!(
-            "Nothing runs these seats, so each must call cast_position: {}. get_decision with wait_secs waits for the outcome.",
+            "Nothing runs these seats, so each must call cast_position: {}. get_decision with wait_secs waits for the \
+             outcome. If nobody holds them, tell the user: `magi-board init` gives the seats heads that run by themselves.",
             external.join(", ")
         ),
     };

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Board;
-use super::arguments::did_you_mean;
 use super::authors::Names;
 use crate::rules::answer::{Answer, MAX_BODY_BYTES, MAX_CONDITION_CHARS, MAX_CONDITIONS, NotAVote};
 use crate::rules::decision::{Decision, Refusal};
 use crate::rules::position::{Action, Position};
 use crate::store::decisions;
 use crate::{codes, roles};
+use mcp_core::spelling::suggestion;
 
 /// A seat's vote.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -137,15 +137,16 @@ fn refused(refusal: Refusal, decision: &Decision, seat: &str) -> Error {
         ),
         Refusal::NotASeat => {
             let seats: Vec<_> = decision.seats.iter().map(|seat| seat.name.as_str()).collect();
-            let recovery = format!("{}Its seats are: {}.", did_you_mean(seat, seats.iter().copied()), seats.join(", "));
-            Error::new(codes::UNKNOWN_SEAT, format!("{seat:?} has no seat in decision {id}."), recovery).field("author")
+            let recovery = format!("{}Its seats are: {}.", suggestion(seat, seats.iter().copied()), seats.join(", "));
+            Error::new(codes::UNKNOWN_SEAT, format!("{seat:?} has no seat in decision {id}."), recovery)
+                .with_field("author")
         }
         Refusal::WrongRound => Error::new(
             codes::WRONG_ROUND,
             format!("Decision {id} is in round {round}, and the vote names another."),
             format!("Read thread d{id} for what has been said, then vote in round {round}."),
         )
-        .field("round"),
+        .with_field("round"),
         Refusal::AlreadyVoted => Error::new(
             codes::ALREADY_VOTED,
             format!("{seat} has already voted in round {round} of decision {id}, and a vote cannot be changed."),
@@ -157,5 +158,5 @@ fn refused(refusal: Refusal, decision: &Decision, seat: &str) -> Error {
             format!("It cannot vote there again, but it can post to thread d{id}."),
         ),
     };
-    error.details(json!({"status": status, "round": round}))
+    error.with_details(json!({"status": status, "round": round}))
 }

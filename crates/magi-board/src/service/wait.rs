@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use mcp_core::arguments::validated;
 use mcp_core::page::{Cursor, Limit};
 use mcp_core::store::Subscription;
-use mcp_core::{Caller, Category, Result, now};
+use mcp_core::{Caller, ErrorCategory, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout_at};
@@ -125,7 +125,7 @@ impl<'a> Wait<'a> {
     pub(super) async fn pause(&mut self, looked: Result<Option<DateTime<Utc>>>) -> Result<()> {
         let at_most = match looked {
             Ok(deadline) => deadline.map(|deadline| (deadline - now()).to_std().unwrap_or_default()),
-            Err(error) if error.category() == Category::Retryable && !self.is_over() => Some(PAUSE_AFTER_FAILURE),
+            Err(error) if error.category() == ErrorCategory::Retryable && !self.is_over() => Some(PAUSE_AFTER_FAILURE),
             Err(error) => return Err(error),
         };
         let until = at_most.map_or(self.ends, |at_most| self.ends.min(Instant::now() + at_most));

@@ -19,6 +19,7 @@ on_both_back_ends!(
     votes_that_race_or_are_retried_count_once,
     a_deadline_that_passed_while_nothing_ran_takes_effect_at_the_next_look,
     a_person_is_asked_before_an_arbitration,
+    an_arbiters_condition_leads_those_of_the_seats,
     decisions_are_listed_by_status_and_by_awaited_seat,
     the_registry_changes_without_a_restart_and_a_decision_keeps_its_seats,
     two_settings_serve_clients_that_expect_open_votes_and_their_own_arbiter,
@@ -65,8 +66,26 @@ async fn three_clients_debate_to_a_split_and_an_arbiter_closes_it(store: TestSto
         json!({"status": "closed", "ruling": "no", "arbitration.by": "human", "arbitration.reasons": "Too risky.",
                "arbitration.confirmed_via": "caller", "minority_report.head": ["melchior", "balthasar"]}),
     );
-    check(&human.ok("post_message", arbitration(id)).await, json!({"arbitrated_decision": null}));
+    let late = human.ok("post_message", arbitration(id)).await;
+    check(&late, json!({"arbitrated_decision": null}));
+    mentions(&late["hint"], "changes no ruling");
     store.run(&["verify"]).success();
+}
+
+async fn an_arbiters_condition_leads_those_of_the_seats(store: TestStore) {
+    let connector = store.connector(&[]).on_elicitation(|question| {
+        mentions(question.message, "go with it: Use managed Redis");
+        ElicitationAnswer::Accept(json!({"confirm": true}))
+    });
+    let client = Session(connector.connect().await.unwrap());
+    let id = client.start(json!({})).await;
+    client.ok("cast_position", vote(id, SEATS[0], "yes")).await;
+    client.ok("cast_position", vote(id, SEATS[1], "no")).await;
+    let conditional = with(vote(id, SEATS[2], "conditional"), json!({"conditions": ["Use managed Redis"]}));
+    client.ok("cast_position", conditional).await;
+    let ruling = with(arbitration(id), json!({"ruling": "conditional", "body": "Only after a backup"}));
+    client.ok("post_message", ruling).await;
+    check(&client.dossier(id).await, json!({"conditions": ["Only after a backup", "Use managed Redis"]}));
 }
 
 async fn each_protocol_ends_as_its_table_says(store: TestStore) {

@@ -114,7 +114,9 @@ impl Notes {
         let confirmed_via = caller.confirm(&format!("Erase note {id}?")).await?;
         let mut transaction = self.store.write("notes").await?;
         if transaction.execute("DELETE FROM notes_notes WHERE id = $1", params![id]).await? == 0 {
-            return Err(Error::new(NOTE_NOT_FOUND, format!("No note has id {id}."), "Call list_notes.").field("id"));
+            return Err(
+                Error::new(NOTE_NOT_FOUND, format!("No note has id {id}."), "Call list_notes.").with_field("id")
+            );
         }
         Once::erase(&mut transaction, &format!("note:{id}")).await?;
         transaction.commit().await?;

@@ -14,7 +14,7 @@ use futures_util::StreamExt;
 
 use super::{Options, rate::RateLimit, refusal};
 use crate::{
-    Caller, Category, Error, MAX_MESSAGE_BYTES, Result, codes,
+    Caller, Error, ErrorCategory, MAX_MESSAGE_BYTES, Result, codes,
     mcp::incoming::{Envelope, Incoming},
     store::Store,
     token,
@@ -65,7 +65,7 @@ pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, request: Request
     let (mut head, body) = request.into_parts();
     let caller = match gate.bearer(&head.headers).await {
         Ok(caller) => caller,
-        Err(error) if error.category() == Category::Retryable => return turn_away(&receive(body).await, &error),
+        Err(error) if error.category() == ErrorCategory::Retryable => return turn_away(&receive(body).await, &error),
         Err(error) => return refusal(&error),
     };
     let mut message = receive(body).await;
@@ -74,16 +74,20 @@ pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, request: Request
         Err(error) => return turn_away(&message, &error),
     };
     head.extensions.insert(caller);
-    let is_standing_stream = head.method == Method::GET;
-    let response = next.run(Request::from_parts(head, body)).await;
+    let method = head.method.clone();
+    let mut response = next.run(Request::from_parts(head, body)).await;
     // This is how rmcp reports a session that it could not fetch from the store.
     if response.status() == StatusCode::INTERNAL_SERVER_ERROR {
         return turn_away(&message, &store_out_of_reach());
     }
-    if !is_standing_stream {
+    // The Python SDK takes rmcp's 202 for a session that failed to end.
+    if method == Method::DELETE && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
+    if method != Method::GET {
         return response;
     }
-    // It never ends by itself, and would keep the server from stopping.
+    // This stream never ends by itself, and would keep the server from stopping.
     let shutdown = gate.options.shutdown.clone().cancelled_owned();
     response.map(|body| Body::from_stream(body.into_data_stream().take_until(shutdown)))
 }

@@ -25,7 +25,7 @@ impl RateLimit {
     pub(super) fn take(&self, token: &str) -> Result<()> {
         self.take_at(token, Instant::now()).map_err(|wait| {
             let message = format!("This token has made more than {} requests in a minute.", self.per_minute);
-            Error::new(codes::RATE_LIMITED, message, "Wait for retry_after_ms, then call again.").retry_after(wait)
+            Error::new(codes::RATE_LIMITED, message, "Wait for retry_after_ms, then call again.").with_retry_after(wait)
         })
     }
 

@@ -60,7 +60,7 @@ impl Index {
     {
         if query.text.chars().nth(MAX_QUERY_CHARS).is_some() {
             let message = format!("The query is longer than {MAX_QUERY_CHARS} characters.");
-            return Err(Error::new(codes::TOO_LARGE, message, "Keep to the words that matter.").field("query"));
+            return Err(Error::new(codes::TOO_LARGE, message, "Keep to the words that matter.").with_field("query"));
         }
         let sought = Sought::all_in(&query.text);
         let meaning = async {

@@ -40,7 +40,7 @@ impl FromStr for Location {
     fn from_str(text: &str) -> Result<Self> {
         let refuse = |message: String| {
             Error::new(codes::INVALID_SETTINGS, message, "Give the path of a SQLite file, or a postgres:// address.")
-                .field("db")
+                .with_field("db")
         };
         match text.split_once("://") {
             Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(text.to_owned())),

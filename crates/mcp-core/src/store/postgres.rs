@@ -46,7 +46,7 @@ impl Database {
                 "The PostgreSQL address cannot be read.",
                 "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.",
             )
-            .field("db")
+            .with_field("db")
         })?;
         if options.get_application_name().is_none() {
             options = options.application_name(server);

@@ -28,6 +28,11 @@ pub fn validated<T: Serialize + DeserializeOwned + JsonSchema + 'static>(request
     parse(serde_json::to_value(request).map_err(Error::internal)?)
 }
 
+/// Refuses text that is only white space, which a schema's minimum length lets through.
+pub fn require_text(field: &str, text: &str) -> Result<()> {
+    if text.trim().is_empty() { Err(invalid(field, "is blank", "Fill it in.")) } else { Ok(()) }
+}
+
 pub(super) fn conform(mut given: Value, schema: &Value) -> Result<Value> {
     if given.is_null() {
         given = json!({});
@@ -61,7 +66,7 @@ pub(super) fn excerpt(value: &Value) -> String {
 
 fn conform_value(value: &mut Value, schema: &Value, path: &str) -> Result<()> {
     let Some(expected) = schema["type"].as_str() else { return check_depth(value, path) };
-    coerce(value, expected).map_err(|error| error.field(path))?;
+    coerce(value, expected).map_err(|error| error.with_field(path))?;
     match (expected, &mut *value) {
         ("object", Value::Object(object)) if schema.get("properties").is_some() => conform_object(object, schema, path),
         ("object", Value::Object(map)) => conform_map(map, schema, path),
@@ -144,6 +149,10 @@ fn conform_string(text: &mut String, schema: &Value, path: &str) -> Result<()> {
         let choices: Vec<_> = choices.iter().filter_map(Value::as_str).collect();
         *text = choose(text, &choices, &schema[schema::ALIASES], path)?.to_owned();
     }
+    if schema["format"] == "uuid" && text.parse::<uuid::Uuid>().is_err() {
+        let problem = format!("must be an id, but is {}", excerpt(&text.as_str().into()));
+        return Err(invalid(path, &problem, &format!("Send the whole id, as a tool gave it. {}", description(schema))));
+    }
     if let Some(most) = schema[schema::MAX_BYTES].as_u64().filter(|most| text.len() as u64 > *most) {
         return Err(too_large(path, &format!("is {} bytes long", text.len()), &schema::size_in_words(most)));
     }
@@ -225,7 +234,7 @@ fn invalid(path: &str, problem: &str, recovery: &str) -> Error {
 
 fn too_large(path: &str, problem: &str, limit: &str) -> Error {
     let message = format!("`{path}` {problem}, and the limit is {limit}.");
-    Error::new(codes::TOO_LARGE, message, "Shorten it, or send it in several parts.").field(path)
+    Error::new(codes::TOO_LARGE, message, "Shorten it, or send it in several parts.").with_field(path)
 }
 
 fn description(schema: &Value) -> &str {

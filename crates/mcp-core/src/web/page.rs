@@ -7,7 +7,7 @@ use axum::{
 };
 
 use super::{Html, Visit, sign_in, visit::Place};
-use crate::{Category, Error, Result, codes, http::status_of};
+use crate::{Error, ErrorCategory, Result, codes, http::status_of};
 
 /// A page in the shared layout. It keeps itself up to date, unless it is [`Page::still`].
 #[must_use]
@@ -100,9 +100,9 @@ pub(super) fn of_error(place: &Place, visit: Option<&Visit>, error: &Error) -> R
     let title = match (status, error.category()) {
         (StatusCode::NOT_FOUND, _) => "Not found",
         (StatusCode::FORBIDDEN, _) => "Not allowed",
-        (_, Category::UserFixable) => "That did not work",
-        (_, Category::Retryable) => "Not available just now",
-        (_, Category::Fatal) => "Something is wrong",
+        (_, ErrorCategory::UserFixable) => "That did not work",
+        (_, ErrorCategory::Retryable) => "Not available just now",
+        (_, ErrorCategory::Fatal) => "Something is wrong",
     };
     (status, Page::new(place, visit, title, &ErrorContent { title, error }).still()).into_response()
 }

@@ -13,6 +13,8 @@ struct Request {
     #[schemars(range(min = 1, max = 9))]
     count: Option<u32>,
     flag: Option<bool>,
+    /// From `list_parts`.
+    part_id: Option<uuid::Uuid>,
     colour: Option<Colour>,
     #[schemars(length(max = 2))]
     tags: Option<Vec<String>>,
@@ -72,6 +74,7 @@ fn a_refusal_names_the_field_and_the_remedy() {
         ("count", json!(1.5), "invalid_argument", "must be an integer"),
         ("flag", json!("perhaps"), "invalid_argument", "must be a boolean"),
         ("colour", json!("dark_blu"), "invalid_argument", "Did you mean dark_blue?"),
+        ("part_id", json!("IBM"), "invalid_argument", "as a tool gave it. From `list_parts`."),
         ("color", json!("red"), "invalid_argument", "Did you mean colour?"),
         ("tags", json!(["a", "b", "c"]), "too_large", "has 3 items"),
         ("body", json!("ééé"), "too_large", "6 bytes"),
@@ -80,7 +83,7 @@ fn a_refusal_names_the_field_and_the_remedy() {
     for (field, given, code, words) in cases {
         let refusal = parse(field, given).err().unwrap();
         assert_eq!(refusal.code(), code, "{refusal}");
-        assert!(refusal.field_name().unwrap().starts_with(field), "{refusal:?}");
+        assert!(refusal.field().unwrap().starts_with(field), "{refusal:?}");
         assert!(refusal.to_string().contains(words), "{refusal} does not say {words:?}");
     }
 }
@@ -89,6 +92,6 @@ fn a_refusal_names_the_field_and_the_remedy() {
 fn a_checked_element_fails_alone() {
     let parts = parse("parts", json!([{ "size": "1" }, { "size": "big" }, 7, { "size": 2 }])).unwrap().parts.unwrap();
     let outcomes: Vec<_> =
-        parts.iter().map(|part| part.0.as_ref().map(|part| part.size).map_err(|it| it.field_name().unwrap())).collect();
+        parts.iter().map(|part| part.0.as_ref().map(|part| part.size).map_err(|it| it.field().unwrap())).collect();
     assert_eq!(outcomes, [Ok(1), Err("parts[1].size"), Err("parts[2]"), Ok(2)]);
 }

@@ -1,7 +1,7 @@
 //! MCP over HTTP, in both eras of the protocol.
 
 use mcp_core::{
-    About, Caller, Category, Effect, Registry, Server, Spec, Tool,
+    About, Caller, Effect, ErrorCategory, Registry, Server, Spec, Tool,
     client::{Client, Connector, ElicitationAnswer, Era},
     codes,
     http::Options,
@@ -115,6 +115,20 @@ async fn a_foreign_host_or_origin_is_refused_and_a_proxys_name_is_not() {
     }
 }
 
+#[tokio::test]
+async fn a_session_ends_with_a_status_that_every_client_takes() {
+    let served = Served::fresh().await;
+    let token = served.token("owner").await;
+    let request = |method| served.request(method, "mcp").bearer_auth(&token);
+    let client = json!({ "name": "test", "version": "1" });
+    let params = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
+    let greeting = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params });
+    let greeted = request(Method::POST).header("accept", "application/json, text/event-stream").json(&greeting);
+    let session = greeted.send().await.unwrap().headers()["mcp-session-id"].clone();
+    let ended = request(Method::DELETE).header("mcp-session-id", session).send().await.unwrap();
+    assert_eq!(ended.status(), StatusCode::NO_CONTENT);
+}
+
 #[derive(Clone)]
 struct Buggy(Notes);
 
@@ -144,6 +158,6 @@ async fn a_panic_is_a_fatal_error_that_quotes_nothing() {
     let store = TestStore::sqlite();
     let tools = Registry::new(Buggy(Notes::open(store.location()).await.unwrap()));
     let error = tools.call(&Caller::owner(), "crash", json!({})).await.unwrap_err();
-    assert!(error.is(codes::INTERNAL) && error.category() == Category::Fatal);
+    assert!(error.is(codes::INTERNAL) && error.category() == ErrorCategory::Fatal);
     assert!(!error.to_string().contains("stored text"));
 }

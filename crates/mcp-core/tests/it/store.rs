@@ -195,7 +195,7 @@ async fn a_store_serves_again_by_itself_after_postgres_restarts() {
 
     cluster.stop();
     let refusal = Store::open(test_store.location(), SCHEMA).await.unwrap_err();
-    assert!(refusal.is(codes::STORE_UNAVAILABLE) && refusal.retry_delay().is_some(), "{refusal}");
+    assert!(refusal.is(codes::STORE_UNAVAILABLE) && refusal.retry_after().is_some(), "{refusal}");
     cluster.resume();
 
     let attempt = async || numbers(&store).await.inspect_err(|error| assert!(error.is(codes::STORE_UNAVAILABLE))).ok();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use mcp_core::store::Store;
-use mcp_core::{Category, Result, now};
+use mcp_core::{ErrorCategory, Result, now};
 
 use crate::pipeline::Pipeline;
 use crate::run::ownership::superseded;
@@ -71,7 +71,7 @@ impl Journal {
         let look = async { store::signals(&mut self.store.read().await?, &self.run.id).await };
         match look.await {
             Ok(found) => self.run.signals = found.ok_or_else(|| superseded(&self.run.id))?.0,
-            Err(error) if error.category() == Category::Retryable => {}
+            Err(error) if error.category() == ErrorCategory::Retryable => {}
             Err(error) => return Err(error),
         }
         Ok(())
@@ -89,7 +89,7 @@ impl Journal {
         let first_try = Instant::now();
         self.run.signals = loop {
             match self.commit(pipeline, state, changes, notify).await {
-                Err(error) if error.category() == Category::Retryable && first_try.elapsed() < OUTAGE_PATIENCE => {
+                Err(error) if error.category() == ErrorCategory::Retryable && first_try.elapsed() < OUTAGE_PATIENCE => {
                     tracing::warn!("waiting for the store: {}", error.message());
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }

@@ -52,7 +52,7 @@ async fn fifty_kills_repeat_nothing_that_had_finished(store: TestStore) {
     shop.write("../bin/step-of", STEP);
     let mut config = Config::new(shop.store.location().clone());
     config.search.embeddings = Embeddings::Off;
-    let server = DagMemory::open(&config).await.unwrap();
+    let server = DagMemory::open(config).await.unwrap();
     for (worktree, seeds) in [(false, 0..RUNS - 2), (true, RUNS - 2..RUNS)] {
         shop.write("../ledger", "");
         shop.write("../go", "");

@@ -45,7 +45,7 @@ async fn another_executor_runs_the_same_schedule(store: TestStore) {
     (config.search.embeddings, config.runner) = (Embeddings::Off, RunnerConfig::new(shop.path("")));
     // With PostgreSQL, the working files would otherwise go to the real data folder.
     config.runner.working_files = Some(shop.path("../working"));
-    let runner = DagMemory::open(&config).await.unwrap().runner().with_executor(Arc::new(Shouting));
+    let runner = DagMemory::open(config).await.unwrap().runner().with_executor(Arc::new(Shouting));
     let mut request = GetRun::new(runner.start(&Caller::owner(), StartRun::new("job")).await.unwrap().run_id);
     request.wait_secs = 50;
     let run = runner.get(&Caller::owner(), request).await.unwrap().run;

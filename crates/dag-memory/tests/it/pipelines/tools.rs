@@ -145,6 +145,15 @@ async fn over_http_nothing_runs_unless_the_server_allows_it(store: TestStore) {
 }
 
 #[test]
+fn an_empty_list_shows_a_valid_pipeline() {
+    let shop = Workshop::new(TestStore::sqlite());
+    let listed = shop.call("pipeline_list", json!({}));
+    shop.write(FILE, listed["hint"].as_str().unwrap().split_once("\n\n").unwrap().1);
+    let listed = &shop.call("pipeline_list", json!({}))["pipelines"][0];
+    assert_eq!(json!([listed["valid"], listed["stages"]]), json!([true, ["diff", "review", "accept"]]));
+}
+
+#[test]
 fn a_listed_name_starts_its_own_file_though_a_copy_declares_the_same() {
     let shop = Workshop::new(TestStore::sqlite());
     for (file, name) in [("a", "check"), ("b", "check"), ("deploy-staging", "deploy"), ("deploy", "deploy")] {

@@ -22,7 +22,6 @@ const MAX_FIGURE_CHARACTERS: usize = 40;
 /// Which mark stands before the decimals in a table's figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum DecimalMark {
     /// As in 1,234.5.

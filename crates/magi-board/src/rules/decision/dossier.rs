@@ -34,7 +34,8 @@ pub struct Dossier {
     pub awaiting: Vec<String>,
     /// The outcome; null unless closed.
     pub ruling: Option<Ruling>,
-    /// All the conditions that the seats behind the ruling attached.
+    /// All the conditions that the seats behind the ruling attached, after those of an arbiter who ruled
+    /// `conditional`.
     pub conditions: Vec<String>,
     /// The share of all seats behind the ruling, from 0 to 1: agreement, not a probability. Null while there is no
     /// ruling, or if the ruling names no position.
@@ -208,6 +209,12 @@ impl Dossier {
     }
 }
 
+/// As much of a long text as a question or a list has room for.
+pub(crate) fn gist(text: &str) -> String {
+    const MAX_CHARS: usize = 1000;
+    text.char_indices().nth(MAX_CHARS).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 impl Decision {
     pub(crate) fn dossier(&self) -> Dossier {
         let motion = &self.motion;
@@ -253,8 +260,15 @@ impl Decision {
     }
 
     pub(super) fn conditions(&self) -> Vec<String> {
+        let arbiters = self.outcome.arbitration.iter().filter(|arbitration| arbitration.ruling == Ruling::Conditional);
+        let arbiters = arbiters.map(|arbitration| gist(&arbitration.reasons));
+        arbiters.chain(self.conditions_behind(self.ruled_position())).collect()
+    }
+
+    /// What the seats that would back a ruling for `position` have attached.
+    pub(crate) fn conditions_behind(&self, position: Option<Position>) -> Vec<String> {
         let mut conditions = Vec::new();
-        for condition in self.backing().flat_map(|vote| &vote.answer.conditions) {
+        for condition in self.behind(position).flat_map(|vote| &vote.answer.conditions) {
             if !conditions.contains(condition) {
                 conditions.push(condition.clone());
             }
@@ -268,10 +282,14 @@ impl Decision {
         self.last_votes().filter(move |vote| is_counted && Some(vote.answer.position) != self.ruled_position())
     }
 
-    /// A seat that dropped out before the deciding round does not back the ruling, whatever it once said.
     fn backing(&self) -> impl Iterator<Item = &Vote> {
+        self.behind(self.ruled_position())
+    }
+
+    /// A seat that dropped out before the deciding round backs no ruling, whatever it once said.
+    fn behind(&self, position: Option<Position>) -> impl Iterator<Item = &Vote> {
         let since = self.outcome.ruling_round.unwrap_or(1);
-        self.last_votes().filter(move |vote| vote.round >= since && Some(vote.answer.position) == self.ruled_position())
+        self.last_votes().filter(move |vote| vote.round >= since && Some(vote.answer.position) == position)
     }
 
     fn ruled_position(&self) -> Option<Position> {

@@ -121,7 +121,7 @@ pub(crate) fn read_vote(body: &str) -> Option<VoteText<'_>> {
     let (heading, reasoning) = said.split_once("\n\n").unwrap_or((said, ""));
     let (round, position) = heading.lines().next()?.strip_prefix("Round ")?.split_once(": ")?;
     let conditions = heading.lines().filter_map(|line| line.strip_prefix("Condition: ")).collect();
-    Some(VoteText { round, position: Position::from_word(position)?, conditions, reasoning })
+    Some(VoteText { round, position: Position::from_name(position)?, conditions, reasoning })
 }
 
 pub(super) fn absence(seat: &Seat) -> Option<Entry> {

@@ -13,7 +13,7 @@ impl Embedder {
             return Ok(None);
         }
         let recovery = "Turn on mcp-core's cargo feature `embeddings`, or set embeddings to auto or off.";
-        Err(Error::new(codes::INVALID_SETTINGS, "This build cannot embed text.", recovery).field("embeddings"))
+        Err(Error::new(codes::INVALID_SETTINGS, "This build cannot embed text.", recovery).with_field("embeddings"))
     }
 
     pub(super) fn wake(&self) {

@@ -29,7 +29,7 @@ impl Supply {
         {
             let message = format!("The model folder {} has no {missing}.", folder.display());
             let recovery = format!("Set model_dir to a folder with a BERT sentence model: {}.", FILES.join(", "));
-            return Err(Error::new(codes::INVALID_SETTINGS, message, recovery).field("model_dir"));
+            return Err(Error::new(codes::INVALID_SETTINGS, message, recovery).with_field("model_dir"));
         }
         let default = || Some(settings::cache_folder().ok()?.join("models").join(download::MODEL));
         let supply = |folder| Self { folder, is_given: given.is_some(), model: OnceLock::new(), failure: None.into() };

@@ -18,7 +18,7 @@ patterns! {
         | on .. (volume|volumes|demand|growth|pricing|prices|strength|shipments) | across (the (company|business)|<amount>) | to (start|end|close|finish)";
     FURTHER_VALUE = "from|compar* (to|with)|versus|vs .?|against";
     ALTERNATIVE = "or|but|(dropping|falling|drops|falls|down|shrinks|shrinking|rising|goes|going) (down|up)? to|(be|becomes|is|have)";
-    AT_TIME = "(in|for|during|at|as of|by) (the|our)? (end of)? (the)? | the | end of (the)?";
+    AT_TIME = "(in|for|during|at|as of|by) (the|our)? (end of)? (the)? | the | (the|before the)? end of (the)?";
 }
 
 /// A further amount of the same figure, with the time that it is given for.

@@ -1,14 +1,15 @@
-//! Enums whose variants have one name in JSON, in the store and on the command line.
+//! Enums whose variants have one name in JSON, in the store and for people.
 
-/// Declares an enum whose variants are stored and sent under the given names.
+/// Declares an enum whose variants are stored, sent and shown under the given names. The crate that uses it depends on
+/// serde and schemars.
+#[macro_export]
 macro_rules! named_enum {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+ }) => {
-        $(#[$meta])*
+    ($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+ }) => {
         #[derive(
             Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash,
             serde::Serialize, serde::Deserialize, schemars::JsonSchema,
         )]
-        #[non_exhaustive]
+        $(#[$meta])*
         pub enum $name {
             $($(#[$variant_meta])* #[serde(rename = $text)] $variant,)+
         }
@@ -17,24 +18,23 @@ macro_rules! named_enum {
             /// Every variant.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
-            /// The name used in JSON.
-            pub fn as_str(self) -> &'static str {
+            /// Its name in JSON and in the store.
+            pub const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)+
                 }
             }
 
-            /// The variant with this name.
+            /// The variant with this name, in any letter case.
             pub fn from_name(name: &str) -> Option<Self> {
-                Self::ALL.iter().copied().find(|variant| variant.as_str() == name)
+                Self::ALL.iter().copied().find(|variant| variant.as_str().eq_ignore_ascii_case(name.trim()))
             }
         }
 
         impl std::fmt::Display for $name {
             fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str(self.as_str())
+                formatter.pad(self.as_str())
             }
         }
     };
 }
-pub(crate) use named_enum;
