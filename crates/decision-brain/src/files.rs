@@ -116,7 +116,9 @@ fn item_of(source_ref: &str, mut draft: Draft, options: &ReadOptions) -> Result<
     }
     let mut path = source_ref.rsplit(['/', '\\']);
     let file_name = path.next().unwrap_or_default();
-    let folder = path.find(|folder| folder.contains(char::is_alphabetic));
+    // A team's #research channel is its own word, not outside material.
+    let is_chat = draft.metadata.contains_key("channel");
+    let folder = path.find(|folder| folder.contains(char::is_alphabetic)).filter(|_| !is_chat);
     let by_folder = folder
         .and_then(notes::source_type_named)
         .filter(|named| draft.type_is_guessed || *named == SourceType::Research);

@@ -10,7 +10,7 @@ use mcp_core::page::{Cursor, Limit, Listing, Paging};
 use mcp_core::{Caller, Error, Result, spelling};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Runner;
 use crate::codes;
@@ -217,7 +217,8 @@ fn summary(path: &Path, taken: &mut HashSet<String>) -> PipelineSummary {
             summary.stages = pipeline.stage_names().take(LISTED_STAGES).map(str::to_owned).collect();
             summary.description =
                 pipeline.description.map(|text| excerpt::start(text.trim(), DESCRIPTION_BYTES).into_owned());
-            (summary.inputs, summary.problems, summary.valid) = (pipeline.inputs, pipeline.warnings, true);
+            summary.inputs = pipeline.inputs.into_iter().map(shortened).collect();
+            (summary.problems, summary.valid) = (pipeline.warnings, true);
             if pipeline.name == summary.name || taken.insert(pipeline.name.clone()) {
                 summary.name = pipeline.name;
             } else {
@@ -241,6 +242,16 @@ fn not_found(name: &str, known: &[String]) -> Error {
     };
     let message = format!("This project has no pipeline called {:?}.", excerpt::start(name, 100));
     Error::new(codes::PIPELINE_NOT_FOUND, message, recovery).with_field("pipeline")
+}
+
+/// A default may be a whole prompt, of which a list shows the start.
+fn shortened(mut input: Input) -> Input {
+    let default =
+        input.default.iter_mut().filter_map(|value| if let Value::String(text) = value { Some(text) } else { None });
+    for text in input.description.iter_mut().chain(default) {
+        *text = excerpt::start(text, DESCRIPTION_BYTES).into_owned();
+    }
+    input
 }
 
 pub(crate) fn is_yaml(path: &Path) -> bool {

@@ -104,6 +104,13 @@ pub(super) fn words(name: &str) -> Vec<String> {
 mod tests {
     use super::*;
 
+    /// Stores hold keys made from these, so with other ones a name would never meet its stored entity.
+    #[test]
+    fn a_name_has_the_same_normal_form_in_every_version() {
+        let forms = ["The Müller & Söhne GmbH", "Dr. Ann Lee", "acme.com", "Model 1.2"].map(normal_form);
+        assert_eq!(forms, ["mullerandsohne", "annlee", "acme", "model1.2"]);
+    }
+
     #[test]
     fn spellings_match_and_distinct_names_do_not() {
         for (left, right, is_same) in [

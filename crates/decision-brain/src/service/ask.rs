@@ -16,7 +16,7 @@ use crate::brief::compose::{Composed, compose};
 use crate::brief::question::{Question, telling_words};
 use crate::brief::wording::shortened;
 use crate::brief::{Brief, Precedent};
-use crate::decision::DecisionStatus;
+use crate::decision::{AmendmentKind, DecisionStatus};
 use crate::moment::Moment;
 use crate::store::citations::{self, CitedFact};
 use crate::store::decisions::{self, StoredDecision};
@@ -171,16 +171,18 @@ impl Brain {
             .map(|hit| hit.id)
             .collect();
         let precedent = |decision: StoredDecision| {
-            let record =
-                decision.finalization.filter(|record| as_of.is_none_or(|as_of| record.finalized_at <= as_of))?;
+            let had_happened = |moment| as_of.is_none_or(|as_of| moment <= as_of);
+            let record = decision.finalization.filter(|record| had_happened(record.finalized_at))?;
+            let mut amendments = decision.amendments.iter().filter(|amendment| had_happened(amendment.amended_at));
+            let was_reversed = amendments.clone().any(|amendment| amendment.kind == AmendmentKind::Reversal);
             Some(Precedent {
                 decision_id: decision.id,
                 question: shortened(&decision.brief.question, PRECEDENT_CHARACTERS),
                 proposal: decision.proposal.map(|proposal| shortened(&proposal, PRECEDENT_CHARACTERS)),
-                status: decision.status,
+                status: if was_reversed { DecisionStatus::Reversed } else { record.human_decision.into() },
                 decided_at: record.finalized_at,
                 note: record.note.map(|note| shortened(&note, PRECEDENT_CHARACTERS)),
-                outcome: decision.amendments.last().map(|amendment| shortened(&amendment.note, PRECEDENT_CHARACTERS)),
+                outcome: amendments.next_back().map(|amendment| shortened(&amendment.note, PRECEDENT_CHARACTERS)),
                 needs_review: decision.needs_review,
             })
         };

@@ -188,9 +188,13 @@ async fn past_decisions_are_precedents(store: TestStore) {
     let hiring = company.approve("Should we hire two engineers?", "Hire two engineers in April").await;
     company.approve("Should we move the office?", "Move to Leeds").await;
     propose(&company).await;
+    let unamended = mcp_core::now();
+    mcp_core::testing::eventually("a later moment", async || (mcp_core::now() > unamended).then_some(())).await;
     company
         .call("amend_decision", json!({"decision_id": hiring, "kind": "outcome", "note": "Burn rose by a fifth."}))
         .await;
+    let earlier = company.brief("Should we hire another engineer?", &unamended.to_rfc3339()).await;
+    assert_eq!(column(&earlier["precedents"], "/outcome"), [Value::Null]);
     let brief = company.call("ask", json!({"question": "Should we hire another engineer?"})).await["brief"].take();
     assert_eq!(column(&brief["precedents"], "/decision_id"), [hiring]);
     assert!(brief["recommendation"].to_string().contains("Burn rose by a fifth"));

@@ -154,6 +154,15 @@ fn an_empty_list_shows_a_valid_pipeline() {
 }
 
 #[test]
+fn a_long_default_is_listed_by_its_start() {
+    let shop = Workshop::new(TestStore::sqlite());
+    let rules = "x".repeat(50_000);
+    shop.write(FILE, &format!("inputs: {{ rules: {{ default: {rules} }} }}\nstages: {{ a: {{ run: 'true' }} }}"));
+    let listed = shop.call("pipeline_list", json!({}));
+    assert_eq!(listed["pipelines"][0]["inputs"][0]["default"], format!("{}…", &rules[..1000]));
+}
+
+#[test]
 fn a_listed_name_starts_its_own_file_though_a_copy_declares_the_same() {
     let shop = Workshop::new(TestStore::sqlite());
     for (file, name) in [("a", "check"), ("b", "check"), ("deploy-staging", "deploy"), ("deploy", "deploy")] {

@@ -33,6 +33,8 @@ fn a_slack_export_gives_one_source_a_channel_and_day_zipped_or_not() {
         ["slack:T1/sales/2026-03-01", "2026-03-01", text]
     );
     assert!(zipped.len() == 2 && zipped[1].item.is_err());
+    let renamed = entries("export.zip", zip(&[members[0], members[1], ("research/2026-03-01.json", members[2].1)]));
+    assert_eq!(renamed[0].item.as_ref().unwrap()["source_type"], "note");
 
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir_all(folder.path().join("export/sales")).unwrap();
