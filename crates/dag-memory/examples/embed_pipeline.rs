@@ -31,8 +31,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::write(folder.path().join("shout.yaml"), PIPELINE)?;
     let mut config = Config::new(folder.path().join("runs.db"));
     config.search.embeddings = Embeddings::Off;
-    let runner = DagMemory::open(config).await?.runner().with_executor(Arc::new(InProcess));
-    let runner = runner.in_foreground(|event| {
+    config.runner.executor = Some(Arc::new(InProcess));
+    let runner = DagMemory::open(config).await?.runner().in_foreground(|event| {
         if let RunEvent::Stage { name, status, .. } = event {
             println!("{name}: {}", status.as_str());
         }

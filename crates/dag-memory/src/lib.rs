@@ -49,6 +49,8 @@ mod web;
 #[cfg(feature = "web")]
 mod wording;
 
+/// The crate that this one is built on, for serving it: `mcp_core::Server`, `serve_stdio` and `web::router`.
+pub use mcp_core;
 pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::{Embeddings, Mode, Settings as SearchSettings};
 pub use mcp_core::store::Location;

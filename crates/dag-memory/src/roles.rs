@@ -1,6 +1,7 @@
 //! The roles, and what each may do. The owner may do everything.
 
-use mcp_core::{Access, OWNER, Role};
+pub use mcp_core::OWNER;
+use mcp_core::{Access, Role};
 
 /// Reads memories, pipelines and runs.
 pub const READER: &str = "reader";

@@ -77,12 +77,11 @@ const MAX_ID_CHARS: usize = 64;
 pub struct Runner {
     bank: MemoryBank,
     config: Arc<RunnerConfig>,
-    executor: Option<Arc<dyn Executor>>,
     watcher: Option<Watcher>,
 }
 
 /// Where and how a [`Runner`] works.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct RunnerConfig {
     /// The folder at or below the one that holds `.dag-memory/pipelines`. A pipeline file runs here.
@@ -96,6 +95,9 @@ pub struct RunnerConfig {
     pub env: Vec<(String, String)>,
     /// Whether a caller who came over the network may start a run or carry one on.
     pub allow_remote_runs: bool,
+    /// What carries out the steps, in place of [`LocalExecutor`]. Background runs then stay in this process. Another
+    /// process that resumes or approves such a run uses its own executor.
+    pub executor: Option<Arc<dyn Executor>>,
 }
 
 /// The answer to starting, resuming, approving or cancelling.
@@ -121,7 +123,14 @@ pub struct Receipt {
 impl RunnerConfig {
     /// Works in `folder`, with no binary and for local callers only.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), program: None, working_files: None, env: Vec::new(), allow_remote_runs: false }
+        Self {
+            folder: folder.into(),
+            program: None,
+            working_files: None,
+            env: Vec::new(),
+            allow_remote_runs: false,
+            executor: None,
+        }
     }
 }
 
@@ -129,13 +138,7 @@ impl Runner {
     /// Keeps its runs in `bank`'s store and project, and lets them learn in `bank`.
     pub fn new(bank: MemoryBank, mut config: RunnerConfig) -> Self {
         config.folder = std::path::absolute(&config.folder).unwrap_or(config.folder);
-        Self { bank, config: Arc::new(config), executor: None, watcher: None }
-    }
-
-    /// A handle that executes steps with `executor`. Its background runs stay in this process.
-    #[must_use]
-    pub fn with_executor(&self, executor: Arc<dyn Executor>) -> Self {
-        Self { executor: Some(executor), ..self.clone() }
+        Self { bank, config: Arc::new(config), watcher: None }
     }
 
     /// A handle whose calls return only once the run has ended or waits, and that tells `watcher` how it goes.
@@ -160,7 +163,7 @@ impl Runner {
     }
 
     fn executor(&self) -> Arc<dyn Executor> {
-        self.executor.clone().unwrap_or_else(|| Arc::new(LocalExecutor::new()))
+        self.config.executor.clone().unwrap_or_else(|| Arc::new(LocalExecutor::new()))
     }
 
     fn executes_for(&self, caller: &Caller) -> bool {
@@ -219,6 +222,14 @@ impl Runner {
         let mut folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
         folders.push(program.parent().filter(|own| folders.iter().all(|folder| folder != own))?.to_owned());
         Some(("PATH".to_owned(), std::env::join_paths(folders).ok()?.into_string().ok()?))
+    }
+}
+
+/// The values in `env` may be secrets.
+impl std::fmt::Debug for RunnerConfig {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("RunnerConfig");
+        fields.field("folder", &self.folder).field("program", &self.program).finish_non_exhaustive()
     }
 }
 

@@ -39,6 +39,12 @@ impl DagMemory {
         Ok(Self { runner: Runner::new(bank.clone(), runner), bank })
     }
 
+    /// Closes the store's connections, which leaves a SQLite store as one file. A run that is still going in this
+    /// process stores nothing more, and can be resumed once the process has ended.
+    pub async fn close(&self) {
+        self.bank.close().await;
+    }
+
     /// Its memories.
     pub fn bank(&self) -> &MemoryBank {
         &self.bank

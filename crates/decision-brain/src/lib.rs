@@ -59,6 +59,8 @@ mod vocabulary;
 #[cfg(feature = "web")]
 mod web;
 
+/// The crate that this one is built on, for serving it: `mcp_core::Server`, `serve_stdio` and `web::router`.
+pub use mcp_core;
 #[cfg(feature = "model")]
 pub use mcp_core::model::{ApiSettings, CommandSettings, ModelSettings, Provider, Route};
 pub use mcp_core::page::{Cursor, Limit, Paging};
@@ -69,6 +71,7 @@ pub use mcp_core::{
     Caller, CancellationToken, Checked, Code, Confirm, ConfirmedVia, Error, ErrorCategory, IdempotencyKey, Progress,
     Result,
 };
+pub use uuid::Uuid;
 
 pub use brief::{Author, Brief, Citation, NotedContradiction, NotedSide, Precedent};
 pub use contradiction::{Contradiction, ContradictionSide, Resolution};

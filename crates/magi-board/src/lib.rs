@@ -46,6 +46,8 @@ mod tools;
 #[cfg(feature = "web")]
 mod web;
 
+/// The crate that this one is built on, for serving it: `mcp_core::Server`, `serve_stdio` and `web::router`.
+pub use mcp_core;
 pub use mcp_core::page::{Cursor, Limit, Paging};
 pub use mcp_core::search::{Embeddings, Mode};
 pub use mcp_core::settings::SettingsFile;

@@ -112,7 +112,8 @@ impl Board {
         })
     }
 
-    /// Closes the store's connections, once the calls under way have ended.
+    /// Closes the store's connections, which leaves a SQLite store as one file. Cancel the callers that are waiting
+    /// first, or they wait out their time.
     pub async fn close(&self) {
         self.store.close().await;
     }

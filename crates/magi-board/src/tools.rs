@@ -78,8 +78,8 @@ fn post_message() -> Tool<Board> {
         name: "post_message",
         title: "Post a message",
         description: "Adds a message to a thread for good, and wakes whoever waits there. Use it to share analysis, \
-            criticise, reply or ask. It is never a vote: use cast_position for that. It returns the message's id. An \
-            arbiter's message of the kind arbitraje, in the thread of a split decision, also closes that decision with \
+            criticise, reply or ask. It is never a vote: use cast_position for that. It returns the message's id. The \
+            seats that are run for you answer no message, only start_decision. An arbiter's message of the kind arbitraje, in the thread of a split decision, also closes that decision with \
             the given ruling and the body as the reasons; a person is asked to confirm, and arbitrated_decision is then \
             the decision's id. On unknown_author, see list_seats. On forbidden, leave author out, or leave the \
             arbitration to an arbiter.",
@@ -158,7 +158,8 @@ fn get_decision() -> Tool<Board> {
         description: "Returns a decision's dossier: its status, the ruling with its conditions, the minority report, who \
             is awaited or absent and why, and every round's positions. With wait_secs it returns as soon as the decision \
             is no longer open; if it still is, call again. Only the status closed has a ruling; a split waits for an \
-            arbiter. Votes of a sealed round appear when the round ends. On decision_not_found, see list_decisions.",
+            arbiter. Votes of a sealed round appear when the round ends. confidence is agreement, not certainty: for the \
+            majority's reasons, such as what a ruling of info lacks, call read_thread on its thread. On decision_not_found, see list_decisions.",
         effect: Effect::Reads,
         access: roles::READ,
         errors: &[DECISION_NOT_FOUND],

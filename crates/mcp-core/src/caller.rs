@@ -86,7 +86,8 @@ impl Caller {
         Self { name: Some(name.into()), ..Self::with_role(role) }
     }
 
-    /// Confines the caller to one project.
+    /// Confines the caller to one project, on a server that [has projects](crate::Server::project). Of Cabinet's only
+    /// dag-memory has: the others show such a caller their whole store.
     #[must_use]
     pub fn in_project(self, project: impl Into<String>) -> Self {
         Self { project: Some(project.into()), ..self }

@@ -11,7 +11,8 @@
 //! | `client` | Calling other MCP servers |
 //! | `model` | Asking a model for JSON |
 //! | `embeddings` | Search by meaning |
-//! | `testing` | Throw-away stores and server processes |
+//!
+//! The hidden modules, and the feature `testing`, serve Cabinet's own crates and are no part of the API.
 
 mod caller;
 pub mod child;
@@ -21,6 +22,7 @@ pub mod cli;
 pub mod client;
 pub mod clock;
 mod confirmation;
+#[doc(hidden)]
 pub mod digest;
 mod error;
 #[cfg(feature = "http")]
@@ -34,19 +36,24 @@ mod metrics;
 pub mod model;
 mod named_enum;
 pub mod page;
+#[doc(hidden)]
 pub mod platform;
 pub mod search;
 mod server;
 pub mod settings;
+#[doc(hidden)]
 pub mod spelling;
 pub mod store;
+#[doc(hidden)]
 pub mod terminal;
 #[cfg(feature = "testing")]
+#[doc(hidden)]
 pub mod testing;
 pub mod token;
 mod tool;
 #[cfg(feature = "http")]
 pub mod web;
+#[doc(hidden)]
 pub mod wording;
 
 pub use caller::{Access, Caller, OWNER, Progress};

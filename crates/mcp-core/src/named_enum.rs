@@ -2,6 +2,7 @@
 
 /// Declares an enum whose variants are stored, sent and shown under the given names. The crate that uses it depends on
 /// serde and schemars.
+#[doc(hidden)]
 #[macro_export]
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:literal,)+ }) => {

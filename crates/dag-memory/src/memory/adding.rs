@@ -19,7 +19,7 @@ use crate::roles::WRITE;
 const CANDIDATES: usize = 8;
 
 /// Something to remember.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AddMemory {
     /// One lesson, worded so that it makes sense on its own.
@@ -82,7 +82,15 @@ pub enum AddStatus {
 impl AddMemory {
     /// A fact, with no tags.
     pub fn new(content: impl Into<String>) -> Self {
-        Self { content: content.into(), ..Self::default() }
+        Self {
+            content: content.into(),
+            category: Category::default(),
+            tags: Vec::new(),
+            pipeline: None,
+            stage: None,
+            supersedes: None,
+            idempotency_key: None,
+        }
     }
 }
 

@@ -64,6 +64,11 @@ impl MemoryBank {
         Ok(Self { store, index, project, origin: config.origin })
     }
 
+    /// Closes the store's connections, which leaves a SQLite store as one file.
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
     /// The same bank, for work on behalf of another stage.
     #[must_use]
     pub fn with_origin(&self, origin: Origin) -> Self {

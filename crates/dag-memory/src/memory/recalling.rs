@@ -66,6 +66,8 @@ pub struct RecentRun {
     pub error: Option<String>,
     /// Otherwise, why the run failed or was rejected, if it did or was.
     pub run_error: Option<String>,
+    /// If the stage succeeded only after a retry, another round or a resume, the start of its last error before that.
+    pub mended_error: Option<String>,
 }
 
 impl MemoryBank {

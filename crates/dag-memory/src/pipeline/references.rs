@@ -139,6 +139,10 @@ impl<'a> Names<'a> {
         let stage = &self.drafts[other].stage;
         let gives_text = stage.gives_text() && stage.for_each.is_none();
         match *fields {
+            [field @ ("approved" | "by" | "comment"), ..] => {
+                let suggestion = format!("An approval's answer is in its output: write `output.{field}`.");
+                problems.error(place.line, format!("A stage has no field `{field}`."), suggestion);
+            }
             [field, ..] if !STAGE_FIELDS.contains(&field) => {
                 problems.unknown(place.line, format!("A stage has no field `{field}`."), field, STAGE_FIELDS);
             }

@@ -52,6 +52,7 @@ fn faults_get_their_line_and_a_suggestion() {
     let stage = |lines: &str| format!("stages:\n  plan: {{run: x}}\n  b:\n    run: x\n    {lines}");
     check(&stage("neds: [plan]"), 5, "Did you mean `needs`?");
     check(&stage("depends_on: [plan]"), 5, "Did you mean `needs`?");
+    check(&stage("needs: plan\n    stdin: '{{ stages.plan.comment }}'"), 6, "`output.comment`");
     check(&stage("needs: [paln]"), 5, "Did you mean `plan`?");
     check(&stage("stdin: '{{ stages.plan.output }}'"), 5, "Add `plan` to the `needs` of `b`");
     check(&stage("stdin: \"{{ stages['plan'].output }}\""), 5, "not upstream");

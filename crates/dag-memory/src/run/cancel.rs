@@ -19,7 +19,7 @@ use crate::schedule::{RunStatus, StageStatus};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Which run to stop.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CancelRun {
     /// The run's id.
@@ -35,7 +35,7 @@ pub struct CancelRun {
 impl CancelRun {
     /// Stops the run with this id.
     pub fn new(run_id: impl Into<String>) -> Self {
-        Self { run_id: run_id.into(), ..Self::default() }
+        Self { run_id: run_id.into(), dry_run: false, idempotency_key: None }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::roles::DECIDE;
 use crate::schedule::{Decision, RunStatus};
 
 /// An answer to an approval.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ApproveRun {
     /// The run's id.
@@ -28,7 +28,7 @@ pub struct ApproveRun {
     #[schemars(length(max = 64))]
     pub stage: String,
     /// The answer.
-    #[serde(default)]
+    #[serde(default = "approve")]
     pub decision: Verdict,
     /// A reason or remark, which is recorded and which later stages can read.
     #[schemars(length(max = 4000))]
@@ -41,20 +41,31 @@ pub struct ApproveRun {
 }
 
 /// Yes or no.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The stage succeeds.
-    #[default]
     Approve,
     /// The stage fails, and the run's memories stay out of later prompts.
     Reject,
 }
 
+/// The tool is called `run_approve`, but a program has to say what it means.
+fn approve() -> Verdict {
+    Verdict::Approve
+}
+
 impl ApproveRun {
     /// Gives `decision` as the answer to `stage`.
     pub fn new(run_id: impl Into<String>, stage: impl Into<String>, decision: Verdict) -> Self {
-        Self { run_id: run_id.into(), stage: stage.into(), decision, ..Self::default() }
+        Self {
+            run_id: run_id.into(),
+            stage: stage.into(),
+            decision,
+            comment: None,
+            dry_run: false,
+            idempotency_key: None,
+        }
     }
 }
 

@@ -26,7 +26,7 @@ const REMARK_CHARS: usize = 300;
 const MOST_REMARKS: usize = 5;
 
 /// Which run to look at, and which part of it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GetRun {
     /// The run's id.
@@ -74,7 +74,16 @@ pub struct RunPage {
 impl GetRun {
     /// The run with this id, as it stands now.
     pub fn new(run_id: impl Into<String>) -> Self {
-        Self { run_id: run_id.into(), ..Self::default() }
+        Self {
+            run_id: run_id.into(),
+            wait_secs: 0,
+            stage: None,
+            part: TextPart::default(),
+            offset: 0,
+            max_bytes: None,
+            limit: Limit::default(),
+            cursor: None,
+        }
     }
 }
 

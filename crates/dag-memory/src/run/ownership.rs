@@ -49,7 +49,7 @@ impl Runner {
     /// Makes `run` ours, or a background process's. It counts once the row has been written.
     pub(super) fn assume(&self, run: &mut RunRow) -> Result<Option<Presence>> {
         let owner = Uuid::new_v4().simple().to_string();
-        let is_for_another = self.watcher.is_none() && self.executor.is_none() && self.config.program.is_some();
+        let is_for_another = self.watcher.is_none() && self.config.executor.is_none() && self.config.program.is_some();
         let presence = if is_for_another { None } else { Some(run.site.announce(&run.id, &owner)?) };
         (run.owner, run.owner_starting, run.heartbeat_at) = (Some(owner), is_for_another, now());
         (run.status, run.finished_at, run.error, run.cancelled_by) = (RunStatus::Running, None, None, None);

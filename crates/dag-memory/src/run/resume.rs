@@ -18,7 +18,7 @@ use crate::pipeline::Pipeline;
 use crate::schedule::{Resumption, RunState, RunStatus, StageStatus};
 
 /// Which run to resume, and what to do again.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ResumeRun {
     /// The run's id.
@@ -44,7 +44,7 @@ pub(super) struct Course {
 impl ResumeRun {
     /// Resumes the run where it stopped.
     pub fn new(run_id: impl Into<String>) -> Self {
-        Self { run_id: run_id.into(), ..Self::default() }
+        Self { run_id: run_id.into(), from: None, inputs: Map::new(), idempotency_key: None }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::pipeline::Pipeline;
 use crate::schedule::{RunState, RunStatus};
 
 /// Which pipeline to run, and with what.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StartRun {
     /// The name of one of the project's pipelines, as `pipeline_list` gives it. Never a path.
@@ -34,7 +34,7 @@ pub struct StartRun {
 impl StartRun {
     /// Runs `pipeline` with its default inputs.
     pub fn new(pipeline: impl Into<String>) -> Self {
-        Self { pipeline: pipeline.into(), ..Self::default() }
+        Self { pipeline: pipeline.into(), inputs: Map::new(), idempotency_key: None }
     }
 }
 

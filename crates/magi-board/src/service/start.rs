@@ -199,7 +199,8 @@ fn started(decision: &Decision) -> Started {
         [] => "Any running server, or `magi-board wait`, runs the heads. Call get_decision with wait_secs for the outcome.".to_owned(),
         external => format!(
             "Nothing runs these seats, so each must call cast_position: {}. get_decision with wait_secs waits for the \
-             outcome. If nobody holds them, tell the user: `magi-board init` gives the seats heads that run by themselves.",
+             outcome. If nobody holds them, tell the user: `magi-board init` gives the seats heads that run by \
+             themselves. A decision keeps the seats that it opened with, so then cancel this one and start it again.",
             external.join(", ")
         ),
     };

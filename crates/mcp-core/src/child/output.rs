@@ -75,6 +75,7 @@ impl fmt::Display for Ending {
 
 /// Some bytes that a program printed. A chunk may end inside a line or a character.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Chunk {
     /// The pipe that they came from.
     pub stream: Stream,

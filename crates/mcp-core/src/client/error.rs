@@ -22,6 +22,7 @@ pub enum ClientError {
     Start(#[from] ChildError),
     /// The server's program ended while we needed it.
     #[error("The MCP server {ending} before it answered. {last_words}")]
+    #[non_exhaustive]
     Ended {
         /// How it ended.
         ending: Ending,
@@ -39,6 +40,7 @@ pub enum ClientError {
     TimedOut(Duration),
     /// The server answered with a JSON-RPC error, as it does for a tool that it does not have.
     #[error("The MCP server answered with error {code}: {message}")]
+    #[non_exhaustive]
     Rpc {
         /// The JSON-RPC code.
         code: i32,

@@ -17,7 +17,12 @@ pub(super) fn explain(cause: &sqlx::Error, location: &Location) -> Error {
         sqlx::Error::Io(cause) => unavailable(cause, location),
         sqlx::Error::Tls(cause) => insecure(cause, location),
         sqlx::Error::PoolTimedOut => unavailable("it did not answer in time", location),
-        sqlx::Error::PoolClosed | sqlx::Error::WorkerCrashed | sqlx::Error::Protocol(_) | sqlx::Error::BeginFailed => {
+        sqlx::Error::PoolClosed => Error::new(
+            codes::STORE_UNAVAILABLE,
+            format!("The store {location} has been closed, as happens when a server stops."),
+            "Make the call on a server that is running, or open the store again.",
+        ),
+        sqlx::Error::WorkerCrashed | sqlx::Error::Protocol(_) | sqlx::Error::BeginFailed => {
             unavailable("the connection was lost", location)
         }
         sqlx::Error::ColumnDecode { .. } if !location.is_postgres() => damaged("some text is not UTF-8", location),

@@ -16,6 +16,7 @@ macro_rules! params {
 
 /// One parameter of a query. A null has a type too, because PostgreSQL wants one.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Param<'a> {
     /// For a `BIGINT` column.
     Integer(Option<i64>),
@@ -29,6 +30,7 @@ pub enum Param<'a> {
 
 /// One cell of a row.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Value {
     /// SQL's null.
     Null,

@@ -1,6 +1,6 @@
 //! Where the SQL of memories meets the tables of runs.
 
-use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::store::{Connection, Json, Row, Transaction};
 use mcp_core::{Result, page, params};
 
 use super::Filter;
@@ -18,10 +18,12 @@ pub(in crate::memory) async fn recent_runs(
     limit: usize,
 ) -> Result<Vec<RecentRun>> {
     let sql = format!(
-        "SELECT r.id, r.pipeline, r.created_at, s.status, {OUTCOME} AS outcome, s.record, r.error
+        r#"SELECT r.id, r.pipeline, r.created_at, s.status, {OUTCOME} AS outcome, s.record, r.error,
+            (SELECT t.record FROM dag_steps t WHERE s.status = 'succeeded' AND t.run_id = r.id AND t.stage = s.name
+                AND t.record LIKE '%"status":"failed"%' ORDER BY t.number DESC LIMIT 1) AS failed_step
         FROM dag_runs r JOIN dag_stages s ON s.run_id = r.id AND s.name = $2
         WHERE r.project = $1 AND r.pipeline = COALESCE($3, r.pipeline) AND s.status NOT IN ('pending', 'skipped')
-        ORDER BY r.created_at DESC, r.id DESC LIMIT $4"
+        ORDER BY r.created_at DESC, r.id DESC LIMIT $4"#
     );
     let rows = connection.all(&sql, params![filter.project, filter.stage, filter.pipeline, limit]).await?;
     rows.iter().map(recent_run).collect()
@@ -50,7 +52,9 @@ pub(in crate::memory) async fn erase_from_prompts(
 fn recent_run(row: &Row) -> Result<RecentRun> {
     let mut error = row.json::<serde_json::Value>("record")?["error"].as_str().map(str::to_owned);
     let mut run_error = row.get::<Option<String>>("error")?.filter(|_| error.is_none());
-    for text in error.iter_mut().chain(&mut run_error) {
+    let failed_step = row.get::<Option<Json<serde_json::Value>>>("failed_step")?;
+    let mut mended_error = failed_step.and_then(|Json(step)| step["error"].as_str().map(str::to_owned));
+    for text in error.iter_mut().chain(&mut run_error).chain(&mut mended_error) {
         page::cut(text, ERROR_CHARS);
     }
     Ok(RecentRun {
@@ -61,5 +65,6 @@ fn recent_run(row: &Row) -> Result<RecentRun> {
         outcome: row.word("outcome")?,
         error,
         run_error,
+        mended_error,
     })
 }

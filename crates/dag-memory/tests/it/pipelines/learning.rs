@@ -10,6 +10,7 @@ const GOTCHA: &str = "The integration tests hang unless Docker is running.";
 
 on_both_back_ends!(
     a_gotcha_from_one_run_is_in_the_next_ones_prompt,
+    a_failure_is_recalled_after_a_resume_has_mended_it,
     a_mended_check_is_remembered_and_a_mere_retry_is_not,
     a_rejected_runs_memories_stay_out_of_prompts_even_once_it_is_pruned,
     a_rejection_gives_the_next_run_its_reason_and_undoes_the_runs_corrections,
@@ -123,4 +124,16 @@ fn the_demo_needs_fewer_rounds_the_second_time_and_leaves_no_store() {
     assert_eq!([&stage(&runs[0], "draft")["rounds"], &stage(&runs[1], "draft")["rounds"]], [3, 1]);
     assert_eq!([&runs[0]["status"], &runs[1]["status"]], ["succeeded"; 2]);
     assert!(!shop.path("../.local").exists());
+}
+
+async fn a_failure_is_recalled_after_a_resume_has_mended_it(store: TestStore) {
+    let shop = Workshop::new(store);
+    let pipeline = "stages:\n  build: { run: cat licence }";
+    let first = shop.run(pipeline, 1);
+    shop.write("licence", "granted");
+    shop.json(&["resume", id(&first)], 0);
+    shop.run(pipeline, 0);
+    let runs = shop.call("memory_recall_stage", json!({"stage": "build"}))["recent_runs"].take();
+    assert_eq!(json!([runs[0]["mended_error"], runs[1]["status"], runs[1]["error"]]), json!([null, "succeeded", null]));
+    assert_holds(&runs[1]["mended_error"], "licence");
 }

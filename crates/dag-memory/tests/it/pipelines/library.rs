@@ -45,11 +45,17 @@ async fn another_executor_runs_the_same_schedule(store: TestStore) {
     (config.search.embeddings, config.runner) = (Embeddings::Off, RunnerConfig::new(shop.path("")));
     // With PostgreSQL, the working files would otherwise go to the real data folder.
     config.runner.working_files = Some(shop.path("../working"));
-    let runner = DagMemory::open(config).await.unwrap().runner().with_executor(Arc::new(Shouting));
+    config.runner.executor = Some(Arc::new(Shouting));
+    let server = DagMemory::open(config).await.unwrap();
+    let runner = server.runner();
     let mut request = GetRun::new(runner.start(&Caller::owner(), StartRun::new("job")).await.unwrap().run_id);
     request.wait_secs = 50;
     let run = runner.get(&Caller::owner(), request).await.unwrap().run;
     assert_eq!((run.summary.status, run.stages[1].output.as_str()), (RunStatus::Succeeded, Some("HI you")));
     assert_eq!(run.summary.cost_usd, None);
     assert!(!shop.path("ran").exists());
+
+    server.close().await;
+    let refusal = runner.get(&Caller::owner(), GetRun::new(run.summary.run_id)).await.unwrap_err();
+    assert!(refusal.message().contains("has been closed"), "{refusal}");
 }

@@ -12,7 +12,7 @@ impl Embedder {
         if settings.embeddings != Embeddings::On {
             return Ok(None);
         }
-        let recovery = "Turn on mcp-core's cargo feature `embeddings`, or set embeddings to auto or off.";
+        let recovery = "Turn on the cargo feature `embeddings`, or set embeddings to auto or off.";
         Err(Error::new(codes::INVALID_SETTINGS, "This build cannot embed text.", recovery).with_field("embeddings"))
     }
 
