@@ -4,6 +4,7 @@
 //! at one sentence, line or table in that scene. Where the words leave a doubt, a reader finds nothing, since the
 //! passage can still be cited.
 
+mod apposition;
 mod calendar;
 mod capitals;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod cell;
 mod dateline;
 mod figure;
 mod finding;
+mod header;
 mod hint;
 mod label;
 mod mood;
@@ -19,6 +21,7 @@ mod outline;
 mod relation;
 mod remark;
 mod report;
+mod scenario;
 mod scene;
 mod table;
 mod voice;
@@ -35,7 +38,7 @@ use crate::document::Document;
 use crate::fact::Claim;
 use crate::gate::{Gate, one_per_identity};
 use crate::language::{Sentence, sentences};
-use crate::layout::{BlockKind, LEAD_IN_LEVEL, Prose};
+use crate::layout::{Block, BlockKind, LEAD_IN_LEVEL, Prose};
 use crate::vocabulary::{Mention, Vocabulary};
 
 /// The facts that the rules find in a source, each passed by the gate, and each stated once.
@@ -44,10 +47,22 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim
     let layout = gate.layout();
     let mut scene = Scene::new(document, vocabulary, layout);
     let mut found = Vec::new();
-    for block in &layout.blocks {
+    let is_item = |block: &Block| matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item);
+    let mut is_in_list_of_aims = false;
+    for (index, block) in layout.blocks.iter().enumerate() {
         let range = block.range.clone();
         scene.end_aside();
+        if !is_item(block) && std::mem::take(&mut is_in_list_of_aims) {
+            scene.close_section();
+        }
+        let leads_list = !is_item(block) && layout.blocks.get(index + 1).is_some_and(is_item);
         match &block.kind {
+            BlockKind::Prose(_)
+                if leads_list && outline::announces_aims(&Sentence::within(&layout.plain, range.clone())) =>
+            {
+                scene.open_section(LEAD_IN_LEVEL, range);
+                is_in_list_of_aims = true;
+            }
             BlockKind::Field { name } => scene.cast.hear_field(name, &layout.plain[range], &mut scene.voice),
             BlockKind::Heading { level } => {
                 let speaker = layout.plain[range.clone()].strip_suffix(':').filter(|_| *level == LEAD_IN_LEVEL);

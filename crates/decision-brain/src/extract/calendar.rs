@@ -4,6 +4,7 @@ use chrono::{Datelike, NaiveDate};
 
 use crate::fact::{Length, Period};
 use crate::language::{Sentence, When, Year, patterns};
+use crate::vocabulary::{Entry, Timing};
 
 /// Stands in for the year of a report that never gives it, so that its quarters can still be told apart.
 pub(super) const UNKNOWN_YEAR: i32 = 1500;
@@ -75,6 +76,21 @@ impl Calendar {
             },
             When::Other => None,
         }
+    }
+
+    /// The month that the text reports on, for a monthly rate, or for a level once the month is over.
+    pub(super) fn reported_month_of(self, entry: &Entry) -> Option<Period> {
+        let month = self.reported.filter(|period| period.length() == Length::Month)?;
+        (entry.timing == Timing::Level && (entry.is_rate || self.has_ended(month))).then_some(month)
+    }
+
+    pub(super) fn has_ended(self, period: Period) -> bool {
+        self.today.is_none_or(|today| period.last_day() <= today)
+    }
+
+    /// The period of a labelled figure that names none.
+    pub(super) fn period_of(self, entry: &Entry) -> Option<Period> {
+        if entry.timing == Timing::Flow { self.reported } else { self.reported_month_of(entry) }
     }
 
     fn relative(self, length: Length, offset: i32, is_ahead: bool) -> Option<Period> {

@@ -75,6 +75,8 @@ fn check(file: &str) {
 
 const FIGURES: &str = include_str!("cases/figures.txt");
 const LAYOUTS: &str = include_str!("cases/layouts.txt");
+const UPDATES: &str = include_str!("cases/updates.txt");
+const SCENARIOS: &str = include_str!("cases/scenarios.txt");
 const REMARKS: &str = include_str!("cases/remarks.txt");
 const HINTS: &str = include_str!("cases/hints.txt");
 const RELATIONS: &str = include_str!("cases/relations.txt");
@@ -87,6 +89,16 @@ fn figures_in_sentences_are_read() {
 #[test]
 fn tables_labels_transcripts_and_mails_are_read() {
     check(LAYOUTS);
+}
+
+#[test]
+fn a_monthly_updates_figures_are_for_its_month() {
+    check(UPDATES);
+}
+
+#[test]
+fn what_stands_under_a_scenario_is_conditional_on_it() {
+    check(SCENARIOS);
 }
 
 #[test]
@@ -161,7 +173,9 @@ fn mutated_text_gives_only_quotes_that_stand_at_their_span() {
         (state >> 33) as usize % bound
     };
     let mut quotes = 0;
-    for (setting, mut text, _) in [FIGURES, LAYOUTS, LAYOUTS, REMARKS, RELATIONS].into_iter().flat_map(cases) {
+    for (setting, mut text, _) in
+        [FIGURES, LAYOUTS, LAYOUTS, UPDATES, SCENARIOS, REMARKS, RELATIONS].into_iter().flat_map(cases)
+    {
         for _ in 0..2 {
             let start = text.floor_char_boundary(below(text.len() + 1));
             let end = text.floor_char_boundary(start + below(8));

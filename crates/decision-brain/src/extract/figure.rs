@@ -47,7 +47,7 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
     if subject.kind != SubjectType::Venture && entry.timing == Timing::Flow {
         scene.note_part();
     }
-    let mut mood = Mood::of(sentence, &link.phrase)?;
+    let mut mood = Mood::under(scene.scenario_of(sentence, &link.phrase), sentence, &link.phrase)?;
     let is_range = link.high.is_some() && entry.timing == Timing::Flow && scene.calendar.reported.is_some();
     if mood.tense == Tense::Unmarked && scene.is_on_outlook() || mood.tense != Tense::Past && is_range {
         mood.tense = Tense::Ahead;
@@ -58,7 +58,7 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
     if entry.timing == Timing::Current && mention.holds_amount && is_foretold && link.times.is_empty() {
         mood.tense = Tense::Present;
     }
-    let placed = timing::place(scene, sentence, entry, link, &mut mood)?;
+    let placed = timing::place(scene, sentence, entry, link, &subject, &mut mood)?;
     let value = quantity(
         scene,
         Some(entry),
@@ -106,7 +106,9 @@ fn other_figure(
         finding.footing = main.footing.map(|_| Footing::Implied);
         return (!is_loss).then_some(finding);
     }
-    finding.condition = Some(super::mood::condition(sentence, &sentence.amounts[other.amount].range)?);
+    let own = super::mood::condition(sentence, &sentence.amounts[other.amount].range)?;
+    finding.condition =
+        super::mood::joined(scene.scenario_of(sentence, &sentence.amounts[other.amount].range), Some(own));
     finding.modality = Modality::Conditional;
     (finding.condition != main.condition).then_some(finding)
 }

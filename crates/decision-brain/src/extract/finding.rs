@@ -62,6 +62,14 @@ impl Finding {
         self
     }
 
+    /// Makes it conditional, if there is a scenario.
+    pub(super) fn under(mut self, scenario: Option<&str>) -> Self {
+        if let Some(scenario) = scenario {
+            (self.modality, self.condition) = (Modality::Conditional, Some(scenario.to_owned()));
+        }
+        self
+    }
+
     pub(super) fn judged(self, gate: &Gate, source: &str) -> Option<Claim> {
         let quote = gate.layout().with_markup(source, self.quote);
         let mut proposed = ProposedFact::new(self.subject.name, self.subject.kind, "", self.value, "");

@@ -51,7 +51,10 @@ fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usi
         for pattern in &hint.beside {
             let is_apart =
                 |place: &Range<usize>| parts.iter().all(|part| place.end <= part.start || part.end <= place.start);
-            let mut places = pattern.find_all(tokens, clause.clone()).filter(is_apart);
+            let mut places = pattern
+                .find_all(tokens, clause.clone())
+                .filter(is_apart)
+                .filter(|place| !corrects_figure(sentence, place));
             let Some(place) = places.find(|place| !denies_something_else(sentence, place, topic)) else { return false };
             parts.push(place);
         }
@@ -61,6 +64,13 @@ fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usi
             && entry.hints_unless.find(tokens, clause.clone()).is_none()
             && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_none()
     })
+}
+
+/// The "not" in "$1.4M, not $1.5M" shows no reluctance.
+fn corrects_figure(sentence: &Sentence, place: &Range<usize>) -> bool {
+    sentence.word(place.start) == "not"
+        && sentence.amount_at(place.start + 1).is_some()
+        && sentence.amounts.iter().any(|amount| amount.range.end <= place.start)
 }
 
 fn denies_something_else(sentence: &Sentence, place: &Range<usize>, topic: &Range<usize>) -> bool {

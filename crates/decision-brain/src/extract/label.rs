@@ -127,17 +127,19 @@ fn lone_figure(scene: &Scene, label: Option<&Label>, value: Range<usize>, line: 
         .filter(|quote| quote.len() <= line.len() + 100);
     let subject = scene.section.owner.clone().or_else(|| scene.we())?;
     let value = quantity(scene, entry, naming.is_loss(), &low, high.as_ref())?;
+    let scenario = scene.scenarios.condition_at(line.start);
     let mut finding = scene.finding(subject, &predicate, value, quote.unwrap_or(line));
-    let is_aim = naming.is_aim || scene.section.holds_aims;
+    let is_aim = naming.is_aim || scene.section.holds_aims || scene.section.holds_assumptions || scenario.is_some();
     let is_flow = entry.is_some_and(|entry| entry.timing == Timing::Flow);
     finding.period = match label.and_then(|label| label.time).or(naming.time).or(scene.section.time) {
         Some(when) => Some(scene.calendar.place(when, is_aim)?),
-        None => scene.calendar.reported.filter(|_| is_flow && !is_aim),
+        None if is_aim || !is_flow && finding.subject.kind == SubjectType::Company => None,
+        None => entry.and_then(|entry| scene.calendar.period_of(entry)),
     };
     finding.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
     finding.footing = is_flow.then_some(Footing::Dated);
     finding.confidence = 0.9;
-    Some(finding)
+    Some(finding.under(scenario))
 }
 
 /// What a value says, given that its label names `entry`. `whom` is the row's name in a list.

@@ -15,7 +15,7 @@ patterns! {
         | (when|after) (we|i|they) (hire|add|make|close|raise|sign|cut|bring|start|launch|fill|finish|move)
         | (after|with|without|including|counting|factoring in|post) (the|these|those|our|all|both)? (<amount>)?
             (new|planned|extra|next|proposed)? (hire|hires|hiring|cuts|layoffs|raise|bridge)
-        | (under|in|on) (the|our|a) .. (scenario|downside case|worst case|best case|hiring plan)";
+        | (under|in|on) (the|our|a) .. (scenario|downside case|worst case|best case|hiring plan) | <open> (best|worst|bull|bear|upside|downside) case";
     NO_CONDITION = "once (again|more|a|per) | if (you|i|we) (look|recall|remember|focus|turn|may|move to|go to|take a|do the math|do the maths)
         | assuming (current|today|flat|constant|the current|our current|no change) | if (anything|not more|so)";
     AWAITED = "until|till|before|whether|in order to";
@@ -42,6 +42,7 @@ patterns! {
         | (was|were) (originally|previously)? (expecting|hoping|planning|aiming|targeting|projecting|expected|supposed|projected)
         | (previous|prior|original|initial|earlier|old|last) .. (guidance|outlook|forecast|estimate|target|goal)
         | (would|could|should|might) have (been|had|made|hit|reached|grown|increased) | used to";
+    AS_IT_STANDS = "currently|today|right now|at (the moment|present)|so far|(our|the|<start>) current";
     UNREAL = "would|could|might|may|can";
     IMPERATIVE = "<start> (increase|grow|earn|reach|achieve|get|make|raise|reduce|keep|bring|generate|double|extend|lower|maintain|close|sell)";
 }
@@ -73,11 +74,19 @@ enum Marker {
 
 impl Mood {
     /// The mood of the phrase at these tokens, or nothing if the sentence does not put it forward as true.
-    pub(super) fn of(sentence: &Sentence, phrase: &Range<usize>) -> Option<Self> {
+    ///
+    /// Under a scenario, all depends on it that is not said of the past or of today.
+    pub(super) fn under(scenario: Option<&str>, sentence: &Sentence, phrase: &Range<usize>) -> Option<Self> {
         if sentence.is_question() || is_supposed(sentence, phrase) || is_denied(sentence, phrase) {
             return None;
         }
-        let condition = condition(sentence, phrase);
+        let is_of_today = || {
+            AS_IT_STANDS
+                .find(&sentence.tokens, part_start(sentence, phrase.start)..sentence.tokens.len().min(phrase.end + 1))
+                .is_some()
+        };
+        let scenario = scenario.filter(|_| !is_of_today());
+        let condition = joined(scenario, condition(sentence, phrase));
         let aim = own_matches(&AIM, sentence, 0..phrase.end).last();
         // In "revenue of $5M was up", the verb comes after the phrase.
         let next_verb = || {
@@ -97,7 +106,7 @@ impl Mood {
                 }
                 _ => Tense::Past,
             },
-            _ if aim.is_some() => Tense::Ahead,
+            _ if aim.is_some() || scenario.is_some() => Tense::Ahead,
             Some((Marker::Tense(tense), _)) => tense,
             None if IMPERATIVE.match_at(&sentence.tokens, 0).is_some() => Tense::Ahead,
             None if next_verb().is_some() => Tense::Past,
@@ -164,6 +173,14 @@ pub(super) fn condition(sentence: &Sentence, phrase: &Range<usize>) -> Option<St
     let is_anothers = sentence.amounts.iter().any(has_own_figure)
         && (phrase.end..opener.start).any(|index| matches!(sentence.word(index), "or" | "," | "and" | "("));
     (!is_anothers).then(|| sentence.text(sentence.trimmed(opener.start..end))).filter(|text| !text.is_empty())
+}
+
+/// One condition out of a scenario and a sentence's own.
+pub(super) fn joined(scenario: Option<&str>, own: Option<String>) -> Option<String> {
+    match (scenario, own) {
+        (Some(scenario), Some(own)) if !own.contains(scenario) => Some(format!("{scenario}, {own}")),
+        (scenario, own) => own.or(scenario.map(str::to_owned)),
+    }
 }
 
 fn openers<'a>(sentence: &'a Sentence, range: Range<usize>) -> impl Iterator<Item = Range<usize>> + 'a {

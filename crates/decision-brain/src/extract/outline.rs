@@ -11,6 +11,7 @@ use crate::vocabulary::Mention;
 patterns! {
     AIMS = "goals|goal|targets|objectives|okrs|outlook|guidance|forecast|forecasts|projections|projected|budget|(plan|plans|priorities) for
         | looking (ahead|forward) | what is next | next (month|quarter|year)";
+    ASSUMPTIONS = "<start> (key|our|planning|model)? assumptions";
     GRADES = "grades|review|recap|last (month|quarter|year)";
     OWN_PAPER = "board|meeting|minutes|update|report|letter|review|retrospective|plan|handbook|strategy|all hands|month|week|year|<time>";
     CREDIT = "<start> ((data)? (source|sources|author) : | (exported|downloaded|generated|prepared|created) (from|by|with))";
@@ -35,6 +36,8 @@ pub(super) struct Section<'a> {
     pub holds_aims: bool,
     /// Whether those aims were for the period that the source reports on.
     pub is_graded: bool,
+    /// Whether its figures are what a plan takes for granted.
+    pub holds_assumptions: bool,
     pub holds_figures: bool,
     pub is_example: bool,
     /// The predicate that the heading itself names, and the heading's bytes.
@@ -58,6 +61,7 @@ impl<'a> Section<'a> {
             holds_aims: is_short && has(&AIMS) && !has(&FIGURES)
                 || parent.holds_aims && parent.level > 1 && !has(&FIGURES),
             is_graded: has(&GRADES) || parent.is_graded,
+            holds_assumptions: has(&ASSUMPTIONS) || parent.holds_assumptions,
             holds_figures: has(&FIGURES) || parent.holds_figures,
             is_example: has(&EXAMPLES) && level > 1 || parent.is_example,
             lists: match (is_short && has(&OWN_LINES), is_short && has(&OTHERS)) {
@@ -73,6 +77,7 @@ impl<'a> Section<'a> {
             (section.owner, section.owns_we) = (None, false);
         } else if let Some(name) = name_in(scene, heading, parent.lists.is_some())
             .filter(|_| label.is_none() && !has(&CREDIT) && !(level <= 1 && has(&OWN_PAPER)))
+            .filter(|_| !scene.scenarios.has_title_at(heading.bytes(heading.all()).start))
         {
             let kind = parent.lists.unwrap_or(if level <= 1 || scene.is_outside() {
                 SubjectType::Company
@@ -86,6 +91,12 @@ impl<'a> Section<'a> {
         open.push(section.clone());
         section
     }
+}
+
+/// Whether a line with no markup, such as "Next month" or "Q3 goals", is the title of a list of aims.
+pub(super) fn announces_aims(line: &Sentence) -> bool {
+    let is_title = line.tokens.len() <= 4 && line.tokens.iter().all(|token| token.kind != Kind::Mark);
+    is_title && line.amounts.is_empty() && AIMS.is_in(&line.tokens)
 }
 
 /// The account in a title such as "Call with Dana at Acme".

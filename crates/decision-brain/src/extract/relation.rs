@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::apposition;
 use super::cell::{fits, quantity};
 use super::finding::{Finding, Party};
 use super::mood::{Mood, Tense, condition, is_denied, is_hedged, is_supposed};
 use super::remark::{account_in_view, customer, gist, is_remark};
+use super::scenario;
 use super::scene::Scene;
 use super::voice::Side;
 use crate::fact::{Modality, SubjectType, Value};
@@ -164,7 +166,10 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
 fn holder(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party> {
     let cue = &mention.range;
     let is_sum = mention.entry.definition.value_type == ValueType::MoneyOrText;
-    for index in (sentence.clause(cue.start).start..=cue.start).rev() {
+    for index in (sentence.clause(cue.start).start.max(scenario::after_name(sentence, cue.start))..=cue.start).rev() {
+        if apposition::holds(sentence, index, cue.start) {
+            continue;
+        }
         match sentence.word(index) {
             "we" | "i" | "our" | "my" | "us" => return scene.we(),
             "they" | "their" | "he" | "she" | "his" | "her" | "its" | "competitor" | "competitors" | "you" | "your"
@@ -176,13 +181,19 @@ fn holder(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
             _ => {}
         }
         let is_actor = |name: &Range<usize>| {
+            let end = apposition::after(sentence, name.end).map_or(name.end, |it| it.end.min(cue.start));
             is_sum
                 && name.end <= cue.start
                 && (sentence.word(name.end) == "'s"
-                    || name.end + 2 >= cue.start
+                    || end + 2 >= cue.start
                         && !matches!(sentence.word(cue.start), "plan" | "tier" | "package" | "edition"))
         };
         if let Some(name) = sentence.name_at(index).filter(is_actor) {
+            // The actor in "Globex of Malmö raised" comes before the place, and "a firm in Malmö" has no name.
+            if matches!(sentence.word_before(index), "in" | "of" | "from" | "near") {
+                let actor = sentence.names.iter().find(|actor| actor.end + 1 == index)?;
+                return scene.company(sentence, actor.clone());
+            }
             return scene.company(sentence, name);
         }
     }
@@ -297,14 +308,14 @@ fn finding(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party
             finding.account.clone_from(&scene.voice.account);
         }
         About::Deal | About::Investor => {
-            let is_expected = Mood::of(sentence, &(cue.start..cue.start + 1))
+            let is_expected = Mood::under(scene.scenario_of(sentence, cue), sentence, &(cue.start..cue.start + 1))
                 .is_none_or(|mood| mood.tense == Tense::Ahead && is_settled);
             finding.tier = if is_settled { 5 } else { 3 };
             finding.account = Some(finding.subject.name.clone());
             return (!is_expected).then_some(finding);
         }
         About::Venture if entry.definition.value_type == ValueType::MoneyOrText => {
-            let mut mood = Mood::of(sentence, cue)?;
+            let mut mood = Mood::under(scene.scenario_of(sentence, cue), sentence, cue)?;
             if cue.clone().any(|index| matches!(sentence.word(index), "raising" | "closing"))
                 || scene.section.holds_aims
             {
@@ -316,6 +327,11 @@ fn finding(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party
             finding.account = customer(scene, sentence, cue)
                 .filter(|party| party.kind == SubjectType::Company)
                 .map(|party| party.name)
+        }
+        About::Venture
+            if entry.definition.value_type == ValueType::Category && scene.scenario_of(sentence, cue).is_some() =>
+        {
+            finding = finding.under(scene.scenario_of(sentence, cue));
         }
         _ if is_hedged(sentence, cue) => finding.tier = 2,
         _ => {}

@@ -25,7 +25,11 @@ patterns! {
     CUSTOMERS = "prospect|prospects|buyer|buyers|champion|(the|a|one|another|this|that|our|every|each) (customer|client)
         | (customers|clients|users|leads|accounts) (also|often|still|keep|have|are|were|all)? (said|say|says|saying|told|tell|telling|complain*|express*|mention*|ask*|want*|felt|feel|found|find|think|thought|struggl*|worr*|object*|balk*|push*|hate*|cit*|report*)
         | (lost|lose|losing|stalled) .. (deal|deals) | (deal|deals) .. (stalled|stuck|lost|died|blocked|slipped|fell) | objection|objections|pushback";
+    OTHER_CUSTOMERS = "(other|another|many|most|some|several|similar|few|lot of|lots of) (of our)? (customer|customers|client|clients|prospect|prospects|buyers|accounts)
+        | (<start>|our) (customers|clients|prospects|buyers) .. (tell|told|telling) (us|me)";
     THIRD_PERSON = "they|their|them|he|she|his|her";
+    /// A customer has customers too, but does not set them beside the listener.
+    SELLER = "(other|another|similar) (customer|customers|client|clients)|prospect|prospects|like (you|yours)";
     FIRST_PERSON = "we|i|our|my";
     REPORTS = "(also|still|just|again)? (said|says|told|thinks|thought|feels|felt|finds|found|mentioned|complained|worries|worried|is|are|was|were|has|have|had|wants|want|wanted|needs|need|needed
         | can|could|will|would|does|did|do|asked|pushed|balked|passed|objected|raised|flagged|declined|loves|loved|likes|liked|spends|struggles|requires|went|chose|picked|signed|'s|:|-|—)";
@@ -110,7 +114,13 @@ pub(super) fn customer(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -
     let is_informal = scene.document.source_type != SourceType::Doc && scene.calendar.reported.is_none();
     let named = || named_customer(scene, sentence, cue).filter(|_| is_informal || CUSTOMERS.is_in(tokens));
     let of_customers = CUSTOMERS.find(tokens, 0..cue.end).is_some();
+    let of_others = OTHER_CUSTOMERS.find(tokens, 0..cue.end).is_some();
     match scene.voice.side {
+        // What other customers say is not this account's view, and said to its face it is only a prompt.
+        Side::Ours if of_others && in_view.is_some() => {
+            return named().or_else(|| scene.voice.speaker.is_none().then(|| scene.venture()));
+        }
+        Side::Either if of_others && scene.voice.account.is_some() && SELLER.is_in(tokens) => return None,
         Side::Theirs if scene.is_outside() => return of_customers.then(|| scene.venture()),
         Side::Theirs => return scene.account().or_else(nameless),
         Side::Either => return in_view.or_else(named).or_else(nameless),

@@ -9,7 +9,7 @@ use super::calendar::{Calendar, UNKNOWN_YEAR};
 use super::table::latest_period;
 use crate::document::{Document, UNNAMED_VENTURE};
 use crate::fact::{Length, Period};
-use crate::language::{Sentence, Time, Unit, When, Year, patterns, sentences};
+use crate::language::{Amount, Sentence, Time, Unit, When, Year, patterns, sentences};
 use crate::layout::{BlockKind, Layout};
 
 const SKIMMED_BYTES: usize = 16 * 1024;
@@ -21,6 +21,8 @@ const MAX_NOTE_BYTES: usize = 2000;
 patterns! {
     pub(super) COMPARED = "(compar* (to|with)|versus|vs .?|than|from|over|since|against|relative to|above|below|ahead of|behind|matching|(similar|close|back) to)
         (the|our|a)? (same|record|strong|reported|pre pandemic|end of (the)?)? (<amount> (in|for|during|at|of|reported in) (the)? (end of (the)?)?)?";
+    OPENS_COMPARISON = "<open> (in|for|at|vs .?|versus)? (the)? (end of)?";
+    BEFORE_ITS_AMOUNT = "(plan|budget|target|forecast|actual)? (:|=|-|—|(it)? was|at) (about|~)? | plan|budget|target|forecast|actual|~";
     PLANS = "plan|plans|planning|goals|okrs|budget|forecast|roadmap|targets|outlook|agenda|meeting|minutes|call with";
 }
 
@@ -41,7 +43,7 @@ impl Report {
             let end = layout.plain.floor_char_boundary(block.range.end.min(SKIMMED_BYTES));
             for sentence in sentences(&layout.plain, block.range.start..end) {
                 votes.count(&sentence, document.venture == UNNAMED_VENTURE);
-                let code = |amount: &crate::language::Amount| {
+                let code = |amount: &Amount| {
                     if let Unit::Currency(code) = amount.unit { Some(code) } else { None }
                 };
                 currency = currency.or_else(|| sentence.amounts.iter().find_map(code));
@@ -92,6 +94,15 @@ impl Report {
 /// Whether the time is only what a figure is compared with.
 pub(super) fn is_compared(sentence: &Sentence, time: &Time) -> bool {
     COMPARED.match_before(&sentence.tokens, time.range.start).is_some()
+        || sentence.amounts.iter().any(|amount| time_in_brackets_with(sentence, amount) == Some(time))
+}
+
+/// The time of an amount that brackets set beside another: "Dec" for the second amount in "$48k (Dec: $45k)".
+pub(super) fn time_in_brackets_with<'a>(sentence: &'a Sentence, amount: &Amount) -> Option<&'a Time> {
+    let start = amount.range.start;
+    let time = sentence.time_before(BEFORE_ITS_AMOUNT.match_before(&sentence.tokens, start).unwrap_or(start))?;
+    let bracket = OPENS_COMPARISON.match_before(&sentence.tokens, time.range.start)?;
+    sentence.amounts.iter().any(|main| (main.range.end..=main.range.end + 3).contains(&bracket)).then_some(time)
 }
 
 /// The year that a name such as `board-Q3-2025.pdf` or `2025q3.txt` gives to this quarter.

@@ -9,6 +9,7 @@ use super::finding::{Finding, Party};
 use super::mood::{AHEAD, AIM};
 use super::outline::{Section, account_in};
 use super::report::{Report, is_compared};
+use super::scenario::{self, Scenarios};
 use super::voice::{Cast, Side, Voice};
 use crate::document::{Document, SourceType};
 use crate::fact::{Modality, Period, Predicate, SubjectType, Value};
@@ -28,6 +29,8 @@ patterns! {
         | <start> (in|within|at|for|regarding|as for) (our|the)? <name> (business|group|unit)? , | <start> (in|within|for) our .. (business|unit|group) ,";
     WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook|forecast";
     LEADS_IN = "(results|guidance|outlook|highlights|numbers|expectations) for (the|our)?";
+    DEAL = "(signed|closed|won|landed|lost|renewed|upsold) (the|a)? ((deal|contract) with)? <name> | (new|another) (customer|client|logo|deal|contract)
+        | (<name>|deal|contract|they) (has|have|is|was)? (just|finally)? (signed|countersigned|closed|renewed|upgraded|expanded|churned|cancelled|canceled)";
     OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
 }
 
@@ -42,6 +45,7 @@ pub(super) struct Scene<'a> {
     pub capitals: Capitals<'a>,
     pub voice: Voice,
     pub section: Section<'a>,
+    pub scenarios: Scenarios,
     /// Whom the paragraph's label names, as in "Acme: wants a pilot".
     pub labelled_party: Option<Party>,
     /// Whether the source has spoken of business lines so far.
@@ -59,6 +63,10 @@ pub(super) struct Scene<'a> {
     /// The time under discussion, whether it lies ahead, and the position at which it was named.
     topic_time: Option<(When, bool, usize)>,
     part_named_at: Option<usize>,
+    /// The position of the paragraph's latest sentence on a deal, and the token at which it turned to that.
+    deal_named_at: Option<(usize, usize)>,
+    /// The scenarios that the paragraph has named in passing, each with its byte.
+    named_scenarios: Vec<(usize, String)>,
 }
 
 impl<'a> Scene<'a> {
@@ -75,6 +83,7 @@ impl<'a> Scene<'a> {
             cast,
             capitals: Capitals::of(&layout.plain),
             section: Section::default(),
+            scenarios: Scenarios::of(layout),
             labelled_party: None,
             speaks_of_parts: false,
             is_in_turn: false,
@@ -85,6 +94,8 @@ impl<'a> Scene<'a> {
             position: 0,
             topic_time: None,
             part_named_at: None,
+            deal_named_at: None,
+            named_scenarios: Vec::new(),
         }
     }
 
@@ -97,6 +108,9 @@ impl<'a> Scene<'a> {
 
     /// Passes the word to the speaker that a label names, if it names one. An aside lasts for one paragraph.
     pub(super) fn open_turn(&mut self, label: Range<usize>, is_aside: bool) -> bool {
+        if self.scenarios.has_title_at(label.start) {
+            return false;
+        }
         let plain = &self.layout.plain;
         let voice = self.speakers.entry(&plain[label.clone()]).or_insert_with(|| {
             let label = Sentence::within(plain, label);
@@ -122,6 +136,12 @@ impl<'a> Scene<'a> {
         self.section = Section::under(self, &mut open, level, &heading);
         self.open_sections = open;
         (self.topic_time, self.part_named_at, self.labelled_party) = (None, None, None);
+        (self.deal_named_at, self.named_scenarios) = (None, Vec::new());
+    }
+
+    pub(super) fn close_section(&mut self) {
+        self.open_sections.pop();
+        self.section = self.open_sections.last().cloned().unwrap_or_default();
     }
 
     pub(super) fn open_paragraph(&mut self, label: Option<Range<usize>>, is_quotation: bool) {
@@ -130,7 +150,8 @@ impl<'a> Scene<'a> {
             let voice = std::mem::replace(&mut self.voice, quoted);
             self.interrupted.get_or_insert(voice);
         }
-        self.labelled_party = label.and_then(|label| {
+        (self.deal_named_at, self.named_scenarios) = (None, Vec::new());
+        self.labelled_party = label.filter(|label| !self.scenarios.has_title_at(label.start)).and_then(|label| {
             let label = Sentence::within(&self.layout.plain, label);
             let name = label.name_at(0).filter(|name| matches!(label.word(name.end), "" | "("))?;
             self.company(&label, name)
@@ -148,6 +169,15 @@ impl<'a> Scene<'a> {
             && let Some(account) = account_in(sentence)
         {
             self.cast.hear_account(&account, &mut self.voice);
+        }
+        for name in scenario::names(sentence) {
+            let start = sentence.bytes(name.clone()).start;
+            if !self.scenarios.has_title_at(start) {
+                self.named_scenarios.push((start, sentence.text(sentence.trimmed(name))));
+            }
+        }
+        if let Some(deal) = DEAL.find(&sentence.tokens, sentence.all()) {
+            self.deal_named_at = Some((self.position, deal.end));
         }
         let turn = TURNS_TO_PART.find(&sentence.tokens, 0..1).filter(|turn| {
             !sentence
@@ -189,6 +219,23 @@ impl<'a> Scene<'a> {
         self.part_named_at.is_some_and(|named| self.position - named <= PART_LASTS)
     }
 
+    /// The token from which this sentence speaks of one deal, if it or the sentence before it names one.
+    pub(super) fn on_deal_from(&self) -> Option<usize> {
+        let (named, token) = self.deal_named_at?;
+        match self.position - named {
+            0 => Some(token),
+            1 => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The scenario that these tokens stand under.
+    pub(super) fn scenario_of(&self, sentence: &Sentence, phrase: &Range<usize>) -> Option<&str> {
+        let byte = sentence.bytes(phrase.clone()).start;
+        let named = self.named_scenarios.iter().rfind(|(start, _)| *start <= byte);
+        named.map(|(_, name)| &**name).or_else(|| self.scenarios.condition_at(byte))
+    }
+
     /// The time that the last few sentences, or else the heading, are about.
     pub(super) fn topic_time(&self, is_ahead: bool) -> Option<When> {
         let is_current =
@@ -208,7 +255,9 @@ impl<'a> Scene<'a> {
 
     /// Whether the talk has turned to what lies ahead.
     pub(super) fn is_on_outlook(&self) -> bool {
-        self.section.holds_aims || self.topic_time.is_some_and(|(_, ahead, named)| ahead && self.position - named <= 2)
+        self.section.holds_aims
+            || self.section.holds_assumptions
+            || self.topic_time.is_some_and(|(_, ahead, named)| ahead && self.position - named <= 2)
     }
 
     /// Whether the speaker was named for this paragraph alone.

@@ -7,6 +7,7 @@ use super::calendar::{Calendar, around};
 use super::cell::{AIMED, Label, lone_amount, quantity};
 use super::finding::{Finding, Footing, Party};
 use super::label;
+use super::scenario;
 use super::scene::Scene;
 use crate::fact::{Length, Modality, Period, Predicate, SubjectType};
 use crate::language::{Kind, Sentence, Unit, When, Year, patterns};
@@ -29,6 +30,8 @@ struct Slot {
     is_aim: bool,
     /// Set in a table that compares companies.
     party: Option<Party>,
+    /// Set in a table that compares scenarios.
+    scenario: Option<String>,
 }
 
 /// What a metric's label says of its cells.
@@ -147,7 +150,7 @@ fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) 
         period = next;
     }
     let lies_ahead = calendar.today.is_some_and(|today| period.first_day() > today);
-    Some(Slot { period: Some(period), is_aim: is_aim || lies_ahead, party: None })
+    Some(Slot { period: Some(period), is_aim: is_aim || lies_ahead, ..Slot::default() })
 }
 
 fn undated_slot(scene: &Scene, header: &Sentence, caption: &Sentence, is_value: bool) -> Option<Slot> {
@@ -160,14 +163,18 @@ fn undated_slot(scene: &Scene, header: &Sentence, caption: &Sentence, is_value: 
             || [&VALUE, &AIMED].iter().any(|words| words.match_at(&header.tokens, index).is_some())
     });
     if is_value || is_plain && header.word(0) != "%" {
-        return Some(Slot { period, is_aim, party: None });
+        return Some(Slot { period, is_aim, ..Slot::default() });
+    }
+    if scenario::names(header).next().is_some() {
+        let period = time.and_then(|when| scene.calendar.place(when, true));
+        return Some(Slot { period, is_aim: true, party: None, scenario: Some(header.text(header.all())) });
     }
     let party = if header.word(0) == "us" {
         scene.we()
     } else {
         scene.company(header, header.name_at(0).filter(|name| *name == header.all())?)
     };
-    Some(Slot { period, is_aim, party: Some(party?) })
+    Some(Slot { period, is_aim, party: Some(party?), scenario: None })
 }
 
 /// The metric of each label. Of two that name one figure the total keeps its name, and labels that repeat name nothing.
@@ -214,14 +221,19 @@ fn figure(scene: &Scene, table: &Table, row: &Row, column: usize, metric: &Metri
     let quote =
         [row.range.clone(), row.range.start..cell.end].into_iter().find(|quote| quote.len() <= MAX_QUOTED_ROW_BYTES);
     let mut finding = scene.finding(subject, &metric.predicate, value, quote.unwrap_or(cell.clone()));
-    let is_aim = slot.is_aim || metric.label.is_aim;
+    // A scenario's table may start from months that are over.
+    let is_past = slot.period.is_some_and(|period| !slot.is_aim && scene.calendar.has_ended(period));
+    let scenario = slot.scenario.as_deref().or(scene.scenarios.condition_at(cell.start).filter(|_| !is_past));
+    let is_aim = slot.is_aim || metric.label.is_aim || scenario.is_some();
     let is_flow = metric.entry.is_some_and(|entry| entry.timing == Timing::Flow);
     let labelled = metric.label.time.and_then(|when| scene.calendar.place(when, is_aim));
-    let reported =
-        scene.calendar.reported.filter(|_| is_flow && !is_aim && finding.subject.kind != SubjectType::Company);
+    let reported = metric
+        .entry
+        .and_then(|entry| scene.calendar.period_of(entry))
+        .filter(|_| !is_aim && finding.subject.kind != SubjectType::Company);
     finding.period = labelled.or(slot.period).or(reported);
     finding.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
     (finding.tier, finding.confidence, finding.cell) = (4, 0.95, Some(cell));
     finding.footing = is_flow.then_some(Footing::Tabled);
-    Some(finding)
+    Some(finding.under(scenario))
 }

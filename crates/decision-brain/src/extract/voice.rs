@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use mcp_core::wording::capitalised;
 use serde_json::Value as Json;
 
+use super::header::{attendees, company_of, domain_of, shared_domain};
 use crate::document::{Document, SourceType, UNNAMED_VENTURE};
 use crate::language::{Kind, Sentence, is_common_word, is_given_name, patterns};
 use crate::layout::{BlockKind, LEAD_IN_LEVEL, Layout};
@@ -13,20 +13,6 @@ use crate::names::normal_form;
 
 /// With more speakers than this and no account, a call is taken for the company's own meeting.
 const MAX_SPEAKERS_IN_SALES_CALL: usize = 3;
-const MAIL_PROVIDERS: [&str; 12] = [
-    "gmail",
-    "googlemail",
-    "outlook",
-    "hotmail",
-    "yahoo",
-    "icloud",
-    "me",
-    "proton",
-    "protonmail",
-    "gmx",
-    "aol",
-    "fastmail",
-];
 
 patterns! {
     OUR_PART = "me|us|founder|(sales)? rep|ae|sdr|sales|seller|salesperson|account executive|interviewer|host|vendor|q";
@@ -92,12 +78,15 @@ impl Cast {
             is_venture_named: document.venture != UNNAMED_VENTURE,
             team: document.team.iter().flat_map(|member| keys_of(member)).collect(),
             team_domains: document.team.iter().filter_map(|member| domain_of(member)).collect(),
-            participants: participants.flat_map(keys_of).collect(),
+            participants: participants.chain(attendees(layout)).flat_map(keys_of).collect(),
             is_internal: is_report || counts.len() > MAX_SPEAKERS_IN_SALES_CALL,
             repeated_labels: counts.into_keys().map(normal_form).collect(),
             account: None,
         };
         cast.account = account.map(str::trim).filter(|name| !name.is_empty() && !cast.is_venture(name)).map(Into::into);
+        if cast.account.is_none() && cast.team.is_empty() {
+            cast.team_domains.extend(shared_domain(layout));
+        }
         cast
     }
 
@@ -141,12 +130,16 @@ impl Cast {
         self.team.contains(&normal_form(name))
     }
 
+    /// Whether the name is that of someone on the team or at the meeting.
+    pub(super) fn is_present(&self, name: &str) -> bool {
+        self.is_on_team(name) || self.participants.contains(&normal_form(name))
+    }
+
     pub(super) fn is_person(&self, name: &str) -> bool {
-        let key = normal_form(name);
         let words: Vec<_> = name.split_whitespace().map(str::to_lowercase).collect();
         let is_named_so = words.first().is_some_and(|first| is_given_name(first))
             && !words[1..].iter().any(|word| is_common_word(word));
-        is_named_so || self.team.contains(&key) || self.participants.contains(&key)
+        is_named_so || self.is_present(name)
     }
 
     /// The voice that a label such as "Dana Wu (Acme)" or "Prospect" opens, if it is a speaker's.
@@ -155,7 +148,7 @@ impl Cast {
         let name = 0..label.all().find(is_break).unwrap_or(label.tokens.len());
         let written = label.text(name.clone());
         let part = part_in(label, name.clone());
-        let is_known = self.is_on_team(&written) || self.participants.contains(&normal_form(&written));
+        let is_known = self.is_present(&written);
         let is_repeated = self.repeated_labels.contains(&normal_form(&label.text(label.all())));
         let is_call = self.source_type == SourceType::Call;
         let is_plain_name = (1..=4).contains(&name.len())
@@ -296,16 +289,4 @@ fn is_named_after(domain: &str, name: &str) -> bool {
     const AFTER: [&str; 12] = ["", "ai", "app", "co", "corp", "hq", "inc", "io", "labs", "software", "team", "tech"];
     let mut affixes = domain.match_indices(name).map(|(start, _)| (&domain[..start], &domain[start + name.len()..]));
     affixes.any(|(before, after)| BEFORE.contains(&before) && AFTER.contains(&after))
-}
-
-/// The company that an address's domain names.
-fn company_of(person: &str) -> Option<String> {
-    domain_of(person).map(|domain| capitalised(&domain))
-}
-
-/// "acme" for `dana@mail.acme.co.uk`, and nothing for a private address.
-fn domain_of(person: &str) -> Option<String> {
-    let host = person.split_once('@')?.1.split(['>', ',', ' ']).next()?.to_lowercase();
-    let name = host.rsplit('.').skip(1).find(|part| !["co", "com", "org", "ac"].contains(part))?;
-    (!MAIL_PROVIDERS.contains(&name) && !name.is_empty()).then(|| name.replace('-', ""))
 }

@@ -189,7 +189,8 @@ impl Link {
                 if !(is_compared(sentence, time) || has_start && is_change) {
                     noun.times.push(time.when);
                 }
-                at = time.range.end;
+                let is_bracketed = sentence.word_before(at) == "(" && sentence.word(time.range.end) == ")";
+                at = time.range.end + usize::from(is_bracketed);
             } else if let Some((name, end)) = line_at(sentence, at).filter(|_| !is_change && !is_subject) {
                 (noun.holder, at) = (Holder::Line(name), end);
             } else if let Some(end) = ASIDE.match_at(tokens, at).filter(|_| !is_subject && !is_change) {

@@ -2,7 +2,9 @@
 
 use super::link::Link;
 use super::noun::Holder;
+use crate::extract::apposition;
 use crate::extract::finding::Party;
+use crate::extract::scenario;
 use crate::extract::scene::{PART, Scene};
 use crate::extract::voice::Side;
 use crate::fact::SubjectType;
@@ -15,6 +17,13 @@ patterns! {
     LEFT_OUT = "excluding|exclusive of|ex|without|on (a|an) (adjusted|non gaap|pro forma|organic|comparable|constant currency|combined|like for like) basis|adjust* for|pro forma
         | (divestiture|divestitures|acquisition|acquisitions) ,? with";
     SAYS = "said|says|mentioned|noted|described|discussed|indicated|explained|shared|told|confirmed|highlighted|stated|thinks|presented|reported that";
+    /// What outsiders look for is neither the company's result nor its forecast.
+    OUTSIDE_VIEW = "(investor|investors|vc|vcs|funds|analyst|analysts|lender|lenders|bank|banks|acquirers|buyers|market|street|benchmark|benchmarks)
+        (will|would|now|still|also|usually|typically|generally|often|all|are|is)? (expect*|want|wants|requir*|need|needs|demand|demands|(look|looks|looking|ask|asks|asking) for|like to see)";
+    OWN_CLAUSE = "(and|so|,) (we|i|our)";
+    WHOLE_MARKET = "market|industry|sector|economy";
+    FIGURES_OF_A_DEAL = "arr|mrr|revenue|sales|bookings|acv|gmv|users";
+    WHOLE_COMPANY = "(we|i) (are|am|were|have|had|hit|reached|crossed|passed|ended|finished|did|made|expect)|us (to|at|over|past|above)|now|total|overall|ended|finished";
     /// Nouns that can be the subject of a sentence about the speaker's own figures.
     HARMLESS = "<time>|month|quarter|year|round|raise|plan|cash|money|funding|hires|hiring|result|results|goal|target|bank|balance|new|current|latest|good|bad|bottom|model|forecast|budget|board|cuts";
 }
@@ -23,6 +32,9 @@ pub(super) fn of(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link)
     let before = 0..link.phrase.start;
     let is_flow = entry.timing == Timing::Flow;
     if is_flow && LEFT_OUT.find(&sentence.tokens, before.clone()).is_some() {
+        return None;
+    }
+    if is_outside_view(sentence, link) || is_of_one_deal(scene, sentence, link) {
         return None;
     }
     let party = match &link.holder {
@@ -46,10 +58,29 @@ pub(super) fn of(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link)
     (!is_in_part || is_named && party.kind != SubjectType::Venture).then_some(party)
 }
 
+fn is_outside_view(sentence: &Sentence, link: &Link) -> bool {
+    let (tokens, start) = (&sentence.tokens, link.phrase.start);
+    let view = OUTSIDE_VIEW.find(tokens, sentence.clause(start).start..start);
+    view.is_some_and(|view| OWN_CLAUSE.find(tokens, view.end..start + 1).is_none())
+}
+
+/// "Globex signed! 40 seats, $60k ARR" gives the size of that deal.
+fn is_of_one_deal(scene: &Scene, sentence: &Sentence, link: &Link) -> bool {
+    let Some(from) = scene.on_deal_from().filter(|&from| from <= link.phrase.start) else { return false };
+    let has_own_verb = link.is_subject || matches!(sentence.word(link.phrase.end), "was" | "were" | "is");
+    !has_own_verb
+        && link.holder == Holder::Unstated
+        && link.times.is_empty()
+        && FIGURES_OF_A_DEAL.find(&sentence.tokens, link.phrase.clone()).is_some()
+        && WHOLE_COMPANY.find(&sentence.tokens, from..sentence.tokens.len().min(link.phrase.end + 2)).is_none()
+}
+
 /// The subject of the verb that the figure is the object of: "Acme" in "Acme ended the year with $5M in revenue".
 fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usize) -> Option<Party> {
     let tokens = &sentence.tokens;
-    for index in (0..start).rev() {
+    for index in
+        (scenario::after_name(sentence, start)..start).rev().filter(|&index| !apposition::holds(sentence, index, start))
+    {
         if WE.match_at(tokens, index).is_some() {
             // Once a report has turned to its parts, "the business" is one of them.
             if sentence.word(index + 1) == "business" && scene.speaks_of_parts {
@@ -74,7 +105,14 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
                 sentence.word_before(index),
                 "as" | "in" | "on" | "to" | "of" | "with" | "from" | "for" | "at" | "by" | "the" | "our"
             ) && !(index == 1 && sentence.word(0) == "the");
-            if !is_object && SAYS.match_at(tokens, name.end).is_none() {
+            // In our own minutes, a colleague who reports a figure does not own it.
+            let is_reporting = sentence.word(name.end) == "reported"
+                && scene.voice.account.is_none()
+                && scene.cast.is_present(&sentence.text(name.clone()));
+            if !is_object && !is_reporting && SAYS.match_at(tokens, name.end).is_none() {
+                if WHOLE_MARKET.match_at(tokens, name.end).is_some() {
+                    return None;
+                }
                 let is_of_theirs = sentence.word(name.end) == "'s";
                 let is_line = PART.match_at(tokens, name.end).is_some();
                 let party = scene

@@ -2,10 +2,11 @@
 
 use super::link::Link;
 use crate::extract::calendar::{around, lacks_year};
+use crate::extract::finding::Party;
 use crate::extract::mood::{Mood, Tense};
 use crate::extract::report::is_compared;
 use crate::extract::scene::Scene;
-use crate::fact::{Length, Period};
+use crate::fact::{Length, Period, SubjectType};
 use crate::language::{Sentence, When, Year, patterns};
 use crate::vocabulary::{Entry, Timing};
 
@@ -14,6 +15,8 @@ const CURRENT_DAYS: i64 = 45;
 
 patterns! {
     PRESENT_STRETCH = "(this|last) week|yesterday|to date|so far";
+    SINCE_THEN = "now|currently|today|at (the moment|present)|this (week|morning)|yesterday|so far|to date|since|already|just (hit|crossed|passed|reached)";
+    PERFECT = "has|have";
 }
 
 pub(super) struct Placed {
@@ -28,6 +31,7 @@ pub(super) fn place(
     sentence: &Sentence,
     entry: &Entry,
     link: &Link,
+    subject: &Party,
     mood: &mut Mood,
 ) -> Option<Placed> {
     let is_flow = entry.timing == Timing::Flow;
@@ -39,13 +43,17 @@ pub(super) fn place(
             .filter(|when| (is_flow || is_ahead) && (link.rate.is_none() || length(*when) == link.rate))
     };
     let Some(when) = stated.or_else(implied) else {
+        if !is_flow {
+            let is_another = subject.kind == SubjectType::Company;
+            let period = month_in_view(scene, sentence, entry, link, mood).filter(|_| !is_another);
+            return Some(Placed { period, is_stated: false });
+        }
         let fits = |period: &Period| link.rate.is_none_or(|rate| rate == period.length());
         let period = scene.calendar.reported.filter(fits).filter(|_| {
-            is_flow
-                && (!is_ahead || scene.section.holds_aims && scene.section.time.is_none() && scene.section.is_graded)
+            !is_ahead || scene.section.holds_aims && scene.section.time.is_none() && scene.section.is_graded
         });
         // In a report on one period, a rate for another length is an aside.
-        let is_aside = period.is_none() && is_flow && !is_ahead && scene.calendar.reported.is_some();
+        let is_aside = period.is_none() && !is_ahead && scene.calendar.reported.is_some();
         return (!is_aside).then_some(Placed { period, is_stated: false });
     };
     if stated.is_some() && is_flow {
@@ -89,6 +97,38 @@ pub(super) fn place(
         && mood.tense != Tense::Ahead
         && calendar.today.is_some_and(|today| today < period.last_day() && period.first_day() <= today);
     Some(Placed { period: (!is_current && !is_running).then_some(period), is_stated: stated.is_some() })
+}
+
+/// The month of a rate or a level that names none: that of the talk before it, or of the monthly update that it is in.
+///
+/// Without it, two updates in a row would seem to disagree. Quarterly reports lie too far apart for that.
+fn month_in_view(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link, mood: &Mood) -> Option<Period> {
+    let (calendar, tokens) = (scene.calendar, &sentence.tokens);
+    let clause = sentence.clause(link.phrase.start);
+    let words = clause.start..clause.end.min(link.phrase.end + 3);
+    if SINCE_THEN.find(tokens, words).is_some()
+        || mood.condition.is_some()
+        || link.rate.is_some_and(|rate| rate != Length::Month)
+        || calendar.reported.is_some_and(|period| period.length() != Length::Month)
+    {
+        return None;
+    }
+    // "Cash has fallen to" speaks of today, whatever its participle.
+    let is_perfect = mood.tense == Tense::Past
+        && PERFECT.find(tokens, link.phrase.start.saturating_sub(2)..link.phrase.end).is_some();
+    let tense = if is_perfect { Tense::Present } else { mood.tense };
+    let reported = calendar.reported_month_of(entry);
+    let topic = scene.topic_time(false).filter(|when| length(*when) == Some(Length::Month));
+    let topic = topic.and_then(|when| calendar.place(when, false)).filter(|month| Some(*month) != calendar.reported);
+    let is_in_heading = scene.section.time.is_some() && scene.topic_time(false) == scene.section.time;
+    match (tense, topic) {
+        (Tense::Ahead, _) => None,
+        (Tense::Present, _) => reported.filter(|_| entry.is_rate),
+        (_, None) => reported,
+        // After "In January we launched", "headcount grew to 12" may tell of any time since.
+        (Tense::Past, Some(_)) if !entry.is_rate && !is_in_heading => None,
+        (_, Some(month)) => Some(month).filter(|&month| entry.timing == Timing::Level && calendar.has_ended(month)),
+    }
 }
 
 /// The period of a value that the main one is compared with, or that follows it in a list.

@@ -1,8 +1,9 @@
 //! Reads what follows a figure's amount: its rate and time, further values, and words that make it something else.
 
 use super::{Link, RATE, before_hedges, line_at, rate_in};
-use crate::extract::cell::fits;
+use crate::extract::cell::{AIMED, fits};
 use crate::extract::figure::noun::Holder;
+use crate::extract::report::{is_compared, time_in_brackets_with};
 use crate::language::{Kind, Sentence, When, patterns};
 use crate::vocabulary::{Entry, Mention, ValueType};
 
@@ -49,6 +50,15 @@ impl Link {
                 tokens[at].kind != Kind::Word || !matches!(sentence.word(at), "and" | "with" | "while" | "of")
             };
             let time = sentence.time_at(time_start(sentence, amount.range.end)).map(|time| time.when);
+            if let Some(bracketed) = time_in_brackets_with(sentence, amount) {
+                let is_aim = AIMED.find(tokens, bracketed.range.end..amount.range.start).is_some();
+                let is_result = is_near && !is_aim && matches!(sentence.word(amount.range.end), ")" | "," | ";");
+                return is_result.then_some(Other {
+                    amount: index,
+                    time: Some(bracketed.when),
+                    is_next_in_list: false,
+                });
+            }
             let is_next_in_list = matches!(sentence.word_before(lead), "and" | ",")
                 && sentence.time_before(lead - 1).is_some_and(|time| time.range.start <= self.phrase.end + 2);
             if is_near && is_next_in_list {
@@ -80,6 +90,9 @@ impl Link {
             if let Some(end) = RATE.match_at(tokens, at) {
                 (self.rate, at) = (Some(rate_in(sentence, at..end)), end);
             } else if let Some(time) = sentence.time_at(start) {
+                if sentence.word(at) == "(" && is_compared(sentence, time) {
+                    break;
+                }
                 self.times.push(time.when);
                 at = time.range.end;
             } else if sentence.word(at) == "from" && sentence.amount_at(at + 1).is_some_and(|other| !fits(entry, other))
