@@ -126,7 +126,7 @@ pub struct ReviewReason {
     pub marker: usize,
     /// The cited fact. Null once its source is forgotten.
     pub fact_id: Option<Uuid>,
-    /// The fact that contradicts or supersedes it.
+    /// The fact that contradicts, supersedes or overtakes it.
     pub other_fact_id: Option<Uuid>,
     /// The change in a sentence.
     pub reason: String,
@@ -140,6 +140,8 @@ mcp_core::named_enum! {
         Contradicted = "contradicted",
         /// Another fact or version took its place.
         Superseded = "superseded",
+        /// It was given as current, and a later result or status is markedly different.
+        Overtaken = "overtaken",
         /// A person withdrew it.
         Retracted = "retracted",
         /// Its source was erased.

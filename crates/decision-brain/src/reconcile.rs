@@ -1,11 +1,13 @@
 //! How facts bear on each other: which outdate, which conflict and which add up. Pure, and blind to order.
 //!
 //! Facts that could outdate or contradict each other share a *lane*: one subject, predicate, period and unit, with
-//! expectations apart from results. Facts that add up share a *signal*. An ingest looks only at those it touched.
+//! expectations apart from results. The lanes of one subject and predicate make a *series*. Facts that add up share a
+//! *signal*. An ingest looks only at those it touched.
 
 pub(crate) mod conflict;
 pub(crate) mod ladder;
 pub(crate) mod lane;
+pub(crate) mod series;
 
 use std::cmp::Ordering;
 
@@ -93,6 +95,23 @@ impl Statement {
         self.date().num_days_from_ce().into()
     }
 
+    /// The day that a result describes: the end of its period, or the day on which it was stated if that is earlier.
+    pub(crate) fn described_day(&self) -> NaiveDate {
+        self.fact.period.map_or(self.date(), |period| period.last_day().min(self.date()))
+    }
+
+    pub(crate) fn unit(&self) -> &str {
+        self.fact.value.as_quantity().map_or("text", |quantity| &quantity.unit)
+    }
+
+    pub(crate) fn is_actual(&self) -> bool {
+        self.fact.modality == Modality::Actual
+    }
+
+    pub(crate) fn is_conditional(&self) -> bool {
+        self.fact.modality == Modality::Conditional
+    }
+
     pub(crate) fn is_research(&self) -> bool {
         self.source_type == SourceType::Research
     }
@@ -133,9 +152,12 @@ impl Statement {
             // "9 months once we hire" disputes today's figure; "$2M in Q4 if we close" awaits a result.
             Modality::Conditional => fact.period.is_some_and(|period| period.last_day() >= self.date()),
         };
-        let unit = fact.value.as_quantity().map_or("text", |quantity| &quantity.unit);
         let tense = if looks_ahead { "ahead" } else { "now" };
-        key_of(&[&self.subject.to_string(), fact.predicate.as_str(), &self.period_name(), unit, tense])
+        key_of(&[&self.subject.to_string(), fact.predicate.as_str(), &self.period_name(), self.unit(), tense])
+    }
+
+    pub(crate) fn series_key(&self) -> i64 {
+        key_of(&[&self.subject.to_string(), self.fact.predicate.as_str()])
     }
 
     pub(crate) fn signal_key(&self) -> i64 {
@@ -237,5 +259,6 @@ mod tests {
             [fact.value_key(), fact.lane_key(), fact.signal_key()],
             [2221749323119666964, 5154568045927773206, 4709447354404402851]
         );
+        assert_eq!(fact.series_key(), 9019765432171683588);
     }
 }

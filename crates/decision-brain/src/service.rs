@@ -23,6 +23,7 @@ mod model_reading;
 #[cfg(feature = "model")]
 mod model_wording;
 mod paging;
+mod passages;
 pub(crate) mod resolutions;
 mod review;
 mod revision;

@@ -21,7 +21,10 @@ use mcp_core::{Result, migrations, params};
 pub(crate) const SCHEMA: Schema = Schema {
     server: "decision-brain",
     prefix: "brain",
-    parts: &[migrations!("brain", ["0001_brain", "0002_watch", "0003_settings"]), mcp_core::search::MIGRATIONS],
+    parts: &[
+        migrations!("brain", ["0001_brain", "0002_watch", "0003_settings", "0004_series"]),
+        mcp_core::search::MIGRATIONS,
+    ],
 };
 
 /// Draws `count` numbers and gives the first. They are never drawn again, even once their rows are forgotten.

@@ -8,6 +8,7 @@ use mcp_core::wording::joined;
 use super::evidence::{Evidence, Finding, FoundPassage};
 use super::excerpt::sentences;
 use super::question::{Question, Role, Token};
+use super::scope::{own_words, rows_with_headers, speaks_of_owner};
 use crate::reconcile::Statement;
 
 const MAX_LEADING_PASSAGES: usize = 4;
@@ -39,10 +40,13 @@ pub(crate) fn arrange(
     if is_figure && !owners.is_empty() && !question.wants_account() {
         // The company's own figure says nothing of Globex's, and neither does a passage that never names Globex.
         gaps.extend(findings.drain(..).next().map(|finding| absence(question, finding.label(), &owners)));
-        passages.retain(|found| owners.iter().any(|owner| mentions(found, &words(owner))));
+        let cues = question.stems_of(&[Role::Cue]);
+        passages.retain(|found| owners.iter().any(|owner| speaks_of_owner(found, &words(owner), &cues)));
     }
     if !findings.is_empty() {
-        gaps.extend(missing.iter().map(|label| absence(question, label, &[])));
+        let mut named: Vec<_> = question.names.iter().map(|named| named.written.as_str()).collect();
+        named.dedup();
+        gaps.extend(missing.iter().map(|label| absence(question, label, &named)));
     } else if !question.wants_account() {
         gaps.extend(missing.first().map(|label| absence(question, label, &owners)));
     }
@@ -112,8 +116,15 @@ fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -
 fn unexplained(question: &Question, findings: &[Finding]) -> Vec<String> {
     let mut open = question.stems_of(&[Role::Open]);
     if !open.is_empty() {
-        let text =
-            |Statement { fact, .. }: &Statement| format!("{} {} {}", fact.verbatim_quote, fact.value, fact.source_ref);
+        let text = |Statement { fact, .. }: &Statement| {
+            format!(
+                "{} {} {} {}",
+                own_words(fact),
+                fact.value,
+                fact.source_ref,
+                fact.condition.as_deref().unwrap_or_default()
+            )
+        };
         let stated: HashSet<_> =
             findings.iter().flat_map(Finding::leading_statements).flat_map(|lead| words(&text(lead))).collect();
         open.retain(|stem| !stated.contains(stem));
@@ -132,10 +143,11 @@ fn mentions(found: &FoundPassage, stems: &[String]) -> bool {
     stems.iter().all(|stem| stated.contains(stem))
 }
 
-/// Whether one sentence has a number, what is measured, and the word that narrows it.
+/// Whether one sentence or row has a number, what is measured, and the word that narrows it.
 fn states_figure_for(found: &FoundPassage, qualifier: &Token, question: &Question) -> bool {
     let cues = question.stems_of(&[Role::Cue]);
-    let with_numbers =
-        sentences(&found.passage.text).into_iter().filter(|sentence| sentence.contains(|it: char| it.is_ascii_digit()));
+    let (text, rows) = (&found.passage.text, rows_with_headers(&found.passage.text));
+    let statements = sentences(text).into_iter().chain(rows.iter().map(String::as_str));
+    let with_numbers = statements.filter(|sentence| sentence.contains(|it: char| it.is_ascii_digit()));
     with_numbers.map(words).any(|stems| qualifier.stems.iter().chain(&cues).all(|stem| stems.contains(stem)))
 }

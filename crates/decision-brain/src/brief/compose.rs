@@ -19,6 +19,8 @@ pub(crate) struct Composed {
     pub brief: Brief,
     /// The cited facts.
     pub statements: Vec<Statement>,
+    /// The numbers of the facts that it gives as current, which a later result may overtake.
+    pub current: Vec<i64>,
     /// The numbers of the sources whose words it may hold.
     pub sources: Vec<i64>,
 }
@@ -39,7 +41,7 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         paragraphs.extend(match finding {
             Finding::Figure(figure) => figure::paragraphs(figure, question, &mut notes),
             Finding::Ranking(ranking) => ranking::paragraphs(ranking, &mut notes),
-            Finding::List(list) => list::paragraphs(list, &mut notes),
+            Finding::List(list) => list::paragraphs(list, question, &mut notes),
         });
     }
     if !evidence.passages_lead {
@@ -78,7 +80,9 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
     notes.sources.extend(weighed.flat_map(|figure| &figure.sides).map(|side| side[0].source));
     notes.sources.sort_unstable();
     notes.sources.dedup();
-    Composed { brief, statements: notes.statements, sources: notes.sources }
+    let results = evidence.findings.iter().flat_map(Finding::current_results);
+    let current = results.filter(|result| question.takes_as_current(result)).map(|result| result.number).collect();
+    Composed { brief, statements: notes.statements, current, sources: notes.sources }
 }
 
 fn passages(heading: &str, passages: &[FoundPassage], question: &Question, notes: &mut Footnotes) -> Option<String> {

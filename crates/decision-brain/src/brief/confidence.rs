@@ -1,6 +1,7 @@
 //! A brief's confidence: strength × support × freshness × agreement × fit, as docs/decision-brain.md sets out.
 
 use super::evidence::{Evidence, Finding, Standing};
+use super::expectation::lacking_result;
 use super::figure::is_stale;
 use super::question::Question;
 use crate::document::SourceType;
@@ -9,8 +10,10 @@ use crate::reconcile::{WINDOW_DAYS, count_voices};
 /// How far the leading evidence can be trusted, from 0 to 1, to two places.
 pub(super) fn confidence(evidence: &Evidence, question: &Question) -> f64 {
     let finding = evidence.findings.first().filter(|_| !evidence.passages_lead);
+    let lacks_result = matches!(finding, Some(Finding::Figure(figure)) if lacking_result(figure, question).is_some());
+    let fit = if evidence.gaps.is_empty() && !lacks_result { 1.0 } else { 0.7 };
     let product = match (finding, evidence.passages.first()) {
-        (Some(finding), _) => of_finding(finding, question) * if evidence.gaps.is_empty() { 1.0 } else { 0.7 },
+        (Some(finding), _) => of_finding(finding, question) * fit,
         (None, Some(found)) => (0.2 + 0.3 * found.coverage) * discount_research(found.source_type),
         (None, None) => 0.0,
     };

@@ -6,11 +6,11 @@ use super::evidence::{Figure, Standing};
 use super::figure::{MAX_CITED_PER_SIDE, MAX_SIDES};
 use super::footnotes::Footnotes;
 use super::question::Question;
+use super::selection::states_the_same;
 use super::wording::{escaped, for_period, is_or_are, owned_label, quoted, value_with_condition};
 use super::{NotedContradiction, NotedSide};
-use crate::fact::Modality;
 use crate::reconcile::conflict::{Side, turns_on_condition};
-use crate::reconcile::count_voices;
+use crate::reconcile::{Statement, count_voices};
 
 /// The best answer that the disagreement allows, followed by every side, the later statement first.
 pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String {
@@ -23,22 +23,22 @@ pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnote
             "The sources disagree on {topic}, and the figure that you can stand behind is {}",
             side[0].fact.value
         ),
-        (_, Some((plain, conditional)), _) => {
-            format!(
-                "{topic} {be} {} as things stand, but {}",
-                plain[0].fact.value,
-                value_with_condition(&conditional[0].fact)
-            )
+        (_, Some((plain, _)), _) => {
+            format!("{topic} {be} {} as things stand, but {}", plain[0].fact.value, scenarios(figure))
         }
         _ if is_restated(figure) => {
             format!("{topic} {be} now given as {}, which restates an earlier figure", lead.fact.value)
         }
-        (_, _, Some(side)) => format!("{topic} {be} not settled, but the evidence leans to {}", side[0].fact.value),
+        (_, _, Some(side)) => format!("{topic} {be} not settled, but the evidence leans to {}", shared_value(side)),
         _ => format!("{topic} {be} not settled"),
     };
     let verdict = escaped(&capitalised(&verdict));
-    if cautious.is_none() && split_by_condition(figure).is_some() && figure.sides.len() == 2 {
-        return format!("**{verdict}** {}.", notes.cite_all(figure.sides.iter().map(|side| &side[0])));
+    if cautious.is_none() && split_by_condition(figure).is_some() {
+        // The citations keep the order of the sides, and their markers follow the sentence.
+        notes.cite_all(figure.sides.iter().take(MAX_SIDES).map(|side| &side[0]));
+        let leads = figure.sides.iter().map(|side| &side[0]);
+        let (conditional, plain): (Vec<_>, Vec<_>) = leads.partition(|lead| lead.is_conditional());
+        return format!("**{verdict}** {}.", notes.cite_all(plain.into_iter().chain(conditional).take(MAX_SIDES)));
     }
     let stated = cited_values(figure, notes);
     let first = if lead.date() > figure.sides[1][0].date() { "The latest statement" } else { "One statement" };
@@ -57,10 +57,15 @@ pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<Str
             1 => String::new(),
             voices => format!(", from {voices} independent voices"),
         };
+        let markers = if is_of_one_value(side) {
+            format!(" {}", notes.cite_all(cited))
+        } else {
+            let each = |it: &Statement| format!("{} {}", escaped(&it.fact.value.to_string()), notes.cite(it));
+            format!(", given as {}", joined(&Vec::from_iter(cited.iter().map(each))))
+        };
         lines.push(format!(
-            "- **{}**{voices} {}. Stated {}: {}",
-            escaped(&capitalised(&value_with_condition(&side[0].fact))),
-            notes.cite_all(cited),
+            "- **{}**{voices}{markers}. Stated {}: {}",
+            escaped(&capitalised(&shared_value(side))),
             notes.provenance(&side[0]),
             quoted(&side[0].fact.verbatim_quote),
         ));
@@ -88,6 +93,22 @@ pub(super) fn in_cited_periods(figure: &Figure, notes: &mut Footnotes) -> Option
     (!periods.is_empty()).then(|| format!("**In dispute.** {}", periods.join(" ")))
 }
 
+/// What a side says. Its voices may give figures that are only near each other.
+fn shared_value(side: &Side) -> String {
+    let value = value_with_condition(&side[0].fact);
+    if is_of_one_value(side) { value } else { format!("about {value}") }
+}
+
+fn is_of_one_value(side: &Side) -> bool {
+    side.iter().all(|statement| states_the_same(statement, &side[0]))
+}
+
+/// Each figure that hangs on a condition, with that condition.
+fn scenarios(figure: &Figure) -> String {
+    let conditional = figure.sides.iter().filter(|side| side[0].is_conditional()).take(MAX_SIDES - 1);
+    joined(&Vec::from_iter(conditional.map(|side| value_with_condition(&side[0].fact))))
+}
+
 fn cited_values(figure: &Figure, notes: &mut Footnotes) -> Vec<String> {
     let cited = |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
     figure.sides.iter().take(MAX_SIDES).map(cited).collect()
@@ -113,39 +134,45 @@ fn note(figure: &Figure, cited_per_side: usize, notes: &mut Footnotes) {
 
 /// What to do about the disagreement, as plain text.
 pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
-    let lead = &figure.sides[0][0];
     let value = |side: &Side| value_with_condition(&side[0].fact);
     let cautious = most_cautious(figure).filter(|_| question.wants_caution());
     match (split_by_condition(figure), cautious, best_supported(figure)) {
-        (Some((plain, conditional)), Some(cautious), _) => format!(
+        (Some((plain, _)), Some(cautious), _) => format!(
             "Commit to no more than {}, which holds in either case. Say it in full: {} as things stand, and {}.",
             cautious[0].fact.value,
             value(plain),
-            value(conditional),
+            scenarios(figure),
         ),
-        (Some((plain, conditional)), None, _) => {
-            format!("Never quote one figure alone: it is {} as things stand, and {}.", value(plain), value(conditional))
+        (Some((plain, _)), None, _) => {
+            format!("Never quote one figure alone: it is {} as things stand, and {}.", value(plain), scenarios(figure))
         }
         (None, Some(cautious), _) => {
             format!("Until the sources are reconciled, commit only to the more cautious figure, {}.", value(cautious))
         }
         (None, None, Some(side)) if !is_restated(figure) => {
-            format!("Work on {}, which has the stronger evidence, and settle the disagreement openly.", value(side))
+            format!(
+                "Work on {}, which has the stronger evidence, and settle the disagreement openly.",
+                shared_value(side)
+            )
         }
-        _ if lead.date() <= figure.sides[1][0].date() => {
-            "Check with the sources' authors before you quote either side.".to_owned()
-        }
-        _ => format!(
-            "Go by the later statement, {}, for now, and check it with its author before you pass it on.",
-            lead.fact.value
-        ),
+        _ => match plain_sides(figure)[..] {
+            [later, earlier, ..] if later[0].date() > earlier[0].date() => format!(
+                "Go by the later statement, {}, for now, and check it with its author before you pass it on.",
+                later[0].fact.value
+            ),
+            _ => "Check with the sources' authors before you quote either side.".to_owned(),
+        },
     }
 }
 
 /// Why the evidence leans as it does.
 fn weighing(figure: &Figure) -> String {
     if split_by_condition(figure).is_some() {
-        return "One figure describes things as they stand, and the other hangs on a condition.".to_owned();
+        return if figure.sides.len() == 2 {
+            "One figure describes things as they stand, and the other hangs on a condition.".to_owned()
+        } else {
+            "One figure describes things as they stand, and the others hang on conditions.".to_owned()
+        };
     }
     if is_restated(figure) {
         return "The later source restates the figure, so it is the likelier to be right.".to_owned();
@@ -153,7 +180,7 @@ fn weighing(figure: &Figure) -> String {
     let Some(side) = best_supported(figure) else {
         return "The sides are equally well supported, and nobody has ruled on them.".to_owned();
     };
-    let others = || figure.sides.iter().filter(|other| other[0].number != side[0].number);
+    let others = || plain_sides(figure).into_iter().filter(|other| other[0].number != side[0].number);
     let why = if others().all(|other| other[0].is_research()) {
         "is the company's own word"
     } else if others().all(|other| count_voices(other) < count_voices(side)) {
@@ -161,20 +188,26 @@ fn weighing(figure: &Figure) -> String {
     } else {
         "is stated more firmly"
     };
-    format!("{} {why}.", escaped(&capitalised(&side[0].fact.value.to_string())))
+    format!("{} {why}.", escaped(&capitalised(&shared_value(side))))
 }
 
 fn is_restated(figure: &Figure) -> bool {
     let (first, second) = (&figure.sides[0][0], &figure.sides[1][0]);
-    first.fact.period.is_some() && first.date() > second.date()
+    first.fact.period.is_some() && !first.is_conditional() && first.date() > second.date()
+}
+
+/// The sides that hang on no condition. Evidence can lean only to one of these.
+fn plain_sides(figure: &Figure) -> Vec<&Side> {
+    figure.sides.iter().filter(|side| !side[0].is_conditional()).collect()
 }
 
 fn best_supported(figure: &Figure) -> Option<&Side> {
     let weight = |side: &Side| {
         (!side[0].is_research(), count_voices(side), side.iter().map(|statement| statement.fact.evidence_tier).max())
     };
-    let best = figure.sides.iter().max_by_key(|side| weight(side))?;
-    (figure.sides.iter().filter(|side| weight(side) == weight(best)).count() == 1).then_some(best)
+    let sides = plain_sides(figure);
+    let best = *sides.iter().max_by_key(|side| weight(side))?;
+    (sides.iter().filter(|side| weight(side) == weight(best)).count() == 1).then_some(best)
 }
 
 /// The figure as things stand and the one under a condition, if that is all the disagreement there is.
@@ -182,8 +215,8 @@ fn split_by_condition(figure: &Figure) -> Option<(&Side, &Side)> {
     plain_and_conditional(figure).filter(|_| turns_on_condition(&figure.sides))
 }
 
-pub(super) fn plain_and_conditional(figure: &Figure) -> Option<(&Side, &Side)> {
-    let is_conditional = |side: &&Side| side[0].fact.modality == Modality::Conditional;
+fn plain_and_conditional(figure: &Figure) -> Option<(&Side, &Side)> {
+    let is_conditional = |side: &&Side| side[0].is_conditional();
     Some((figure.sides.iter().find(|side| !is_conditional(side))?, figure.sides.iter().find(is_conditional)?))
 }
 

@@ -46,6 +46,8 @@ pub(crate) struct Figure {
     pub trend: Vec<Statement>,
     /// The periods of the trend on which the sources disagree.
     pub disputed_in_trend: Vec<Figure>,
+    /// For a result, what was expected of its period. For an expectation, the result that comes nearest to its period.
+    pub counterpart: Option<Statement>,
     /// What is expected next.
     pub outlook: Option<Statement>,
     /// Cash and burn, by which a stated runway can be checked.
@@ -108,6 +110,21 @@ pub(crate) struct FoundPassage {
     pub similarity: f64,
 }
 
+impl Figure {
+    /// Whether it has no result, but only what is expected or would be.
+    pub(crate) fn is_expectation(&self) -> bool {
+        self.sides.iter().all(|side| !side[0].is_actual())
+    }
+}
+
+impl FoundPassage {
+    /// Whether one of these facts was read in this sentence of the passage.
+    pub(crate) fn was_read(&self, sentence: &str, facts: &[Statement]) -> bool {
+        let mut quotes = facts.iter().filter(|read| read.source == self.source).map(|read| &read.fact.verbatim_quote);
+        quotes.any(|quote| quote.contains(sentence) || sentence.contains(quote))
+    }
+}
+
 impl Finding {
     /// The statement that the answer rests on most.
     pub(crate) fn lead(&self) -> &Statement {
@@ -125,6 +142,16 @@ impl Finding {
             Self::Ranking(ranking) => ranking.entries.iter().map(|entry| &entry.statements[0]).collect(),
             Self::List(list) => list.entries.iter().map(|entry| &entry[0]).collect(),
         }
+    }
+
+    /// The results that it gives as the present state, in answer to a question about no particular time.
+    pub(crate) fn current_results(&self) -> Vec<&Statement> {
+        let mut results = self.leading_statements();
+        if let Self::Figure(figure) = self {
+            results.extend(figure.cash_and_burn.iter().flatten());
+        }
+        results.retain(|result| result.is_actual() && result.lane.is_some());
+        results
     }
 
     pub(crate) fn label(&self) -> &str {

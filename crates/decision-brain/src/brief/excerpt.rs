@@ -3,6 +3,7 @@
 use mcp_core::search::words;
 
 use super::question::{Question, Role};
+use super::scope::rows_with_headers;
 use super::wording::without_markup;
 
 /// A sentence shorter than this is quoted with the one that follows.
@@ -17,11 +18,22 @@ pub(super) fn best_excerpt(text: &str, question: &Question) -> String {
     let rarity = |stem: &String| 1.0 / stems.iter().filter(|sentence| sentence.contains(stem)).count() as f64;
     let times = question.stems_of(&[Role::Time]);
     let weight = |stem: &String| rarity(stem) * if times.contains(stem) { 0.2 } else { 1.0 };
+    let cues = if question.wants_account() { Vec::new() } else { question.stems_of(&[Role::Cue]) };
     let score = |index: usize| {
         let found: f64 = wanted.iter().filter(|stem| stems[index].contains(stem)).map(weight).sum();
-        found * if sentences[index].starts_with('#') || stems[index].len() < 4 { 0.5 } else { 1.0 }
+        // A question for a figure is answered where the figure stands, and not where its owner is introduced.
+        let has_figure = !cues.is_empty()
+            && cues.iter().all(|cue| stems[index].contains(cue))
+            && sentences[index].contains(|letter: char| letter.is_ascii_digit());
+        let is_slight = sentences[index].starts_with('#') || stems[index].len() < 4;
+        if has_figure { found + 1.0 } else { found * if is_slight { 0.5 } else { 1.0 } }
     };
     let best = (0..sentences.len()).rev().max_by(|&left, &right| score(left).total_cmp(&score(right))).unwrap_or(0);
+    let count = |stems: &[String]| wanted.iter().filter(|stem| stems.contains(stem)).count();
+    let row = rows_with_headers(text).into_iter().rev().map(|row| (count(&words(&row)), row)).max_by_key(|row| row.0);
+    if let Some((_, row)) = row.filter(|(found, _)| *found > stems.get(best).map_or(0, |best| count(best))) {
+        return row;
+    }
     let start_of = |sentence: &str| sentence.as_ptr().addr() - text.as_ptr().addr();
     let mut excerpt = String::new();
     for (index, sentence) in sentences.iter().enumerate().skip(best) {

@@ -2,11 +2,12 @@
 
 use mcp_core::wording::{capitalised, counted, joined};
 
-use super::dispute::{self, plain_and_conditional};
+use super::dispute;
 use super::evidence::{Figure, Standing};
+use super::expectation::{self, is_over, lacking_result};
 use super::footnotes::Footnotes;
 use super::question::Question;
-use super::wording::{age, date, escaped, for_period, is_or_are, owned_label, value_with_condition};
+use super::wording::{age, date, escaped, is_or_are, owned_label, value_with_condition};
 use crate::fact::{Modality, Period, Quantity};
 use crate::names::VENTURE;
 use crate::reconcile::{Statement, WINDOW_DAYS, count_voices};
@@ -21,14 +22,12 @@ pub(super) fn paragraphs(figure: &Figure, question: &Question, notes: &mut Footn
         None if figure.standing == Standing::Agreed => vec![agreed(figure, question, notes)],
         None => vec![dispute::verdict(figure, question, notes)],
     };
+    paragraphs.splice(..0, expectation::warning(figure, question));
+    paragraphs.extend(expectation::counterpart(figure, notes));
     if Sum::of(figure, question).is_none() {
         paragraphs.extend(trend(figure, notes));
     }
-    paragraphs.extend(figure.outlook.as_ref().map(|outlook| {
-        let period = for_period(&outlook.fact);
-        let (value, marker) = (escaped(&value_with_condition(&outlook.fact)), notes.cite(outlook));
-        format!("**Outlook.** The expectation{period} is {value} {marker}, stated {}.", notes.when(outlook.date()))
-    }));
+    paragraphs.extend(expectation::outlook(figure, question, notes));
     paragraphs.extend(dispute::disagreement(figure, notes));
     paragraphs.extend(dispute::in_cited_periods(figure, notes));
     paragraphs.extend(cross_check(figure, notes));
@@ -43,6 +42,8 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
         format!("Quote {total} as the sum of its parts, since no source states it.")
     } else if figure.standing != Standing::Agreed {
         dispute::recommendation(figure, question)
+    } else if let Some(period) = lacking_result(figure, question).filter(|_| is_over(lead, question)) {
+        format!("Get the result for {}: {} was only expected.", period.in_words(), value_with_condition(fact))
     } else if is_stale(lead, question) {
         format!(
             "Get a current reading before you rely on {}: it was stated {}.",
@@ -55,6 +56,8 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
         format!("Present {} as an expectation, not as a result.", value_with_condition(fact))
     } else if fact.value.as_quantity().is_none() {
         "Take this as current: no source says otherwise.".to_owned()
+    } else if let Some(other) = figure.sides.iter().skip(1).find(|side| side[0].is_actual()) {
+        format!("Use {}, and say that {} is given too.", fact.value, other[0].fact.value)
     } else {
         format!("Use {}, and give its date when you quote it.", fact.value)
     }
@@ -62,7 +65,7 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
 
 fn agreed(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String {
     let (side, lead) = (&figure.sides[0], &figure.sides[0][0]);
-    let claim = escaped(&capitalised(&claim(figure, lead)));
+    let claim = escaped(&capitalised(&claim(figure, lead, question)));
     let mut text = format!("**{claim}** {}, as stated {}.", notes.cite(lead), notes.provenance(lead));
     if lead.fact.period.is_some() && question.wants_highest() != question.wants_lowest() {
         let end = if question.wants_highest() { "highest" } else { "lowest" };
@@ -83,12 +86,13 @@ fn agreed(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String
     }
     for other in figure.sides.iter().skip(1).take(MAX_SIDES) {
         let (value, marker) = (escaped(&value_with_condition(&other[0].fact)), notes.cite(&other[0]));
-        text += &format!(" Also standing: {value} {marker}, stated {}.", notes.provenance(&other[0]));
+        let opening = if other[0].is_conditional() { "It would be" } else { "Also standing:" };
+        text += &format!(" {opening} {value} {marker}, stated {}.", notes.provenance(&other[0]));
     }
     text
 }
 
-fn claim(figure: &Figure, lead: &Statement) -> String {
+fn claim(figure: &Figure, lead: &Statement, question: &Question) -> String {
     let fact = &lead.fact;
     let is_tally = is_or_are(&figure.label) == "are" && fact.value.as_quantity().is_some_and(|it| it.unit == "count");
     let (label, be) = match (is_tally, lead.subject) {
@@ -96,12 +100,14 @@ fn claim(figure: &Figure, lead: &Statement) -> String {
         (true, VENTURE) => (format!("the number of {}", figure.label), "is"),
         (true, _) => (format!("number of {}", figure.label), "is"),
     };
+    let was = if be == "are" { "were" } else { "was" };
     let verb = match (fact.modality, fact.value.as_quantity()) {
+        (Modality::Forecast, _) if is_over(lead, question) => format!("{was} expected to be"),
         (Modality::Forecast, _) => format!("{be} expected to be"),
         (Modality::Conditional, _) => "would be".to_owned(),
         (Modality::Actual, None) => be.to_owned(),
         (Modality::Actual, Some(_)) if figure.is_flow => "came to".to_owned(),
-        (Modality::Actual, Some(_)) if fact.period.is_some() => if be == "are" { "were" } else { "was" }.to_owned(),
+        (Modality::Actual, Some(_)) if fact.period.is_some() => was.to_owned(),
         (Modality::Actual, Some(_)) => "stood at".to_owned(),
     };
     let period = fact.period.map(|period| format!(" in {}", period.in_words())).unwrap_or_default();
@@ -109,11 +115,17 @@ fn claim(figure: &Figure, lead: &Statement) -> String {
 }
 
 fn trend(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
-    let (previous, earlier) = figure.trend.split_first()?;
+    // A scenario is measured against the result that stands beside it, and not against the one before that.
+    let is_scenario =
+        figure.standing == Standing::Agreed && figure.sides[0][0].is_conditional() && !figure.is_expectation();
+    let (previous, earlier) = figure.trend.split_first().filter(|_| !is_scenario)?;
     let lead = &figure.sides[0][0].fact;
     let movement = match (lead.value.as_quantity(), previous.fact.value.as_quantity()) {
         (Some(now), Some(before)) if figure.standing == Standing::Agreed => {
-            format!("That is {}", movement(now, before))
+            let be = if lead.modality == Modality::Actual { "is" } else { "would be" };
+            let follows_others = figure.sides.len() > 1 || figure.counterpart.is_some();
+            let subject = if follows_others { escaped(&lead.value.to_string()) } else { "That".to_owned() };
+            format!("{subject} {be} {}", movement(now, before))
         }
         _ => "Earlier it was".to_owned(),
     };
@@ -139,7 +151,7 @@ fn movement(now: &Quantity, before: &Quantity) -> String {
     }
 }
 
-fn point(statement: &Statement, notes: &mut Footnotes) -> String {
+pub(super) fn point(statement: &Statement, notes: &mut Footnotes) -> String {
     let when = match statement.fact.period {
         Some(period) => format!("in {}", period.in_words()),
         None => format!("on {}", date(statement.date())),
@@ -198,20 +210,42 @@ fn cross_check(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
 fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
     let lead = &figure.sides[0][0];
     let label = owned_label(lead, &figure.label);
-    if let Some(asked) = question.period.as_ref().filter(|asked| lead.fact.period != Some(asked.period)) {
+    if let Some(period) = lacking_result(figure, question) {
+        notes
+            .gaps
+            .push(format!("No source states the result for {label} in {}, only an expectation.", period.in_words()));
+    } else if let Some(asked) = question.period.as_ref().filter(|asked| lead.fact.period != Some(asked.period)) {
         notes.gaps.push(format!("No source states {label} for {} itself.", asked.period.in_words()));
     } else if is_stale(lead, question) {
-        notes.gaps.push(format!("Nothing on {label} is more recent than {}.", date(lead.date())));
+        let mut others = figure.sides.iter().map(|side| &side[0]).chain(&figure.outlook);
+        let nothing = match (lead.is_actual(), others.any(|other| other.date() > lead.date())) {
+            (false, _) => "No expectation for",
+            (true, true) => "No result for",
+            (true, false) => "Nothing on",
+        };
+        notes.gaps.push(format!("{nothing} {label} is more recent than {}.", date(lead.date())));
     }
-    if let Some((_, conditional)) = plain_and_conditional(figure) {
-        let condition = conditional[0].fact.condition.as_deref().unwrap_or_default();
-        notes.gaps.push(format!("The facts do not show whether the condition (“{condition}”) has been met."));
+    let values = figure.sides.iter().filter(|side| side[0].is_actual()).map(|side| side[0].fact.value.to_string());
+    let values: Vec<_> = values.take(MAX_SIDES).collect();
+    if figure.standing == Standing::Agreed && values.len() > 1 {
+        notes.gaps.push(format!("The sources differ on {label}, giving {}.", joined(&values)));
+    }
+    if lead.unit() == "count" && !figure.is_flow && question.wants_turnover() {
+        notes.gaps.push(format!("The figure given is the total of {label}, not how many came or went."));
+    }
+    let conditions = figure.sides.iter().take(MAX_SIDES).filter_map(|side| side[0].fact.condition.as_deref());
+    let conditions: Vec<_> = conditions.map(|condition| format!("“{condition}”")).collect();
+    if !conditions.is_empty() {
+        let which = if conditions.len() == 1 { "the" } else { "any" };
+        notes
+            .gaps
+            .push(format!("The facts do not show whether {which} condition ({}) has been met.", conditions.join(", ")));
     } else if figure.sides.len() == 1
         && count_voices(&figure.sides[0]) == 1
         && lead.fact.period.is_none()
         && lead.subject == VENTURE
     {
-        notes.gaps.push(format!("Only one source speaks to {label}."));
+        notes.gaps.push(format!("Only one source gives this value for {label}."));
     }
     if let Some(base) =
         question.against.filter(|base| figure.trend.iter().all(|point| point.fact.period != Some(*base)))

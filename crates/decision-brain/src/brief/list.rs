@@ -15,7 +15,7 @@ const MAX_CITED_PER_ENTRY: usize = 2;
 const MAX_VALUE_CHARACTERS: usize = 160;
 
 /// The paragraphs on a list.
-pub(super) fn paragraphs(list: &List, notes: &mut Footnotes) -> Vec<String> {
+pub(super) fn paragraphs(list: &List, question: &Question, notes: &mut Footnotes) -> Vec<String> {
     let is_single = list.entries.len() == 1;
     let entries: Vec<_> = list.entries.iter().zip(&list.entry_labels).collect();
     // Two prices in one sentence need it quoted only once.
@@ -42,6 +42,9 @@ pub(super) fn paragraphs(list: &List, notes: &mut Footnotes) -> Vec<String> {
         vec![format!("{} on record:", capitalised(&escaped(&plural(&list.label)))), lines.join("\n")]
     };
     paragraphs.extend(list.disputes.iter().filter_map(|figure| disagreement(figure, notes)));
+    if !question.looks_ahead() && list.entries.iter().all(|entry| is_planned(&entry[0])) {
+        notes.gaps.push(format!("Every {} given is only planned.", list.label));
+    }
     paragraphs
 }
 
@@ -78,14 +81,20 @@ fn line(label: Option<&str>, entries: &[&[Statement]], notes: &mut Footnotes) ->
         return format!("{quote} {markers}, stated {provenance}.");
     }
     headline.extend(fact.period.map(|period| format!(" ({})", period.in_words())));
-    let is_planned = fact.modality == Modality::Forecast && fact.predicate.family() != "commitment";
-    let status = if is_planned { ", planned" } else { "" };
+    let status = if is_planned(lead) { ", planned" } else { "" };
     format!(
         "**{}**{status} {markers}, stated {provenance}: {quote}",
         escaped(capitalised(&headline).trim_end_matches('.'))
     )
 }
 
+fn is_planned(Statement { fact, .. }: &Statement) -> bool {
+    fact.modality == Modality::Forecast && fact.predicate.family() != "commitment"
+}
+
 fn plural(label: &str) -> String {
+    if let Some((family, topic)) = label.split_once(" (") {
+        return format!("{} ({topic}", plural(family));
+    }
     if label.ends_with('s') { label.to_owned() } else { format!("{label}s") }
 }

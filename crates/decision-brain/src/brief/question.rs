@@ -1,14 +1,17 @@
 //! Reads a question: what it asks about, for which time, and what kind of answer it wants.
 
+mod targets;
 mod token;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use mcp_core::search::words;
-use regex::Regex;
+use regex::{Regex, regex};
 
+pub(crate) use self::targets::is_false_cue;
+use self::targets::targets_in;
 pub(crate) use self::token::{Role, Token, is_framing, telling_words};
 use crate::extract::{AskedPeriod, period_in_question};
 use crate::fact::Period;
@@ -59,8 +62,8 @@ macro_rules! wording_test {
 
 impl Question {
     pub(crate) fn read(text: &str, proposal: Option<&str>, today: NaiveDate, vocabulary: &Vocabulary) -> Self {
-        let mut targets = vocabulary.asked_about(text);
-        for target in proposal.map(|proposal| vocabulary.asked_about(proposal)).unwrap_or_default() {
+        let mut targets = targets_in(text, vocabulary);
+        for target in proposal.map(|proposal| targets_in(proposal, vocabulary)).unwrap_or_default() {
             if !targets.contains(&target) {
                 targets.push(target);
             }
@@ -89,7 +92,12 @@ impl Question {
 
     wording_test! {
         speaks_of_us => r"we|our|ours|us|i|my",
-        looks_ahead => r"will|expect\w*|forecast\w*|guid(?:ance|ed|ing)|outlook|project(?:ed|ions?)|targets?|goals?|next",
+        wants_target => r"targets?|goals?|on\ track",
+        speaks_of_plan => r"budget\w*|plan|planned|targets?|goals?|forecast\w*|expect\w*",
+        /// Whether it asks how many came or went, which no total gives.
+        wants_turnover => r"(?:did|have|has)\ \w+\ (?:sign(?:ed)?|add(?:ed)?|gain(?:ed)?|win|won|los[et]|hired?)
+            |joined|churned|cancell?ed|quit",
+        supposes => r"if|once|when|unless|assuming|scenario",
         wants_trend => r"trend\w*|grow\w*|grew|chang\w+|develop\w*|evolv\w+|histor\w+|over\ time|since|compar\w+|doing",
         wants_highest => r"highest|best|peak\w*|record",
         wants_lowest => r"lowest|worst",
@@ -110,6 +118,23 @@ impl Question {
         asks_who => r"^[[:space:][:punct:]]*who|which\ (?:accounts?|customers?|prospects?|companies|leads?|deals?)",
         wants_overview => r"how\ (?:are\ we|is\ (?:the\ )?(?:business|company|it)|are\ things)|overview|where\ do\ we\ stand
             |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
+    }
+
+    pub(crate) fn looks_ahead(&self) -> bool {
+        speaks_of_future(&self.text)
+    }
+
+    /// Whether a result in the answer stands for how things are now, rather than for a time that the question fixed.
+    pub(crate) fn takes_as_current(&self, result: &Statement) -> bool {
+        let is_open = |asked: &AskedPeriod| asked.period.last_day() >= self.today && result.fact.period.is_none();
+        self.period.as_ref().is_none_or(is_open) && self.wants_highest() == self.wants_lowest()
+    }
+
+    /// How many of its words a statement's condition has, where it asks what would be.
+    pub(crate) fn words_of_condition(&self, statement: &Statement) -> usize {
+        let condition = statement.fact.condition.as_deref().filter(|_| self.supposes());
+        let stems = words(condition.unwrap_or_default());
+        self.stems_of(&[Role::Open]).iter().filter(|stem| stems.contains(stem)).count()
     }
 
     /// Whether it asks for complaints on any topic, which are first the customers' pains and then their objections.
@@ -229,12 +254,38 @@ impl Question {
                 inner.for_each(|(_, _, known)| targets.retain(|target| !known.contains(target)));
             }
             if targets.iter().any(|target| self.targets.contains(target)) {
-                let telling = self.tokens[start..start + length].iter_mut().filter(|token| token.role == Role::Open);
+                // In "how many new customers", the word between the count and what is counted narrows it.
+                let is_count = ["many", "number", "total"].contains(&&*self.tokens[start].written.to_lowercase());
+                let names_figure =
+                    |from: &usize| vocabulary.names_a_figure(&self.phrase((*from, start + length - from)));
+                let from = (start..start + length).find(|from| is_count && names_figure(from)).unwrap_or(start);
+                let telling = self.tokens[from..start + length].iter_mut().filter(|token| token.role == Role::Open);
                 telling.for_each(|token| token.role = Role::Cue);
                 heard.push((start, start + length, targets));
             }
         }
     }
+}
+
+pub(crate) fn speaks_of_future(text: &str) -> bool {
+    regex!(
+        r"(?i-u)\b(?:will|expect\w*|forecast\w*|guid(?:ance|ed|ing)|outlook|project(?:ed|ions?)|targets?|goals?|next)\b"
+    )
+    .is_match(text)
+}
+
+/// The year or quarter that is running: "so far this year", "quarter to date", "the target for the year".
+fn running_period(text: &str, today: NaiveDate) -> Option<AskedPeriod> {
+    let text = text.to_ascii_lowercase();
+    let is_to_date = regex!(r"(?-u)\b(?:so far|to[ -]date|[yq]td)\b").is_match(&text);
+    let period = if regex!(r"(?-u)\b(?:(?:this|for the) year|year[ -](?:to[ -]date|end)|ytd)\b").is_match(&text) {
+        Period::year(today.year())
+    } else if is_to_date && regex!(r"(?-u)\b(?:this quarter|quarter[ -]to[ -]date|qtd)\b").is_match(&text) {
+        Period::quarter(today.year(), today.quarter())
+    } else {
+        None
+    };
+    Some(AskedPeriod { period: period?, is_relative: !is_to_date })
 }
 
 /// The period that is asked about, and an earlier one to compare it with: "March against January", "since 2024".
@@ -255,7 +306,7 @@ fn periods_in(text: &str, today: NaiveDate) -> (Option<AskedPeriod>, Option<Peri
         let (earlier, later) = if first.period < second.period { (first, second) } else { (second, first) };
         (earlier.period != later.period).then_some((Some(later), Some(earlier.period)))
     });
-    compared.unwrap_or_else(|| (period_in_question(text, today), None))
+    compared.unwrap_or_else(|| (period_in_question(text, today).or_else(|| running_period(text, today)), None))
 }
 
 #[cfg(test)]
@@ -276,6 +327,8 @@ mod tests {
             ("What is Globex's runway?", vec!["Globex"]),
             ("What was revenue in Portugal last year?", vec!["Portugal"]),
             ("What was hardware revenue?", vec!["hardware"]),
+            ("How many new customers do we have?", vec!["new"]),
+            ("How many paying customers do we have?", vec![]),
         ] {
             let question = read(text);
             let found: Vec<_> = question.qualifiers().iter().map(|token| token.written.as_str()).collect();

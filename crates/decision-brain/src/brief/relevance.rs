@@ -22,7 +22,7 @@ const ENOUGH_SIMILARITY: f64 = 0.38;
 const NEAR_BEST_COVERAGE: f64 = 0.6;
 const NEAR_BEST_SIMILARITY: f64 = 0.8;
 /// A source dated up to this long after a period is taken to report on it.
-const REPORTING_DAYS: i64 = 45;
+pub(super) const REPORTING_DAYS: i64 = 45;
 
 /// Whether the passage says something of what is asked, rather than merely sharing a word with the question. `read`
 /// are facts on the question's topic that do not answer it.
@@ -32,11 +32,6 @@ pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statem
         return is_in_time(found, question);
     }
     // With little else to go by, a passage on something else is no answer, however near in meaning.
-    let is_read = |sentence: &str| {
-        let mut in_source =
-            read.iter().filter(|statement| statement.source == found.source).map(|statement| &statement.fact);
-        in_source.any(|fact| fact.verbatim_quote.contains(sentence) || sentence.contains(&fact.verbatim_quote))
-    };
     let is_on_topic = |sentence: &str| {
         let stems = words(sentence);
         cues.iter().all(|cue| stems.contains(cue))
@@ -46,7 +41,7 @@ pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statem
     let is_not_ours = found.source_type == SourceType::Research && question.speaks_of_us();
     !is_not_ours
         && is_in_time(found, question)
-        && statements.any(|sentence| is_on_topic(sentence) && !is_read(sentence))
+        && statements.any(|sentence| is_on_topic(sentence) && !found.was_read(sentence, read))
 }
 
 /// Whether the passages have enough of the question. No one passage has all of a long one.

@@ -1,15 +1,16 @@
 //! Picks, from the facts that the store holds on a topic, those that answer a question.
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::NaiveDate;
 use mcp_core::search::words;
 
 use super::question::{Question, Role};
+use super::relevance::REPORTING_DAYS;
 use crate::fact::{Modality, Period};
-use crate::reconcile::Statement;
 use crate::reconcile::conflict::{Position, Side, Yardstick};
+use crate::reconcile::{Statement, WINDOW_DAYS};
 
 const TREND_POINTS: usize = 3;
 const LONG_TREND_POINTS: usize = 11;
@@ -20,21 +21,52 @@ const MAX_LISTED: usize = 10;
 pub(crate) fn weigh(facts: Vec<Statement>, yardstick: &Yardstick) -> (Vec<Side>, Vec<Statement>, bool) {
     let in_conflict: Vec<_> =
         facts.iter().map(|fact| facts.iter().any(|other| yardstick.conflict(fact, other))).collect();
-    let lead = facts[0].clone();
+    let lead = plain_lead(&facts).unwrap_or(&facts[0]).clone();
     let is_shown = |fact: &Statement| {
+        // A slightly different figure is a trend only if the same kind of source gave it on an earlier day.
+        let is_trend = fact.day() < lead.day() && fact.is_actual() && fact.is_research() == lead.is_research();
         fact.fact.period.is_some()
-            || !Position::of(fact).differs(Position::of(&lead), 0.0)
-            || yardstick.differ(fact, &lead)
+            || states_the_same(fact, &lead)
+            || fact.is_conditional() && fact.day() >= lead.day()
+            || (yardstick.differ(fact, &lead) || !is_trend && !is_ahead(fact))
                 && !yardstick.has_moved_on(fact, &lead)
-                && (lead.day() - fact.day()).abs() <= crate::reconcile::WINDOW_DAYS
+                && (lead.day() - fact.day()).abs() <= WINDOW_DAYS
     };
     let (mut shown, mut earlier) = (Vec::new(), Vec::new());
     for (fact, conflicts) in facts.into_iter().zip(&in_conflict) {
         if *conflicts || is_shown(&fact) { shown.push(fact) } else { earlier.push(fact) }
     }
-    let sides = yardstick.group(shown);
-    let is_disputed = in_conflict.contains(&true) && sides.len() > 1;
+    let has_conflict = in_conflict.contains(&true);
+    // Figures within the tolerance are one side of a dispute. With none, only the same figure bears another out.
+    let exact = Yardstick::default();
+    let mut sides = sides_by_condition(shown, if has_conflict { yardstick } else { &exact });
+    let is_disputed = has_conflict && sides.len() > 1;
+    if !is_disputed {
+        sides.sort_by_key(|side| (side[0].is_research(), side[0].is_conditional()));
+    }
     (sides, earlier, is_disputed)
+}
+
+/// Of a lane's facts in order of precedence, the first that hangs on no condition, unless only research has one.
+pub(crate) fn plain_lead(facts: &[Statement]) -> Option<&Statement> {
+    facts.iter().find(|fact| !fact.is_conditional() && fact.is_research() == facts[0].is_research())
+}
+
+/// Whether two facts differ by no more than their rounding.
+pub(super) fn states_the_same(left: &Statement, right: &Statement) -> bool {
+    !Position::of(left).differs(Position::of(right), 0.0)
+}
+
+/// What would be under a condition is no voice for what is, or for what would be under another.
+pub(crate) fn sides_by_condition(facts: Vec<Statement>, yardstick: &Yardstick) -> Vec<Side> {
+    let mut scenarios: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for fact in facts {
+        scenarios.entry(fact.fact.condition.as_deref().map(str::to_lowercase)).or_default().push(fact);
+    }
+    let mut sides: Vec<_> = scenarios.into_values().flat_map(|facts| yardstick.group(facts)).collect();
+    let first = |side: &Side| side.iter().min_by(|left, right| left.precedence(right)).cloned();
+    sides.sort_by(|left, right| first(left).zip(first(right)).map_or(Ordering::Equal, |(a, b)| a.precedence(&b)));
+    sides
 }
 
 /// Of the leading fact of each lane, the one whose lane answers the question.
@@ -57,10 +89,45 @@ pub(crate) fn answering<'a>(question: &Question, heads: &'a [Statement], is_flow
     let alike = with(&|head| asked.is_relative && is_wanted_tense(head) && head.fact.period.is_some_and(is_like));
     let undated = with(&|head| asked.is_relative && !is_named && is_wanted_tense(head) && head.fact.period.is_none());
     let in_tense = exact.iter().copied().filter(|head| is_wanted_tense(head)).collect();
-    let choices =
-        if is_flow { [in_tense, alike, exact, within, undated] } else { [in_tense, exact, within, alike, undated] };
-    extreme(question, &choices[if is_flow { 3 } else { 2 }])
-        .or_else(|| choices.iter().find_map(|choice| latest(question, choice, is_flow)))
+    // The months that a year has had say more of its result than its budget or the year before.
+    let is_part = |head: &Statement| head.fact.period.is_some() || !is_flow && period.months() > 1;
+    let parts = within.iter().copied().filter(|head| is_part(head) && is_wanted_tense(head)).collect();
+    let record = extreme(question, &within);
+    let choices = if is_flow {
+        [in_tense, parts, alike, exact, within, undated]
+    } else {
+        [in_tense, parts, exact, within, alike, undated]
+    };
+    record.or_else(|| choices.iter().find_map(|choice| latest(question, choice, is_flow)))
+}
+
+/// What was expected of the period of a result, where the question speaks of a plan.
+pub(crate) fn plan_for(question: &Question, result: &Statement, heads: &[Statement]) -> Option<Statement> {
+    let period = result.fact.period.filter(|_| question.speaks_of_plan())?;
+    heads.iter().find(|head| is_ahead(head) && head.fact.period == Some(period) && !head.is_research()).cloned()
+}
+
+/// The last day on which a figure with no period is taken to report on this one.
+pub(crate) fn reported_by(period: Period) -> NaiveDate {
+    period.last_day() + chrono::Days::new(REPORTING_DAYS as u64)
+}
+
+/// The result for an expectation's period. Failing that, the latest for a part of it, or the nearest with no period.
+pub(crate) fn result_for(expectation: &Statement, results: &[Statement]) -> Option<Statement> {
+    let period = expectation.fact.period?;
+    let own = || results.iter().filter(|result| result.is_actual() && !result.is_research());
+    let dated = own().filter(|result| result.fact.period.is_some_and(|own| period.contains(own)));
+    let by_period = dated.min_by(|left, right| {
+        let rank = |result: &Statement| Reverse((result.fact.period == Some(period), result.fact.period));
+        rank(left).cmp(&rank(right)).then(left.precedence(right))
+    });
+    let days = period.first_day().max(expectation.date())..=reported_by(period);
+    let undated = own().filter(|result| result.fact.period.is_none() && days.contains(&result.date()));
+    let nearest = undated.min_by(|left, right| {
+        let rank = |result: &Statement| (result.date() < period.last_day(), (result.date() - period.last_day()).abs());
+        rank(left).cmp(&rank(right)).then(left.precedence(right))
+    });
+    by_period.or(nearest).cloned()
 }
 
 /// The results before `lead` that are comparable with it, the latest first.
@@ -76,6 +143,9 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
         })
         .cloned()
         .collect();
+    // Beside a figure with no period, a quarter's total would pass for one of the months.
+    let shortest = points.iter().filter_map(length).min();
+    points.retain(|point| length(point).is_none() || length(point) == shortest);
     points.sort_by(|left, right| speaks_of(right).cmp(&speaks_of(left)).then(left.precedence(right)));
     points.dedup_by_key(|point| (point.fact.period, point.value_key()));
     if let Some(base) = points.iter().find(|point| point.fact.period.is_some() && point.fact.period == question.against)
@@ -87,13 +157,16 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
     points
 }
 
-/// The nearest expectation beyond `lead`.
+/// The nearest expectation beyond `lead` that no result has answered yet.
 pub(crate) fn outlook(lead: &Statement, heads: &[Statement]) -> Option<Statement> {
     let is_beyond = |head: &&Statement| match head.fact.period {
         Some(period) => period.last_day() > speaks_of(lead) && period.last_day() >= lead.date(),
         None => head.date() >= lead.date(),
     };
     let ahead = heads.iter().filter(|head| is_ahead(head) && !is_ahead(lead) && !head.is_research()).filter(is_beyond);
+    let last_result = heads.iter().filter(|head| head.is_actual() && !head.is_research());
+    let last_result = last_result.filter(|head| head.fact.period.is_some()).map(Statement::described_day).max();
+    let ahead = ahead.filter(|head| head.fact.period.is_none_or(|period| Some(period.last_day()) > last_result));
     ahead.min_by_key(|head| (head.fact.period.is_none(), head.fact.period)).cloned()
 }
 
@@ -140,7 +213,7 @@ pub(crate) fn speaks_of(statement: &Statement) -> NaiveDate {
     statement.fact.period.map_or(statement.date(), Period::last_day)
 }
 
-fn is_ahead(statement: &Statement) -> bool {
+pub(crate) fn is_ahead(statement: &Statement) -> bool {
     match statement.fact.modality {
         Modality::Actual => false,
         Modality::Forecast => true,
@@ -161,12 +234,24 @@ fn latest<'a>(question: &Question, heads: &[&'a Statement], is_flow: bool) -> Op
             (true, _) => head.date(),
             // A flow with no period says less than one with a period, unless it was said after the last of those.
             (false, None) if is_flow && Some(head.date()) <= last_report => NaiveDate::MIN,
-            (false, _) => speaks_of(head).min(head.date()),
+            (false, _) => head.described_day(),
         };
         let nearest =
             Reverse(head.fact.period.filter(|_| is_ahead(head)).map(Period::last_day).unwrap_or(NaiveDate::MAX));
         let has_unit = !head.fact.value.lacks_currency();
-        (!head.is_research(), is_ahead(head) == looks_ahead, day, nearest, head.fact.period, has_unit)
+        // "The target" is the one for the longest stretch that is still to end, and not next month's forecast.
+        let is_target = |period: &Period| question.wants_target() && period.last_day() >= question.today;
+        let reach = head.fact.period.filter(is_target).map(|period| (period.months(), period.last_day()));
+        (
+            !head.is_research(),
+            is_ahead(head) == looks_ahead,
+            !head.is_conditional(),
+            reach,
+            day,
+            nearest,
+            head.fact.period,
+            has_unit,
+        )
     };
     heads.iter().copied().max_by(|left, right| rank(left).cmp(&rank(right)).then(right.precedence(left)))
 }

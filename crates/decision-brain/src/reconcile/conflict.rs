@@ -107,10 +107,13 @@ impl Yardstick {
 
     /// Whether the earlier of two facts only names a stage on the way.
     pub(crate) fn has_moved_on(&self, left: &Statement, right: &Statement) -> bool {
-        let is_passing = |earlier: &Statement, later: &Statement| {
-            earlier.day() <= later.day() && self.passing.iter().any(|stage| earlier.fact.value.as_text() == Some(stage))
-        };
-        is_passing(left, right) || is_passing(right, left)
+        let gives_way =
+            |earlier: &Statement, later: &Statement| earlier.day() <= later.day() && self.is_passing(earlier);
+        gives_way(left, right) || gives_way(right, left)
+    }
+
+    pub(super) fn is_passing(&self, statement: &Statement) -> bool {
+        self.passing.iter().any(|stage| statement.fact.value.as_text() == Some(stage))
     }
 
     fn accepts(&self, statement: &Statement) -> bool {

@@ -204,6 +204,7 @@ impl Brain {
             marker,
             fact: statement.number,
             lane: statement.lane,
+            series: composed.current.contains(&statement.number).then(|| statement.series_key()),
             is_watched: decision.proposal.is_some() && statement.is_active(),
             trouble: None,
             rival: None,

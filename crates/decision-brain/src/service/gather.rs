@@ -1,30 +1,22 @@
 //! Gathers the evidence for a question: first the facts on what it names, then passages for whatever they leave open.
 
-use std::collections::HashMap;
-
 use chrono::{DateTime, Utc};
 use mcp_core::Result;
-use mcp_core::search::{Hit, Mode, Query};
-use mcp_core::store::Connection;
+use mcp_core::search::Query;
 use mcp_core::wording::joined;
 
 use super::findings::Researcher;
-use super::{Brain, FACTS, PASSAGES};
+use super::{Brain, FACTS};
 use crate::brief::arrangement::{arrange, needs_passages};
-use crate::brief::evidence::{Evidence, Finding, FoundPassage};
-use crate::brief::question::{Question, Role};
-use crate::brief::relevance;
-use crate::brief::stretch::{Candidate, spread};
-use crate::document::SourceType;
+use crate::brief::evidence::{Evidence, Finding};
+use crate::brief::question::{Named, Question, Role, is_false_cue};
 use crate::fact::Predicate;
 use crate::names::VENTURE;
 use crate::store::facts::{self, FactFilter};
 use crate::store::labels::predicate_words;
-use crate::store::{lanes, sources};
+use crate::store::lanes;
 
 const MAX_FINDINGS: usize = 4;
-const PASSAGES_WEIGHED: usize = 60;
-const PASSAGES_READ: usize = 16;
 const MAX_FIGURES_LISTED: usize = 2000;
 /// Of so many figures with the most periods, so many are named as others to ask for.
 const FIGURES_WEIGHED: usize = 12;
@@ -61,7 +53,10 @@ impl Brain {
         }
         // Another predicate of the family has answered, or another reading of the same words.
         missing.retain(|target| {
-            findings.is_empty() || question.joins_topics() && !findings.iter().any(|found| found.is_of_family(target))
+            let of_family = findings.iter().find(|found| found.is_of_family(target));
+            // Asked whether Acme objects to the price, its other objections are no yes.
+            let is_topic = target.parse().is_ok_and(|predicate: Predicate| predicate.is_stated_by_topic());
+            findings.is_empty() || of_family.map_or(question.joins_topics(), |_| is_topic)
         });
         for predicate in related {
             let mut found = researcher.findings(predicate.as_str()).await?;
@@ -84,6 +79,8 @@ impl Brain {
             (passages, mode) = (searched.0, Some(searched.1));
         }
         let mut evidence = arrange(question, findings, passages, &missing, mode);
+        self.add_later_word(&mut evidence, question, as_of).await?;
+        evidence.gaps.extend(self.unnamed_venture(question, &evidence.findings).await?);
         if evidence.findings.is_empty()
             && question.names.is_empty()
             && question.targets.iter().any(|it| it.starts_with("metric:"))
@@ -91,6 +88,19 @@ impl Brain {
             evidence.gaps.extend(self.figures_on_record(question).await?.filter(|_| as_of.is_none()));
         }
         Ok(evidence)
+    }
+
+    /// Warns that a company whose figure none of our sources gives may be our own, while that has no name.
+    async fn unnamed_venture(&self, question: &Question, findings: &[Finding]) -> Result<Option<String>> {
+        let is_unanswered = findings.first().is_none_or(|finding| finding.lead().is_research());
+        let owner = question.names.iter().find(|named| named.is_owner && !question.targets.is_empty());
+        let Some(Named { written, .. }) = owner.filter(|_| is_unanswered) else { return Ok(None) };
+        let is_known = self.knows_venture(&mut self.store.read().await?).await?;
+        Ok((!is_known).then(|| {
+            format!(
+                "No venture is set, so {written} counts as another company. If it is yours, ask about “our” figure."
+            )
+        }))
     }
 
     /// Names other figures that could be asked for. They are the vocabulary's, so that no source's words are in it.
@@ -151,48 +161,9 @@ impl Brain {
             let stored = |name: &&str| on_record.iter().map(|(_, predicate)| predicate).find(|it| it.as_str() == *name);
             money.extend(MEANS.iter().filter_map(stored).take(MAX_RELATED).cloned());
         }
-        Ok(money
-            .into_iter()
-            .chain(statements.into_iter().map(|statement| statement.fact.predicate).take(MAX_RELATED))
-            .collect())
-    }
-
-    /// The passages that bear on the question. `sought` names what no fact was found for.
-    async fn passages(
-        &self,
-        question: &Question,
-        sought: Option<&Vec<String>>,
-        as_of: Option<DateTime<Utc>>,
-    ) -> Result<(Vec<FoundPassage>, Mode)> {
-        let labels = sought
-            .filter(|_| question.stems_of(&[Role::Open]).is_empty())
-            .map(|labels| labels.join(" "))
-            .unwrap_or_default();
-        let text = format!("{} {labels}", question.search_text());
-        let passing = |numbers: Vec<i64>| async move {
-            if as_of.is_none() {
-                return Ok(numbers);
-            }
-            let dated = sources::passages_among(&mut self.store.read().await?, &numbers, None, as_of).await?;
-            Ok(dated.into_iter().map(|(number, _)| number).collect())
-        };
-        let count = if question.wants_account() { PASSAGES_WEIGHED } else { PASSAGES_READ };
-        let ranking =
-            self.index.search_where(&Query::new(PASSAGES, text.trim()).best(count).lenient(), passing).await?;
-        let connection = &mut self.store.snapshot().await?;
-        let mut passages = read_in_order(connection, &ranking.hits, question).await?;
-        // What was read as another company's figure, or withdrawn by a person, must not come back as a passage.
-        let mut read = Vec::new();
-        if sought.is_some() && !question.targets.is_empty() {
-            read = facts::in_passages(connection, &passages, &question.targets).await?;
-        }
-        passages.retain(|found| relevance::bears_on(found, question, &read, &self.vocabulary));
-        if !relevance::answer_between_them(&passages, question) {
-            passages.clear();
-        }
-        relevance::keep_the_closest(&mut passages, question);
-        passages.sort_by_key(|found| found.source_type == SourceType::Research);
-        Ok((passages, ranking.mode))
+        let related = statements.into_iter().map(|statement| statement.fact.predicate);
+        let related = related.filter(|predicate| !is_false_cue(&question.text, predicate, &self.vocabulary));
+        Ok(money.into_iter().chain(related.take(MAX_RELATED)).collect())
     }
 }
 
@@ -225,26 +196,4 @@ fn add(findings: &mut Vec<Finding>, found: Vec<Finding>) {
             findings.push(finding);
         }
     }
-}
-
-/// The best of the passages that were found. What was said on a topic is spread over several, and a fact stands in one.
-async fn read_in_order(connection: &mut Connection, hits: &[Hit], question: &Question) -> Result<Vec<FoundPassage>> {
-    let mut numbers: Vec<_> = hits.iter().map(|hit| hit.id).collect();
-    if question.wants_account() {
-        let source_of: HashMap<_, _> =
-            sources::passages_among(connection, &numbers, None, None).await?.into_iter().collect();
-        let candidate =
-            |hit: &Hit| Some(Candidate { number: hit.id, source: *source_of.get(&hit.id)?, score: hit.score });
-        numbers = spread(&Vec::from_iter(hits.iter().filter_map(candidate)), PASSAGES_READ);
-    }
-    let mut stored: HashMap<_, _> = sources::found_passages(connection, &numbers).await?.into_iter().collect();
-    let read = |number: &i64| {
-        let hit = hits.iter().find(|hit| hit.id == *number)?;
-        Some(FoundPassage {
-            coverage: hit.coverage.into(),
-            similarity: hit.similarity.unwrap_or(0.0).into(),
-            ..stored.remove(number)?
-        })
-    };
-    Ok(numbers.iter().filter_map(read).collect())
 }

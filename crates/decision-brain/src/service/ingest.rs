@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mcp_core::store::Transaction;
+use mcp_core::store::{Connection, Transaction};
 use mcp_core::{Caller, CancellationToken, Checked, Error, IdempotencyKey, Once, Result, codes, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,12 @@ use super::draft::{Draft, Filing};
 use super::intake::Intake;
 use super::{Brain, INGEST, source_label};
 use crate::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
-use crate::store::sources;
+use crate::names::VENTURE;
+use crate::store::{entities, sources};
+
+const NAME_THE_VENTURE: &str = "The company's name is not set, so what a source says of it by name counts as another \
+    company's. Have the user set `venture` in the settings, or start the server with --venture NAME. If query_entities \
+    already lists the name, call merge_entities with its id as merge_id and that of the `venture` entity as keep_id.";
 
 /// The items to take in.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -45,6 +50,9 @@ pub struct Ingested {
     pub facts_added: usize,
     /// How many proposed facts were rejected in all.
     pub facts_rejected: usize,
+    /// What to do so that the items are read better. Tell the user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
     /// Whether this was only a dry run.
     pub dry_run: bool,
     /// Whether this is the stored result of an earlier call with the same key.
@@ -90,6 +98,7 @@ impl Ingested {
             facts_added: results.iter().map(|result| result.facts_added).sum(),
             facts_rejected: results.iter().map(|result| result.rejected_facts.len()).sum(),
             results,
+            hint: None,
             dry_run,
             replayed: false,
         }
@@ -128,8 +137,16 @@ impl Brain {
                 results.push(result);
             }
         }
-        let reply = Ingested::of(results, request.dry_run);
+        let mut reply = Ingested::of(results, request.dry_run);
+        if reply.ingested + reply.updated > 0 && !self.knows_venture(&mut transaction).await? {
+            reply.hint = Some(NAME_THE_VENTURE.to_owned());
+        }
         if request.dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
+    }
+
+    /// Whether the company has a name, by its setting or by a merge.
+    pub(super) async fn knows_venture(&self, connection: &mut Connection) -> Result<bool> {
+        Ok(self.settings.venture().is_some() || entities::has_merges(connection, VENTURE).await?)
     }
 
     /// All the slow work, done before the write begins.

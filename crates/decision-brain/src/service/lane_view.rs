@@ -8,6 +8,7 @@ use super::Brain;
 use crate::fact::FactStatus;
 use crate::reconcile::Statement;
 use crate::reconcile::conflict::{Position, Yardstick};
+use crate::reconcile::series::{Measure, Series};
 use crate::store::{contradictions, facts, lanes};
 
 /// Some facts of one lane, in order of precedence.
@@ -76,6 +77,17 @@ impl Brain {
         history.retain(|statement| statement.fate.is_none());
         history.extend(lanes::leading_facts(connection, lane, (FactStatus::Active, as_of), limit).await?);
         Ok(history)
+    }
+
+    /// How results are compared over time in the series of `sample`.
+    pub(super) fn comparison_over_time(&self, sample: &Statement) -> Series {
+        let predicate = &sample.fact.predicate;
+        let measure = match self.vocabulary.entry(predicate) {
+            Some(entry) if entry.is_rate => Measure::Rate,
+            _ if self.definition(predicate).is_flow => Measure::Flow,
+            _ => Measure::Level,
+        };
+        Series { yardstick: self.yardstick(sample, &[]), measure }
     }
 
     /// The yardstick of `sample`'s lane. `accepted` are facts, of any lanes, that a person has let stand side by side.

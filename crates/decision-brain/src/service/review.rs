@@ -1,5 +1,6 @@
 //! Watches the facts under decisions, and says what has befallen them.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use mcp_core::Result;
@@ -16,7 +17,7 @@ use crate::reconcile::{Fate, Statement};
 use crate::store::citations::{self, CitedFact};
 use crate::store::{contradictions, facts};
 
-/// How many of a lane's latest facts are searched for one that contradicts a cited fact.
+/// How many of the latest facts of a lane or a series are searched for one that contradicts or overtakes a cited fact.
 const RIVALS_READ: usize = 200;
 
 impl Brain {
@@ -30,6 +31,7 @@ impl Brain {
         let lanes: Vec<_> = watching.iter().filter_map(|(citation, _)| citation.lane).collect();
         let disputed = contradictions::open_in(transaction, &lanes).await?;
         let mut views: HashMap<i64, LaneView> = HashMap::new();
+        let mut results = HashMap::new();
         let mut changed = Vec::new();
         for (citation, horizon) in watching {
             let cited = known.get(&citation.fact);
@@ -39,7 +41,18 @@ impl Brain {
                 views.insert(lane, self.view_lane(transaction, lane, None, RIVALS_READ).await?);
             }
             let earlier_rival = citation.rival.and_then(|number| known.get(&number));
-            let (trouble, rival) = trouble(cited, unsettled.and_then(|lane| views.get(&lane)), earlier_rival, horizon);
+            let (mut trouble, mut rival) =
+                trouble(cited, unsettled.and_then(|lane| views.get(&lane)), earlier_rival, horizon);
+            if let (None, Some(cited), Some(series)) = (trouble, cited, citation.series) {
+                let results = match results.entry(series) {
+                    Entry::Occupied(read) => read.into_mut(),
+                    Entry::Vacant(unread) => {
+                        unread.insert(facts::results(transaction, cited, None, RIVALS_READ).await?)
+                    }
+                };
+                rival = self.comparison_over_time(cited).news(cited, results, horizon).map(|news| news.number);
+                trouble = rival.map(|_| Trouble::Overtaken);
+            }
             if (trouble, rival) != (citation.trouble, citation.rival) {
                 changed.push(CitedFact { trouble, rival, ..citation });
             }
@@ -78,7 +91,8 @@ impl Brain {
         let period = for_period(&cited.fact);
         let label = capitalised(&owned_label(cited, &self.full_label(&cited.fact.predicate)));
         let by = rival.map(|rival| {
-            format!(" by {} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
+            let period = if kind == Trouble::Overtaken { for_period(&rival.fact) } else { String::new() };
+            format!(" by {}{period} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
         });
         let what = match (cited.fate, by) {
             (Some(Fate::Retracted), _) => "has been retracted".to_owned(),

@@ -23,6 +23,8 @@ pub(super) struct Revision {
     rebuilt: BTreeSet<i64>,
     /// Facts whose status changed, for the decisions that cite them.
     changed: Vec<i64>,
+    /// The series that have gained or lost a fact, for the decisions that rest on their current value.
+    series: BTreeSet<i64>,
     tally: Tally,
 }
 
@@ -77,7 +79,8 @@ impl Revision {
             return Ok(());
         }
         save(transaction, &lanes, &touched).await?;
-        let watching = citations::watching(transaction, &touched, &self.changed).await?;
+        self.series.extend(lanes.values().map(|lane| lane.sample.series_key()));
+        let watching = citations::watching(transaction, &touched, &self.series, &self.changed).await?;
         brain.review(transaction, watching).await
     }
 
@@ -86,6 +89,7 @@ impl Revision {
             self.tally.count(statement, step);
         }
         self.rebuilt.extend(statement.lane);
+        self.series.insert(statement.series_key());
         self.changed.push(statement.number);
     }
 

@@ -179,7 +179,8 @@ impl Brain {
         decisions::update(&mut transaction, &decision).await?;
         let mut cited = citations::of_decisions(&mut transaction, &[decision.number]).await?;
         for citation in &mut cited {
-            let still_stands = matches!(citation.trouble.take(), None | Some(Trouble::Contradicted));
+            let still_stands =
+                matches!(citation.trouble.take(), None | Some(Trouble::Contradicted | Trouble::Overtaken));
             citation.is_watched &= still_stands && decision.status != DecisionStatus::Reversed;
             citation.rival = None;
         }

@@ -15,9 +15,11 @@ pub(crate) struct CitedFact {
     pub marker: usize,
     pub fact: i64,
     pub lane: Option<i64>,
+    /// Its series, if the brief gave it as the current value.
+    pub series: Option<i64>,
     pub is_watched: bool,
     pub trouble: Option<Trouble>,
-    /// The fact that contradicts or supersedes it.
+    /// The fact that contradicts, supersedes or overtakes it.
     pub rival: Option<i64>,
 }
 
@@ -27,13 +29,13 @@ pub(crate) async fn save(transaction: &mut Transaction, citations: &[CitedFact])
         return Ok(());
     }
     let mut cells = Vec::new();
-    for CitedFact { decision, marker, fact, lane, is_watched, trouble, rival } in citations {
-        add_row(&mut cells, params![decision, marker, fact, lane, is_watched, trouble.map(Word), rival]);
+    for CitedFact { decision, marker, fact, lane, series, is_watched, trouble, rival } in citations {
+        add_row(&mut cells, params![decision, marker, fact, lane, series, is_watched, trouble.map(Word), rival]);
     }
-    let head = "INSERT INTO brain_citations (decision, marker, fact, lane, is_watched, trouble, rival)";
+    let head = "INSERT INTO brain_citations (decision, marker, fact, lane, series, is_watched, trouble, rival)";
     let tail = "ON CONFLICT (decision, marker) DO UPDATE SET fact = excluded.fact, lane = excluded.lane,
                 is_watched = excluded.is_watched, trouble = excluded.trouble, rival = excluded.rival";
-    transaction.insert_many(head, 7, &cells, tail).await?;
+    transaction.insert_many(head, 8, &cells, tail).await?;
     let is_troubled = "CASE WHEN EXISTS (SELECT 1 FROM brain_citations c
                        WHERE c.decision = brain_decisions.number AND c.trouble IS NOT NULL) THEN 1 ELSE 0 END";
     let decisions: BTreeSet<_> = citations.iter().map(|citation| citation.decision).collect();
@@ -55,15 +57,20 @@ pub(crate) async fn of_facts(connection: &mut Connection, facts: &[i64]) -> Resu
     connection.all(&sql, &[]).await?.iter().map(cited_fact).collect()
 }
 
-/// The watched citations in these lanes or of these facts, each with its decision's horizon.
+/// The watched citations in these lanes or series or of these facts, each with its decision's horizon.
 pub(crate) async fn watching(
     connection: &mut Connection,
     lanes: &[i64],
+    series: &BTreeSet<i64>,
     facts: &[i64],
 ) -> Result<Vec<(CitedFact, i64)>> {
     let select = "SELECT c.*, d.horizon FROM brain_citations c LEFT JOIN brain_decisions d ON d.number = c.decision
                   WHERE c.is_watched = 1";
-    let sql = format!("{select} AND c.lane IN ({}) UNION {select} AND c.fact IN ({})", listed(lanes), listed(facts));
+    let (lanes, series, facts) = (listed(lanes), listed(series), listed(facts));
+    let sql = format!(
+        "{select} AND c.lane IN ({lanes}) UNION {select} AND c.series IN ({series})
+         UNION {select} AND c.fact IN ({facts})"
+    );
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((cited_fact(row)?, row.get("horizon")?))).collect()
 }
 
@@ -73,6 +80,7 @@ fn cited_fact(row: &Row) -> Result<CitedFact> {
         marker: row.get("marker")?,
         fact: row.get("fact")?,
         lane: row.get("lane")?,
+        series: row.get("series")?,
         is_watched: row.get("is_watched")?,
         trouble: row.get::<Option<Word<_>>>("trouble")?.map(|Word(trouble)| trouble),
         rival: row.get("rival")?,

@@ -34,6 +34,12 @@ pub(crate) async fn merges(connection: &mut Connection, keys: &BTreeSet<i64>) ->
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
 }
 
+/// Whether a person has merged any entity into this one.
+pub(crate) async fn has_merges(connection: &mut Connection, key: i64) -> Result<bool> {
+    let sql = "SELECT 1 FROM brain_merges WHERE merged_into = $1 LIMIT 1";
+    Ok(connection.optional(sql, params![key]).await?.is_some())
+}
+
 /// Records the names that sources used, each given with its source and with any merge applied to its key.
 pub(crate) async fn record_mentions(transaction: &mut Transaction, mentions: &BTreeSet<(i64, Mention)>) -> Result<()> {
     let (mut aliases, mut uses, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());

@@ -125,6 +125,8 @@ pub(crate) async fn reassign(transaction: &mut Transaction, statement: &Statemen
     let Statement { number, subject, account, lane, fact, .. } = statement;
     let (subject_type, signal, voice) = (Word(fact.subject_type), statement.signal_key(), statement.voice());
     transaction.execute(sql, params![number, subject, subject_type, account, lane, signal, voice]).await?;
+    let sql = "UPDATE brain_citations SET series = $2 WHERE fact = $1 AND series IS NOT NULL";
+    transaction.execute(sql, params![number, statement.series_key()]).await?;
     transaction.execute("UPDATE brain_citations SET lane = $2 WHERE fact = $1", params![number, lane]).await.map(drop)
 }
 
@@ -175,6 +177,21 @@ pub(crate) async fn in_passages(
     let mut statements = select(connection, &passages.iter().map(inside).collect::<Vec<_>>().join(" OR "), &[]).await?;
     statements.retain(|statement| targets.iter().any(|target| statement.fact.predicate.as_str().starts_with(target)));
     Ok(statements)
+}
+
+/// The latest `limit` results in the series of `sample` that were stated up to `until`, and that nobody has withdrawn.
+pub(crate) async fn results(
+    connection: &mut Connection,
+    sample: &Statement,
+    until: Option<DateTime<Utc>>,
+    limit: usize,
+) -> Result<Vec<Statement>> {
+    let until = until.map_or(i64::MAX, |until| until.timestamp_millis());
+    let condition = format!(
+        "f.subject = $1 AND f.predicate = $2 AND f.valid_at <= {until} AND f.modality = 'actual' AND f.fate IS NULL
+         ORDER BY f.valid_at DESC, coalesce(f.period, '') DESC LIMIT {limit}"
+    );
+    select(connection, &condition, params![sample.subject, sample.fact.predicate.as_str()]).await
 }
 
 /// Every fact that is about an entity or in its voice.

@@ -26,7 +26,7 @@ const MONTHS_END: &str = "2026-11-30";
 
 /// Checks that the answer has these parts in this order, and that its markers and citations match.
 #[track_caller]
-fn check(brief: &Value, parts: &[&str]) {
+pub(crate) fn check(brief: &Value, parts: &[&str]) {
     let answer = brief["answer"].as_str().unwrap();
     parts
         .iter()

@@ -71,7 +71,9 @@ impl Token {
         let is_numbered =
             word.trim_start_matches(['q', 'f', 'y', 'h']).starts_with(|letter: char| letter.is_ascii_digit());
         let plain = ["month", "quarter", "year", "fiscal", "last", "next", "previous", "full", "end", "sept"];
+        let running = ["ytd", "qtd", "date", "year-to-date", "quarter-to-date", "year-end"];
         let ordinals = ["first", "second", "third", "fourth"];
-        is_numbered || word.parse::<chrono::Month>().is_ok() || plain.contains(&&*word) || ordinals.contains(&&*word)
+        let is_listed = plain.iter().chain(&running).chain(&ordinals).any(|listed| *listed == word);
+        is_numbered || is_listed || word.parse::<chrono::Month>().is_ok()
     }
 }

@@ -1,5 +1,7 @@
 //! Reads a figure: its sides, its trend and its outlook.
 
+use std::cmp::Reverse;
+
 use chrono::{DateTime, Utc};
 use mcp_core::Result;
 
@@ -8,10 +10,10 @@ use crate::brief::evidence::{Figure, Finding, Standing};
 use crate::brief::selection::{self, answering};
 use crate::brief::wording::dispute_reason;
 use crate::fact::{Modality, Period, Predicate};
-
+use crate::moment::Moment;
 use crate::names::VENTURE;
 use crate::reconcile::Statement;
-use crate::store::{contradictions, lanes};
+use crate::store::{contradictions, facts, lanes};
 
 const PERIODS_READ: usize = 20;
 /// For a record, a comparison or a sum, whose periods may lie far back.
@@ -55,9 +57,17 @@ impl Researcher<'_> {
             let is_shown = |old: &Statement| figure.sides.iter().flatten().any(|shown| shown.number == old.number);
             earlier.extend(history.into_iter().filter(|old| !is_shown(old)));
         }
+        if figure.standing == Standing::Agreed {
+            self.add_scenarios(&mut figure, &heads, as_of).await?;
+        }
         let lead = &figure.sides[0][0];
+        figure.counterpart = match lead.fact.period {
+            Some(period) if figure.is_expectation() => self.result_for(lead, period).await?,
+            _ => selection::plan_for(question, lead, &heads),
+        };
         figure.outlook = selection::outlook(lead, &heads).filter(|_| question.fixed_period().is_none());
         earlier.extend(heads.into_iter().filter(|head| head.lane != lead.lane));
+        earlier.retain(|point| figure.sides.iter().flatten().all(|shown| shown.number != point.number));
         figure.trend = selection::trend(question, lead, &earlier);
         let periods = Vec::from_iter(figure.trend.iter().filter(|point| point.fact.period.is_some()));
         figure.disputed_in_trend = self.disputes_over(periods, as_of).await?;
@@ -80,7 +90,7 @@ impl Researcher<'_> {
         let answered =
             |all: Vec<Statement>, as_of| Some(Heads { lead: answering(question, &all, is_flow)?.clone(), all, as_of });
         let all = lanes::heads(&mut self.connection, (subject, predicate), until, self.as_of, limit).await?;
-        let latest = answered(all, self.as_of);
+        let latest = answered(self.plain_heads(all, self.as_of).await?, self.as_of);
         // A level with no period, asked of a past time, is what stood then.
         let came_later =
             |Heads { lead, .. }: &Heads, period: &Period| lead.fact.period.is_none() && lead.date() > period.last_day();
@@ -89,7 +99,49 @@ impl Researcher<'_> {
         };
         let then = Some(self.as_of_end_of(period));
         let earlier = lanes::heads(&mut self.connection, (subject, predicate), until, then, limit).await?;
-        Ok(answered(earlier, then).or(latest))
+        Ok(answered(self.plain_heads(earlier, then).await?, then).or(latest))
+    }
+
+    /// Lets what is stand for its lane, in place of a later word on what would be.
+    async fn plain_heads(&mut self, mut heads: Vec<Statement>, as_of: Option<DateTime<Utc>>) -> Result<Vec<Statement>> {
+        for head in heads.iter_mut().filter(|head| head.is_conditional()) {
+            let lane = head.lane.unwrap_or_default();
+            let view = self.brain.view_lane(&mut self.connection, lane, as_of, LANE_FACTS_READ).await?;
+            if let Some(plain) = selection::plain_lead(&view.facts) {
+                head.clone_from(plain);
+            }
+        }
+        Ok(heads)
+    }
+
+    /// Adds the scenarios stated since the latest period's result, and puts first one that is asked for.
+    async fn add_scenarios(
+        &mut self,
+        figure: &mut Figure,
+        heads: &[Statement],
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<()> {
+        let (question, lead) = (self.question, &figure.sides[0][0]);
+        let is_undated =
+            |head: &&Statement| head.fact.period.is_none() && !selection::is_ahead(head) && head.unit() == lead.unit();
+        let lane = heads.iter().find(is_undated).and_then(|head| head.lane).filter(|lane| Some(*lane) != lead.lane);
+        if let Some(lane) = lane.filter(|_| lead.is_actual() && question.takes_as_current(lead)) {
+            let mut view = self.brain.view_lane(&mut self.connection, lane, as_of, LANE_FACTS_READ).await?;
+            view.facts.retain(|fact| fact.is_conditional() && fact.date() >= lead.described_day());
+            figure.sides.extend(selection::sides_by_condition(view.facts, &view.yardstick));
+        }
+        figure.sides.sort_by_key(|side| Reverse(question.words_of_condition(&side[0])));
+        Ok(())
+    }
+
+    async fn result_for(&mut self, expectation: &Statement, period: Period) -> Result<Option<Statement>> {
+        let reported = Moment::on(selection::reported_by(period)).end();
+        let until = self.as_of.map_or(reported, |as_of| as_of.min(reported));
+        let mut results = facts::results(&mut self.connection, expectation, Some(until), LANE_FACTS_READ).await?;
+        // The period's own result may have been stated any time since.
+        let series = (expectation.subject, &expectation.fact.predicate);
+        results.extend(lanes::heads(&mut self.connection, series, Some(period), self.as_of, PERIODS_READ).await?);
+        Ok(selection::result_for(expectation, &results))
     }
 
     /// The disagreements in the lanes of these facts.
@@ -139,6 +191,7 @@ impl Researcher<'_> {
             standing,
             trend: Vec::new(),
             disputed_in_trend: Vec::new(),
+            counterpart: None,
             outlook: None,
             cash_and_burn: None,
             unsupported: Vec::new(),
@@ -153,9 +206,10 @@ impl Researcher<'_> {
             let heads =
                 lanes::heads(&mut self.connection, (subject, &predicate), None, self.as_of, PERIODS_FOR_CROSS_CHECK)
                     .await?;
+            let heads = self.plain_heads(heads, self.as_of).await?;
             let results =
                 heads.into_iter().filter(|head| head.fact.modality == Modality::Actual && !head.is_research());
-            latest.extend(results.max_by_key(|head| (selection::speaks_of(head).min(head.date()), head.fact.period)));
+            latest.extend(results.max_by_key(|head| (head.described_day(), head.fact.period)));
         }
         Ok(latest.try_into().ok())
     }

@@ -55,7 +55,7 @@ impl Researcher<'_> {
             statements.extend(Vec::from_iter(
                 others.into_iter().filter(|other| question.is_named_in(other) && is_new(other)),
             ));
-        } else if question.speaks_of_us() && question.names.is_empty() {
+        } else if (question.speaks_of_us() || question.is_decision()) && question.names.is_empty() {
             statements.retain(|statement| !is_another_companys(statement));
         }
         Ok(statements)
