@@ -1,6 +1,7 @@
 //! The integration tests of decision-brain.
 
 mod briefs;
+mod caveats;
 #[cfg(feature = "cli")]
 mod commands;
 mod company;
@@ -16,4 +17,6 @@ mod listing;
 mod model;
 #[cfg(feature = "cli")]
 mod pages;
+mod periods;
 mod reconcile;
+mod review;
