@@ -7,6 +7,8 @@ mod table;
 
 use std::ops::Range;
 
+use regex::regex;
+
 pub(crate) use table::{Notation, Row, Table};
 
 /// The level of a line that is only bold or ends in a colon, which is below every real heading.
@@ -215,11 +217,15 @@ fn prose(line: &Line) -> Block {
     Block { range: start..line.range.end, kind: BlockKind::Prose(prose) }
 }
 
-/// Drops the "00:12:30" that opens a transcript's line.
+/// Drops the "00:12:30" or "9:18 AM" that opens a transcript's or a chat's line.
 fn without_clock(text: &str) -> &str {
     let rest = text.trim_start_matches(|letter: char| matches!(letter, '0'..='9' | ':' | '.' | '(' | ')'));
     let clock = &text[..text.len() - rest.len()];
-    if clock.trim_end_matches(':').contains(':') { rest.trim_start_matches([' ', '-']) } else { text }
+    if !clock.trim_end_matches(':').contains(':') {
+        return text;
+    }
+    let half_of_day = regex!(r"^ ?(?i:[ap]m|[ap]\.m\.)[\])]? ").find(rest).map_or(0, |found| found.end());
+    rest[half_of_day..].trim_start_matches([' ', '-'])
 }
 
 fn continues(last: &Block, previous: &Line, next: &Block, line: &Line) -> bool {

@@ -178,7 +178,7 @@ fn weighing(figure: &Figure) -> String {
         return "The later source restates the figure, so it is the likelier to be right.".to_owned();
     }
     let Some(side) = best_supported(figure) else {
-        return "The sides are equally well supported, and nobody has ruled on them.".to_owned();
+        return "No side is clearly the better supported, and nobody has ruled on them.".to_owned();
     };
     let others = || plain_sides(figure).into_iter().filter(|other| other[0].number != side[0].number);
     let why = if others().all(|other| other[0].is_research()) {
@@ -207,7 +207,13 @@ fn best_supported(figure: &Figure) -> Option<&Side> {
     };
     let sides = plain_sides(figure);
     let best = *sides.iter().max_by_key(|side| weight(side))?;
-    (sides.iter().filter(|side| weight(side) == weight(best)).count() == 1).then_some(best)
+    // However often an earlier reading was repeated, a figure with no period may simply have moved since.
+    let (latest, has_no_period) = (&sides[0][0], best[0].fact.period.is_none());
+    let may_have_moved = has_no_period
+        && latest.fact.value.as_quantity().is_some()
+        && latest.date() > best[0].date()
+        && latest.fact.evidence_tier >= best[0].fact.evidence_tier;
+    (!may_have_moved && sides.iter().filter(|side| weight(side) == weight(best)).count() == 1).then_some(best)
 }
 
 /// The figure as things stand and the one under a condition, if that is all the disagreement there is.

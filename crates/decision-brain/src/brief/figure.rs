@@ -233,6 +233,9 @@ fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
     if lead.unit() == "count" && !figure.is_flow && question.wants_turnover() {
         notes.gaps.push(format!("The figure given is the total of {label}, not how many came or went."));
     }
+    if question.asks_what_if() && figure.sides.iter().all(|side| question.words_of_condition(&side[0]) == 0) {
+        notes.gaps.push(format!("No fact gives {label} for the case that the question supposes."));
+    }
     let conditions = figure.sides.iter().take(MAX_SIDES).filter_map(|side| side[0].fact.condition.as_deref());
     let conditions: Vec<_> = conditions.map(|condition| format!("“{condition}”")).collect();
     if !conditions.is_empty() {

@@ -111,6 +111,7 @@ impl Question {
         weighs_rivals => r"main|most|more|top|bigge\w+|real|why|reason|or",
         asks_why_we_lose => r"los(?:e|es|ing|t)|cost(?:s|ing)?\ us|kill\w*|block\w*|stall\w*",
         asks_advice => r"^[[:space:][:punct:]]*(?:should|shall|can\ we|could\ we|is\ it\ (?:safe|wise|time))",
+        asks_what_if => r"if\ (?:we|i|they|our|the)",
         speaks_of_complaints => r"complain\w*",
         joins_topics => r"and|versus|vs|compar\w+",
         /// Whether it asks for a cause or a definition, which no typed fact gives.

@@ -19,6 +19,8 @@ on_both_back_ends!(
     a_lost_deal_is_named_though_its_voice_is_not_cited,
     the_advice_on_a_dispute_follows_its_verdict,
     a_complaint_is_an_objection_or_a_pain,
+    repeating_an_old_reading_does_not_outweigh_a_new_one,
+    a_supposition_that_no_fact_covers_is_a_gap,
     a_bare_sum_meets_others_only_in_the_companys_currency,
 );
 
@@ -287,4 +289,23 @@ async fn a_bare_sum_meets_others_only_in_the_companys_currency(store: TestStore)
     let mut config = decision_brain::Config::new(store.location().clone());
     config.settings.currency = Some("doubloons".into());
     assert!(decision_brain::Brain::open(config).await.unwrap_err().is(mcp_core::codes::INVALID_SETTINGS));
+}
+
+async fn repeating_an_old_reading_does_not_outweigh_a_new_one(store: TestStore) {
+    let company = Company::open(store).await;
+    let runway = |day: &str, months: u32| note(day, day, &format!("We have {months} months of runway."));
+    company.ingest([runway("2026-03-02", 15), runway("2026-03-20", 15), runway("2026-04-10", 8)]).await;
+    let advice = company.brief("What is our runway?", "2026-04-11").await["recommendation"].to_string();
+    assert!(advice.contains("later statement, 8 months"), "{advice}");
+}
+
+async fn a_supposition_that_no_fact_covers_is_a_gap(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([note("a", "2026-03-02", "We have 15 months of runway, or 9 months if we hire.")]).await;
+    for (question, is_gap) in
+        [("What is our runway if we move office?", true), ("What is our runway if we hire?", false)]
+    {
+        let gaps = company.brief(question, "2026-03-03").await["open_gaps"].to_string();
+        assert_eq!(gaps.contains("the question supposes"), is_gap, "{question} {gaps}");
+    }
 }

@@ -88,7 +88,7 @@ async fn figures_that_differ_do_not_pass_as_agreeing(store: TestStore) {
     let question = "What is our runway?";
     company.ingest([runway("a", "2026-06-02", 20), runway("b", "2026-06-02", 18)]).await;
     answers(&company, question, &["20 months", "Also standing: 18 months", "differ"], &["agrees", "Only one"]).await;
-    company.ingest([runway("c", "2026-06-09", 6)]).await;
+    company.ingest([runway("c", "2026-05-26", 6)]).await;
     answers(&company, question, &["leans to about 20 months", "given as 20 months", "18 months"], &[]).await;
 }
 

@@ -19,7 +19,9 @@ patterns! {
     SAYS = "said|says|mentioned|noted|described|discussed|indicated|explained|shared|told|confirmed|highlighted|stated|thinks|presented|reported that";
     /// What outsiders look for is neither the company's result nor its forecast.
     OUTSIDE_VIEW = "(investor|investors|vc|vcs|funds|analyst|analysts|lender|lenders|bank|banks|acquirers|buyers|market|street|benchmark|benchmarks)
-        (will|would|now|still|also|usually|typically|generally|often|all|are|is)? (expect*|want|wants|requir*|need|needs|demand|demands|(look|looks|looking|ask|asks|asking) for|like to see)";
+        (will|would|now|still|also|usually|typically|generally|often|all|are|is)? (expect*|want|wants|requir*|need|needs|demand|demands|(look|looks|looking|ask|asks|asking) for|like to see)
+        | (want|wants|wanted|need|needs|asked|told) us (to|at)";
+    PERSONS_TITLE = "(mr|mrs|ms|dr) .?";
     OWN_CLAUSE = "(and|so|,) (we|i|our)";
     WHOLE_MARKET = "market|industry|sector|economy";
     FIGURES_OF_A_DEAL = "arr|mrr|revenue|sales|bookings|acv|gmv|users";
@@ -34,7 +36,7 @@ pub(super) fn of(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link)
     if is_flow && LEFT_OUT.find(&sentence.tokens, before.clone()).is_some() {
         return None;
     }
-    if is_outside_view(sentence, link) || is_of_one_deal(scene, sentence, link) {
+    if is_outside_view(sentence, link) || describes_others(sentence, link) || is_of_one_deal(scene, sentence, link) {
         return None;
     }
     let party = match &link.holder {
@@ -62,6 +64,16 @@ fn is_outside_view(sentence: &Sentence, link: &Link) -> bool {
     let (tokens, start) = (&sentence.tokens, link.phrase.start);
     let view = OUTSIDE_VIEW.find(tokens, sentence.clause(start).start..start);
     view.is_some_and(|view| OWN_CLAUSE.find(tokens, view.end..start + 1).is_none())
+}
+
+/// "Firms doing $5M in revenue" says what kind of firms are meant.
+fn describes_others(sentence: &Sentence, link: &Link) -> bool {
+    (link.phrase.start.saturating_sub(3)..link.phrase.start).any(|index| {
+        let doer = sentence.word_before(index);
+        matches!(sentence.word(index), "doing" | "making")
+            && doer.ends_with('s')
+            && !matches!(doer, "is" | "was" | "'s" | "us" | "business")
+    })
 }
 
 /// "Globex signed! 40 seats, $60k ARR" gives the size of that deal.
@@ -108,7 +120,8 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
             // In our own minutes, a colleague who reports a figure does not own it.
             let is_reporting = sentence.word(name.end) == "reported"
                 && scene.voice.account.is_none()
-                && scene.cast.is_present(&sentence.text(name.clone()));
+                && (scene.cast.is_present(&sentence.text(name.clone()))
+                    || PERSONS_TITLE.match_before(tokens, name.start).is_some());
             if !is_object && !is_reporting && SAYS.match_at(tokens, name.end).is_none() {
                 if WHOLE_MARKET.match_at(tokens, name.end).is_some() {
                     return None;
