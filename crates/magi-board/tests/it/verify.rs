@@ -22,6 +22,9 @@ async fn a_change_by_sql_is_named(store: TestStore) {
         client.votes(client.start(json!({"sealed": sealed})).await, positions).await;
     }
     store.run(&["arbitrate", "6", "--ruling", "no", "--reason", "Too risky."]).success();
+    for _ in 7..=10 {
+        client.start(json!({"artifact": "plan.md", "context": "The plan.", "deadline_secs": 3600})).await;
+    }
     mentions(store.run(&["verify"]).success().stdout, "Intact.");
 
     let tamperings = [
@@ -45,6 +48,19 @@ async fn a_change_by_sql_is_named(store: TestStore) {
         (
             "UPDATE board_decisions SET arbitration = NULL WHERE id = 6",
             "decision 6 differs from its journal in its outcome",
+        ),
+        ("UPDATE board_decisions SET seats = '[]' WHERE id = 7", "decision 7 differs from its journal in its title"),
+        (
+            "UPDATE board_decisions SET artifact = 'x.md' WHERE id = 8",
+            "decision 8 differs from its journal in its title",
+        ),
+        (
+            "UPDATE board_decisions SET deadline_at = NULL WHERE id = 9",
+            "decision 9 differs from its journal in its title",
+        ),
+        (
+            "UPDATE board_decisions SET context_message_id = 1 WHERE id = 10",
+            "decision 10 differs from its journal in its context",
         ),
     ];
     for (statement, _) in tamperings {

@@ -14,8 +14,13 @@ impl Decision {
             problem: format!("decision {} differs from its journal in {what}", self.id),
         };
         let question = journal.first();
-        if !question.is_some_and(|link| link.content.body.starts_with(&format!("{}\n\n", self.motion.title))) {
-            return Err(differs(question.map(|link| link.id), "its title"));
+        if !question.is_some_and(|link| self.is_question(link)) {
+            return Err(differs(question.map(|link| link.id), "its title, artifact, seats or terms"));
+        }
+        if let Some(id) = self.motion.context_message_id
+            && !journal.get(1).is_some_and(|link| link.id == id && link.content.kind == Kind::Context.as_str())
+        {
+            return Err(differs(Some(id), "its context"));
         }
         if let Some(vote) = self.votes.iter().find(|vote| !self.is_recorded(vote, journal)) {
             return Err(differs(vote.message_id, &format!("the vote of {} in round {}", vote.seat, vote.round)));
@@ -34,6 +39,11 @@ impl Decision {
             return Err(differs(last_result.map(|link| link.id), "its outcome"));
         }
         Ok(())
+    }
+
+    fn is_question(&self, link: &Link<'_>) -> bool {
+        let (stored, asked) = (link.content, journal::question(self));
+        stored.author == asked.author && stored.body == asked.body && stored.artifact == asked.artifact.as_deref()
     }
 
     fn is_recorded(&self, vote: &Vote, journal: &[Link<'_>]) -> bool {

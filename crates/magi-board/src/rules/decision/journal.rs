@@ -53,6 +53,7 @@ impl Decision {
     }
 }
 
+/// Opens a decision. `verify` compares stored messages with this text, so it must never change.
 pub(super) fn question(decision: &Decision) -> Entry {
     let motion = &decision.motion;
     let names: Vec<_> = decision.seats.iter().map(|seat| seat.name.as_str()).collect();
