@@ -12,6 +12,7 @@ use crate::agent::Question;
 use crate::colours::without_colours;
 use crate::git;
 use crate::pipeline::{MAX_OUTPUT_BYTES, WORKTREE_LOCK};
+use crate::redaction::StreamRedactor;
 use crate::schedule::{Answer, Ending, Job, Outcome, Step};
 use crate::{excerpt, redaction};
 
@@ -137,14 +138,16 @@ async fn command(script: &str, stdin: &str, step: &Step, context: &mut StepConte
 
 async fn check(script: &str, stdin: &str, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
     let program = for_step(Program::shell(script).stdin(stdin).discard_stdout(), step, context);
-    let mut printed = Vec::new();
+    // It is redacted before it is cut, since half a secret fits no pattern.
+    let (mut printed, mut redactor) = (Vec::new(), StreamRedactor::default());
     let keep_both_ends = |bytes: &[u8]| {
-        printed.extend(bytes);
+        printed.extend(redactor.push(bytes));
         if printed.len() > 4 * FEEDBACK_BYTES {
             printed.drain(FEEDBACK_BYTES..printed.len() - FEEDBACK_BYTES);
         }
     };
     let mut output = logged(program, context, keep_both_ends).await?;
+    printed.extend(redactor.finish());
     let mut feedback =
         excerpt::both_ends(without_colours(&String::from_utf8_lossy(&printed)).trim(), FEEDBACK_BYTES).into_owned();
     if let child::Ending::TimedOut(_) = output.ending {

@@ -127,3 +127,15 @@ stages:
     let stored = shop.dag(&["export"]).success().stdout;
     assert!(!stored.contains("a1B2") && !stored.contains("swordfish"));
 }
+
+#[test]
+fn a_key_in_the_part_of_a_checks_output_that_is_cut_leaves_no_end_behind() {
+    let shop = Workshop::new(TestStore::sqlite());
+    let (label, lines) = ("PRIVATE KEY-----", format!("{}\n", "a1B2c3D4".repeat(8)).repeat(50));
+    let (before, after) = ("passed\n".repeat(3000), "failed\n".repeat(1000));
+    shop.write("printed", &format!("{before}-----BEGIN {label}\n{lines}-----END {label}\n{after}"));
+    shop.write("../claude.sh", "answer done");
+    shop.run("stages:\n  fix: { agent: claude, prompt: Fix it, until: cat printed; false, max_rounds: 2 }", 1);
+    assert!(shop.read("../fix.prompt").contains("passed\n[REDACTED]\nfailed"));
+    assert!(!shop.dag(&["export"]).success().stdout.contains("a1B2"));
+}
