@@ -25,6 +25,13 @@ impl Runner {
         self.load(caller, id, Load::RecordsOnly).await
     }
 
+    /// Whether the run is there for the caller to see. It may have been pruned, or be another project's.
+    #[cfg(feature = "web")]
+    pub(crate) async fn can_show(&self, caller: &Caller, id: &str) -> Result<bool> {
+        let run = store::get(&mut self.store().read().await?, id).await?;
+        Ok(caller.require(WATCH).is_ok() && run.is_some_and(|run| run.project == self.project(caller)))
+    }
+
     async fn load(&self, caller: &Caller, id: &str, load: Load<'_>) -> Result<(Run, Histories)> {
         caller.require(WATCH)?;
         let id = &self.find(caller, id).await?.id;

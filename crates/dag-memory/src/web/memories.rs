@@ -47,6 +47,7 @@ struct One {
     successor: Option<Memory>,
     replaced: Vec<Memory>,
     related: Vec<Memory>,
+    links_to_run: bool,
     may_write: bool,
 }
 
@@ -80,8 +81,12 @@ async fn show(State(server): State<DagMemory>, visit: Visit, Path(id): Path<Stri
     let like_it = SearchMemories::for_text(String::from_iter(memory.content.chars().take(search::MAX_QUERY_CHARS)));
     let mut related = bank.search(caller, SearchMemories { limit: Limit::new(5), ..like_it }).await?.memories;
     related.retain(|other| other.id != memory.id && Some(other.id) != memory.superseded_by);
+    let links_to_run = match &memory.run_id {
+        Some(run_id) => server.runner().can_show(caller, run_id).await?,
+        None => false,
+    };
     let title = format!("Memory {}", memory.id);
-    Ok(visit.page(&title, &One { memory, successor, replaced, related, may_write: visit.may(WRITE) }))
+    Ok(visit.page(&title, &One { memory, successor, replaced, related, links_to_run, may_write: visit.may(WRITE) }))
 }
 
 async fn add(State(server): State<DagMemory>, visit: Visit, Fields(entry): Fields<Entry>) -> Result<Response> {

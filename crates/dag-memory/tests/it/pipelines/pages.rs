@@ -188,3 +188,16 @@ async fn a_role_can_do_on_a_page_only_what_it_can_with_a_tool(store: TestStore) 
     let ended = shop.call("run_get", json!({"run_id": id(&run), "wait_secs": 50}));
     assert_eq!(stage(&ended, "gate")["error"], "Rejected by approver");
 }
+
+#[tokio::test]
+async fn a_memory_links_to_its_run_until_that_is_pruned() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.write("../claude.sh", r#"tool memory_add '{"content": "The tests need Docker."}'; answer done"#);
+    let link = format!("runs/{}", id(&shop.run("stages:\n  work: { agent: claude, prompt: Mend the tests }", 0)));
+    let server = HttpServer::start(&mut shop.command(&[]), &["--no-auth"]);
+    let page = async || http_client().get(format!("{}/memories/1", server.url())).send().await?.text().await;
+    assert!(page().await.unwrap().contains(&link));
+    shop.json(&["prune", "--older-than", "0s"], 0);
+    let pruned = page().await.unwrap();
+    assert!(pruned.contains("<dd>Succeeded</dd>") && !pruned.contains(&link), "{pruned}");
+}
