@@ -2,6 +2,7 @@
 
 mod glyphs;
 mod layout;
+mod packing;
 mod prepare;
 
 use pdf_extract::{Document, Error, LoadOptions, decode_text_string};

@@ -15,8 +15,10 @@ use crate::document::SourceType;
 pub(super) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
     let mut bundle = Bundle::office(bytes)?;
     // The workbook's reader unpacks without a limit, so every part that it might open is measured first.
-    for name in bundle.names().to_vec().iter().filter(|name| !name.starts_with("xl/media/")) {
-        bundle.read(name)?;
+    // Pictures have an archive's wider limit, and not none, since a sheet can be filed among them.
+    let mut pictures = Bundle::zip(Cursor::new(bytes))?;
+    for name in bundle.names().to_vec() {
+        if name.starts_with("xl/media/") { &mut pictures } else { &mut bundle }.read(&name)?;
     }
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(Cause::damaged)?;
     let mut sheets = workbook.sheets_metadata().to_vec();

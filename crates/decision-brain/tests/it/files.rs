@@ -110,7 +110,12 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 
 #[test]
 fn a_zip_bomb_is_refused_without_being_unpacked() {
-    for (name, member) in [("a.docx", "word/document.xml"), ("a.xlsx", "xl/sharedStrings.xml"), ("a.zip", "note.md")] {
+    for (name, member) in [
+        ("a.docx", "word/document.xml"),
+        ("a.xlsx", "xl/sharedStrings.xml"),
+        ("a.xlsx", "xl/media/sheet.xml"),
+        ("a.zip", "note.md"),
+    ] {
         let archive = zip(&[(member, &" ".repeat(100_000))]);
         check_refused(name, claiming_size(archive.clone(), 4_000_000_000), "its unpacked size is over the limit");
         check_refused(name, claiming_size(archive, 100), "is damaged");

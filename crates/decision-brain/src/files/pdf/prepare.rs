@@ -1,12 +1,10 @@
 //! Makes a PDF safe and plain enough for the text extractor, which sets no limits and knows only the common operators.
 
-use std::io::{self, Read};
-
-use flate2::read::ZlibDecoder;
 use pdf_extract::content::{Content, Operation};
 use pdf_extract::{Dictionary, Document, Object, ObjectId, Stream};
 use regex::bytes::Regex;
 
+use super::packing::unpacked_size;
 use crate::files::Cause;
 
 /// The most that all streams but pictures may unpack to.
@@ -94,18 +92,6 @@ fn spell_out_widths(document: &mut Document) {
             font.set("W", widths);
         }
     }
-}
-
-/// Nothing, if it is over the limit.
-fn unpacked_size(stream: &Stream, limit: u64) -> Option<u64> {
-    let mut reader: Box<dyn Read> = Box::new(stream.content.as_slice());
-    for _ in stream.filters().unwrap_or_default().into_iter().take_while(|filter| filter == b"FlateDecode").take(8) {
-        reader = Box::new(ZlibDecoder::new(reader));
-    }
-    let mut limited = reader.take(limit + 1);
-    // What breaks off is small, and the extractor has its own way with it.
-    let _ = io::copy(&mut limited, &mut io::sink());
-    (limited.limit() > 0).then(|| limit + 1 - limited.limit())
 }
 
 fn resources_of(document: &Document, page: ObjectId) -> Result<Option<&Dictionary>, Cause> {

@@ -2,6 +2,9 @@
 
 use std::io::Write;
 
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
+
 use super::{check, check_refused};
 
 const PLAIN_FONT: &str = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>";
@@ -83,18 +86,50 @@ fn a_pdf_that_cannot_be_read_is_refused_with_its_cause() {
     let hello = || stream("", words(10, 50, 700, "Hello"));
     let drawing = || stream("", "/X Do");
     let lock = format!("<</Filter/Standard/V 1/R 2/P -4/O<{0}>/U<{0}>>>", "ab".repeat(32));
-    let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
-    packer.write_all(&vec![b' '; 65 << 20]).unwrap();
-    let mut repacker = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
-    repacker.write_all(&packer.finish().unwrap()).unwrap();
-    let bomb = stream("/Filter[/FlateDecode/FlateDecode]", repacker.finish().unwrap());
     for (file, words) in [
         (pdf(drawing(), PLAIN_FONT, &[stream("/Subtype/Image/Width 1/Height 1", "x")], ""), "has no text"),
         (pdf(hello(), PLAIN_FONT, &[lock.into()], "/Encrypt 6 0 R/ID[<00><00>]"), "locked with a password"),
         (pdf(drawing(), PLAIN_FONT, &[stream("/Subtype/Form", "/X Do")], ""), "repeat without end"),
         (pdf(hello(), "7", &[], ""), "is damaged"),
-        (pdf(bomb, PLAIN_FONT, &[], ""), "its unpacked size is over the limit"),
     ] {
         check_refused("a.pdf", file, words);
     }
+}
+
+#[test]
+fn a_page_is_read_up_to_the_limit_however_it_is_packed() {
+    let packings = |content: &[u8]| {
+        let packed = flate(&flate(content, Compression::none()), Compression::fast());
+        [
+            stream("/Filter[/FlateDecode/FlateDecode]", &packed),
+            stream("/Filter[/FlateDecode/FlateDecode]", [b"??", &packed[2..]].concat()),
+            stream("/Filter[/ASCII85Decode/FlateDecode/FlateDecode]", ascii85(&packed)),
+            stream("/Filter[/LZWDecode/FlateDecode/FlateDecode]", lzw(&packed)),
+        ]
+        .map(|content| pdf(content, PLAIN_FONT, &[], ""))
+    };
+    for file in packings(words(10, 50, 700, "Hello").as_bytes()) {
+        check("a.pdf", file, "Hello");
+    }
+    for file in packings(&vec![b' '; 65 << 20]) {
+        check_refused("a.pdf", file, "its unpacked size is over the limit");
+    }
+}
+
+fn flate(content: &[u8], level: Compression) -> Vec<u8> {
+    let mut packer = ZlibEncoder::new(Vec::new(), level);
+    packer.write_all(content).unwrap();
+    packer.finish().unwrap()
+}
+
+fn lzw(content: &[u8]) -> Vec<u8> {
+    weezl::encode::Encoder::with_tiff_size_switch(weezl::BitOrder::Msb, 8).encode(content).unwrap()
+}
+
+fn ascii85(content: &[u8]) -> Vec<u8> {
+    let digits = |group: &[u8]| {
+        let number = (0..4).fold(0, |number, at| number << 8 | u32::from(*group.get(at).unwrap_or(&0)));
+        (0..5).rev().map(move |place| b'!' + (number / 85_u32.pow(place) % 85) as u8).take(group.len() + 1)
+    };
+    content.chunks(4).flat_map(digits).chain(*b"~>").collect()
 }
