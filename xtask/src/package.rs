@@ -24,6 +24,7 @@ impl Package {
     /// What is installed from git is the last commit.
     pub(crate) fn run(self) -> Result<()> {
         let outside = tempfile::tempdir()?;
+        self.forget_earlier_builds()?;
         let url = format!("file://{}", root().display());
         for server in SERVERS {
             self.install_and_try(server, "git", &["--locked", "--git", &url, server], outside.path())?;
@@ -38,6 +39,14 @@ impl Package {
         Ok(())
     }
 
+    /// Cargo takes a build from git for fresh even when it was of another commit. The dependencies' builds are kept.
+    fn forget_earlier_builds(&self) -> Result<()> {
+        let mut clean = cargo();
+        clean.args(["clean", "--profile", if self.debug { "dev" } else { "release" }]);
+        clean.args(crates().flat_map(|name| ["--package", name]));
+        run(clean.arg("--target-dir").arg(cache("install")?))
+    }
+
     fn install_and_try(&self, server: &str, source: &str, arguments: &[&str], outside: &Path) -> Result<()> {
         let home = TestStore::sqlite();
         let mut install = cargo();
@@ -50,11 +59,15 @@ impl Package {
     }
 }
 
+fn crates() -> impl Iterator<Item = &'static str> {
+    SERVERS.into_iter().chain(["mcp-core"])
+}
+
 fn unpack_crates(folder: &Path) -> Result<()> {
     let target = cache("package")?;
     let package = ["package", "--workspace", "--exclude", "xtask", "--no-verify", "--allow-dirty", "--target-dir"];
     run(cargo().args(package).arg(&target).current_dir(root()))?;
-    for name in SERVERS.into_iter().chain(["mcp-core"]) {
+    for name in crates() {
         let archive = target.join(format!("package/{name}-{VERSION}.crate"));
         output::line(format_args!("{name}: {} KiB", fs::metadata(&archive)?.len() >> 10));
         // With fresh times on the files, cargo cannot take them for those of an earlier run.
