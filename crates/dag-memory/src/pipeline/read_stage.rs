@@ -145,6 +145,7 @@ impl Reader<'_, '_> {
         Some(Agent {
             model: self.fields.text("model"),
             allowed_tools: self.fields.words("allowed_tools").into_iter().map(|(tool, _)| tool).collect(),
+            restricts_tools: self.fields.entry("allowed_tools").is_some(),
             max_turns: self.fields.count("max_turns", keys::TURNS),
             permission_mode: self.fields.text("permission_mode"),
             read_only: self.fields.flag("read_only").unwrap_or(false),

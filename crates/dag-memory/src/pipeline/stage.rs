@@ -38,6 +38,8 @@ pub struct Agent {
     pub model: Option<String>,
     /// Tools that it may use without asking.
     pub allowed_tools: Vec<String>,
+    /// Whether the stage has `allowed_tools`. The agent may then use no others, and so none if the list is empty.
+    pub restricts_tools: bool,
     /// The most turns that it may take.
     pub max_turns: Option<u32>,
     /// Claude Code's permission mode, or Codex's sandbox.
