@@ -1,9 +1,13 @@
 //! Small stores that each version wrote, which every later version must still read.
 
-use std::{fs, path::PathBuf};
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::Result;
-use mcp_core::{cli::output, testing::TestStore};
+use anyhow::{Context, Result, ensure};
+use mcp_core::{cli::output, digest, testing::TestStore};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,6 +17,9 @@ use crate::{
     template,
     workspace::root,
 };
+
+/// Lists the digest of each file in a version's folder, as `sha256sum` does. A folder that has it is never written again.
+const DIGESTS: &str = "SHA256SUMS";
 
 const TEXT: &str = "Zoë says שלום 👋 \0 in 東京";
 
@@ -56,11 +63,32 @@ pub struct Reading {
     pub reply: Value,
 }
 
-pub(crate) async fn write_all() -> Result<()> {
+/// The folder that holds a folder for each version.
+pub fn folder_of_versions() -> PathBuf {
+    root().join("xtask/tests/stores")
+}
+
+/// Writes this version's stores into `versions`, and freezes them.
+pub async fn write_all(versions: &Path) -> Result<()> {
+    let folder = versions.join(env!("CARGO_PKG_VERSION"));
+    ensure!(!folder.join(DIGESTS).exists(), "{} is frozen. Raise the version in Cargo.toml first.", folder.display());
+    fs::create_dir_all(&folder)?;
     for server in servers::ALL {
-        output::line(KeptStore::write(&server.debug()?).await?.sqlite().display());
+        KeptStore { folder: folder.clone(), server: server.name }.write(&server.debug()?).await?;
     }
+    fs::write(folder.join(DIGESTS), digests_of(&folder)?)?;
+    output::line(folder.display());
     Ok(())
+}
+
+/// The digest and name of each store's file in `folder`, a line each.
+pub fn digests_of(folder: &Path) -> Result<String> {
+    let mut names: Vec<_> = fs::read_dir(folder)?.map(|file| Ok(file?.file_name())).collect::<Result<_>>()?;
+    names.retain(|name| name != DIGESTS);
+    names.sort();
+    let line =
+        |name: &OsString| Ok(format!("{}  {}\n", digest::sha256_hex(fs::read(folder.join(name))?), name.display()));
+    names.iter().map(line).collect()
 }
 
 impl Reading {
@@ -76,17 +104,14 @@ impl Reading {
 }
 
 impl KeptStore {
-    /// Those of every version.
-    pub fn all_of(server: &Built) -> Result<Vec<Self>> {
-        let versions = fs::read_dir(root().join("xtask/tests/stores"))?;
+    /// Those of every version in `versions`.
+    pub fn all_of(server: &Built, versions: &Path) -> Result<Vec<Self>> {
+        let versions = fs::read_dir(versions)?;
         versions.map(|version| Ok(Self { folder: version?.path(), server: server.name })).collect()
     }
 
-    /// Writes this version's, in the place of any that it has.
-    async fn write(server: &Built) -> Result<Self> {
-        let folder = root().join("xtask/tests/stores").join(env!("CARGO_PKG_VERSION"));
-        fs::create_dir_all(&folder)?;
-        let (kept, store) = (Self { folder, server: server.name }, TestStore::sqlite());
+    async fn write(&self, server: &Built) -> Result<()> {
+        let store = TestStore::sqlite();
         let story = server.tell_story(&store, TEXT).await?;
         let mut contents = Contents { token: store.token(server.binary(), "human", "owner"), readings: Vec::new() };
         let mut reader = server.over_stdio(&store).await?;
@@ -96,12 +121,14 @@ impl KeptStore {
             contents.readings.push(Reading { tool: tool.into(), arguments, reply });
         }
         reader.close().await?;
-        fs::write(kept.file("json"), serde_json::to_string_pretty(&contents)? + "\n")?;
-        fs::write(kept.export(), server.run(&store, &["export"]).success().stdout)?;
+        fs::write(self.file("json"), serde_json::to_string_pretty(&contents)? + "\n")?;
+        fs::write(self.export(), server.run(&store, &["export"]).success().stdout)?;
         // The last connection to close folds the log into the file.
         store.sql("VACUUM").await;
-        fs::write(kept.sqlite(), fs::read(store.location().to_argument())?)?;
-        Ok(kept)
+        fs::write(self.sqlite(), fs::read(store.location().to_argument())?)?;
+        let copy = TestStore::postgres().await.context("a dump needs PostgreSQL's server programs")?;
+        server.run(&copy, &["import", &self.export().to_string_lossy()]).success();
+        Ok(fs::write(self.dump(), copy.dump(&[]))?)
     }
 
     /// The SQLite file. Open a copy of it.
@@ -112,6 +139,11 @@ impl KeptStore {
     /// What `export` made of it.
     pub fn export(&self) -> PathBuf {
         self.file("jsonl")
+    }
+
+    /// What `pg_dump` made of the same store on PostgreSQL.
+    pub fn dump(&self) -> PathBuf {
+        self.file("sql")
     }
 
     /// What it holds.

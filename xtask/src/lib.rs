@@ -39,7 +39,7 @@ enum Task {
     Package(package::Package),
     /// Put the servers through crashes, broken stores and bad input
     Stress(stress::Stress),
-    /// Write this version's small stores, which the tests of every later version must read
+    /// Write and freeze this version's small stores, which the tests of every later version must read
     KeepStores,
 }
 
@@ -53,6 +53,6 @@ pub async fn run() -> anyhow::Result<()> {
         Task::Screenshots => screenshots::take().await,
         Task::Package(package) => package.run(),
         Task::Stress(stress) => stress.run().await,
-        Task::KeepStores => kept_store::write_all().await,
+        Task::KeepStores => kept_store::write_all(&kept_store::folder_of_versions()).await,
     }
 }

@@ -122,6 +122,17 @@ impl TestStore {
         }
     }
 
+    /// What `pg_dump` makes of a store in the shared cluster, with `options` such as `--schema-only`.
+    pub fn dump(&self, options: &[&str]) -> String {
+        Cluster::shared().expect("a cluster").dump(&self.location.to_argument(), options)
+    }
+
+    /// Loads a [dump](Self::dump) into this empty PostgreSQL database.
+    pub async fn restore(&self, dump: &str) {
+        let mut link = PgConnection::connect(&self.location.to_argument()).await.expect("the cluster answers");
+        sqlx::raw_sql(AssertSqlSafe(dump)).execute(&mut link).await.expect("the dump loads");
+    }
+
     /// The same folder, with the store somewhere else.
     #[must_use]
     pub fn at(&self, location: impl Into<Location>) -> Self {

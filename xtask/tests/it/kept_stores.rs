@@ -1,19 +1,37 @@
 //! The stores that each version wrote can still be opened, imported, read and added to.
 
-use mcp_core::{on_both_back_ends, testing::TestStore};
+use std::fs;
+
+use mcp_core::{digest, on_both_back_ends, testing::TestStore};
 use serde_json::{Value, json};
 use xtask::{
-    kept_store::{KeptStore, Reading},
+    kept_store::{self, KeptStore, Reading, folder_of_versions},
     peer::{Calls, Http},
     servers::Built,
     template::Gaps,
 };
 
-on_both_back_ends!(an_export_of_every_version_is_imported_whole);
+/// The digest of each released version's list of digests.
+const RELEASED: [(&str, &str); 1] = [("0.1.0", "b85b04824200f312f2a2fa31bcbf47ecd95657d31306ec1aa37f01a394b7b2fd")];
+
+on_both_back_ends!(an_export_of_every_version_is_imported_whole, a_store_of_every_version_opens_whole);
+
+#[tokio::test]
+async fn the_stores_of_a_release_are_as_it_wrote_them_and_cannot_be_written_again() {
+    for (version, frozen) in RELEASED {
+        let folder = folder_of_versions().join(version);
+        let digests = kept_store::digests_of(&folder).unwrap();
+        assert_eq!(digests, fs::read_to_string(folder.join("SHA256SUMS")).unwrap());
+        assert_eq!(digest::sha256_hex(digests), frozen);
+    }
+    let Some(home) = TestStore::postgres().await else { return };
+    kept_store::write_all(home.folder()).await.unwrap();
+    assert!(kept_store::write_all(home.folder()).await.unwrap_err().to_string().contains("is frozen"));
+}
 
 async fn an_export_of_every_version_is_imported_whole(first: TestStore) {
     for server in crate::servers() {
-        for kept in KeptStore::all_of(&server).unwrap() {
+        for kept in KeptStore::all_of(&server, &folder_of_versions()).unwrap() {
             let store = first.another().await;
             server.run(&store, &["import", kept.export().to_str().unwrap()]).success();
             read_back(&server, &store, &kept).await;
@@ -21,18 +39,30 @@ async fn an_export_of_every_version_is_imported_whole(first: TestStore) {
     }
 }
 
-#[tokio::test]
-async fn a_sqlite_file_of_every_version_opens_whole() {
+async fn a_store_of_every_version_opens_whole(first: TestStore) {
     for server in crate::servers() {
-        let all = KeptStore::all_of(&server).unwrap();
-        let is_this_versions = |kept: &KeptStore| kept.sqlite().parent().unwrap().ends_with(env!("CARGO_PKG_VERSION"));
-        assert!(all.iter().any(is_this_versions), "run `cargo xtask keep-stores`");
-        for kept in all {
-            let store = TestStore::sqlite();
-            std::fs::copy(kept.sqlite(), store.location().to_argument()).unwrap();
+        let new = first.another().await;
+        server.run(&new, &["doctor"]).success();
+        for kept in KeptStore::all_of(&server, &folder_of_versions()).unwrap() {
+            let store = first.another().await;
+            if store.location().is_postgres() {
+                store.restore(&fs::read_to_string(kept.dump()).unwrap()).await;
+            } else {
+                fs::copy(kept.sqlite(), store.location().to_argument()).unwrap();
+            }
             read_back(&server, &store, &kept).await;
+            assert_eq!(tables_of(&store).await, tables_of(&new).await, "a released migration has changed");
         }
     }
+}
+
+/// The statements that would make the store's tables, indexes and triggers.
+async fn tables_of(store: &TestStore) -> String {
+    if store.location().is_postgres() {
+        return store.dump(&["--schema-only"]);
+    }
+    let select = "SELECT group_concat(sql, char(10) ORDER BY name) FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'";
+    store.sql(select).await.unwrap()
 }
 
 #[test]

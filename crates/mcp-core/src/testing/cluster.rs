@@ -70,6 +70,15 @@ impl Cluster {
         Location::Postgres(url(&name))
     }
 
+    /// The database at `url` as plain SQL, from `pg_dump` with `options`.
+    pub(super) fn dump(&self, url: &str, options: &[&str]) -> String {
+        let mut command = Command::new(self.programs.join("pg_dump"));
+        let dump = super::run(command.args(["--inserts", "--no-owner", url]).args(options)).success().stdout;
+        // These lines are for psql alone, and hold a random key.
+        let is_for_psql = |line: &&str| line.starts_with("\\restrict ") || line.starts_with("\\unrestrict ");
+        dump.split_inclusive('\n').filter(|line| !is_for_psql(line)).collect()
+    }
+
     /// Stops the server as a crash would.
     pub fn stop(&self) {
         self.run("pg_ctl", &["stop", "-m", "immediate"]).expect("PostgreSQL stops");
