@@ -51,13 +51,11 @@ impl Codegen {
 /// A packaged crate holds only what is inside its folder, and a link does not survive a Windows checkout.
 fn add_migrations(files: &mut Files) -> Result<()> {
     for owner in names_in(Path::new("migrations")) {
-        for dialect in ["sqlite", "postgres"] {
-            let source = Path::new("migrations").join(&owner).join(dialect);
-            let copy = Path::new("crates").join(&owner).join("migrations").join(dialect);
-            files.extend(names_in(&copy).map(|name| (copy.join(name), None)));
-            for name in names_in(&source) {
-                files.insert(copy.join(&name), Some(fs::read_to_string(root().join(&source).join(&name))?));
-            }
+        let source = Path::new("migrations").join(&owner);
+        let copy = Path::new("crates").join(&owner).join("migrations");
+        files.extend(names_in(&copy).map(|name| (copy.join(name), None)));
+        for name in names_in(&source) {
+            files.insert(copy.join(&name), Some(fs::read_to_string(root().join(&source).join(&name))?));
         }
     }
     Ok(())

@@ -4,13 +4,14 @@
 //! milliseconds, a boolean 0 or 1, and JSON, a date or a UUID is text. Where the dialects differ:
 //!
 //! - cast a `SUM` to `BIGINT`, and say `NULLS FIRST` or `NULLS LAST`;
-//! - declare PostgreSQL text columns that are ordered or compared by range `COLLATE "C"`;
+//! - declare a text column that is ordered or compared by range as [`{ordered_text}`](Migration);
 //! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
 //! - PostgreSQL cannot index a value of over 2,700 bytes.
 
 mod at_once;
 mod catalog;
 mod connection;
+mod dialect;
 mod examine;
 mod export;
 mod failure;

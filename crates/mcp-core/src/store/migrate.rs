@@ -2,19 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::{Connection, Store, Transaction, sqlite};
+use super::{Connection, Store, Transaction, dialect, sqlite};
 use crate::{Error, Result, codes, now, params};
 
-/// The [`Migrations`] called `$part`, from the named files in the crate's `migrations/{sqlite,postgres}/` folders.
+/// The [`Migrations`] called `$part`, from the named files in the crate's `migrations/` folder.
 #[macro_export]
 macro_rules! migrations {
     ($part:literal, [$($file:literal),+ $(,)?]) => {
         $crate::store::Migrations {
             part: $part,
-            steps: &[$($crate::store::Migration {
-                sqlite: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations/sqlite/", $file, ".sql")),
-                postgres: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations/postgres/", $file, ".sql")),
-            }),+],
+            steps: &[$($crate::store::Migration::new(
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations/", $file, ".sql")),
+            )),+],
         }
     };
 }
@@ -39,7 +38,16 @@ pub struct Migrations {
     pub steps: &'static [Migration],
 }
 
-/// One step, in both dialects. `{prefix}` stands for the server's table prefix.
+/// One step. Placeholders let one text serve both back ends:
+///
+/// | Placeholder | Is |
+/// | --- | --- |
+/// | `{prefix}` | The server's table prefix |
+/// | `{serial}` | A primary key that the database draws, and never twice |
+/// | `{integer}` | A 64-bit integer, in the spelling that SQLite needs for a row id or a `STRICT` table |
+/// | `{bytes}` | Bytes |
+/// | `{ordered_text}` | Text that sorts by its bytes, for a column that is ordered or compared by range |
+/// | `{sqlite: …}`, `{postgres: …}` | What is inside on that back end, and nothing on the other |
 #[derive(Clone, Copy, Debug)]
 pub struct Migration {
     /// The statements for SQLite.
@@ -52,6 +60,13 @@ pub struct Migration {
 pub(super) type Versions = BTreeMap<String, usize>;
 
 const CORE: Migrations = migrations!("core", ["0001_core"]);
+
+impl Migration {
+    /// A step that has one text for both back ends.
+    pub const fn new(text: &'static str) -> Self {
+        Self { sqlite: text, postgres: text }
+    }
+}
 
 impl Schema {
     pub(super) fn all_parts(self) -> impl Iterator<Item = &'static Migrations> {
@@ -89,7 +104,8 @@ pub(super) async fn apply(transaction: &mut Transaction, up_to: Option<&Versions
     transaction.script(store.prefixed(ledger)).await?;
     let record = store.prefixed("INSERT INTO {prefix}_migrations (part, version, applied_at) VALUES ($1, $2, $3)");
     for (part, version, step) in steps {
-        transaction.script(store.prefixed(if is_postgres { step.postgres } else { step.sqlite })).await?;
+        let sql = dialect::translate(if is_postgres { step.postgres } else { step.sqlite }, is_postgres);
+        transaction.script(store.prefixed(&sql)).await?;
         transaction.execute(&record, params![part, version, now()]).await?;
     }
     Ok(())

@@ -11,17 +11,12 @@ use mcp_core::{
 };
 use tokio::time::timeout;
 
-const FIRST: Migration = Migration {
-    sqlite: "CREATE TABLE test_cells (n BIGINT, x DOUBLE PRECISION, t TEXT, b BLOB)",
-    postgres: "CREATE TABLE test_cells (n BIGINT, x DOUBLE PRECISION, t TEXT, b BYTEA)",
-};
+const FIRST: Migration = Migration::new("CREATE TABLE test_cells (n BIGINT, x DOUBLE PRECISION, t TEXT, b {bytes})");
 const LATER: &str = "ALTER TABLE test_cells ADD COLUMN later TEXT";
 const SCHEMA: Schema =
     Schema { server: "test", prefix: "test", parts: &[Migrations { part: "test", steps: &[FIRST] }] };
-const NEWER: Schema = Schema {
-    parts: &[Migrations { part: "test", steps: &[FIRST, Migration { sqlite: LATER, postgres: LATER }] }],
-    ..SCHEMA
-};
+const NEWER: Schema =
+    Schema { parts: &[Migrations { part: "test", steps: &[FIRST, Migration::new(LATER)] }], ..SCHEMA };
 
 on_both_back_ends!(
     values_come_back_as_they_were_written,

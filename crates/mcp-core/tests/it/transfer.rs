@@ -16,10 +16,8 @@ const FIRST: Migration = Migration {
 const LATER: &str = "ALTER TABLE test_words RENAME COLUMN n TO doubled; UPDATE test_words SET doubled = doubled * 2";
 const SCHEMA: Schema =
     Schema { server: "test", prefix: "test", parts: &[Migrations { part: "test", steps: &[FIRST] }] };
-const NEWER: Schema = Schema {
-    parts: &[Migrations { part: "test", steps: &[FIRST, Migration { sqlite: LATER, postgres: LATER }] }],
-    ..SCHEMA
-};
+const NEWER: Schema =
+    Schema { parts: &[Migrations { part: "test", steps: &[FIRST, Migration::new(LATER)] }], ..SCHEMA };
 const ODD_TEXT: &str = "a\0b \u{FFFF} שלום 👩‍👩‍👧\r\n\"";
 
 on_both_back_ends!(
