@@ -6,24 +6,13 @@
 
 mod bundle;
 mod cause;
-mod csv;
 mod dates;
-mod docx;
 mod draft;
 mod format;
-mod html;
-mod items;
-mod mail;
-mod notes;
-mod office;
-mod pdf;
-mod slack;
+mod formats;
 mod table;
 mod text;
-mod transcript;
 pub(crate) mod walk;
-mod x_archive;
-mod xlsx;
 
 use std::io::Cursor;
 use std::path::PathBuf;
@@ -36,10 +25,11 @@ pub use cause::Cause;
 pub use dates::DateOrder;
 pub use table::DecimalMark;
 
-use crate::document::SourceType;
-use crate::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
+use crate::domain::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
+use crate::domain::source::SourceType;
 use draft::{Content, Draft, Part};
 use format::Format;
+use formats::notes;
 
 /// What a person knows about their files that the files do not say.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

@@ -23,41 +23,18 @@
 //! | `web` | The web pages |
 //! | `cli` (default) | All of these, and the binary |
 
-mod brief;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
 pub mod codes;
-mod contradiction;
-mod decision;
-mod document;
-mod extract;
-mod fact;
+mod domain;
 #[cfg(feature = "files")]
 pub mod files;
-mod gate;
-mod item;
-mod key;
-mod language;
-mod layout;
-#[cfg(feature = "model")]
-mod model;
-mod moment;
-mod names;
-mod overlap;
-mod passage;
-mod reconcile;
+mod front;
 pub mod roles;
-mod server;
+mod rules;
 mod service;
 mod settings;
-#[cfg(feature = "web")]
-mod snippet;
 mod store;
-mod tools;
+mod text;
 mod vocabulary;
-#[cfg(feature = "web")]
-mod web;
 
 /// The crate that this one is built on, for serving it: `mcp_core::Server`, `serve_stdio` and `web::router`.
 pub use mcp_core;
@@ -73,30 +50,34 @@ pub use mcp_core::{
 };
 pub use uuid::Uuid;
 
-pub use brief::{Author, Brief, Citation, NotedContradiction, NotedSide, Precedent};
-pub use contradiction::{Contradiction, ContradictionSide, Resolution};
-pub use decision::{Amendment, AmendmentKind, Decision, DecisionStatus, HumanDecision, ReviewReason, Trouble};
-pub use document::SourceType;
-pub use fact::{
-    Fact, FactStatus, InvalidPeriod, InvalidPredicate, Modality, Period, Predicate, ProposedFact, Quantity, Span,
-    SubjectType, Value,
+pub use domain::brief::{Author, Brief, Citation, NotedContradiction, NotedSide, Precedent};
+pub use domain::contradiction::{Contradiction, ContradictionSide, Resolution};
+pub use domain::decision::{Amendment, AmendmentKind, Decision, DecisionStatus, HumanDecision, ReviewReason, Trouble};
+pub use domain::fact::{
+    Fact, FactStatus, InvalidPredicate, Modality, Predicate, ProposedFact, Quantity, SubjectType, Value,
 };
-pub use item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, ModelFacts, RejectedFact, UnreadFile};
-pub use reconcile::ladder::{Ladder, SignalStatus};
+pub use domain::item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, ModelFacts, RejectedFact, UnreadFile};
+pub use domain::ladder::{Ladder, SignalStatus};
+pub use domain::passage::Span;
+pub use domain::source::SourceType;
+pub use domain::time::{InvalidPeriod, Period};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use front::cli;
 pub use service::Brain;
 pub use service::ask::{Ask, Asked};
-pub use service::contradictions::{Contradictions, GetContradictions};
-pub use service::corrections::{CorrectFact, Corrected};
-pub use service::decisions::{Decisions, Inbox, QueryDecisions};
-pub use service::entities::{Entities, Entity, QueryEntities};
-pub use service::facts::{Facts, QueryFacts};
+pub use service::browse::contradictions::{Contradictions, GetContradictions};
+pub use service::browse::decisions::{Decisions, Inbox, QueryDecisions};
+pub use service::browse::entities::{Entities, Entity, QueryEntities};
+pub use service::browse::facts::{Facts, QueryFacts};
+pub use service::browse::signals::{QuerySignals, Signal, Signals};
+pub use service::browse::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
+pub use service::curate::corrections::{CorrectFact, Corrected};
+pub use service::curate::forget::{ForgetSource, Forgotten};
+pub use service::curate::merges::{MergeEntities, Merged};
+pub use service::curate::resolutions::{ResolveContradiction, Resolved};
+pub use service::decide::verdicts::{AmendDecision, Amended, LogDecision, Logged};
 #[cfg(feature = "files")]
-pub use service::files::{IngestPaths, IngestedPaths};
-pub use service::forget::{ForgetSource, Forgotten};
+pub use service::ingest::files::{IngestPaths, IngestedPaths};
 pub use service::ingest::{IngestItems, Ingested};
-pub use service::merges::{MergeEntities, Merged};
-pub use service::resolutions::{ResolveContradiction, Resolved};
-pub use service::signals::{QuerySignals, Signal, Signals};
-pub use service::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
-pub use service::verdicts::{AmendDecision, Amended, LogDecision, Logged};
 pub use settings::{Config, Settings};

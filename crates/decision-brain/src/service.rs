@@ -1,38 +1,12 @@
 //! The brain as a library. Each method checks the caller's role itself, so no front end can forget to.
 
 pub(crate) mod ask;
-pub(crate) mod contradictions;
-pub(crate) mod corrections;
-pub(crate) mod decisions;
-mod draft;
-pub(crate) mod entities;
-pub(crate) mod facts;
-#[cfg(feature = "files")]
-pub(crate) mod files;
-mod findings;
-pub(crate) mod forget;
-mod gather;
-#[cfg(feature = "web")]
-pub(crate) mod history;
+pub(crate) mod browse;
+pub(crate) mod curate;
+pub(crate) mod decide;
 pub(crate) mod ingest;
-mod intake;
 mod lane_view;
-pub(crate) mod merges;
-#[cfg(feature = "model")]
-mod model_reading;
-#[cfg(feature = "model")]
-mod model_wording;
-mod paging;
-mod passages;
-pub(crate) mod resolutions;
-mod review;
 mod revision;
-pub(crate) mod signals;
-pub(crate) mod sources;
-mod topics;
-pub(crate) mod verdicts;
-#[cfg(feature = "files")]
-mod watch;
 
 use std::sync::Arc;
 
@@ -40,7 +14,7 @@ use mcp_core::Result;
 use mcp_core::search::Index;
 use mcp_core::store::{Store, Transaction};
 
-use crate::fact::Predicate;
+use crate::domain::fact::Predicate;
 use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
 use crate::settings::{Config, Settings};
 use crate::vocabulary::{Definition, ValueType, Vocabulary};

@@ -8,8 +8,8 @@ use mcp_core::store::Location;
 use mcp_core::{Error, Result, codes};
 use serde::Deserialize;
 
-use crate::language::currency_of;
-use crate::reconcile::ladder::Ladder;
+use crate::domain::ladder::Ladder;
+use crate::text::language::currency_of;
 use crate::vocabulary::Vocabulary;
 
 /// Where the store is, and the settings.

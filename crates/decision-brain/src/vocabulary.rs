@@ -13,7 +13,7 @@ use file::{Declarations, Declared};
 use mention::CueIndex;
 pub(crate) use mention::{Mention, Role};
 
-use crate::fact::Predicate;
+use crate::domain::fact::Predicate;
 
 const BUILT_IN: [&str; 4] = [
     include_str!("vocabulary/figures.toml"),

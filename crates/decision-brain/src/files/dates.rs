@@ -5,7 +5,7 @@ use regex::regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::moment::{NumericDay, plain_day};
+use crate::domain::time::{NumericDay, plain_day};
 
 /// Which comes first in a date that is all figures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -4,7 +4,7 @@ use regex::regex;
 use serde_json::{Map, Value};
 
 use super::Cause;
-use crate::document::SourceType;
+use crate::domain::source::SourceType;
 
 /// Together these keep a mail to a whole list, or an endless title, within the limit on an item's metadata.
 const MAX_PARTICIPANTS: usize = 50;

@@ -4,9 +4,8 @@ use std::io::{BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::bundle::{Bundle, Source};
-use super::{
-    Cause, Draft, Part, ReadOptions, csv, docx, html, items, mail, notes, pdf, slack, transcript, x_archive, xlsx,
-};
+use super::formats::{csv, docx, html, items, mail, notes, pdf, slack, transcript, x_archive, xlsx};
+use super::{Cause, Draft, Part, ReadOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {

@@ -7,7 +7,8 @@ use walkdir::WalkDir;
 
 use super::bundle::Bundle;
 use super::format::{self, Format};
-use super::{Cause, Part, ReadOptions, slack, x_archive};
+use super::formats::{slack, x_archive};
+use super::{Cause, Part, ReadOptions};
 
 /// What lies under some paths.
 #[derive(Debug, Default)]

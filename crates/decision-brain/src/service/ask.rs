@@ -1,5 +1,12 @@
 //! Answers a question with a brief, and keeps that as a pending decision.
 
+mod findings;
+mod gather;
+#[cfg(feature = "model")]
+mod model_wording;
+mod passages;
+mod topics;
+
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
@@ -12,15 +19,15 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::{Brain, DECISIONS, PRECEDENTS, READ, source_label};
-use crate::brief::compose::{Composed, compose};
-use crate::brief::question::{Question, telling_words};
-use crate::brief::wording::shortened;
-use crate::brief::{Brief, Precedent};
-use crate::decision::{AmendmentKind, DecisionStatus};
-use crate::moment::Moment;
+use crate::domain::brief::{Brief, Precedent};
+use crate::domain::decision::{AmendmentKind, DecisionStatus};
+use crate::domain::time::Moment;
+use crate::rules::answer::prose::compose::{Composed, compose};
+use crate::rules::answer::question::{Question, telling_words};
 use crate::store::citations::{self, CitedFact};
 use crate::store::decisions::{self, StoredDecision};
 use crate::store::{draw_numbers, facts, horizon, sources};
+use crate::text::wording::shortened;
 
 const MAX_PRECEDENTS: usize = 3;
 /// The share of a question's words that an earlier decision must have, to be a precedent for it.

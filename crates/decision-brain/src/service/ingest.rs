@@ -1,5 +1,14 @@
 //! Takes items in: each is read on its own, and then all are stored in one write.
 
+pub(super) mod draft;
+#[cfg(feature = "files")]
+pub(crate) mod files;
+pub(super) mod intake;
+#[cfg(feature = "model")]
+mod model_reading;
+#[cfg(feature = "files")]
+mod watch;
+
 use std::collections::HashSet;
 
 use mcp_core::store::{Connection, Transaction};
@@ -7,11 +16,11 @@ use mcp_core::{Caller, CancellationToken, Checked, Error, IdempotencyKey, Once, 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::draft::{Draft, Filing};
-use super::intake::Intake;
+use self::draft::{Draft, Filing};
+use self::intake::Intake;
 use super::{Brain, INGEST, source_label};
-use crate::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
-use crate::names::VENTURE;
+use crate::domain::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
+use crate::domain::name::VENTURE;
 use crate::store::{entities, sources};
 
 const NAME_THE_VENTURE: &str = "The company's name is not set, so what a source says of it by name counts as another \

@@ -5,10 +5,10 @@ use mcp_core::Result;
 use mcp_core::store::Connection;
 
 use super::Brain;
-use crate::fact::FactStatus;
-use crate::reconcile::Statement;
-use crate::reconcile::conflict::{Position, Yardstick};
-use crate::reconcile::series::{Measure, Series};
+use crate::domain::fact::FactStatus;
+use crate::domain::statement::Statement;
+use crate::rules::reconcile::conflict::{Position, Yardstick};
+use crate::rules::reconcile::series::{Measure, Series};
 use crate::store::{contradictions, facts, lanes};
 
 /// Some facts of one lane, in order of precedence.

@@ -10,9 +10,9 @@ use mcp_core::store::Transaction;
 use mcp_core::{Result, now};
 
 use super::Brain;
-use crate::fact::FactStatus;
-use crate::reconcile::lane::Summary;
-use crate::reconcile::{Fate, Statement};
+use crate::domain::fact::FactStatus;
+use crate::domain::statement::{Fate, Statement};
+use crate::rules::reconcile::lane::Summary;
 use crate::store::signals::Tally;
 use crate::store::{citations, contradictions, facts, lanes};
 

@@ -6,7 +6,7 @@ use mcp_core::store::{Connection, Row, Transaction, Word};
 use mcp_core::{Result, params};
 
 use super::{add_row, listed};
-use crate::decision::Trouble;
+use crate::domain::decision::Trouble;
 
 /// One fact that one decision cited.
 #[derive(Debug, Clone, PartialEq)]

@@ -8,8 +8,8 @@ use mcp_core::{Result, params};
 use uuid::Uuid;
 
 use super::{add_row, draw_numbers, facts, listed};
-use crate::contradiction::Resolution;
-use crate::reconcile::Statement;
+use crate::domain::contradiction::Resolution;
+use crate::domain::statement::Statement;
 
 #[derive(Debug, Clone)]
 pub(crate) struct StoredContradiction {

@@ -6,8 +6,8 @@ use mcp_core::{Result, params};
 use uuid::Uuid;
 
 use super::{Conditions, add_row, listed};
-use crate::brief::Brief;
-use crate::decision::{Amendment, DecisionStatus, Finalization};
+use crate::domain::brief::Brief;
+use crate::domain::decision::{Amendment, DecisionStatus, Finalization};
 
 #[derive(Debug, Clone)]
 pub(crate) struct StoredDecision {

@@ -8,9 +8,9 @@ use mcp_core::{Result, params};
 use uuid::Uuid;
 
 use super::{Conditions, add_row, listed};
-use crate::fact::SubjectType;
-use crate::key::key_of;
-use crate::names::{Mention, better_spelling, better_type, first_word_key, name_key, normal_form};
+use crate::domain::fact::SubjectType;
+use crate::domain::key::key_of;
+use crate::domain::name::{Mention, better_spelling, better_type, first_word_key, name_key, normal_form};
 
 #[derive(Debug, Clone)]
 pub(crate) struct StoredEntity {

@@ -9,9 +9,10 @@ use uuid::Uuid;
 
 use super::labels::{self, MAX_PREDICATES_LISTED, stored_predicates};
 use super::{Conditions, Predicates, add_row, listed};
-use crate::brief::evidence::FoundPassage;
-use crate::fact::{Fact, FactStatus, Predicate, Span};
-use crate::reconcile::{Fate, Statement, WINDOW_DAYS};
+use crate::domain::fact::{Fact, FactStatus, Predicate};
+use crate::domain::passage::Span;
+use crate::domain::statement::{Fate, Statement, WINDOW_DAYS};
+use crate::rules::answer::evidence::FoundPassage;
 
 /// Which facts to read. The default is all of them.
 #[derive(Debug, Clone, Default)]

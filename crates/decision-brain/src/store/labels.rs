@@ -6,8 +6,8 @@ use mcp_core::store::{Connection, Param, Transaction, placeholders};
 use mcp_core::{Result, params};
 
 use super::{Conditions, Predicates, add_row};
-use crate::fact::Predicate;
-use crate::reconcile::Statement;
+use crate::domain::fact::Predicate;
+use crate::domain::statement::Statement;
 
 pub(super) const MAX_PREDICATES_LISTED: usize = 40;
 

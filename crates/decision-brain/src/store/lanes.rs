@@ -8,9 +8,10 @@ use mcp_core::{Result, params};
 
 use super::facts::{self, has_status};
 use super::{add_row, listed};
-use crate::fact::{FactStatus, Period, Predicate};
-use crate::reconcile::lane::Summary;
-use crate::reconcile::{Statement, WINDOW_DAYS};
+use crate::domain::fact::{FactStatus, Predicate};
+use crate::domain::statement::{Statement, WINDOW_DAYS};
+use crate::domain::time::Period;
+use crate::rules::reconcile::lane::Summary;
 
 /// Sorts after every date.
 const NO_PERIOD: &str = "none";

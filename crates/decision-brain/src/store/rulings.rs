@@ -8,7 +8,7 @@ use mcp_core::{Result, params};
 
 use super::facts::fate;
 use super::{add_row, listed};
-use crate::reconcile::{Fate, Statement};
+use crate::domain::statement::{Fate, Statement};
 
 /// Remembers a person's ruling on some facts, for later versions of their sources.
 pub(crate) async fn record(

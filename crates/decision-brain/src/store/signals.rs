@@ -8,9 +8,9 @@ use mcp_core::{Result, params};
 
 use super::facts::FactFilter;
 use super::{Conditions, Predicates, add_row, listed};
-use crate::fact::Predicate;
-use crate::reconcile::Statement;
-use crate::reconcile::ladder::{Ladder, SignalStatus, Support};
+use crate::domain::fact::Predicate;
+use crate::domain::ladder::{Ladder, SignalStatus, Support};
+use crate::domain::statement::Statement;
 
 const BEST_TIER: &str = "CASE WHEN tier_5 > 0 THEN 5 WHEN tier_4 > 0 THEN 4 WHEN tier_3 > 0 THEN 3
                               WHEN tier_2 > 0 THEN 2 ELSE 1 END";

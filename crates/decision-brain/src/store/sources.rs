@@ -7,10 +7,9 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::{Conditions, add_row, listed};
-use crate::brief::evidence::FoundPassage;
-use crate::document::SourceType;
-use crate::fact::Span;
-use crate::passage::Passage;
+use crate::domain::passage::{Passage, Span};
+use crate::domain::source::SourceType;
+use crate::rules::answer::evidence::FoundPassage;
 
 /// One version of a source, without its text.
 #[derive(Debug, Clone)]

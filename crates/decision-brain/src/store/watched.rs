@@ -7,7 +7,7 @@ use mcp_core::store::{Connection, Json, Transaction};
 use mcp_core::{Result, params};
 
 use super::{add_row, listed};
-use crate::item::UnreadFile;
+use crate::domain::item::UnreadFile;
 
 /// One file, as it was when a process last took it up.
 #[derive(Debug, Clone)]

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{About, Timing, ValueType, VocabularyError};
-use crate::fact::Predicate;
-use crate::language::{Pattern, WordLists};
+use crate::domain::fact::Predicate;
+use crate::text::language::{Pattern, WordLists};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::file::Cue;
 use super::{Cues, Entry, Vocabulary};
-use crate::language::{Pattern, Sentence, Token};
+use crate::text::language::{Pattern, Sentence, Token};
 
 /// A cue, found.
 #[derive(Debug, Clone)]

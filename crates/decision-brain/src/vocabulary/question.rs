@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::{Entry, Role, Vocabulary};
-use crate::fact::Predicate;
-use crate::language::Sentence;
+use crate::domain::fact::Predicate;
+use crate::text::language::Sentence;
 
 impl Vocabulary {
     /// What the question asks about, best first: predicates such as `metric:revenue`, or families such as `objection:`.

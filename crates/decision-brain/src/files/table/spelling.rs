@@ -10,9 +10,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Grid;
+use crate::domain::time::plain_day;
 use crate::files::Cause;
 use crate::files::dates::{DateOrder, NumericDate};
-use crate::moment::plain_day;
 
 /// The serial numbers that are taken for days: those from the year 2000 to 2050.
 const SERIAL_DAYS: Range<u64> = 36_526..55_000;

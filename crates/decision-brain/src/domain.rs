@@ -1,0 +1,14 @@
+//! The nouns: facts, sources, briefs, decisions and the like. This layer imports no other.
+
+pub(crate) mod brief;
+pub(crate) mod contradiction;
+pub(crate) mod decision;
+pub(crate) mod fact;
+pub(crate) mod item;
+pub(crate) mod key;
+pub(crate) mod ladder;
+pub(crate) mod name;
+pub(crate) mod passage;
+pub(crate) mod source;
+pub(crate) mod statement;
+pub(crate) mod time;

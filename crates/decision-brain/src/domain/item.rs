@@ -1,0 +1,146 @@
+//! An item as a caller hands it in, and what became of it.
+
+use mcp_core::{Checked, Error};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use super::fact::ProposedFact;
+use super::source::SourceType;
+
+/// The most that an item's body may hold.
+pub const MAX_BODY_BYTES: usize = 2 * 1024 * 1024;
+
+/// The most items that one call takes.
+pub const MAX_ITEMS: usize = 200;
+
+/// One call, mail, note, post or document.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Item {
+    /// What kind of item it is.
+    pub source_type: SourceType,
+    /// A stable name, such as a path or message id. A changed body under the same name and date is a new version.
+    #[schemars(length(min = 1, max = 1000))]
+    pub source_ref: String,
+    /// The full text.
+    #[schemars(length(min = 1), extend("x-max-bytes" = MAX_BODY_BYTES))]
+    pub body: String,
+    /// Free JSON, to 16 KiB. `account`, `author` and `participants` tell whose voice it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Map<String, Value>>,
+    /// When it was said, as 2026-03-31 or a time stamp. Defaults to the date that the item carries, then to now.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub valid_at: Option<String>,
+    /// Facts that you read in the body, beside those that are found anyway.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000))]
+    pub facts: Vec<Checked<ProposedFact>>,
+}
+
+/// What became of one item.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ItemResult {
+    /// The item's place in `items`, from 0.
+    pub index: usize,
+    /// What was done with it.
+    pub status: ItemStatus,
+    /// The item's name. Null if it could not be read.
+    pub source_ref: Option<String>,
+    /// The stored source. Null if the item failed, or is new in a dry run.
+    pub source_id: Option<Uuid>,
+    /// How many facts were stored for it in this call.
+    pub facts_added: usize,
+    /// The proposed facts that were not kept.
+    pub rejected_facts: Vec<RejectedFact>,
+    /// What the server's own model proposed in this call, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_facts: Option<ModelFacts>,
+    /// Why that model did not finish. The text and all other facts are stored; send the item again to go on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_failure: Option<String>,
+    /// Why the item failed.
+    pub error: Option<Error>,
+}
+
+mcp_core::named_enum! {
+    /// What was done with an item.
+    #[non_exhaustive]
+    pub enum ItemStatus {
+        /// It is a new source.
+        Ingested = "ingested",
+        /// It is a new version of a source, whose earlier facts it supersedes.
+        Updated = "updated",
+        /// Its text was stored before. Only new `facts` were added.
+        Duplicate = "duplicate",
+        /// Nothing of it was stored; see `error`.
+        Failed = "failed",
+    }
+}
+
+/// A proposed fact that did not pass the gate.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RejectedFact {
+    /// Its place in the item's `facts`, from 0.
+    pub index: usize,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// How a model's proposals fared at the gate.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ModelFacts {
+    /// How many facts it proposed.
+    pub proposed: usize,
+    /// How many of them the text did not bear out.
+    pub rejected: usize,
+    /// The first few reasons why not.
+    pub reasons: Vec<String>,
+}
+
+/// A file in the watched folder that could not be read, or not in full.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UnreadFile {
+    /// Where it is, on the server's machine.
+    pub path: String,
+    /// The cause, and what to do about it.
+    pub reason: String,
+}
+
+impl Item {
+    /// An item with no metadata, date or facts.
+    pub fn new(source_type: SourceType, source_ref: impl Into<String>, body: impl Into<String>) -> Self {
+        let (source_ref, body) = (source_ref.into(), body.into());
+        Self { source_type, source_ref, body, metadata: None, valid_at: None, facts: Vec::new() }
+    }
+
+    /// The item with a date, written as 2026-03-31, or a time stamp.
+    #[must_use]
+    pub fn dated(self, valid_at: impl Into<String>) -> Self {
+        Self { valid_at: Some(valid_at.into()), ..self }
+    }
+}
+
+impl ItemResult {
+    /// The result of an item of which nothing was stored.
+    pub(crate) fn failed(index: usize, source_ref: Option<String>, error: Error) -> Self {
+        let (status, rejected_facts) = (ItemStatus::Failed, Vec::new());
+        Self {
+            index,
+            status,
+            source_ref,
+            source_id: None,
+            facts_added: 0,
+            rejected_facts,
+            model_facts: None,
+            model_failure: None,
+            error: Some(error),
+        }
+    }
+}

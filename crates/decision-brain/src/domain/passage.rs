@@ -1,0 +1,29 @@
+//! Places in a source's text: a span, and a passage.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A range of a source's stored text, in characters (Unicode scalar values).
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Span {
+    /// The first character, counted from 0.
+    pub start: usize,
+    /// One past the last character.
+    pub end: usize,
+}
+
+/// A stretch of a source. A source's passages follow each other with no gap, so together they are its text.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Passage {
+    pub span: Span,
+    pub text: String,
+}
+
+impl Passage {
+    /// The passage without the white space around it, as it is cited.
+    pub(crate) fn trimmed(&self) -> Self {
+        let text = self.text.trim();
+        let start = self.span.start + self.text.chars().take_while(|letter| letter.is_whitespace()).count();
+        Self { span: Span { start, end: start + text.chars().count() }, text: text.to_owned() }
+    }
+}

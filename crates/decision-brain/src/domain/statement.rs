@@ -1,0 +1,255 @@
+//! A stored fact, with the keys and the order by which it is weighed against others.
+
+use std::cmp::Ordering;
+
+use chrono::{DateTime, Datelike, NaiveDate, Utc};
+
+use super::fact::{Fact, FactStatus, Modality, SubjectType, Value};
+use super::key::key_of;
+use super::name::{VENTURE, normal_form};
+use super::source::SourceType;
+
+/// Two statements with no period speak of the same time if they are at most this many days apart.
+pub(crate) const WINDOW_DAYS: i64 = 60;
+
+/// A stored fact, with what is needed to weigh it against others.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Statement {
+    pub fact: Fact,
+    /// Rises with each fact stored.
+    pub number: i64,
+    /// The number that this claim had in the first version of its source, so that an edit elsewhere is no news.
+    pub lineage: i64,
+    /// The claim within its source, by which a person's ruling finds it again in a later version.
+    pub claim: i64,
+    pub source: i64,
+    /// The source, whatever its version.
+    pub origin: i64,
+    pub source_type: SourceType,
+    pub subject: i64,
+    pub account: Option<i64>,
+    pub rounding: f64,
+    /// None where many values can hold at once.
+    pub lane: Option<i64>,
+    pub fate: Option<Fate>,
+}
+
+/// Why a fact no longer counts, other than by age. Such a fact takes no further part in its lane.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    /// Its source has a new version.
+    Replaced,
+    /// A person kept the other side of a contradiction, which was stated at this time.
+    Overruled(DateTime<Utc>),
+    /// A person put another in its place.
+    Corrected,
+    /// A person withdrew it.
+    Retracted,
+}
+
+impl Fate {
+    pub(crate) fn status(self) -> FactStatus {
+        if self == Self::Retracted { FactStatus::Retracted } else { FactStatus::Superseded }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Replaced => "replaced",
+            Self::Overruled(_) => "overruled",
+            Self::Corrected => "corrected",
+            Self::Retracted => "retracted",
+        }
+    }
+
+    pub(crate) fn since(self) -> Option<DateTime<Utc>> {
+        if let Self::Overruled(since) = self { Some(since) } else { None }
+    }
+
+    pub(crate) fn from_parts(name: &str, since: Option<DateTime<Utc>>) -> Option<Self> {
+        [Self::Replaced, Self::Corrected, Self::Retracted]
+            .into_iter()
+            .chain(since.map(Self::Overruled))
+            .find(|fate| fate.name() == name)
+    }
+}
+
+impl Statement {
+    pub(crate) fn is_active(&self) -> bool {
+        self.fact.status == FactStatus::Active
+    }
+
+    pub(crate) fn date(&self) -> NaiveDate {
+        self.fact.valid_at.date_naive()
+    }
+
+    pub(crate) fn day(&self) -> i64 {
+        self.date().num_days_from_ce().into()
+    }
+
+    /// The day that a result describes: the end of its period, or the day on which it was stated if that is earlier.
+    pub(crate) fn described_day(&self) -> NaiveDate {
+        self.fact.period.map_or(self.date(), |period| period.last_day().min(self.date()))
+    }
+
+    pub(crate) fn unit(&self) -> &str {
+        self.fact.value.as_quantity().map_or("text", |quantity| &quantity.unit)
+    }
+
+    pub(crate) fn is_actual(&self) -> bool {
+        self.fact.modality == Modality::Actual
+    }
+
+    pub(crate) fn is_conditional(&self) -> bool {
+        self.fact.modality == Modality::Conditional
+    }
+
+    pub(crate) fn is_research(&self) -> bool {
+        self.source_type == SourceType::Research
+    }
+
+    /// Who is heard: the account where known, else the source.
+    pub(crate) fn voice(&self) -> i64 {
+        self.account.unwrap_or(self.origin)
+    }
+
+    /// The other party that it concerns: its account where known, else its subject.
+    pub(crate) fn party(&self) -> i64 {
+        self.account.unwrap_or(self.subject)
+    }
+
+    /// Puts in place of its entities those that merges have made them part of.
+    pub(crate) fn follow_merges(&mut self, merged: impl Fn(i64) -> i64) {
+        self.subject = merged(self.subject);
+        // The company is not an account of its own.
+        self.account = self.account.map(merged).filter(|account| *account != VENTURE);
+        if self.subject == VENTURE {
+            self.fact.subject_type = SubjectType::Venture;
+        }
+    }
+
+    pub(crate) fn value_key(&self) -> i64 {
+        match &self.fact.value {
+            Value::Text(name) if self.fact.predicate.topic() == "name" => key_of(&[&normal_form(name)]),
+            value => key_of(&[&value.normal_form()]),
+        }
+    }
+
+    /// The lane that the fact belongs in, if its predicate holds one value at a time.
+    pub(crate) fn lane_key(&self) -> i64 {
+        let fact = &self.fact;
+        let looks_ahead = match fact.modality {
+            Modality::Actual => false,
+            Modality::Forecast => true,
+            // "9 months once we hire" disputes today's figure; "$2M in Q4 if we close" awaits a result.
+            Modality::Conditional => fact.period.is_some_and(|period| period.last_day() >= self.date()),
+        };
+        let tense = if looks_ahead { "ahead" } else { "now" };
+        key_of(&[&self.subject.to_string(), fact.predicate.as_str(), &self.period_name(), self.unit(), tense])
+    }
+
+    pub(crate) fn series_key(&self) -> i64 {
+        key_of(&[&self.subject.to_string(), self.fact.predicate.as_str()])
+    }
+
+    pub(crate) fn signal_key(&self) -> i64 {
+        let predicate = self.fact.predicate.as_str();
+        let value = self.value_key().to_string();
+        match self.fact.value {
+            Value::Text(_) if self.fact.predicate.is_stated_by_topic() => key_of(&[predicate]),
+            Value::Text(_) => key_of(&[predicate, &value]),
+            // Two companies, or two months, with the same figure do not bear each other out.
+            Value::Quantity(_) => key_of(&[predicate, &value, &self.subject.to_string(), &self.period_name()]),
+        }
+    }
+
+    /// The company's own before research, then the later, then the surer. Nothing in it depends on arrival.
+    pub(crate) fn precedence(&self, other: &Self) -> Ordering {
+        let (ours, theirs) = (&self.fact, &other.fact);
+        (self.is_research().cmp(&other.is_research()))
+            .then(theirs.valid_at.cmp(&ours.valid_at))
+            .then(theirs.confidence.total_cmp(&ours.confidence))
+            .then(theirs.evidence_tier.cmp(&ours.evidence_tier))
+            .then_with(|| {
+                (&ours.source_ref, ours.span, self.claim).cmp(&(&theirs.source_ref, theirs.span, other.claim))
+            })
+    }
+
+    fn period_name(&self) -> String {
+        self.fact.period.map(String::from).unwrap_or_default()
+    }
+}
+
+/// How many independent voices stand behind some statements.
+pub(crate) fn count_voices<'a>(statements: impl IntoIterator<Item = &'a Statement>) -> usize {
+    statements.into_iter().map(Statement::voice).collect::<std::collections::HashSet<_>>().len()
+}
+
+/// Reads a statement such as `18 day=3 tier=4 period=2026-03 if=hiring` for the tests of the pure rules.
+#[cfg(test)]
+pub(crate) fn statement(description: &str) -> Statement {
+    use crate::domain::passage::Span;
+
+    let value = description.split(' ').next().unwrap();
+    let option = |name: &str| description.split(' ').find_map(|part| part.strip_prefix(name)?.strip_prefix('='));
+    let number = |name, default: f64| option(name).map_or(default, |text| text.parse().unwrap());
+    let valid_at = DateTime::from_timestamp(1_767_225_600 + number("day", 0.0) as i64 * 86_400, 0).unwrap();
+    let key = key_of(&[description]);
+    let fact = Fact {
+        id: uuid::Uuid::from_u128(key as u128),
+        subject: "Loom".into(),
+        subject_type: SubjectType::Venture,
+        predicate: "runway:months".parse().unwrap(),
+        value: match (value.parse(), option("max")) {
+            (Ok(low), Some(max)) => Value::range(low, max.parse().unwrap(), "months"),
+            (Ok(number), None) => Value::number(number, "months"),
+            _ => Value::text(value),
+        },
+        modality: match option("if") {
+            Some(_) => Modality::Conditional,
+            None => option("modality").and_then(Modality::from_name).unwrap_or(Modality::Actual),
+        },
+        condition: option("if").map(|condition| format!("if {condition}")),
+        period: option("period").map(|period| period.parse().unwrap()),
+        evidence_tier: number("tier", 3.0) as u8,
+        confidence: 0.9,
+        verbatim_quote: description.into(),
+        span: Span { start: 0, end: description.len() },
+        source_id: uuid::Uuid::nil(),
+        source_ref: description.into(),
+        valid_at,
+        learned_at: valid_at,
+        status: FactStatus::Active,
+        speaker: None,
+        account: None,
+    };
+    Statement {
+        fact,
+        number: key,
+        lineage: key,
+        claim: key,
+        source: key,
+        origin: key,
+        source_type: option("type").and_then(SourceType::from_name).unwrap_or(SourceType::Note),
+        subject: VENTURE,
+        account: None,
+        rounding: number("rounding", 0.5),
+        lane: None,
+        fate: None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stores hold these keys, so with other ones a new fact would never meet the stored facts that it bears on.
+    #[test]
+    fn a_fact_has_the_same_keys_in_every_version() {
+        let fact = statement("18 period=2026-03");
+        assert_eq!(
+            [fact.value_key(), fact.lane_key(), fact.signal_key()],
+            [2221749323119666964, 5154568045927773206, 4709447354404402851]
+        );
+        assert_eq!(fact.series_key(), 9019765432171683588);
+    }
+}

@@ -1,0 +1,72 @@
+//! The web pages. Each calls the same service as the tools do, as the visitor.
+
+mod ask;
+mod chart;
+mod conflicts;
+mod decisions;
+mod display;
+mod facts;
+mod inbox;
+mod reading;
+mod signals;
+mod sources;
+mod upload;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Path};
+use axum::http::request::Parts;
+use axum::routing::{get, post};
+use mcp_core::web::{Pages, Section, Site, not_found};
+use mcp_core::{Error, Result};
+use uuid::Uuid;
+
+use crate::roles::{INGEST, READ};
+use crate::service::Brain;
+
+impl Pages for Brain {
+    const SITE: Site = Site {
+        sections: &[
+            Section { label: "Inbox", path: "", access: READ },
+            Section { label: "Ask", path: "ask", access: READ },
+            Section { label: "Facts", path: "charts", access: READ },
+            Section { label: "Signals", path: "signals", access: READ },
+            Section { label: "Conflicts", path: "conflicts", access: READ },
+            Section { label: "Decisions", path: "decisions", access: READ },
+            Section { label: "Sources", path: "sources", access: READ },
+            Section { label: "Upload", path: "upload", access: INGEST },
+        ],
+        style: include_str!("../../assets/site.css"),
+        icon: include_str!("../../assets/icon.svg"),
+    };
+
+    fn pages() -> Router<Self> {
+        let upload = get(upload::form).post(upload::receive).layer(DefaultBodyLimit::max(upload::MAX_BYTES));
+        Router::new()
+            .route("/", get(inbox::show))
+            .route("/ask", get(ask::form).post(ask::submit))
+            .route("/charts", get(facts::charts))
+            .route("/facts", get(facts::list))
+            .route("/facts/correct", post(facts::correct))
+            .route("/signals", get(signals::ladder))
+            .route("/conflicts", get(conflicts::list).post(conflicts::resolve))
+            .route("/conflicts/{id}", get(conflicts::show))
+            .route("/decisions", get(decisions::list).post(decisions::decide))
+            .route("/decisions/amend", post(decisions::amend))
+            .route("/decisions/{id}", get(decisions::show))
+            .route("/sources", get(sources::list))
+            .route("/sources/forget", post(sources::forget))
+            .route("/sources/{id}", get(sources::show))
+            .route("/upload", upload)
+    }
+}
+
+/// The id in an address. What is no id leads to the same page as one that does not exist.
+struct Id(Uuid);
+
+impl FromRequestParts<Brain> for Id {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, brain: &Brain) -> Result<Self> {
+        Path::from_request_parts(parts, brain).await.map(|Path(id)| Self(id)).map_err(|_| not_found())
+    }
+}

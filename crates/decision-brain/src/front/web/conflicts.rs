@@ -1,0 +1,88 @@
+//! Contradictions with their sides next to each other, and the forms to resolve one.
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::Response;
+use mcp_core::Result;
+use mcp_core::web::{Fields, Page, Visit, time};
+
+use super::{Id, display};
+use crate::domain::contradiction::{Contradiction, ContradictionSide};
+use crate::domain::fact::Fact;
+use crate::roles::CORRECT;
+use crate::service::Brain;
+use crate::service::browse::contradictions::{Contradictions, GetContradictions};
+use crate::service::curate::resolutions::ResolveContradiction;
+
+/// A conflict's own page shows them all.
+const QUOTES_IN_LIST: usize = 2;
+
+#[derive(Template)]
+#[template(path = "conflicts.html")]
+struct List<'a> {
+    brain: &'a Brain,
+    visit: &'a Visit,
+    page: Contradictions,
+    shows_resolved: bool,
+    may_resolve: bool,
+}
+
+#[derive(Template)]
+#[template(path = "conflict.html")]
+struct One<'a> {
+    brain: &'a Brain,
+    conflict: Contradiction,
+    may_resolve: bool,
+}
+
+pub(super) async fn list(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Fields(request): Fields<GetContradictions>,
+) -> Result<Page> {
+    let shows_resolved = request.resolved == Some(true);
+    let page = brain
+        .get_contradictions(&visit.caller, GetContradictions { resolved: Some(shows_resolved), ..request })
+        .await?;
+    Ok(visit.page(
+        "Conflicts",
+        &List { brain: &brain, visit: &visit, page, shows_resolved, may_resolve: visit.may(CORRECT) },
+    ))
+}
+
+pub(super) async fn show(State(brain): State<Brain>, visit: Visit, Id(id): Id) -> Result<Page> {
+    let conflict = brain.contradiction(&visit.caller, id).await?;
+    Ok(visit.page(&conflict.title(&brain), &One { brain: &brain, conflict, may_resolve: visit.may(CORRECT) }))
+}
+
+pub(super) async fn resolve(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Fields(request): Fields<ResolveContradiction>,
+) -> Result<Response> {
+    let resolved = brain.resolve_contradiction(&visit.caller, request).await?;
+    let notice = match resolved.facts_superseded {
+        0 => "Resolved: all sides stand.".to_owned(),
+        count => format!("Resolved: {} superseded.", display::counted(count, "fact")),
+    };
+    Ok(visit.redirect("conflicts", &notice))
+}
+
+impl List<'_> {
+    fn quotes<'a>(&self, side: &'a ContradictionSide) -> &'a [Fact] {
+        &side.facts[..side.facts.len().min(QUOTES_IN_LIST)]
+    }
+}
+
+impl One<'_> {
+    fn quotes<'a>(&self, side: &'a ContradictionSide) -> &'a [Fact] {
+        &side.facts
+    }
+}
+
+impl Contradiction {
+    fn has_kept(&self, side: &ContradictionSide) -> bool {
+        let kept = self.resolution.as_ref().and_then(|resolution| resolution.kept);
+        side.facts.iter().any(|fact| Some(fact.id) == kept)
+    }
+}

@@ -1,0 +1,39 @@
+//! The first page: all that waits for a person.
+
+use askama::Template;
+use axum::extract::State;
+use mcp_core::Result;
+use mcp_core::page::Limit;
+use mcp_core::web::{Page, Visit, time};
+
+use super::display;
+use crate::roles::INGEST;
+use crate::service::Brain;
+use crate::service::browse::decisions::Inbox;
+use crate::service::browse::sources::QuerySources;
+
+/// The rest of each list is a click away.
+const ROWS_SHOWN: usize = 8;
+
+#[derive(Template)]
+#[template(path = "inbox.html")]
+struct Content<'a> {
+    brain: &'a Brain,
+    inbox: Inbox,
+    waiting: u64,
+    has_sources: bool,
+    may_ingest: bool,
+}
+
+pub(super) async fn show(State(brain): State<Brain>, visit: Visit) -> Result<Page> {
+    let mut inbox = brain.inbox(&visit.caller).await?;
+    inbox.pending.decisions.truncate(ROWS_SHOWN);
+    inbox.needs_review.decisions.truncate(ROWS_SHOWN);
+    inbox.conflicts.contradictions.truncate(ROWS_SHOWN);
+    let lists = [&inbox.pending.paging, &inbox.needs_review.paging, &inbox.conflicts.paging];
+    let waiting = lists.iter().map(|paging| paging.total_count).sum::<u64>() + inbox.unread_files.len() as u64;
+    let any_source = QuerySources { limit: Limit::new(1), ..QuerySources::default() };
+    let has_sources = waiting > 0 || !brain.query_sources(&visit.caller, any_source).await?.sources.is_empty();
+    let title = if waiting > 0 { format!("Inbox ({waiting})") } else { "Inbox".to_owned() };
+    Ok(visit.page(&title, &Content { brain: &brain, inbox, waiting, has_sources, may_ingest: visit.may(INGEST) }))
+}

@@ -1,0 +1,136 @@
+//! The sources, and one source's text with a quote highlighted in it.
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::Response;
+use mcp_core::Result;
+use mcp_core::web::{Fields, Page, Visit, time};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::reading::{self, Block};
+use super::{Id, display};
+use crate::domain::fact::{Fact, FactStatus};
+use crate::domain::source::SourceType;
+use crate::roles::{CORRECT, INGEST};
+use crate::service::Brain;
+use crate::service::browse::facts::{Facts, QueryFacts};
+use crate::service::browse::sources::{GetSource, QuerySources, Source, SourceText, Sources};
+use crate::service::curate::forget::ForgetSource;
+
+/// How much of a long text is shown above a quote, and how far "Earlier" goes back.
+const CHARACTERS_ABOVE: usize = 8000;
+
+/// Which part of a source to show, in characters.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Place {
+    /// The quote to highlight.
+    start: Option<usize>,
+    end: Option<usize>,
+    /// Where the page's text starts.
+    from: Option<usize>,
+    /// The fact that was read in the quote.
+    fact: Option<Uuid>,
+}
+
+#[derive(Template)]
+#[template(path = "sources.html")]
+struct List<'a> {
+    visit: &'a Visit,
+    request: QuerySources,
+    page: Sources,
+    may_ingest: bool,
+}
+
+#[derive(Template)]
+#[template(path = "source.html")]
+struct One<'a> {
+    brain: &'a Brain,
+    source: &'a Source,
+    blocks: Vec<Block<'a>>,
+    earlier: Option<String>,
+    later: Option<String>,
+    chosen: Option<Fact>,
+    facts: Facts,
+    may_correct: bool,
+}
+
+pub(super) async fn list(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Fields(request): Fields<QuerySources>,
+) -> Result<Page> {
+    let page = brain.query_sources(&visit.caller, request.clone()).await?;
+    Ok(visit.page("Sources", &List { visit: &visit, request, page, may_ingest: visit.may(INGEST) }))
+}
+
+pub(super) async fn show(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Id(id): Id,
+    Fields(place): Fields<Place>,
+) -> Result<Page> {
+    let (start, end) = place.start.zip(place.end).unwrap_or_default();
+    let from = place.from.unwrap_or(start.saturating_sub(CHARACTERS_ABOVE));
+    let SourceText { source, text, next_start, .. } =
+        brain.get_source(&visit.caller, GetSource { start: from, ..GetSource::new(id) }).await?;
+    let byte_at =
+        |place: usize| text.char_indices().nth(place.saturating_sub(from)).map_or(text.len(), |(byte, _)| byte);
+    let (start, end) = (byte_at(start), byte_at(end.max(start)));
+    let mut facts =
+        brain.query_facts(&visit.caller, QueryFacts { source_id: Some(id), ..QueryFacts::default() }).await?;
+    facts.facts.sort_by_key(|fact| fact.span);
+    let chosen = match place.fact {
+        Some(fact) => brain.fact(&visit.caller, fact).await?.filter(|fact| fact.source_id == id),
+        None => None,
+    };
+    let link_from = |from: usize| visit.with("from", &from.to_string());
+    let content = One {
+        brain: &brain,
+        source: &source,
+        blocks: reading::blocks(&text, start..end),
+        earlier: (from > 0).then(|| link_from(from.saturating_sub(2 * CHARACTERS_ABOVE))),
+        later: next_start.map(link_from),
+        chosen,
+        facts,
+        may_correct: visit.may(CORRECT),
+    };
+    Ok(visit.page(source.title(), &content))
+}
+
+pub(super) async fn forget(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Fields(request): Fields<ForgetSource>,
+) -> Result<Response> {
+    let forgotten = brain.forget_source(&visit.caller, request).await?;
+    Ok(visit.redirect("sources", &format!("Forgotten, with {}.", display::counted(forgotten.facts_erased, "fact"))))
+}
+
+impl Source {
+    fn title(&self) -> &str {
+        self.metadata.get("title").and_then(Value::as_str).unwrap_or(display::short_name(&self.source_ref))
+    }
+
+    /// One key of its metadata, if that is text or a list of it.
+    fn detail(&self, key: &str) -> Option<String> {
+        match self.metadata.get(key)? {
+            Value::Array(values) => Some(values.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")),
+            value => value.as_str().map(str::to_owned),
+        }
+    }
+}
+
+impl List<'_> {
+    fn shows(&self, source_type: &SourceType) -> bool {
+        self.request.source_type == Some(*source_type)
+    }
+
+    fn link(&self, source: &Source) -> String {
+        let quote =
+            source.passage.as_ref().map(|passage| format!("?start={}&end={}", passage.span.start, passage.span.end));
+        format!("sources/{}{}", source.source_id, quote.unwrap_or_default())
+    }
+}

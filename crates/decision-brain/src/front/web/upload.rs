@@ -1,0 +1,100 @@
+//! Takes files from a form, and shows what became of each.
+
+use askama::Template;
+use axum::extract::multipart::{MultipartError, MultipartRejection};
+use axum::extract::{Multipart, State};
+use axum::http::StatusCode;
+use mcp_core::web::{Page, Visit};
+use mcp_core::{Error, Result, arguments, codes};
+use serde_json::Map;
+
+use super::display;
+use crate::domain::item::{ItemResult, ItemStatus};
+use crate::domain::source::SourceType;
+use crate::files::{self, ReadOptions};
+use crate::roles::INGEST;
+use crate::service::Brain;
+use crate::service::ingest::Ingested;
+use crate::service::ingest::files::off_thread;
+
+/// The most that one upload holds.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+const MAX_FILES: usize = 500;
+/// Any beyond these count as files, so that a form cannot go on without end.
+const MAX_OTHER_FIELDS: usize = 10;
+const RESULTS_SHOWN: usize = 200;
+
+#[derive(Template)]
+#[template(path = "upload.html")]
+struct Content {
+    outcome: Option<Ingested>,
+    watched: Option<String>,
+}
+
+pub(super) async fn form(State(brain): State<Brain>, visit: Visit) -> Result<Page> {
+    visit.caller.require(INGEST)?;
+    Ok(page(&brain, &visit, None))
+}
+
+pub(super) async fn receive(
+    State(brain): State<Brain>,
+    visit: Visit,
+    form: Result<Multipart, MultipartRejection>,
+) -> Result<Page> {
+    visit.caller.require(INGEST)?;
+    let mut form = form.map_err(|_| no_files())?;
+    let (mut uploads, mut fields) = (Vec::new(), Map::new());
+    while let Some(field) = form.next_field().await.map_err(unreadable)? {
+        let name = field.name().unwrap_or_default().to_owned();
+        match field.file_name().map(str::to_owned) {
+            // A file field that was left empty.
+            Some(file_name) if file_name.is_empty() => {}
+            Some(file_name) => uploads.push((file_name, field.bytes().await.map_err(unreadable)?)),
+            None => _ = fields.insert(name, field.text().await.map_err(unreadable)?.into()),
+        }
+        if uploads.len() + fields.len().saturating_sub(MAX_OTHER_FIELDS) > MAX_FILES {
+            return Err(too_large());
+        }
+    }
+    if uploads.is_empty() {
+        return Err(no_files());
+    }
+    let options: ReadOptions = arguments::parse(fields.into())?;
+    let read = move || uploads.iter().flat_map(|(name, bytes)| files::read_bytes(name, bytes, &options)).collect();
+    let mut outcome = brain.ingest_entries(&visit.caller, off_thread(&visit.caller, read).await?).await?;
+    outcome.results.sort_by_key(|result| (result.status != ItemStatus::Failed, result.model_failure.is_none()));
+    outcome.results.truncate(RESULTS_SHOWN);
+    Ok(page(&brain, &visit, Some(outcome)))
+}
+
+fn page(brain: &Brain, visit: &Visit, outcome: Option<Ingested>) -> Page {
+    let watched = brain.settings.watch.as_ref().map(|folder| folder.display().to_string());
+    visit.page("Upload", &Content { outcome, watched }).still()
+}
+
+fn no_files() -> Error {
+    Error::invalid("files", "No file was sent.", "Choose one or more files.")
+}
+
+fn too_large() -> Error {
+    let message = format!("One upload takes {MAX_FILES} files and {} MiB.", MAX_BYTES >> 20);
+    Error::new(codes::TOO_LARGE, message, "Send fewer at a time, or use `decision-brain ingest`.")
+}
+
+fn unreadable(error: MultipartError) -> Error {
+    match error.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+        _ => Error::invalid("files", "The upload did not arrive whole.", "Send it again."),
+    }
+}
+
+impl ItemResult {
+    fn badge(&self) -> (&'static str, &'static str) {
+        match self.status {
+            ItemStatus::Ingested => ("New", "good"),
+            ItemStatus::Updated => ("New version", "info"),
+            ItemStatus::Duplicate => ("Already here", ""),
+            ItemStatus::Failed => ("Not read", "bad"),
+        }
+    }
+}

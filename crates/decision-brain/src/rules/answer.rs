@@ -1,0 +1,6 @@
+//! The steps from a question to its brief: read the question, choose the evidence, and word the answer.
+
+pub(crate) mod evidence;
+pub(crate) mod passages;
+pub(crate) mod prose;
+pub(crate) mod question;

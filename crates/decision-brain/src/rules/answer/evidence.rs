@@ -1,0 +1,179 @@
+//! The evidence that a brief is composed from.
+
+pub(crate) mod arrangement;
+pub(crate) mod selection;
+
+use chrono::{DateTime, Utc};
+use mcp_core::search::Mode;
+use uuid::Uuid;
+
+use crate::domain::brief::Precedent;
+use crate::domain::ladder::SignalStatus;
+use crate::domain::passage::Passage;
+use crate::domain::source::SourceType;
+use crate::domain::statement::Statement;
+use crate::rules::reconcile::conflict::Side;
+
+/// All that was found for one question.
+#[derive(Debug, Clone)]
+pub(crate) struct Evidence {
+    pub findings: Vec<Finding>,
+    pub passages: Vec<FoundPassage>,
+    /// Whether the passages answer the question and the findings are only background.
+    pub passages_lead: bool,
+    /// What was looked for in vain, in words.
+    pub gaps: Vec<String>,
+    pub precedents: Vec<Precedent>,
+    pub mode: Option<Mode>,
+}
+
+/// What the facts say on one predicate or family.
+#[derive(Debug, Clone)]
+pub(crate) enum Finding {
+    Figure(Box<Figure>),
+    Ranking(Ranking),
+    List(List),
+}
+
+/// The value of something that has one value at a time.
+#[derive(Debug, Clone)]
+pub(crate) struct Figure {
+    pub label: String,
+    pub is_flow: bool,
+    /// Whether it only bears on a decision, and was not asked for.
+    pub is_background: bool,
+    /// One side, or every side of a disagreement.
+    pub sides: Vec<Side>,
+    pub standing: Standing,
+    /// Earlier values, the latest first.
+    pub trend: Vec<Statement>,
+    /// The periods of the trend on which the sources disagree.
+    pub disputed_in_trend: Vec<Figure>,
+    /// For a result, what was expected of its period. For an expectation, the result that comes nearest to its period.
+    pub counterpart: Option<Statement>,
+    /// What is expected next.
+    pub outlook: Option<Statement>,
+    /// Cash and burn, by which a stated runway can be checked.
+    pub cash_and_burn: Option<[Statement; 2]>,
+    /// Categories that the question offers and no source supports.
+    pub unsupported: Vec<String>,
+}
+
+/// Whether a figure's sides are at odds.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Standing {
+    Agreed,
+    Disputed { id: Option<Uuid>, reason: String },
+}
+
+/// Signals, by how many voices stand behind each.
+#[derive(Debug, Clone)]
+pub(crate) struct Ranking {
+    /// What is ranked, such as "objection".
+    pub label: String,
+    pub entries: Vec<Ranked>,
+    /// The lost deals among the accounts heard, where the question is what loses them.
+    pub lost_deals: Option<Vec<Statement>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Ranked {
+    pub name: String,
+    pub voices: u32,
+    pub status: SignalStatus,
+    pub lacks: Option<(SignalStatus, String)>,
+    /// One statement for each of the latest voices.
+    pub statements: Vec<Statement>,
+}
+
+/// Values that hold side by side, or one value for each of several subjects.
+#[derive(Debug, Clone)]
+pub(crate) struct List {
+    pub label: String,
+    /// For each entry, the statements that make it.
+    pub entries: Vec<Vec<Statement>>,
+    /// For each entry, what it is, where the list's own label does not say.
+    pub entry_labels: Vec<Option<String>>,
+    pub left_out: usize,
+    /// The disagreements among the entries.
+    pub disputes: Vec<Figure>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct FoundPassage {
+    pub passage: Passage,
+    pub source: i64,
+    pub source_id: Uuid,
+    pub source_ref: String,
+    pub source_type: SourceType,
+    pub valid_at: DateTime<Utc>,
+    /// The share of the question's words that it has, the rarer counting for more.
+    pub coverage: f64,
+    /// How near it is in meaning, from 0 to 1. Zero in a search by keyword.
+    pub similarity: f64,
+}
+
+impl Figure {
+    /// Whether it has no result, but only what is expected or would be.
+    pub(crate) fn is_expectation(&self) -> bool {
+        self.sides.iter().all(|side| !side[0].is_actual())
+    }
+}
+
+impl FoundPassage {
+    /// Whether one of these facts was read in this sentence of the passage.
+    pub(crate) fn was_read(&self, sentence: &str, facts: &[Statement]) -> bool {
+        let mut quotes = facts.iter().filter(|read| read.source == self.source).map(|read| &read.fact.verbatim_quote);
+        quotes.any(|quote| quote.contains(sentence) || sentence.contains(quote))
+    }
+}
+
+impl Finding {
+    /// The statement that the answer rests on most.
+    pub(crate) fn lead(&self) -> &Statement {
+        match self {
+            Self::Figure(figure) => &figure.sides[0][0],
+            Self::Ranking(ranking) => &ranking.entries[0].statements[0],
+            Self::List(list) => &list.entries[0][0],
+        }
+    }
+
+    /// The first statement of each side or entry.
+    pub(crate) fn leading_statements(&self) -> Vec<&Statement> {
+        match self {
+            Self::Figure(figure) => figure.sides.iter().map(|side| &side[0]).collect(),
+            Self::Ranking(ranking) => ranking.entries.iter().map(|entry| &entry.statements[0]).collect(),
+            Self::List(list) => list.entries.iter().map(|entry| &entry[0]).collect(),
+        }
+    }
+
+    /// The results that it gives as the present state, in answer to a question about no particular time.
+    pub(crate) fn current_results(&self) -> Vec<&Statement> {
+        let mut results = self.leading_statements();
+        if let Self::Figure(figure) = self {
+            results.extend(figure.cash_and_burn.iter().flatten());
+        }
+        results.retain(|result| result.is_actual() && result.lane.is_some());
+        results
+    }
+
+    pub(crate) fn label(&self) -> &str {
+        match self {
+            Self::Figure(figure) => &figure.label,
+            Self::Ranking(Ranking { label, .. }) | Self::List(List { label, .. }) => label,
+        }
+    }
+
+    /// Whether it is on the family of a predicate. Each metric is a matter of its own.
+    pub(crate) fn is_of_family(&self, target: &str) -> bool {
+        let family = self.lead().fact.predicate.family();
+        family != "metric" && target.split(':').next() == Some(family)
+    }
+
+    /// Whether `other` would only say again some of what this says.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        let lead = other.lead();
+        self.leading_statements().iter().any(|own| own.number == lead.number)
+            || matches!((self, other), (Self::Ranking(ours), Self::Ranking(theirs)) if ours.label == theirs.label)
+    }
+}

@@ -1,0 +1,43 @@
+//! Finds a later word on a price or a target that the rules did not read as a fact.
+//!
+//! A result is restated in plain words each month, but a price or a target changes once, in whatever words.
+
+use mcp_core::search::words;
+
+use super::excerpt::sentences;
+use crate::domain::fact::Modality;
+use crate::domain::source::SourceType;
+use crate::domain::statement::Statement;
+use crate::rules::answer::evidence::{Finding, FoundPassage};
+use crate::rules::answer::question::{Question, Role, speaks_of_future};
+use crate::text::language::Sentence;
+
+/// The statement that answers the question, if it is of a kind that is revised.
+pub(crate) fn revisable<'a>(question: &Question, findings: &'a [Finding]) -> Option<&'a Statement> {
+    let lead = findings.first()?.lead();
+    let is_set_by_choice = lead.fact.predicate.family() == "pricing" || lead.fact.modality == Modality::Forecast;
+    let is_past = question.period.as_ref().is_some_and(|asked| asked.period.last_day() < question.today);
+    (is_set_by_choice && lead.fact.value.as_quantity().is_some() && !is_past).then_some(lead)
+}
+
+/// Whether the passage is later than `lead` and has another figure for the same thing, beyond the facts `read` in it.
+pub(crate) fn revises(found: &FoundPassage, lead: &Statement, question: &Question, read: &[Statement]) -> bool {
+    let quoted = words(&lead.fact.verbatim_quote);
+    let mut topic = question.stems_of(&[Role::Open, Role::Cue, Role::Name]);
+    topic.retain(|stem| quoted.contains(stem));
+    let stated = lead.fact.value.as_quantity().map(|quantity| quantity.number);
+    let is_revision = |sentence: &str| {
+        let stems = words(sentence);
+        topic.iter().all(|stem| stems.contains(stem))
+            && (lead.fact.modality != Modality::Forecast || speaks_of_future(sentence))
+            && !found.was_read(sentence, read)
+            && Sentence::of(sentence)
+                .amounts
+                .iter()
+                .any(|it| it.unit.name() == lead.unit() && Some(it.number) != stated)
+    };
+    found.valid_at > lead.fact.valid_at
+        && found.source_type != SourceType::Research
+        && !topic.is_empty()
+        && sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?')).any(is_revision)
+}

@@ -1,0 +1,130 @@
+//! Composes a brief by rule: the answer first, then the trend, the disagreement and the gaps.
+
+use super::confidence::confidence;
+use super::footnotes::Footnotes;
+use super::{figure, list, ranking};
+use crate::domain::brief::{Author, Brief, Precedent};
+use crate::domain::decision::DecisionStatus;
+use crate::domain::source::SourceType;
+use crate::domain::statement::Statement;
+use crate::rules::answer::evidence::{Evidence, Finding, FoundPassage};
+use crate::rules::answer::passages::excerpt::best_excerpt;
+use crate::rules::answer::question::Question;
+use crate::text::wording::{date, escaped, quoted, short_name, shortened};
+
+const MAX_CITED_BYTES: usize = 14_000;
+
+/// A brief, with what the store must know of it.
+#[derive(Debug)]
+pub(crate) struct Composed {
+    pub brief: Brief,
+    /// The cited facts.
+    pub statements: Vec<Statement>,
+    /// The numbers of the facts that it gives as current, which a later result may overtake.
+    pub current: Vec<i64>,
+    /// The numbers of the sources whose words it may hold.
+    pub sources: Vec<i64>,
+}
+
+pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
+    let mut notes = Footnotes::new(question.today);
+    notes.gaps.clone_from(&evidence.gaps);
+    let answerable = !evidence.findings.is_empty() || !evidence.passages.is_empty();
+    let mut paragraphs = Vec::new();
+    if evidence.passages_lead {
+        paragraphs.extend(passages("**In the sources' own words:**", &evidence.passages, question, &mut notes));
+    }
+    for finding in &evidence.findings {
+        // Hosts cut long results, so the background gives way once the citations fill most of one.
+        if serde_json::to_string(&notes.citations).is_ok_and(|json| json.len() > MAX_CITED_BYTES) {
+            break;
+        }
+        paragraphs.extend(match finding {
+            Finding::Figure(figure) => figure::paragraphs(figure, question, &mut notes),
+            Finding::Ranking(ranking) => ranking::paragraphs(ranking, &mut notes),
+            Finding::List(list) => list::paragraphs(list, question, &mut notes),
+        });
+    }
+    if !evidence.passages_lead {
+        paragraphs.extend(passages("**Context.**", &evidence.passages, question, &mut notes));
+    }
+    if !answerable {
+        paragraphs.push("**The sources do not answer this.**".to_owned());
+        if notes.gaps.is_empty() {
+            notes.gaps.push("No fact or passage bears on the question.".to_owned());
+        }
+    }
+    if !notes.gaps.is_empty() {
+        paragraphs.push(format!("**Gaps.** {}", escaped(&notes.gaps.join(" "))));
+    }
+    let brief = Brief {
+        question: question.text.clone(),
+        answerable,
+        answer: paragraphs.join("\n\n"),
+        recommendation: recommendation(question, &evidence, !notes.contradictions.is_empty()),
+        confidence: confidence(&evidence, question),
+        citations: notes.citations,
+        contradictions_noted: notes.contradictions,
+        open_gaps: notes.gaps,
+        precedents: evidence.precedents,
+        worded_by: Author::Rules,
+        model_failure: None,
+        mode: evidence.mode,
+    };
+    // A disagreement's reason names values beyond those that are cited.
+    let weighed = evidence.findings.iter().flat_map(|finding| match finding {
+        Finding::Figure(figure) => std::slice::from_ref(&**figure),
+        Finding::List(list) => &list.disputes,
+        Finding::Ranking(_) => &[],
+    });
+    let weighed = weighed.flat_map(|figure| std::iter::once(figure).chain(&figure.disputed_in_trend));
+    notes.sources.extend(weighed.flat_map(|figure| &figure.sides).map(|side| side[0].source));
+    notes.sources.sort_unstable();
+    notes.sources.dedup();
+    let results = evidence.findings.iter().flat_map(Finding::current_results);
+    let current = results.filter(|result| question.takes_as_current(result)).map(|result| result.number).collect();
+    Composed { brief, statements: notes.statements, current, sources: notes.sources }
+}
+
+fn passages(heading: &str, passages: &[FoundPassage], question: &Question, notes: &mut Footnotes) -> Option<String> {
+    let line = |found: &FoundPassage| {
+        let kind = if found.source_type == SourceType::Research { "outside research, " } else { "" };
+        let excerpt = quoted(&best_excerpt(&found.passage.text, question));
+        let (marker, when) = (notes.cite_passage(found), notes.when(found.valid_at.date_naive()));
+        format!("- {excerpt} {marker}, in {kind}{} {when}.", escaped(short_name(&found.source_ref)))
+    };
+    let lines: Vec<_> = passages.iter().map(line).collect();
+    (!lines.is_empty()).then(|| format!("{heading}\n\n{}", lines.join("\n")))
+}
+
+fn recommendation(question: &Question, evidence: &Evidence, is_disputed: bool) -> String {
+    let finding = evidence.findings.first().filter(|_| !evidence.passages_lead);
+    let advice = match finding {
+        Some(Finding::Figure(figure)) => figure::recommendation(figure, question),
+        Some(Finding::Ranking(ranking)) => ranking::recommendation(ranking),
+        Some(Finding::List(list)) => list::recommendation(list, question),
+        None if evidence.passages.is_empty() => "Add a source that speaks to this, then ask again.".to_owned(),
+        None => "Read the cited passages in place: they match the question, but are not checked facts.".to_owned(),
+    };
+    let verdict = question.is_decision().then_some(if is_disputed {
+        "Settle the disagreement before you decide, or decide so that either side may be right."
+    } else if finding.is_none() {
+        "No checked fact speaks for or against this, so it would be a decision on judgement."
+    } else {
+        "The facts that bear on this agree with each other; whether they justify it is your call."
+    });
+    let parts = verdict.map(str::to_owned).into_iter().chain([advice]).chain(evidence.precedents.first().map(lesson));
+    parts.collect::<Vec<_>>().join(" ")
+}
+
+fn lesson(precedent: &Precedent) -> String {
+    let matter = shortened(precedent.proposal.as_deref().unwrap_or(&precedent.question), 120);
+    let verdict = match precedent.status {
+        DecisionStatus::Reversed => "decided, and later reversed",
+        status => status.as_str(),
+    };
+    let outcome = precedent.outcome.as_deref().map(|outcome| format!(": {}", shortened(outcome, 200)));
+    let outcome = outcome.unwrap_or_default();
+    let day = date(precedent.decided_at.date_naive());
+    format!("On {day}, “{matter}” was {verdict}{}.", outcome.trim_end_matches('.'))
+}

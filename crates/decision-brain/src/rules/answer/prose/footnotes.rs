@@ -1,0 +1,89 @@
+//! Collects what a brief cites, notes and lacks while it is being worded.
+
+use chrono::NaiveDate;
+
+use crate::domain::brief::{Citation, NotedContradiction};
+use crate::domain::statement::Statement;
+use crate::rules::answer::evidence::FoundPassage;
+use crate::text::wording::{age, date, escaped, short_name};
+
+/// Citations are numbered as they are first used, so the answer's own evidence comes first.
+#[derive(Debug)]
+pub(super) struct Footnotes {
+    pub today: NaiveDate,
+    pub citations: Vec<Citation>,
+    /// The cited facts, which a decision goes on watching.
+    pub statements: Vec<Statement>,
+    /// The number of every source drawn on.
+    pub sources: Vec<i64>,
+    pub contradictions: Vec<NotedContradiction>,
+    pub gaps: Vec<String>,
+}
+
+impl Footnotes {
+    pub(super) fn new(today: NaiveDate) -> Self {
+        let (citations, statements, sources, contradictions, gaps) = Default::default();
+        Self { today, citations, statements, sources, contradictions, gaps }
+    }
+
+    /// Cites a fact and gives its marker, such as `[1]`.
+    pub(super) fn cite(&mut self, statement: &Statement) -> String {
+        format!("[{}]", self.marker(statement))
+    }
+
+    pub(super) fn cite_all<'a>(&mut self, statements: impl IntoIterator<Item = &'a Statement>) -> String {
+        statements.into_iter().map(|statement| self.cite(statement)).collect::<Vec<_>>().join(" ")
+    }
+
+    pub(super) fn marker(&mut self, statement: &Statement) -> usize {
+        let fact = &statement.fact;
+        let is_same = |citation: &&Citation| citation.fact.as_ref().is_some_and(|cited| cited.id == fact.id);
+        if let Some(citation) = self.citations.iter().find(is_same) {
+            return citation.marker;
+        }
+        self.statements.push(statement.clone());
+        self.sources.push(statement.source);
+        self.citations.push(Citation {
+            marker: self.citations.len() + 1,
+            quote: fact.verbatim_quote.clone(),
+            source_id: fact.source_id,
+            source_ref: fact.source_ref.clone(),
+            source_type: statement.source_type,
+            valid_at: fact.valid_at,
+            span: fact.span,
+            fact: Some(fact.clone()),
+        });
+        self.citations.len()
+    }
+
+    pub(super) fn cite_passage(&mut self, found: &FoundPassage) -> String {
+        self.sources.push(found.source);
+        self.citations.push(Citation {
+            marker: self.citations.len() + 1,
+            quote: found.passage.text.clone(),
+            source_id: found.source_id,
+            source_ref: found.source_ref.clone(),
+            source_type: found.source_type,
+            valid_at: found.valid_at,
+            span: found.passage.span,
+            fact: None,
+        });
+        format!("[{}]", self.citations.len())
+    }
+
+    /// "on 2 November 2026 (28 days ago)".
+    pub(super) fn when(&self, day: NaiveDate) -> String {
+        match age(day, self.today).as_str() {
+            recent @ ("today" | "yesterday") => format!("{recent} ({})", date(day)),
+            age => format!("on {} ({age})", date(day)),
+        }
+    }
+
+    /// "by Maya Okafor in update.md on 2 November 2026 (28 days ago)".
+    pub(super) fn provenance(&self, statement: &Statement) -> String {
+        let fact = &statement.fact;
+        let speaker = fact.speaker.as_deref().map(|name| format!("by {} ", escaped(name))).unwrap_or_default();
+        let kind = if statement.is_research() { "outside research, " } else { "" };
+        format!("{speaker}in {kind}{} {}", escaped(short_name(&fact.source_ref)), self.when(statement.date()))
+    }
+}

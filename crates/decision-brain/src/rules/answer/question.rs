@@ -1,0 +1,359 @@
+//! Reads a question: what it asks about, for which time, and what kind of answer it wants.
+
+mod targets;
+mod token;
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use chrono::{Datelike, NaiveDate};
+use mcp_core::search::words;
+use regex::{Regex, regex};
+
+pub(crate) use self::targets::is_false_cue;
+use self::targets::targets_in;
+pub(crate) use self::token::{Role, Token, is_framing, telling_words};
+use crate::domain::statement::Statement;
+use crate::domain::time::Period;
+use crate::text::calendar::{AskedPeriod, period_in_question};
+use crate::vocabulary::Vocabulary;
+
+/// Only so many words are searched for cues and names, which keeps a pasted page as quick as a sentence.
+const MAX_WORDS_READ: usize = 60;
+const MAX_CUE_WORDS: usize = 6;
+
+/// A question, read.
+#[derive(Debug, Clone)]
+pub(crate) struct Question {
+    pub text: String,
+    /// The day on which it is asked, which is `as_of` if that is given.
+    pub today: NaiveDate,
+    pub period: Option<AskedPeriod>,
+    /// An earlier period to compare with.
+    pub against: Option<Period>,
+    /// Predicates and family prefixes that the vocabulary hears in it, best first.
+    pub targets: Vec<String>,
+    /// The known entities that it names, other than the company itself.
+    pub names: Vec<Named>,
+    pub proposal: Option<String>,
+    pub tokens: Vec<Token>,
+}
+
+/// An entity in a question.
+#[derive(Debug, Clone)]
+pub(crate) struct Named {
+    pub entity: i64,
+    pub written: String,
+    /// Whether the figure that is asked for is its own, as in "Acme's runway".
+    pub is_owner: bool,
+}
+
+macro_rules! wording_test {
+    ($($(#[$meta:meta])* $name:ident => $pattern:literal,)+) => {$(
+        $(#[$meta])*
+        pub(crate) fn $name(&self) -> bool {
+            static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+                Regex::new(concat!(r"(?x-u)\b(?:", $pattern, r")\b")).expect("a constant pattern")
+            });
+            PATTERN.is_match(&self.text.to_ascii_lowercase())
+        }
+    )+};
+}
+
+impl Question {
+    pub(crate) fn read(text: &str, proposal: Option<&str>, today: NaiveDate, vocabulary: &Vocabulary) -> Self {
+        let mut targets = targets_in(text, vocabulary);
+        for target in proposal.map(|proposal| targets_in(proposal, vocabulary)).unwrap_or_default() {
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+        let (period, against) = periods_in(text, today);
+        let mut question = Self {
+            text: text.to_owned(),
+            today,
+            period,
+            against,
+            targets,
+            names: Vec::new(),
+            proposal: proposal.map(str::to_owned),
+            tokens: text.split_whitespace().filter_map(Token::new).collect(),
+        };
+        if question.period.is_some() || against.is_some() {
+            question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = Role::Time);
+        }
+        if question.wants_all_complaints() {
+            question.targets.sort_by_key(|family| family != "pain:");
+        }
+        question.mark_cues(vocabulary);
+        question.mark_speakers();
+        question
+    }
+
+    wording_test! {
+        speaks_of_us => r"we|our|ours|us|i|my",
+        wants_target => r"targets?|goals?|on\ track",
+        speaks_of_plan => r"budget\w*|plan|planned|targets?|goals?|forecast\w*|expect\w*",
+        /// Whether it asks how many came or went, which no total gives.
+        wants_turnover => r"(?:did|have|has)\ \w+\ (?:sign(?:ed)?|add(?:ed)?|gain(?:ed)?|win|won|los[et]|hired?)
+            |joined|churned|cancell?ed|quit",
+        supposes => r"if|once|when|unless|assuming|scenario",
+        wants_trend => r"trend\w*|grow\w*|grew|chang\w+|develop\w*|evolv\w+|histor\w+|over\ time|since|compar\w+|doing",
+        wants_highest => r"highest|best|peak\w*|record",
+        wants_lowest => r"lowest|worst",
+        wants_caution => r"defen[ds]\w*|safe\w*|conservative\w*|worst|promise|rely|count\ on|afford",
+        /// Whether it asks what was said or why, which only the sources' own words can tell.
+        wants_account => r"why|summar\w+|explain|describe|defin\w+|mean|means|sa(?:y|ys|id)|think|thought|discuss\w*|talk\w*
+            |opinions?|mention\w*|presentations?|decisions?|learn\w*|decid\w+|conclu\w+|propose[ds]?|suggest\w*|recommend\w*|(?:dis)?agree[ds]?|happened
+            |how\ (?:do|does|did|can|could|should|would|to)",
+        /// Whether it asks for a name or a place, which no figure gives.
+        wants_name => r"^[[:space:][:punct:]]*(?:who|whom|whose|where\ (?:do|did|does|are)|which)",
+        weighs_rivals => r"main|most|more|top|bigge\w+|real|why|reason|or",
+        asks_why_we_lose => r"los(?:e|es|ing|t)|cost(?:s|ing)?\ us|kill\w*|block\w*|stall\w*",
+        asks_advice => r"^[[:space:][:punct:]]*(?:should|shall|can\ we|could\ we|is\ it\ (?:safe|wise|time))",
+        asks_what_if => r"if\ (?:we|i|they|our|the)",
+        speaks_of_complaints => r"complain\w*",
+        joins_topics => r"and|versus|vs|compar\w+",
+        /// Whether it asks for a cause or a definition, which no typed fact gives.
+        wants_reasons => r"why|reasons?|explain|defin\w+|mean|means|caus\w+|dr[oi]ve[sn]?|behind|calculat\w+",
+        asks_who => r"^[[:space:][:punct:]]*who|which\ (?:accounts?|customers?|prospects?|companies|leads?|deals?)",
+        wants_overview => r"how\ (?:are\ we|is\ (?:the\ )?(?:business|company|it)|are\ things)|overview|where\ do\ we\ stand
+            |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
+    }
+
+    pub(crate) fn looks_ahead(&self) -> bool {
+        speaks_of_future(&self.text)
+    }
+
+    /// Whether a result in the answer stands for how things are now, rather than for a time that the question fixed.
+    pub(crate) fn takes_as_current(&self, result: &Statement) -> bool {
+        let is_open = |asked: &AskedPeriod| asked.period.last_day() >= self.today && result.fact.period.is_none();
+        self.period.as_ref().is_none_or(is_open) && self.wants_highest() == self.wants_lowest()
+    }
+
+    /// How many of its words a statement's condition has, where it asks what would be.
+    pub(crate) fn words_of_condition(&self, statement: &Statement) -> usize {
+        let condition = statement.fact.condition.as_deref().filter(|_| self.supposes());
+        let stems = words(condition.unwrap_or_default());
+        self.stems_of(&[Role::Open]).iter().filter(|stem| stems.contains(stem)).count()
+    }
+
+    /// Whether it asks for complaints on any topic, which are first the customers' pains and then their objections.
+    pub(crate) fn wants_all_complaints(&self) -> bool {
+        self.speaks_of_complaints() && self.targets.iter().all(|target| target.ends_with(':'))
+    }
+
+    /// The period that is asked about, unless it depends on the day of asking as "last month" does.
+    pub(crate) fn fixed_period(&self) -> Option<Period> {
+        self.period.as_ref().filter(|asked| !asked.is_relative).map(|asked| asked.period)
+    }
+
+    /// The end of a deal that it asks about, which its verb names in another form.
+    pub(crate) fn outcome(&self) -> Option<&'static str> {
+        self.tokens.iter().flat_map(|token| &token.stems).find_map(|stem| match stem.as_str() {
+            "win" | "sign" | "close" => Some("won"),
+            "lose" => Some("lost"),
+            _ => None,
+        })
+    }
+
+    /// Whether what is proposed costs money, so that the runway bears on it.
+    pub(crate) fn spends_money(&self) -> bool {
+        static SPENDING: LazyLock<Vec<String>> =
+            LazyLock::new(|| words("hire recruit afford spend buy lease rent invest fundraise acquire sponsor"));
+        words(&format!("{} {}", self.text, self.proposal.as_deref().unwrap_or_default()))
+            .iter()
+            .any(|stem| SPENDING.contains(stem))
+    }
+
+    /// Whether these words stand as the owner of what is measured: "Acme's runway", "the runway of Acme".
+    pub(crate) fn owns_figure(&self, start: usize, length: usize) -> bool {
+        let is_cue = self.tokens.get(start + length).is_some_and(|token| token.role == Role::Cue);
+        self.tokens[start + length - 1].is_possessive || is_cue || self.follows_link(start)
+    }
+
+    /// Whether a fact is spoken by, or has the name of, an entity that the question names.
+    pub(crate) fn is_named_in(&self, Statement { fact, .. }: &Statement) -> bool {
+        let stated = words(&format!("{} {}", fact.verbatim_quote, fact.speaker.as_deref().unwrap_or_default()));
+        self.names.iter().any(|named| words(&named.written).iter().all(|stem| stated.contains(stem)))
+    }
+
+    /// Whether a decision hangs on it, so that everything it touches on is worth reporting.
+    pub(crate) fn is_decision(&self) -> bool {
+        self.proposal.is_some() || self.asks_advice()
+    }
+
+    /// Every run of up to `longest` words, as where it starts and how many words it has, the longest first.
+    pub(crate) fn phrases(&self, longest: usize) -> Vec<(usize, usize)> {
+        let count = self.tokens.len().min(MAX_WORDS_READ);
+        let lengths = (1..=longest.min(count)).rev();
+        lengths.flat_map(|length| (0..=count - length).map(move |start| (start, length))).collect()
+    }
+
+    pub(crate) fn phrase(&self, (start, length): (usize, usize)) -> String {
+        self.tokens[start..start + length].iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Gives a role to the words with these stems.
+    pub(crate) fn explain(&mut self, stems: &[String], role: Role) {
+        let is_named = |token: &Token| !token.stems.is_empty() && token.stems.iter().all(|stem| stems.contains(stem));
+        self.tokens.iter_mut().filter(|token| is_named(token)).for_each(|token| token.role = role);
+    }
+
+    pub(crate) fn stems_of(&self, roles: &[Role]) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let stems = self.tokens.iter().filter(|token| roles.contains(&token.role)).flat_map(|token| &token.stems);
+        stems.filter(|stem| seen.insert(*stem)).cloned().collect()
+    }
+
+    /// What to look for in the sources' text.
+    pub(crate) fn search_text(&self) -> String {
+        let is_telling =
+            |token: &&Token| token.stems.is_empty() || !matches!(token.role, Role::Framing | Role::Venture);
+        let telling: Vec<_> = self.tokens.iter().filter(is_telling).collect();
+        if telling.iter().all(|token| token.stems.is_empty()) {
+            return self.text.clone();
+        }
+        telling.iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The words that narrow what is measured: "enterprise" in "enterprise churn" or "churn for enterprise".
+    pub(crate) fn qualifiers(&self) -> Vec<&Token> {
+        let open = self.tokens.iter().enumerate().filter(|(_, token)| token.role == Role::Open);
+        open.filter(|&(index, _)| self.owns_figure(index, 1)).map(|(_, token)| token).collect()
+    }
+
+    fn follows_link(&self, index: usize) -> bool {
+        let before = self.tokens[..index].iter().rev().find(|token| token.written != "the");
+        before.is_some_and(|link| ["of", "for", "from", "in", "at", "per", "does"].contains(&&*link.written))
+    }
+
+    /// In "What do customers say about the trial?" the customers are no part of the topic.
+    fn mark_speakers(&mut self) {
+        static SPEAKERS: LazyLock<Vec<String>> =
+            LazyLock::new(|| words("customers clients prospects users people team group"));
+        for index in 1..self.tokens.len() {
+            let [token, next] = &mut self.tokens[index - 1..=index] else { continue };
+            let is_speaking = next.role == Role::Framing && !next.stems.is_empty();
+            if token.role == Role::Open && is_speaking && token.stems.iter().all(|stem| SPEAKERS.contains(stem)) {
+                token.role = Role::Framing;
+            }
+        }
+    }
+
+    /// Marks the names of figures, and the shortest phrases in which the vocabulary hears anything else.
+    fn mark_cues(&mut self, vocabulary: &Vocabulary) {
+        if self.targets.is_empty() {
+            return;
+        }
+        let mut heard: Vec<(usize, usize, Vec<String>)> = Vec::new();
+        for (start, length) in self.phrases(MAX_CUE_WORDS).into_iter().rev() {
+            let phrase = self.phrase((start, length));
+            let mut targets = vocabulary.asked_about(&phrase);
+            if !targets.is_empty() && !vocabulary.names_a_figure(&phrase) {
+                let inner = heard.iter().filter(|(from, to, _)| start <= *from && *to <= start + length);
+                inner.for_each(|(_, _, known)| targets.retain(|target| !known.contains(target)));
+            }
+            if targets.iter().any(|target| self.targets.contains(target)) {
+                // In "how many new customers", the word between the count and what is counted narrows it.
+                let is_count = ["many", "number", "total"].contains(&&*self.tokens[start].written.to_lowercase());
+                let names_figure =
+                    |from: &usize| vocabulary.names_a_figure(&self.phrase((*from, start + length - from)));
+                let from = (start..start + length).find(|from| is_count && names_figure(from)).unwrap_or(start);
+                let telling = self.tokens[from..start + length].iter_mut().filter(|token| token.role == Role::Open);
+                telling.for_each(|token| token.role = Role::Cue);
+                heard.push((start, start + length, targets));
+            }
+        }
+    }
+}
+
+pub(crate) fn speaks_of_future(text: &str) -> bool {
+    regex!(
+        r"(?i-u)\b(?:will|expect\w*|forecast\w*|guid(?:ance|ed|ing)|outlook|project(?:ed|ions?)|targets?|goals?|next)\b"
+    )
+    .is_match(text)
+}
+
+/// The year or quarter that is running: "so far this year", "quarter to date", "the target for the year".
+fn running_period(text: &str, today: NaiveDate) -> Option<AskedPeriod> {
+    let text = text.to_ascii_lowercase();
+    let is_to_date = regex!(r"(?-u)\b(?:so far|to[ -]date|[yq]td)\b").is_match(&text);
+    let period = if regex!(r"(?-u)\b(?:(?:this|for the) year|year[ -](?:to[ -]date|end)|ytd)\b").is_match(&text) {
+        Period::year(today.year())
+    } else if is_to_date && regex!(r"(?-u)\b(?:this quarter|quarter[ -]to[ -]date|qtd)\b").is_match(&text) {
+        Period::quarter(today.year(), today.quarter())
+    } else {
+        None
+    };
+    Some(AskedPeriod { period: period?, is_relative: !is_to_date })
+}
+
+/// The period that is asked about, and an earlier one to compare it with: "March against January", "since 2024".
+fn periods_in(text: &str, today: NaiveDate) -> (Option<AskedPeriod>, Option<Period>) {
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(" (?:and|vs\\.?|versus|with|to|than|against|since) ").expect("a constant pattern"));
+    let compared = LINK.find_iter(text).take(8).find_map(|link| {
+        let second = period_in_question(&text[link.end()..], today)?;
+        let Some(first) = period_in_question(&text[..link.start()], today) else {
+            return (link.as_str() == " since ").then_some((None, Some(second.period)));
+        };
+        // In "January and March 2022" the year belongs to both.
+        let first = if second.is_relative {
+            first
+        } else {
+            period_in_question(&text[..link.start()], second.period.last_day())?
+        };
+        let (earlier, later) = if first.period < second.period { (first, second) } else { (second, first) };
+        (earlier.period != later.period).then_some((Some(later), Some(earlier.period)))
+    });
+    compared.unwrap_or_else(|| (period_in_question(text, today).or_else(|| running_period(text, today)), None))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Question {
+        Question::read(text, None, NaiveDate::from_ymd_opt(2026, 6, 1).unwrap(), &Vocabulary::built_in())
+    }
+
+    #[test]
+    fn qualifiers_are_the_words_that_narrow_a_figure() {
+        for (text, expected) in [
+            ("What is our current runway?", vec![]),
+            ("What was total revenue in March 2022?", vec![]),
+            ("What was net profit in April?", vec![]),
+            ("What runway can I defend to investors?", vec![]),
+            ("What is Globex's runway?", vec!["Globex"]),
+            ("What was revenue in Portugal last year?", vec!["Portugal"]),
+            ("What was hardware revenue?", vec!["hardware"]),
+            ("How many new customers do we have?", vec!["new"]),
+            ("How many paying customers do we have?", vec![]),
+        ] {
+            let question = read(text);
+            let found: Vec<_> = question.qualifiers().iter().map(|token| token.written.as_str()).collect();
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_comparison_has_a_later_and_an_earlier_period() {
+        for (text, expected) in [
+            ("How did revenue in March 2025 compare with March 2024?", [Some("2025-03"), Some("2024-03")]),
+            ("How did revenue change from January to March 2022?", [Some("2022-03"), Some("2022-01")]),
+            ("How has revenue grown since Q1 2024?", [None, Some("2024-Q1")]),
+            ("What were revenue and profit in May 2024?", [Some("2024-05"), None]),
+        ] {
+            let question = read(text);
+            let found = [question.period.map(|asked| asked.period), question.against];
+            assert_eq!(found, expected.map(|period| period.map(|period| period.parse().unwrap())), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_search_leaves_out_words_that_only_frame_the_question() {
+        assert_eq!(words(&read("Please summarize the discussion about batteries.").search_text()), words("batteries"));
+        assert_eq!(read("Summarize the discussion").search_text(), "Summarize the discussion");
+    }
+}

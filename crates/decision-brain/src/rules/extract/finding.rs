@@ -1,0 +1,86 @@
+//! A fact as a reader found it, on its way to the gate.
+
+use std::ops::Range;
+
+use super::mood::Mood;
+use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, SubjectType, Value};
+use crate::domain::time::Period;
+use crate::rules::gate::Gate;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Finding {
+    pub subject: Party,
+    pub predicate: Predicate,
+    pub value: Value,
+    pub modality: Modality,
+    pub condition: Option<String>,
+    pub period: Option<Period>,
+    /// 2 if hedged, 3 for a direct claim, 4 for one with context, and 5 for a commitment.
+    pub tier: u8,
+    pub confidence: f64,
+    /// In bytes.
+    pub quote: Range<usize>,
+    /// The part of the quote that holds the value, where the quote has many others.
+    pub cell: Option<Range<usize>>,
+    pub speaker: Option<String>,
+    pub account: Option<String>,
+    /// Set for a figure that adds up over a period, which may turn out to be only a part's.
+    pub footing: Option<Footing>,
+}
+
+/// Someone or something that a fact can be about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Party {
+    pub name: String,
+    pub kind: SubjectType,
+}
+
+/// How plainly a figure is the whole company's for its period, the weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Footing {
+    /// Its period comes from the text around it.
+    Implied,
+    /// So does this one's, but it is called a total.
+    ImpliedTotal,
+    /// Its own sentence names the period.
+    Dated,
+    DatedTotal,
+    Tabled,
+}
+
+impl Party {
+    pub(crate) fn new(name: impl Into<String>, kind: SubjectType) -> Self {
+        Self { name: name.into(), kind }
+    }
+}
+
+impl Finding {
+    pub(crate) fn in_mood(mut self, mood: &Mood) -> Self {
+        (self.modality, self.condition) = (mood.modality(), mood.condition.clone());
+        if mood.is_hedged {
+            self.tier = 2;
+        }
+        self
+    }
+
+    /// Makes it conditional, if there is a scenario.
+    pub(crate) fn under(mut self, scenario: Option<&str>) -> Self {
+        if let Some(scenario) = scenario {
+            (self.modality, self.condition) = (Modality::Conditional, Some(scenario.to_owned()));
+        }
+        self
+    }
+
+    pub(crate) fn judged(self, gate: &Gate, source: &str) -> Option<Claim> {
+        let quote = gate.layout().with_markup(source, self.quote);
+        let mut proposed = ProposedFact::new(self.subject.name, self.subject.kind, "", self.value, "");
+        proposed.modality = Some(self.modality);
+        proposed.condition = self.condition;
+        proposed.period = self.period.map(String::from);
+        proposed.evidence_tier = Some(self.tier);
+        proposed.confidence = Some(self.confidence);
+        proposed.speaker = self.speaker;
+        proposed.account = self.account;
+        gate.judge_at(&proposed, self.predicate, self.cell.unwrap_or(quote.clone()), quote).ok()
+    }
+}

@@ -1,0 +1,9 @@
+//! The readers. Each finds one kind of fact in a sentence, a line or a table.
+
+pub(super) mod cell;
+pub(super) mod figure;
+mod hint;
+pub(super) mod label;
+pub(super) mod relation;
+pub(super) mod remark;
+pub(super) mod table;

@@ -1,0 +1,117 @@
+//! Reads the figures in a sentence: which amount a name such as "revenue" goes with, whose it is, and for when.
+
+mod link;
+mod noun;
+mod owner;
+mod timing;
+
+use link::Link;
+pub(crate) use link::ROUGHLY;
+pub(crate) use noun::NEUTRAL;
+
+use super::cell::quantity;
+use crate::domain::fact::{Modality, Predicate, SubjectType};
+use crate::domain::time::Length;
+use crate::rules::extract::finding::{Finding, Footing};
+use crate::rules::extract::mood::{Mood, Tense};
+use crate::rules::extract::scene::Scene;
+use crate::text::language::Sentence;
+use crate::vocabulary::{Mention, Role, Timing};
+
+pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
+    if sentence.amounts.is_empty() {
+        return;
+    }
+    let figures = || mentions.iter().filter(|mention| mention.entry.definition.value_type.is_quantity());
+    let mut taken = Vec::new();
+    // A whole phrase such as "burning $80k" is surer of its amount than a name is.
+    for mention in
+        figures().filter(|mention| mention.holds_amount).chain(figures().filter(|mention| !mention.holds_amount))
+    {
+        let Some(link) = Link::of(sentence, mention, mentions).filter(|link| !taken.contains(&link.amount)) else {
+            continue;
+        };
+        taken.push(link.amount);
+        let Some(finding) = figure(scene, sentence, mention, &link) else { continue };
+        let others = link.others(sentence, mention).filter(|other| !taken.contains(&other.amount));
+        let others: Vec<_> =
+            others.filter_map(|other| other_figure(scene, sentence, mention, &finding, &other)).collect();
+        scene.has_given_figure |= finding.footing.is_some() && finding.predicate.topic() == "revenue";
+        found.push(finding);
+        found.extend(others);
+    }
+}
+
+fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link) -> Option<Finding> {
+    let entry = mention.entry;
+    let subject = owner::of(scene, sentence, entry, link)?;
+    if subject.kind != SubjectType::Venture && entry.timing == Timing::Flow {
+        scene.note_part();
+    }
+    let mut mood = Mood::under(scene.scenario_of(sentence, &link.phrase), sentence, &link.phrase)?;
+    let is_range = link.high.is_some() && entry.timing == Timing::Flow && scene.calendar.reported.is_some();
+    if mood.tense == Tense::Unmarked && scene.is_on_outlook() || mood.tense != Tense::Past && is_range {
+        mood.tense = Tense::Ahead;
+    }
+    // "The cash will last 11 months" is today's runway.
+    let is_foretold =
+        (link.phrase.start.saturating_sub(1)..link.phrase.end).any(|index| sentence.word(index) == "will");
+    if entry.timing == Timing::Current && mention.holds_amount && is_foretold && link.times.is_empty() {
+        mood.tense = Tense::Present;
+    }
+    let placed = timing::place(scene, sentence, entry, link, &subject, &mut mood)?;
+    let value = quantity(
+        scene,
+        Some(entry),
+        mention.role == Role::NegativeCue,
+        &sentence.amounts[link.amount],
+        link.high.map(|high| &sentence.amounts[high]),
+    )?;
+    // With no period to tell them apart, a yearly rate would seem to contradict a monthly one.
+    let is_yearly = link.rate == Some(Length::Year) && placed.period.is_none_or(|period| period.months() != 12);
+    let predicate = match is_yearly && (entry.timing == Timing::Flow || entry.is_rate) {
+        true => Predicate::new(entry.predicate.family(), &format!("annual {}", entry.predicate.topic())).ok()?,
+        false => entry.predicate.clone(),
+    };
+    let mut finding = scene.finding(subject, &predicate, value, sentence.bytes(sentence.all()));
+    finding.period = placed.period;
+    (finding.tier, finding.confidence) = match (placed.is_stated, placed.period) {
+        (true, _) => (4, 0.9),
+        (false, None) => (3, 0.85),
+        (false, Some(_)) => (3, 0.75),
+    };
+    finding.footing = (entry.timing == Timing::Flow).then_some(match (placed.is_stated, link.is_total) {
+        (true, true) => Footing::DatedTotal,
+        (true, false) => Footing::Dated,
+        (false, true) => Footing::ImpliedTotal,
+        (false, false) => Footing::Implied,
+    });
+    Some(finding.in_mood(&mood))
+}
+
+/// A second value of the same figure: "up from $41k in August", or "or 9 months if we hire".
+fn other_figure(
+    scene: &Scene,
+    sentence: &Sentence,
+    mention: &Mention,
+    main: &Finding,
+    other: &link::Other,
+) -> Option<Finding> {
+    let is_loss = mention.role == Role::NegativeCue;
+    let value = quantity(scene, Some(mention.entry), is_loss, &sentence.amounts[other.amount], None)?;
+    let mut finding = Finding { value, tier: 3, confidence: 0.75, condition: None, ..main.clone() };
+    if let Some(when) = other.time {
+        let period = timing::beside(scene, when, main.period, mention.entry, other.is_next_in_list)
+            .filter(|_| !other.is_next_in_list || main.modality == Modality::Actual)?;
+        (finding.period, finding.modality) = (Some(period), Modality::Actual);
+        finding.footing = main.footing.map(|_| Footing::Implied);
+        return (!is_loss).then_some(finding);
+    }
+    let own = crate::rules::extract::mood::condition(sentence, &sentence.amounts[other.amount].range)?;
+    finding.condition = crate::rules::extract::mood::joined(
+        scene.scenario_of(sentence, &sentence.amounts[other.amount].range),
+        Some(own),
+    );
+    finding.modality = Modality::Conditional;
+    (finding.condition != main.condition).then_some(finding)
+}

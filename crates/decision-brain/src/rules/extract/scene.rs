@@ -1,0 +1,333 @@
+//! What a reader knows on reaching a sentence: who speaks, under which heading, and what the talk is of.
+
+mod capitals;
+pub(super) mod dateline;
+mod header;
+pub(super) mod outline;
+pub(super) mod report;
+pub(super) mod scenario;
+pub(super) mod voice;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use self::capitals::Capitals;
+use self::outline::{Section, account_in};
+use self::report::{Report, is_compared};
+use self::scenario::Scenarios;
+use self::voice::{Cast, Side, Voice};
+use super::finding::{Finding, Party};
+use super::mood::{AHEAD, AIM};
+use crate::domain::fact::{Modality, Predicate, SubjectType, Value};
+use crate::domain::source::{Document, SourceType};
+use crate::domain::time::Period;
+use crate::text::calendar::Calendar;
+use crate::text::language::{Sentence, When, is_common_word, patterns};
+use crate::text::layout::Layout;
+use crate::vocabulary::Vocabulary;
+
+/// For how many sentences a time or a business line stays the topic without being named again.
+const TIME_LASTS: usize = 6;
+const PART_LASTS: usize = 3;
+
+patterns! {
+    pub(crate) PART = "segment|segments|division|divisions|business (unit|units|line|lines|group)|product (line|lines)|subsidiary|region|franchise
+        | joint venture | (this|that|these|those) (business|businesses|unit|brand|product|market|category|acquisition|deal|channel|group)";
+    TURNS_TO_PART = "<start> (and|now|so|next|finally|first)? ,? (let us|let me|i will)? (now)?
+        (turning|moving|turn|move|starting|start|beginning|looking|switching|shifting) (now|on|first|next)? (to|with|at) (our|the)? <name>
+        | <start> (in|within|at|for|regarding|as for) (our|the)? <name> (business|group|unit)? , | <start> (in|within|for) our .. (business|unit|group) ,";
+    WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook|forecast";
+    LEADS_IN = "(results|guidance|outlook|highlights|numbers|expectations) for (the|our)?";
+    DEAL = "(signed|closed|won|landed|lost|renewed|upsold) (the|a)? ((deal|contract) with)? <name> | (new|another) (customer|client|logo|deal|contract)
+        | (<name>|deal|contract|they) (has|have|is|was)? (just|finally)? (signed|countersigned|closed|renewed|upgraded|expanded|churned|cancelled|canceled)";
+    OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
+}
+
+pub(crate) struct Scene<'a> {
+    pub document: &'a Document<'a>,
+    pub vocabulary: &'a Vocabulary,
+    pub layout: &'a Layout,
+    pub calendar: Calendar,
+    /// The currency of a sum that names none.
+    pub currency: Option<&'static str>,
+    pub cast: Cast,
+    pub capitals: Capitals<'a>,
+    pub voice: Voice,
+    pub section: Section<'a>,
+    pub scenarios: Scenarios,
+    /// Whom the paragraph's label names, as in "Acme: wants a pilot".
+    pub labelled_party: Option<Party>,
+    /// Whether the source has spoken of business lines so far.
+    pub speaks_of_parts: bool,
+    /// Whether a speaker's name has opened a line.
+    pub is_in_turn: bool,
+    /// Whether it has given its revenue yet.
+    pub has_given_figure: bool,
+    open_sections: Vec<Section<'a>>,
+    speakers: HashMap<&'a str, Option<Voice>>,
+    /// The voice to go back to after an aside.
+    interrupted: Option<Voice>,
+    /// The number of sentences read.
+    position: usize,
+    /// The time under discussion, whether it lies ahead, and the position at which it was named.
+    topic_time: Option<(When, bool, usize)>,
+    part_named_at: Option<usize>,
+    /// The position of the paragraph's latest sentence on a deal, and the token at which it turned to that.
+    deal_named_at: Option<(usize, usize)>,
+    /// The scenarios that the paragraph has named in passing, each with its byte.
+    named_scenarios: Vec<(usize, String)>,
+}
+
+impl<'a> Scene<'a> {
+    pub(crate) fn new(document: &'a Document<'a>, vocabulary: &'a Vocabulary, layout: &'a Layout) -> Self {
+        let Report { calendar, currency, own_name } = Report::of(document, layout);
+        let cast = Cast::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
+        Self {
+            document,
+            vocabulary,
+            layout,
+            calendar,
+            currency,
+            voice: cast.narrator(document),
+            cast,
+            capitals: Capitals::of(&layout.plain),
+            section: Section::default(),
+            scenarios: Scenarios::of(layout),
+            labelled_party: None,
+            speaks_of_parts: false,
+            is_in_turn: false,
+            has_given_figure: false,
+            open_sections: Vec::new(),
+            speakers: HashMap::new(),
+            interrupted: None,
+            position: 0,
+            topic_time: None,
+            part_named_at: None,
+            deal_named_at: None,
+            named_scenarios: Vec::new(),
+        }
+    }
+
+    /// Gives the word back after a quotation or a list's item that another spoke.
+    pub(crate) fn end_aside(&mut self) {
+        if let Some(voice) = self.interrupted.take() {
+            self.voice = voice;
+        }
+    }
+
+    /// Passes the word to the speaker that a label names, if it names one. An aside lasts for one paragraph.
+    pub(crate) fn open_turn(&mut self, label: Range<usize>, is_aside: bool) -> bool {
+        if self.scenarios.has_title_at(label.start) {
+            return false;
+        }
+        let plain = &self.layout.plain;
+        let voice = self.speakers.entry(&plain[label.clone()]).or_insert_with(|| {
+            let label = Sentence::within(plain, label);
+            let names_predicate = self
+                .vocabulary
+                .labelled(&label, label.all())
+                .is_some_and(|_| !matches!(label.word(0), "sales" | "customer"));
+            self.cast.speaker(&label).filter(|_| !names_predicate)
+        });
+        let Some(voice) = voice else { return false };
+        if voice.speaker != self.voice.speaker {
+            self.part_named_at = None;
+        }
+        let voice = Voice { account: voice.account.clone().or_else(|| self.cast.account.clone()), ..voice.clone() };
+        self.interrupted = Some(std::mem::replace(&mut self.voice, voice)).filter(|_| is_aside);
+        self.is_in_turn |= !is_aside;
+        true
+    }
+
+    pub(crate) fn open_section(&mut self, level: usize, heading: Range<usize>) {
+        let heading = Sentence::within(&self.layout.plain, heading);
+        let mut open = std::mem::take(&mut self.open_sections);
+        self.section = Section::under(self, &mut open, level, &heading);
+        self.open_sections = open;
+        (self.topic_time, self.part_named_at, self.labelled_party) = (None, None, None);
+        (self.deal_named_at, self.named_scenarios) = (None, Vec::new());
+    }
+
+    pub(crate) fn close_section(&mut self) {
+        self.open_sections.pop();
+        self.section = self.open_sections.last().cloned().unwrap_or_default();
+    }
+
+    pub(crate) fn open_paragraph(&mut self, label: Option<Range<usize>>, is_quotation: bool) {
+        if is_quotation {
+            let quoted = Voice { speaker: None, side: Side::Theirs, account: self.voice.account.clone() };
+            let voice = std::mem::replace(&mut self.voice, quoted);
+            self.interrupted.get_or_insert(voice);
+        }
+        (self.deal_named_at, self.named_scenarios) = (None, Vec::new());
+        self.labelled_party = label.filter(|label| !self.scenarios.has_title_at(label.start)).and_then(|label| {
+            let label = Sentence::within(&self.layout.plain, label);
+            let name = label.name_at(0).filter(|name| matches!(label.word(name.end), "" | "("))?;
+            self.company(&label, name)
+        });
+        // A report's every line may be a paragraph, so there the topic outlasts one.
+        if self.calendar.reported.is_none_or(|period| period.months() != 3) {
+            (self.topic_time, self.part_named_at) = (None, None);
+        }
+    }
+
+    /// Notes what a sentence turns the talk to.
+    pub(crate) fn follow(&mut self, sentence: &Sentence) {
+        self.position += 1;
+        if self.position <= 2
+            && let Some(account) = account_in(sentence)
+        {
+            self.cast.hear_account(&account, &mut self.voice);
+        }
+        for name in scenario::names(sentence) {
+            let start = sentence.bytes(name.clone()).start;
+            if !self.scenarios.has_title_at(start) {
+                self.named_scenarios.push((start, sentence.text(sentence.trimmed(name))));
+            }
+        }
+        if let Some(deal) = DEAL.find(&sentence.tokens, sentence.all()) {
+            self.deal_named_at = Some((self.position, deal.end));
+        }
+        let turn = TURNS_TO_PART.find(&sentence.tokens, 0..1).filter(|turn| {
+            !sentence
+                .names
+                .iter()
+                .any(|name| turn.contains(&name.start) && self.cast.is_venture(&sentence.text(name.clone())))
+        });
+        let part = PART.find(&sentence.tokens, sentence.all());
+        self.speaks_of_parts |= part.is_some();
+        let is_measured = |part: Range<usize>| sentence.amounts.first().is_some_and(|it| part.end <= it.range.start);
+        // A report gives the whole before its parts, whatever it says of them by way of introduction.
+        if turn.is_some() || part.is_some_and(|part| self.has_given_figure || is_measured(part)) {
+            self.note_part();
+        } else if self.part_named_at.is_some() && WHOLE.is_in(&sentence.tokens) {
+            self.part_named_at = None;
+        }
+        let leads_in = |start| sentence.amounts.is_empty() && LEADS_IN.match_before(&sentence.tokens, start).is_some();
+        let opens_topic = |start| start == 0 || OPENS_TOPIC.matches_all(&sentence.tokens, 0..start) || leads_in(start);
+        if let Some(time) =
+            sentence.times.iter().find(|time| opens_topic(time.range.start) && !is_compared(sentence, time))
+        {
+            self.note_time(time.when, AHEAD.is_in(&sentence.tokens) || AIM.is_in(&sentence.tokens));
+        }
+    }
+
+    pub(crate) fn note_part(&mut self) {
+        (self.speaks_of_parts, self.part_named_at) = (true, Some(self.position));
+    }
+
+    /// A sentence's first time is its topic. A later one is what that is compared with, unless it turns to the future.
+    pub(crate) fn note_time(&mut self, when: When, is_ahead: bool) {
+        if self.topic_time.is_none_or(|(_, ahead, named)| (ahead, named) != (is_ahead, self.position)) {
+            self.topic_time = Some((when, is_ahead, self.position));
+        }
+    }
+
+    /// Whether the last few sentences were about one business line.
+    pub(crate) fn is_on_part(&self) -> bool {
+        self.part_named_at.is_some_and(|named| self.position - named <= PART_LASTS)
+    }
+
+    /// The token from which this sentence speaks of one deal, if it or the sentence before it names one.
+    pub(crate) fn on_deal_from(&self) -> Option<usize> {
+        let (named, token) = self.deal_named_at?;
+        match self.position - named {
+            0 => Some(token),
+            1 => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The scenario that these tokens stand under.
+    pub(crate) fn scenario_of(&self, sentence: &Sentence, phrase: &Range<usize>) -> Option<&str> {
+        let byte = sentence.bytes(phrase.clone()).start;
+        let named = self.named_scenarios.iter().rfind(|(start, _)| *start <= byte);
+        named.map(|(_, name)| &**name).or_else(|| self.scenarios.condition_at(byte))
+    }
+
+    /// The time that the last few sentences, or else the heading, are about.
+    pub(crate) fn topic_time(&self, is_ahead: bool) -> Option<When> {
+        let is_current =
+            |&(_, ahead, named): &(When, bool, usize)| ahead == is_ahead && self.position - named <= TIME_LASTS;
+        // What a report on March expects is not expected of March.
+        let heading = self.section.time.filter(|when| !is_ahead || self.section.holds_aims || !self.is_over(*when));
+        self.topic_time.filter(is_current).map(|(when, ..)| when).or(heading)
+    }
+
+    fn is_over(&self, when: When) -> bool {
+        let Calendar { today, reported, .. } = self.calendar;
+        let has_ended = |period: Period| today.is_some_and(|today| period.last_day() <= today);
+        let is_reported = |period: Period| Some(period) == reported && (today.is_none() || has_ended(period));
+        self.calendar.place(when, true).is_some_and(has_ended)
+            || self.calendar.place(when, false).is_some_and(is_reported)
+    }
+
+    /// Whether the talk has turned to what lies ahead.
+    pub(crate) fn is_on_outlook(&self) -> bool {
+        self.section.holds_aims
+            || self.section.holds_assumptions
+            || self.topic_time.is_some_and(|(_, ahead, named)| ahead && self.position - named <= 2)
+    }
+
+    /// Whether the speaker was named for this paragraph alone.
+    pub(crate) fn is_aside(&self) -> bool {
+        self.interrupted.is_some()
+    }
+
+    pub(crate) fn is_outside(&self) -> bool {
+        self.document.source_type == SourceType::Research
+    }
+
+    pub(crate) fn venture(&self) -> Party {
+        Party::new(self.document.venture, SubjectType::Venture)
+    }
+
+    pub(crate) fn account(&self) -> Option<Party> {
+        self.voice.account.as_ref().map(|name| Party::new(name, SubjectType::Company))
+    }
+
+    /// Who "we" is.
+    pub(crate) fn we(&self) -> Option<Party> {
+        match self.voice.side {
+            Side::Theirs => self.account(),
+            _ => self.section.owner.clone().filter(|_| self.section.owns_we).or_else(|| Some(self.venture())),
+        }
+    }
+
+    /// Whom a statement with no subject is about.
+    pub(crate) fn topic(&self) -> Option<Party> {
+        self.labelled_party.clone().or_else(|| self.section.owner.clone()).or_else(|| self.we())
+    }
+
+    /// The venture or the other company that these tokens name, unless they are a person's name or a plain word.
+    pub(crate) fn company(&self, sentence: &Sentence, name: Range<usize>) -> Option<Party> {
+        let name = self.capitals.whole_name(sentence, name);
+        let written = sentence.text(name.clone());
+        if self.cast.is_venture(&written) {
+            return Some(self.venture());
+        }
+        let first = sentence.word(name.start);
+        let is_plain_word =
+            name.len() == 1 && name.start == 0 && (is_common_word(first) || self.capitals.uses_in_lower_case(first));
+        (!is_plain_word && !self.cast.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
+    }
+
+    /// A direct claim in the current voice, which the reader then refines.
+    pub(crate) fn finding(&self, subject: Party, predicate: &Predicate, value: Value, quote: Range<usize>) -> Finding {
+        Finding {
+            subject,
+            predicate: predicate.clone(),
+            value,
+            modality: Modality::Actual,
+            condition: None,
+            period: None,
+            tier: 3,
+            confidence: 0.8,
+            quote,
+            cell: None,
+            speaker: self.voice.speaker.clone(),
+            account: self.voice.account.clone().filter(|_| self.voice.side == Side::Theirs),
+            footing: None,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Skims the start of a source for what the whole of it assumes: the period it reports on, its year and its currency.
+
+mod votes;
+
+use chrono::Datelike;
+
+use self::votes::Votes;
+use crate::domain::source::{Document, UNNAMED_VENTURE};
+use crate::domain::time::{Length, Period};
+use crate::rules::extract::readers::table::latest_period;
+use crate::text::calendar::{Calendar, UNKNOWN_YEAR};
+use crate::text::language::{Amount, Sentence, Time, Unit, When, Year, patterns, sentences};
+use crate::text::layout::{BlockKind, Layout};
+use crate::vocabulary::{Entry, Timing};
+
+const SKIMMED_BYTES: usize = 16 * 1024;
+/// A report may name its year only in the outlook at its end, so it is looked for this far.
+const SKIMMED_FOR_A_YEAR_BYTES: usize = 64 * 1024;
+/// An undated text shorter than this is taken for a note of today.
+const MAX_NOTE_BYTES: usize = 2000;
+
+patterns! {
+    pub(crate) COMPARED = "(compar* (to|with)|versus|vs .?|than|from|over|since|against|relative to|above|below|ahead of|behind|matching|(similar|close|back) to)
+        (the|our|a)? (same|record|strong|reported|pre pandemic|end of (the)?)? (<amount> (in|for|during|at|of|reported in) (the)? (end of (the)?)?)?";
+    OPENS_COMPARISON = "<open> (in|for|at|vs .?|versus)? (the)? (end of)?";
+    BEFORE_ITS_AMOUNT = "(plan|budget|target|forecast|actual)? (:|=|-|—|(it)? was|at) (about|~)? | plan|budget|target|forecast|actual|~";
+    PLANS = "plan|plans|planning|goals|okrs|budget|forecast|roadmap|targets|outlook|agenda|meeting|minutes|call with";
+}
+
+/// What a source takes for granted.
+pub(crate) struct Report {
+    pub calendar: Calendar,
+    /// The first currency that it names, or else the company's.
+    pub currency: Option<&'static str>,
+    /// What it calls the venture, where no setting names that.
+    pub own_name: Option<String>,
+}
+
+impl Report {
+    pub(crate) fn of(document: &Document, layout: &Layout) -> Self {
+        let blocks = || layout.blocks.iter().take_while(|block| block.range.start < SKIMMED_BYTES);
+        let (mut votes, mut currency) = (Votes::default(), None);
+        for block in blocks() {
+            let end = layout.plain.floor_char_boundary(block.range.end.min(SKIMMED_BYTES));
+            for sentence in sentences(&layout.plain, block.range.start..end) {
+                votes.count(&sentence, document.venture == UNNAMED_VENTURE);
+                let code = |amount: &Amount| {
+                    if let Unit::Currency(code) = amount.unit { Some(code) } else { None }
+                };
+                currency = currency.or_else(|| sentence.amounts.iter().find_map(code));
+            }
+        }
+        let rest = layout.blocks.iter().map(|block| block.range.clone()).filter(|range| {
+            range.start >= SKIMMED_BYTES
+                && range.end <= SKIMMED_FOR_A_YEAR_BYTES
+                && layout.plain[range.clone()].contains(" 20")
+        });
+        if votes.quarter().is_some() {
+            rest.flat_map(|range| sentences(&layout.plain, range)).for_each(|sentence| votes.count_years(&sentence));
+        }
+        // With no date of its own, a text that speaks only of years long past was not written on the day of import.
+        let is_old =
+            !document.date_is_stated && votes.likeliest_year().is_some_and(|year| year < document.date.year() - 1);
+        let mut calendar = Calendar::on((!is_old).then_some(document.date));
+        let titled = || {
+            let title = blocks().take(12).find(|block| matches!(block.kind, BlockKind::Heading { level: 0 | 1 }))?;
+            period_in_title(&Sentence::within(&layout.plain, title.range.clone()), calendar)
+        };
+        let tabled = || {
+            let table = |block: &'_ crate::text::layout::Block| match &block.kind {
+                BlockKind::Table(table) => latest_period(&layout.plain, table, calendar),
+                _ => None,
+            };
+            blocks().find_map(table)
+        };
+        let voted = || {
+            let (number, year) = votes.quarter()?;
+            // The years that a text misleads about are earlier ones, which it compares with.
+            let year = year.max(year_in_name(document.name, number));
+            let is_recent = votes.has_year(document.date.year()) || document.text.len() < MAX_NOTE_BYTES;
+            let is_placed = document.date_is_stated || is_recent && !is_old;
+            let year = year.or((!is_placed).then_some(UNKNOWN_YEAR)).map_or(Year::Unstated, Year::Stated);
+            calendar.place(When::Named { length: Length::Quarter, number, year }, false)
+        };
+        calendar.reported = titled().or_else(tabled).or_else(voted);
+        if !document.date_is_stated
+            && calendar.reported.is_some_and(|period| period.last_day().year() < document.date.year() - 1)
+        {
+            calendar.today = None;
+        }
+        Self { calendar, currency: currency.or(document.currency), own_name: votes.own_name() }
+    }
+}
+
+impl Calendar {
+    /// The month that the text reports on, for a monthly rate, or for a level once the month is over.
+    pub(crate) fn reported_month_of(self, entry: &Entry) -> Option<Period> {
+        let month = self.reported.filter(|period| period.length() == Length::Month)?;
+        (entry.timing == Timing::Level && (entry.is_rate || self.has_ended(month))).then_some(month)
+    }
+
+    /// The period of a labelled figure that names none.
+    pub(crate) fn period_of(self, entry: &Entry) -> Option<Period> {
+        if entry.timing == Timing::Flow { self.reported } else { self.reported_month_of(entry) }
+    }
+}
+
+/// Whether the time is only what a figure is compared with.
+pub(crate) fn is_compared(sentence: &Sentence, time: &Time) -> bool {
+    COMPARED.match_before(&sentence.tokens, time.range.start).is_some()
+        || sentence.amounts.iter().any(|amount| time_in_brackets_with(sentence, amount) == Some(time))
+}
+
+/// The time of an amount that brackets set beside another: "Dec" for the second amount in "$48k (Dec: $45k)".
+pub(crate) fn time_in_brackets_with<'a>(sentence: &'a Sentence, amount: &Amount) -> Option<&'a Time> {
+    let start = amount.range.start;
+    let time = sentence.time_before(BEFORE_ITS_AMOUNT.match_before(&sentence.tokens, start).unwrap_or(start))?;
+    let bracket = OPENS_COMPARISON.match_before(&sentence.tokens, time.range.start)?;
+    sentence.amounts.iter().any(|main| (main.range.end..=main.range.end + 3).contains(&bracket)).then_some(time)
+}
+
+/// The year that a name such as `board-Q3-2025.pdf` or `2025q3.txt` gives to this quarter.
+fn year_in_name(name: &str, quarter: u32) -> Option<i32> {
+    let name = name.to_lowercase();
+    let (before, after) = name.rsplit_once(&format!("q{quarter}"))?;
+    let is_gap = |letter: char| " _-.".contains(letter);
+    let is_other = |letter: char| !letter.is_ascii_digit();
+    let numbers = [
+        after.trim_start_matches(is_gap).split(is_other).next(),
+        before.trim_end_matches(is_gap).rsplit(is_other).next(),
+    ];
+    numbers.into_iter().flatten().filter_map(|number| number.parse().ok()).find(|year| (1990..2100).contains(year))
+}
+
+fn period_in_title(title: &Sentence, calendar: Calendar) -> Option<Period> {
+    let time = title.times.iter().find(|time| matches!(time.when, When::Named { .. } | When::Ended { .. }))?;
+    let period = calendar.place(time.when, false)?;
+    let has_begun = calendar.today.is_none_or(|today| period.first_day() <= today);
+    (has_begun && !PLANS.is_in(&title.tokens)).then_some(period)
+}

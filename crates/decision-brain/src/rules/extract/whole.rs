@@ -1,0 +1,80 @@
+//! Drops the figures that only seem to be the whole company's.
+//!
+//! A report gives total revenue once, and then says "revenue was…" of each business line and of the year so far.
+//! Where one voice gives several values for one period, the best founded stands.
+
+use std::collections::HashMap;
+
+use super::finding::{Finding, Footing};
+use crate::domain::fact::{Modality, SubjectType};
+use crate::domain::time::Period;
+use crate::text::calendar::lacks_year;
+
+/// Two figures this close are one figure, rounded differently.
+const SAME_FIGURE: f64 = 0.045;
+
+/// Without parts to speak of, two figures that both name their period disagree, and both are kept.
+pub(crate) fn drop_parts(found: &mut Vec<Finding>, speaks_of_parts: bool) {
+    let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, finding) in found.iter().enumerate() {
+        let is_comparable = finding.period.is_some() && finding.modality != Modality::Conditional;
+        if finding.footing.is_some() && is_comparable {
+            let key = (&finding.subject, &finding.predicate, finding.modality, finding.period, &finding.speaker);
+            groups.entry(key).or_default().push(index);
+        }
+    }
+    let mut is_kept = vec![true; found.len()];
+    for group in groups.values() {
+        let Some(whole) = whole_of(group.iter().map(|&index| &found[index])) else { continue };
+        for &index in group {
+            let other = &found[index];
+            let may_be_part = speaks_of_parts && other.subject.kind == SubjectType::Venture;
+            let stands_alone = other.footing == Some(Footing::Tabled) || is_dated(other) && !may_be_part;
+            is_kept[index] = stands_alone || (size(other) - size(whole)).abs() <= size(whole).abs() * SAME_FIGURE;
+        }
+    }
+    let mut is_kept = is_kept.into_iter();
+    found.retain(|_| is_kept.next().unwrap_or(true));
+}
+
+/// A report that never gives its year keeps its own quarter's figures and its forecasts, with no period.
+pub(crate) fn drop_unplaced(found: &mut Vec<Finding>, reported: Option<Period>) {
+    if !reported.is_some_and(lacks_year) {
+        return;
+    }
+    found.retain_mut(|finding| match finding.period.take_if(|period| lacks_year(*period)) {
+        Some(period) => Some(period) == reported || finding.modality != Modality::Actual,
+        // Beside those, an earlier quarter that has its year would pass for the latest.
+        None => finding.period.is_none_or(|period| period.months() != 3) || finding.modality != Modality::Actual,
+    });
+}
+
+/// A report opens with the whole, so the first figure stands unless a later one is better founded and no part of it.
+fn whole_of<'a>(group: impl Iterator<Item = &'a Finding>) -> Option<&'a Finding> {
+    group.reduce(|whole, next| {
+        let is_sum = next.value.as_quantity().is_some_and(|quantity| quantity.unit != "percent");
+        let share = size(next) / size(whole);
+        // A quarter is about a fourth of its year, so a smaller figure that names its period may still be the whole.
+        let is_quarter_of_it =
+            !is_dated(whole) && (0.2..0.34).contains(&share) && next.quote.start < whole.quote.end + 4000;
+        let is_its_year = (3.0..5.0).contains(&share) && next.period.is_some_and(|period| period.months() == 3);
+        let replaces = match next.footing {
+            Some(Footing::Dated) if is_its_year && is_dated(whole) => false,
+            Some(Footing::Tabled) => whole.footing != next.footing,
+            Some(Footing::DatedTotal) => {
+                whole.footing < Some(Footing::Dated) || is_sum && share > 1.0 && whole.footing <= next.footing
+            }
+            Some(Footing::Dated) => whole.footing <= next.footing && (is_sum && share > 1.0 || is_quarter_of_it),
+            _ => whole.footing < next.footing && is_sum && share > 1.0,
+        };
+        if replaces { next } else { whole }
+    })
+}
+
+fn is_dated(finding: &Finding) -> bool {
+    finding.footing >= Some(Footing::Dated)
+}
+
+fn size(finding: &Finding) -> f64 {
+    finding.value.as_quantity().map_or(0.0, |quantity| quantity.number)
+}

@@ -1,0 +1,87 @@
+//! Makes one claim of what two extractors read in the same words, so that it is one fact and one voice.
+
+use serde_json::{Map, Value as Json};
+
+use crate::domain::fact::{Claim, NO_CURRENCY, ProposedFact, SubjectType, Value};
+use crate::domain::name::{MAX_NAME_CHARACTERS, normal_form};
+use crate::text::language::Sentence;
+
+/// Whether `new` only words again what `known` read in the same place.
+pub(crate) fn repeats(new: &Claim, known: &Claim) -> bool {
+    reads_the_same(new, known) && (new.period.is_none() || known.period.is_none() || new.period == known.period)
+}
+
+/// Whether the two take the same value from the same place, for whichever period.
+fn reads_the_same(new: &Claim, known: &Claim) -> bool {
+    let is_same_value = match (&new.value, &known.value) {
+        (Value::Quantity(new), Value::Quantity(known)) => {
+            (new.number, new.max) == (known.number, known.max) && (new.unit == known.unit || known.unit == NO_CURRENCY)
+        }
+        _ => new.predicate.is_worded_freely() || new.value.normal_form() == known.value.normal_form(),
+    };
+    new.predicate == known.predicate && meet(new, known) && is_same_value
+}
+
+/// Drops the one claim in `ruled` that files the same words under another topic of the family of `claim`, whose topic
+/// is the caller's own.
+pub(crate) fn drop_renamed(claim: &Claim, ruled: &mut Vec<Claim>) {
+    let is_renamed = |known: &Claim| known.predicate.family() == claim.predicate.family() && meet(claim, known);
+    if claim.predicate.is_worded_freely() && ruled.iter().filter(|known| is_renamed(known)).count() == 1 {
+        ruled.retain(|known| !is_renamed(known));
+    }
+}
+
+/// The caller's claim in place of the one in `ruled` that it repeats or gives another period, from which it takes what
+/// the caller left out.
+pub(crate) fn absorb(mut claim: Claim, proposed: &ProposedFact, ruled: &mut Vec<Claim>) -> Claim {
+    let is_other_voice = |known: &Claim| {
+        let company = Some(&claim.subject).filter(|_| claim.subject_type == SubjectType::Company);
+        let voice = claim.account.as_ref().or(company.filter(|_| claim.predicate.is_stated_by_topic()));
+        voice.zip(known.account.as_ref()).is_some_and(|(one, other)| normal_form(one) != normal_form(other))
+    };
+    let repeated = ruled.iter().enumerate().filter(|(_, known)| repeats(&claim, known) && !is_other_voice(known));
+    let closest = repeated.min_by_key(|(_, known)| normal_form(&known.subject) != normal_form(&claim.subject));
+    let replaced = closest.map(|(index, _)| index).or_else(|| misdated(&claim, ruled));
+    let Some(known) = replaced.map(|index| ruled.remove(index)) else { return claim };
+    if proposed.modality.is_none() && claim.condition.is_none() {
+        (claim.modality, claim.condition) = (known.modality, known.condition);
+    }
+    Claim {
+        period: claim.period.or(known.period),
+        evidence_tier: proposed.evidence_tier.unwrap_or(known.evidence_tier),
+        confidence: proposed.confidence.unwrap_or(known.confidence.max(claim.confidence)),
+        speaker: claim.speaker.or(known.speaker),
+        account: claim.account.or(known.account),
+        ..claim
+    }
+}
+
+/// Gives the item's account to a claim that names none, if it is of a kind that an account voices or is about it.
+pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> Claim {
+    let is_voiced =
+        matches!(claim.predicate.family(), "objection" | "pain" | "buying_signal" | "competitor" | "commitment");
+    let account = metadata
+        .get("account")
+        .and_then(Json::as_str)
+        .map(str::trim)
+        .filter(|name| (1..=MAX_NAME_CHARACTERS).contains(&name.chars().count()));
+    let account = account.filter(|account| is_voiced || normal_form(account) == normal_form(&claim.subject));
+    Claim { account: claim.account.or(account.map(str::to_owned)), ..claim }
+}
+
+/// The one claim in `ruled` that gives the same figure another period. A number that is written twice may have two.
+fn misdated(claim: &Claim, ruled: &[Claim]) -> Option<usize> {
+    let number = claim.value.as_quantity()?.number.abs();
+    let mut alike =
+        ruled.iter().enumerate().filter(|(_, known)| reads_the_same(claim, known) && known.period.is_some());
+    let (index, known) = alike.next()?;
+    let is_written_twice = |claim: &Claim| {
+        Sentence::of(&claim.verbatim_quote).amounts.iter().filter(|amount| amount.number.abs() == number).count() > 1
+    };
+    let is_misdated = claim.period.is_some_and(|period| Some(period) != known.period);
+    (is_misdated && alike.next().is_none() && !is_written_twice(known) && !is_written_twice(claim)).then_some(index)
+}
+
+fn meet(one: &Claim, other: &Claim) -> bool {
+    one.span.start < other.span.end && other.span.start < one.span.end
+}

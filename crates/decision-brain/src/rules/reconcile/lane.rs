@@ -1,0 +1,174 @@
+//! Supersession, and the small summary of a lane that lets a new fact be placed without reading all the others.
+
+use serde::{Deserialize, Serialize};
+
+use super::conflict::Position;
+use crate::domain::fact::Modality;
+use crate::domain::statement::{Statement, WINDOW_DAYS};
+
+/// All that decides whether one fact outdates another.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Mark {
+    day: i64,
+    value: i64,
+    tier: u8,
+    modality: Modality,
+    is_research: bool,
+}
+
+/// What is remembered of a lane between ingests. It stays small however many facts the lane holds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    /// The latest two values stated with each weight. Whatever any fact outdates, one of these does.
+    frontier: Vec<Mark>,
+    /// Enough of the standing values that, if these agree, all do.
+    extremes: Vec<Position>,
+    /// The numbers of two standing facts that conflict, while there are any.
+    pub witnesses: Option<[i64; 2]>,
+}
+
+/// Whether `newer` takes the place of `older`. Only facts with no period age; the store's `as_of` filter agrees.
+pub(crate) fn outdates(newer: &Statement, older: &Statement) -> bool {
+    older.fact.period.is_none() && Mark::of(newer).outdates(Mark::of(older))
+}
+
+impl Summary {
+    /// Takes account of a fact's power to outdate others, whether or not it stands itself.
+    pub(crate) fn note_date(&mut self, statement: &Statement) {
+        if statement.fact.period.is_some() {
+            return;
+        }
+        let mark = Mark::of(statement);
+        let (mut peers, others): (Vec<_>, Vec<_>) = self.frontier.iter().partition(|peer| peer.weighs_as(mark));
+        peers.push(mark);
+        peers.sort_by_key(|peer| (std::cmp::Reverse(peer.day), peer.value));
+        let runner_up = peers.iter().find(|peer| peer.value != peers[0].value).copied();
+        self.frontier = others.into_iter().chain([peers[0]]).chain(runner_up).collect();
+    }
+
+    /// Whether some noted fact takes this one's place.
+    pub(crate) fn outdates(&self, statement: &Statement) -> bool {
+        let older = Mark::of(statement);
+        self.frontier.iter().any(|mark| mark.outdates(older))
+    }
+
+    /// Whether the lane has ever held two values. Until then nothing in it can be outdated.
+    pub(crate) fn has_changed(&self) -> bool {
+        self.frontier.iter().any(|mark| mark.value != self.frontier[0].value)
+    }
+
+    /// Takes account of a standing fact's value.
+    pub(crate) fn note_value(&mut self, statement: &Statement, tolerance: f64) {
+        let position = match Position::of(statement) {
+            // Leaving rounding out errs towards a closer look, and makes the two ends speak for all between.
+            Position::Figure { low, high, .. } if statement.fact.period.is_none() => {
+                Position::Figure { low, high, rounding: 0.0 }
+            }
+            position => position,
+        };
+        if self.may_conflict(statement, tolerance) || self.extremes.contains(&position) {
+            return;
+        }
+        self.extremes.push(position);
+        if statement.fact.period.is_none() {
+            self.keep_both_ends();
+        }
+    }
+
+    /// False if the standing values are sure to agree. `sample` is any fact of the lane.
+    pub(crate) fn may_conflict(&self, sample: &Statement, tolerance: f64) -> bool {
+        let tolerance = if sample.fact.period.is_some() { 0.0 } else { tolerance };
+        self.extremes.iter().any(|left| self.extremes.iter().any(|right| left.differs(*right, tolerance)))
+    }
+
+    /// Starts the values afresh from the facts that stand now.
+    pub(crate) fn reset_values(&mut self, standing: &[Statement], tolerance: f64) {
+        self.extremes.clear();
+        standing.iter().for_each(|statement| self.note_value(statement, tolerance));
+    }
+
+    fn keep_both_ends(&mut self) {
+        let figures = self.extremes.iter().filter_map(|&position| match position {
+            Position::Figure { low, high, .. } => Some((position, low, high)),
+            Position::Category(_) => None,
+        });
+        let lowest = figures.clone().min_by(|left, right| left.2.total_cmp(&right.2));
+        let highest = figures.max_by(|left, right| left.1.total_cmp(&right.1));
+        if let (Some(lowest), Some(highest)) = (lowest, highest) {
+            self.extremes = vec![lowest.0, highest.0];
+        }
+    }
+}
+
+impl Mark {
+    fn of(statement: &Statement) -> Self {
+        Self {
+            day: statement.day(),
+            value: statement.value_key(),
+            tier: statement.fact.evidence_tier,
+            modality: statement.fact.modality,
+            is_research: statement.is_research(),
+        }
+    }
+
+    fn weighs_as(self, other: Self) -> bool {
+        (self.tier, self.modality, self.is_research) == (other.tier, other.modality, other.is_research)
+    }
+
+    fn outdates(self, older: Self) -> bool {
+        self.day - older.day > WINDOW_DAYS
+            && self.value != older.value
+            && self.tier >= older.tier
+            && (self.modality == Modality::Actual || self.modality == older.modality)
+            && (older.is_research || !self.is_research)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::domain::statement::statement;
+    use crate::rules::reconcile::conflict::Yardstick;
+
+    #[test]
+    fn beyond_the_window_a_newer_value_supersedes_unless_it_weighs_less() {
+        for (older, newer, expected) in [
+            ("18", "12 day=61", true),
+            ("18", "12 day=60", false),
+            ("18", "18 day=90", false),
+            ("18 tier=4", "12 day=90", false),
+            ("18", "12 day=90 if=hiring", false),
+            ("9 if=hiring", "12 day=90", true),
+            ("18", "12 day=90 type=research", false),
+            ("18 period=2026", "12 day=90 period=2026", false),
+        ] {
+            assert_eq!(outdates(&statement(newer), &statement(older)), expected, "{older}, then {newer}");
+        }
+    }
+
+    fn any_statement() -> impl Strategy<Value = Statement> {
+        let extras = prop::sample::select(vec!["", "", "if=hiring", "type=research", "max=16"]);
+        (9..16, 0..200, 2..5, extras)
+            .prop_map(|(value, day, tier, extra)| statement(&format!("{value} day={day} tier={tier} {extra}")))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_summary_speaks_for_all_the_facts(facts in prop::collection::vec(any_statement(), 1..12)) {
+            let mut summary = Summary::default();
+            facts.iter().for_each(|fact| summary.note_date(fact));
+            summary.reset_values(&facts, 0.2);
+            for fact in &facts {
+                prop_assert_eq!(summary.outdates(fact), facts.iter().any(|other| outdates(other, fact)));
+            }
+            let yardstick = Yardstick { tolerance: 0.2, ..Yardstick::default() };
+            prop_assert_eq!(yardstick.witnesses(&facts).is_some(), !yardstick.sides(&facts).is_empty());
+            prop_assert!(summary.may_conflict(&facts[0], 0.2) || yardstick.witnesses(&facts).is_none());
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! When a later result leaves an earlier one true, but no longer current.
+
+use chrono::{DateTime, NaiveDate, Utc};
+
+use super::conflict::{Position, Yardstick};
+use crate::domain::statement::{Statement, WINDOW_DAYS};
+use crate::domain::time::Period;
+
+/// How the results of one subject and predicate are compared over time.
+#[derive(Debug)]
+pub(crate) struct Series {
+    pub yardstick: Yardstick,
+    pub measure: Measure,
+}
+
+/// What the length of its period does to a figure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Measure {
+    /// Nothing: cash at the end of a quarter is cash at the end of a month.
+    Level,
+    /// A quarter's is more than a month's.
+    Flow,
+    /// A flow that is monthly where no period is stated.
+    Rate,
+}
+
+impl Series {
+    /// The latest of the `results` that came after the `horizon` and overtakes `cited`.
+    pub(crate) fn news<'a>(&self, cited: &Statement, results: &'a [Statement], horizon: i64) -> Option<&'a Statement> {
+        let later = || results.iter().filter(|result| self.follows(result, cited));
+        let by_time = |left: &&Statement, right: &&Statement| time(left).cmp(&time(right)).then(right.precedence(left));
+        // A person who has looked at one fall is not called back each month that the figure stays there.
+        let seen = later().filter(|result| result.lineage <= horizon).max_by(by_time).unwrap_or(cited);
+        let is_news = |result: &&Statement| {
+            result.lineage > horizon
+                && time(result) >= time(seen)
+                && self.differ(result, cited)
+                && self.differ(result, seen)
+        };
+        later().filter(is_news).max_by(by_time)
+    }
+
+    /// Whether `result` measures the same thing at a later time. Two that speak of one time can only conflict.
+    fn follows(&self, result: &Statement, earlier: &Statement) -> bool {
+        let is_later = if result.lane_key() == earlier.lane_key() {
+            let is_next_stage = self.yardstick.is_passing(earlier) && result.fact.valid_at >= earlier.fact.valid_at;
+            earlier.fact.period.is_none() && (is_next_stage || result.day() - earlier.day() > WINDOW_DAYS)
+        } else {
+            result.described_day() > earlier.described_day()
+        };
+        is_later
+            && result.unit() == earlier.unit()
+            && self.months(result) == self.months(earlier)
+            && (earlier.is_research() || !result.is_research())
+    }
+
+    fn months(&self, statement: &Statement) -> Option<u32> {
+        let months = statement.fact.period.map(Period::months);
+        match self.measure {
+            Measure::Level => None,
+            Measure::Flow => months.filter(|_| statement.unit() != "percent"),
+            Measure::Rate => months.or(Some(1)),
+        }
+    }
+
+    fn differ(&self, left: &Statement, right: &Statement) -> bool {
+        Position::of(left).differs(Position::of(right), self.yardstick.tolerance)
+    }
+}
+
+fn time(statement: &Statement) -> (NaiveDate, DateTime<Utc>) {
+    (statement.described_day(), statement.fact.valid_at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Measure::{Flow, Level, Rate};
+    use super::*;
+    use crate::domain::statement::statement;
+
+    fn series(measure: Measure) -> Series {
+        Series { yardstick: Yardstick { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] }, measure }
+    }
+
+    #[test]
+    fn only_a_later_comparable_result_beyond_the_tolerance_overtakes() {
+        const FEBRUARY: &str = "100 period=2026-02 day=62";
+        for (measure, cited, result, expected) in [
+            (Level, FEBRUARY, "50 period=2026-03 day=95", true),
+            (Level, FEBRUARY, "85 period=2026-03 day=95", false),
+            (Level, FEBRUARY, "50 period=2026-01 day=95", false),
+            (Level, FEBRUARY, "50 period=2026-02 day=200", false),
+            (Level, FEBRUARY, "50 period=2026-03 day=95 type=research", false),
+            (Level, FEBRUARY, "50 period=2026-Q1 day=95", true),
+            (Flow, FEBRUARY, "300 period=2026-Q1 day=95", false),
+            (Flow, FEBRUARY, "50 day=95", false),
+            (Rate, FEBRUARY, "50 day=95", true),
+            (Level, "100 day=62", "50 period=2026-02 day=95", false),
+            (Level, "100", "50 day=30", false),
+            (Level, "100 tier=4", "50 day=90", true),
+            (Level, "pilot day=5", "lost day=9", true),
+            (Level, "pilot day=5", "lost day=2", false),
+        ] {
+            let results = [statement(result)];
+            let found = series(measure).news(&statement(cited), &results, i64::MIN);
+            assert_eq!(found.is_some(), expected, "{cited}, then {result}");
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! A person retracts a fact or puts it right. The correction is a source of its own, so the new fact has a quote too.
+
+use mcp_core::arguments::{require_text, validated};
+use mcp_core::store::{Connection, Transaction};
+use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, now};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::codes::{FACT_NOT_FOUND, FACT_WITHDRAWN};
+use crate::domain::fact::{Fact, Modality, ProposedFact, SubjectType, Value};
+use crate::domain::item::Item;
+use crate::domain::key::key_of;
+use crate::domain::name::is_venture;
+use crate::domain::source::SourceType;
+use crate::domain::statement::{Fate, Statement};
+use crate::rules::gate::Gate;
+use crate::service::ingest::draft::Draft;
+use crate::service::ingest::intake::Intake;
+use crate::service::{Brain, CORRECT, source_label};
+use crate::store::{facts, rulings, sources};
+use crate::text::wording::{short_name, shortened};
+
+/// Corrects a fact. With none of its fields given, the fact is retracted.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CorrectFact {
+    /// The id of the fact that is wrong, from `query_facts` or a citation.
+    pub fact_id: Uuid,
+    /// What is wrong with it, for the record. No value is read from it: with only a reason, the fact is retracted.
+    #[schemars(length(min = 1, max = 2000))]
+    pub reason: String,
+    /// The right value, such as `{"number": 14, "unit": "months"}` or `{"text": "enterprise"}`.
+    pub value: Option<Value>,
+    /// The right subject. "we" is the company itself.
+    #[schemars(length(max = 200))]
+    pub subject: Option<String>,
+    /// What kind of thing the subject is.
+    pub subject_type: Option<SubjectType>,
+    /// The right predicate, as `family:topic`.
+    #[schemars(length(max = 130))]
+    pub predicate: Option<String>,
+    /// The right modality.
+    pub modality: Option<Modality>,
+    /// What a conditional fact depends on.
+    #[schemars(length(max = 500))]
+    pub condition: Option<String>,
+    /// The right period (`2026`, `2026-Q3` or `2026-03`), or `none` for no period.
+    #[schemars(length(max = 16))]
+    pub period: Option<String>,
+    /// The right evidence tier.
+    #[schemars(range(min = 1, max = 5))]
+    pub evidence_tier: Option<u8>,
+    /// Who really said it.
+    #[schemars(length(max = 200))]
+    pub speaker: Option<String>,
+    /// Whose voice it really is.
+    #[schemars(length(max = 200))]
+    pub account: Option<String>,
+    /// Show what would change, and change nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Makes a retry safe: the same key and arguments give the first result.
+    pub idempotency_key: Option<IdempotencyKey>,
+}
+
+/// What a correction changed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Corrected {
+    /// The new fact, whose source is the correction. Null after a retraction.
+    pub fact: Option<Fact>,
+    /// The fact that was wrong, now superseded or retracted.
+    pub withdrawn: Fact,
+    /// Whether this was only a dry run.
+    pub dry_run: bool,
+    /// Whether this is the stored result of an earlier call with the same key.
+    pub replayed: bool,
+}
+
+impl CorrectFact {
+    /// Retracts a fact. Set any of the other fields to correct it instead.
+    pub fn new(fact_id: Uuid, reason: impl Into<String>) -> Self {
+        Self {
+            fact_id,
+            reason: reason.into(),
+            value: None,
+            subject: None,
+            subject_type: None,
+            predicate: None,
+            modality: None,
+            condition: None,
+            period: None,
+            evidence_tier: None,
+            speaker: None,
+            account: None,
+            dry_run: false,
+            idempotency_key: None,
+        }
+    }
+
+    /// The fact as it should be, without its quote. None for a retraction.
+    fn applied_to(&self, wrong: &Fact) -> Option<ProposedFact> {
+        let texts = [&self.subject, &self.predicate, &self.condition, &self.period, &self.speaker, &self.account];
+        let others =
+            [self.value.is_some(), self.subject_type.is_some(), self.modality.is_some(), self.evidence_tier.is_some()];
+        if texts.iter().all(|text| text.is_none()) && !others.contains(&true) {
+            return None;
+        }
+        let mut value = self.value.clone().unwrap_or_else(|| wrong.value.clone());
+        if let (Value::Quantity(right), Some(wrong), None) = (&mut value, wrong.value.as_quantity(), &self.predicate)
+            && right.unit.is_empty()
+        {
+            right.unit.clone_from(&wrong.unit);
+        }
+        let is_renamed_venture = self.subject.is_some() && wrong.subject_type == SubjectType::Venture;
+        let subject_type =
+            self.subject_type.unwrap_or(if is_renamed_venture { SubjectType::Company } else { wrong.subject_type });
+        let subject = self.subject.as_ref().unwrap_or(&wrong.subject);
+        let predicate = self.predicate.as_deref().unwrap_or(wrong.predicate.as_str());
+        let modality =
+            self.modality.or(self.condition.as_ref().map(|_| Modality::Conditional)).unwrap_or(wrong.modality);
+        let period = self.period.clone().or(wrong.period.map(String::from));
+        Some(ProposedFact {
+            modality: Some(modality),
+            condition: self.condition.clone().or(wrong.condition.clone()).filter(|_| modality == Modality::Conditional),
+            period: period.filter(|period| !period.eq_ignore_ascii_case("none")),
+            evidence_tier: self.evidence_tier.or(Some(wrong.evidence_tier)),
+            confidence: Some(1.0),
+            speaker: self.speaker.clone().or(wrong.speaker.clone()),
+            account: self.account.clone().or(wrong.account.clone()),
+            ..ProposedFact::new(subject, subject_type, predicate, value, "")
+        })
+    }
+}
+
+impl Brain {
+    /// Retracts a fact, or puts a right one in its place. Ingesting its source again does not bring it back.
+    pub async fn correct_fact(&self, caller: &Caller, request: CorrectFact) -> Result<Corrected> {
+        caller.require(CORRECT)?;
+        let request = validated(request)?;
+        require_text("reason", &request.reason)?;
+        let mut once = Once::new(caller, "correct_fact", &request);
+        let mut transaction = self.write().await?;
+        if let Some(first) = once.replay(&mut transaction).await? {
+            return Ok(first);
+        }
+        let wrong = standing_fact(&mut transaction, request.fact_id).await?;
+        once.quotes(&source_label(wrong.source));
+        let (right, mut filings) = (request.applied_to(&wrong.fact), Vec::new());
+        let fate = if right.is_some() { Fate::Corrected } else { Fate::Retracted };
+        if let Some(right) = right {
+            filings.push(self.correction(&mut transaction, &wrong, right, &request.reason).await?.file(&self.settings));
+        }
+        let withdrawn = std::slice::from_ref(&wrong);
+        // A correction's reason stands in its source alone, so that it is forgotten with that.
+        let reason = (fate == Fate::Retracted).then_some(request.reason.as_str());
+        rulings::record(&mut transaction, withdrawn, fate, (reason, caller.name(), now())).await?;
+        let mut intake = Intake::new(self, caller, request.dry_run);
+        intake.revision.withdraw(&mut transaction, withdrawn, fate).await?;
+        let sources: Vec<_> =
+            intake.store(&mut transaction, filings).await?.into_iter().map(|(source, _)| source).collect();
+        sources.iter().for_each(|source| once.quotes(&source_label(*source)));
+        let reply = Corrected {
+            fact: facts::of_sources(&mut transaction, &sources).await?.pop().map(|right| right.fact),
+            withdrawn: Fact { status: fate.status(), ..wrong.fact },
+            dry_run: request.dry_run,
+            replayed: false,
+        };
+        if request.dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
+    }
+
+    /// The note that states the right fact. It has the wrong one's date, since it speaks of the same time.
+    async fn correction(
+        &self,
+        transaction: &mut Transaction,
+        wrong: &Statement,
+        mut right: ProposedFact,
+        reason: &str,
+    ) -> Result<Draft> {
+        let label =
+            right.predicate.parse().map_or_else(|_| right.predicate.clone(), |predicate| self.full_label(&predicate));
+        let period = right.period.as_ref().map(|period| format!(" for {period}")).unwrap_or_default();
+        let condition = right.condition.as_ref().map(|condition| format!(", {condition}")).unwrap_or_default();
+        let owner = match is_venture(&right.subject, self.settings.venture()) {
+            true => String::new(),
+            false => format!(" of {}", right.subject),
+        };
+        right.verbatim_quote = format!("The right {label}{period}{owner} is {}{condition}.", right.value);
+        let body = format!("{}\n\nThis corrects a fact from {}. {reason}", right.verbatim_quote, wrong.fact.source_ref);
+        let source_type = if wrong.is_research() { SourceType::Research } else { SourceType::Note };
+        let corrected = sources::by_numbers(transaction, &[wrong.source]).await?.pop();
+        let first_corrected = corrected.and_then(|source| source.corrects);
+        let name = match first_corrected {
+            Some(_) => wrong.fact.source_ref.clone(),
+            None => format!("correction to {}", shortened(short_name(&wrong.fact.source_ref), 200)),
+        };
+        let mut draft =
+            Draft::new(0, Item::new(source_type, name, body).dated(wrong.fact.valid_at.to_rfc3339()), now())?;
+        // Two corrections to one source have the same name and date, yet neither is a version of the other.
+        draft.origin = key_of(&["correction", &wrong.fact.id.to_string()]);
+        let mut claim =
+            Gate::new(&draft.document(&self.settings), &self.vocabulary).judge(&right).map_err(|rejection| {
+                let message = format!("The corrected fact is not valid: {rejection}.");
+                Error::new(mcp_core::codes::INVALID_ARGUMENT, message, "Put the fields right, and call again.")
+            })?;
+        // "$69k" is written out as "$69,000" here, and is no more exact for that.
+        if claim.value == wrong.fact.value {
+            claim.rounding = wrong.rounding;
+        }
+        draft.corrects = first_corrected.or(Some(wrong.origin));
+        draft.claims.push(claim);
+        Ok(draft)
+    }
+}
+
+async fn standing_fact(connection: &mut Connection, id: Uuid) -> Result<Statement> {
+    let (code, message) = match facts::by_id(connection, id).await? {
+        None => (FACT_NOT_FOUND, format!("No fact has id {id}.")),
+        Some(Statement { fate: Some(fate), .. }) => {
+            (FACT_WITHDRAWN, format!("The fact {id} has already been {}.", fate.name()))
+        }
+        Some(statement) => return Ok(statement),
+    };
+    Err(Error::new(code, message, "Call query_facts to see the facts that stand.").with_field("fact_id"))
+}

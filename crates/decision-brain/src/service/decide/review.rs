@@ -1,0 +1,149 @@
+//! Watches the facts under decisions, and says what has befallen them.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+
+use mcp_core::Result;
+use mcp_core::store::{Connection, Transaction};
+use mcp_core::wording::capitalised;
+
+use crate::domain::decision::{ReviewReason, Trouble};
+use crate::domain::fact::FactStatus;
+use crate::domain::statement::{Fate, Statement};
+use crate::rules::reconcile::lane::outdates;
+use crate::rules::wording::{for_period, owned_label, value_with_condition};
+use crate::service::Brain;
+use crate::service::lane_view::LaneView;
+use crate::store::citations::{self, CitedFact};
+use crate::store::{contradictions, facts};
+use crate::text::wording::{date, short_name, shortened};
+
+/// How many of the latest facts of a lane or a series are searched for one that contradicts or overtakes a cited fact.
+const RIVALS_READ: usize = 200;
+
+impl Brain {
+    /// Looks again at some citations, each given with its decision's horizon, and stores those that have changed.
+    pub(in crate::service) async fn review(
+        &self,
+        transaction: &mut Transaction,
+        watching: Vec<(CitedFact, i64)>,
+    ) -> Result<()> {
+        if watching.is_empty() {
+            return Ok(());
+        }
+        let named = watching.iter().flat_map(|(citation, _)| facts_named(citation)).collect();
+        let known = facts_by_number(transaction, named).await?;
+        let lanes: Vec<_> = watching.iter().filter_map(|(citation, _)| citation.lane).collect();
+        let disputed = contradictions::open_in(transaction, &lanes).await?;
+        let mut views: HashMap<i64, LaneView> = HashMap::new();
+        let mut results = HashMap::new();
+        let mut changed = Vec::new();
+        for (citation, horizon) in watching {
+            let cited = known.get(&citation.fact);
+            let unsettled =
+                cited.and_then(|cited| cited.lane.filter(|lane| !cited.is_active() || disputed.contains_key(lane)));
+            if let Some(lane) = unsettled.filter(|lane| !views.contains_key(lane)) {
+                views.insert(lane, self.view_lane(transaction, lane, None, RIVALS_READ).await?);
+            }
+            let earlier_rival = citation.rival.and_then(|number| known.get(&number));
+            let (mut trouble, mut rival) =
+                trouble(cited, unsettled.and_then(|lane| views.get(&lane)), earlier_rival, horizon);
+            if let (None, Some(cited), Some(series)) = (trouble, cited, citation.series) {
+                let results = match results.entry(series) {
+                    Entry::Occupied(read) => read.into_mut(),
+                    Entry::Vacant(unread) => {
+                        unread.insert(facts::results(transaction, cited, None, RIVALS_READ).await?)
+                    }
+                };
+                rival = self.comparison_over_time(cited).news(cited, results, horizon).map(|news| news.number);
+                trouble = rival.map(|_| Trouble::Overtaken);
+            }
+            if (trouble, rival) != (citation.trouble, citation.rival) {
+                changed.push(CitedFact { trouble, rival, ..citation });
+            }
+        }
+        citations::save(transaction, &changed).await
+    }
+
+    /// The reasons why each of these decisions needs review, by decision.
+    pub(in crate::service) async fn review_reasons(
+        &self,
+        connection: &mut Connection,
+        decisions: &[i64],
+    ) -> Result<HashMap<i64, Vec<ReviewReason>>> {
+        let cited = citations::of_decisions(connection, decisions).await?;
+        let named = cited.iter().filter(|citation| citation.trouble.is_some()).flat_map(facts_named).collect();
+        let known = facts_by_number(connection, named).await?;
+        let mut reasons: HashMap<i64, Vec<_>> = HashMap::new();
+        for citation in cited {
+            let Some(kind) = citation.trouble else { continue };
+            let (fact, rival) = (known.get(&citation.fact), citation.rival.and_then(|number| known.get(&number)));
+            reasons.entry(citation.decision).or_default().push(ReviewReason {
+                kind,
+                marker: citation.marker,
+                fact_id: fact.map(|statement| statement.fact.id),
+                other_fact_id: rival.map(|statement| statement.fact.id),
+                reason: fact.map_or("A source that it cited has been forgotten.".to_owned(), |fact| {
+                    self.describe(kind, fact, rival)
+                }),
+            });
+        }
+        Ok(reasons)
+    }
+
+    fn describe(&self, kind: Trouble, cited: &Statement, rival: Option<&Statement>) -> String {
+        let value = |statement: &Statement| shortened(&value_with_condition(&statement.fact), 120);
+        let period = for_period(&cited.fact);
+        let label = capitalised(&owned_label(cited, &self.full_label(&cited.fact.predicate)));
+        let by = rival.map(|rival| {
+            let period = if kind == Trouble::Overtaken { for_period(&rival.fact) } else { String::new() };
+            format!(" by {}{period} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
+        });
+        let what = match (cited.fate, by) {
+            (Some(Fate::Retracted), _) => "has been retracted".to_owned(),
+            (Some(Fate::Corrected), _) => "has been superseded by a correction".to_owned(),
+            (Some(Fate::Replaced), None) => {
+                "has been superseded: its source's new version no longer says so".to_owned()
+            }
+            (_, by) => format!("has been {kind}{}", by.unwrap_or_default()),
+        };
+        format!("{label}{period} was cited as {}, which {what}.", value(cited))
+    }
+}
+
+/// What has befallen a cited fact, and the number of the fact that did it.
+fn trouble(
+    cited: Option<&Statement>,
+    lane: Option<&LaneView>,
+    earlier_rival: Option<&Statement>,
+    horizon: i64,
+) -> (Option<Trouble>, Option<i64>) {
+    let Some(cited) = cited else { return (Some(Trouble::Forgotten), None) };
+    let rivals =
+        || lane.into_iter().flat_map(|lane| &lane.facts).chain(earlier_rival).filter(|rival| rival.is_active());
+    match cited.fact.status {
+        FactStatus::Retracted => (Some(Trouble::Retracted), None),
+        FactStatus::Superseded => {
+            let took_its_place = |rival: &&Statement| match cited.fate {
+                Some(Fate::Replaced) => rival.origin == cited.origin,
+                Some(_) => rival.value_key() != cited.value_key(),
+                None => outdates(rival, cited),
+            };
+            (Some(Trouble::Superseded), rivals().find(took_its_place).map(|rival| rival.number))
+        }
+        FactStatus::Active => {
+            let conflicts = |rival: &Statement| lane.is_some_and(|lane| lane.yardstick.conflict(cited, rival));
+            let rival = rivals().find(|rival| rival.lineage > horizon && conflicts(rival));
+            (rival.map(|_| Trouble::Contradicted), rival.map(|rival| rival.number))
+        }
+    }
+}
+
+fn facts_named(citation: &CitedFact) -> Vec<i64> {
+    [citation.fact].into_iter().chain(citation.rival).collect()
+}
+
+async fn facts_by_number(connection: &mut Connection, numbers: BTreeSet<i64>) -> Result<HashMap<i64, Statement>> {
+    let statements = facts::by_numbers(connection, &Vec::from_iter(numbers)).await?;
+    Ok(statements.into_iter().map(|statement| (statement.number, statement)).collect())
+}

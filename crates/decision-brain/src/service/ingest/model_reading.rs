@@ -1,0 +1,133 @@
+//! Lets the model read the items of one call. Whatever becomes of that, the items are stored.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use futures_util::{StreamExt, stream};
+use mcp_core::model::{Model, ModelErrorKind};
+use mcp_core::{Caller, Check, Health};
+
+use super::draft::Draft;
+use crate::domain::fact::Claim;
+use crate::domain::item::ModelFacts;
+use crate::rules::gate::Gate;
+use crate::rules::llm::extraction::{self, Proposals};
+use crate::rules::overlap::{repeats, with_items_account};
+use crate::service::Brain;
+use crate::text::passage::split;
+use crate::text::wording::shortened;
+
+const ITEMS_AT_ONCE: usize = 4;
+const MAX_REASONS: usize = 3;
+const MAX_REASON_CHARACTERS: usize = 100;
+/// A call may have 200 results, and each may carry the same failure.
+const MAX_FAILURE_CHARACTERS: usize = 400;
+/// After this many failures in a row the model is taken to be down, and the remaining items do not wait for it.
+const MAX_FAILURES_IN_A_ROW: usize = 3;
+
+/// One call's questions to the model.
+struct Pass<'a> {
+    brain: &'a Brain,
+    model: &'a Model,
+    caller: &'a Caller,
+    failures_in_a_row: AtomicUsize,
+    characters_read: AtomicUsize,
+    characters_in_all: usize,
+}
+
+impl Brain {
+    /// Adds the model's claims to each draft, from where it last stopped in that text.
+    pub(super) async fn read_by_model(&self, caller: &Caller, drafts: Vec<Draft>) -> Vec<Draft> {
+        let Some(model) = &self.model else { return drafts };
+        let characters_in_all = drafts.iter().map(|draft| draft.body.chars().count() - read_before(draft)).sum();
+        let (failures_in_a_row, characters_read) = Default::default();
+        let pass = Pass { brain: self, model, caller, failures_in_a_row, characters_read, characters_in_all };
+        let readings: Vec<_> = drafts.into_iter().map(|draft| pass.read(draft)).collect();
+        let mut drafts: Vec<_> = stream::iter(readings).buffer_unordered(ITEMS_AT_ONCE).collect().await;
+        drafts.sort_by_key(|draft| draft.index);
+        drafts
+    }
+
+    /// What `doctor` says of the model. It asks no question, which could cost money.
+    pub(crate) fn check_model(&self) -> Check {
+        let (health, detail) = match self.model.as_ref().map(|model| (model.name(), model.check())) {
+            None => (Health::Ok, "None is set, so rules find the facts and word the briefs.".to_owned()),
+            Some((name, Ok(()))) => {
+                (Health::Ok, format!("{name} proposes facts and words briefs. It was not contacted."))
+            }
+            Some((_, Err(error))) => (Health::Failed, error.to_string()),
+        };
+        Check::new("model", health, detail)
+    }
+}
+
+impl Pass<'_> {
+    async fn read(&self, mut draft: Draft) -> Draft {
+        let passages = split(&draft.body);
+        let mut next = passages.partition_point(|passage| passage.span.end <= read_before(&draft));
+        if next == passages.len() {
+            return draft;
+        }
+        let (document, vocabulary) = (draft.document(&self.brain.settings), &self.brain.vocabulary);
+        let gate = Gate::new(&document, vocabulary);
+        let (mut counts, mut claims, mut failure, mut most) =
+            (ModelFacts::default(), Vec::<Claim>::new(), None, usize::MAX);
+        while next < passages.len() && failure.is_none() {
+            if self.failures_in_a_row.load(Relaxed) >= MAX_FAILURES_IN_A_ROW {
+                failure = Some("The model was not asked, since it kept failing on the items before".into());
+                break;
+            }
+            let (earlier, rest) = passages.split_at(next);
+            let stretch = &rest[..extraction::stretch_length(rest).min(most)];
+            let question = extraction::question(&document, vocabulary, earlier, stretch);
+            match self.model.ask::<Proposals>(&question.cancel_on(self.caller.cancellation().clone())).await {
+                Ok(proposals) => {
+                    let judged = proposals.claims(&gate, &document, stretch);
+                    claims.extend(judged.into_iter().filter_map(|claim| counts.tally(claim)));
+                    next += stretch.len();
+                    self.note_progress(passages[next - 1].span.end - stretch[0].span.start);
+                }
+                // A dense table gives more facts than one reply holds.
+                Err(error) if error.kind() == ModelErrorKind::Truncated && stretch.len() > 1 => {
+                    most = stretch.len() / 2
+                }
+                Err(error) => {
+                    // A reply that is unusable for one text says nothing of the next.
+                    let is_about_text = matches!(error.kind(), ModelErrorKind::Truncated | ModelErrorKind::Refused);
+                    self.failures_in_a_row.fetch_add(usize::from(!is_about_text), Relaxed);
+                    failure = Some(shortened(&error.to_string(), MAX_FAILURE_CHARACTERS));
+                }
+            }
+        }
+        claims.retain(|new| !draft.claims.iter().any(|known| repeats(new, known)));
+        draft.claims.extend(claims.into_iter().map(|claim| with_items_account(claim, &draft.metadata)));
+        draft.read_by_model = passages[..next].last().map_or(0, |passage| passage.span.end);
+        (draft.model_facts, draft.model_failure) = (Some(counts), failure);
+        draft
+    }
+
+    fn note_progress(&self, characters: usize) {
+        self.failures_in_a_row.store(0, Relaxed);
+        let done = self.characters_read.fetch_add(characters, Relaxed) + characters;
+        let message = format!("{} is reading", self.model.name());
+        self.caller.progress(done as f64, Some(self.characters_in_all as f64), message);
+    }
+}
+
+impl ModelFacts {
+    /// Counts one proposal, and hands its claim on.
+    fn tally(&mut self, judged: Result<Claim, String>) -> Option<Claim> {
+        self.proposed += 1;
+        if let Err(reason) = &judged {
+            self.rejected += 1;
+            let reason = shortened(reason, MAX_REASON_CHARACTERS);
+            if self.reasons.len() < MAX_REASONS && !self.reasons.contains(&reason) {
+                self.reasons.push(reason);
+            }
+        }
+        judged.ok()
+    }
+}
+
+fn read_before(draft: &Draft) -> usize {
+    draft.known.as_ref().map_or(0, |source| source.read_by_model)
+}

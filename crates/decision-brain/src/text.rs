@@ -1,0 +1,9 @@
+//! English and markup, read and written. Nothing here knows of a company, a fact or the vocabulary.
+
+pub(crate) mod calendar;
+pub(crate) mod language;
+pub(crate) mod layout;
+pub(crate) mod passage;
+#[cfg(feature = "web")]
+pub(crate) mod snippet;
+pub(crate) mod wording;
