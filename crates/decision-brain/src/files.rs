@@ -7,9 +7,9 @@
 mod bundle;
 mod cause;
 mod dates;
-mod draft;
 mod format;
 mod formats;
+mod parsed;
 mod table;
 mod text;
 pub(crate) mod walk;
@@ -27,9 +27,9 @@ pub use table::DecimalMark;
 
 use crate::domain::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
 use crate::domain::source::SourceType;
-use draft::{Content, Draft, Part};
 use format::Format;
 use formats::notes;
+use parsed::{Content, ParsedSource, Part};
 
 /// What a person knows about their files that the files do not say.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -74,7 +74,7 @@ pub(crate) fn read_found(found: &walk::Found, options: &ReadOptions) -> Vec<Entr
 fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {
     let item = content.and_then(|content| match content {
         Content::Item(item) => Ok(with_options(item, options)),
-        Content::Draft(draft) => item_of(&name, draft, options),
+        Content::ParsedSource(parsed) => item_of(&name, parsed, options),
     });
     Entry { name, item }
 }
@@ -94,30 +94,30 @@ fn with_options(mut item: Value, options: &ReadOptions) -> Value {
     item
 }
 
-fn item_of(source_ref: &str, mut draft: Draft, options: &ReadOptions) -> Result<Value, Cause> {
-    if draft.body.trim().is_empty() {
+fn item_of(source_ref: &str, mut parsed: ParsedSource, options: &ReadOptions) -> Result<Value, Cause> {
+    if parsed.body.trim().is_empty() {
         return Err(Cause::Empty);
     }
-    if draft.body.len() > MAX_TEXT_BYTES {
+    if parsed.body.len() > MAX_TEXT_BYTES {
         return Err(Cause::TOO_MUCH_TEXT);
     }
-    if !draft.metadata.contains_key("account") {
-        draft = draft.with("account", options.account.as_ref());
+    if !parsed.metadata.contains_key("account") {
+        parsed = parsed.with("account", options.account.as_ref());
     }
     let mut path = source_ref.rsplit(['/', '\\']);
     let file_name = path.next().unwrap_or_default();
     // A team's #research channel is its own word, not outside material.
-    let is_chat = draft.metadata.contains_key("channel");
+    let is_chat = parsed.metadata.contains_key("channel");
     let folder = path.find(|folder| folder.contains(char::is_alphabetic)).filter(|_| !is_chat);
     let by_folder = folder
         .and_then(notes::source_type_named)
-        .filter(|named| draft.type_is_guessed || *named == SourceType::Research);
-    let date = draft.date.or_else(|| dates::date_in(file_name).map(|date| date.to_string()));
+        .filter(|named| parsed.type_is_guessed || *named == SourceType::Research);
+    let date = parsed.date.or_else(|| dates::date_in(file_name).map(|date| date.to_string()));
     Ok(json!({
-        "source_type": options.source_type.or(by_folder).unwrap_or(draft.source_type),
+        "source_type": options.source_type.or(by_folder).unwrap_or(parsed.source_type),
         "source_ref": source_ref,
-        "body": draft.body,
+        "body": parsed.body,
         "valid_at": date,
-        "metadata": draft.metadata,
+        "metadata": parsed.metadata,
     }))
 }

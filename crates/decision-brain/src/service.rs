@@ -2,11 +2,11 @@
 
 pub(crate) mod ask;
 pub(crate) mod browse;
+mod changes;
 pub(crate) mod curate;
 pub(crate) mod decide;
+mod group_view;
 pub(crate) mod ingest;
-mod lane_view;
-mod revision;
 
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ pub struct Brain {
     pub(crate) settings: Arc<Settings>,
     pub(crate) vocabulary: Vocabulary,
     #[cfg(feature = "model")]
-    model: Option<mcp_core::model::Model>,
+    llm: Option<mcp_core::model::Model>,
 }
 
 impl Brain {
@@ -54,7 +54,7 @@ impl Brain {
         let index = Index::open(&store, &config.settings.search()).await?;
         Ok(Self {
             #[cfg(feature = "model")]
-            model: config.settings.model.clone().map(mcp_core::model::Model::new),
+            llm: config.settings.model.clone().map(mcp_core::model::Model::new),
             store,
             index,
             settings: Arc::new(config.settings),
@@ -67,14 +67,14 @@ impl Brain {
         self.store.close().await;
     }
 
-    fn has_model(&self) -> bool {
+    fn has_llm(&self) -> bool {
         #[cfg(feature = "model")]
-        return self.model.is_some();
+        return self.llm.is_some();
         #[cfg(not(feature = "model"))]
         false
     }
 
-    /// All writes take turns, since any fact may bear on any lane, signal or decision.
+    /// All writes take turns, since any fact may bear on any group, signal or decision.
     async fn write(&self) -> Result<Transaction> {
         let mut transaction = self.store.write(SCOPE).await?;
         transaction.notify(SCOPE);

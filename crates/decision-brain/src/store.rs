@@ -5,8 +5,8 @@ pub(crate) mod contradictions;
 pub(crate) mod decisions;
 pub(crate) mod entities;
 pub(crate) mod facts;
+pub(crate) mod groups;
 pub(crate) mod labels;
-pub(crate) mod lanes;
 pub(crate) mod rulings;
 pub(crate) mod settings;
 pub(crate) mod signals;
@@ -35,7 +35,7 @@ pub(crate) async fn draw_numbers(transaction: &mut Transaction, counter: &str, c
 }
 
 /// The number of the latest fact.
-pub(crate) async fn horizon(connection: &mut Connection) -> Result<i64> {
+pub(crate) async fn last_fact_number(connection: &mut Connection) -> Result<i64> {
     connection.scalar("SELECT coalesce(max(last), 0) FROM brain_counters WHERE name = 'facts'", &[]).await
 }
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 pub(crate) use file::{Cues, Hint};
 use file::{Declarations, Declared};
 use mention::CueIndex;
-pub(crate) use mention::{Mention, Role};
+pub(crate) use mention::{CueKind, Mention};
 
 use crate::domain::fact::Predicate;
 

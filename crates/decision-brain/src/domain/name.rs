@@ -45,7 +45,7 @@ const OURSELVES: &[&str] = &["we", "us", "i", "our", "company", "venture"];
 
 /// One spelling of an entity's name, as a source gave it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Mention {
+pub(crate) struct EntityName {
     pub key: i64,
     pub name: String,
     pub entity_type: SubjectType,

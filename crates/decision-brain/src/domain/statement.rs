@@ -19,7 +19,7 @@ pub(crate) struct Statement {
     /// Rises with each fact stored.
     pub number: i64,
     /// The number that this claim had in the first version of its source, so that an edit elsewhere is no news.
-    pub lineage: i64,
+    pub first_number: i64,
     /// The claim within its source, by which a person's ruling finds it again in a later version.
     pub claim: i64,
     pub source: i64,
@@ -30,13 +30,13 @@ pub(crate) struct Statement {
     pub account: Option<i64>,
     pub rounding: f64,
     /// None where many values can hold at once.
-    pub lane: Option<i64>,
-    pub fate: Option<Fate>,
+    pub group: Option<i64>,
+    pub withdrawal: Option<Withdrawal>,
 }
 
-/// Why a fact no longer counts, other than by age. Such a fact takes no further part in its lane.
+/// Why a fact no longer counts, other than by age. Such a fact takes no further part in its group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Fate {
+pub(crate) enum Withdrawal {
     /// Its source has a new version.
     Replaced,
     /// A person kept the other side of a contradiction, which was stated at this time.
@@ -47,7 +47,7 @@ pub(crate) enum Fate {
     Retracted,
 }
 
-impl Fate {
+impl Withdrawal {
     pub(crate) fn status(self) -> FactStatus {
         if self == Self::Retracted { FactStatus::Retracted } else { FactStatus::Superseded }
     }
@@ -69,7 +69,7 @@ impl Fate {
         [Self::Replaced, Self::Corrected, Self::Retracted]
             .into_iter()
             .chain(since.map(Self::Overruled))
-            .find(|fate| fate.name() == name)
+            .find(|withdrawal| withdrawal.name() == name)
     }
 }
 
@@ -134,8 +134,8 @@ impl Statement {
         }
     }
 
-    /// The lane that the fact belongs in, if its predicate holds one value at a time.
-    pub(crate) fn lane_key(&self) -> i64 {
+    /// The group that the fact belongs in, if its predicate holds one value at a time.
+    pub(crate) fn group_key(&self) -> i64 {
         let fact = &self.fact;
         let looks_ahead = match fact.modality {
             Modality::Actual => false,
@@ -225,7 +225,7 @@ pub(crate) fn statement(description: &str) -> Statement {
     Statement {
         fact,
         number: key,
-        lineage: key,
+        first_number: key,
         claim: key,
         source: key,
         origin: key,
@@ -233,8 +233,8 @@ pub(crate) fn statement(description: &str) -> Statement {
         subject: VENTURE,
         account: None,
         rounding: number("rounding", 0.5),
-        lane: None,
-        fate: None,
+        group: None,
+        withdrawal: None,
     }
 }
 
@@ -247,7 +247,7 @@ mod tests {
     fn a_fact_has_the_same_keys_in_every_version() {
         let fact = statement("18 period=2026-03");
         assert_eq!(
-            [fact.value_key(), fact.lane_key(), fact.signal_key()],
+            [fact.value_key(), fact.group_key(), fact.signal_key()],
             [2221749323119666964, 5154568045927773206, 4709447354404402851]
         );
         assert_eq!(fact.series_key(), 9019765432171683588);

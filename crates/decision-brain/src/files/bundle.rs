@@ -12,8 +12,8 @@ use super::Cause;
 /// The most that one member may unpack to.
 const MAX_MEMBER_BYTES: u64 = 64 << 20;
 
-pub(super) trait Source: Read + Seek {}
-impl<T: Read + Seek> Source for T {}
+pub(super) trait ReadSeek: Read + Seek {}
+impl<T: Read + Seek> ReadSeek for T {}
 
 pub(super) struct Bundle<'a> {
     members: Members<'a>,
@@ -24,7 +24,7 @@ pub(super) struct Bundle<'a> {
 }
 
 enum Members<'a> {
-    Zip(ZipArchive<Box<dyn Source + 'a>>),
+    Zip(ZipArchive<Box<dyn ReadSeek + 'a>>),
     Folder(PathBuf),
 }
 
@@ -47,8 +47,8 @@ impl<'a> Bundle<'a> {
         Ok(Self { limit: Self::OFFICE_LIMIT, ..Self::zip(io::Cursor::new(bytes))? })
     }
 
-    pub(super) fn zip(source: impl Source + 'a) -> Result<Self, Cause> {
-        let archive = ZipArchive::new(Box::new(source) as Box<dyn Source>).map_err(Cause::damaged)?;
+    pub(super) fn zip(source: impl ReadSeek + 'a) -> Result<Self, Cause> {
+        let archive = ZipArchive::new(Box::new(source) as Box<dyn ReadSeek>).map_err(Cause::damaged)?;
         let names = archive.file_names().filter_map(|name| Some(name.ok()?.into_owned())).collect();
         Ok(Self::of(Members::Zip(archive), names))
     }

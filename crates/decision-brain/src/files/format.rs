@@ -3,9 +3,9 @@
 use std::io::{BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::bundle::{Bundle, Source};
+use super::bundle::{Bundle, ReadSeek};
 use super::formats::{csv, docx, html, items, mail, notes, pdf, slack, transcript, x_archive, xlsx};
-use super::{Cause, Draft, Part, ReadOptions};
+use super::{Cause, ParsedSource, Part, ReadOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -66,13 +66,13 @@ impl Format {
     }
 
     /// Everything that a file of `size` bytes holds, or the one cause that it cannot be read.
-    pub(super) fn read(self, name: &str, source: impl Source, size: u64, options: &ReadOptions) -> Vec<Part> {
+    pub(super) fn read(self, name: &str, source: impl ReadSeek, size: u64, options: &ReadOptions) -> Vec<Part> {
         or_failure(name, without_panic(|| self.parts(name, source, size, options)))
     }
 
     /// Nothing, if this is not a format of single documents.
-    pub(super) fn read_document(self, bytes: &[u8], options: &ReadOptions) -> Option<Result<Draft, Cause>> {
-        let reader: fn(&[u8], &ReadOptions) -> Result<Draft, Cause> = match self {
+    pub(super) fn read_document(self, bytes: &[u8], options: &ReadOptions) -> Option<Result<ParsedSource, Cause>> {
+        let reader: fn(&[u8], &ReadOptions) -> Result<ParsedSource, Cause> = match self {
             Self::Markdown => notes::read_markdown,
             Self::Text => notes::read_text,
             Self::Html => |bytes, _| html::read(bytes),
@@ -94,7 +94,7 @@ impl Format {
         }
     }
 
-    fn parts(self, name: &str, source: impl Source, size: u64, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
+    fn parts(self, name: &str, source: impl ReadSeek, size: u64, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
         self.check_size(size)?;
         match self {
             Self::Foreign => Err(Cause::UnknownFormat),

@@ -57,9 +57,9 @@ pub(super) fn struck(text: &str) -> String {
 
 /// Joins pieces of text, each of which is struck through or not, under as few marks as possible.
 pub(super) fn join_runs(runs: &[(impl AsRef<str>, bool)]) -> String {
-    let join = |stretch: &[(_, bool)]| {
-        let text: String = stretch.iter().map(|(text, _)| AsRef::<str>::as_ref(text)).collect();
-        if stretch[0].1 { struck(&text) } else { text }
+    let join = |run: &[(_, bool)]| {
+        let text: String = run.iter().map(|(text, _)| AsRef::<str>::as_ref(text)).collect();
+        if run[0].1 { struck(&text) } else { text }
     };
     runs.chunk_by(|left, right| left.1 == right.1).map(join).collect()
 }

@@ -12,7 +12,7 @@ use super::{Cause, Part, ReadOptions};
 
 /// What lies under some paths.
 #[derive(Debug, Default)]
-pub(crate) struct Listing {
+pub(crate) struct FoundFiles {
     /// In the order of their names.
     pub found: Vec<Found>,
     /// Files in folders that are no documents, such as pictures.
@@ -34,8 +34,8 @@ enum Kind {
     Unreadable(Cause),
 }
 
-pub(crate) fn list(paths: &[PathBuf]) -> Listing {
-    let mut listing = Listing::default();
+pub(crate) fn list(paths: &[PathBuf]) -> FoundFiles {
+    let mut listing = FoundFiles::default();
     for path in paths {
         match resolve(path) {
             Ok(path) if path.is_dir() => listing.add_folder(&path),
@@ -73,7 +73,7 @@ fn belongs_to_export(file: &Path, slack_exports: &[PathBuf]) -> bool {
     slack_exports.iter().any(owns) || x_archive::is_guide(&file_name, |other| file.with_file_name(other).is_file())
 }
 
-impl Listing {
+impl FoundFiles {
     fn add_folder(&mut self, folder: &Path) {
         let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));

@@ -37,7 +37,7 @@ pub enum Command {
     /// Read files and folders into the brain
     Ingest(ingest::Files),
     /// Answer a question, with citations
-    Ask(ask::Question),
+    Ask(ask::Arguments),
     /// Approve a pending decision
     Approve(verdict::Verdict),
     /// Reject a pending decision

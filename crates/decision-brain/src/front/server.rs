@@ -63,7 +63,7 @@ impl Server for Brain {
             Some(Check::new("vocabulary", Health::Ok, predicates)),
             Some(self.index.check().await),
             #[cfg(feature = "model")]
-            Some(self.check_model()),
+            Some(self.check_llm()),
             #[cfg(feature = "files")]
             self.check_watched_folder().await,
         ];

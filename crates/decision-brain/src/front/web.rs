@@ -7,8 +7,8 @@ mod decisions;
 mod display;
 mod facts;
 mod inbox;
-mod reading;
 mod signals;
+mod source_text;
 mod sources;
 mod upload;
 

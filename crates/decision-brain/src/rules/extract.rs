@@ -7,18 +7,18 @@
 mod apposition;
 #[cfg(test)]
 mod cases;
-mod finding;
 mod mood;
 mod readers;
+mod reading;
 mod scene;
-mod whole;
+mod totals;
 
 use std::ops::Range;
 
 pub(crate) use scene::dateline::stated_date;
 
-use self::finding::Finding;
 use self::readers::{figure, label, relation, remark, table};
+use self::reading::Reading;
 use self::scene::{Scene, outline};
 use super::gate::{Gate, one_per_identity};
 use crate::domain::fact::Claim;
@@ -49,7 +49,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim
                 scene.open_section(LEAD_IN_LEVEL, range);
                 is_in_list_of_aims = true;
             }
-            BlockKind::Field { name } => scene.cast.hear_field(name, &layout.plain[range], &mut scene.voice),
+            BlockKind::Field { name } => scene.participants.note_field(name, &layout.plain[range], &mut scene.voice),
             BlockKind::Heading { level } => {
                 let speaker = layout.plain[range.clone()].strip_suffix(':').filter(|_| *level == LEAD_IN_LEVEL);
                 if !speaker.is_some_and(|name| scene.open_turn(range.start..range.start + name.len(), false)) {
@@ -61,12 +61,12 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim
             BlockKind::Prose(prose) => read_prose(&mut scene, prose, range, &mut found),
         }
     }
-    whole::drop_parts(&mut found, scene.speaks_of_parts);
-    whole::drop_unplaced(&mut found, scene.calendar.reported);
-    one_per_identity(found.into_iter().filter_map(|finding| finding.judged(&gate, document.text)).collect())
+    totals::drop_parts(&mut found, scene.speaks_of_parts);
+    totals::drop_unplaced(&mut found, scene.calendar.reported);
+    one_per_identity(found.into_iter().filter_map(|reading| reading.judged(&gate, document.text)).collect())
 }
 
-fn read_prose<'a>(scene: &mut Scene<'a>, prose: &Prose, mut range: Range<usize>, found: &mut Vec<Finding>) {
+fn read_prose<'a>(scene: &mut Scene<'a>, prose: &Prose, mut range: Range<usize>, found: &mut Vec<Reading>) {
     // Nothing tells whose words a quotation holds, except in a source about one account.
     if prose.is_quotation && scene.voice.account.is_none() {
         return;
@@ -90,7 +90,7 @@ fn read_sentences<'a>(
     scene: &mut Scene<'a>,
     range: Range<usize>,
     mut named: Option<Mention<'a>>,
-    found: &mut Vec<Finding>,
+    found: &mut Vec<Reading>,
 ) {
     for sentence in sentences(&scene.layout.plain, range) {
         let mut mentions = scene.vocabulary.mentions(&sentence);
@@ -101,7 +101,7 @@ fn read_sentences<'a>(
     }
 }
 
-fn read_sentence(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
+fn read_sentence(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
     scene.follow(sentence);
     if scene.section.is_example {
         return;

@@ -7,20 +7,20 @@ use serde_json::{Map, Value as Json};
 
 use crate::domain::fact::{Claim, SubjectType};
 use crate::domain::name::{
-    MAX_NAME_CHARACTERS, Mention, VENTURE, is_venture, means_ourselves, name_key, normal_form, words,
+    EntityName, MAX_NAME_CHARACTERS, VENTURE, is_venture, means_ourselves, name_key, normal_form, words,
 };
 use crate::domain::source::UNNAMED_VENTURE;
 
 /// The names that one source can draw on.
-pub(crate) struct Cast<'a> {
+pub(crate) struct NameResolver<'a> {
     venture: Option<&'a str>,
     full_names: BTreeSet<&'a str>,
     text: &'a str,
     metadata: &'a Map<String, Json>,
-    resolved: RefCell<HashMap<(String, SubjectType), Mention>>,
+    resolved: RefCell<HashMap<(String, SubjectType), EntityName>>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> NameResolver<'a> {
     pub(crate) fn new(
         venture: Option<&'a str>,
         team: &'a [String],
@@ -39,43 +39,43 @@ impl<'a> Cast<'a> {
     }
 
     /// The entity that a name stands for in this source.
-    pub(crate) fn resolve(&self, name: &str, entity_type: SubjectType) -> Mention {
+    pub(crate) fn resolve(&self, name: &str, entity_type: SubjectType) -> EntityName {
         let mut resolved = self.resolved.borrow_mut();
         resolved.entry((name.to_owned(), entity_type)).or_insert_with(|| self.look_up(name.trim(), entity_type)).clone()
     }
 
-    fn look_up(&self, name: &str, entity_type: SubjectType) -> Mention {
+    fn look_up(&self, name: &str, entity_type: SubjectType) -> EntityName {
         if is_venture(name, self.venture) || self.venture.is_none() && entity_type == SubjectType::Venture {
             let stated = if means_ourselves(name) { UNNAMED_VENTURE } else { name };
             let name = self.venture.unwrap_or(stated).to_owned();
-            return Mention { key: VENTURE, name, entity_type: SubjectType::Venture };
+            return EntityName { key: VENTURE, name, entity_type: SubjectType::Venture };
         }
         let full_name = (entity_type == SubjectType::Person).then(|| self.full_name_of(name)).flatten();
         let entity_type = if entity_type == SubjectType::Venture { SubjectType::Company } else { entity_type };
         let name = full_name.unwrap_or(name);
-        Mention { key: name_key(name), name: name.to_owned(), entity_type }
+        EntityName { key: name_key(name), name: name.to_owned(), entity_type }
     }
 
     /// A claim's subject and its account.
-    pub(crate) fn parties(&self, claim: &Claim) -> (Mention, Option<Mention>) {
+    pub(crate) fn parties(&self, claim: &Claim) -> (EntityName, Option<EntityName>) {
         let account = claim.account.as_deref().map(|name| self.resolve(name, SubjectType::Company));
         (self.resolve(&claim.subject, claim.subject_type), account.filter(|account| account.key != VENTURE))
     }
 
     /// The others that a claim names: its speaker, and a competitor.
-    pub(crate) fn bystanders(&self, claim: &Claim) -> Vec<Mention> {
+    pub(crate) fn others_named(&self, claim: &Claim) -> Vec<EntityName> {
         let speaker = claim.speaker.as_deref().map(|name| (name, SubjectType::Person));
         let competitor = claim.value.as_text().filter(|_| claim.predicate.family() == "competitor");
         self.resolve_all(speaker.into_iter().chain(competitor.map(|name| (name, SubjectType::Company))))
     }
 
     /// The account and the people that the metadata names.
-    pub(crate) fn named_in_metadata(&self) -> Vec<Mention> {
+    pub(crate) fn named_in_metadata(&self) -> Vec<EntityName> {
         let account = self.metadata.get("account").and_then(Json::as_str).map(|name| (name, SubjectType::Company));
         self.resolve_all(people_in(self.metadata).map(|name| (name, SubjectType::Person)).chain(account))
     }
 
-    fn resolve_all<'b>(&self, names: impl Iterator<Item = (&'b str, SubjectType)>) -> Vec<Mention> {
+    fn resolve_all<'b>(&self, names: impl Iterator<Item = (&'b str, SubjectType)>) -> Vec<EntityName> {
         names.filter(|(name, _)| is_name(name)).map(|(name, entity_type)| self.resolve(name, entity_type)).collect()
     }
 
@@ -136,16 +136,16 @@ mod tests {
             (vec![], "Sarah called.", json!({"participants": ["Sarah Chen", "Sarah Novak"]}), "Sarah"),
             (vec![], "Sarah Chen and Sarah Novak came.", json!({}), "Sarah"),
         ] {
-            let cast = Cast::new(None, &team, text, metadata.as_object().unwrap(), &[]);
-            assert_eq!(cast.resolve("Sarah", SubjectType::Person).name, expected, "{text} {metadata}");
+            let resolver = NameResolver::new(None, &team, text, metadata.as_object().unwrap(), &[]);
+            assert_eq!(resolver.resolve("Sarah", SubjectType::Person).name, expected, "{text} {metadata}");
         }
     }
 
     #[test]
     fn we_and_the_ventures_name_are_one_entity() {
         let metadata = Map::new();
-        let cast = Cast::new(Some("Loom"), &[], "", &metadata, &[]);
-        assert_eq!(cast.resolve("we", SubjectType::Venture), cast.resolve("LOOM Inc.", SubjectType::Company));
-        assert_ne!(cast.resolve("Weft", SubjectType::Venture).key, VENTURE);
+        let resolver = NameResolver::new(Some("Loom"), &[], "", &metadata, &[]);
+        assert_eq!(resolver.resolve("we", SubjectType::Venture), resolver.resolve("LOOM Inc.", SubjectType::Company));
+        assert_ne!(resolver.resolve("Weft", SubjectType::Venture).key, VENTURE);
     }
 }

@@ -19,30 +19,31 @@ fn reads_the_same(new: &Claim, known: &Claim) -> bool {
         }
         _ => new.predicate.is_worded_freely() || new.value.normal_form() == known.value.normal_form(),
     };
-    new.predicate == known.predicate && meet(new, known) && is_same_value
+    new.predicate == known.predicate && spans_overlap(new, known) && is_same_value
 }
 
-/// Drops the one claim in `ruled` that files the same words under another topic of the family of `claim`, whose topic
+/// Drops the one claim in `from_rules` that files the same words under another topic of the family of `claim`, whose topic
 /// is the caller's own.
-pub(crate) fn drop_renamed(claim: &Claim, ruled: &mut Vec<Claim>) {
-    let is_renamed = |known: &Claim| known.predicate.family() == claim.predicate.family() && meet(claim, known);
-    if claim.predicate.is_worded_freely() && ruled.iter().filter(|known| is_renamed(known)).count() == 1 {
-        ruled.retain(|known| !is_renamed(known));
+pub(crate) fn drop_renamed(claim: &Claim, from_rules: &mut Vec<Claim>) {
+    let is_renamed =
+        |known: &Claim| known.predicate.family() == claim.predicate.family() && spans_overlap(claim, known);
+    if claim.predicate.is_worded_freely() && from_rules.iter().filter(|known| is_renamed(known)).count() == 1 {
+        from_rules.retain(|known| !is_renamed(known));
     }
 }
 
-/// The caller's claim in place of the one in `ruled` that it repeats or gives another period, from which it takes what
+/// The caller's claim in place of the one in `from_rules` that it repeats or gives another period, from which it takes what
 /// the caller left out.
-pub(crate) fn absorb(mut claim: Claim, proposed: &ProposedFact, ruled: &mut Vec<Claim>) -> Claim {
+pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_rules: &mut Vec<Claim>) -> Claim {
     let is_other_voice = |known: &Claim| {
         let company = Some(&claim.subject).filter(|_| claim.subject_type == SubjectType::Company);
         let voice = claim.account.as_ref().or(company.filter(|_| claim.predicate.is_stated_by_topic()));
         voice.zip(known.account.as_ref()).is_some_and(|(one, other)| normal_form(one) != normal_form(other))
     };
-    let repeated = ruled.iter().enumerate().filter(|(_, known)| repeats(&claim, known) && !is_other_voice(known));
+    let repeated = from_rules.iter().enumerate().filter(|(_, known)| repeats(&claim, known) && !is_other_voice(known));
     let closest = repeated.min_by_key(|(_, known)| normal_form(&known.subject) != normal_form(&claim.subject));
-    let replaced = closest.map(|(index, _)| index).or_else(|| misdated(&claim, ruled));
-    let Some(known) = replaced.map(|index| ruled.remove(index)) else { return claim };
+    let replaced = closest.map(|(index, _)| index).or_else(|| misdated(&claim, from_rules));
+    let Some(known) = replaced.map(|index| from_rules.remove(index)) else { return claim };
     if proposed.modality.is_none() && claim.condition.is_none() {
         (claim.modality, claim.condition) = (known.modality, known.condition);
     }
@@ -69,11 +70,11 @@ pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> 
     Claim { account: claim.account.or(account.map(str::to_owned)), ..claim }
 }
 
-/// The one claim in `ruled` that gives the same figure another period. A number that is written twice may have two.
-fn misdated(claim: &Claim, ruled: &[Claim]) -> Option<usize> {
+/// The one claim in `from_rules` that gives the same figure another period. A number that is written twice may have two.
+fn misdated(claim: &Claim, from_rules: &[Claim]) -> Option<usize> {
     let number = claim.value.as_quantity()?.number.abs();
     let mut alike =
-        ruled.iter().enumerate().filter(|(_, known)| reads_the_same(claim, known) && known.period.is_some());
+        from_rules.iter().enumerate().filter(|(_, known)| reads_the_same(claim, known) && known.period.is_some());
     let (index, known) = alike.next()?;
     let is_written_twice = |claim: &Claim| {
         Sentence::of(&claim.verbatim_quote).amounts.iter().filter(|amount| amount.number.abs() == number).count() > 1
@@ -82,6 +83,6 @@ fn misdated(claim: &Claim, ruled: &[Claim]) -> Option<usize> {
     (is_misdated && alike.next().is_none() && !is_written_twice(known) && !is_written_twice(claim)).then_some(index)
 }
 
-fn meet(one: &Claim, other: &Claim) -> bool {
+fn spans_overlap(one: &Claim, other: &Claim) -> bool {
     one.span.start < other.span.end && other.span.start < one.span.end
 }

@@ -1,9 +1,9 @@
 //! How facts bear on each other: which outdate, which conflict and which add up. Pure, and blind to order.
 //!
-//! Facts that could outdate or contradict each other share a *lane*: one subject, predicate, period and unit, with
-//! expectations apart from results. The lanes of one subject and predicate make a *series*. Facts that add up share a
+//! Facts that could outdate or contradict each other share a *group*: one subject, predicate, period and unit, with
+//! expectations apart from results. The groups of one subject and predicate make a *series*. Facts that add up share a
 //! *signal*. An ingest looks only at those it touched.
 
 pub(crate) mod conflict;
-pub(crate) mod lane;
+pub(crate) mod group;
 pub(crate) mod series;

@@ -3,7 +3,7 @@
 mod findings;
 mod gather;
 #[cfg(feature = "model")]
-mod model_wording;
+mod llm;
 mod passages;
 mod topics;
 
@@ -23,10 +23,10 @@ use crate::domain::brief::{Brief, Precedent};
 use crate::domain::decision::{AmendmentKind, DecisionStatus};
 use crate::domain::time::Moment;
 use crate::rules::answer::prose::compose::{Composed, compose};
-use crate::rules::answer::question::{Question, telling_words};
+use crate::rules::answer::question::{Question, keywords_of};
 use crate::store::citations::{self, CitedFact};
 use crate::store::decisions::{self, StoredDecision};
-use crate::store::{draw_numbers, facts, horizon, sources};
+use crate::store::{draw_numbers, facts, last_fact_number, sources};
 use crate::text::wording::shortened;
 
 const MAX_PRECEDENTS: usize = 3;
@@ -37,8 +37,8 @@ const PRECEDENT_SCORE: f32 = 0.5;
 /// How much of each of its texts a precedent quotes.
 const PRECEDENT_CHARACTERS: usize = 300;
 /// A question, its proposal and their labels must fit one search query.
-const MATTER_CHARACTERS: usize = 1500;
-const MATTER_LABELS: usize = 8;
+const TOPIC_CHARACTERS: usize = 1500;
+const TOPIC_LABELS: usize = 8;
 
 /// A question for the brain.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -106,7 +106,7 @@ impl Brain {
             return Ok(first);
         }
         loop {
-            let known_up_to = horizon(&mut self.store.read().await?).await?;
+            let known_up_to = last_fact_number(&mut self.store.read().await?).await?;
             let composed = self.brief(caller, &request, as_of).await?;
             if request.dry_run {
                 return Ok(Asked { decision_id: None, pending: false, brief: composed.brief, replayed: false });
@@ -130,7 +130,7 @@ impl Brain {
                 finalization: None,
                 amendments: Vec::new(),
                 needs_review: false,
-                horizon: composed.statements.iter().map(|cited| cited.lineage).fold(known_up_to, i64::max),
+                known_up_to: composed.statements.iter().map(|cited| cited.first_number).fold(known_up_to, i64::max),
                 brief: composed.brief.clone(),
             };
             self.store_pending(&mut transaction, &decision, &composed).await?;
@@ -141,15 +141,15 @@ impl Brain {
     }
 
     /// What a decision is about, as words to match precedents by. The labels join two wordings of one question.
-    pub(super) fn matter(&self, question: &str, proposal: Option<&str>) -> String {
+    pub(super) fn precedent_text(&self, question: &str, proposal: Option<&str>) -> String {
         let text = format!(
             "{} {}",
-            shortened(question, MATTER_CHARACTERS),
-            shortened(proposal.unwrap_or_default(), MATTER_CHARACTERS)
+            shortened(question, TOPIC_CHARACTERS),
+            shortened(proposal.unwrap_or_default(), TOPIC_CHARACTERS)
         );
         let labels =
-            self.vocabulary.asked_about(&text).into_iter().take(MATTER_LABELS).map(|target| self.target_label(&target));
-        format!("{} {}", telling_words(&text), labels.collect::<Vec<_>>().join(" "))
+            self.vocabulary.asked_about(&text).into_iter().take(TOPIC_LABELS).map(|target| self.target_label(&target));
+        format!("{} {}", keywords_of(&text), labels.collect::<Vec<_>>().join(" "))
     }
 
     async fn brief(&self, caller: &Caller, request: &Ask, as_of: Option<Moment>) -> Result<Composed> {
@@ -160,7 +160,7 @@ impl Brain {
         let composed = compose(&question, evidence);
         #[cfg(feature = "model")]
         let composed = Composed {
-            brief: self.worded_by_model(caller, composed.brief, request.proposal.as_deref()).await?,
+            brief: self.worded_by_llm(caller, composed.brief, request.proposal.as_deref()).await?,
             ..composed
         };
         Ok(composed)
@@ -170,7 +170,7 @@ impl Brain {
         if !decisions::any_finalized(&mut self.store.read().await?).await? {
             return Ok(Vec::new());
         }
-        let query = Query::new(PRECEDENTS, self.matter(&request.question, request.proposal.as_deref()));
+        let query = Query::new(PRECEDENTS, self.precedent_text(&request.question, request.proposal.as_deref()));
         let hits = self.index.search(&query.best(4 * MAX_PRECEDENTS)).await?.hits;
         let numbers: Vec<_> = hits
             .iter()
@@ -210,7 +210,7 @@ impl Brain {
             decision: decision.number,
             marker,
             fact: statement.number,
-            lane: statement.lane,
+            group: statement.group,
             series: composed.current.contains(&statement.number).then(|| statement.series_key()),
             is_watched: decision.proposal.is_some() && statement.is_active(),
             trouble: None,
@@ -220,7 +220,7 @@ impl Brain {
         citations::save(transaction, &cited).await?;
         // Facts may have come in while the brief was being written.
         let watched = cited.into_iter().filter(|citation| citation.is_watched);
-        self.review(transaction, watched.map(|citation| (citation, decision.horizon)).collect()).await?;
+        self.recheck_citations(transaction, watched.map(|citation| (citation, decision.known_up_to)).collect()).await?;
         let text = format!("{}\n{}", decision.brief.question, decision.proposal.as_deref().unwrap_or_default());
         self.index.put(transaction, DECISIONS, &[Document::new(decision.number, text)]).await
     }
@@ -228,7 +228,7 @@ impl Brain {
 
 /// False if, while the brief was being written, a source that it quotes was forgotten or a merge moved its facts.
 async fn is_still_there(transaction: &mut Transaction, composed: &Composed) -> Result<bool> {
-    let cited: BTreeSet<_> = composed.statements.iter().map(|statement| (statement.number, statement.lane)).collect();
-    let stored = facts::lanes_of(transaction, &Vec::from_iter(cited.iter().map(|(number, _)| *number))).await?;
+    let cited: BTreeSet<_> = composed.statements.iter().map(|statement| (statement.number, statement.group)).collect();
+    let stored = facts::groups_of(transaction, &Vec::from_iter(cited.iter().map(|(number, _)| *number))).await?;
     Ok(stored == cited && sources::by_numbers(transaction, &composed.sources).await?.len() == composed.sources.len())
 }

@@ -1,13 +1,13 @@
 //! Takes items in: each is read on its own, and then all are stored in one write.
 
-pub(super) mod draft;
 #[cfg(feature = "files")]
 pub(crate) mod files;
-pub(super) mod intake;
+pub(super) mod incoming;
 #[cfg(feature = "model")]
-mod model_reading;
+mod llm;
 #[cfg(feature = "files")]
 mod watch;
+pub(super) mod writer;
 
 use std::collections::HashSet;
 
@@ -16,8 +16,8 @@ use mcp_core::{Caller, CancellationToken, Checked, Error, IdempotencyKey, Once, 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::draft::{Draft, Filing};
-use self::intake::Intake;
+use self::incoming::{IncomingItem, PreparedItem};
+use self::writer::BatchWriter;
 use super::{Brain, INGEST, source_label};
 use crate::domain::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
 use crate::domain::name::VENTURE;
@@ -124,21 +124,21 @@ impl Brain {
         if let Some(first) = once.replay(&mut self.store.read().await?).await? {
             return Ok(first);
         }
-        let (mut drafts, mut results) = check_items(request.items);
-        let (mut transaction, filings) = loop {
-            let filings = self.prepare(caller, drafts, request.dry_run).await?;
+        let (mut items, mut results) = check_items(request.items);
+        let (mut transaction, prepared_items) = loop {
+            let prepared_items = self.read_items(caller, items, request.dry_run).await?;
             let mut transaction = self.write().await?;
             if let Some(first) = once.replay(&mut transaction).await? {
                 return Ok(first);
             }
-            if are_still_known(&mut transaction, &filings).await? {
-                break (transaction, filings);
+            if are_still_known(&mut transaction, &prepared_items).await? {
+                break (transaction, prepared_items);
             }
-            drafts = filings.into_iter().map(|filing| filing.draft).collect();
+            items = prepared_items.into_iter().map(|prepared| prepared.item).collect();
         };
-        for round in rounds(filings) {
+        for round in rounds(prepared_items) {
             for (source, mut result) in
-                Intake::new(self, caller, request.dry_run).store(&mut transaction, round).await?
+                BatchWriter::new(self, caller, request.dry_run).store(&mut transaction, round).await?
             {
                 once.quotes(&source_label(source));
                 result.source_id =
@@ -159,43 +159,47 @@ impl Brain {
     }
 
     /// All the slow work, done before the write begins.
-    async fn prepare(&self, caller: &Caller, mut drafts: Vec<Draft>, is_dry_run: bool) -> Result<Vec<Filing>> {
-        let origins: Vec<_> = drafts.iter().map(|draft| draft.origin).collect();
+    async fn read_items(
+        &self,
+        caller: &Caller,
+        mut items: Vec<IncomingItem>,
+        is_dry_run: bool,
+    ) -> Result<Vec<PreparedItem>> {
+        let origins: Vec<_> = items.iter().map(|item| item.origin).collect();
         let mut stored = sources::current(&mut self.store.read().await?, &origins).await?;
-        for draft in &mut drafts {
+        for item in &mut items {
             // Only the first of a name is compared with the store: a second meets what the first leaves behind.
-            let source =
-                stored.iter().position(|source| source.origin == draft.origin).map(|at| stored.swap_remove(at));
-            draft.known = source.filter(|source| source.body_hash == draft.body_hash);
+            let source = stored.iter().position(|source| source.origin == item.origin).map(|at| stored.swap_remove(at));
+            item.known = source.filter(|source| source.body_hash == item.body_hash);
         }
-        let drafts = self.on_all_cores(caller, drafts, |brain, mut draft| {
-            draft.read(brain);
-            draft
+        let items = self.on_all_cores(caller, items, |brain, mut item| {
+            item.find_claims(brain);
+            item
         });
-        let drafts = drafts.await?;
-        if !self.has_model() || is_dry_run {
-            return self.on_all_cores(caller, drafts, |brain, draft| draft.file(&brain.settings)).await;
+        let items = items.await?;
+        if !self.has_llm() || is_dry_run {
+            return self.on_all_cores(caller, items, |brain, item| item.prepare(&brain.settings)).await;
         }
         #[cfg(feature = "model")]
-        let drafts = self.read_by_model(caller, drafts).await;
+        let items = self.read_by_llm(caller, items).await;
         // What a model has read took long, and is stored even if the caller has given up waiting.
         let patient = caller.clone().cancelled_by(CancellationToken::new());
-        self.on_all_cores(&patient, drafts, |brain, draft| draft.file(&brain.settings)).await
+        self.on_all_cores(&patient, items, |brain, item| item.prepare(&brain.settings)).await
     }
 
     /// Does `work` on each draft away from the async threads, and keeps their order.
     async fn on_all_cores<T: Send + 'static>(
         &self,
         caller: &Caller,
-        mut drafts: Vec<Draft>,
-        work: fn(&Self, Draft) -> T,
+        mut items: Vec<IncomingItem>,
+        work: fn(&Self, IncomingItem) -> T,
     ) -> Result<Vec<T>> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let share = drafts.len().div_ceil(cores);
+        let share = items.len().div_ceil(cores);
         let mut tasks = Vec::new();
-        while !drafts.is_empty() {
-            let (brain, batch): (_, Vec<_>) = (self.clone(), drafts.drain(..share.min(drafts.len())).collect());
-            let all = move || batch.into_iter().map(|draft| work(&brain, draft)).collect::<Vec<_>>();
+        while !items.is_empty() {
+            let (brain, batch): (_, Vec<_>) = (self.clone(), items.drain(..share.min(items.len())).collect());
+            let all = move || batch.into_iter().map(|item| work(&brain, item)).collect::<Vec<_>>();
             tasks.push(tokio::task::spawn_blocking(all));
         }
         let mut done = Vec::new();
@@ -218,21 +222,22 @@ fn check_count(count: usize) -> Result<()> {
 }
 
 /// Parts the items into drafts and the results of those that are not valid.
-fn check_items(items: Vec<Checked<Item>>) -> (Vec<Draft>, Vec<ItemResult>) {
-    let (mut drafts, mut failures, now) = (Vec::new(), Vec::new(), now());
+fn check_items(items: Vec<Checked<Item>>) -> (Vec<IncomingItem>, Vec<ItemResult>) {
+    let (mut valid, mut failures, now) = (Vec::new(), Vec::new(), now());
     for (index, Checked(item)) in items.into_iter().enumerate() {
         let source_ref = item.as_ref().ok().map(|item| item.source_ref.chars().take(1000).collect());
-        match item.and_then(|item| Draft::new(index, item, now)) {
-            Ok(draft) => drafts.push(draft),
+        match item.and_then(|item| IncomingItem::new(index, item, now)) {
+            Ok(item) => valid.push(item),
             Err(error) => failures.push(ItemResult::failed(index, source_ref, error)),
         }
     }
-    (drafts, failures)
+    (valid, failures)
 }
 
 /// False if another writer has replaced or forgotten a source that was taken as read already.
-async fn are_still_known(transaction: &mut Transaction, filings: &[Filing]) -> Result<bool> {
-    let known: Vec<_> = filings.iter().filter_map(|filing| Some(filing.draft.known.as_ref()?.number)).collect();
+async fn are_still_known(transaction: &mut Transaction, prepared_items: &[PreparedItem]) -> Result<bool> {
+    let known: Vec<_> =
+        prepared_items.iter().filter_map(|prepared| Some(prepared.item.known.as_ref()?.number)).collect();
     if known.is_empty() {
         return Ok(true);
     }
@@ -240,15 +245,15 @@ async fn are_still_known(transaction: &mut Transaction, filings: &[Filing]) -> R
 }
 
 /// Cuts the filings into runs in which no source comes twice, so that each run can be stored as one batch.
-fn rounds(filings: Vec<Filing>) -> Vec<Vec<Filing>> {
-    let mut rounds: Vec<Vec<Filing>> = Vec::new();
+fn rounds(prepared_items: Vec<PreparedItem>) -> Vec<Vec<PreparedItem>> {
+    let mut rounds: Vec<Vec<PreparedItem>> = Vec::new();
     let mut origins = HashSet::new();
-    for filing in filings {
+    for prepared in prepared_items {
         match rounds.last_mut() {
-            Some(round) if origins.insert(filing.draft.origin) => round.push(filing),
+            Some(round) if origins.insert(prepared.item.origin) => round.push(prepared),
             _ => {
-                origins = HashSet::from([filing.draft.origin]);
-                rounds.push(vec![filing]);
+                origins = HashSet::from([prepared.item.origin]);
+                rounds.push(vec![prepared]);
             }
         }
     }

@@ -14,7 +14,7 @@ pub(crate) struct CitedFact {
     pub decision: i64,
     pub marker: usize,
     pub fact: i64,
-    pub lane: Option<i64>,
+    pub group: Option<i64>,
     /// Its series, if the brief gave it as the current value.
     pub series: Option<i64>,
     pub is_watched: bool,
@@ -29,8 +29,8 @@ pub(crate) async fn save(transaction: &mut Transaction, citations: &[CitedFact])
         return Ok(());
     }
     let mut cells = Vec::new();
-    for CitedFact { decision, marker, fact, lane, series, is_watched, trouble, rival } in citations {
-        add_row(&mut cells, params![decision, marker, fact, lane, series, is_watched, trouble.map(Word), rival]);
+    for CitedFact { decision, marker, fact, group, series, is_watched, trouble, rival } in citations {
+        add_row(&mut cells, params![decision, marker, fact, group, series, is_watched, trouble.map(Word), rival]);
     }
     let head = "INSERT INTO brain_citations (decision, marker, fact, lane, series, is_watched, trouble, rival)";
     let tail = "ON CONFLICT (decision, marker) DO UPDATE SET fact = excluded.fact, lane = excluded.lane,
@@ -57,18 +57,18 @@ pub(crate) async fn of_facts(connection: &mut Connection, facts: &[i64]) -> Resu
     connection.all(&sql, &[]).await?.iter().map(cited_fact).collect()
 }
 
-/// The watched citations in these lanes or series or of these facts, each with its decision's horizon.
+/// The watched citations in these groups or series or of these facts, each with its decision's horizon.
 pub(crate) async fn watching(
     connection: &mut Connection,
-    lanes: &[i64],
+    groups: &[i64],
     series: &BTreeSet<i64>,
     facts: &[i64],
 ) -> Result<Vec<(CitedFact, i64)>> {
     let select = "SELECT c.*, d.horizon FROM brain_citations c LEFT JOIN brain_decisions d ON d.number = c.decision
                   WHERE c.is_watched = 1";
-    let (lanes, series, facts) = (listed(lanes), listed(series), listed(facts));
+    let (groups, series, facts) = (listed(groups), listed(series), listed(facts));
     let sql = format!(
-        "{select} AND c.lane IN ({lanes}) UNION {select} AND c.series IN ({series})
+        "{select} AND c.lane IN ({groups}) UNION {select} AND c.series IN ({series})
          UNION {select} AND c.fact IN ({facts})"
     );
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((cited_fact(row)?, row.get("horizon")?))).collect()
@@ -79,7 +79,7 @@ fn cited_fact(row: &Row) -> Result<CitedFact> {
         decision: row.get("decision")?,
         marker: row.get("marker")?,
         fact: row.get("fact")?,
-        lane: row.get("lane")?,
+        group: row.get("lane")?,
         series: row.get("series")?,
         is_watched: row.get("is_watched")?,
         trouble: row.get::<Option<Word<_>>>("trouble")?.map(|Word(trouble)| trouble),

@@ -15,16 +15,16 @@ use crate::domain::statement::Statement;
 pub(crate) struct StoredContradiction {
     pub number: i64,
     pub id: Uuid,
-    pub lane: i64,
+    pub group: i64,
     pub detected_at: DateTime<Utc>,
     pub resolution: Option<Resolution>,
 }
 
-/// Opens a contradiction in each of these lanes.
-pub(crate) async fn open(transaction: &mut Transaction, lanes: &[i64], now: DateTime<Utc>) -> Result<()> {
+/// Opens a contradiction in each of these groups.
+pub(crate) async fn open(transaction: &mut Transaction, groups: &[i64], now: DateTime<Utc>) -> Result<()> {
     let mut cells = Vec::new();
-    for (number, lane) in (draw_numbers(transaction, "contradictions", lanes.len()).await?..).zip(lanes) {
-        add_row(&mut cells, params![number, Uuid::now_v7(), lane, now]);
+    for (number, group) in (draw_numbers(transaction, "contradictions", groups.len()).await?..).zip(groups) {
+        add_row(&mut cells, params![number, Uuid::now_v7(), group, now]);
     }
     transaction
         .insert_many("INSERT INTO brain_contradictions (number, id, lane, detected_at)", 4, &cells, "")
@@ -32,12 +32,12 @@ pub(crate) async fn open(transaction: &mut Transaction, lanes: &[i64], now: Date
         .map(drop)
 }
 
-/// Removes the open contradictions of lanes whose facts no longer conflict.
-pub(crate) async fn dissolve(transaction: &mut Transaction, lanes: &[i64]) -> Result<()> {
-    if lanes.is_empty() {
+/// Removes the open contradictions of groups whose facts no longer conflict.
+pub(crate) async fn dissolve(transaction: &mut Transaction, groups: &[i64]) -> Result<()> {
+    if groups.is_empty() {
         return Ok(());
     }
-    let sql = format!("DELETE FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(lanes));
+    let sql = format!("DELETE FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(groups));
     transaction.execute(&sql, &[]).await.map(drop)
 }
 
@@ -60,7 +60,7 @@ pub(crate) async fn resolve(
         .map(drop)
 }
 
-/// Carries a lane's resolved contradictions over to the lane that a merge has put its facts in.
+/// Carries a group's resolved contradictions over to the group that a merge has put its facts in.
 pub(crate) async fn move_resolved(transaction: &mut Transaction, from: i64, to: i64) -> Result<()> {
     let sql = "UPDATE brain_contradictions SET lane = $2 WHERE lane = $1 AND resolution IS NOT NULL";
     transaction.execute(sql, params![from, to]).await.map(drop)
@@ -86,18 +86,18 @@ pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Optio
     row.as_ref().map(contradiction).transpose()
 }
 
-/// The id of the open contradiction in each of these lanes that has one.
-pub(crate) async fn open_in(connection: &mut Connection, lanes: &[i64]) -> Result<HashMap<i64, Uuid>> {
-    if lanes.is_empty() {
+/// The id of the open contradiction in each of these groups that has one.
+pub(crate) async fn open_in(connection: &mut Connection, groups: &[i64]) -> Result<HashMap<i64, Uuid>> {
+    if groups.is_empty() {
         return Ok(HashMap::new());
     }
     let sql =
-        format!("SELECT lane, id FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(lanes));
+        format!("SELECT lane, id FROM brain_contradictions WHERE lane IN ({}) AND resolution IS NULL", listed(groups));
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
 }
 
 /// Contradictions, the latest first, and how many there are in all.
-pub(crate) async fn page(
+pub(crate) async fn list(
     connection: &mut Connection,
     resolved: Option<bool>,
     before: Option<i64>,
@@ -123,15 +123,15 @@ pub(crate) async fn resolved_facts(connection: &mut Connection, number: i64, lim
     facts::select(connection, &format!("f.number IN ({numbers})"), params![number]).await
 }
 
-/// The facts in these lanes that a person has ruled may stand side by side.
-pub(crate) async fn accepted_facts(connection: &mut Connection, lanes: &[i64]) -> Result<Vec<Statement>> {
-    if lanes.is_empty() {
+/// The facts in these groups that a person has ruled may stand side by side.
+pub(crate) async fn accepted_facts(connection: &mut Connection, groups: &[i64]) -> Result<Vec<Statement>> {
+    if groups.is_empty() {
         return Ok(Vec::new());
     }
     let sql = format!(
         "SELECT r.fact FROM brain_contradictions c JOIN brain_resolved_facts r ON r.contradiction = c.number
          WHERE c.lane IN ({}) AND r.is_accepted = 1",
-        listed(lanes)
+        listed(groups)
     );
     let numbers = connection.column(&sql, &[]).await?;
     facts::by_numbers(connection, &numbers).await
@@ -141,7 +141,7 @@ fn contradiction(row: &Row) -> Result<StoredContradiction> {
     Ok(StoredContradiction {
         number: row.get("number")?,
         id: row.get("id")?,
-        lane: row.get("lane")?,
+        group: row.get("lane")?,
         detected_at: row.get("detected_at")?,
         resolution: row.get::<Option<Json<_>>>("resolution")?.map(|Json(resolution)| resolution),
     })

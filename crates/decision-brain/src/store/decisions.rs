@@ -21,7 +21,7 @@ pub(crate) struct StoredDecision {
     pub finalization: Option<Finalization>,
     pub amendments: Vec<Amendment>,
     pub needs_review: bool,
-    pub horizon: i64,
+    pub known_up_to: i64,
     pub brief: Brief,
 }
 
@@ -57,10 +57,10 @@ pub(crate) async fn insert(transaction: &mut Transaction, decision: &StoredDecis
     let sql =
         "INSERT INTO brain_decisions (number, id, question, proposal, as_of, asked_by, asked_at, status, amendments,
                needs_review, horizon, brief) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '[]', 0, $9, $10)";
-    let StoredDecision { number, id, proposal, as_of, asked_by, asked_at, status, horizon, brief, .. } = decision;
+    let StoredDecision { number, id, proposal, as_of, asked_by, asked_at, status, known_up_to, brief, .. } = decision;
     let (question, status, brief) = (&brief.question, Word(status), Json(brief));
     transaction
-        .execute(sql, params![number, id, question, proposal, as_of, asked_by, asked_at, status, horizon, brief])
+        .execute(sql, params![number, id, question, proposal, as_of, asked_by, asked_at, status, known_up_to, brief])
         .await?;
     let mut cells = Vec::new();
     for source in sources {
@@ -73,10 +73,10 @@ pub(crate) async fn insert(transaction: &mut Transaction, decision: &StoredDecis
 pub(crate) async fn update(transaction: &mut Transaction, decision: &StoredDecision) -> Result<()> {
     let sql = "UPDATE brain_decisions SET status = $2, finalization = $3, amendments = $4, horizon = $5, brief = $6
                WHERE number = $1";
-    let StoredDecision { number, status, finalization, amendments, horizon, brief, .. } = decision;
+    let StoredDecision { number, status, finalization, amendments, known_up_to, brief, .. } = decision;
     let finalization = finalization.as_ref().map(Json);
     transaction
-        .execute(sql, params![number, Word(status), finalization, Json(amendments), horizon, Json(brief)])
+        .execute(sql, params![number, Word(status), finalization, Json(amendments), known_up_to, Json(brief)])
         .await
         .map(drop)
 }
@@ -123,7 +123,7 @@ pub(crate) async fn among(connection: &mut Connection, filter: &DecisionFilter, 
 }
 
 /// The numbers of the matching decisions, the latest first, and how many match in all.
-pub(crate) async fn page(
+pub(crate) async fn list(
     connection: &mut Connection,
     filter: &DecisionFilter,
     before: Option<i64>,
@@ -139,7 +139,7 @@ pub(crate) async fn page(
 }
 
 /// Unlinks some sources from the decisions whose briefs drew on them, and gives those decisions' numbers.
-pub(crate) async fn take_drawing_on(transaction: &mut Transaction, sources: &[i64]) -> Result<Vec<i64>> {
+pub(crate) async fn unlink_sources(transaction: &mut Transaction, sources: &[i64]) -> Result<Vec<i64>> {
     let sql = format!("DELETE FROM brain_decision_sources WHERE source IN ({}) RETURNING decision", listed(sources));
     let mut numbers = transaction.column(&sql, &[]).await?;
     numbers.sort_unstable();
@@ -159,7 +159,7 @@ fn decision(row: &Row) -> Result<StoredDecision> {
         finalization: row.get::<Option<Json<_>>>("finalization")?.map(|Json(finalization)| finalization),
         amendments: row.json("amendments")?,
         needs_review: row.get("needs_review")?,
-        horizon: row.get("horizon")?,
+        known_up_to: row.get("horizon")?,
         brief: row.json("brief")?,
     })
 }

@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::{Conditions, add_row, listed};
 use crate::domain::fact::SubjectType;
 use crate::domain::key::key_of;
-use crate::domain::name::{Mention, better_spelling, better_type, first_word_key, name_key, normal_form};
+use crate::domain::name::{EntityName, better_spelling, better_type, first_word_key, name_key, normal_form};
 
 #[derive(Debug, Clone)]
 pub(crate) struct StoredEntity {
@@ -41,9 +41,12 @@ pub(crate) async fn has_merges(connection: &mut Connection, key: i64) -> Result<
 }
 
 /// Records the names that sources used, each given with its source and with any merge applied to its key.
-pub(crate) async fn record_mentions(transaction: &mut Transaction, mentions: &BTreeSet<(i64, Mention)>) -> Result<()> {
+pub(crate) async fn record_mentions(
+    transaction: &mut Transaction,
+    mentions: &BTreeSet<(i64, EntityName)>,
+) -> Result<()> {
     let (mut aliases, mut uses, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for (source, Mention { key: entity, name, entity_type }) in mentions {
+    for (source, EntityName { key: entity, name, entity_type }) in mentions {
         let alias = key_of(&[&entity.to_string(), name, entity_type.as_str()]);
         add_row(&mut uses, params![source, alias]);
         if seen.insert(alias) {
@@ -108,7 +111,7 @@ pub(crate) async fn aliases_matching(
 }
 
 /// Entities in the order in which they became known, and how many match in all.
-pub(crate) async fn page(
+pub(crate) async fn list(
     connection: &mut Connection,
     (entity_type, name): (Option<SubjectType>, Option<&str>),
     after: Option<Uuid>,

@@ -11,7 +11,7 @@ use super::labels::{self, MAX_PREDICATES_LISTED, stored_predicates};
 use super::{Conditions, Predicates, add_row, listed};
 use crate::domain::fact::{Fact, FactStatus, Predicate};
 use crate::domain::passage::Span;
-use crate::domain::statement::{Fate, Statement, WINDOW_DAYS};
+use crate::domain::statement::{Statement, WINDOW_DAYS, Withdrawal};
 use crate::rules::answer::evidence::FoundPassage;
 
 /// Which facts to read. The default is all of them.
@@ -61,7 +61,7 @@ impl FactFilter {
 /// The condition that the fact `f` had a status, given only the sources dated up to `as_of`.
 pub(super) fn has_status(status: FactStatus, as_of: Option<DateTime<Utc>>) -> String {
     let Some(then) = as_of.map(|as_of| as_of.timestamp_millis()) else { return format!("f.status = '{status}'") };
-    // The same rule as `lane::outdates`. The first bound on `g.valid_at` is only there for the index.
+    // The same rule as `group::outdates`. The first bound on `g.valid_at` is only there for the index.
     let stood = format!(
         "f.status = 'active' OR (f.fate IS NULL OR coalesce(f.fate_at, {then}) > {then}) AND NOT EXISTS (
             SELECT 1 FROM brain_facts g
@@ -80,12 +80,19 @@ pub(super) fn has_status(status: FactStatus, as_of: Option<DateTime<Utc>>) -> St
 pub(crate) async fn insert(transaction: &mut Transaction, statements: &[Statement]) -> Result<()> {
     let mut cells = Vec::new();
     for statement in statements {
-        let Statement { fact, number, lineage, claim, source, subject, account, rounding, lane, fate, .. } = statement;
-        add_row(&mut cells, params![number, lineage, claim, source, subject, account, rounding, lane]);
+        let Statement {
+            fact, number, first_number, claim, source, subject, account, rounding, group, withdrawal, ..
+        } = statement;
+        add_row(&mut cells, params![number, first_number, claim, source, subject, account, rounding, group]);
         add_row(&mut cells, params![!statement.is_research(), statement.value_key(), statement.day()]);
         add_row(
             &mut cells,
-            params![statement.signal_key(), statement.voice(), fate.map(Fate::name), fate.and_then(Fate::since)],
+            params![
+                statement.signal_key(),
+                statement.voice(),
+                withdrawal.map(Withdrawal::name),
+                withdrawal.and_then(Withdrawal::since)
+            ],
         );
         add_row(
             &mut cells,
@@ -113,22 +120,26 @@ pub(crate) async fn set_status(transaction: &mut Transaction, numbers: &[i64], s
     transaction.execute(&sql, params![Word(status)]).await.map(drop)
 }
 
-pub(crate) async fn set_fate(transaction: &mut Transaction, numbers: &[i64], fate: Fate) -> Result<()> {
+pub(crate) async fn set_withdrawal(
+    transaction: &mut Transaction,
+    numbers: &[i64],
+    withdrawal: Withdrawal,
+) -> Result<()> {
     let sql =
         format!("UPDATE brain_facts SET status = $1, fate = $2, fate_at = $3 WHERE number IN ({})", listed(numbers));
-    transaction.execute(&sql, params![Word(fate.status()), fate.name(), fate.since()]).await.map(drop)
+    transaction.execute(&sql, params![Word(withdrawal.status()), withdrawal.name(), withdrawal.since()]).await.map(drop)
 }
 
 /// Writes the entities of a fact anew, with the keys that follow from them.
 pub(crate) async fn reassign(transaction: &mut Transaction, statement: &Statement) -> Result<()> {
     let sql = "UPDATE brain_facts SET subject = $2, subject_type = $3, account = $4, lane = $5, signal = $6, voice = $7
                WHERE number = $1";
-    let Statement { number, subject, account, lane, fact, .. } = statement;
+    let Statement { number, subject, account, group, fact, .. } = statement;
     let (subject_type, signal, voice) = (Word(fact.subject_type), statement.signal_key(), statement.voice());
-    transaction.execute(sql, params![number, subject, subject_type, account, lane, signal, voice]).await?;
+    transaction.execute(sql, params![number, subject, subject_type, account, group, signal, voice]).await?;
     let sql = "UPDATE brain_citations SET series = $2 WHERE fact = $1 AND series IS NOT NULL";
     transaction.execute(sql, params![number, statement.series_key()]).await?;
-    transaction.execute("UPDATE brain_citations SET lane = $2 WHERE fact = $1", params![number, lane]).await.map(drop)
+    transaction.execute("UPDATE brain_citations SET lane = $2 WHERE fact = $1", params![number, group]).await.map(drop)
 }
 
 /// Deletes the facts of some sources, and the predicates that only they had.
@@ -157,8 +168,8 @@ pub(crate) async fn of_sources(connection: &mut Connection, sources: &[i64]) -> 
     select(connection, &format!("f.source IN ({}) ORDER BY f.number", listed(sources)), &[]).await
 }
 
-/// The lane of each of these facts that is still stored.
-pub(crate) async fn lanes_of(connection: &mut Connection, numbers: &[i64]) -> Result<BTreeSet<(i64, Option<i64>)>> {
+/// The group of each of these facts that is still stored.
+pub(crate) async fn groups_of(connection: &mut Connection, numbers: &[i64]) -> Result<BTreeSet<(i64, Option<i64>)>> {
     let sql = format!("SELECT number, lane FROM brain_facts WHERE number IN ({})", listed(numbers));
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
 }
@@ -259,7 +270,10 @@ pub(crate) async fn among(connection: &mut Connection, filter: &FactFilter, numb
 }
 
 /// How many facts of each predicate some sources yielded.
-pub(crate) async fn yields(connection: &mut Connection, sources: &[i64]) -> Result<Vec<(i64, Predicate, u64)>> {
+pub(crate) async fn counts_by_predicate(
+    connection: &mut Connection,
+    sources: &[i64],
+) -> Result<Vec<(i64, Predicate, u64)>> {
     let sql = format!(
         "SELECT source, predicate, count(*) AS facts FROM brain_facts WHERE source IN ({})
          GROUP BY source, predicate ORDER BY facts DESC, predicate",
@@ -313,7 +327,7 @@ fn statement(row: &Row) -> Result<Statement> {
     Ok(Statement {
         fact,
         number: row.get("number")?,
-        lineage: row.get("lineage")?,
+        first_number: row.get("lineage")?,
         claim: row.get("claim")?,
         source: row.get("source")?,
         origin: row.get("origin")?,
@@ -321,12 +335,12 @@ fn statement(row: &Row) -> Result<Statement> {
         subject: row.get("subject")?,
         account: row.get("account")?,
         rounding: row.get("rounding")?,
-        lane: row.get("lane")?,
-        fate: fate(row)?,
+        group: row.get("lane")?,
+        withdrawal: withdrawal(row)?,
     })
 }
 
-pub(super) fn fate(row: &Row) -> Result<Option<Fate>> {
+pub(super) fn withdrawal(row: &Row) -> Result<Option<Withdrawal>> {
     let since = row.get("fate_at")?;
-    Ok(row.get::<Option<String>>("fate")?.and_then(|name| Fate::from_parts(&name, since)))
+    Ok(row.get::<Option<String>>("fate")?.and_then(|name| Withdrawal::from_parts(&name, since)))
 }

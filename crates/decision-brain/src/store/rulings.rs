@@ -6,22 +6,22 @@ use chrono::{DateTime, Utc};
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::{Result, params};
 
-use super::facts::fate;
+use super::facts::withdrawal;
 use super::{add_row, listed};
-use crate::domain::statement::{Fate, Statement};
+use crate::domain::statement::{Statement, Withdrawal};
 
 /// Remembers a person's ruling on some facts, for later versions of their sources.
 pub(crate) async fn record(
     transaction: &mut Transaction,
     statements: &[Statement],
-    fate: Fate,
+    withdrawal: Withdrawal,
     (reason, by, at): (Option<&str>, &str, DateTime<Utc>),
 ) -> Result<()> {
     let mut cells = Vec::new();
     for (origin, claim) in
         statements.iter().map(|statement| (statement.origin, statement.claim)).collect::<BTreeSet<_>>()
     {
-        add_row(&mut cells, params![origin, claim, fate.name(), fate.since(), reason, by, at]);
+        add_row(&mut cells, params![origin, claim, withdrawal.name(), withdrawal.since(), reason, by, at]);
     }
     let head = "INSERT INTO brain_rulings (origin, claim, fate, fate_at, reason, ruled_by, ruled_at)";
     let tail = "ON CONFLICT (origin, claim) DO UPDATE SET fate = excluded.fate, fate_at = excluded.fate_at,
@@ -33,12 +33,12 @@ pub(crate) async fn record(
 pub(crate) async fn of_origins(
     connection: &mut Connection,
     origins: &[i64],
-) -> Result<HashMap<(i64, i64), Option<Fate>>> {
+) -> Result<HashMap<(i64, i64), Option<Withdrawal>>> {
     let sql = format!("SELECT * FROM brain_rulings WHERE origin IN ({})", listed(origins));
     connection
         .all(&sql, &[])
         .await?
         .iter()
-        .map(|row| Ok(((row.get("origin")?, row.get("claim")?), fate(row)?)))
+        .map(|row| Ok(((row.get("origin")?, row.get("claim")?), withdrawal(row)?)))
         .collect()
 }

@@ -27,7 +27,7 @@ pub(crate) struct StoredSource {
     pub valid_at: DateTime<Utc>,
     pub learned_at: DateTime<Utc>,
     pub ingested_by: String,
-    pub read_by_model: usize,
+    pub read_by_llm: usize,
     pub corrects: Option<i64>,
 }
 
@@ -46,7 +46,7 @@ pub(crate) async fn insert(transaction: &mut Transaction, sources: &[StoredSourc
         add_row(&mut cells, params![number, id, origin, version, is_current, source_ref, body_hash, characters]);
         let StoredSource { source_type, metadata, valid_at, learned_at, ingested_by, .. } = source;
         add_row(&mut cells, params![Word(source_type), Json(metadata), valid_at, learned_at, ingested_by]);
-        add_row(&mut cells, params![source.read_by_model, source.corrects]);
+        add_row(&mut cells, params![source.read_by_llm, source.corrects]);
     }
     let head = "INSERT INTO brain_sources (number, id, origin, version, is_current, source_ref, body_hash, characters,
                 source_type, metadata, valid_at, learned_at, ingested_by, read_by_model, corrects)";
@@ -68,7 +68,7 @@ pub(crate) async fn retire(transaction: &mut Transaction, numbers: &[i64]) -> Re
     transaction.execute(&sql, &[]).await.map(drop)
 }
 
-pub(crate) async fn mark_read_by_model(transaction: &mut Transaction, number: i64, characters: usize) -> Result<()> {
+pub(crate) async fn mark_read_by_llm(transaction: &mut Transaction, number: i64, characters: usize) -> Result<()> {
     let sql = "UPDATE brain_sources SET read_by_model = $2 WHERE number = $1";
     transaction.execute(sql, params![number, characters]).await.map(drop)
 }
@@ -92,12 +92,12 @@ pub(crate) async fn by_numbers(connection: &mut Connection, numbers: &[i64]) -> 
 }
 
 /// Every version of an origin, and the corrections made to its facts.
-pub(crate) async fn family(connection: &mut Connection, origin: i64) -> Result<Vec<StoredSource>> {
+pub(crate) async fn versions_and_corrections(connection: &mut Connection, origin: i64) -> Result<Vec<StoredSource>> {
     select(connection, &format!("origin = {origin} OR corrects = {origin} ORDER BY number")).await
 }
 
 /// The current sources, the latest first, and how many there are in all.
-pub(crate) async fn page(
+pub(crate) async fn list(
     connection: &mut Connection,
     source_type: Option<SourceType>,
     after: Option<(i64, i64)>,
@@ -233,7 +233,7 @@ fn source(row: &Row) -> Result<StoredSource> {
         valid_at: row.get("valid_at")?,
         learned_at: row.get("learned_at")?,
         ingested_by: row.get("ingested_by")?,
-        read_by_model: row.get("read_by_model")?,
+        read_by_llm: row.get("read_by_model")?,
         corrects: row.get("corrects")?,
     })
 }

@@ -11,14 +11,14 @@ use crate::text::language::{Pattern, Sentence, Token};
 #[derive(Debug, Clone)]
 pub(crate) struct Mention<'a> {
     pub entry: &'a Entry,
-    pub role: Role,
+    pub kind: CueKind,
     pub range: Range<usize>,
     /// Whether the cue is a whole phrase with its number in it, such as "burning $80k".
     pub holds_amount: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum CueKind {
     Cue,
     /// It makes its figure negative, as "net loss" does.
     NegativeCue,
@@ -33,27 +33,28 @@ pub(crate) enum Role {
 }
 
 /// Each cue under the keys of its first words, so that a sentence is tried only against the few that could match.
-pub(super) struct CueIndex(HashMap<u32, Vec<(usize, Role, Cue)>>);
+pub(super) struct CueIndex(HashMap<u32, Vec<(usize, CueKind, Cue)>>);
 
 impl CueIndex {
     pub(super) fn of(entries: &[Entry]) -> Self {
         let mut index: HashMap<u32, Vec<_>> = HashMap::new();
         for (position, Entry { declared, .. }) in entries.iter().enumerate() {
             let lists = [
-                (Role::Cue, &declared.cues),
-                (Role::NegativeCue, &declared.negative_cues),
-                (Role::CustomerCue, &declared.customer_cues),
-                (Role::Topic, &declared.topics),
+                (CueKind::Cue, &declared.cues),
+                (CueKind::NegativeCue, &declared.negative_cues),
+                (CueKind::CustomerCue, &declared.customer_cues),
+                (CueKind::Topic, &declared.topics),
             ];
             // Where a predicate has cues, its categories are only looked for beside them.
             let categories = declared.categories.values().enumerate().filter(|_| declared.cues.0.is_empty());
-            for (role, cues) in lists.into_iter().chain(categories.map(|(number, cues)| (Role::Category(number), cues)))
+            for (kind, cues) in
+                lists.into_iter().chain(categories.map(|(number, cues)| (CueKind::Category(number), cues)))
             {
                 for cue in &cues.0 {
                     cue.pattern
                         .openers()
                         .iter()
-                        .for_each(|&key| index.entry(key).or_default().push((position, role, cue.clone())));
+                        .for_each(|&key| index.entry(key).or_default().push((position, kind, cue.clone())));
                 }
             }
         }
@@ -67,10 +68,10 @@ impl Vocabulary {
         let mut found = Vec::new();
         for (start, token) in sentence.tokens.iter().enumerate() {
             let keys = [Some(token.key), token.opens_slot().then_some(Pattern::SLOT_KEY)];
-            for (entry, role, cue) in keys.into_iter().flatten().filter_map(|key| self.0.index.0.get(&key)).flatten() {
+            for (entry, kind, cue) in keys.into_iter().flatten().filter_map(|key| self.0.index.0.get(&key)).flatten() {
                 if let Some(end) = cue.pattern.match_at(&sentence.tokens, start) {
                     let entry = &self.0.entries[*entry];
-                    found.push(Mention { entry, role: *role, range: start..end, holds_amount: cue.holds_amount });
+                    found.push(Mention { entry, kind: *kind, range: start..end, holds_amount: cue.holds_amount });
                 }
             }
         }
@@ -91,14 +92,14 @@ impl Vocabulary {
         let is_whole = |cue: &Cue| !cue.holds_amount && cue.pattern.matches_all(&sentence.tokens, range.clone());
         self.0.entries.iter().find_map(|entry| {
             let is_figure = entry.definition.value_type.is_quantity();
-            let role = if entry.declared.labels.0.iter().any(is_whole)
+            let kind = if entry.declared.labels.0.iter().any(is_whole)
                 || is_figure && entry.declared.cues.0.iter().any(is_whole)
             {
-                Role::Cue
+                CueKind::Cue
             } else {
-                entry.declared.negative_cues.0.iter().any(is_whole).then_some(Role::NegativeCue)?
+                entry.declared.negative_cues.0.iter().any(is_whole).then_some(CueKind::NegativeCue)?
             };
-            Some(Mention { entry, role, range: range.clone(), holds_amount: false })
+            Some(Mention { entry, kind, range: range.clone(), holds_amount: false })
         })
     }
 }
@@ -106,7 +107,7 @@ impl Vocabulary {
 impl Mention<'_> {
     /// Whether it is the name of a figure, such as "revenue", whose number is still to be found.
     pub(crate) fn names_figure(&self) -> bool {
-        !self.holds_amount && self.role != Role::Topic && self.entry.definition.value_type.is_quantity()
+        !self.holds_amount && self.kind != CueKind::Topic && self.entry.definition.value_type.is_quantity()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Entry, Role, Vocabulary};
+use super::{CueKind, Entry, Vocabulary};
 use crate::domain::fact::Predicate;
 use crate::text::language::Sentence;
 
@@ -17,7 +17,7 @@ impl Vocabulary {
             let Some(place) = family.asked_by.find(&sentence.tokens, sentence.all()) else { continue };
             let topics = mentions.iter().filter(|mention| {
                 mention.entry.predicate.family() == name
-                    && mention.role == Role::Topic
+                    && mention.kind == CueKind::Topic
                     && (mention.range.end <= place.start || place.end <= mention.range.start)
             });
             // "Who objected to the price?" is about one topic first.

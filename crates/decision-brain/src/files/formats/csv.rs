@@ -6,9 +6,9 @@ use regex::regex;
 
 use crate::domain::source::SourceType;
 use crate::files::table::{self, DecimalMark, Grid};
-use crate::files::{Cause, Draft, ReadOptions, text};
+use crate::files::{Cause, ParsedSource, ReadOptions, text};
 
-pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
+pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<ParsedSource, Cause> {
     let content = text::decode(bytes)?;
     let content = regex!(r"\A\s*```.*|```\s*\z").replace_all(&content, "");
     let (content, separator) = match regex!(r#"\A"?sep=([,;\t|])"?"#).captures(&content) {
@@ -22,7 +22,7 @@ pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draf
     table::respell_dates(&mut grid, options.date_order)?;
     // Where the comma separates cells, it is not the decimal mark.
     table::respell_figures(&mut grid, options.decimal_mark.or((separator == b',').then_some(DecimalMark::Point)))?;
-    Ok(Draft::probably(SourceType::Doc, table::to_markdown(grid)))
+    Ok(ParsedSource::probably(SourceType::Doc, table::to_markdown(grid)))
 }
 
 fn parse(content: &str, separator: u8) -> Grid {

@@ -9,9 +9,9 @@ use super::office::{attribute, child, name, setting, with_properties, with_xml};
 use super::transcript;
 use crate::domain::source::SourceType;
 use crate::files::bundle::Bundle;
-use crate::files::{Cause, Draft, table, text};
+use crate::files::{Cause, ParsedSource, table, text};
 
-pub(in crate::files) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
+pub(in crate::files) fn read(bytes: &[u8]) -> Result<ParsedSource, Cause> {
     let mut bundle = Bundle::office(bytes)?;
     let names = bundle.names().to_vec();
     let parts = |kind: &'static str| {
@@ -26,14 +26,15 @@ pub(in crate::files) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
         renderer.heading_levels = with_xml(&mut bundle, name, heading_levels)?;
     }
     let body = with_xml(&mut bundle, main, |root| renderer.blocks(root))?;
-    let mut draft = transcript::from_timed_text(&body).unwrap_or_else(|| Draft::probably(SourceType::Doc, body));
+    let mut parsed =
+        transcript::from_timed_text(&body).unwrap_or_else(|| ParsedSource::probably(SourceType::Doc, body));
     let mut margins = Vec::new();
     for name in ["footnotes", "endnotes", "comments", "header", "footer"].into_iter().flat_map(parts) {
         margins.push(with_xml(&mut bundle, name, |root| renderer.blocks(root))?);
     }
     margins.dedup();
-    draft.body = text::tidy(&format!("{}\n\n{}", draft.body, margins.join("\n\n")));
-    Ok(with_properties(draft, &mut bundle))
+    parsed.body = text::tidy(&format!("{}\n\n{}", parsed.body, margins.join("\n\n")));
+    Ok(with_properties(parsed, &mut bundle))
 }
 
 /// Style ids are in the author's language, but their names are always in English.

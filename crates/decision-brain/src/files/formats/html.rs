@@ -8,14 +8,14 @@ use regex::regex;
 use scraper::{ElementRef, Html, HtmlTreeSink, Node};
 
 use crate::domain::source::SourceType;
-use crate::files::{Cause, Draft, dates, table, text};
+use crate::files::{Cause, ParsedSource, dates, table, text};
 
 /// Deeper elements give their words without their structure, which keeps the stack safe.
 const MAX_DEPTH: usize = 100;
 /// The parser's work on each tag grows with the depth, so a page that goes deeper than this is refused.
 const MAX_NESTING: usize = 1000;
 
-pub(in crate::files) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
+pub(in crate::files) fn read(bytes: &[u8]) -> Result<ParsedSource, Cause> {
     let page = parse(&text::decode_as(declared_encoding(bytes), bytes)?)?;
     let elements = || page.root_element().descendent_elements();
     let meta = |names: &[&str]| {
@@ -35,8 +35,8 @@ pub(in crate::files) fn read(bytes: &[u8]) -> Result<Draft, Cause> {
     {
         body = format!("# {title}\n\n{body}");
     }
-    let draft = Draft::probably(SourceType::Doc, body).dated(date.and_then(dates::stamp_in));
-    Ok(draft.with("title", title).with("author", meta(&["author"])))
+    let parsed = ParsedSource::probably(SourceType::Doc, body).dated(date.and_then(dates::stamp_in));
+    Ok(parsed.with("title", title).with("author", meta(&["author"])))
 }
 
 pub(in crate::files) fn to_markdown(html: &str) -> Result<String, Cause> {

@@ -9,7 +9,7 @@ use crate::files::{Cause, Content, Part, text};
 pub(in crate::files) fn read_json(name: &str, bytes: &[u8]) -> Result<Vec<Part>, Cause> {
     let items = match parse_json(bytes) {
         Ok(value) => match slack::read_day(name, &value) {
-            Some(draft) => return Ok(vec![Part::new(name, Ok(draft))]),
+            Some(parsed) => return Ok(vec![Part::new(name, Ok(parsed))]),
             None => items_in(value),
         },
         // JSON Lines are often saved as `.json`.

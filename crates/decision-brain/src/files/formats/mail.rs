@@ -15,7 +15,7 @@ use regex::regex;
 use self::envelope::{Envelope, legible};
 use super::html;
 use crate::files::format::Format;
-use crate::files::{Cause, Draft, MAX_TEXT_BYTES, Part, ReadOptions, text};
+use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, Part, ReadOptions, text};
 
 /// How many forwards inside forwards are followed.
 const MAX_FORWARDS: usize = 8;
@@ -115,8 +115,8 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
         } else if let Some(file_name) = attachment.attachment_name().map(text::one_line) {
             match read_attachment(&file_name, attachment, options) {
                 None | Some(Err(Cause::Empty)) => {}
-                Some(Ok(draft)) if words.len() + draft.body.len() < MAX_TEXT_BYTES / 2 => {
-                    words += &format!("\n\nAttached is {file_name}.\n\n{}", draft.body);
+                Some(Ok(parsed)) if words.len() + parsed.body.len() < MAX_TEXT_BYTES / 2 => {
+                    words += &format!("\n\nAttached is {file_name}.\n\n{}", parsed.body);
                 }
                 Some(read) => {
                     others.push(Part::new(format!("{name}#{file_name}"), read.map(|it| it.dated(date.clone()))))
@@ -124,8 +124,8 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
             }
         }
     }
-    let draft = envelope.around(&words).with("message_id", message.message_id().and_then(legible));
-    others.insert(0, Part::new(name, Ok(draft)));
+    let parsed = envelope.around(&words).with("message_id", message.message_id().and_then(legible));
+    others.insert(0, Part::new(name, Ok(parsed)));
     others
 }
 
@@ -161,7 +161,7 @@ fn words_of(part: &MessagePart) -> Option<Result<String, Cause>> {
 }
 
 /// Nothing, if the attachment is not a document.
-fn read_attachment(name: &str, attachment: &MessagePart, options: &ReadOptions) -> Option<Result<Draft, Cause>> {
+fn read_attachment(name: &str, attachment: &MessagePart, options: &ReadOptions) -> Option<Result<ParsedSource, Cause>> {
     let read = Format::of(name)?.read_document(attachment.contents(), options)?;
     let is_garbled = attachment.text_contents().is_some_and(|words| words.contains('\u{fffd}'));
     Some(if is_garbled {

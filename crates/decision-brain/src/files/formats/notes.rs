@@ -8,18 +8,18 @@ use saphyr_parser::{Event, Parser};
 use super::transcript;
 use crate::domain::source::SourceType;
 use crate::files::dates::{self, NumericDate};
-use crate::files::{Cause, Draft, ReadOptions, text};
+use crate::files::{Cause, ParsedSource, ReadOptions, text};
 
-pub(in crate::files) fn read_markdown(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
+pub(in crate::files) fn read_markdown(bytes: &[u8], options: &ReadOptions) -> Result<ParsedSource, Cause> {
     let body = text::decode(bytes)?;
     let matter = FrontMatter::of(&body);
     let date = matter.first(&["valid_at", "date", "created", "published"]).map(|date| stamp_of(date, &body, options));
     let date = date.transpose()?.flatten();
-    let draft = match matter.first(&["source_type", "type"]).and_then(source_type_named) {
-        Some(source_type) => Draft::new(source_type, body),
-        None => Draft::probably(SourceType::Note, body),
+    let parsed = match matter.first(&["source_type", "type"]).and_then(source_type_named) {
+        Some(source_type) => ParsedSource::new(source_type, body),
+        None => ParsedSource::probably(SourceType::Note, body),
     };
-    Ok(draft
+    Ok(parsed
         .dated(date)
         .with("title", matter.first(&["title"]))
         .with("author", matter.first(&["author", "authors", "from"]))
@@ -27,12 +27,12 @@ pub(in crate::files) fn read_markdown(bytes: &[u8], options: &ReadOptions) -> Re
         .with_participants(matter.names(&["participants", "attendees"])))
 }
 
-pub(in crate::files) fn read_text(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
-    let draft = read_markdown(bytes, options)?;
-    Ok(match transcript::from_timed_text(&draft.body).filter(|_| draft.metadata.is_empty()) {
-        Some(turns) if draft.type_is_guessed => turns.dated(draft.date),
-        Some(turns) => Draft { source_type: draft.source_type, ..turns.dated(draft.date) },
-        None => draft,
+pub(in crate::files) fn read_text(bytes: &[u8], options: &ReadOptions) -> Result<ParsedSource, Cause> {
+    let parsed = read_markdown(bytes, options)?;
+    Ok(match transcript::from_timed_text(&parsed.body).filter(|_| parsed.metadata.is_empty()) {
+        Some(turns) if parsed.type_is_guessed => turns.dated(parsed.date),
+        Some(turns) => ParsedSource { source_type: parsed.source_type, ..turns.dated(parsed.date) },
+        None => parsed,
     })
 }
 

@@ -4,7 +4,7 @@ use quick_xml::events::Event;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use crate::files::bundle::Bundle;
-use crate::files::{Cause, Draft, dates, text};
+use crate::files::{Cause, ParsedSource, dates, text};
 
 /// Word itself nests far less; this keeps the stack safe.
 const MAX_DEPTH: usize = 100;
@@ -12,10 +12,10 @@ const MAX_DEPTH: usize = 100;
 const MAX_NODES: u32 = 4_000_000;
 
 /// Adds the title, the author and the day of the last change, which Word and Excel keep in the same place.
-pub(super) fn with_properties(draft: Draft, bundle: &mut Bundle) -> Draft {
+pub(super) fn with_properties(parsed: ParsedSource, bundle: &mut Bundle) -> ParsedSource {
     let read = |root: Node| ["title", "creator", "modified"].map(|name| Some(child(root, name)?.text()?.to_owned()));
     let [title, author, modified] = with_xml(bundle, "docProps/core.xml", read).unwrap_or_default();
-    draft
+    parsed
         .with_property("title", title)
         .with_property("author", author)
         .with("modified", modified.as_deref().and_then(dates::stamp_in))

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::items;
 use crate::domain::source::SourceType;
 use crate::files::bundle::Bundle;
-use crate::files::{Cause, Draft, Part, text};
+use crate::files::{Cause, ParsedSource, Part, text};
 
 /// The files that mark a folder as an export.
 pub(in crate::files) const INDEX_FILES: [&str; 2] = ["channels.json", "users.json"];
@@ -32,20 +32,20 @@ pub(in crate::files) fn read_export(bundle: &mut Bundle, root: &str) -> Result<V
         let Some((channel, day)) = name.strip_prefix(root).filter(|name| owns(name)).and_then(channel_and_day) else {
             continue;
         };
-        let draft = bundle.read(&name).and_then(|bytes| Ok(workspace.day(&items::parse_json(&bytes)?, channel, day)));
+        let parsed = bundle.read(&name).and_then(|bytes| Ok(workspace.day(&items::parse_json(&bytes)?, channel, day)));
         if bundle.is_exhausted() {
-            return draft.map(|_| parts);
+            return parsed.map(|_| parts);
         }
         // Named without the file, so that a later export finds the days that it shares with this one.
-        if !draft.as_ref().is_ok_and(|draft| draft.body.is_empty()) {
-            parts.push(Part::new(format!("slack:{}{channel}/{day}", workspace.prefix), draft));
+        if !parsed.as_ref().is_ok_and(|parsed| parsed.body.is_empty()) {
+            parts.push(Part::new(format!("slack:{}{channel}/{day}", workspace.prefix), parsed));
         }
     }
     Ok(parts)
 }
 
 /// Reads one day's file that was taken out of an export.
-pub(in crate::files) fn read_day(name: &str, messages: &Value) -> Option<Draft> {
+pub(in crate::files) fn read_day(name: &str, messages: &Value) -> Option<ParsedSource> {
     let name = name.replace('\\', "/");
     let (channel, day) = channel_and_day(&name).filter(|_| messages[0]["ts"].is_string())?;
     Some(Workspace::default().day(messages, channel.rsplit('/').next()?, day))
@@ -72,11 +72,11 @@ impl Workspace {
         }
     }
 
-    fn day(&self, messages: &Value, channel: &str, day: NaiveDate) -> Draft {
+    fn day(&self, messages: &Value, channel: &str, day: NaiveDate) -> ParsedSource {
         let said: Vec<_> =
             messages.as_array().into_iter().flatten().filter_map(|message| self.message(message)).collect();
         let body: Vec<_> = said.iter().map(|(speaker, words)| format!("{speaker}: {words}")).collect();
-        Draft::new(SourceType::Note, body.join("\n"))
+        ParsedSource::new(SourceType::Note, body.join("\n"))
             .dated(Some(day.to_string()))
             .with("channel", Some(channel))
             .with_participants(said.into_iter().map(|(speaker, _)| speaker))

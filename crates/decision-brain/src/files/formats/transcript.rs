@@ -3,10 +3,10 @@
 use regex::regex;
 
 use crate::domain::source::SourceType;
-use crate::files::{Cause, Draft, dates, text};
+use crate::files::{Cause, ParsedSource, dates, text};
 
 /// Reads WebVTT or SubRip, which differ only in what may stand around a cue.
-pub(in crate::files) fn read_captions(bytes: &[u8]) -> Result<Draft, Cause> {
+pub(in crate::files) fn read_captions(bytes: &[u8]) -> Result<ParsedSource, Cause> {
     let captions = text::decode(bytes)?;
     let lines: Vec<_> = captions.lines().map(str::trim).collect();
     let Some(first_cue) = lines.iter().position(|line| is_timing(line)) else {
@@ -20,11 +20,11 @@ pub(in crate::files) fn read_captions(bytes: &[u8]) -> Result<Draft, Cause> {
         labelled_turns(&cues)
     };
     let date = dates::date_in(&lines[..first_cue].join("\n"));
-    Ok(draft_of(turns).dated(date.map(|date| date.to_string())))
+    Ok(parsed_from(turns).dated(date.map(|date| date.to_string())))
 }
 
 /// Recognises the transcripts that Teams, Otter and the like save as documents, with a time beside each speaker's name.
-pub(in crate::files) fn from_timed_text(body: &str) -> Option<Draft> {
+pub(in crate::files) fn from_timed_text(body: &str) -> Option<ParsedSource> {
     let heads = regex!(
         r"(?mx) ^ [0-9:.]+ \x20 --> \x20 [0-9:.]+ \n (?<below>[^\n]{1,60}) \n
               | ^ (?<beside>\p{L}[^\n:|]{0,58}?) (?:\x20{2,}|\t|\x20\() [0-9]{1,2} (?::[0-9]{2}){1,2} \)? :? \x20* \n
@@ -50,8 +50,8 @@ pub(in crate::files) fn from_timed_text(body: &str) -> Option<Draft> {
     pieces.push(last_words);
     let turn = |(speaker, words)| Turn { speaker: Some(speaker), words: text::one_line(words) };
     let turns = speakers.into_iter().zip(pieces).map(turn).collect();
-    let draft = draft_of(turns);
-    Some(Draft { body: text::tidy(&format!("{before}\n\n{}\n\n{after}", draft.body)), ..draft })
+    let parsed = parsed_from(turns);
+    Some(ParsedSource { body: text::tidy(&format!("{before}\n\n{}\n\n{after}", parsed.body)), ..parsed })
 }
 
 struct Turn {
@@ -122,7 +122,7 @@ fn labelled_turns(cues: &[String]) -> Vec<Turn> {
     turns
 }
 
-fn draft_of(pieces: Vec<Turn>) -> Draft {
+fn parsed_from(pieces: Vec<Turn>) -> ParsedSource {
     let mut turns: Vec<Turn> = Vec::new();
     for piece in pieces.into_iter().filter(|piece| !piece.words.is_empty()) {
         let resumes =
@@ -139,5 +139,5 @@ fn draft_of(pieces: Vec<Turn>) -> Draft {
         None => format!("\n{}\n\n", turn.words),
     };
     let body = text::tidy(&turns.iter().map(line).collect::<String>());
-    Draft::new(SourceType::Call, body).with_participants(turns.into_iter().filter_map(|turn| turn.speaker))
+    ParsedSource::new(SourceType::Call, body).with_participants(turns.into_iter().filter_map(|turn| turn.speaker))
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::items;
 use crate::domain::source::SourceType;
 use crate::files::bundle::Bundle;
-use crate::files::{Cause, Draft, Part, text};
+use crate::files::{Cause, ParsedSource, Part, text};
 
 /// Whether a file's name is that of an archive's list of posts.
 pub(in crate::files) fn holds_posts(name: &str) -> bool {
@@ -76,6 +76,7 @@ fn post(record: &Value, author: Option<&str>, long_posts: &[Value]) -> Option<Pa
             words = words.replacen(short, full, 1);
         }
     }
-    let draft = Draft::new(SourceType::Tweet, text::unescape(&words)).dated(posted.map(|time| time.to_rfc3339()));
-    Some(Part::new(format!("https://x.com/i/status/{id}"), Ok(draft.with("author", author))))
+    let parsed =
+        ParsedSource::new(SourceType::Tweet, text::unescape(&words)).dated(posted.map(|time| time.to_rfc3339()));
+    Some(Part::new(format!("https://x.com/i/status/{id}"), Ok(parsed.with("author", author))))
 }

@@ -11,9 +11,9 @@ use super::office;
 use crate::domain::source::SourceType;
 use crate::files::bundle::Bundle;
 use crate::files::table::{self, DecimalMark, Grid};
-use crate::files::{Cause, Draft, MAX_TEXT_BYTES, ReadOptions, text};
+use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, ReadOptions, text};
 
-pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draft, Cause> {
+pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<ParsedSource, Cause> {
     let mut bundle = Bundle::office(bytes)?;
     // The workbook's reader unpacks without a limit, so every part that it might open is measured first.
     // Pictures have an archive's wider limit, and not none, since a sheet can be filed among them.
@@ -36,7 +36,7 @@ pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Draf
         [(_, only)] => only.clone(),
         tables => tables.iter().map(|(name, table)| format!("## {name}\n\n{table}")).collect::<Vec<_>>().join("\n\n"),
     };
-    Ok(office::with_properties(Draft::probably(SourceType::Doc, body), &mut bundle))
+    Ok(office::with_properties(ParsedSource::probably(SourceType::Doc, body), &mut bundle))
 }
 
 /// Cells are read one by one, since a single one in a far corner would make the whole range enormous.

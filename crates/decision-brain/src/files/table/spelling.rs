@@ -32,12 +32,12 @@ pub enum DecimalMark {
 
 /// Gives every figure a decimal point. `fallback` applies where the cells do not settle the matter.
 pub(in crate::files) fn respell_figures(grid: &mut Grid, fallback: Option<DecimalMark>) -> Result<(), Cause> {
-    let figures = || grid.iter().flatten().filter_map(|cell| Figure::in_cell(cell));
+    let figures = || grid.iter().flatten().filter_map(|cell| NumberCell::in_cell(cell));
     let proven = consensus(figures().filter_map(|figure| figure.proven_mark()));
     let mark = proven.or(fallback).or_else(|| consensus(figures().filter_map(|figure| figure.customary_mark())));
     for (row, cells) in (1..).zip(grid) {
         for cell in cells {
-            let Some(figure) = Figure::in_cell(cell) else { continue };
+            let Some(figure) = NumberCell::in_cell(cell) else { continue };
             *cell = match figure.proven_mark().or(mark) {
                 Some(mark) => figure.respelled(mark),
                 None if !figure.digits.contains(['.', ',']) => figure.respelled(DecimalMark::Point),
@@ -74,18 +74,18 @@ pub(in crate::files) fn unambiguous(digits: String) -> String {
 }
 
 /// What every witness says, if there is one and they agree.
-fn consensus<T: PartialEq>(mut witnesses: impl Iterator<Item = T>) -> Option<T> {
-    witnesses.next().filter(|first| witnesses.all(|other| other == *first))
+fn consensus<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
+    votes.next().filter(|first| votes.all(|other| other == *first))
 }
 
 /// A cell that is one number, with perhaps a sign, a currency or a unit around it.
-struct Figure {
+struct NumberCell {
     before: String,
     digits: String,
     after: String,
 }
 
-impl Figure {
+impl NumberCell {
     fn in_cell(cell: &str) -> Option<Self> {
         let narrow = |letter| match letter {
             '！'..='９' => char::from((letter as u32 - '！' as u32) as u8 + b'!'),

@@ -10,7 +10,7 @@ use crate::Ask;
 
 /// The arguments of `ask`.
 #[derive(clap::Args)]
-pub struct Question {
+pub struct Arguments {
     /// The question
     #[arg(required = true, value_name = "QUESTION")]
     words: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Question {
     dry_run: bool,
 }
 
-impl Question {
+impl Arguments {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (brain, caller) = context.open().await?;
         let Self { words, proposal, as_of, dry_run } = self;

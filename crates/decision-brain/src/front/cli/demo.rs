@@ -39,12 +39,12 @@ pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
     let (venture, team) = (Some(company.venture.clone()), company.team.clone());
     let settings = Settings { venture, team, embeddings: Embeddings::Off, ..Settings::default() };
     let brain = Brain::open(Config::new(store.location()).with_settings(settings)).await?;
-    let ended = live_the_month(&brain, company, context.json()).await;
+    let ended = replay_month(&brain, company, context.json()).await;
     brain.close().await;
     ended.map(|()| ExitCode::SUCCESS)
 }
 
-async fn live_the_month(brain: &Brain, company: Company, as_json: bool) -> Result<()> {
+async fn replay_month(brain: &Brain, company: Company, as_json: bool) -> Result<()> {
     let (owner, count) = (Caller::owner(), company.items.len());
     let (early, late): (Vec<_>, Vec<_>) =
         company.items.into_iter().partition(|item| item.valid_at.as_deref() < Some(DECISION_DAY));

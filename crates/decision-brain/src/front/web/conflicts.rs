@@ -22,7 +22,7 @@ const QUOTES_IN_LIST: usize = 2;
 struct List<'a> {
     brain: &'a Brain,
     visit: &'a Visit,
-    page: Contradictions,
+    listed: Contradictions,
     shows_resolved: bool,
     may_resolve: bool,
 }
@@ -41,12 +41,12 @@ pub(super) async fn list(
     Fields(request): Fields<GetContradictions>,
 ) -> Result<Page> {
     let shows_resolved = request.resolved == Some(true);
-    let page = brain
+    let listed = brain
         .get_contradictions(&visit.caller, GetContradictions { resolved: Some(shows_resolved), ..request })
         .await?;
     Ok(visit.page(
         "Conflicts",
-        &List { brain: &brain, visit: &visit, page, shows_resolved, may_resolve: visit.may(CORRECT) },
+        &List { brain: &brain, visit: &visit, listed, shows_resolved, may_resolve: visit.may(CORRECT) },
     ))
 }
 

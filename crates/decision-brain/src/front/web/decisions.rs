@@ -28,7 +28,7 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\.| ?\[([0-9]+)\
 struct Log<'a> {
     visit: &'a Visit,
     request: QueryDecisions,
-    page: Decisions,
+    listed: Decisions,
 }
 
 #[derive(Template)]
@@ -46,8 +46,8 @@ pub(super) async fn list(
     Fields(request): Fields<QueryDecisions>,
 ) -> Result<Page> {
     let with_default = QueryDecisions { include_lookups: request.include_lookups.or(Some(false)), ..request.clone() };
-    let page = brain.query_decisions(&visit.caller, with_default).await?;
-    Ok(visit.page("Decisions", &Log { visit: &visit, request, page }))
+    let listed = brain.query_decisions(&visit.caller, with_default).await?;
+    Ok(visit.page("Decisions", &Log { visit: &visit, request, listed }))
 }
 
 pub(super) async fn show(State(brain): State<Brain>, visit: Visit, Id(id): Id) -> Result<Page> {

@@ -37,7 +37,7 @@ struct List<'a> {
     brain: &'a Brain,
     visit: &'a Visit,
     request: QueryFacts,
-    page: Facts,
+    listed: Facts,
 }
 
 /// A fact's new value, which keeps its unit. With none, the fact is retracted.
@@ -72,8 +72,8 @@ pub(super) async fn list(
     visit: Visit,
     Fields(request): Fields<QueryFacts>,
 ) -> Result<Page> {
-    let page = brain.query_facts(&visit.caller, request.clone()).await?;
-    Ok(visit.page("Facts", &List { brain: &brain, visit: &visit, request, page }).in_section("charts"))
+    let listed = brain.query_facts(&visit.caller, request.clone()).await?;
+    Ok(visit.page("Facts", &List { brain: &brain, visit: &visit, request, listed }).in_section("charts"))
 }
 
 pub(super) async fn correct(

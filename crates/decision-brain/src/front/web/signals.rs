@@ -21,7 +21,7 @@ struct Content<'a> {
     request: QuerySignals,
     rungs: Vec<(SignalStatus, u64)>,
     families: Vec<&'a str>,
-    page: Signals,
+    listed: Signals,
 }
 
 pub(super) async fn ladder(
@@ -29,11 +29,12 @@ pub(super) async fn ladder(
     visit: Visit,
     Fields(request): Fields<QuerySignals>,
 ) -> Result<Page> {
-    let (rungs, page) = brain.ladder(&visit.caller, request.clone()).await?;
+    let (rungs, listed) = brain.ladder(&visit.caller, request.clone()).await?;
     let mut families: Vec<_> = brain.vocabulary.predicates().map(|predicate| predicate.family()).collect();
     families.sort_unstable();
     families.dedup();
-    Ok(visit.page("Signals", &Content { visit: &visit, ladder: brain.settings.ladder, request, rungs, families, page }))
+    Ok(visit
+        .page("Signals", &Content { visit: &visit, ladder: brain.settings.ladder, request, rungs, families, listed }))
 }
 
 impl Content<'_> {

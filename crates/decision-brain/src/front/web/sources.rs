@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::reading::{self, Block};
+use super::source_text::{self, DisplayBlock};
 use super::{Id, display};
 use crate::domain::fact::{Fact, FactStatus};
 use crate::domain::source::SourceType;
@@ -40,7 +40,7 @@ pub(super) struct Place {
 struct List<'a> {
     visit: &'a Visit,
     request: QuerySources,
-    page: Sources,
+    listed: Sources,
     may_ingest: bool,
 }
 
@@ -49,7 +49,7 @@ struct List<'a> {
 struct One<'a> {
     brain: &'a Brain,
     source: &'a Source,
-    blocks: Vec<Block<'a>>,
+    blocks: Vec<DisplayBlock<'a>>,
     earlier: Option<String>,
     later: Option<String>,
     chosen: Option<Fact>,
@@ -62,8 +62,8 @@ pub(super) async fn list(
     visit: Visit,
     Fields(request): Fields<QuerySources>,
 ) -> Result<Page> {
-    let page = brain.query_sources(&visit.caller, request.clone()).await?;
-    Ok(visit.page("Sources", &List { visit: &visit, request, page, may_ingest: visit.may(INGEST) }))
+    let listed = brain.query_sources(&visit.caller, request.clone()).await?;
+    Ok(visit.page("Sources", &List { visit: &visit, request, listed, may_ingest: visit.may(INGEST) }))
 }
 
 pub(super) async fn show(
@@ -90,7 +90,7 @@ pub(super) async fn show(
     let content = One {
         brain: &brain,
         source: &source,
-        blocks: reading::blocks(&text, start..end),
+        blocks: source_text::blocks(&text, start..end),
         earlier: (from > 0).then(|| link_from(from.saturating_sub(2 * CHARACTERS_ABOVE))),
         later: next_start.map(link_from),
         chosen,

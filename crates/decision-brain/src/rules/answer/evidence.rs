@@ -44,7 +44,7 @@ pub(crate) struct Figure {
     pub is_background: bool,
     /// One side, or every side of a disagreement.
     pub sides: Vec<Side>,
-    pub standing: Standing,
+    pub agreement: Agreement,
     /// Earlier values, the latest first.
     pub trend: Vec<Statement>,
     /// The periods of the trend on which the sources disagree.
@@ -61,7 +61,7 @@ pub(crate) struct Figure {
 
 /// Whether a figure's sides are at odds.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Standing {
+pub(crate) enum Agreement {
     Agreed,
     Disputed { id: Option<Uuid>, reason: String },
 }
@@ -153,7 +153,7 @@ impl Finding {
         if let Self::Figure(figure) = self {
             results.extend(figure.cash_and_burn.iter().flatten());
         }
-        results.retain(|result| result.is_actual() && result.lane.is_some());
+        results.retain(|result| result.is_actual() && result.group.is_some());
         results
     }
 

@@ -1,7 +1,7 @@
 //! Reads a question: what it asks about, for which time, and what kind of answer it wants.
 
 mod targets;
-mod token;
+mod word;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -12,7 +12,7 @@ use regex::{Regex, regex};
 
 pub(crate) use self::targets::is_false_cue;
 use self::targets::targets_in;
-pub(crate) use self::token::{Role, Token, is_framing, telling_words};
+pub(crate) use self::word::{QuestionWord, WordRole, is_framing, keywords_of};
 use crate::domain::statement::Statement;
 use crate::domain::time::Period;
 use crate::text::calendar::{AskedPeriod, period_in_question};
@@ -36,7 +36,7 @@ pub(crate) struct Question {
     /// The known entities that it names, other than the company itself.
     pub names: Vec<Named>,
     pub proposal: Option<String>,
-    pub tokens: Vec<Token>,
+    pub tokens: Vec<QuestionWord>,
 }
 
 /// An entity in a question.
@@ -77,10 +77,10 @@ impl Question {
             targets,
             names: Vec::new(),
             proposal: proposal.map(str::to_owned),
-            tokens: text.split_whitespace().filter_map(Token::new).collect(),
+            tokens: text.split_whitespace().filter_map(QuestionWord::new).collect(),
         };
         if question.period.is_some() || against.is_some() {
-            question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = Role::Time);
+            question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = WordRole::Time);
         }
         if question.wants_all_complaints() {
             question.targets.sort_by_key(|family| family != "pain:");
@@ -103,7 +103,7 @@ impl Question {
         wants_lowest => r"lowest|worst",
         wants_caution => r"defen[ds]\w*|safe\w*|conservative\w*|worst|promise|rely|count\ on|afford",
         /// Whether it asks what was said or why, which only the sources' own words can tell.
-        wants_account => r"why|summar\w+|explain|describe|defin\w+|mean|means|sa(?:y|ys|id)|think|thought|discuss\w*|talk\w*
+        wants_narrative => r"why|summar\w+|explain|describe|defin\w+|mean|means|sa(?:y|ys|id)|think|thought|discuss\w*|talk\w*
             |opinions?|mention\w*|presentations?|decisions?|learn\w*|decid\w+|conclu\w+|propose[ds]?|suggest\w*|recommend\w*|(?:dis)?agree[ds]?|happened
             |how\ (?:do|does|did|can|could|should|would|to)",
         /// Whether it asks for a name or a place, which no figure gives.
@@ -135,7 +135,7 @@ impl Question {
     pub(crate) fn words_of_condition(&self, statement: &Statement) -> usize {
         let condition = statement.fact.condition.as_deref().filter(|_| self.supposes());
         let stems = words(condition.unwrap_or_default());
-        self.stems_of(&[Role::Open]).iter().filter(|stem| stems.contains(stem)).count()
+        self.stems_of(&[WordRole::Open]).iter().filter(|stem| stems.contains(stem)).count()
     }
 
     /// Whether it asks for complaints on any topic, which are first the customers' pains and then their objections.
@@ -168,7 +168,7 @@ impl Question {
 
     /// Whether these words stand as the owner of what is measured: "Acme's runway", "the runway of Acme".
     pub(crate) fn owns_figure(&self, start: usize, length: usize) -> bool {
-        let is_cue = self.tokens.get(start + length).is_some_and(|token| token.role == Role::Cue);
+        let is_cue = self.tokens.get(start + length).is_some_and(|token| token.role == WordRole::Cue);
         self.tokens[start + length - 1].is_possessive || is_cue || self.follows_link(start)
     }
 
@@ -195,12 +195,13 @@ impl Question {
     }
 
     /// Gives a role to the words with these stems.
-    pub(crate) fn explain(&mut self, stems: &[String], role: Role) {
-        let is_named = |token: &Token| !token.stems.is_empty() && token.stems.iter().all(|stem| stems.contains(stem));
+    pub(crate) fn explain(&mut self, stems: &[String], role: WordRole) {
+        let is_named =
+            |token: &QuestionWord| !token.stems.is_empty() && token.stems.iter().all(|stem| stems.contains(stem));
         self.tokens.iter_mut().filter(|token| is_named(token)).for_each(|token| token.role = role);
     }
 
-    pub(crate) fn stems_of(&self, roles: &[Role]) -> Vec<String> {
+    pub(crate) fn stems_of(&self, roles: &[WordRole]) -> Vec<String> {
         let mut seen = HashSet::new();
         let stems = self.tokens.iter().filter(|token| roles.contains(&token.role)).flat_map(|token| &token.stems);
         stems.filter(|stem| seen.insert(*stem)).cloned().collect()
@@ -208,18 +209,19 @@ impl Question {
 
     /// What to look for in the sources' text.
     pub(crate) fn search_text(&self) -> String {
-        let is_telling =
-            |token: &&Token| token.stems.is_empty() || !matches!(token.role, Role::Framing | Role::Venture);
-        let telling: Vec<_> = self.tokens.iter().filter(is_telling).collect();
-        if telling.iter().all(|token| token.stems.is_empty()) {
+        let is_keyword = |token: &&QuestionWord| {
+            token.stems.is_empty() || !matches!(token.role, WordRole::Framing | WordRole::Venture)
+        };
+        let keywords: Vec<_> = self.tokens.iter().filter(is_keyword).collect();
+        if keywords.iter().all(|token| token.stems.is_empty()) {
             return self.text.clone();
         }
-        telling.iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" ")
+        keywords.iter().map(|token| token.written.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     /// The words that narrow what is measured: "enterprise" in "enterprise churn" or "churn for enterprise".
-    pub(crate) fn qualifiers(&self) -> Vec<&Token> {
-        let open = self.tokens.iter().enumerate().filter(|(_, token)| token.role == Role::Open);
+    pub(crate) fn qualifiers(&self) -> Vec<&QuestionWord> {
+        let open = self.tokens.iter().enumerate().filter(|(_, token)| token.role == WordRole::Open);
         open.filter(|&(index, _)| self.owns_figure(index, 1)).map(|(_, token)| token).collect()
     }
 
@@ -234,9 +236,9 @@ impl Question {
             LazyLock::new(|| words("customers clients prospects users people team group"));
         for index in 1..self.tokens.len() {
             let [token, next] = &mut self.tokens[index - 1..=index] else { continue };
-            let is_speaking = next.role == Role::Framing && !next.stems.is_empty();
-            if token.role == Role::Open && is_speaking && token.stems.iter().all(|stem| SPEAKERS.contains(stem)) {
-                token.role = Role::Framing;
+            let is_speaking = next.role == WordRole::Framing && !next.stems.is_empty();
+            if token.role == WordRole::Open && is_speaking && token.stems.iter().all(|stem| SPEAKERS.contains(stem)) {
+                token.role = WordRole::Framing;
             }
         }
     }
@@ -260,8 +262,9 @@ impl Question {
                 let names_figure =
                     |from: &usize| vocabulary.names_a_figure(&self.phrase((*from, start + length - from)));
                 let from = (start..start + length).find(|from| is_count && names_figure(from)).unwrap_or(start);
-                let telling = self.tokens[from..start + length].iter_mut().filter(|token| token.role == Role::Open);
-                telling.for_each(|token| token.role = Role::Cue);
+                let keywords =
+                    self.tokens[from..start + length].iter_mut().filter(|token| token.role == WordRole::Open);
+                keywords.for_each(|token| token.role = WordRole::Cue);
                 heard.push((start, start + length, targets));
             }
         }

@@ -15,9 +15,9 @@ use self::capitals::Capitals;
 use self::outline::{Section, account_in};
 use self::report::{Report, is_compared};
 use self::scenario::Scenarios;
-use self::voice::{Cast, Side, Voice};
-use super::finding::{Finding, Party};
+use self::voice::{Participants, SpeakerSide, Voice};
 use super::mood::{AHEAD, AIM};
+use super::reading::{Party, Reading};
 use crate::domain::fact::{Modality, Predicate, SubjectType, Value};
 use crate::domain::source::{Document, SourceType};
 use crate::domain::time::Period;
@@ -50,7 +50,7 @@ pub(crate) struct Scene<'a> {
     pub calendar: Calendar,
     /// The currency of a sum that names none.
     pub currency: Option<&'static str>,
-    pub cast: Cast,
+    pub participants: Participants,
     pub capitals: Capitals<'a>,
     pub voice: Voice,
     pub section: Section<'a>,
@@ -81,15 +81,15 @@ pub(crate) struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub(crate) fn new(document: &'a Document<'a>, vocabulary: &'a Vocabulary, layout: &'a Layout) -> Self {
         let Report { calendar, currency, own_name } = Report::of(document, layout);
-        let cast = Cast::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
+        let participants = Participants::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
         Self {
             document,
             vocabulary,
             layout,
             calendar,
             currency,
-            voice: cast.narrator(document),
-            cast,
+            voice: participants.narrator(document),
+            participants,
             capitals: Capitals::of(&layout.plain),
             section: Section::default(),
             scenarios: Scenarios::of(layout),
@@ -127,13 +127,14 @@ impl<'a> Scene<'a> {
                 .vocabulary
                 .labelled(&label, label.all())
                 .is_some_and(|_| !matches!(label.word(0), "sales" | "customer"));
-            self.cast.speaker(&label).filter(|_| !names_predicate)
+            self.participants.speaker(&label).filter(|_| !names_predicate)
         });
         let Some(voice) = voice else { return false };
         if voice.speaker != self.voice.speaker {
             self.part_named_at = None;
         }
-        let voice = Voice { account: voice.account.clone().or_else(|| self.cast.account.clone()), ..voice.clone() };
+        let voice =
+            Voice { account: voice.account.clone().or_else(|| self.participants.account.clone()), ..voice.clone() };
         self.interrupted = Some(std::mem::replace(&mut self.voice, voice)).filter(|_| is_aside);
         self.is_in_turn |= !is_aside;
         true
@@ -155,7 +156,7 @@ impl<'a> Scene<'a> {
 
     pub(crate) fn open_paragraph(&mut self, label: Option<Range<usize>>, is_quotation: bool) {
         if is_quotation {
-            let quoted = Voice { speaker: None, side: Side::Theirs, account: self.voice.account.clone() };
+            let quoted = Voice { speaker: None, side: SpeakerSide::Theirs, account: self.voice.account.clone() };
             let voice = std::mem::replace(&mut self.voice, quoted);
             self.interrupted.get_or_insert(voice);
         }
@@ -177,7 +178,7 @@ impl<'a> Scene<'a> {
         if self.position <= 2
             && let Some(account) = account_in(sentence)
         {
-            self.cast.hear_account(&account, &mut self.voice);
+            self.participants.note_account(&account, &mut self.voice);
         }
         for name in scenario::names(sentence) {
             let start = sentence.bytes(name.clone()).start;
@@ -192,7 +193,7 @@ impl<'a> Scene<'a> {
             !sentence
                 .names
                 .iter()
-                .any(|name| turn.contains(&name.start) && self.cast.is_venture(&sentence.text(name.clone())))
+                .any(|name| turn.contains(&name.start) && self.participants.is_venture(&sentence.text(name.clone())))
         });
         let part = PART.find(&sentence.tokens, sentence.all());
         self.speaks_of_parts |= part.is_some();
@@ -289,7 +290,7 @@ impl<'a> Scene<'a> {
     /// Who "we" is.
     pub(crate) fn we(&self) -> Option<Party> {
         match self.voice.side {
-            Side::Theirs => self.account(),
+            SpeakerSide::Theirs => self.account(),
             _ => self.section.owner.clone().filter(|_| self.section.owns_we).or_else(|| Some(self.venture())),
         }
     }
@@ -303,18 +304,18 @@ impl<'a> Scene<'a> {
     pub(crate) fn company(&self, sentence: &Sentence, name: Range<usize>) -> Option<Party> {
         let name = self.capitals.whole_name(sentence, name);
         let written = sentence.text(name.clone());
-        if self.cast.is_venture(&written) {
+        if self.participants.is_venture(&written) {
             return Some(self.venture());
         }
         let first = sentence.word(name.start);
         let is_plain_word =
             name.len() == 1 && name.start == 0 && (is_common_word(first) || self.capitals.uses_in_lower_case(first));
-        (!is_plain_word && !self.cast.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
+        (!is_plain_word && !self.participants.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
     }
 
     /// A direct claim in the current voice, which the reader then refines.
-    pub(crate) fn finding(&self, subject: Party, predicate: &Predicate, value: Value, quote: Range<usize>) -> Finding {
-        Finding {
+    pub(crate) fn reading(&self, subject: Party, predicate: &Predicate, value: Value, quote: Range<usize>) -> Reading {
+        Reading {
             subject,
             predicate: predicate.clone(),
             value,
@@ -326,8 +327,8 @@ impl<'a> Scene<'a> {
             quote,
             cell: None,
             speaker: self.voice.speaker.clone(),
-            account: self.voice.account.clone().filter(|_| self.voice.side == Side::Theirs),
-            footing: None,
+            account: self.voice.account.clone().filter(|_| self.voice.side == SpeakerSide::Theirs),
+            basis: None,
         }
     }
 }

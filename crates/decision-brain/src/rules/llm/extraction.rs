@@ -15,7 +15,7 @@ use crate::rules::gate::Gate;
 use crate::vocabulary::Vocabulary;
 
 /// With the instructions and the reply, this fits the 4,096 tokens that local servers often allow.
-const MAX_STRETCH_CHARACTERS: usize = 5000;
+const MAX_CHUNK_CHARACTERS: usize = 5000;
 const MAX_CONTEXT_CHARACTERS: usize = 500;
 
 /// The reply. Each fact is read by itself, so that one of the wrong shape fails alone.
@@ -25,16 +25,16 @@ pub(crate) struct Proposals {
 }
 
 /// How many of the first `passages` are asked about together.
-pub(crate) fn stretch_length(passages: &[Passage]) -> usize {
-    passages.iter().take_while(|passage| passage.span.end - passages[0].span.start <= MAX_STRETCH_CHARACTERS).count()
+pub(crate) fn chunk_length(passages: &[Passage]) -> usize {
+    passages.iter().take_while(|passage| passage.span.end - passages[0].span.start <= MAX_CHUNK_CHARACTERS).count()
 }
 
-/// The question about `stretch`, which follows `earlier` in the document.
+/// The question about `chunk`, which follows `earlier` in the document.
 pub(crate) fn question(
     document: &Document,
     vocabulary: &Vocabulary,
     earlier: &[Passage],
-    stretch: &[Passage],
+    chunk: &[Passage],
 ) -> Question {
     let stated = |key| document.metadata.get(key).cloned();
     let about = json!({
@@ -51,15 +51,15 @@ pub(crate) fn question(
     if !context.is_empty() {
         parts.push(format!("It comes below this, which is not to be quoted:\n{}", fenced("above", &context)));
     }
-    parts.push(fenced("text", &text_of(stretch)));
+    parts.push(fenced("text", &text_of(chunk)));
     let instructions = format!("{}\n{}", include_str!("extraction.md"), predicates(vocabulary));
     Question::new(parts.join("\n\n"), schema()).instructions(instructions)
 }
 
 impl Proposals {
     /// Each fact if it passes the gate and is about someone whom the source names, or else why it does not.
-    pub(crate) fn claims(self, gate: &Gate, document: &Document, stretch: &[Passage]) -> Vec<Result<Claim, String>> {
-        let (text, start) = (text_of(stretch), stretch.first().map_or(0, |passage| passage.span.start));
+    pub(crate) fn claims(self, gate: &Gate, document: &Document, chunk: &[Passage]) -> Vec<Result<Claim, String>> {
+        let (text, start) = (text_of(chunk), chunk.first().map_or(0, |passage| passage.span.start));
         let names =
             format!("{} {} {}", document.text, json!(document.metadata), document.team.join(" ")).to_lowercase();
         let is_named = |name: &String| name.to_lowercase().split_whitespace().all(|word| names.contains(word));
@@ -93,8 +93,8 @@ fn predicates(vocabulary: &Vocabulary) -> String {
     )
 }
 
-fn text_of(stretch: &[Passage]) -> String {
-    stretch.iter().map(|passage| passage.text.as_str()).collect()
+fn text_of(chunk: &[Passage]) -> String {
+    chunk.iter().map(|passage| passage.text.as_str()).collect()
 }
 
 /// The last heading of `earlier` and, if it ends inside a table, that table's header.

@@ -55,7 +55,7 @@ pub(super) fn check_answer(answer: &str, brief: &Brief) -> Result<(), Fault> {
         for (index, sentence) in all.iter().enumerate() {
             // A marker after the full stop still belongs to the sentence before it.
             let own = &line[if index == 0 { 0 } else { start_of(index) }..start_of(index + 1)];
-            Support::of(&cited_in(own, brief)?, brief).check(sentence)?;
+            CitedFigures::of(&cited_in(own, brief)?, brief).check(sentence)?;
         }
     }
     let sides = brief.contradictions_noted.iter().flat_map(|noted| &noted.sides);
@@ -67,10 +67,10 @@ pub(super) fn check_answer(answer: &str, brief: &Brief) -> Result<(), Fault> {
 pub(super) fn check_recommendation(advice: &str, brief: &Brief, proposal: Option<&str>) -> Result<(), Fault> {
     check_form(advice, "recommendation", MAX_RECOMMENDATION_CHARACTERS)?;
     cited_in(advice, brief)?;
-    let mut support = Support::of(&brief.citations.iter().collect::<Vec<_>>(), brief);
-    proposal.into_iter().chain([&*brief.recommendation]).for_each(|text| support.add(text));
+    let mut figures = CitedFigures::of(&brief.citations.iter().collect::<Vec<_>>(), brief);
+    proposal.into_iter().chain([&*brief.recommendation]).for_each(|text| figures.add(text));
     let words = blanked(&MARKERS, advice);
-    sentences(&words, 0..words.len()).try_for_each(|sentence| support.check(&sentence))
+    sentences(&words, 0..words.len()).try_for_each(|sentence| figures.check(&sentence))
 }
 
 fn check_form(text: &str, part: &'static str, most: usize) -> Result<(), Fault> {
@@ -99,43 +99,43 @@ fn pattern(text: &str) -> Regex {
 
 /// The figures and dates that some evidence holds.
 #[derive(Default)]
-struct Support {
+struct CitedFigures {
     /// Each without its sign, since prose says "a loss of".
-    figures: Vec<(f64, &'static str)>,
+    values: Vec<(f64, &'static str)>,
     words: HashSet<String>,
 }
 
-impl Support {
+impl CitedFigures {
     fn of(cited: &[&Citation], brief: &Brief) -> Self {
-        let mut support = Self::default();
+        let mut figures = Self::default();
         for citation in cited {
             let day = citation.valid_at.date_naive();
-            support.add(&citation.quote);
-            support.add_words(&format!("{day}, {}, {}", date(day), day.format("%b")));
+            figures.add(&citation.quote);
+            figures.add_words(&format!("{day}, {}, {}", date(day), day.format("%b")));
             let Some(fact) = &citation.fact else { continue };
             // A table's header may have given the scale, so the value is not always in the quote.
             [Some(&fact.value.to_string()), fact.condition.as_ref(), Some(&fact.subject), fact.account.as_ref()]
                 .into_iter()
                 .flatten()
-                .for_each(|text| support.add(text));
-            fact.period.iter().for_each(|period| support.add_words(&format!("{period}, {}", period.in_words())));
+                .for_each(|text| figures.add(text));
+            fact.period.iter().for_each(|period| figures.add_words(&format!("{period}, {}", period.in_words())));
         }
         // Voices are counted by the rules, or plain to see from the markers.
-        support.figures.extend((!cited.is_empty()).then_some((cited.len() as f64, Unit::Bare.name())));
+        figures.values.extend((!cited.is_empty()).then_some((cited.len() as f64, Unit::Bare.name())));
         let cites_the_same =
             |line: &&str| cited.iter().any(|citation| line.contains(&format!("[{}]", citation.marker)));
         for line in brief.answer.lines().filter(cites_the_same) {
             let words: Vec<_> = line.split(|letter: char| !letter.is_alphanumeric()).collect();
             let counts = words.windows(2).filter(|pair| pair[1] == "voices" || pair[1] == "independent");
-            support.figures.extend(counts.filter_map(|pair| Some((pair[0].parse().ok()?, Unit::Bare.name()))));
+            figures.values.extend(counts.filter_map(|pair| Some((pair[0].parse().ok()?, Unit::Bare.name()))));
         }
-        support
+        figures
     }
 
     fn add(&mut self, text: &str) {
         self.add_words(text);
         let amounts = sentences(text, 0..text.len()).flat_map(|sentence| sentence.amounts);
-        self.figures.extend(amounts.map(|amount| (amount.number.abs(), amount.unit.name())));
+        self.values.extend(amounts.map(|amount| (amount.number.abs(), amount.unit.name())));
     }
 
     fn add_words(&mut self, text: &str) {
@@ -165,7 +165,7 @@ impl Support {
     }
 
     fn holds(&self, amount: &Amount) -> bool {
-        self.figures.iter().any(|(number, unit)| {
+        self.values.iter().any(|(number, unit)| {
             let is_near = (number - amount.number.abs()).abs() <= amount.rounding.min(number * MAX_ROUNDING_SHARE);
             is_near && (*unit == amount.unit.name() || amount.unit == Unit::Bare)
         })

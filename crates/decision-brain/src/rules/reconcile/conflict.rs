@@ -1,4 +1,4 @@
-//! When two facts of one lane conflict, and how the facts of one disagreement fall into sides.
+//! When two facts of one group conflict, and how the facts of one disagreement fall into sides.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,9 +12,9 @@ pub(crate) enum Position {
     Figure { low: f64, high: f64, rounding: f64 },
 }
 
-/// How the facts of one lane are compared.
+/// How the facts of one group are compared.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Yardstick {
+pub(crate) struct Comparison {
     /// The share by which figures with no period may differ. Figures for a period have only their rounding.
     pub tolerance: f64,
     /// What a person has ruled may stand side by side.
@@ -54,8 +54,8 @@ impl Position {
     }
 }
 
-impl Yardstick {
-    /// Whether two facts of one lane cannot both be true.
+impl Comparison {
+    /// Whether two facts of one group cannot both be true.
     pub(crate) fn conflict(&self, left: &Statement, right: &Statement) -> bool {
         let is_same_time = left.fact.period.is_some() || (left.day() - right.day()).abs() <= WINDOW_DAYS;
         is_same_time
@@ -70,8 +70,8 @@ impl Yardstick {
         Position::of(left).differs(Position::of(right), self.tolerance_for(left))
     }
 
-    /// The latest two facts that conflict. While both stand, the lane is known to be in dispute.
-    pub(crate) fn witnesses(&self, facts: &[Statement]) -> Option<[i64; 2]> {
+    /// The latest two facts that conflict. While both stand, the group is known to be in dispute.
+    pub(crate) fn conflicting_pair(&self, facts: &[Statement]) -> Option<[i64; 2]> {
         let mut distinct: Vec<_> = facts.iter().map(|fact| (fact, fact.value_key())).collect();
         distinct.sort_by_key(|&(fact, value)| (std::cmp::Reverse(fact.day()), value, fact.fact.modality));
         distinct.dedup_by_key(|(fact, value)| (fact.day(), *value, fact.rounding, fact.fact.condition.clone()));
@@ -81,13 +81,15 @@ impl Yardstick {
         })
     }
 
-    /// The sides of a lane's disagreement, the later statement first. Empty if there is none.
+    /// The sides of a group's disagreement, the later statement first. Empty if there is none.
     pub(crate) fn sides(&self, facts: &[Statement]) -> Vec<Side> {
-        self.group(facts.iter().filter(|fact| facts.iter().any(|other| self.conflict(fact, other))).cloned().collect())
+        self.into_sides(
+            facts.iter().filter(|fact| facts.iter().any(|other| self.conflict(fact, other))).cloned().collect(),
+        )
     }
 
     /// Puts facts that agree together, the later statement first.
-    pub(crate) fn group(&self, mut facts: Vec<Statement>) -> Vec<Side> {
+    pub(crate) fn into_sides(&self, mut facts: Vec<Statement>) -> Vec<Side> {
         facts.sort_by(Statement::precedence);
         let mut sides: Vec<Side> = Vec::new();
         for fact in facts {
@@ -145,8 +147,8 @@ mod tests {
     use super::*;
     use crate::domain::statement::statement;
 
-    fn yardstick() -> Yardstick {
-        Yardstick { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] }
+    fn comparison() -> Comparison {
+        Comparison { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] }
     }
 
     #[test]
@@ -175,9 +177,9 @@ mod tests {
             ("100 period=2026-Q1 if=closing", "50 period=2026-Q1 day=100", false),
         ] {
             let (left, right) = (statement(left), statement(right));
-            let is_one_lane = left.lane_key() == right.lane_key();
-            let found = [yardstick().conflict(&left, &right), yardstick().conflict(&right, &left)];
-            assert_eq!(found.map(|found| found && is_one_lane), [expected; 2], "{}", right.fact.verbatim_quote);
+            let is_one_group = left.group_key() == right.group_key();
+            let found = [comparison().conflict(&left, &right), comparison().conflict(&right, &left)];
+            assert_eq!(found.map(|found| found && is_one_group), [expected; 2], "{}", right.fact.verbatim_quote);
         }
     }
 
@@ -185,17 +187,17 @@ mod tests {
     fn many_sources_make_two_sides_with_the_later_first_and_research_last() {
         let facts = ["18", "9 day=5", "17 day=2", "9 day=1", "40 day=9 type=research"].map(statement);
         let quotes = |side: &Side| side.iter().map(|fact| fact.fact.verbatim_quote.clone()).collect::<Vec<_>>();
-        let sides: Vec<_> = yardstick().sides(&facts).iter().map(quotes).collect();
+        let sides: Vec<_> = comparison().sides(&facts).iter().map(quotes).collect();
         assert_eq!(sides, [vec!["9 day=5", "9 day=1"], vec!["17 day=2", "18"], vec!["40 day=9 type=research"]]);
     }
 
     #[test]
     fn sides_that_may_stand_conflict_only_with_a_new_value() {
         let mut facts = vec![statement("18"), statement("9")];
-        let yardstick = Yardstick { accepted: facts.iter().map(Position::of).collect(), ..yardstick() };
+        let comparison = Comparison { accepted: facts.iter().map(Position::of).collect(), ..comparison() };
         facts.push(statement("9 day=3"));
-        assert_eq!(yardstick.witnesses(&facts), None);
+        assert_eq!(comparison.conflicting_pair(&facts), None);
         facts.push(statement("3 day=4"));
-        assert!(yardstick.witnesses(&facts).is_some());
+        assert!(comparison.conflicting_pair(&facts).is_some());
     }
 }

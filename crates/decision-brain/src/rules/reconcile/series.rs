@@ -2,14 +2,14 @@
 
 use chrono::{DateTime, NaiveDate, Utc};
 
-use super::conflict::{Position, Yardstick};
+use super::conflict::{Comparison, Position};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
 
 /// How the results of one subject and predicate are compared over time.
 #[derive(Debug)]
-pub(crate) struct Series {
-    pub yardstick: Yardstick,
+pub(crate) struct SeriesComparison {
+    pub comparison: Comparison,
     pub measure: Measure,
 }
 
@@ -24,15 +24,20 @@ pub(crate) enum Measure {
     Rate,
 }
 
-impl Series {
-    /// The latest of the `results` that came after the `horizon` and overtakes `cited`.
-    pub(crate) fn news<'a>(&self, cited: &Statement, results: &'a [Statement], horizon: i64) -> Option<&'a Statement> {
+impl SeriesComparison {
+    /// The latest of the `results` that came after the `known_up_to` and overtakes `cited`.
+    pub(crate) fn overtaking_result<'a>(
+        &self,
+        cited: &Statement,
+        results: &'a [Statement],
+        known_up_to: i64,
+    ) -> Option<&'a Statement> {
         let later = || results.iter().filter(|result| self.follows(result, cited));
         let by_time = |left: &&Statement, right: &&Statement| time(left).cmp(&time(right)).then(right.precedence(left));
         // A person who has looked at one fall is not called back each month that the figure stays there.
-        let seen = later().filter(|result| result.lineage <= horizon).max_by(by_time).unwrap_or(cited);
+        let seen = later().filter(|result| result.first_number <= known_up_to).max_by(by_time).unwrap_or(cited);
         let is_news = |result: &&Statement| {
-            result.lineage > horizon
+            result.first_number > known_up_to
                 && time(result) >= time(seen)
                 && self.differ(result, cited)
                 && self.differ(result, seen)
@@ -42,8 +47,8 @@ impl Series {
 
     /// Whether `result` measures the same thing at a later time. Two that speak of one time can only conflict.
     fn follows(&self, result: &Statement, earlier: &Statement) -> bool {
-        let is_later = if result.lane_key() == earlier.lane_key() {
-            let is_next_stage = self.yardstick.is_passing(earlier) && result.fact.valid_at >= earlier.fact.valid_at;
+        let is_later = if result.group_key() == earlier.group_key() {
+            let is_next_stage = self.comparison.is_passing(earlier) && result.fact.valid_at >= earlier.fact.valid_at;
             earlier.fact.period.is_none() && (is_next_stage || result.day() - earlier.day() > WINDOW_DAYS)
         } else {
             result.described_day() > earlier.described_day()
@@ -64,7 +69,7 @@ impl Series {
     }
 
     fn differ(&self, left: &Statement, right: &Statement) -> bool {
-        Position::of(left).differs(Position::of(right), self.yardstick.tolerance)
+        Position::of(left).differs(Position::of(right), self.comparison.tolerance)
     }
 }
 
@@ -78,8 +83,11 @@ mod tests {
     use super::*;
     use crate::domain::statement::statement;
 
-    fn series(measure: Measure) -> Series {
-        Series { yardstick: Yardstick { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] }, measure }
+    fn series(measure: Measure) -> SeriesComparison {
+        SeriesComparison {
+            comparison: Comparison { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] },
+            measure,
+        }
     }
 
     #[test]
@@ -102,7 +110,7 @@ mod tests {
             (Level, "pilot day=5", "lost day=2", false),
         ] {
             let results = [statement(result)];
-            let found = series(measure).news(&statement(cited), &results, i64::MIN);
+            let found = series(measure).overtaking_result(&statement(cited), &results, i64::MIN);
             assert_eq!(found.is_some(), expected, "{cited}, then {result}");
         }
     }

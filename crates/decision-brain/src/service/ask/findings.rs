@@ -21,14 +21,14 @@ use crate::vocabulary::About;
 const FACTS_READ: usize = 120;
 
 /// Looks things up for one question.
-pub(super) struct Researcher<'a> {
+pub(super) struct FactLookup<'a> {
     pub brain: &'a Brain,
     pub connection: Connection,
     pub question: &'a Question,
     pub as_of: Option<DateTime<Utc>>,
 }
 
-impl Researcher<'_> {
+impl FactLookup<'_> {
     /// What the facts say on a predicate, or on a family such as `objection:`.
     pub(super) async fn findings(&mut self, target: &str) -> Result<Vec<Finding>> {
         let predicate = target.parse::<Predicate>().ok();
@@ -59,7 +59,7 @@ impl Researcher<'_> {
     }
 
     /// All that is on record about the entities that the question names.
-    pub(super) async fn dossier(&mut self) -> Result<Option<Finding>> {
+    pub(super) async fn facts_on_named(&mut self) -> Result<Option<Finding>> {
         Ok(self.list("fact".to_owned(), FactFilter::standing(self.as_of)).await?.map(Finding::List))
     }
 

@@ -5,16 +5,16 @@ use mcp_core::Result;
 use mcp_core::search::Query;
 use mcp_core::wording::joined;
 
-use super::findings::Researcher;
+use super::findings::FactLookup;
 use crate::domain::fact::Predicate;
 use crate::domain::name::VENTURE;
 use crate::rules::answer::evidence::arrangement::{arrange, needs_passages};
 use crate::rules::answer::evidence::{Evidence, Finding};
-use crate::rules::answer::question::{Named, Question, Role, is_false_cue};
+use crate::rules::answer::question::{Named, Question, WordRole, is_false_cue};
 use crate::service::{Brain, FACTS};
 use crate::store::facts::{self, FactFilter};
+use crate::store::groups;
 use crate::store::labels::predicate_words;
-use crate::store::lanes;
 
 const MAX_FINDINGS: usize = 4;
 const MAX_FIGURES_LISTED: usize = 2000;
@@ -27,19 +27,20 @@ const RELATED_COVERAGE: f32 = 0.5;
 /// How many figures on money, and how many other topics, a decision is shown unasked.
 const MAX_RELATED: usize = 2;
 /// What shows whether the company can afford something, the most telling first.
-const MEANS: [&str; 5] = ["runway:months", "metric:burn", "metric:cash", "metric:profit", "metric:revenue"];
+const AFFORDABILITY_FIGURES: [&str; 5] =
+    ["runway:months", "metric:burn", "metric:cash", "metric:profit", "metric:revenue"];
 
 impl Brain {
     pub(super) async fn gather(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<Evidence> {
         let labels = {
             let connection = &mut self.store.read().await?;
-            self.hear_names(connection, question).await?;
-            self.hear_labels(connection, question).await?
+            self.match_names(connection, question).await?;
+            self.match_labels(connection, question).await?
         };
         let mut findings = self.labelled_findings(question, &labels, as_of).await?;
         let related =
             if question.is_decision() { self.bearing_on_decision(question, as_of).await? } else { Vec::new() };
-        let mut researcher = Researcher { brain: self, connection: self.store.snapshot().await?, question, as_of };
+        let mut lookup = FactLookup { brain: self, connection: self.store.snapshot().await?, question, as_of };
         let mut missing = Vec::new();
         for target in &question.targets {
             let wants_several = question.joins_topics() || question.wants_all_complaints() || question.is_decision();
@@ -47,7 +48,7 @@ impl Brain {
             if has_enough || findings.len() >= MAX_FINDINGS {
                 break;
             }
-            let found = researcher.findings(target).await?;
+            let found = lookup.findings(target).await?;
             missing.extend(found.is_empty().then(|| target.clone()));
             add(&mut findings, found);
         }
@@ -59,7 +60,7 @@ impl Brain {
             findings.is_empty() || of_family.map_or(question.joins_topics(), |_| is_topic)
         });
         for predicate in related {
-            let mut found = researcher.findings(predicate.as_str()).await?;
+            let mut found = lookup.findings(predicate.as_str()).await?;
             for finding in &mut found {
                 if let Finding::Figure(figure) = finding {
                     figure.is_background = !findings.is_empty();
@@ -68,9 +69,9 @@ impl Brain {
             add(&mut findings, found);
         }
         if question.targets.is_empty() && findings.is_empty() {
-            findings = researcher.overview().await?;
+            findings = lookup.overview().await?;
         }
-        drop(researcher);
+        drop(lookup);
         findings.truncate(MAX_FINDINGS);
         let missing: Vec<_> = missing.iter().map(|target| self.target_label(target)).collect();
         let (mut passages, mut mode) = (Vec::new(), None);
@@ -79,7 +80,7 @@ impl Brain {
             (passages, mode) = (searched.0, Some(searched.1));
         }
         let mut evidence = arrange(question, findings, passages, &missing, mode);
-        self.add_later_word(&mut evidence, question, as_of).await?;
+        self.add_newer_source(&mut evidence, question, as_of).await?;
         evidence.gaps.extend(self.unnamed_venture(question, &evidence.findings).await?);
         if evidence.findings.is_empty()
             && question.names.is_empty()
@@ -105,7 +106,7 @@ impl Brain {
 
     /// Names other figures that could be asked for. They are the vocabulary's, so that no source's words are in it.
     async fn figures_on_record(&self, question: &Question) -> Result<Option<String>> {
-        let series = lanes::series(&mut self.store.read().await?, &[VENTURE], FIGURES_WEIGHED).await?;
+        let series = groups::series(&mut self.store.read().await?, &[VENTURE], FIGURES_WEIGHED).await?;
         let others =
             series.iter().filter(|(_, predicate)| !question.targets.iter().any(|target| target == predicate.as_str()));
         let declared =
@@ -127,22 +128,22 @@ impl Brain {
     ) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         for predicate in labels {
-            let (words, open) = (predicate_words(predicate), question.stems_of(&[Role::Open]));
+            let (words, open) = (predicate_words(predicate), question.stems_of(&[WordRole::Open]));
             let is_another_topic = question.joins_topics() && words.iter().any(|word| open.contains(word));
             if !findings.is_empty() && !is_another_topic {
                 continue;
             }
-            let mut researcher = Researcher { brain: self, connection: self.store.snapshot().await?, question, as_of };
-            let found = researcher.findings(predicate.as_str()).await?;
+            let mut lookup = FactLookup { brain: self, connection: self.store.snapshot().await?, question, as_of };
+            let found = lookup.findings(predicate.as_str()).await?;
             if !found.is_empty() {
-                question.explain(&words, Role::Cue);
+                question.explain(&words, WordRole::Cue);
             }
             add(&mut findings, found);
         }
         if let Some(closest) =
-            labels.first().filter(|_| findings.is_empty() && question.targets.is_empty() && !question.wants_account())
+            labels.first().filter(|_| findings.is_empty() && question.targets.is_empty() && !question.wants_narrative())
         {
-            question.explain(&predicate_words(closest), Role::Cue);
+            question.explain(&predicate_words(closest), WordRole::Cue);
             question.targets.push(closest.to_string());
         }
         Ok(findings)
@@ -157,9 +158,9 @@ impl Brain {
         let statements = facts::by_numbers(&mut self.store.read().await?, &numbers).await?;
         let mut money = Vec::new();
         if question.spends_money() {
-            let on_record = lanes::series(&mut self.store.read().await?, &[VENTURE], MAX_FIGURES_LISTED).await?;
+            let on_record = groups::series(&mut self.store.read().await?, &[VENTURE], MAX_FIGURES_LISTED).await?;
             let stored = |name: &&str| on_record.iter().map(|(_, predicate)| predicate).find(|it| it.as_str() == *name);
-            money.extend(MEANS.iter().filter_map(stored).take(MAX_RELATED).cloned());
+            money.extend(AFFORDABILITY_FIGURES.iter().filter_map(stored).take(MAX_RELATED).cloned());
         }
         let related = statements.into_iter().map(|statement| statement.fact.predicate);
         let related = related.filter(|predicate| !is_false_cue(&question.text, predicate, &self.vocabulary));
@@ -167,17 +168,17 @@ impl Brain {
     }
 }
 
-impl Researcher<'_> {
+impl FactLookup<'_> {
     /// For a question that names no topic: all on the entity that it names, or the company's main figures.
     async fn overview(&mut self) -> Result<Vec<Finding>> {
-        if !self.question.names.is_empty() && self.question.stems_of(&[Role::Open]).is_empty() {
-            return Ok(Vec::from_iter(self.dossier().await?));
+        if !self.question.names.is_empty() && self.question.stems_of(&[WordRole::Open]).is_empty() {
+            return Ok(Vec::from_iter(self.facts_on_named().await?));
         }
         let mut findings = Vec::new();
         if self.question.wants_overview() {
             let usual =
                 ["runway:months", "metric:arr", "metric:mrr", "metric:revenue", "metric:profit", "metric:customers"];
-            let fullest = lanes::series(&mut self.connection, &[VENTURE], MAX_FINDINGS)
+            let fullest = groups::series(&mut self.connection, &[VENTURE], MAX_FINDINGS)
                 .await?
                 .into_iter()
                 .map(|(_, predicate)| predicate);

@@ -9,10 +9,10 @@ use mcp_core::store::Connection;
 
 use crate::domain::source::SourceType;
 use crate::rules::answer::evidence::{Evidence, FoundPassage};
-use crate::rules::answer::passages::later_word::{revisable, revises};
+use crate::rules::answer::passages::newer_source::{revisable, revises};
+use crate::rules::answer::passages::ordering::{Candidate, spread};
 use crate::rules::answer::passages::relevance;
-use crate::rules::answer::passages::stretch::{Candidate, spread};
-use crate::rules::answer::question::{Question, Role};
+use crate::rules::answer::question::{Question, WordRole};
 use crate::service::{Brain, PASSAGES};
 use crate::store::{facts, sources};
 
@@ -28,7 +28,7 @@ impl Brain {
         as_of: Option<DateTime<Utc>>,
     ) -> Result<(Vec<FoundPassage>, Mode)> {
         let labels = sought
-            .filter(|_| question.stems_of(&[Role::Open]).is_empty())
+            .filter(|_| question.stems_of(&[WordRole::Open]).is_empty())
             .map(|labels| labels.join(" "))
             .unwrap_or_default();
         let text = format!("{} {labels}", question.search_text());
@@ -48,7 +48,7 @@ impl Brain {
     }
 
     /// Adds a passage that may have changed the price or the target that the facts give.
-    pub(super) async fn add_later_word(
+    pub(super) async fn add_newer_source(
         &self,
         evidence: &mut Evidence,
         question: &Question,
@@ -85,7 +85,7 @@ impl Brain {
             let dated = sources::passages_among(&mut self.store.read().await?, &numbers, None, as_of).await?;
             Ok(dated.into_iter().map(|(number, _)| number).collect())
         };
-        let count = if question.wants_account() { PASSAGES_WEIGHED } else { PASSAGES_READ };
+        let count = if question.wants_narrative() { PASSAGES_WEIGHED } else { PASSAGES_READ };
         let ranking = self.index.search_where(&Query::new(PASSAGES, text).best(count).lenient(), passing).await?;
         Ok((read_in_order(&mut self.store.snapshot().await?, &ranking.hits, question).await?, ranking.mode))
     }
@@ -94,7 +94,7 @@ impl Brain {
 /// The best of the passages that were found. What was said on a topic is spread over several, and a fact stands in one.
 async fn read_in_order(connection: &mut Connection, hits: &[Hit], question: &Question) -> Result<Vec<FoundPassage>> {
     let mut numbers: Vec<_> = hits.iter().map(|hit| hit.id).collect();
-    if question.wants_account() {
+    if question.wants_narrative() {
         let source_of: HashMap<_, _> =
             sources::passages_among(connection, &numbers, None, None).await?.into_iter().collect();
         let candidate =

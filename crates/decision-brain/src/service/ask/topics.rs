@@ -7,7 +7,7 @@ use mcp_core::store::Connection;
 
 use crate::domain::fact::Predicate;
 use crate::domain::name::{VENTURE, name_key};
-use crate::rules::answer::question::{Named, Question, Role, is_framing};
+use crate::rules::answer::question::{Named, Question, WordRole, is_framing};
 use crate::service::Brain;
 use crate::store::entities::{self, AliasMatch};
 use crate::store::labels::{self, predicate_words};
@@ -19,13 +19,13 @@ const MAX_STEMS: usize = 60;
 
 impl Brain {
     /// Finds the entities that the question names, the longest name first.
-    pub(super) async fn hear_names(&self, connection: &mut Connection, question: &mut Question) -> Result<()> {
+    pub(super) async fn match_names(&self, connection: &mut Connection, question: &mut Question) -> Result<()> {
         let mut phrases = question.phrases(MAX_NAME_WORDS);
         phrases.retain(|&(start, length)| {
             let tokens = &question.tokens[start..start + length];
             let has_clean_ends =
                 [&tokens[0], &tokens[length - 1]].iter().all(|end| !end.stems.is_empty() || end.is_capitalised());
-            has_clean_ends && tokens.iter().any(|token| token.role == Role::Open)
+            has_clean_ends && tokens.iter().any(|token| token.role == WordRole::Open)
         });
         if phrases.is_empty() {
             return Ok(());
@@ -42,7 +42,7 @@ impl Brain {
         for ((start, length), key) in phrases.into_iter().zip(keys) {
             if question.tokens[start..start + length]
                 .iter()
-                .any(|token| matches!(token.role, Role::Name | Role::Venture))
+                .any(|token| matches!(token.role, WordRole::Name | WordRole::Venture))
             {
                 continue;
             }
@@ -53,11 +53,11 @@ impl Brain {
             };
             let role = match named[..] {
                 [] => continue,
-                [VENTURE, ..] => Role::Venture,
-                _ => Role::Name,
+                [VENTURE, ..] => WordRole::Venture,
+                _ => WordRole::Name,
             };
             question.tokens[start..start + length].iter_mut().for_each(|token| token.role = role);
-            if role == Role::Name {
+            if role == WordRole::Name {
                 let (written, is_owner) = (question.phrase((start, length)), question.owns_figure(start, length));
                 question.names.extend(named.into_iter().map(|entity| Named {
                     entity,
@@ -70,28 +70,33 @@ impl Brain {
     }
 
     /// The stored figures whose labels the question has, beyond what the vocabulary heard, the closest first.
-    pub(super) async fn hear_labels(&self, connection: &mut Connection, question: &Question) -> Result<Vec<Predicate>> {
-        let mut telling = question.stems_of(&[Role::Open, Role::Cue]);
-        telling.truncate(MAX_STEMS);
-        if telling.is_empty() {
+    pub(super) async fn match_labels(
+        &self,
+        connection: &mut Connection,
+        question: &Question,
+    ) -> Result<Vec<Predicate>> {
+        let mut keywords = question.stems_of(&[WordRole::Open, WordRole::Cue]);
+        keywords.truncate(MAX_STEMS);
+        if keywords.is_empty() {
             return Ok(Vec::new());
         }
-        let (open, framing) = (question.stems_of(&[Role::Open]), question.stems_of(&[Role::Framing, Role::Time]));
+        let (open, framing) =
+            (question.stems_of(&[WordRole::Open]), question.stems_of(&[WordRole::Framing, WordRole::Time]));
         let mut scored = Vec::new();
-        for predicate in labels::predicates_with(connection, &telling).await? {
+        for predicate in labels::predicates_with(connection, &keywords).await? {
             let words = predicate_words(&predicate);
             let count = |stems: &[String]| words.iter().filter(|word| stems.contains(word)).count();
-            let (heard, framed) = (count(&telling), count(&framing));
+            let (heard, framed) = (count(&keywords), count(&framing));
             let unheard = words
                 .iter()
-                .filter(|word| !telling.contains(word) && !framing.contains(word) && !is_framing(word))
+                .filter(|word| !keywords.contains(word) && !framing.contains(word) && !is_framing(word))
                 .count();
             let says_more = count(&open) > 0 || heard + framed > 1;
             // "Visitors" may stand for "unique visitors", if the question asks for nothing else.
             let fits = if unheard == 0 {
                 says_more || question.targets.is_empty()
             } else {
-                question.targets.is_empty() && heard == telling.len()
+                question.targets.is_empty() && heard == keywords.len()
             };
             // The vocabulary knows better when "customers" asks for their number.
             let is_ruled_out = words.len() == 1 && self.vocabulary.entry(&predicate).is_some();

@@ -54,7 +54,7 @@ impl Brain {
             .if_empty("No contradiction matches. Only facts can conflict, and query_facts shows which there are.");
         let (connection, limit) = (&mut self.store.snapshot().await?, limit.get());
         let (stored, total) =
-            contradictions::page(connection, resolved, listing.position(cursor.as_ref())?, limit + 1).await?;
+            contradictions::list(connection, resolved, listing.position(cursor.as_ref())?, limit + 1).await?;
         let mut rows = Vec::new();
         for contradiction in &stored {
             rows.push(self.describe_contradiction(connection, contradiction).await?);
@@ -82,11 +82,11 @@ impl Brain {
     ) -> Result<Contradiction> {
         let sides = if stored.resolution.is_some() {
             let disputed = contradictions::resolved_facts(connection, stored.number, FACTS_READ).await?;
-            let view = self.view_of(connection, stored.lane, disputed).await?;
-            view.yardstick.group(view.facts)
+            let view = self.view_of(connection, stored.group, disputed).await?;
+            view.comparison.into_sides(view.facts)
         } else {
-            let view = self.view_lane(connection, stored.lane, None, FACTS_READ).await?.in_dispute();
-            view.yardstick.sides(&view.facts)
+            let view = self.view_group(connection, stored.group, None, FACTS_READ).await?.in_dispute();
+            view.comparison.sides(&view.facts)
         };
         let Statement { fact: lead, .. } =
             sides.iter().flatten().next().ok_or_else(|| Error::inconsistent("a contradiction has no sides"))?;

@@ -83,7 +83,7 @@ impl Brain {
         let Some(text) = query else {
             let connection = &mut self.store.snapshot().await?;
             let (numbers, total) =
-                decisions::page(connection, filter, listing.position(cursor.as_ref())?, limit + 1).await?;
+                decisions::list(connection, filter, listing.position(cursor.as_ref())?, limit + 1).await?;
             let (numbers, rows): (Vec<_>, Vec<_>) =
                 self.decisions(connection, &numbers, id.is_some()).await?.into_iter().unzip();
             let (decisions, paging) = page_of(&listing, rows, limit, total, |last| numbers[last]);

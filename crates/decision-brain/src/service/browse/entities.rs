@@ -73,7 +73,7 @@ impl Brain {
             .if_empty("No entity matches. Give a shorter part of the name, or leave type out.");
         let connection = &mut self.store.snapshot().await?;
         let (stored, total) =
-            entities::page(connection, filters, listing.position(request.cursor.as_ref())?, limit + 1).await?;
+            entities::list(connection, filters, listing.position(request.cursor.as_ref())?, limit + 1).await?;
         let (entities, paging) = listing.page(described(connection, stored).await?, limit, total, |entity| entity.id);
         Ok(Entities { entities, paging })
     }

@@ -15,7 +15,7 @@ use crate::domain::statement::Statement;
 use crate::domain::time::Period;
 use crate::rules::answer::evidence::selection::speaks_of;
 use crate::service::{Brain, READ};
-use crate::store::{contradictions, lanes};
+use crate::store::{contradictions, groups};
 
 const PREDICATES_A_PAGE: usize = 12;
 const MAX_PREDICATES: usize = 2000;
@@ -74,7 +74,7 @@ impl Brain {
             Some(name) => self.entities_named(connection, name).await?,
             None => vec![VENTURE],
         };
-        let mut measured = lanes::series(connection, &subjects, MAX_PREDICATES).await?;
+        let mut measured = groups::series(connection, &subjects, MAX_PREDICATES).await?;
         measured.retain(|(_, predicate)| self.definition(predicate).value_type.is_quantity());
         measured.sort_by_key(|(_, predicate)| self.vocabulary.entry(predicate).is_none());
         let listing = Listing::new("metric_history", &subject);
@@ -90,19 +90,19 @@ impl Brain {
     }
 
     async fn points(&self, connection: &mut Connection, subject: i64, predicate: &Predicate) -> Result<Vec<Point>> {
-        let heads = lanes::heads(connection, (subject, predicate), None, None, MAX_POINTS).await?;
-        let keys: Vec<_> = heads.iter().filter_map(|head| head.lane).collect();
+        let leaders = groups::leaders(connection, (subject, predicate), None, None, MAX_POINTS).await?;
+        let keys: Vec<_> = leaders.iter().filter_map(|leader| leader.group).collect();
         let disputes = contradictions::open_in(connection, &keys).await?;
         let mut stated: Vec<(Statement, Option<Uuid>)> = Vec::new();
-        for head in heads {
-            let Some(lane) = head.lane else { continue };
-            if let Some(id) = disputes.get(&lane) {
-                let view = self.view_lane(connection, lane, None, MAX_POINTS).await?;
-                stated.extend(view.yardstick.sides(&view.facts).into_iter().map(|side| (side[0].clone(), Some(*id))));
+        for leader in leaders {
+            let Some(group) = leader.group else { continue };
+            if let Some(id) = disputes.get(&group) {
+                let view = self.view_group(connection, group, None, MAX_POINTS).await?;
+                stated.extend(view.comparison.sides(&view.facts).into_iter().map(|side| (side[0].clone(), Some(*id))));
             }
-            let values = match head.fact.period {
-                Some(_) => vec![head],
-                None => self.history_of_lane(connection, lane, None, MAX_POINTS).await?,
+            let values = match leader.fact.period {
+                Some(_) => vec![leader],
+                None => self.history_of_group(connection, group, None, MAX_POINTS).await?,
             };
             stated.extend(values.into_iter().map(|statement| (statement, None)));
         }

@@ -149,7 +149,7 @@ impl Brain {
         let Some(text) = query else {
             let connection = &mut self.store.snapshot().await?;
             let (stored, total) =
-                sources::page(connection, source_type, listing.position(cursor.as_ref())?, limit + 1).await?;
+                sources::list(connection, source_type, listing.position(cursor.as_ref())?, limit + 1).await?;
             let rows = described(connection, &stored).await?;
             let place = |last: usize| (stored[last].valid_at.timestamp_millis(), stored[last].number);
             let (sources, paging) = page_of(&listing, rows, limit, total, place);
@@ -229,9 +229,10 @@ async fn with_passages(connection: &mut Connection, numbers: &[i64]) -> Result<V
 }
 
 async fn described(connection: &mut Connection, stored: &[StoredSource]) -> Result<Vec<Source>> {
-    let yields = facts::yields(connection, &Vec::from_iter(stored.iter().map(|source| source.number))).await?;
+    let counts_by_predicate =
+        facts::counts_by_predicate(connection, &Vec::from_iter(stored.iter().map(|source| source.number))).await?;
     let describe = |source: &StoredSource| {
-        let own = yields.iter().filter(|(number, ..)| *number == source.number);
+        let own = counts_by_predicate.iter().filter(|(number, ..)| *number == source.number);
         Source {
             source_id: source.id,
             source_type: source.source_type,

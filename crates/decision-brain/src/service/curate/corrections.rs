@@ -13,10 +13,10 @@ use crate::domain::item::Item;
 use crate::domain::key::key_of;
 use crate::domain::name::is_venture;
 use crate::domain::source::SourceType;
-use crate::domain::statement::{Fate, Statement};
+use crate::domain::statement::{Statement, Withdrawal};
 use crate::rules::gate::Gate;
-use crate::service::ingest::draft::Draft;
-use crate::service::ingest::intake::Intake;
+use crate::service::ingest::incoming::IncomingItem;
+use crate::service::ingest::writer::BatchWriter;
 use crate::service::{Brain, CORRECT, source_label};
 use crate::store::{facts, rulings, sources};
 use crate::text::wording::{short_name, shortened};
@@ -147,23 +147,24 @@ impl Brain {
         }
         let wrong = standing_fact(&mut transaction, request.fact_id).await?;
         once.quotes(&source_label(wrong.source));
-        let (right, mut filings) = (request.applied_to(&wrong.fact), Vec::new());
-        let fate = if right.is_some() { Fate::Corrected } else { Fate::Retracted };
+        let (right, mut prepared_items) = (request.applied_to(&wrong.fact), Vec::new());
+        let withdrawal = if right.is_some() { Withdrawal::Corrected } else { Withdrawal::Retracted };
         if let Some(right) = right {
-            filings.push(self.correction(&mut transaction, &wrong, right, &request.reason).await?.file(&self.settings));
+            prepared_items
+                .push(self.correction(&mut transaction, &wrong, right, &request.reason).await?.prepare(&self.settings));
         }
         let withdrawn = std::slice::from_ref(&wrong);
         // A correction's reason stands in its source alone, so that it is forgotten with that.
-        let reason = (fate == Fate::Retracted).then_some(request.reason.as_str());
-        rulings::record(&mut transaction, withdrawn, fate, (reason, caller.name(), now())).await?;
-        let mut intake = Intake::new(self, caller, request.dry_run);
-        intake.revision.withdraw(&mut transaction, withdrawn, fate).await?;
+        let reason = (withdrawal == Withdrawal::Retracted).then_some(request.reason.as_str());
+        rulings::record(&mut transaction, withdrawn, withdrawal, (reason, caller.name(), now())).await?;
+        let mut writer = BatchWriter::new(self, caller, request.dry_run);
+        writer.changes.withdraw(&mut transaction, withdrawn, withdrawal).await?;
         let sources: Vec<_> =
-            intake.store(&mut transaction, filings).await?.into_iter().map(|(source, _)| source).collect();
+            writer.store(&mut transaction, prepared_items).await?.into_iter().map(|(source, _)| source).collect();
         sources.iter().for_each(|source| once.quotes(&source_label(*source)));
         let reply = Corrected {
             fact: facts::of_sources(&mut transaction, &sources).await?.pop().map(|right| right.fact),
-            withdrawn: Fact { status: fate.status(), ..wrong.fact },
+            withdrawn: Fact { status: withdrawal.status(), ..wrong.fact },
             dry_run: request.dry_run,
             replayed: false,
         };
@@ -177,7 +178,7 @@ impl Brain {
         wrong: &Statement,
         mut right: ProposedFact,
         reason: &str,
-    ) -> Result<Draft> {
+    ) -> Result<IncomingItem> {
         let label =
             right.predicate.parse().map_or_else(|_| right.predicate.clone(), |predicate| self.full_label(&predicate));
         let period = right.period.as_ref().map(|period| format!(" for {period}")).unwrap_or_default();
@@ -195,12 +196,12 @@ impl Brain {
             Some(_) => wrong.fact.source_ref.clone(),
             None => format!("correction to {}", shortened(short_name(&wrong.fact.source_ref), 200)),
         };
-        let mut draft =
-            Draft::new(0, Item::new(source_type, name, body).dated(wrong.fact.valid_at.to_rfc3339()), now())?;
+        let mut item =
+            IncomingItem::new(0, Item::new(source_type, name, body).dated(wrong.fact.valid_at.to_rfc3339()), now())?;
         // Two corrections to one source have the same name and date, yet neither is a version of the other.
-        draft.origin = key_of(&["correction", &wrong.fact.id.to_string()]);
+        item.origin = key_of(&["correction", &wrong.fact.id.to_string()]);
         let mut claim =
-            Gate::new(&draft.document(&self.settings), &self.vocabulary).judge(&right).map_err(|rejection| {
+            Gate::new(&item.document(&self.settings), &self.vocabulary).judge(&right).map_err(|rejection| {
                 let message = format!("The corrected fact is not valid: {rejection}.");
                 Error::new(mcp_core::codes::INVALID_ARGUMENT, message, "Put the fields right, and call again.")
             })?;
@@ -208,17 +209,17 @@ impl Brain {
         if claim.value == wrong.fact.value {
             claim.rounding = wrong.rounding;
         }
-        draft.corrects = first_corrected.or(Some(wrong.origin));
-        draft.claims.push(claim);
-        Ok(draft)
+        item.corrects = first_corrected.or(Some(wrong.origin));
+        item.claims.push(claim);
+        Ok(item)
     }
 }
 
 async fn standing_fact(connection: &mut Connection, id: Uuid) -> Result<Statement> {
     let (code, message) = match facts::by_id(connection, id).await? {
         None => (FACT_NOT_FOUND, format!("No fact has id {id}.")),
-        Some(Statement { fate: Some(fate), .. }) => {
-            (FACT_WITHDRAWN, format!("The fact {id} has already been {}.", fate.name()))
+        Some(Statement { withdrawal: Some(withdrawal), .. }) => {
+            (FACT_WITHDRAWN, format!("The fact {id} has already been {}.", withdrawal.name()))
         }
         Some(statement) => return Ok(statement),
     };

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::service::revision::Revision;
+use crate::service::changes::Changes;
 use crate::service::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, source_label};
 use crate::store::sources::{self, StoredSource};
 use crate::store::{contradictions, decisions, entities, facts};
@@ -81,7 +81,8 @@ impl Brain {
                 return Ok(first);
             }
             let StoredSource { number, source_ref, valid_at, .. } = self.source(connection, request.source_id).await?;
-            let count: u64 = facts::yields(connection, &[number]).await?.iter().map(|(.., count)| count).sum();
+            let count: u64 =
+                facts::counts_by_predicate(connection, &[number]).await?.iter().map(|(.., count)| count).sum();
             let (day, facts) = (date(valid_at.date_naive()), counted(count, "fact"));
             format!("Erase “{source_ref}” of {day} for good, with its {facts} and its quotes in old briefs?")
         };
@@ -91,16 +92,16 @@ impl Brain {
             return Ok(first);
         }
         let origin = self.source(&mut transaction, request.source_id).await?.origin;
-        let family = sources::family(&mut transaction, origin).await?;
-        let numbers: Vec<_> = family.iter().map(|source| source.number).collect();
+        let versions = sources::versions_and_corrections(&mut transaction, origin).await?;
+        let numbers: Vec<_> = versions.iter().map(|source| source.number).collect();
         let mut replies_erased = 0;
         for label in numbers.iter().map(|number| source_label(*number)).chain([NAMES_LABEL.to_owned()]) {
             replies_erased += Once::erase(&mut transaction, &label).await?;
         }
         let reply = Forgotten {
             source_id: request.source_id,
-            sources_erased: family.len(),
-            briefs_redacted: redact_briefs(&mut transaction, &family).await?,
+            sources_erased: versions.len(),
+            briefs_redacted: redact_briefs(&mut transaction, &versions).await?,
             facts_erased: self.erase(&mut transaction, &numbers).await?,
             replies_erased,
             confirmed_via,
@@ -108,7 +109,7 @@ impl Brain {
             replayed: false,
         };
         let Some(via) = confirmed_via else { return Ok(reply) };
-        for source in &family {
+        for source in &versions {
             sources::record_forgetting(&mut transaction, source, &request.reason, (caller.name(), via), now()).await?;
         }
         once.commit(transaction, reply).await
@@ -117,8 +118,8 @@ impl Brain {
     /// Deletes sources with all that came from them, and counts their facts.
     async fn erase(&self, transaction: &mut Transaction, numbers: &[i64]) -> Result<usize> {
         let statements = facts::of_sources(transaction, numbers).await?;
-        let mut revision = Revision::default();
-        statements.iter().for_each(|statement| revision.leaves(statement));
+        let mut changes = Changes::default();
+        statements.iter().for_each(|statement| changes.leaves(statement));
         let passages = sources::passage_numbers(transaction, numbers).await?;
         self.index.remove(transaction, PASSAGES, &passages).await?;
         self.index
@@ -128,14 +129,14 @@ impl Brain {
         sources::delete(transaction, numbers).await?;
         entities::delete_of_sources(transaction, numbers).await?;
         contradictions::prune_resolved(transaction).await?;
-        revision.settle(self, transaction, Vec::new()).await?;
+        changes.apply(self, transaction, Vec::new()).await?;
         Ok(statements.len())
     }
 }
 
-async fn redact_briefs(transaction: &mut Transaction, family: &[StoredSource]) -> Result<usize> {
-    let (numbers, ids): (Vec<_>, Vec<_>) = family.iter().map(|source| (source.number, source.id)).unzip();
-    let drawing = decisions::take_drawing_on(transaction, &numbers).await?;
+async fn redact_briefs(transaction: &mut Transaction, versions: &[StoredSource]) -> Result<usize> {
+    let (numbers, ids): (Vec<_>, Vec<_>) = versions.iter().map(|source| (source.number, source.id)).unzip();
+    let drawing = decisions::unlink_sources(transaction, &numbers).await?;
     for batch in drawing.chunks(200) {
         for mut decision in decisions::by_numbers(transaction, batch).await? {
             decision.brief = decision.brief.without_sources(&ids);

@@ -13,7 +13,7 @@ use crate::codes::ENTITY_NOT_FOUND;
 use crate::domain::name::VENTURE;
 use crate::domain::statement::Statement;
 use crate::service::browse::entities::{Entity, described};
-use crate::service::revision::Revision;
+use crate::service::changes::Changes;
 use crate::service::{Brain, CORRECT, NAMES_LABEL};
 use crate::store::entities::{self, StoredEntity};
 use crate::store::{contradictions, facts};
@@ -90,36 +90,36 @@ impl Brain {
         let statements = facts::of_entity(&mut transaction, merged.key).await?;
         entities::merge(&mut transaction, (merged.key, kept.key), (&request.reason, caller.name(), now())).await?;
         let facts_moved = statements.len();
-        let lanes = self.move_facts(&mut transaction, statements, (merged.key, kept.key)).await?;
-        let open_contradictions = contradictions::open_in(&mut transaction, &lanes).await?.len();
+        let groups = self.move_facts(&mut transaction, statements, (merged.key, kept.key)).await?;
+        let open_contradictions = contradictions::open_in(&mut transaction, &groups).await?.len();
         let kept = entity(&mut transaction, "keep_id", request.keep_id).await?;
         let entity = described(&mut transaction, vec![kept]).await?.remove(0);
         let reply = Merged { entity, facts_moved, open_contradictions, dry_run: request.dry_run, replayed: false };
         if request.dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
     }
 
-    /// Gives the lanes that the facts are now in.
+    /// Gives the groups that the facts are now in.
     async fn move_facts(
         &self,
         transaction: &mut Transaction,
         mut statements: Vec<Statement>,
         (from, into): (i64, i64),
     ) -> Result<Vec<i64>> {
-        let (mut revision, mut lanes) = (Revision::default(), BTreeSet::new());
+        let (mut changes, mut groups) = (Changes::default(), BTreeSet::new());
         for statement in &mut statements {
-            revision.leaves(statement);
-            let old_lane = statement.lane;
+            changes.leaves(statement);
+            let old_group = statement.group;
             statement.follow_merges(|entity| if entity == from { into } else { entity });
-            statement.lane = old_lane.map(|_| statement.lane_key());
+            statement.group = old_group.map(|_| statement.group_key());
             facts::reassign(transaction, statement).await?;
-            revision.joins(statement);
-            lanes.extend(old_lane.zip(statement.lane));
+            changes.joins(statement);
+            groups.extend(old_group.zip(statement.group));
         }
-        for &(old, new) in &lanes {
+        for &(old, new) in &groups {
             contradictions::move_resolved(transaction, old, new).await?;
         }
-        revision.settle(self, transaction, Vec::new()).await?;
-        Ok(lanes.into_iter().map(|(_, new)| new).collect())
+        changes.apply(self, transaction, Vec::new()).await?;
+        Ok(groups.into_iter().map(|(_, new)| new).collect())
     }
 }
 

@@ -11,13 +11,13 @@ use uuid::Uuid;
 use crate::codes::ALREADY_RESOLVED;
 use crate::domain::contradiction::Resolution;
 use crate::domain::fact::Modality;
-use crate::domain::statement::{Fate, Statement};
+use crate::domain::statement::{Statement, Withdrawal};
 use crate::rules::reconcile::conflict::turns_on_condition;
 use crate::service::browse::contradictions::stored_contradiction;
-use crate::service::revision::Revision;
+use crate::service::changes::Changes;
 use crate::service::{Brain, CORRECT};
 use crate::store::contradictions::{self, StoredContradiction};
-use crate::store::{lanes, rulings};
+use crate::store::{groups, rulings};
 use crate::text::wording::date;
 
 /// Rules on an open contradiction.
@@ -74,13 +74,13 @@ impl Brain {
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
-        let StoredContradiction { number, lane, .. } = open_contradiction(&mut transaction, contradiction_id).await?;
-        let standing = lanes::active_facts(&mut transaction, &[lane]).await?;
-        let view = self.view_of(&mut transaction, lane, standing).await?.in_dispute();
-        let sides = view.yardstick.sides(&view.facts);
+        let StoredContradiction { number, group, .. } = open_contradiction(&mut transaction, contradiction_id).await?;
+        let standing = groups::active_facts(&mut transaction, &[group]).await?;
+        let view = self.view_of(&mut transaction, group, standing).await?.in_dispute();
+        let sides = view.comparison.sides(&view.facts);
         let mut disputed = sides.concat();
         let resolution = Resolution { kept: keep, note, resolved_by: caller.name().to_owned(), resolved_at: now() };
-        let (mut revision, mut facts_superseded) = (Revision::default(), 0);
+        let (mut changes, mut facts_superseded) = (Changes::default(), 0);
         if let Some(id) = keep {
             let kept = sides.iter().flatten().find(|statement| statement.fact.id == id).ok_or_else(|| {
                 let recovery = "Give the id of a fact in one of its sides, as get_contradictions lists them.";
@@ -92,17 +92,18 @@ impl Brain {
                 disputed.retain(is_plain);
             }
             let overruled: Vec<_> =
-                disputed.iter().filter(|other| view.yardstick.differ(kept, other)).cloned().collect();
-            let (fate, note) = (Fate::Overruled(kept.fact.valid_at), resolution.note.as_deref());
-            rulings::record(&mut transaction, &overruled, fate, (note, caller.name(), resolution.resolved_at)).await?;
-            revision.withdraw(&mut transaction, &overruled, fate).await?;
+                disputed.iter().filter(|other| view.comparison.differ(kept, other)).cloned().collect();
+            let (withdrawal, note) = (Withdrawal::Overruled(kept.fact.valid_at), resolution.note.as_deref());
+            rulings::record(&mut transaction, &overruled, withdrawal, (note, caller.name(), resolution.resolved_at))
+                .await?;
+            changes.withdraw(&mut transaction, &overruled, withdrawal).await?;
             facts_superseded = overruled.len();
         }
         let numbers: Vec<_> = disputed.iter().map(|statement| statement.number).collect();
         contradictions::resolve(&mut transaction, number, &resolution, &numbers).await?;
-        revision.rebuild(lane);
-        revision.settle(self, &mut transaction, Vec::new()).await?;
-        let still_disputed = !contradictions::open_in(&mut transaction, &[lane]).await?.is_empty();
+        changes.rebuild(group);
+        changes.apply(self, &mut transaction, Vec::new()).await?;
+        let still_disputed = !contradictions::open_in(&mut transaction, &[group]).await?.is_empty();
         let reply =
             Resolved { contradiction_id, resolution, facts_superseded, still_disputed, dry_run, replayed: false };
         if dry_run { Ok(reply) } else { once.commit(transaction, reply).await }

@@ -9,21 +9,21 @@ use mcp_core::wording::capitalised;
 
 use crate::domain::decision::{ReviewReason, Trouble};
 use crate::domain::fact::FactStatus;
-use crate::domain::statement::{Fate, Statement};
-use crate::rules::reconcile::lane::outdates;
+use crate::domain::statement::{Statement, Withdrawal};
+use crate::rules::reconcile::group::outdates;
 use crate::rules::wording::{for_period, owned_label, value_with_condition};
 use crate::service::Brain;
-use crate::service::lane_view::LaneView;
+use crate::service::group_view::GroupView;
 use crate::store::citations::{self, CitedFact};
 use crate::store::{contradictions, facts};
 use crate::text::wording::{date, short_name, shortened};
 
-/// How many of the latest facts of a lane or a series are searched for one that contradicts or overtakes a cited fact.
+/// How many of the latest facts of a group or a series are searched for one that contradicts or overtakes a cited fact.
 const RIVALS_READ: usize = 200;
 
 impl Brain {
     /// Looks again at some citations, each given with its decision's horizon, and stores those that have changed.
-    pub(in crate::service) async fn review(
+    pub(in crate::service) async fn recheck_citations(
         &self,
         transaction: &mut Transaction,
         watching: Vec<(CitedFact, i64)>,
@@ -33,21 +33,21 @@ impl Brain {
         }
         let named = watching.iter().flat_map(|(citation, _)| facts_named(citation)).collect();
         let known = facts_by_number(transaction, named).await?;
-        let lanes: Vec<_> = watching.iter().filter_map(|(citation, _)| citation.lane).collect();
-        let disputed = contradictions::open_in(transaction, &lanes).await?;
-        let mut views: HashMap<i64, LaneView> = HashMap::new();
+        let groups: Vec<_> = watching.iter().filter_map(|(citation, _)| citation.group).collect();
+        let disputed = contradictions::open_in(transaction, &groups).await?;
+        let mut views: HashMap<i64, GroupView> = HashMap::new();
         let mut results = HashMap::new();
         let mut changed = Vec::new();
-        for (citation, horizon) in watching {
+        for (citation, known_up_to) in watching {
             let cited = known.get(&citation.fact);
             let unsettled =
-                cited.and_then(|cited| cited.lane.filter(|lane| !cited.is_active() || disputed.contains_key(lane)));
-            if let Some(lane) = unsettled.filter(|lane| !views.contains_key(lane)) {
-                views.insert(lane, self.view_lane(transaction, lane, None, RIVALS_READ).await?);
+                cited.and_then(|cited| cited.group.filter(|group| !cited.is_active() || disputed.contains_key(group)));
+            if let Some(group) = unsettled.filter(|group| !views.contains_key(group)) {
+                views.insert(group, self.view_group(transaction, group, None, RIVALS_READ).await?);
             }
             let earlier_rival = citation.rival.and_then(|number| known.get(&number));
             let (mut trouble, mut rival) =
-                trouble(cited, unsettled.and_then(|lane| views.get(&lane)), earlier_rival, horizon);
+                trouble(cited, unsettled.and_then(|group| views.get(&group)), earlier_rival, known_up_to);
             if let (None, Some(cited), Some(series)) = (trouble, cited, citation.series) {
                 let results = match results.entry(series) {
                     Entry::Occupied(read) => read.into_mut(),
@@ -55,7 +55,10 @@ impl Brain {
                         unread.insert(facts::results(transaction, cited, None, RIVALS_READ).await?)
                     }
                 };
-                rival = self.comparison_over_time(cited).news(cited, results, horizon).map(|news| news.number);
+                rival = self
+                    .comparison_over_time(cited)
+                    .overtaking_result(cited, results, known_up_to)
+                    .map(|overtaking_result| overtaking_result.number);
                 trouble = rival.map(|_| Trouble::Overtaken);
             }
             if (trouble, rival) != (citation.trouble, citation.rival) {
@@ -99,10 +102,10 @@ impl Brain {
             let period = if kind == Trouble::Overtaken { for_period(&rival.fact) } else { String::new() };
             format!(" by {}{period} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
         });
-        let what = match (cited.fate, by) {
-            (Some(Fate::Retracted), _) => "has been retracted".to_owned(),
-            (Some(Fate::Corrected), _) => "has been superseded by a correction".to_owned(),
-            (Some(Fate::Replaced), None) => {
+        let what = match (cited.withdrawal, by) {
+            (Some(Withdrawal::Retracted), _) => "has been retracted".to_owned(),
+            (Some(Withdrawal::Corrected), _) => "has been superseded by a correction".to_owned(),
+            (Some(Withdrawal::Replaced), None) => {
                 "has been superseded: its source's new version no longer says so".to_owned()
             }
             (_, by) => format!("has been {kind}{}", by.unwrap_or_default()),
@@ -114,26 +117,26 @@ impl Brain {
 /// What has befallen a cited fact, and the number of the fact that did it.
 fn trouble(
     cited: Option<&Statement>,
-    lane: Option<&LaneView>,
+    group: Option<&GroupView>,
     earlier_rival: Option<&Statement>,
-    horizon: i64,
+    known_up_to: i64,
 ) -> (Option<Trouble>, Option<i64>) {
     let Some(cited) = cited else { return (Some(Trouble::Forgotten), None) };
     let rivals =
-        || lane.into_iter().flat_map(|lane| &lane.facts).chain(earlier_rival).filter(|rival| rival.is_active());
+        || group.into_iter().flat_map(|group| &group.facts).chain(earlier_rival).filter(|rival| rival.is_active());
     match cited.fact.status {
         FactStatus::Retracted => (Some(Trouble::Retracted), None),
         FactStatus::Superseded => {
-            let took_its_place = |rival: &&Statement| match cited.fate {
-                Some(Fate::Replaced) => rival.origin == cited.origin,
+            let took_its_place = |rival: &&Statement| match cited.withdrawal {
+                Some(Withdrawal::Replaced) => rival.origin == cited.origin,
                 Some(_) => rival.value_key() != cited.value_key(),
                 None => outdates(rival, cited),
             };
             (Some(Trouble::Superseded), rivals().find(took_its_place).map(|rival| rival.number))
         }
         FactStatus::Active => {
-            let conflicts = |rival: &Statement| lane.is_some_and(|lane| lane.yardstick.conflict(cited, rival));
-            let rival = rivals().find(|rival| rival.lineage > horizon && conflicts(rival));
+            let conflicts = |rival: &Statement| group.is_some_and(|group| group.comparison.conflict(cited, rival));
+            let rival = rivals().find(|rival| rival.first_number > known_up_to && conflicts(rival));
             (rival.map(|_| Trouble::Contradicted), rival.map(|rival| rival.number))
         }
     }

@@ -17,7 +17,7 @@ use crate::domain::fact::FactStatus;
 use crate::service::browse::decisions::stored_decision;
 use crate::service::{Brain, FINALIZE, PRECEDENTS};
 use crate::store::decisions::{self, StoredDecision};
-use crate::store::{citations, horizon};
+use crate::store::{citations, last_fact_number};
 use crate::text::wording::{date, shortened};
 
 const MAX_AMENDMENTS: usize = 100;
@@ -175,7 +175,7 @@ impl Brain {
             decision.status = DecisionStatus::Reversed;
         }
         decision.amendments.push(amendment.clone());
-        decision.horizon = horizon(&mut transaction).await?;
+        decision.known_up_to = last_fact_number(&mut transaction).await?;
         decisions::update(&mut transaction, &decision).await?;
         let mut cited = citations::of_decisions(&mut transaction, &[decision.number]).await?;
         for citation in &mut cited {
@@ -200,8 +200,8 @@ impl Brain {
         }
         citations::save(transaction, &cited).await?;
         let watched = cited.into_iter().filter(|citation| citation.is_watched);
-        self.review(transaction, watched.map(|citation| (citation, decision.horizon)).collect()).await?;
-        let matter = self.matter(&decision.brief.question, decision.proposal.as_deref());
+        self.recheck_citations(transaction, watched.map(|citation| (citation, decision.known_up_to)).collect()).await?;
+        let matter = self.precedent_text(&decision.brief.question, decision.proposal.as_deref());
         self.index.put(transaction, PRECEDENTS, &[Document::new(decision.number, matter)]).await
     }
 }

@@ -13,7 +13,7 @@ use crate::service::{Brain, INGEST};
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 /// A model takes seconds for each item, and what it has read should not be lost to an interruption.
-const MAX_BATCH_WITH_MODEL: usize = 8;
+const MAX_BATCH_WITH_LLM: usize = 8;
 
 /// Files and folders to take in.
 #[derive(Debug, Clone, Default)]
@@ -101,7 +101,7 @@ impl<'a> Batches<'a> {
     }
 
     async fn add(&mut self, entries: Vec<Entry>) -> Result<()> {
-        let most = if self.brain.has_model() { MAX_BATCH_WITH_MODEL } else { MAX_ITEMS };
+        let most = if self.brain.has_llm() { MAX_BATCH_WITH_LLM } else { MAX_ITEMS };
         for Entry { name, item } in entries {
             let index = self.results.len() + self.waiting.len();
             match item.map_err(|cause| error_of(&name, &cause)).and_then(arguments::parse::<Item>) {

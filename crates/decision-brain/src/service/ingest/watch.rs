@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use chrono::{DateTime, TimeDelta, Utc};
 use mcp_core::{Caller, Check, Health, Result, arguments, now};
 
-use super::draft::Draft;
 use super::files::off_thread;
+use super::incoming::IncomingItem;
 use crate::domain::item::{ItemResult, UnreadFile};
 use crate::domain::key::key_of;
 use crate::files::walk::{self, Found};
@@ -124,7 +124,7 @@ impl Watcher<'_> {
         if !due.is_empty() || earlier.is_empty() || earlier.keys().any(|key| !self.seen.contains_key(key)) {
             self.drop_failures_of_removed_files().await?;
         }
-        for files in due.chunks(if self.brain.has_model() { 1 } else { FILES_AT_ONCE }) {
+        for files in due.chunks(if self.brain.has_llm() { 1 } else { FILES_AT_ONCE }) {
             let claimed = self.claim(files).await?;
             if !claimed.is_empty() {
                 self.ingest(claimed).await?;
@@ -199,8 +199,9 @@ impl Watcher<'_> {
 
     /// A mailbox that gains a message is read again, which must not bring back one that a person had erased.
     async fn drop_forgotten(&self, entries: &mut Vec<Entry>) -> Result<()> {
-        let origin_of =
-            |entry: &Entry| Some(Draft::new(0, arguments::parse(entry.item.clone().ok()?).ok()?, now()).ok()?.origin);
+        let origin_of = |entry: &Entry| {
+            Some(IncomingItem::new(0, arguments::parse(entry.item.clone().ok()?).ok()?, now()).ok()?.origin)
+        };
         let origins: Vec<_> = entries.iter().map(origin_of).collect();
         let known = Vec::from_iter(origins.iter().flatten().copied());
         let forgotten = sources::forgotten_among(&mut self.brain.store.read().await?, &known).await?;

@@ -11,7 +11,7 @@ use super::token::{Kind, Slot, Token, tokenize, word_at};
 /// Text that runs on without a full stop is cut here, which bounds the work on each sentence and the size of a quote.
 const MAX_TOKENS: usize = 140;
 const MAX_BYTES: usize = 900;
-const STRETCH_BYTES: usize = 16 * 1024;
+const CHUNK_BYTES: usize = 16 * 1024;
 
 /// A sentence, a heading or a table's cell.
 #[derive(Debug, Clone)]
@@ -29,7 +29,7 @@ pub(crate) fn sentences(text: &str, range: Range<usize>) -> impl Iterator<Item =
     std::iter::from_fn(move || {
         // A paragraph is split into words a stretch at a time, so that a huge one takes little memory.
         while rest.len() < 2 * MAX_TOKENS && !unread.is_empty() {
-            let limit = text.floor_char_boundary(unread.end.min(unread.start + STRETCH_BYTES));
+            let limit = text.floor_char_boundary(unread.end.min(unread.start + CHUNK_BYTES));
             let space = text[unread.start..limit].rfind(' ').filter(|&length| length > 0 && limit < unread.end);
             let end = space.map_or(limit, |length| unread.start + length);
             rest = rest.by_ref().chain(tokenize(text, unread.start..end)).collect::<Vec<_>>().into_iter();

@@ -42,7 +42,7 @@ pub(crate) enum Year {
 }
 
 patterns! {
-    OTHER_STRETCH = "(first|second|1st|2nd|back|last|latter) half (of (the|this) (fiscal)? year)? | h1 | h2 | 1h | 2h | ytd | qtd | mtd | ttm | ltm
+    OTHER_TIME = "(first|second|1st|2nd|back|last|latter) half (of (the|this) (fiscal)? year)? | h1 | h2 | 1h | 2h | ytd | qtd | mtd | ttm | ltm
         | (year|quarter|month) to date | so far this (year|quarter) | this (year|quarter) so far | to date | all time | lifetime | cumulative* | since (launch*|inception)
         | (first|last|past|trailing|next|prior|previous|initial|final|remaining) <amount> (quarters|months)? (of the (fiscal)? year)?
         | (6|six|9|nine) (months ended|months ending|month period) | <amount> ago | (year|month|quarter) (ago|earlier)
@@ -102,7 +102,7 @@ fn time_at(tokens: &[Token], start: usize) -> Option<(When, usize)> {
     if let Some(found) = quarter_at(tokens, start, Year::Unstated).or_else(|| month_at(tokens, start)) {
         return Some(found);
     }
-    if let Some(end) = other_stretch_at(tokens, start) {
+    if let Some(end) = other_time_at(tokens, start) {
         return Some((When::Other, year_after(tokens, end).1));
     }
     if let Some((year, end)) = year_at(tokens, start) {
@@ -111,7 +111,7 @@ fn time_at(tokens: &[Token], start: usize) -> Option<(When, usize)> {
             Year::Relative(offset) => When::Relative { length: Length::Year, offset },
             _ => When::Named { length: Length::Year, number: 1, year },
         };
-        let other = || Some((When::Other, other_stretch_at(tokens, end).filter(|_| word_at(tokens, end) != "to")?));
+        let other = || Some((When::Other, other_time_at(tokens, end).filter(|_| word_at(tokens, end) != "to")?));
         return part.or_else(other).or(Some((whole, end)));
     }
     if let Some(end) = RELATIVE.match_at(tokens, start) {
@@ -125,14 +125,14 @@ fn time_at(tokens: &[Token], start: usize) -> Option<(When, usize)> {
     // "The year" may be only the start of "the year ended June 30" or "the year-ago quarter".
     let is_only_article = word_at(tokens, start) == "the"
         && (ENDED.match_at(tokens, start + 1).is_some()
-            || other_stretch_at(tokens, start + 1).is_some()
+            || other_time_at(tokens, start + 1).is_some()
             || word_at(tokens, end) == "over"
             || word_at(tokens, end) == "of" && month_at(tokens, end + 1).is_some());
     (!is_only_article).then(|| (When::Reported(length_of(&tokens[start..end])), end))
 }
 
-fn other_stretch_at(tokens: &[Token], start: usize) -> Option<usize> {
-    let end = OTHER_STRETCH.match_at(tokens, start)?;
+fn other_time_at(tokens: &[Token], start: usize) -> Option<usize> {
+    let end = OTHER_TIME.match_at(tokens, start)?;
     let counts_things = tokens[start..end].iter().any(|token| token.slot_length(Slot::Amount) > 0)
         && !tokens[start..end]
             .iter()

@@ -4,7 +4,7 @@ use mail_parser::{Addr, Address, HeaderName, Message};
 
 use super::quoting;
 use crate::domain::source::SourceType;
-use crate::files::{Draft, dates, text};
+use crate::files::{ParsedSource, dates, text};
 
 /// Who wrote to whom, when and about what.
 #[derive(Default)]
@@ -56,7 +56,7 @@ impl Envelope {
     }
 
     /// The mail's text: its header lines, and then its words.
-    pub(super) fn around(self, words: &str) -> Draft {
+    pub(super) fn around(self, words: &str) -> ParsedSource {
         let lines = [
             ("From", self.from.clone().unwrap_or_default()),
             ("To", self.to.join(", ")),
@@ -66,7 +66,7 @@ impl Envelope {
         ];
         let lines = lines.iter().filter(|(_, value)| !value.is_empty());
         let head: String = lines.map(|(label, value)| format!("{label}: {value}\n")).collect();
-        Draft::new(SourceType::Email, text::tidy(&format!("{head}\n{words}")))
+        ParsedSource::new(SourceType::Email, text::tidy(&format!("{head}\n{words}")))
             .dated(self.date)
             .with("title", self.subject)
             .with("author", self.from.as_ref())

@@ -26,7 +26,7 @@ pub(super) struct Cell {
 }
 
 #[derive(Default)]
-pub(super) struct Pages {
+pub(super) struct GlyphCollector {
     pub lines: Vec<Line>,
     pub glyph_count: usize,
     /// The glyphs whose font does not say which letters they stand for.
@@ -47,7 +47,7 @@ struct Glyph {
     follows_space: bool,
 }
 
-impl OutputDev for Pages {
+impl OutputDev for GlyphCollector {
     fn begin_page(&mut self, page: u32, _: &MediaBox, _: Option<(f64, f64, f64, f64)>) -> Result<(), OutputError> {
         self.page = page;
         Ok(())
@@ -126,7 +126,7 @@ impl OutputDev for Pages {
     }
 }
 
-impl Pages {
+impl GlyphCollector {
     fn note_rules(&mut self, at: &Transform, path: &Path) {
         const MAX_THICKNESS: f64 = 2.0;
         let corners = path.ops.iter().flat_map(|step| match *step {

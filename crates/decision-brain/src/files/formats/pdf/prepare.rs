@@ -14,10 +14,10 @@ const MAX_NESTING: usize = 32;
 const MAX_FORM_USES: usize = 100_000;
 
 /// Keeps the loader from unpacking an oversized index of objects, which it does before anything else can look.
-pub(super) fn drop_swollen_index(id: ObjectId, object: &mut Object) -> Option<(ObjectId, Object)> {
-    let is_swollen =
+pub(super) fn drop_oversized_index(id: ObjectId, object: &mut Object) -> Option<(ObjectId, Object)> {
+    let is_oversized =
         |stream: &Stream| stream.dict.has_type(b"ObjStm") && unpacked_size(stream, MAX_UNPACKED_BYTES).is_none();
-    (!object.as_stream().is_ok_and(is_swollen)).then(|| (id, object.clone()))
+    (!object.as_stream().is_ok_and(is_oversized)).then(|| (id, object.clone()))
 }
 
 /// The file with a fresh table of where its objects lie, as every viewer makes when a writer got that table wrong.

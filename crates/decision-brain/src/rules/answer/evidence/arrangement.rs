@@ -9,7 +9,7 @@ use super::{Evidence, Finding, FoundPassage};
 use crate::domain::statement::Statement;
 use crate::rules::answer::passages::excerpt::sentences;
 use crate::rules::answer::passages::scope::{own_words, rows_with_headers, speaks_of_owner};
-use crate::rules::answer::question::{Question, Role, Token};
+use crate::rules::answer::question::{Question, QuestionWord, WordRole};
 
 const MAX_LEADING_PASSAGES: usize = 4;
 const MAX_CONTEXT_PASSAGES: usize = 2;
@@ -31,23 +31,23 @@ pub(crate) fn arrange(
 ) -> Evidence {
     let open = unexplained(question, &findings);
     let is_figure =
-        matches!(findings.first(), Some(Finding::Figure(_)) | None) && !question.stems_of(&[Role::Cue]).is_empty();
+        matches!(findings.first(), Some(Finding::Figure(_)) | None) && !question.stems_of(&[WordRole::Cue]).is_empty();
     let qualifiers = if is_figure { unmet_qualifiers(question, findings.first(), &open) } else { Vec::new() };
     let owners = question.names.iter().filter(|named| named.is_owner).map(|named| named.written.as_str());
     let strangers = qualifiers.iter().filter(|token| token.names_something()).map(|token| token.written.as_str());
     let owners: Vec<_> = owners.filter(|_| findings.is_empty()).chain(strangers).collect();
     let mut gaps = Vec::new();
-    if is_figure && !owners.is_empty() && !question.wants_account() {
+    if is_figure && !owners.is_empty() && !question.wants_narrative() {
         // The company's own figure says nothing of Globex's, and neither does a passage that never names Globex.
         gaps.extend(findings.drain(..).next().map(|finding| absence(question, finding.label(), &owners)));
-        let cues = question.stems_of(&[Role::Cue]);
+        let cues = question.stems_of(&[WordRole::Cue]);
         passages.retain(|found| owners.iter().any(|owner| speaks_of_owner(found, &words(owner), &cues)));
     }
     if !findings.is_empty() {
         let mut named: Vec<_> = question.names.iter().map(|named| named.written.as_str()).collect();
         named.dedup();
         gaps.extend(missing.iter().map(|label| absence(question, label, &named)));
-    } else if !question.wants_account() {
+    } else if !question.wants_narrative() {
         gaps.extend(missing.first().map(|label| absence(question, label, &owners)));
     }
     if let (Some(finding), [_, ..]) = (findings.first(), &qualifiers[..]) {
@@ -59,7 +59,7 @@ pub(crate) fn arrange(
     let passages_lead = match findings.first() {
         _ if passages.is_empty() => false,
         None => true,
-        Some(_) if passages.iter().any(is_broken_out) && !question.wants_account() => {
+        Some(_) if passages.iter().any(is_broken_out) && !question.wants_narrative() => {
             passages.retain(is_broken_out);
             true
         }
@@ -78,7 +78,7 @@ pub(crate) fn arrange(
 }
 
 /// The words that narrow the figure asked for, and that are still `open`.
-fn unmet_qualifiers<'a>(question: &'a Question, first: Option<&Finding>, open: &[String]) -> Vec<&'a Token> {
+fn unmet_qualifiers<'a>(question: &'a Question, first: Option<&Finding>, open: &[String]) -> Vec<&'a QuestionWord> {
     // A metric has parts, such as a region's, but "our runway for the board" is still our runway.
     let has_no_parts = first.is_some_and(|finding| finding.lead().fact.predicate.family() != "metric");
     if question.is_decision() || question.speaks_of_us() && has_no_parts {
@@ -92,21 +92,24 @@ fn unmet_qualifiers<'a>(question: &'a Question, first: Option<&Finding>, open: &
 /// Whether the question wants what a finding cannot give, given the words that it leaves `open`.
 fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -> bool {
     match finding {
-        Finding::Ranking(_) => question.wants_account() && open.len() > 1,
+        Finding::Ranking(_) => question.wants_narrative() && open.len() > 1,
         _ if question.is_decision() => false,
         Finding::List(_) => {
             // No price on record is the price of the Voyager, if none of them names it.
-            let is_unmatched = |token: &Token| {
-                token.role == Role::Open
+            let is_unmatched = |token: &QuestionWord| {
+                token.role == WordRole::Open
                     && token.names_something()
                     && token.stems.iter().any(|stem| open.contains(stem))
             };
             let names_another = question.tokens.iter().skip(1).any(is_unmatched);
-            question.wants_reasons() || question.wants_account() && !open.is_empty() || open.len() > 2 || names_another
+            question.wants_reasons()
+                || question.wants_narrative() && !open.is_empty()
+                || open.len() > 2
+                || names_another
         }
         Finding::Figure(figure) => {
             let is_number = figure.sides[0][0].fact.value.as_quantity().is_some();
-            let wants_words = question.wants_account() || is_number && question.wants_name() || open.len() > 3;
+            let wants_words = question.wants_narrative() || is_number && question.wants_name() || open.len() > 3;
             question.wants_reasons() || wants_words && !open.is_empty()
         }
     }
@@ -114,7 +117,7 @@ fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -
 
 /// The question's open words that the findings do not have.
 fn unexplained(question: &Question, findings: &[Finding]) -> Vec<String> {
-    let mut open = question.stems_of(&[Role::Open]);
+    let mut open = question.stems_of(&[WordRole::Open]);
     if !open.is_empty() {
         let text = |Statement { fact, .. }: &Statement| {
             format!(
@@ -144,8 +147,8 @@ fn mentions(found: &FoundPassage, stems: &[String]) -> bool {
 }
 
 /// Whether one sentence or row has a number, what is measured, and the word that narrows it.
-fn states_figure_for(found: &FoundPassage, qualifier: &Token, question: &Question) -> bool {
-    let cues = question.stems_of(&[Role::Cue]);
+fn states_figure_for(found: &FoundPassage, qualifier: &QuestionWord, question: &Question) -> bool {
+    let cues = question.stems_of(&[WordRole::Cue]);
     let (text, rows) = (&found.passage.text, rows_with_headers(&found.passage.text));
     let statements = sentences(text).into_iter().chain(rows.iter().map(String::as_str));
     let with_numbers = statements.filter(|sentence| sentence.contains(|it: char| it.is_ascii_digit()));

@@ -10,18 +10,18 @@ use crate::domain::fact::Modality;
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
 use crate::rules::answer::passages::relevance::REPORTING_DAYS;
-use crate::rules::answer::question::{Question, Role};
-use crate::rules::reconcile::conflict::{Position, Side, Yardstick};
+use crate::rules::answer::question::{Question, WordRole};
+use crate::rules::reconcile::conflict::{Comparison, Position, Side};
 
 const TREND_POINTS: usize = 3;
 const LONG_TREND_POINTS: usize = 11;
 const MAX_LISTED: usize = 10;
 
-/// Sorts a lane's standing facts, given in order of precedence, into the sides to show and the earlier readings that
+/// Sorts a group's standing facts, given in order of precedence, into the sides to show and the earlier readings that
 /// only make a trend, and says whether the sides conflict.
-pub(crate) fn weigh(facts: Vec<Statement>, yardstick: &Yardstick) -> (Vec<Side>, Vec<Statement>, bool) {
+pub(crate) fn weigh(facts: Vec<Statement>, comparison: &Comparison) -> (Vec<Side>, Vec<Statement>, bool) {
     let in_conflict: Vec<_> =
-        facts.iter().map(|fact| facts.iter().any(|other| yardstick.conflict(fact, other))).collect();
+        facts.iter().map(|fact| facts.iter().any(|other| comparison.conflict(fact, other))).collect();
     let lead = plain_lead(&facts).unwrap_or(&facts[0]).clone();
     let is_shown = |fact: &Statement| {
         // A slightly different figure is a trend only if the same kind of source gave it on an earlier day.
@@ -29,8 +29,8 @@ pub(crate) fn weigh(facts: Vec<Statement>, yardstick: &Yardstick) -> (Vec<Side>,
         fact.fact.period.is_some()
             || states_the_same(fact, &lead)
             || fact.is_conditional() && fact.day() >= lead.day()
-            || (yardstick.differ(fact, &lead) || !is_trend && !is_ahead(fact))
-                && !yardstick.has_moved_on(fact, &lead)
+            || (comparison.differ(fact, &lead) || !is_trend && !is_ahead(fact))
+                && !comparison.has_moved_on(fact, &lead)
                 && (lead.day() - fact.day()).abs() <= WINDOW_DAYS
     };
     let (mut shown, mut earlier) = (Vec::new(), Vec::new());
@@ -39,8 +39,8 @@ pub(crate) fn weigh(facts: Vec<Statement>, yardstick: &Yardstick) -> (Vec<Side>,
     }
     let has_conflict = in_conflict.contains(&true);
     // Figures within the tolerance are one side of a dispute. With none, only the same figure bears another out.
-    let exact = Yardstick::default();
-    let mut sides = sides_by_condition(shown, if has_conflict { yardstick } else { &exact });
+    let exact = Comparison::default();
+    let mut sides = sides_by_condition(shown, if has_conflict { comparison } else { &exact });
     let is_disputed = has_conflict && sides.len() > 1;
     if !is_disputed {
         sides.sort_by_key(|side| (side[0].is_research(), side[0].is_conditional()));
@@ -48,7 +48,7 @@ pub(crate) fn weigh(facts: Vec<Statement>, yardstick: &Yardstick) -> (Vec<Side>,
     (sides, earlier, is_disputed)
 }
 
-/// Of a lane's facts in order of precedence, the first that hangs on no condition, unless only research has one.
+/// Of a group's facts in order of precedence, the first that hangs on no condition, unless only research has one.
 pub(crate) fn plain_lead(facts: &[Statement]) -> Option<&Statement> {
     facts.iter().find(|fact| !fact.is_conditional() && fact.is_research() == facts[0].is_research())
 }
@@ -59,40 +59,42 @@ pub(crate) fn states_the_same(left: &Statement, right: &Statement) -> bool {
 }
 
 /// What would be under a condition is no voice for what is, or for what would be under another.
-pub(crate) fn sides_by_condition(facts: Vec<Statement>, yardstick: &Yardstick) -> Vec<Side> {
+pub(crate) fn sides_by_condition(facts: Vec<Statement>, comparison: &Comparison) -> Vec<Side> {
     let mut scenarios: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for fact in facts {
         scenarios.entry(fact.fact.condition.as_deref().map(str::to_lowercase)).or_default().push(fact);
     }
-    let mut sides: Vec<_> = scenarios.into_values().flat_map(|facts| yardstick.group(facts)).collect();
+    let mut sides: Vec<_> = scenarios.into_values().flat_map(|facts| comparison.into_sides(facts)).collect();
     let first = |side: &Side| side.iter().min_by(|left, right| left.precedence(right)).cloned();
     sides.sort_by(|left, right| first(left).zip(first(right)).map_or(Ordering::Equal, |(a, b)| a.precedence(&b)));
     sides
 }
 
-/// Of the leading fact of each lane, the one whose lane answers the question.
-pub(crate) fn answering<'a>(question: &Question, heads: &'a [Statement], is_flow: bool) -> Option<&'a Statement> {
-    let all: Vec<_> = heads.iter().collect();
-    let with = |keep: &dyn Fn(&Statement) -> bool| all.iter().copied().filter(|head| keep(head)).collect::<Vec<_>>();
+/// Of the leading fact of each group, the one whose group answers the question.
+pub(crate) fn answering<'a>(question: &Question, leaders: &'a [Statement], is_flow: bool) -> Option<&'a Statement> {
+    let all: Vec<_> = leaders.iter().collect();
+    let with =
+        |keep: &dyn Fn(&Statement) -> bool| all.iter().copied().filter(|leader| keep(leader)).collect::<Vec<_>>();
     let Some(asked) = &question.period else {
         return extreme(question, &all).or_else(|| latest(question, &all, is_flow));
     };
     let period = asked.period;
-    let is_wanted_tense = |head: &Statement| is_ahead(head) == question.looks_ahead();
-    let exact = with(&|head| head.fact.period == Some(period));
-    let within = with(&|head| match head.fact.period {
+    let is_wanted_tense = |leader: &Statement| is_ahead(leader) == question.looks_ahead();
+    let exact = with(&|leader| leader.fact.period == Some(period));
+    let within = with(&|leader| match leader.fact.period {
         Some(own) => own != period && period.contains(own),
-        None => (period.first_day()..=period.last_day()).contains(&head.date()),
+        None => (period.first_day()..=period.last_day()).contains(&leader.date()),
     });
     // "This quarter", asked of a report, means the quarter reported; "Q3" means the latest third quarter.
-    let is_named = question.tokens.iter().any(|token| token.role == Role::Time && token.is_capitalised());
+    let is_named = question.tokens.iter().any(|token| token.role == WordRole::Time && token.is_capitalised());
     let is_like = |own: Period| own.months() == period.months() && (!is_named || is_same_season(own, period));
-    let alike = with(&|head| asked.is_relative && is_wanted_tense(head) && head.fact.period.is_some_and(is_like));
-    let undated = with(&|head| asked.is_relative && !is_named && is_wanted_tense(head) && head.fact.period.is_none());
-    let in_tense = exact.iter().copied().filter(|head| is_wanted_tense(head)).collect();
+    let alike = with(&|leader| asked.is_relative && is_wanted_tense(leader) && leader.fact.period.is_some_and(is_like));
+    let undated =
+        with(&|leader| asked.is_relative && !is_named && is_wanted_tense(leader) && leader.fact.period.is_none());
+    let in_tense = exact.iter().copied().filter(|leader| is_wanted_tense(leader)).collect();
     // The months that a year has had say more of its result than its budget or the year before.
-    let is_part = |head: &Statement| head.fact.period.is_some() || !is_flow && period.months() > 1;
-    let parts = within.iter().copied().filter(|head| is_part(head) && is_wanted_tense(head)).collect();
+    let is_part = |leader: &Statement| leader.fact.period.is_some() || !is_flow && period.months() > 1;
+    let parts = within.iter().copied().filter(|leader| is_part(leader) && is_wanted_tense(leader)).collect();
     let record = extreme(question, &within);
     let choices = if is_flow {
         [in_tense, parts, alike, exact, within, undated]
@@ -103,9 +105,12 @@ pub(crate) fn answering<'a>(question: &Question, heads: &'a [Statement], is_flow
 }
 
 /// What was expected of the period of a result, where the question speaks of a plan.
-pub(crate) fn plan_for(question: &Question, result: &Statement, heads: &[Statement]) -> Option<Statement> {
+pub(crate) fn plan_for(question: &Question, result: &Statement, leaders: &[Statement]) -> Option<Statement> {
     let period = result.fact.period.filter(|_| question.speaks_of_plan())?;
-    heads.iter().find(|head| is_ahead(head) && head.fact.period == Some(period) && !head.is_research()).cloned()
+    leaders
+        .iter()
+        .find(|leader| is_ahead(leader) && leader.fact.period == Some(period) && !leader.is_research())
+        .cloned()
 }
 
 /// The last day on which a figure with no period is taken to report on this one.
@@ -159,30 +164,31 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
 }
 
 /// The nearest expectation beyond `lead` that no result has answered yet.
-pub(crate) fn outlook(lead: &Statement, heads: &[Statement]) -> Option<Statement> {
-    let is_beyond = |head: &&Statement| match head.fact.period {
+pub(crate) fn outlook(lead: &Statement, leaders: &[Statement]) -> Option<Statement> {
+    let is_beyond = |leader: &&Statement| match leader.fact.period {
         Some(period) => period.last_day() > speaks_of(lead) && period.last_day() >= lead.date(),
-        None => head.date() >= lead.date(),
+        None => leader.date() >= lead.date(),
     };
-    let ahead = heads.iter().filter(|head| is_ahead(head) && !is_ahead(lead) && !head.is_research()).filter(is_beyond);
-    let last_result = heads.iter().filter(|head| head.is_actual() && !head.is_research());
-    let last_result = last_result.filter(|head| head.fact.period.is_some()).map(Statement::described_day).max();
-    let ahead = ahead.filter(|head| head.fact.period.is_none_or(|period| Some(period.last_day()) > last_result));
-    ahead.min_by_key(|head| (head.fact.period.is_none(), head.fact.period)).cloned()
+    let ahead =
+        leaders.iter().filter(|leader| is_ahead(leader) && !is_ahead(lead) && !leader.is_research()).filter(is_beyond);
+    let last_result = leaders.iter().filter(|leader| leader.is_actual() && !leader.is_research());
+    let last_result = last_result.filter(|leader| leader.fact.period.is_some()).map(Statement::described_day).max();
+    let ahead = ahead.filter(|leader| leader.fact.period.is_none_or(|period| Some(period.last_day()) > last_result));
+    ahead.min_by_key(|leader| (leader.fact.period.is_none(), leader.fact.period)).cloned()
 }
 
 /// Groups statements into a list's entries, keeping those that best match the question's telling words. Those about
 /// the `named` entities come first.
 pub(crate) fn list_entries(
     statements: Vec<Statement>,
-    telling: &[String],
+    keywords: &[String],
     named: &[i64],
 ) -> (Vec<Vec<Statement>>, usize) {
     let matches = |statement: &Statement| {
         let fact = &statement.fact;
         let count = |text: &str| {
             let stems: HashSet<_> = words(text).into_iter().collect();
-            telling.iter().filter(|stem| stems.contains(*stem)).count()
+            keywords.iter().filter(|stem| stems.contains(*stem)).count()
         };
         let own = count(&format!("{} {} {}", fact.subject, fact.predicate.topic().replace('_', " "), fact.value));
         (own, count(&fact.verbatim_quote))
@@ -195,8 +201,8 @@ pub(crate) fn list_entries(
     let mut entries: Vec<Vec<Statement>> = Vec::new();
     let mut places = HashMap::new();
     for (_, statement) in scored {
-        // Where one value holds at a time, the latest speaks for its lane.
-        let key = (statement.subject, statement.lane.unwrap_or_else(|| statement.signal_key()));
+        // Where one value holds at a time, the latest speaks for its group.
+        let key = (statement.subject, statement.group.unwrap_or_else(|| statement.signal_key()));
         let place = *places.entry(key).or_insert(entries.len());
         match entries.get_mut(place) {
             Some(entry) if entry[0].signal_key() == statement.signal_key() => entry.push(statement),
@@ -226,49 +232,52 @@ fn is_same_season(left: Period, right: Period) -> bool {
     chrono::Datelike::month(&left.last_day()) == chrono::Datelike::month(&right.last_day())
 }
 
-fn latest<'a>(question: &Question, heads: &[&'a Statement], is_flow: bool) -> Option<&'a Statement> {
+fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> Option<&'a Statement> {
     let looks_ahead = question.looks_ahead();
-    let last_report =
-        heads.iter().filter(|head| head.fact.period.is_some() && !is_ahead(head)).map(|head| head.date()).max();
-    let rank = |head: &Statement| {
-        let day = match (is_ahead(head), head.fact.period) {
-            (true, _) => head.date(),
+    let last_report = leaders
+        .iter()
+        .filter(|leader| leader.fact.period.is_some() && !is_ahead(leader))
+        .map(|leader| leader.date())
+        .max();
+    let rank = |leader: &Statement| {
+        let day = match (is_ahead(leader), leader.fact.period) {
+            (true, _) => leader.date(),
             // A flow with no period says less than one with a period, unless it was said after the last of those.
-            (false, None) if is_flow && Some(head.date()) <= last_report => NaiveDate::MIN,
-            (false, _) => head.described_day(),
+            (false, None) if is_flow && Some(leader.date()) <= last_report => NaiveDate::MIN,
+            (false, _) => leader.described_day(),
         };
         let nearest =
-            Reverse(head.fact.period.filter(|_| is_ahead(head)).map(Period::last_day).unwrap_or(NaiveDate::MAX));
-        let has_unit = !head.fact.value.lacks_currency();
+            Reverse(leader.fact.period.filter(|_| is_ahead(leader)).map(Period::last_day).unwrap_or(NaiveDate::MAX));
+        let has_unit = !leader.fact.value.lacks_currency();
         // "The target" is the one for the longest stretch that is still to end, and not next month's forecast.
         let is_target = |period: &Period| question.wants_target() && period.last_day() >= question.today;
-        let reach = head.fact.period.filter(is_target).map(|period| (period.months(), period.last_day()));
+        let reach = leader.fact.period.filter(is_target).map(|period| (period.months(), period.last_day()));
         (
-            !head.is_research(),
-            is_ahead(head) == looks_ahead,
-            !head.is_conditional(),
+            !leader.is_research(),
+            is_ahead(leader) == looks_ahead,
+            !leader.is_conditional(),
             reach,
             day,
             nearest,
-            head.fact.period,
+            leader.fact.period,
             has_unit,
         )
     };
-    heads.iter().copied().max_by(|left, right| rank(left).cmp(&rank(right)).then(right.precedence(left)))
+    leaders.iter().copied().max_by(|left, right| rank(left).cmp(&rank(right)).then(right.precedence(left)))
 }
 
 /// The highest or lowest result, where the question asks for one. Only periods of the shortest length compete.
-fn extreme<'a>(question: &Question, heads: &[&'a Statement]) -> Option<&'a Statement> {
+fn extreme<'a>(question: &Question, leaders: &[&'a Statement]) -> Option<&'a Statement> {
     let sign = match (question.wants_highest(), question.wants_lowest()) {
         (true, false) => 1.0,
         (false, true) => -1.0,
         _ => return None,
     };
-    let results = heads.iter().copied().filter(|head| !is_ahead(head) && !head.is_research());
-    let measured =
-        results.filter_map(|head| Some((head, head.fact.period?.months(), head.fact.value.as_quantity()?.number)));
+    let results = leaders.iter().copied().filter(|leader| !is_ahead(leader) && !leader.is_research());
+    let measured = results
+        .filter_map(|leader| Some((leader, leader.fact.period?.months(), leader.fact.value.as_quantity()?.number)));
     let best = measured.max_by(|left, right| right.1.cmp(&left.1).then((sign * left.2).total_cmp(&(sign * right.2))));
-    best.map(|(head, ..)| head)
+    best.map(|(leader, ..)| leader)
 }
 
 #[cfg(test)]
@@ -279,7 +288,7 @@ mod tests {
 
     #[test]
     fn the_question_picks_its_period_and_its_tense() {
-        let heads = [
+        let leaders = [
             "10 period=2025-Q3 day=10",
             "30 period=2025-Q4 day=10",
             "70 period=2025 day=10",
@@ -300,7 +309,7 @@ mod tests {
         ] {
             let today = NaiveDate::from_ymd_opt(2026, 12, 1).unwrap();
             let question = Question::read(text, None, today, &Vocabulary::built_in());
-            let found = answering(&question, &heads, true).and_then(|head| head.fact.value.as_quantity());
+            let found = answering(&question, &leaders, true).and_then(|leader| leader.fact.value.as_quantity());
             assert_eq!(found.map(|quantity| quantity.number), expected, "{text}");
         }
     }

@@ -3,7 +3,7 @@
 use mcp_core::search::words;
 
 use super::scope::rows_with_headers;
-use crate::rules::answer::question::{Question, Role};
+use crate::rules::answer::question::{Question, WordRole};
 use crate::text::wording::without_markup;
 
 /// A sentence shorter than this is quoted with the one that follows.
@@ -11,14 +11,14 @@ const MIN_EXCERPT_CHARACTERS: usize = 80;
 
 /// The stretch of a passage that has most of the question's words, with the reply if that is itself a question.
 pub(crate) fn best_excerpt(text: &str, question: &Question) -> String {
-    let wanted = question.stems_of(&[Role::Open, Role::Cue, Role::Name, Role::Time]);
+    let wanted = question.stems_of(&[WordRole::Open, WordRole::Cue, WordRole::Name, WordRole::Time]);
     let sentences = sentences(text);
     let stems: Vec<_> = sentences.iter().map(|sentence| words(sentence)).collect();
     // A word that is in every sentence, such as a speaker's name, says little about which one to quote.
     let rarity = |stem: &String| 1.0 / stems.iter().filter(|sentence| sentence.contains(stem)).count() as f64;
-    let times = question.stems_of(&[Role::Time]);
+    let times = question.stems_of(&[WordRole::Time]);
     let weight = |stem: &String| rarity(stem) * if times.contains(stem) { 0.2 } else { 1.0 };
-    let cues = if question.wants_account() { Vec::new() } else { question.stems_of(&[Role::Cue]) };
+    let cues = if question.wants_narrative() { Vec::new() } else { question.stems_of(&[WordRole::Cue]) };
     let score = |index: usize| {
         let found: f64 = wanted.iter().filter(|stem| stems[index].contains(stem)).map(weight).sum();
         // A question for a figure is answered where the figure stands, and not where its owner is introduced.

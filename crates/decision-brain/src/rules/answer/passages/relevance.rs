@@ -9,7 +9,7 @@ use super::excerpt::sentences;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::FoundPassage;
-use crate::rules::answer::question::{Question, Role};
+use crate::rules::answer::question::{Question, WordRole};
 use crate::vocabulary::Vocabulary;
 
 /// The share of a short question that a passage must have, to answer it.
@@ -27,8 +27,9 @@ pub(crate) const REPORTING_DAYS: i64 = 45;
 /// Whether the passage says something of what is asked, rather than merely sharing a word with the question. `read`
 /// are facts on the question's topic that do not answer it.
 pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocabulary: &Vocabulary) -> bool {
-    let (cues, open) = (question.stems_of(&[Role::Cue]), question.stems_of(&[Role::Open]));
-    if cues.is_empty() || open.len() > 2 || question.wants_account() && !open.is_empty() && !question.wants_reasons() {
+    let (cues, open) = (question.stems_of(&[WordRole::Cue]), question.stems_of(&[WordRole::Open]));
+    if cues.is_empty() || open.len() > 2 || question.wants_narrative() && !open.is_empty() && !question.wants_reasons()
+    {
         return is_in_time(found, question);
     }
     // With little else to go by, a passage on something else is no answer, however near in meaning.
@@ -48,7 +49,7 @@ pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statem
 pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question) -> bool {
     let stated: HashSet<_> =
         passages.iter().flat_map(|found| words(&format!("{} {}", found.passage.text, found.source_ref))).collect();
-    let open = question.tokens.iter().enumerate().filter(|(_, token)| token.role == Role::Open);
+    let open = question.tokens.iter().enumerate().filter(|(_, token)| token.role == WordRole::Open);
     let (found, absent): (Vec<_>, Vec<_>) =
         open.partition(|(_, token)| token.stems.iter().all(|stem| stated.contains(stem)));
     if found.len() <= 2
@@ -57,8 +58,8 @@ pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question
         // Nothing on "the office" answers a question on "the Berlin office".
         return false;
     }
-    let length = question.stems_of(&[Role::Open, Role::Cue, Role::Name]).len();
-    let enough = if length == 2 && !question.wants_account() {
+    let length = question.stems_of(&[WordRole::Open, WordRole::Cue, WordRole::Name]).len();
+    let enough = if length == 2 && !question.wants_narrative() {
         ENOUGH_OF_TWO_WORDS
     } else {
         ENOUGH_COVERAGE * (3.0 / length.max(3) as f64).sqrt()
@@ -70,15 +71,15 @@ pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question
         || passages
             .iter()
             .any(|passage| !found.is_empty() && passage.coverage >= enough || passage.similarity >= ENOUGH_SIMILARITY)
-        || question.wants_account() && is_touched_on
+        || question.wants_narrative() && is_touched_on
 }
 
 /// For a question of fact, keeps the passages that have all of it in one sentence or, with none, those near the best.
 pub(crate) fn keep_the_closest(passages: &mut Vec<FoundPassage>, question: &Question) {
-    if question.wants_account() {
+    if question.wants_narrative() {
         return;
     }
-    let wanted = question.stems_of(&[Role::Open, Role::Cue]);
+    let wanted = question.stems_of(&[WordRole::Open, WordRole::Cue]);
     let has_it_all = |found: &FoundPassage| {
         let statements = sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
         wanted.len() > 1 && statements.map(words).any(|stems| wanted.iter().all(|stem| stems.contains(stem)))

@@ -4,7 +4,7 @@ use super::expectation::lacking_result;
 use super::figure::is_stale;
 use crate::domain::source::SourceType;
 use crate::domain::statement::{WINDOW_DAYS, count_voices};
-use crate::rules::answer::evidence::{Evidence, Finding, Standing};
+use crate::rules::answer::evidence::{Agreement, Evidence, Finding};
 use crate::rules::answer::question::Question;
 
 /// How far the leading evidence can be trusted, from 0 to 1, to two places.
@@ -23,7 +23,7 @@ pub(super) fn confidence(evidence: &Evidence, question: &Question) -> f64 {
 fn of_finding(finding: &Finding, question: &Question) -> f64 {
     let lead = finding.lead();
     let (voices, is_disputed) = match finding {
-        Finding::Figure(figure) => (count_voices(&figure.sides[0]), figure.standing != Standing::Agreed),
+        Finding::Figure(figure) => (count_voices(&figure.sides[0]), figure.agreement != Agreement::Agreed),
         Finding::Ranking(ranking) => {
             let voices = ranking.entries[0].voices;
             (voices as usize, ranking.entries.get(1).is_some_and(|second| second.voices == voices))

@@ -7,7 +7,7 @@ use super::footnotes::Footnotes;
 use crate::domain::brief::{NotedContradiction, NotedSide};
 use crate::domain::statement::{Statement, count_voices};
 use crate::rules::answer::evidence::selection::states_the_same;
-use crate::rules::answer::evidence::{Figure, Standing};
+use crate::rules::answer::evidence::{Agreement, Figure};
 use crate::rules::answer::question::Question;
 use crate::rules::reconcile::conflict::{Side, turns_on_condition};
 use crate::rules::wording::{for_period, owned_label, value_with_condition};
@@ -48,7 +48,7 @@ pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnote
 
 /// Sets the sides next to each other, and notes the contradiction.
 pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
-    if figure.standing == Standing::Agreed {
+    if figure.agreement == Agreement::Agreed {
         return None;
     }
     let mut lines = vec![format!("**Disagreement.** {}\n", weighing(figure))];
@@ -83,7 +83,7 @@ pub(super) fn in_cited_periods(figure: &Figure, notes: &mut Footnotes) -> Option
     let mut periods = Vec::new();
     for dispute in &figure.disputed_in_trend {
         let lead = &dispute.sides[0][0];
-        let Some(period) = lead.fact.period.filter(|_| notes.statements.iter().any(|cited| cited.lane == lead.lane))
+        let Some(period) = lead.fact.period.filter(|_| notes.statements.iter().any(|cited| cited.group == lead.group))
         else {
             continue;
         };
@@ -116,7 +116,7 @@ fn cited_values(figure: &Figure, notes: &mut Footnotes) -> Vec<String> {
 }
 
 fn note(figure: &Figure, cited_per_side: usize, notes: &mut Footnotes) {
-    let Standing::Disputed { id, reason } = &figure.standing else { return };
+    let Agreement::Disputed { id, reason } = &figure.agreement else { return };
     let lead = &figure.sides[0][0];
     let noted = |side: &Side| {
         let markers = side.iter().take(cited_per_side).map(|statement| notes.marker(statement)).collect();

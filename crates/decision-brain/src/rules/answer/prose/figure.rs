@@ -9,7 +9,7 @@ use crate::domain::fact::{Modality, Quantity};
 use crate::domain::name::VENTURE;
 use crate::domain::statement::{Statement, WINDOW_DAYS, count_voices};
 use crate::domain::time::Period;
-use crate::rules::answer::evidence::{Figure, Standing};
+use crate::rules::answer::evidence::{Agreement, Figure};
 use crate::rules::answer::question::Question;
 use crate::rules::wording::{owned_label, value_with_condition};
 use crate::text::wording::{age, date, escaped, is_or_are};
@@ -21,7 +21,7 @@ pub(super) const MAX_CITED_PER_SIDE: usize = 3;
 pub(super) fn paragraphs(figure: &Figure, question: &Question, notes: &mut Footnotes) -> Vec<String> {
     let mut paragraphs = match Sum::of(figure, question) {
         Some(sum) => vec![sum.paragraph(figure, notes)],
-        None if figure.standing == Standing::Agreed => vec![agreed(figure, question, notes)],
+        None if figure.agreement == Agreement::Agreed => vec![agreed(figure, question, notes)],
         None => vec![dispute::verdict(figure, question, notes)],
     };
     paragraphs.splice(..0, expectation::warning(figure, question));
@@ -42,7 +42,7 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
     let (lead, fact) = (&figure.sides[0][0], &figure.sides[0][0].fact);
     if let Some(Sum { total, .. }) = Sum::of(figure, question) {
         format!("Quote {total} as the sum of its parts, since no source states it.")
-    } else if figure.standing != Standing::Agreed {
+    } else if figure.agreement != Agreement::Agreed {
         dispute::recommendation(figure, question)
     } else if let Some(period) = lacking_result(figure, question).filter(|_| is_over(lead, question)) {
         format!("Get the result for {}: {} was only expected.", period.in_words(), value_with_condition(fact))
@@ -119,11 +119,11 @@ fn claim(figure: &Figure, lead: &Statement, question: &Question) -> String {
 fn trend(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
     // A scenario is measured against the result that stands beside it, and not against the one before that.
     let is_scenario =
-        figure.standing == Standing::Agreed && figure.sides[0][0].is_conditional() && !figure.is_expectation();
+        figure.agreement == Agreement::Agreed && figure.sides[0][0].is_conditional() && !figure.is_expectation();
     let (previous, earlier) = figure.trend.split_first().filter(|_| !is_scenario)?;
     let lead = &figure.sides[0][0].fact;
     let movement = match (lead.value.as_quantity(), previous.fact.value.as_quantity()) {
-        (Some(now), Some(before)) if figure.standing == Standing::Agreed => {
+        (Some(now), Some(before)) if figure.agreement == Agreement::Agreed => {
             let be = if lead.modality == Modality::Actual { "is" } else { "would be" };
             let follows_others = figure.sides.len() > 1 || figure.counterpart.is_some();
             let subject = if follows_others { escaped(&lead.value.to_string()) } else { "That".to_owned() };
@@ -229,7 +229,7 @@ fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
     }
     let values = figure.sides.iter().filter(|side| side[0].is_actual()).map(|side| side[0].fact.value.to_string());
     let values: Vec<_> = values.take(MAX_SIDES).collect();
-    if figure.standing == Standing::Agreed && values.len() > 1 {
+    if figure.agreement == Agreement::Agreed && values.len() > 1 {
         notes.gaps.push(format!("The sources differ on {label}, giving {}.", joined(&values)));
     }
     if lead.unit() == "count" && !figure.is_flow && question.wants_turnover() {

@@ -9,7 +9,7 @@ use crate::text::language::{
     Amount, DecimalMark, Kind, Sentence, Unit, When, amounts, currency_of, patterns, tokenize,
 };
 use crate::text::layout::Notation;
-use crate::vocabulary::{Entry, Mention, Role, ValueType};
+use crate::vocabulary::{CueKind, Entry, Mention, ValueType};
 
 const MAX_LABEL_WORDS: usize = 8;
 const MAX_CELL_BYTES: usize = 200;
@@ -90,7 +90,7 @@ impl<'a> Label<'a> {
     }
 
     pub(crate) fn is_loss(&self) -> bool {
-        self.mention.as_ref().is_some_and(|mention| mention.role == Role::NegativeCue)
+        self.mention.as_ref().is_some_and(|mention| mention.kind == CueKind::NegativeCue)
     }
 }
 

@@ -12,13 +12,13 @@ pub(crate) use noun::NEUTRAL;
 use super::cell::quantity;
 use crate::domain::fact::{Modality, Predicate, SubjectType};
 use crate::domain::time::Length;
-use crate::rules::extract::finding::{Finding, Footing};
 use crate::rules::extract::mood::{Mood, Tense};
+use crate::rules::extract::reading::{Basis, Reading};
 use crate::rules::extract::scene::Scene;
 use crate::text::language::Sentence;
-use crate::vocabulary::{Mention, Role, Timing};
+use crate::vocabulary::{CueKind, Mention, Timing};
 
-pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
+pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
     if sentence.amounts.is_empty() {
         return;
     }
@@ -32,17 +32,17 @@ pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention],
             continue;
         };
         taken.push(link.amount);
-        let Some(finding) = figure(scene, sentence, mention, &link) else { continue };
+        let Some(reading) = figure(scene, sentence, mention, &link) else { continue };
         let others = link.others(sentence, mention).filter(|other| !taken.contains(&other.amount));
         let others: Vec<_> =
-            others.filter_map(|other| other_figure(scene, sentence, mention, &finding, &other)).collect();
-        scene.has_given_figure |= finding.footing.is_some() && finding.predicate.topic() == "revenue";
-        found.push(finding);
+            others.filter_map(|other| other_figure(scene, sentence, mention, &reading, &other)).collect();
+        scene.has_given_figure |= reading.basis.is_some() && reading.predicate.topic() == "revenue";
+        found.push(reading);
         found.extend(others);
     }
 }
 
-fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link) -> Option<Finding> {
+fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link) -> Option<Reading> {
     let entry = mention.entry;
     let subject = owner::of(scene, sentence, entry, link)?;
     if subject.kind != SubjectType::Venture && entry.timing == Timing::Flow {
@@ -63,7 +63,7 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
     let value = quantity(
         scene,
         Some(entry),
-        mention.role == Role::NegativeCue,
+        mention.kind == CueKind::NegativeCue,
         &sentence.amounts[link.amount],
         link.high.map(|high| &sentence.amounts[high]),
     )?;
@@ -73,20 +73,20 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
         true => Predicate::new(entry.predicate.family(), &format!("annual {}", entry.predicate.topic())).ok()?,
         false => entry.predicate.clone(),
     };
-    let mut finding = scene.finding(subject, &predicate, value, sentence.bytes(sentence.all()));
-    finding.period = placed.period;
-    (finding.tier, finding.confidence) = match (placed.is_stated, placed.period) {
+    let mut reading = scene.reading(subject, &predicate, value, sentence.bytes(sentence.all()));
+    reading.period = placed.period;
+    (reading.tier, reading.confidence) = match (placed.is_stated, placed.period) {
         (true, _) => (4, 0.9),
         (false, None) => (3, 0.85),
         (false, Some(_)) => (3, 0.75),
     };
-    finding.footing = (entry.timing == Timing::Flow).then_some(match (placed.is_stated, link.is_total) {
-        (true, true) => Footing::DatedTotal,
-        (true, false) => Footing::Dated,
-        (false, true) => Footing::ImpliedTotal,
-        (false, false) => Footing::Implied,
+    reading.basis = (entry.timing == Timing::Flow).then_some(match (placed.is_stated, link.is_total) {
+        (true, true) => Basis::DatedTotal,
+        (true, false) => Basis::Dated,
+        (false, true) => Basis::ImpliedTotal,
+        (false, false) => Basis::Implied,
     });
-    Some(finding.in_mood(&mood))
+    Some(reading.in_mood(&mood))
 }
 
 /// A second value of the same figure: "up from $41k in August", or "or 9 months if we hire".
@@ -94,24 +94,24 @@ fn other_figure(
     scene: &Scene,
     sentence: &Sentence,
     mention: &Mention,
-    main: &Finding,
+    main: &Reading,
     other: &link::Other,
-) -> Option<Finding> {
-    let is_loss = mention.role == Role::NegativeCue;
+) -> Option<Reading> {
+    let is_loss = mention.kind == CueKind::NegativeCue;
     let value = quantity(scene, Some(mention.entry), is_loss, &sentence.amounts[other.amount], None)?;
-    let mut finding = Finding { value, tier: 3, confidence: 0.75, condition: None, ..main.clone() };
+    let mut reading = Reading { value, tier: 3, confidence: 0.75, condition: None, ..main.clone() };
     if let Some(when) = other.time {
         let period = timing::beside(scene, when, main.period, mention.entry, other.is_next_in_list)
             .filter(|_| !other.is_next_in_list || main.modality == Modality::Actual)?;
-        (finding.period, finding.modality) = (Some(period), Modality::Actual);
-        finding.footing = main.footing.map(|_| Footing::Implied);
-        return (!is_loss).then_some(finding);
+        (reading.period, reading.modality) = (Some(period), Modality::Actual);
+        reading.basis = main.basis.map(|_| Basis::Implied);
+        return (!is_loss).then_some(reading);
     }
     let own = crate::rules::extract::mood::condition(sentence, &sentence.amounts[other.amount].range)?;
-    finding.condition = crate::rules::extract::mood::joined(
+    reading.condition = crate::rules::extract::mood::joined(
         scene.scenario_of(sentence, &sentence.amounts[other.amount].range),
         Some(own),
     );
-    finding.modality = Modality::Conditional;
-    (finding.condition != main.condition).then_some(finding)
+    reading.modality = Modality::Conditional;
+    (reading.condition != main.condition).then_some(reading)
 }

@@ -9,9 +9,9 @@ use super::remark::{REQUEST, RESOLVED, account_in_view};
 use crate::domain::source::SourceType;
 use crate::rules::extract::mood::{DENIAL, is_denied, is_supposed};
 use crate::rules::extract::scene::Scene;
-use crate::rules::extract::scene::voice::Side;
+use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::text::language::{Sentence, patterns};
-use crate::vocabulary::{Entry, Hint, Mention, Role};
+use crate::vocabulary::{CueKind, Entry, Hint, Mention};
 
 /// How many tokens a denial reaches across a pause, as in "we do not, sadly, have the budget".
 const REACH_OF_DENIAL: usize = 6;
@@ -29,16 +29,16 @@ patterns! {
 pub(crate) fn all_in<'a>(scene: &Scene<'a>, sentence: &Sentence) -> Vec<Mention<'a>> {
     let may_be_customers = match scene.voice.side {
         _ if scene.is_outside() || scene.calendar.reported.is_some() && scene.voice.account.is_none() => false,
-        Side::Theirs => true,
-        Side::Either => !SELLING.is_in(&sentence.tokens),
-        Side::Ours => scene.document.source_type != SourceType::Doc || account_in_view(scene).is_some(),
+        SpeakerSide::Theirs => true,
+        SpeakerSide::Either => !SELLING.is_in(&sentence.tokens),
+        SpeakerSide::Ours => scene.document.source_type != SourceType::Doc || account_in_view(scene).is_some(),
     };
     if !may_be_customers || sentence.is_question() && !REQUEST.is_in(&sentence.tokens) {
         return Vec::new();
     }
     let hinted = |entry: &'a Entry| {
         let range = entry.hints.iter().find_map(|hint| place_of(hint, entry, sentence))?;
-        Some(Mention { entry, role: Role::Hint, range, holds_amount: false })
+        Some(Mention { entry, kind: CueKind::Hint, range, holds_amount: false })
     };
     scene.vocabulary.entries().iter().filter_map(hinted).collect()
 }

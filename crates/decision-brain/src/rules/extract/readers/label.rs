@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cell::{Label, lone_amount, quantity};
 use super::{relation, remark};
 use crate::domain::fact::{Modality, SubjectType, Value};
-use crate::rules::extract::finding::{Finding, Footing, Party};
+use crate::rules::extract::reading::{Basis, Party, Reading};
 use crate::rules::extract::scene::Scene;
 use crate::text::language::{DecimalMark, Kind, Sentence, Unit, patterns, sentences};
 use crate::text::layout::{Notation, Prose, Row};
@@ -31,20 +31,20 @@ pub(crate) fn read<'a>(
     prose: &Prose,
     label: Option<Range<usize>>,
     range: Range<usize>,
-    found: &mut Vec<Finding>,
+    found: &mut Vec<Reading>,
 ) -> Rest<'a> {
     let plain = &scene.layout.plain;
     let value = label.as_ref().map_or(range.start, |label| label.end + 1)..range.end;
     let written = label.map(|label| Sentence::within(plain, label));
     let label = written.as_ref().map(|written| Label::of(scene, written));
-    if let Some(finding) = lone_figure(scene, label.as_ref(), value.clone(), range.clone()) {
-        found.push(finding);
+    if let Some(reading) = lone_figure(scene, label.as_ref(), value.clone(), range.clone()) {
+        found.push(reading);
         return Rest::Nothing;
     }
     if written.as_ref().is_some_and(|label| ACCOUNT.matches_all(&label.tokens, label.all())) {
         let name = Sentence::within(plain, value.clone());
         if name.tokens.len() <= 5 && name.tokens.iter().all(|token| token.is_capitalized || token.kind == Kind::Mark) {
-            scene.cast.hear_account(&name.text(name.trimmed(name.all())), &mut scene.voice);
+            scene.participants.note_account(&name.text(name.trimmed(name.all())), &mut scene.voice);
         }
     }
     let own = label.and_then(|label| label.mention);
@@ -73,7 +73,7 @@ pub(crate) fn lists_records(headers: &[Sentence]) -> bool {
 }
 
 /// Reads a table with a row for each person, account or price tier.
-pub(crate) fn read_records(scene: &Scene, headers: &[Sentence], rows: &[Row], found: &mut Vec<Finding>) {
+pub(crate) fn read_records(scene: &Scene, headers: &[Sentence], rows: &[Row], found: &mut Vec<Reading>) {
     let Some(first) = headers.first().filter(|_| lists_records(headers)) else { return };
     let lists_tiers = TIER.is_in(&first.tokens);
     let entry_of = |header: &Sentence| match lists_tiers {
@@ -105,7 +105,7 @@ pub(crate) fn read_records(scene: &Scene, headers: &[Sentence], rows: &[Row], fo
 }
 
 /// A line that is one amount, under a label or a heading that says what of.
-fn lone_figure(scene: &Scene, label: Option<&Label>, value: Range<usize>, line: Range<usize>) -> Option<Finding> {
+fn lone_figure(scene: &Scene, label: Option<&Label>, value: Range<usize>, line: Range<usize>) -> Option<Reading> {
     let plain = &scene.layout.plain;
     let above = || Some(Sentence::within(plain, scene.section.label.as_ref()?.1.clone()));
     let notation = Notation::of(plain, line.start..value.start);
@@ -128,18 +128,18 @@ fn lone_figure(scene: &Scene, label: Option<&Label>, value: Range<usize>, line: 
     let subject = scene.section.owner.clone().or_else(|| scene.we())?;
     let value = quantity(scene, entry, naming.is_loss(), &low, high.as_ref())?;
     let scenario = scene.scenarios.condition_at(line.start);
-    let mut finding = scene.finding(subject, &predicate, value, quote.unwrap_or(line));
+    let mut reading = scene.reading(subject, &predicate, value, quote.unwrap_or(line));
     let is_aim = naming.is_aim || scene.section.holds_aims || scene.section.holds_assumptions || scenario.is_some();
     let is_flow = entry.is_some_and(|entry| entry.timing == Timing::Flow);
-    finding.period = match label.and_then(|label| label.time).or(naming.time).or(scene.section.time) {
+    reading.period = match label.and_then(|label| label.time).or(naming.time).or(scene.section.time) {
         Some(when) => Some(scene.calendar.place(when, is_aim)?),
-        None if is_aim || !is_flow && finding.subject.kind == SubjectType::Company => None,
+        None if is_aim || !is_flow && reading.subject.kind == SubjectType::Company => None,
         None => entry.and_then(|entry| scene.calendar.period_of(entry)),
     };
-    finding.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
-    finding.footing = is_flow.then_some(Footing::Dated);
-    finding.confidence = 0.9;
-    Some(finding.under(scenario))
+    reading.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
+    reading.basis = is_flow.then_some(Basis::Dated);
+    reading.confidence = 0.9;
+    Some(reading.under(scenario))
 }
 
 /// What a value says, given that its label names `entry`. `whom` is the row's name in a list.
@@ -150,7 +150,7 @@ fn labelled(
     value: &Sentence,
     quote: Range<usize>,
     is_listed: bool,
-) -> Vec<Finding> {
+) -> Vec<Reading> {
     let words = value.trimmed(value.all());
     let is_nothing =
         NOTHING.match_at(&value.tokens, words.start).is_some() && (words.len() <= 3 || value.word(0) == "none");
@@ -168,7 +168,7 @@ fn labelled(
             let person = value
                 .name_at(0)
                 .map(|name| value.text(name))
-                .filter(|name| scene.cast.is_person(name) || value.word(value.names[0].end) == ":");
+                .filter(|name| scene.participants.is_person(name) || value.word(value.names[0].end) == ":");
             let person = person.or_else(|| scene.voice.speaker.clone().filter(|_| scene.is_aside()));
             person.map(|name| Party::new(name, SubjectType::Person)).or_else(|| scene.we())
         }
@@ -188,15 +188,15 @@ fn labelled(
         }
     };
     let predicate = remark::topic_of(scene, entry, value).map_or(&entry.predicate, |topic| &topic.predicate);
-    let finding = |value| {
-        let mut finding = scene.finding(subject.clone(), predicate, value, quote.clone());
+    let reading = |value| {
+        let mut reading = scene.reading(subject.clone(), predicate, value, quote.clone());
         if matches!(entry.about, About::Customer | About::Deal) && subject.kind != SubjectType::Venture {
-            finding.account = Some(subject.name.clone());
+            reading.account = Some(subject.name.clone());
         }
         if entry.about == About::Speaker {
-            finding.modality = Modality::Forecast;
+            reading.modality = Modality::Forecast;
         }
-        finding
+        reading
     };
-    values.into_iter().map(finding).collect()
+    values.into_iter().map(reading).collect()
 }

@@ -6,12 +6,12 @@ use super::cell::{fits, quantity};
 use super::remark::{account_in_view, customer, gist, is_remark};
 use crate::domain::fact::{Modality, SubjectType, Value};
 use crate::rules::extract::apposition;
-use crate::rules::extract::finding::{Finding, Party};
 use crate::rules::extract::mood::{Mood, Tense, condition, is_denied, is_hedged, is_supposed};
-use crate::rules::extract::scene::voice::Side;
+use crate::rules::extract::reading::{Party, Reading};
+use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::rules::extract::scene::{Scene, scenario};
 use crate::text::language::{Amount, Kind, Sentence, Unit, is_common_word, patterns};
-use crate::vocabulary::{About, Entry, Mention, Role, ValueType};
+use crate::vocabulary::{About, CueKind, Entry, Mention, ValueType};
 
 /// The most tokens between a cue and the category that it goes with.
 const MAX_CATEGORY_DISTANCE: usize = 8;
@@ -25,7 +25,7 @@ patterns! {
     ELSEWHERE = "(at|of|from|for) <name>";
 }
 
-pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
+pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
     let mut taken: Vec<&Mention> = Vec::new();
     for mention in mentions {
         let entry = mention.entry;
@@ -44,7 +44,7 @@ pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
             found.extend(
                 values(scene, sentence, mention)
                     .into_iter()
-                    .filter_map(|value| finding(scene, sentence, mention, subject.clone(), value)),
+                    .filter_map(|value| reading(scene, sentence, mention, subject.clone(), value)),
             );
         }
         // Of two prices in one sentence, each is quoted with its own plan alone.
@@ -57,8 +57,8 @@ pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
             let end = (mention.range.end..sentence.tokens.len()).find(is_break).unwrap_or(sentence.tokens.len());
             found[before..]
                 .iter_mut()
-                .filter(|finding| finding.condition.is_none())
-                .for_each(|finding| finding.quote = sentence.bytes(start..end));
+                .filter(|reading| reading.condition.is_none())
+                .for_each(|reading| reading.quote = sentence.bytes(start..end));
         }
         taken.extend((found.len() > before).then_some(mention));
     }
@@ -102,7 +102,7 @@ pub(crate) fn listed_names(scene: &Scene, sentence: &Sentence, mut start: usize)
             break;
         }
     }
-    names.retain(|name| !scene.cast.is_venture(name));
+    names.retain(|name| !scene.participants.is_venture(name));
     names.into_iter()
 }
 
@@ -119,15 +119,17 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
     let inside = || sentence.names.iter().filter(|name| name.start < cue.end && cue.start < name.end);
     let company =
         |name: &Range<usize>| scene.company(sentence, name.clone()).filter(|party| party.kind != SubjectType::Venture);
-    let is_theirs = scene.voice.side == Side::Theirs;
+    let is_theirs = scene.voice.side == SpeakerSide::Theirs;
     let subject = match mention.entry.about {
-        About::Venture if mention.role == Role::CustomerCue => customer(scene, sentence, cue).map(|_| scene.venture()),
+        About::Venture if mention.kind == CueKind::CustomerCue => {
+            customer(scene, sentence, cue).map(|_| scene.venture())
+        }
         About::Venture => holder(scene, sentence, mention),
         About::Customer => customer(scene, sentence, cue),
         About::Person => person(scene, sentence, mention),
         About::Speaker => match sentence.name_at(cue.start) {
             Some(name) => Some(Party::new(sentence.text(name), SubjectType::Person))
-                .filter(|party| scene.cast.is_person(&party.name)),
+                .filter(|party| scene.participants.is_person(&party.name)),
             None if scene.calendar.reported.is_some() && DUE.find(&sentence.tokens, cue.clone()).is_none() => None,
             None => {
                 let speaker = scene.voice.speaker.as_ref().filter(|_| sentence.word(cue.start) == "i");
@@ -151,7 +153,7 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
                     .voice
                     .account
                     .clone()
-                    .filter(|_| scene.voice.side != Side::Ours || sentence.word(cue.start) == "they")
+                    .filter(|_| scene.voice.side != SpeakerSide::Ours || sentence.word(cue.start) == "they")
                     .into_iter()
                     .collect(),
             };
@@ -174,7 +176,7 @@ fn holder(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
             "they" | "their" | "he" | "she" | "his" | "her" | "its" | "competitor" | "competitors" | "you" | "your"
                 if index < cue.start =>
             {
-                return (matches!(sentence.word(index), "you" | "your") && scene.voice.side == Side::Theirs)
+                return (matches!(sentence.word(index), "you" | "your") && scene.voice.side == SpeakerSide::Theirs)
                     .then(|| scene.venture());
             }
             _ => {}
@@ -205,12 +207,12 @@ fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
     let role = mention.entry.values.find(tokens, cue.clone())?;
     let elsewhere = ELSEWHERE.match_at(tokens, role.end).is_some()
         && sentence.name_at(role.end + 1).is_some_and(|name| {
-            !scene.cast.is_venture(&sentence.text(name)) && !is_common_word(sentence.word(role.end + 1))
+            !scene.participants.is_venture(&sentence.text(name)) && !is_common_word(sentence.word(role.end + 1))
         });
     // In "our developer platform" the word is no role.
     let is_modifier = tokens.get(role.end).is_some_and(|next| next.kind == Kind::Word && !next.is_capitalized)
         && AFTER_ROLE.match_at(tokens, role.end).is_none();
-    if elsewhere || is_modifier || scene.voice.side == Side::Theirs {
+    if elsewhere || is_modifier || scene.voice.side == SpeakerSide::Theirs {
         return None;
     }
     let name = sentence
@@ -225,8 +227,8 @@ fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
         }
     });
     let name = name.filter(|name| !name.is_empty() && name.len() <= 4).map(|name| sentence.text(name)).find(|name| {
-        scene.cast.is_person(name)
-            || !scene.cast.is_venture(name) && !name.split(' ').any(|word| is_common_word(&word.to_lowercase()))
+        scene.participants.is_person(name)
+            || !scene.participants.is_venture(name) && !name.split(' ').any(|word| is_common_word(&word.to_lowercase()))
     });
     let speaker = scene.voice.speaker.clone().filter(|_| sentence.word(cue.start) == "i");
     name.or(speaker).map(|name| Party::new(name, SubjectType::Person))
@@ -235,8 +237,8 @@ fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
 fn values(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Value> {
     let (entry, cue, tokens) = (mention.entry, &mention.range, &sentence.tokens);
     let matched = || entry.values.find(tokens, cue.clone()).map(|place| sentence.trimmed(place));
-    match (entry.definition.value_type, mention.role) {
-        (_, Role::Category(index)) => vec![Value::text(&entry.definition.categories[index])],
+    match (entry.definition.value_type, mention.kind) {
+        (_, CueKind::Category(index)) => vec![Value::text(&entry.definition.categories[index])],
         (ValueType::Category, _) => category_near(sentence, mention).into_iter().collect(),
         (ValueType::Name, _) => names_in_cue(scene, sentence, cue),
         (ValueType::MoneyOrText, _) if mention.holds_amount => {
@@ -281,7 +283,7 @@ fn names_in_cue(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -> Vec<V
     while first > 0 && (names[first - 1].end..names[first].start).all(joins) {
         first -= 1;
     }
-    let is_other = |name: &String| !scene.cast.is_person(name) && scene.voice.account.as_ref() != Some(name);
+    let is_other = |name: &String| !scene.participants.is_person(name) && scene.voice.account.as_ref() != Some(name);
     listed_names(scene, sentence, names[first].start).filter(is_other).map(Value::text).collect()
 }
 
@@ -295,23 +297,23 @@ fn sum_in_cue(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<V
     quantity(scene, Some(mention.entry), false, low, high)
 }
 
-fn finding(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party, value: Value) -> Option<Finding> {
+fn reading(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party, value: Value) -> Option<Reading> {
     let (entry, cue) = (mention.entry, &mention.range);
     let is_settled = matches!(value.as_text(), Some("won" | "invested" | "committed" | "term_sheet"));
-    let mut finding = scene.finding(subject, &entry.predicate, value, sentence.bytes(sentence.all()));
+    let mut reading = scene.reading(subject, &entry.predicate, value, sentence.bytes(sentence.all()));
     match entry.about {
         About::Speaker => {
-            finding.condition = condition(sentence, cue);
-            finding.modality = if finding.condition.is_some() { Modality::Conditional } else { Modality::Forecast };
-            finding.tier = if DUE.find(&sentence.tokens, cue.start..sentence.tokens.len()).is_some() { 5 } else { 4 };
-            finding.account.clone_from(&scene.voice.account);
+            reading.condition = condition(sentence, cue);
+            reading.modality = if reading.condition.is_some() { Modality::Conditional } else { Modality::Forecast };
+            reading.tier = if DUE.find(&sentence.tokens, cue.start..sentence.tokens.len()).is_some() { 5 } else { 4 };
+            reading.account.clone_from(&scene.voice.account);
         }
         About::Deal | About::Investor => {
             let is_expected = Mood::under(scene.scenario_of(sentence, cue), sentence, &(cue.start..cue.start + 1))
                 .is_none_or(|mood| mood.tense == Tense::Ahead && is_settled);
-            finding.tier = if is_settled { 5 } else { 3 };
-            finding.account = Some(finding.subject.name.clone());
-            return (!is_expected).then_some(finding);
+            reading.tier = if is_settled { 5 } else { 3 };
+            reading.account = Some(reading.subject.name.clone());
+            return (!is_expected).then_some(reading);
         }
         About::Venture if entry.definition.value_type == ValueType::MoneyOrText => {
             let mut mood = Mood::under(scene.scenario_of(sentence, cue), sentence, cue)?;
@@ -320,20 +322,20 @@ fn finding(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party
             {
                 mood.tense = Tense::Ahead;
             }
-            finding = finding.in_mood(&mood);
+            reading = reading.in_mood(&mood);
         }
-        _ if mention.role == Role::CustomerCue => {
-            finding.account = customer(scene, sentence, cue)
+        _ if mention.kind == CueKind::CustomerCue => {
+            reading.account = customer(scene, sentence, cue)
                 .filter(|party| party.kind == SubjectType::Company)
                 .map(|party| party.name)
         }
         About::Venture
             if entry.definition.value_type == ValueType::Category && scene.scenario_of(sentence, cue).is_some() =>
         {
-            finding = finding.under(scene.scenario_of(sentence, cue));
+            reading = reading.under(scene.scenario_of(sentence, cue));
         }
-        _ if is_hedged(sentence, cue) => finding.tier = 2,
+        _ if is_hedged(sentence, cue) => reading.tier = 2,
         _ => {}
     }
-    Some(finding)
+    Some(reading)
 }

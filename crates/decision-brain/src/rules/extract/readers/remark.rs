@@ -8,12 +8,12 @@ use std::ops::Range;
 use super::hint;
 use crate::domain::fact::{SubjectType, Value};
 use crate::domain::source::SourceType;
-use crate::rules::extract::finding::{Finding, Party};
 use crate::rules::extract::mood::{is_denied, is_example, is_hedged, is_supposed};
+use crate::rules::extract::reading::{Party, Reading};
 use crate::rules::extract::scene::Scene;
-use crate::rules::extract::scene::voice::Side;
+use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::text::language::{Sentence, patterns};
-use crate::vocabulary::{About, Entry, Mention, Role, ValueType};
+use crate::vocabulary::{About, CueKind, Entry, Mention, ValueType};
 
 /// The most tokens between a topic and its stance.
 const MAX_STANCE_DISTANCE: usize = 12;
@@ -41,7 +41,7 @@ patterns! {
     REASON = "because|since|so that|which means|otherwise|unless|without|until|every|each|deal breaker|dealbreaker|lost|<amount>";
 }
 
-pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Finding>) {
+pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
     let remarks = mentions.iter().filter(|mention| is_remark(mention.entry));
     let hinted = hint::all_in(scene, sentence);
     let heard = Vec::from_iter(remarks.take(MAX_CUES).filter(|mention| is_meant(sentence, mention)).chain(&hinted));
@@ -54,31 +54,32 @@ pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
         let subject = match mention.entry.about {
             About::Customer => customer(scene, sentence, &mention.range),
             _ => scene.we().filter(|_| {
-                scene.voice.side == Side::Ours || scene.voice.side == Side::Either && scene.voice.account.is_none()
+                scene.voice.side == SpeakerSide::Ours
+                    || scene.voice.side == SpeakerSide::Either && scene.voice.account.is_none()
             }),
         };
         // In the company's own words, a hint says too little unless it is clear whom it is about.
-        let is_placed = |subject: &Party| scene.voice.side != Side::Ours || subject.kind == SubjectType::Company;
-        let Some(subject) = subject.filter(|subject| mention.role != Role::Hint || is_placed(subject)) else {
+        let is_placed = |subject: &Party| scene.voice.side != SpeakerSide::Ours || subject.kind == SubjectType::Company;
+        let Some(subject) = subject.filter(|subject| mention.kind != CueKind::Hint || is_placed(subject)) else {
             continue;
         };
         let value = Value::text(gist(sentence, &mention.range));
-        let mut finding =
-            scene.finding(subject.clone(), &mention.entry.predicate, value, sentence.bytes(sentence.all()));
+        let mut reading =
+            scene.reading(subject.clone(), &mention.entry.predicate, value, sentence.bytes(sentence.all()));
         if subject.kind == SubjectType::Company {
-            finding.account = Some(subject.name);
+            reading.account = Some(subject.name);
         }
-        finding.confidence = match mention.role {
-            Role::Hint => 0.6,
-            Role::Topic => 0.7,
+        reading.confidence = match mention.kind {
+            CueKind::Hint => 0.6,
+            CueKind::Topic => 0.7,
             _ => 0.8,
         };
-        finding.tier = match (is_hedged(sentence, &mention.range), REASON.is_in(&sentence.tokens)) {
+        reading.tier = match (is_hedged(sentence, &mention.range), REASON.is_in(&sentence.tokens)) {
             (true, false) => 2,
             (false, true) => 4,
             _ => 3,
         };
-        found.push(finding);
+        found.push(reading);
     }
 }
 
@@ -89,7 +90,7 @@ pub(crate) fn topic_of<'a>(scene: &Scene<'a>, family: &Entry, words: &Sentence) 
         .retain(|mention| mention.entry.predicate.family() == family.predicate.family() && is_remark(mention.entry));
     mentions
         .iter()
-        .min_by_key(|mention| (is_catch_all(mention), mention.role == Role::Topic))
+        .min_by_key(|mention| (is_catch_all(mention), mention.kind == CueKind::Topic))
         .map(|mention| mention.entry)
 }
 
@@ -107,7 +108,7 @@ pub(crate) fn account_in_view(scene: &Scene) -> Option<Party> {
 pub(crate) fn customer(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -> Option<Party> {
     let tokens = &sentence.tokens;
     let nameless = || {
-        let person = scene.voice.speaker.as_ref().filter(|_| scene.voice.side != Side::Ours);
+        let person = scene.voice.speaker.as_ref().filter(|_| scene.voice.side != SpeakerSide::Ours);
         Some(person.map_or_else(|| scene.venture(), |name| Party::new(name, SubjectType::Person)))
     };
     let in_view = account_in_view(scene);
@@ -117,14 +118,14 @@ pub(crate) fn customer(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -
     let of_others = OTHER_CUSTOMERS.find(tokens, 0..cue.end).is_some();
     match scene.voice.side {
         // What other customers say is not this account's view, and said to its face it is only a prompt.
-        Side::Ours if of_others && in_view.is_some() => {
+        SpeakerSide::Ours if of_others && in_view.is_some() => {
             return named().or_else(|| scene.voice.speaker.is_none().then(|| scene.venture()));
         }
-        Side::Either if of_others && scene.voice.account.is_some() && SELLER.is_in(tokens) => return None,
-        Side::Theirs if scene.is_outside() => return of_customers.then(|| scene.venture()),
-        Side::Theirs => return scene.account().or_else(nameless),
-        Side::Either => return in_view.or_else(named).or_else(nameless),
-        Side::Ours => {}
+        SpeakerSide::Either if of_others && scene.voice.account.is_some() && SELLER.is_in(tokens) => return None,
+        SpeakerSide::Theirs if scene.is_outside() => return of_customers.then(|| scene.venture()),
+        SpeakerSide::Theirs => return scene.account().or_else(nameless),
+        SpeakerSide::Either => return in_view.or_else(named).or_else(nameless),
+        SpeakerSide::Ours => {}
     }
     let last = |pattern: &crate::text::language::Pattern| {
         pattern.find_all(tokens, 0..cue.start + 1).next_back().map(|place| place.start)
@@ -168,11 +169,13 @@ fn is_meant(sentence: &Sentence, mention: &Mention) -> bool {
     let (entry, cue, tokens) = (mention.entry, &mention.range, &sentence.tokens);
     let clause = sentence.clause(cue.start);
     let stance = stance_near(sentence, mention);
-    let is_own = |place: &Range<usize>| cue.contains(&place.start) && mention.role != Role::Topic;
-    if sentence.is_question() && !entry.counts_in_questions && !(REQUEST.is_in(tokens) && mention.role != Role::Topic)
+    let is_own = |place: &Range<usize>| cue.contains(&place.start) && mention.kind != CueKind::Topic;
+    if sentence.is_question()
+        && !entry.counts_in_questions
+        && !(REQUEST.is_in(tokens) && mention.kind != CueKind::Topic)
         || entry.about == About::Customer
             && RESOLVED.find(tokens, clause.end..tokens.len().min(clause.end + 1)).is_some()
-        || mention.role == Role::Topic && stance.is_none()
+        || mention.kind == CueKind::Topic && stance.is_none()
         || entry
             .unless
             .find_all(tokens, clause)
@@ -184,8 +187,8 @@ fn is_meant(sentence: &Sentence, mention: &Mention) -> bool {
     if OVER.match_before(tokens, cue.start).is_some() || OVER.find(tokens, cue.clone()).is_some() {
         return false;
     }
-    match (mention.role, stance) {
-        (Role::Topic, Some(stance)) => !is_denied(sentence, &stance) && !is_supposed(sentence, &stance),
+    match (mention.kind, stance) {
+        (CueKind::Topic, Some(stance)) => !is_denied(sentence, &stance) && !is_supposed(sentence, &stance),
         // "If it does not sync with our ERP, it is a non-starter" is still an objection.
         (_, Some(stance)) if stance.start >= cue.end || stance.end <= cue.start => {
             !is_denied(sentence, &stance) || !is_denied(sentence, cue)
@@ -214,11 +217,11 @@ fn is_catch_all(mention: &Mention) -> bool {
 /// Cues, then topics, then hints. Longer cues come before shorter ones, and topics by how near their stance is.
 fn strongest_first<'a, 'b>(sentence: &Sentence, mut heard: Vec<&'a Mention<'b>>) -> Vec<&'a Mention<'b>> {
     heard.sort_by_cached_key(|mention| {
-        let gap = (mention.role == Role::Topic)
+        let gap = (mention.kind == CueKind::Topic)
             .then(|| stance_near(sentence, mention).map(|stance| distance(&stance, &mention.range)));
         (
             is_catch_all(mention),
-            mention.role == Role::Hint,
+            mention.kind == CueKind::Hint,
             gap,
             mention.entry.rank,
             std::cmp::Reverse(mention.range.len()),
@@ -231,11 +234,11 @@ fn strongest_first<'a, 'b>(sentence: &Sentence, mut heard: Vec<&'a Mention<'b>>)
 fn displaces(sentence: &Sentence, stronger: &Mention, weaker: &Mention) -> bool {
     let overlaps = stronger.range.start < weaker.range.end && weaker.range.start < stronger.range.end;
     let is_same_voice = stronger.entry.about == weaker.entry.about;
-    let is_in_list = stronger.role == Role::Topic
-        && weaker.role == Role::Topic
+    let is_in_list = stronger.kind == CueKind::Topic
+        && weaker.kind == CueKind::Topic
         && (stronger.range.end.min(weaker.range.end)..stronger.range.start.max(weaker.range.start))
             .all(|index| matches!(sentence.word(index), "and" | "," | "the"));
-    let is_guess = matches!(weaker.role, Role::Topic | Role::Hint) || is_catch_all(weaker);
+    let is_guess = matches!(weaker.kind, CueKind::Topic | CueKind::Hint) || is_catch_all(weaker);
     let is_same_clause = sentence.clause(stronger.range.start) == sentence.clause(weaker.range.start);
     stronger.entry.predicate == weaker.entry.predicate
         || is_same_voice && (overlaps || is_guess && is_same_clause && !is_in_list)

@@ -7,7 +7,7 @@ use super::cell::{AIMED, Label, lone_amount, quantity};
 use super::label;
 use crate::domain::fact::{Modality, Predicate, SubjectType};
 use crate::domain::time::{Length, Period};
-use crate::rules::extract::finding::{Finding, Footing, Party};
+use crate::rules::extract::reading::{Basis, Party, Reading};
 use crate::rules::extract::scene::{Scene, scenario};
 use crate::text::calendar::{Calendar, around};
 use crate::text::language::{Kind, Sentence, Unit, When, Year, patterns};
@@ -25,7 +25,7 @@ patterns! {
 
 /// What a period's header, or a header such as "Target", says of the cells that it governs.
 #[derive(Clone, Default)]
-struct Slot {
+struct HeaderMeaning {
     period: Option<Period>,
     is_aim: bool,
     /// Set in a table that compares companies.
@@ -41,7 +41,7 @@ struct Metric<'a> {
     label: Label<'a>,
 }
 
-pub(crate) fn read(scene: &Scene, table: &Table, found: &mut Vec<Finding>) {
+pub(crate) fn read(scene: &Scene, table: &Table, found: &mut Vec<Reading>) {
     let Some((header, body)) = table.rows.split_first().filter(|_| !scene.section.is_example) else { return };
     let text = |cell: &Range<usize>| Sentence::within(&scene.layout.plain, cell.clone());
     let first_cells =
@@ -51,7 +51,7 @@ pub(crate) fn read(scene: &Scene, table: &Table, found: &mut Vec<Finding>) {
     let calendar = calendar_for(scene, &caption);
     let across = periods(headers.get(1..).unwrap_or_default(), calendar);
     let down = periods(&labels, calendar);
-    let mut cell = |row: &Row, column: usize, metric: &Metric, slot: &Slot| {
+    let mut cell = |row: &Row, column: usize, metric: &Metric, slot: &HeaderMeaning| {
         found.extend(figure(scene, table, row, column, metric, slot))
     };
     if across.iter().all(Option::is_none) && down.iter().flatten().count() * 2 > down.len() {
@@ -95,8 +95,8 @@ fn calendar_for(scene: &Scene, caption: &Sentence) -> Calendar {
 }
 
 /// The period of each header. Two headers for one period, such as two days of a month, cancel each other.
-fn periods(headers: &[Sentence], calendar: Calendar) -> Vec<Option<Slot>> {
-    let mut slots: Vec<Option<Slot>> = Vec::with_capacity(headers.len());
+fn periods(headers: &[Sentence], calendar: Calendar) -> Vec<Option<HeaderMeaning>> {
+    let mut slots: Vec<Option<HeaderMeaning>> = Vec::with_capacity(headers.len());
     let mut previous: Option<Period> = None;
     for header in headers {
         let slot = period_slot(header, calendar, previous);
@@ -112,7 +112,7 @@ fn periods(headers: &[Sentence], calendar: Calendar) -> Vec<Option<Slot>> {
 }
 
 /// Dates that lie three or twelve months apart stand for the quarters or years that hold them.
-fn widen_closing_days(slots: &mut [Option<Slot>]) {
+fn widen_closing_days(slots: &mut [Option<HeaderMeaning>]) {
     let months: Vec<Period> = slots.iter().flatten().filter_map(|slot| slot.period).collect();
     let are_apart = |steps: i32| {
         months.len() > 1
@@ -128,7 +128,7 @@ fn widen_closing_days(slots: &mut [Option<Slot>]) {
         .for_each(|slot| slot.period = slot.period.and_then(|month| around(month.last_day(), length)));
 }
 
-fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) -> Option<Slot> {
+fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) -> Option<HeaderMeaning> {
     let [time] = &header.times[..] else { return None };
     let others = || header.all().filter(|index| !time.range.contains(index));
     let is_plain = |index: usize| {
@@ -150,10 +150,10 @@ fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) 
         period = next;
     }
     let lies_ahead = calendar.today.is_some_and(|today| period.first_day() > today);
-    Some(Slot { period: Some(period), is_aim: is_aim || lies_ahead, ..Slot::default() })
+    Some(HeaderMeaning { period: Some(period), is_aim: is_aim || lies_ahead, ..HeaderMeaning::default() })
 }
 
-fn undated_slot(scene: &Scene, header: &Sentence, caption: &Sentence, is_value: bool) -> Option<Slot> {
+fn undated_slot(scene: &Scene, header: &Sentence, caption: &Sentence, is_value: bool) -> Option<HeaderMeaning> {
     let is_aim = AIMED.is_in(&header.tokens)
         || scene.section.holds_aims && !matches!(header.word(0), "actual" | "result" | "current");
     let time = caption.times.first().map(|time| time.when).or(scene.section.time);
@@ -163,18 +163,18 @@ fn undated_slot(scene: &Scene, header: &Sentence, caption: &Sentence, is_value: 
             || [&VALUE, &AIMED].iter().any(|words| words.match_at(&header.tokens, index).is_some())
     });
     if is_value || is_plain && header.word(0) != "%" {
-        return Some(Slot { period, is_aim, ..Slot::default() });
+        return Some(HeaderMeaning { period, is_aim, ..HeaderMeaning::default() });
     }
     if scenario::names(header).next().is_some() {
         let period = time.and_then(|when| scene.calendar.place(when, true));
-        return Some(Slot { period, is_aim: true, party: None, scenario: Some(header.text(header.all())) });
+        return Some(HeaderMeaning { period, is_aim: true, party: None, scenario: Some(header.text(header.all())) });
     }
     let party = if header.word(0) == "us" {
         scene.we()
     } else {
         scene.company(header, header.name_at(0).filter(|name| *name == header.all())?)
     };
-    Some(Slot { period, is_aim, party: Some(party?), scenario: None })
+    Some(HeaderMeaning { period, is_aim, party: Some(party?), scenario: None })
 }
 
 /// The metric of each label. Of two that name one figure the total keeps its name, and labels that repeat name nothing.
@@ -201,7 +201,14 @@ fn metrics<'a>(scene: &Scene<'a>, labels: &[Sentence]) -> Vec<Option<Metric<'a>>
     metrics.into_iter().map(|metric| metric.filter(|metric| counts[&key(metric)] == 1)).collect()
 }
 
-fn figure(scene: &Scene, table: &Table, row: &Row, column: usize, metric: &Metric, slot: &Slot) -> Option<Finding> {
+fn figure(
+    scene: &Scene,
+    table: &Table,
+    row: &Row,
+    column: usize,
+    metric: &Metric,
+    slot: &HeaderMeaning,
+) -> Option<Reading> {
     let cell = row.cells.get(column)?.clone();
     let value_type = metric.entry.map(|entry| entry.definition.value_type);
     // "In $ thousands" above a table is not meant for its row of customers.
@@ -220,7 +227,7 @@ fn figure(scene: &Scene, table: &Table, row: &Row, column: usize, metric: &Metri
     let subject = slot.party.clone().or_else(|| scene.section.owner.clone()).or_else(|| scene.we())?;
     let quote =
         [row.range.clone(), row.range.start..cell.end].into_iter().find(|quote| quote.len() <= MAX_QUOTED_ROW_BYTES);
-    let mut finding = scene.finding(subject, &metric.predicate, value, quote.unwrap_or(cell.clone()));
+    let mut reading = scene.reading(subject, &metric.predicate, value, quote.unwrap_or(cell.clone()));
     // A scenario's table may start from months that are over.
     let is_past = slot.period.is_some_and(|period| !slot.is_aim && scene.calendar.has_ended(period));
     let scenario = slot.scenario.as_deref().or(scene.scenarios.condition_at(cell.start).filter(|_| !is_past));
@@ -230,10 +237,10 @@ fn figure(scene: &Scene, table: &Table, row: &Row, column: usize, metric: &Metri
     let reported = metric
         .entry
         .and_then(|entry| scene.calendar.period_of(entry))
-        .filter(|_| !is_aim && finding.subject.kind != SubjectType::Company);
-    finding.period = labelled.or(slot.period).or(reported);
-    finding.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
-    (finding.tier, finding.confidence, finding.cell) = (4, 0.95, Some(cell));
-    finding.footing = is_flow.then_some(Footing::Tabled);
-    Some(finding.under(scenario))
+        .filter(|_| !is_aim && reading.subject.kind != SubjectType::Company);
+    reading.period = labelled.or(slot.period).or(reported);
+    reading.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
+    (reading.tier, reading.confidence, reading.cell) = (4, 0.95, Some(cell));
+    reading.basis = is_flow.then_some(Basis::Tabled);
+    Some(reading.under(scenario))
 }

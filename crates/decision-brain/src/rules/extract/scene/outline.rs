@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Scene;
 use crate::domain::fact::SubjectType;
-use crate::rules::extract::finding::Party;
+use crate::rules::extract::reading::Party;
 use crate::text::language::{Kind, Sentence, When, is_common_word, patterns};
 use crate::vocabulary::Mention;
 
@@ -71,8 +71,8 @@ impl<'a> Section<'a> {
             },
             ..parent.clone()
         };
-        if heading.names.iter().any(|name| scene.cast.is_venture(&heading.text(name.clone())))
-            || scene.cast.is_venture(&heading.text(heading.all()))
+        if heading.names.iter().any(|name| scene.participants.is_venture(&heading.text(name.clone())))
+            || scene.participants.is_venture(&heading.text(heading.all()))
         {
             (section.owner, section.owns_we) = (None, false);
         } else if let Some(name) = name_in(scene, heading, parent.lists.is_some())
@@ -150,5 +150,5 @@ fn name_in(scene: &Scene, heading: &Sentence, is_listed: bool) -> Option<String>
     {
         name.end -= 1;
     }
-    Some(heading.text(name)).filter(|name| !scene.cast.is_person(name) && !scene.cast.is_venture(name))
+    Some(heading.text(name)).filter(|name| !scene.participants.is_person(name) && !scene.participants.is_venture(name))
 }

@@ -26,13 +26,13 @@ patterns! {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Voice {
     pub speaker: Option<String>,
-    pub side: Side,
+    pub side: SpeakerSide,
     /// The company on the other side of the conversation.
     pub account: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Side {
+pub(crate) enum SpeakerSide {
     Ours,
     Theirs,
     /// One side of a conversation, with nothing to tell which.
@@ -40,7 +40,7 @@ pub(crate) enum Side {
 }
 
 /// What is known of the people and companies in one source.
-pub(crate) struct Cast {
+pub(crate) struct Participants {
     source_type: SourceType,
     /// The keys of the venture's names.
     venture: Vec<String>,
@@ -48,7 +48,7 @@ pub(crate) struct Cast {
     /// The keys of the team's full names, first names and addresses.
     team: HashSet<String>,
     team_domains: HashSet<String>,
-    participants: HashSet<String>,
+    listed: HashSet<String>,
     /// The keys of the labels that open more than one line.
     repeated_labels: HashSet<String>,
     pub account: Option<String>,
@@ -56,7 +56,7 @@ pub(crate) struct Cast {
     is_internal: bool,
 }
 
-impl Cast {
+impl Participants {
     /// `own_name` is what an unnamed venture calls itself in this source.
     pub(crate) fn new(document: &Document, layout: &Layout, own_name: Option<&str>, is_report: bool) -> Self {
         let mut counts: HashMap<&str, usize> = HashMap::new();
@@ -70,24 +70,25 @@ impl Cast {
         }
         counts.retain(|label, count| *count > 1 && label.len() <= 40);
         let account = ["account", "customer"].iter().find_map(|key| document.metadata.get(*key)?.as_str());
-        let participants = document.metadata.get("participants").and_then(Json::as_array).into_iter().flatten();
-        let participants = participants.filter_map(|person| person.as_str().or_else(|| person.get("name")?.as_str()));
-        let mut cast = Self {
+        let listed = document.metadata.get("participants").and_then(Json::as_array).into_iter().flatten();
+        let listed = listed.filter_map(|person| person.as_str().or_else(|| person.get("name")?.as_str()));
+        let mut participants = Self {
             source_type: document.source_type,
             venture: [document.venture].into_iter().chain(own_name).flat_map(spellings).collect(),
             is_venture_named: document.venture != UNNAMED_VENTURE,
             team: document.team.iter().flat_map(|member| keys_of(member)).collect(),
             team_domains: document.team.iter().filter_map(|member| domain_of(member)).collect(),
-            participants: participants.chain(attendees(layout)).flat_map(keys_of).collect(),
+            listed: listed.chain(attendees(layout)).flat_map(keys_of).collect(),
             is_internal: is_report || counts.len() > MAX_SPEAKERS_IN_SALES_CALL,
             repeated_labels: counts.into_keys().map(normal_form).collect(),
             account: None,
         };
-        cast.account = account.map(str::trim).filter(|name| !name.is_empty() && !cast.is_venture(name)).map(Into::into);
-        if cast.account.is_none() && cast.team.is_empty() {
-            cast.team_domains.extend(shared_domain(layout));
+        participants.account =
+            account.map(str::trim).filter(|name| !name.is_empty() && !participants.is_venture(name)).map(Into::into);
+        if participants.account.is_none() && participants.team.is_empty() {
+            participants.team_domains.extend(shared_domain(layout));
         }
-        cast
+        participants
     }
 
     /// The voice of whatever no speaker's name opens.
@@ -99,15 +100,15 @@ impl Cast {
     }
 
     /// Takes in a mail's header or a line of front matter.
-    pub(crate) fn hear_field(&mut self, name: &str, value: &str, voice: &mut Voice) {
+    pub(crate) fn note_field(&mut self, name: &str, value: &str, voice: &mut Voice) {
         let value = value.trim().trim_matches('"');
         match name {
             "from" | "author" if !value.is_empty() => *voice = self.author(value),
-            "account" | "customer" | "client" | "prospect" => self.hear_account(value, voice),
-            "to" if voice.side == Side::Either && self.is_ours(value) => {
-                voice.side = Side::Theirs;
+            "account" | "customer" | "client" | "prospect" => self.note_account(value, voice),
+            "to" if voice.side == SpeakerSide::Either && self.is_ours(value) => {
+                voice.side = SpeakerSide::Theirs;
             }
-            "to" if voice.side == Side::Ours && voice.account.is_none() && !self.is_ours(value) => {
+            "to" if voice.side == SpeakerSide::Ours && voice.account.is_none() && !self.is_ours(value) => {
                 voice.account = company_of(value);
             }
             _ => {}
@@ -115,7 +116,7 @@ impl Cast {
     }
 
     /// Notes the account that a title or a line names, unless one is known.
-    pub(crate) fn hear_account(&mut self, name: &str, voice: &mut Voice) {
+    pub(crate) fn note_account(&mut self, name: &str, voice: &mut Voice) {
         if self.account.is_none() && !name.is_empty() && !self.is_venture(name) && !self.is_person(name) {
             self.account = Some(name.into());
             voice.account = self.account.clone();
@@ -132,7 +133,7 @@ impl Cast {
 
     /// Whether the name is that of someone on the team or at the meeting.
     pub(crate) fn is_present(&self, name: &str) -> bool {
-        self.is_on_team(name) || self.participants.contains(&normal_form(name))
+        self.is_on_team(name) || self.listed.contains(&normal_form(name))
     }
 
     pub(crate) fn is_person(&self, name: &str) -> bool {
@@ -162,32 +163,32 @@ impl Cast {
         if !is_speaker {
             return None;
         }
-        let (mut side, mut account) = (part.filter(|&side| side != Side::Either), None);
+        let (mut side, mut account) = (part.filter(|&side| side != SpeakerSide::Either), None);
         for detail in details(label, name.end) {
             match part_in(label, detail.clone()) {
-                Some(Side::Either) => {}
+                Some(SpeakerSide::Either) => {}
                 Some(stated) => side = side.or(Some(stated)),
                 None if JOB.find(&label.tokens, detail.clone()).is_some()
                     || !label.tokens[detail.start].is_capitalized => {}
-                None if self.is_venture(&label.text(detail.clone())) => side = Some(Side::Ours),
+                None if self.is_venture(&label.text(detail.clone())) => side = Some(SpeakerSide::Ours),
                 None => account = Some(label.text(detail)),
             }
         }
         let is_the_account =
             |name: &str| self.account.as_deref().is_some_and(|account| normal_form(account) == normal_form(name));
         let side = match (side, &account) {
-            _ if self.is_on_team(&written) || self.is_venture(&written) => Side::Ours,
+            _ if self.is_on_team(&written) || self.is_venture(&written) => SpeakerSide::Ours,
             (Some(side), _) => side,
-            (None, Some(company)) if self.is_venture_named || is_the_account(company) => Side::Theirs,
-            (None, Some(_)) if self.account.is_none() => Side::Either,
-            (None, Some(_)) => Side::Ours,
-            _ if is_the_account(&written) => Side::Theirs,
+            (None, Some(company)) if self.is_venture_named || is_the_account(company) => SpeakerSide::Theirs,
+            (None, Some(_)) if self.account.is_none() => SpeakerSide::Either,
+            (None, Some(_)) => SpeakerSide::Ours,
+            _ if is_the_account(&written) => SpeakerSide::Theirs,
             _ => self.stranger_side(),
         };
-        if side == Side::Theirs && self.account.is_none() {
+        if side == SpeakerSide::Theirs && self.account.is_none() {
             self.account.clone_from(&account);
         }
-        let account = account.filter(|_| side != Side::Ours).or_else(|| self.account.clone());
+        let account = account.filter(|_| side != SpeakerSide::Ours).or_else(|| self.account.clone());
         Some(Voice { speaker: part.is_none().then_some(written), side, account })
     }
 
@@ -201,15 +202,15 @@ impl Cast {
             spellings(account).iter().any(|account| account.starts_with(&domain) || domain.starts_with(account))
         });
         let side = match self.source_type {
-            SourceType::Research => Side::Theirs,
-            _ if self.is_ours(author) => Side::Ours,
+            SourceType::Research => SpeakerSide::Theirs,
+            _ if self.is_ours(author) => SpeakerSide::Ours,
             _ if !is_letter => self.unnamed_side(),
             _ if is_the_account || !self.team.is_empty() && (company.is_some() || self.account.is_some()) => {
-                Side::Theirs
+                SpeakerSide::Theirs
             }
             _ => self.unnamed_side(),
         };
-        let account = self.account.clone().or(company.filter(|_| side != Side::Ours));
+        let account = self.account.clone().or(company.filter(|_| side != SpeakerSide::Ours));
         Voice { speaker: speaker.filter(|name| name.len() <= 100), side, account }
     }
 
@@ -225,31 +226,32 @@ impl Cast {
             || domain_of(person).is_some_and(is_our_domain)
     }
 
-    fn unnamed_side(&self) -> Side {
+    fn unnamed_side(&self) -> SpeakerSide {
         match self.source_type {
-            SourceType::Research => Side::Theirs,
+            SourceType::Research => SpeakerSide::Theirs,
             SourceType::Call | SourceType::Email | SourceType::Tweet if !self.is_internal || self.account.is_some() => {
-                Side::Either
+                SpeakerSide::Either
             }
-            _ => Side::Ours,
+            _ => SpeakerSide::Ours,
         }
     }
 
     /// The side of a speaker whom nothing ties to the venture.
-    fn stranger_side(&self) -> Side {
+    fn stranger_side(&self) -> SpeakerSide {
         match (self.team.is_empty(), self.account.is_some()) {
-            (false, true) => Side::Theirs,
-            (true, true) => Side::Either,
-            (false, false) if self.unnamed_side() == Side::Either => Side::Theirs,
+            (false, true) => SpeakerSide::Theirs,
+            (true, true) => SpeakerSide::Either,
+            (false, false) if self.unnamed_side() == SpeakerSide::Either => SpeakerSide::Theirs,
             _ => self.unnamed_side(),
         }
     }
 }
 
 /// The side that a word such as "Prospect" or "Rep" stands for.
-fn part_in(label: &Sentence, range: Range<usize>) -> Option<Side> {
+fn part_in(label: &Sentence, range: Range<usize>) -> Option<SpeakerSide> {
     let is_numbered = range.len() == 2 && label.tokens[range.end - 1].kind == Kind::Numeral;
-    let parts = [(&NEUTRAL_PART, Side::Either), (&OUR_PART, Side::Ours), (&THEIR_PART, Side::Theirs)];
+    let parts =
+        [(&NEUTRAL_PART, SpeakerSide::Either), (&OUR_PART, SpeakerSide::Ours), (&THEIR_PART, SpeakerSide::Theirs)];
     let is_whole = |end| end == range.end || is_numbered;
     parts
         .into_iter()

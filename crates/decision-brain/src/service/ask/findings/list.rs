@@ -3,33 +3,33 @@
 use mcp_core::Result;
 use mcp_core::search::words;
 
-use super::{FACTS_READ, Researcher};
+use super::{FACTS_READ, FactLookup};
 use crate::domain::fact::SubjectType;
 use crate::domain::name::VENTURE;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::List;
 use crate::rules::answer::evidence::selection::list_entries;
-use crate::rules::answer::question::Role;
+use crate::rules::answer::question::WordRole;
 use crate::store::Predicates;
 use crate::store::facts::{self, FactFilter};
 
 const MAX_DISPUTES: usize = 3;
 
-impl Researcher<'_> {
+impl FactLookup<'_> {
     pub(super) async fn list(&mut self, label: String, mut filter: FactFilter) -> Result<Option<List>> {
         let question = self.question;
         let is_mixed = !matches!(filter.predicates, Some(Predicates::Exactly(_)));
         filter.entities =
             Some(Vec::from_iter(question.names.iter().map(|named| named.entity))).filter(|named| !named.is_empty());
         let statements = self.candidates(&filter).await?;
-        let mut telling = question.stems_of(&[Role::Open, Role::Cue]);
-        telling.retain(|stem| !words(&label).contains(stem));
+        let mut keywords = question.stems_of(&[WordRole::Open, WordRole::Cue]);
+        keywords.retain(|stem| !words(&label).contains(stem));
         if let Some(first) = statements.first().filter(|_| !is_mixed) {
             let offered = self.brain.vocabulary.categories_in(&first.fact.predicate, &question.text);
-            telling.extend(words(&offered.join(" ")));
-            telling.extend(question.outcome().map(str::to_owned));
+            keywords.extend(words(&offered.join(" ")));
+            keywords.extend(question.outcome().map(str::to_owned));
         }
-        let (entries, left_out) = list_entries(statements, &telling, filter.entities.as_deref().unwrap_or_default());
+        let (entries, left_out) = list_entries(statements, &keywords, filter.entities.as_deref().unwrap_or_default());
         let mut disputes = self.disputes_over(entries.iter().map(|entry| &entry[0]).collect(), self.as_of).await?;
         disputes.truncate(MAX_DISPUTES);
         let entry_label = |entry: &Vec<Statement>| match (&entry[0].fact.predicate, &filter.predicates) {
@@ -47,7 +47,7 @@ impl Researcher<'_> {
         let question = self.question;
         let within = self.within_asked_time(filter.clone()).await?;
         let mut statements = facts::recent(&mut self.connection, &within, FACTS_READ).await?;
-        if !question.names.is_empty() && (filter.predicates.is_some() || question.wants_account()) {
+        if !question.names.is_empty() && (filter.predicates.is_some() || question.wants_narrative()) {
             // Also those that name the entity without being about it: "We lost to Acme", "I will send it to Acme".
             let others =
                 facts::recent(&mut self.connection, &FactFilter { entities: None, ..within }, FACTS_READ).await?;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use mcp_core::Result;
 
-use super::{FACTS_READ, Researcher};
+use super::{FACTS_READ, FactLookup};
 use crate::domain::fact::Modality;
 use crate::domain::name::VENTURE;
 use crate::domain::statement::Statement;
@@ -20,7 +20,7 @@ const MAX_VOICES_CITED: usize = 4;
 const MAX_LOST_DEALS: usize = 4;
 const MAX_NAME_CHARACTERS: usize = 80;
 
-impl Researcher<'_> {
+impl FactLookup<'_> {
     pub(super) async fn ranking(&mut self, target: &str, filter: FactFilter) -> Result<Option<Ranking>> {
         let filter = self.within_asked_time(filter).await?;
         let stored = if filter.as_of.is_some() {

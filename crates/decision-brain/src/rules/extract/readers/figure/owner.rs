@@ -4,8 +4,8 @@ use super::link::Link;
 use super::noun::Holder;
 use crate::domain::fact::SubjectType;
 use crate::rules::extract::apposition;
-use crate::rules::extract::finding::Party;
-use crate::rules::extract::scene::voice::Side;
+use crate::rules::extract::reading::Party;
+use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::rules::extract::scene::{PART, Scene, scenario};
 use crate::text::language::{Kind, Sentence, patterns};
 use crate::vocabulary::{Entry, Timing};
@@ -119,7 +119,7 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
             // In our own minutes, a colleague who reports a figure does not own it.
             let is_reporting = sentence.word(name.end) == "reported"
                 && scene.voice.account.is_none()
-                && (scene.cast.is_present(&sentence.text(name.clone()))
+                && (scene.participants.is_present(&sentence.text(name.clone()))
                     || PERSONS_TITLE.match_before(tokens, name.start).is_some());
             if !is_object && !is_reporting && SAYS.match_at(tokens, name.end).is_none() {
                 if WHOLE_MARKET.match_at(tokens, name.end).is_some() {
@@ -181,10 +181,12 @@ fn they(scene: &Scene) -> Option<Party> {
         .labelled_party
         .clone()
         .or_else(|| scene.section.owner.clone().filter(|owner| owner.kind == SubjectType::Company));
-    named.or_else(|| scene.account().filter(|_| scene.voice.side != Side::Theirs && scene.voice.speaker.is_none()))
+    named.or_else(|| {
+        scene.account().filter(|_| scene.voice.side != SpeakerSide::Theirs && scene.voice.speaker.is_none())
+    })
 }
 
 /// Where either side of a call with an account may be speaking, only figures that a customer would not give are ours.
 fn is_told(scene: &Scene, entry: &Entry) -> bool {
-    scene.voice.side != Side::Either || scene.voice.account.is_none() || entry.is_confided
+    scene.voice.side != SpeakerSide::Either || scene.voice.account.is_none() || entry.is_confided
 }

@@ -3,8 +3,8 @@
 use super::link::Link;
 use crate::domain::fact::SubjectType;
 use crate::domain::time::{Length, Period};
-use crate::rules::extract::finding::Party;
 use crate::rules::extract::mood::{Mood, Tense};
+use crate::rules::extract::reading::Party;
 use crate::rules::extract::scene::Scene;
 use crate::rules::extract::scene::report::is_compared;
 use crate::text::calendar::{around, lacks_year};
@@ -15,7 +15,7 @@ use crate::vocabulary::{Entry, Timing};
 const CURRENT_DAYS: i64 = 45;
 
 patterns! {
-    PRESENT_STRETCH = "(this|last) week|yesterday|to date|so far";
+    UP_TO_NOW = "(this|last) week|yesterday|to date|so far";
     SINCE_THEN = "now|currently|today|at (the moment|present)|this (week|morning)|yesterday|so far|to date|since|already|just (hit|crossed|passed|reached)";
     PERFECT = "has|have";
 }
@@ -61,7 +61,7 @@ pub(super) fn place(
         scene.note_time(when, is_ahead);
     }
     match when {
-        When::Other if !is_flow && PRESENT_STRETCH.is_in(&sentence.tokens) => {
+        When::Other if !is_flow && UP_TO_NOW.is_in(&sentence.tokens) => {
             return Some(Placed { period: None, is_stated: false });
         }
         When::Other => return None,

@@ -33,7 +33,7 @@ pub(super) struct Votes {
 }
 
 /// How a sentence puts one of its times forward.
-struct Naming<'a> {
+struct TimeMention<'a> {
     time: &'a Time,
     is_announced: bool,
     is_ahead: bool,
@@ -47,20 +47,20 @@ impl Votes {
             let name = sentence.names.iter().find(|name| place.contains(&name.start));
             name.into_iter().for_each(|name| *self.names.entry(sentence.text(name.clone())).or_default() += 1);
         }
-        for naming in namings(sentence) {
-            if let Some(number) = quarter_in(naming.time)
-                && !(naming.is_ahead || naming.is_compared)
-                && (naming.is_announced || naming.has_figure)
+        for mention in time_mentions(sentence) {
+            if let Some(number) = quarter_in(mention.time)
+                && !(mention.is_ahead || mention.is_compared)
+                && (mention.is_announced || mention.has_figure)
             {
-                *self.quarters.entry(number).or_default() += naming.weight();
+                *self.quarters.entry(number).or_default() += mention.weight();
             }
-            self.count_year(sentence, &naming);
+            self.count_year(sentence, &mention);
         }
     }
 
     /// Counts only what tells the year, for a sentence that comes too late to tell the quarter.
     pub(super) fn count_years(&mut self, sentence: &Sentence) {
-        namings(sentence).iter().for_each(|naming| self.count_year(sentence, naming));
+        time_mentions(sentence).iter().for_each(|mention| self.count_year(sentence, mention));
     }
 
     /// The quarter that the text reports on, with its year if the text tells that.
@@ -85,31 +85,31 @@ impl Votes {
         most(&self.names)
     }
 
-    fn count_year(&mut self, sentence: &Sentence, naming: &Naming) {
-        let when = naming.time.when;
+    fn count_year(&mut self, sentence: &Sentence, mention: &TimeMention) {
+        let when = mention.time.when;
         let (When::Named { year, .. } | When::Day { year, .. } | When::Ended { year, .. }) = when else { return };
         let Year::Stated(year) = year else { return };
         *self.years.entry(year).or_default() += 1;
         let is_whole_year = matches!(when, When::Named { length: Length::Year, .. });
-        if is_whole_year && naming.has_figure && !naming.is_compared {
-            let years = if naming.is_ahead { &mut self.years_ahead } else { &mut self.years_behind };
+        if is_whole_year && mention.has_figure && !mention.is_compared {
+            let years = if mention.is_ahead { &mut self.years_ahead } else { &mut self.years_behind };
             *years.entry(year).or_default() += 1;
         }
         // "Fourth quarter and full year 2021 results", or "as of September 30, 2021".
-        let is_deadline = matches!(sentence.word_before(naming.time.range.start), "through" | "until" | "by" | "to");
+        let is_deadline = matches!(sentence.word_before(mention.time.range.start), "through" | "until" | "by" | "to");
         let meant = match when {
             When::Day { month, .. } | When::Ended { month, .. } if month % 3 == 0 => {
-                (!naming.is_compared && !is_deadline).then_some(month / 3)
+                (!mention.is_compared && !is_deadline).then_some(month / 3)
             }
-            _ if is_whole_year && naming.is_announced => quarter_beside(sentence, naming.time),
-            _ => quarter_in(naming.time),
+            _ if is_whole_year && mention.is_announced => quarter_beside(sentence, mention.time),
+            _ => quarter_in(mention.time),
         };
-        let (quarter, votes) = match (meant, naming.is_ahead, naming.is_compared) {
-            (Some(number), false, false) => ((number, year), 2 * naming.weight()),
+        let (quarter, votes) = match (meant, mention.is_ahead, mention.is_compared) {
+            (Some(number), false, false) => ((number, year), 2 * mention.weight()),
             (Some(number), false, true) => ((number, year + 1), 1),
             // An outlook is for the quarter after the one that is reported.
-            (Some(1), true, false) if quarter_in(naming.time).is_some() => ((4, year - 1), 2),
-            (Some(number), true, false) if quarter_in(naming.time).is_some() => ((number - 1, year), 2),
+            (Some(1), true, false) if quarter_in(mention.time).is_some() => ((4, year - 1), 2),
+            (Some(number), true, false) if quarter_in(mention.time).is_some() => ((number - 1, year), 2),
             _ => return,
         };
         *self.years_of_quarters.entry(quarter).or_default() += votes;
@@ -128,23 +128,23 @@ impl Votes {
     }
 }
 
-impl Naming<'_> {
+impl TimeMention<'_> {
     fn weight(&self) -> u32 {
         if self.is_announced { ANNOUNCEMENT } else { 1 }
     }
 }
 
-fn namings<'a>(sentence: &'a Sentence) -> Vec<Naming<'a>> {
+fn time_mentions<'a>(sentence: &'a Sentence) -> Vec<TimeMention<'a>> {
     let Some(last) = sentence.times.last() else { return Vec::new() };
     let looks_ahead = AHEAD.is_in(&sentence.tokens) || AIM.is_in(&sentence.tokens);
     let results = RESULTS.find(&sentence.tokens, 0..sentence.tokens.len().min(last.range.end + 8));
     let has_figure = sentence.amounts.iter().any(|amount| matches!(amount.unit, Unit::Currency(_) | Unit::Percent));
-    let naming = |time: &'a Time| {
+    let mention = |time: &'a Time| {
         let is_announced = results.as_ref().is_some_and(|results| results.start.abs_diff(time.range.end) <= 7);
         let is_ahead = looks_ahead && !is_announced;
-        Naming { time, is_announced, is_ahead, is_compared: is_compared(sentence, time), has_figure }
+        TimeMention { time, is_announced, is_ahead, is_compared: is_compared(sentence, time), has_figure }
     };
-    sentence.times.iter().map(naming).collect()
+    sentence.times.iter().map(mention).collect()
 }
 
 fn quarter_in(time: &Time) -> Option<u32> {

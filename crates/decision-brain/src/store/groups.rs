@@ -1,4 +1,4 @@
-//! Lanes: their summaries, and their facts in the few slices that placing a fact or answering a question needs.
+//! Groups: their summaries, and their facts in the few slices that placing a fact or answering a question needs.
 
 use std::collections::HashMap;
 
@@ -11,29 +11,29 @@ use super::{add_row, listed};
 use crate::domain::fact::{FactStatus, Predicate};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
-use crate::rules::reconcile::lane::Summary;
+use crate::rules::reconcile::group::GroupSummary;
 
 /// Sorts after every date.
 const NO_PERIOD: &str = "none";
 
 /// SQLite limits how deep an expression may nest, and a chain of `OR`s nests.
-const LANES_PER_QUERY: usize = 200;
+const GROUPS_PER_QUERY: usize = 200;
 
-pub(crate) async fn summaries(connection: &mut Connection, keys: &[i64]) -> Result<HashMap<i64, Summary>> {
+pub(crate) async fn summaries(connection: &mut Connection, keys: &[i64]) -> Result<HashMap<i64, GroupSummary>> {
     let sql = format!("SELECT key, summary FROM brain_lanes WHERE key IN ({})", listed(keys));
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.get("key")?, row.json("summary")?))).collect()
 }
 
-/// Stores summaries, each given with any fact of its lane.
-pub(crate) async fn save(transaction: &mut Transaction, lanes: &[(&Statement, &Summary)]) -> Result<()> {
+/// Stores summaries, each given with any fact of its group.
+pub(crate) async fn save(transaction: &mut Transaction, groups: &[(&Statement, &GroupSummary)]) -> Result<()> {
     let mut cells = Vec::new();
-    for (Statement { lane, subject, fact, .. }, summary) in lanes {
+    for (Statement { group, subject, fact, .. }, summary) in groups {
         let period_end = fact.period.map_or(NO_PERIOD.to_owned(), |period| period.last_day().to_string());
-        add_row(&mut cells, params![lane, subject, fact.predicate.as_str(), period_end, Json(summary)]);
+        add_row(&mut cells, params![group, subject, fact.predicate.as_str(), period_end, Json(summary)]);
     }
-    let head = "INSERT INTO brain_lanes (key, subject, predicate, period_end, summary)";
+    let insert = "INSERT INTO brain_lanes (key, subject, predicate, period_end, summary)";
     transaction
-        .insert_many(head, 5, &cells, "ON CONFLICT (key) DO UPDATE SET summary = excluded.summary")
+        .insert_many(insert, 5, &cells, "ON CONFLICT (key) DO UPDATE SET summary = excluded.summary")
         .await
         .map(drop)
 }
@@ -45,7 +45,7 @@ pub(crate) async fn delete(transaction: &mut Transaction, keys: &[i64]) -> Resul
     transaction.execute(&format!("DELETE FROM brain_lanes WHERE key IN ({})", listed(keys)), &[]).await.map(drop)
 }
 
-/// Every fact of these lanes, whatever became of it.
+/// Every fact of these groups, whatever became of it.
 pub(crate) async fn all_facts(connection: &mut Connection, keys: &[i64]) -> Result<Vec<Statement>> {
     if keys.is_empty() {
         return Ok(Vec::new());
@@ -60,22 +60,25 @@ pub(crate) async fn active_facts(connection: &mut Connection, keys: &[i64]) -> R
     facts::select(connection, &format!("f.lane IN ({}) AND f.status = 'active'", listed(keys)), &[]).await
 }
 
-/// The active facts that a new one could outdate, given each lane's latest new date and highest new tier.
-pub(crate) async fn aging_facts(connection: &mut Connection, lanes: &[(i64, NaiveDate, u8)]) -> Result<Vec<Statement>> {
+/// The active facts that a new one could outdate, given each group's latest new date and highest new tier.
+pub(crate) async fn aging_facts(
+    connection: &mut Connection,
+    groups: &[(i64, NaiveDate, u8)],
+) -> Result<Vec<Statement>> {
     let mut found = Vec::new();
-    for lanes in lanes.chunks(LANES_PER_QUERY) {
+    for groups in groups.chunks(GROUPS_PER_QUERY) {
         let slice = |(key, date, tier): &(i64, NaiveDate, u8)| {
             let before = (*date - Days::new(WINDOW_DAYS as u64)).and_time(NaiveTime::MIN).and_utc().timestamp_millis();
             format!(
                 "f.lane = {key} AND f.status = 'active' AND f.is_own IN (0, 1) AND f.valid_at < {before} AND f.tier <= {tier}"
             )
         };
-        found.extend(facts::select(connection, &lanes.iter().map(slice).collect::<Vec<_>>().join(" OR "), &[]).await?);
+        found.extend(facts::select(connection, &groups.iter().map(slice).collect::<Vec<_>>().join(" OR "), &[]).await?);
     }
     Ok(found)
 }
 
-/// The first `limit` facts of a lane that had `status` at `as_of`, in order of precedence.
+/// The first `limit` facts of a group that had `status` at `as_of`, in order of precedence.
 pub(crate) async fn leading_facts(
     connection: &mut Connection,
     key: i64,
@@ -86,9 +89,9 @@ pub(crate) async fn leading_facts(
     facts::select(connection, &format!("f.number IN ({leading} LIMIT {limit})"), params![key]).await
 }
 
-/// The leading fact of each of a subject's lanes for a predicate: those with no period, and the latest `limit` that
+/// The leading fact of each of a subject's groups for a predicate: those with no period, and the latest `limit` that
 /// end with `until` or before.
-pub(crate) async fn heads(
+pub(crate) async fn leaders(
     connection: &mut Connection,
     (subject, predicate): (i64, &Predicate),
     until: Option<Period>,
@@ -96,12 +99,12 @@ pub(crate) async fn heads(
     limit: usize,
 ) -> Result<Vec<Statement>> {
     let until = until.map_or(NO_PERIOD.to_owned(), |period| period.last_day().to_string());
-    let head = format!("({} LIMIT 1)", leading_numbers("l.key", FactStatus::Active, as_of));
-    let lanes = format!("SELECT {head} AS head FROM brain_lanes l WHERE l.subject = $1 AND l.predicate = $2");
+    let leader = format!("({} LIMIT 1)", leading_numbers("l.key", FactStatus::Active, as_of));
+    let groups = format!("SELECT {leader} AS head FROM brain_lanes l WHERE l.subject = $1 AND l.predicate = $2");
     let condition = format!(
-        "f.number IN (SELECT head FROM ({lanes} AND l.period_end <= $3 AND {head} IS NOT NULL
+        "f.number IN (SELECT head FROM ({groups} AND l.period_end <= $3 AND {leader} IS NOT NULL
                                         ORDER BY l.period_end DESC LIMIT {limit}) AS dated
-                      UNION ALL {lanes} AND l.period_end = '{NO_PERIOD}')"
+                      UNION ALL {groups} AND l.period_end = '{NO_PERIOD}')"
     );
     facts::select(connection, &condition, params![subject, predicate.as_str(), until]).await
 }
@@ -120,9 +123,9 @@ pub(crate) async fn series(
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.get("subject")?, row.word("predicate")?))).collect()
 }
 
-fn leading_numbers(lane: &str, status: FactStatus, as_of: Option<DateTime<Utc>>) -> String {
+fn leading_numbers(group: &str, status: FactStatus, as_of: Option<DateTime<Utc>>) -> String {
     format!(
-        "SELECT f.number FROM brain_facts f WHERE f.lane = {lane} AND {}
+        "SELECT f.number FROM brain_facts f WHERE f.lane = {group} AND {}
          ORDER BY f.is_own DESC, f.valid_at DESC, f.confidence DESC",
         has_status(status, as_of)
     )

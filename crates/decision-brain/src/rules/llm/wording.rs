@@ -11,7 +11,7 @@ use crate::text::wording::escaped;
 
 /// The reply.
 #[derive(Debug, Clone, Deserialize)]
-pub(crate) struct Prose {
+pub(crate) struct Wording {
     pub answer: String,
     pub recommendation: String,
 }
@@ -34,10 +34,10 @@ pub(crate) fn question(brief: &Brief, proposal: Option<&str>, refused: Option<&s
     let text = json!({ "type": "string" });
     let properties = json!({ "answer": text, "recommendation": text });
     let schema = json!({ "type": "object", "properties": properties, "required": ["answer", "recommendation"] });
-    Question::new(prompt, schema).instructions(include_str!("prose.md"))
+    Question::new(prompt, schema).instructions(include_str!("wording.md"))
 }
 
-impl Prose {
+impl Wording {
     /// The brief in these words, if they keep to its evidence. All but the wording stays as the rules made it.
     pub(crate) fn applied_to(self, brief: &Brief, proposal: Option<&str>) -> Result<Brief, Fault> {
         let mut answer = grounding::with_single_markers(self.answer.trim());

@@ -7,17 +7,17 @@ use mcp_core::search::words;
 
 /// One written word.
 #[derive(Debug, Clone)]
-pub(crate) struct Token {
+pub(crate) struct QuestionWord {
     pub written: String,
     /// Empty for a stop word.
     pub stems: Vec<String>,
     pub is_possessive: bool,
-    pub role: Role,
+    pub role: WordRole,
 }
 
 /// What a word does in its question.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum WordRole {
     /// It only makes the sentence a question: "what", "tell", "currently".
     Framing,
     /// It names the time.
@@ -40,19 +40,19 @@ pub(crate) fn is_framing(stem: &str) -> bool {
 }
 
 /// A text without the words that only frame it.
-pub(crate) fn telling_words(text: &str) -> String {
-    let telling = text.split_whitespace().filter_map(Token::new).filter(|token| token.role == Role::Open);
-    telling.map(|token| token.written).collect::<Vec<_>>().join(" ")
+pub(crate) fn keywords_of(text: &str) -> String {
+    let keywords = text.split_whitespace().filter_map(QuestionWord::new).filter(|token| token.role == WordRole::Open);
+    keywords.map(|token| token.written).collect::<Vec<_>>().join(" ")
 }
 
-impl Token {
+impl QuestionWord {
     pub(super) fn new(word: &str) -> Option<Self> {
         let word = word.trim_matches(|letter: char| letter.is_ascii_punctuation() && !"+#".contains(letter));
         let word = word.trim_matches(['“', '”', '‘', '’', '¿', '？']);
         let owner = word.strip_suffix("'s").or_else(|| word.strip_suffix("’s"));
         let written = owner.unwrap_or(word).to_owned();
         let stems = words(&written);
-        let role = if stems.iter().all(|stem| is_framing(stem)) { Role::Framing } else { Role::Open };
+        let role = if stems.iter().all(|stem| is_framing(stem)) { WordRole::Framing } else { WordRole::Open };
         (!written.is_empty()).then_some(Self { written, stems, is_possessive: owner.is_some(), role })
     }
 

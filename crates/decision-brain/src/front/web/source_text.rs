@@ -10,7 +10,7 @@ use crate::text::snippet::without_hashes;
 pub(super) type Marked<'a> = [&'a str; 3];
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Block<'a> {
+pub(super) enum DisplayBlock<'a> {
     Heading(Marked<'a>),
     Text(Marked<'a>),
     /// Rows of cells.
@@ -25,7 +25,7 @@ enum Kind {
 }
 
 /// `highlight` is in bytes of `text`.
-pub(super) fn blocks(text: &str, highlight: Range<usize>) -> Vec<Block<'_>> {
+pub(super) fn blocks(text: &str, highlight: Range<usize>) -> Vec<DisplayBlock<'_>> {
     let marked = |place: Range<usize>| {
         let [start, end] = [highlight.start, highlight.end].map(|edge| edge.clamp(place.start, place.end));
         [&text[place.start..start], &text[start..end], &text[end..place.end]]
@@ -45,10 +45,10 @@ pub(super) fn blocks(text: &str, highlight: Range<usize>) -> Vec<Block<'_>> {
         match kind_of(&text[lines[0].clone()]) {
             _ if whole.is_empty() => None,
             Kind::Heading => {
-                Some(Block::Heading(marked(whole.end - without_hashes(&text[whole.clone()]).len()..whole.end)))
+                Some(DisplayBlock::Heading(marked(whole.end - without_hashes(&text[whole.clone()]).len()..whole.end)))
             }
-            Kind::Text => Some(Block::Text(marked(whole))),
-            Kind::Row => Some(Block::Table(lines.iter().filter(|line| !is_rule(line)).map(cells).collect())),
+            Kind::Text => Some(DisplayBlock::Text(marked(whole))),
+            Kind::Row => Some(DisplayBlock::Table(lines.iter().filter(|line| !is_rule(line)).map(cells).collect())),
         }
     };
     let is_one_block = |above: &Range<usize>, below: &Range<usize>| {
@@ -96,7 +96,11 @@ mod tests {
         let text = "# Café\n\n| A | B\\|C |\n| --- | --- |\n| Cash | $5 |\n\n#1 so far";
         let highlight = text.find("sh |").unwrap()..text.find(" so").unwrap();
         let table = vec![vec![["A", "", ""], ["B\\|C", "", ""]], vec![["Ca", "sh", ""], ["", "$5", ""]]];
-        let expected = [Block::Heading(["Café", "", ""]), Block::Table(table), Block::Text(["", "#1", " so far"])];
+        let expected = [
+            DisplayBlock::Heading(["Café", "", ""]),
+            DisplayBlock::Table(table),
+            DisplayBlock::Text(["", "#1", " so far"]),
+        ];
         assert_eq!(blocks(text, highlight), expected);
     }
 
@@ -108,8 +112,8 @@ mod tests {
             let highlight = text.floor_char_boundary(start)..text.floor_char_boundary(start + length);
             let letters = |text: &str| text.matches(['a', 'é']).count();
             prop_assert_eq!(blocks(&text, highlight).iter().map(|block| match block {
-                Block::Heading(pieces) | Block::Text(pieces) => letters(&pieces.concat()),
-                Block::Table(rows) => letters(&rows.concat().concat().concat()),
+                DisplayBlock::Heading(pieces) | DisplayBlock::Text(pieces) => letters(&pieces.concat()),
+                DisplayBlock::Table(rows) => letters(&rows.concat().concat().concat()),
             }).sum::<usize>(), letters(&text));
         }
     }

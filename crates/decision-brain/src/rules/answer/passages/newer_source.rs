@@ -9,7 +9,7 @@ use crate::domain::fact::Modality;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::{Finding, FoundPassage};
-use crate::rules::answer::question::{Question, Role, speaks_of_future};
+use crate::rules::answer::question::{Question, WordRole, speaks_of_future};
 use crate::text::language::Sentence;
 
 /// The statement that answers the question, if it is of a kind that is revised.
@@ -23,7 +23,7 @@ pub(crate) fn revisable<'a>(question: &Question, findings: &'a [Finding]) -> Opt
 /// Whether the passage is later than `lead` and has another figure for the same thing, beyond the facts `read` in it.
 pub(crate) fn revises(found: &FoundPassage, lead: &Statement, question: &Question, read: &[Statement]) -> bool {
     let quoted = words(&lead.fact.verbatim_quote);
-    let mut topic = question.stems_of(&[Role::Open, Role::Cue, Role::Name]);
+    let mut topic = question.stems_of(&[WordRole::Open, WordRole::Cue, WordRole::Name]);
     topic.retain(|stem| quoted.contains(stem));
     let stated = lead.fact.value.as_quantity().map(|quantity| quantity.number);
     let is_revision = |sentence: &str| {

@@ -8,7 +8,7 @@ use crate::domain::time::Period;
 use crate::rules::gate::Gate;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Finding {
+pub(crate) struct Reading {
     pub subject: Party,
     pub predicate: Predicate,
     pub value: Value,
@@ -25,7 +25,7 @@ pub(crate) struct Finding {
     pub speaker: Option<String>,
     pub account: Option<String>,
     /// Set for a figure that adds up over a period, which may turn out to be only a part's.
-    pub footing: Option<Footing>,
+    pub basis: Option<Basis>,
 }
 
 /// Someone or something that a fact can be about.
@@ -37,7 +37,7 @@ pub(crate) struct Party {
 
 /// How plainly a figure is the whole company's for its period, the weakest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Footing {
+pub(crate) enum Basis {
     /// Its period comes from the text around it.
     Implied,
     /// So does this one's, but it is called a total.
@@ -54,7 +54,7 @@ impl Party {
     }
 }
 
-impl Finding {
+impl Reading {
     pub(crate) fn in_mood(mut self, mood: &Mood) -> Self {
         (self.modality, self.condition) = (mood.modality(), mood.condition.clone());
         if mood.is_hedged {

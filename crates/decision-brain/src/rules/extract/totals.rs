@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::finding::{Finding, Footing};
+use super::reading::{Basis, Reading};
 use crate::domain::fact::{Modality, SubjectType};
 use crate::domain::time::Period;
 use crate::text::calendar::lacks_year;
@@ -14,12 +14,12 @@ use crate::text::calendar::lacks_year;
 const SAME_FIGURE: f64 = 0.045;
 
 /// Without parts to speak of, two figures that both name their period disagree, and both are kept.
-pub(crate) fn drop_parts(found: &mut Vec<Finding>, speaks_of_parts: bool) {
+pub(crate) fn drop_parts(found: &mut Vec<Reading>, speaks_of_parts: bool) {
     let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, finding) in found.iter().enumerate() {
-        let is_comparable = finding.period.is_some() && finding.modality != Modality::Conditional;
-        if finding.footing.is_some() && is_comparable {
-            let key = (&finding.subject, &finding.predicate, finding.modality, finding.period, &finding.speaker);
+    for (index, reading) in found.iter().enumerate() {
+        let is_comparable = reading.period.is_some() && reading.modality != Modality::Conditional;
+        if reading.basis.is_some() && is_comparable {
+            let key = (&reading.subject, &reading.predicate, reading.modality, reading.period, &reading.speaker);
             groups.entry(key).or_default().push(index);
         }
     }
@@ -29,7 +29,7 @@ pub(crate) fn drop_parts(found: &mut Vec<Finding>, speaks_of_parts: bool) {
         for &index in group {
             let other = &found[index];
             let may_be_part = speaks_of_parts && other.subject.kind == SubjectType::Venture;
-            let stands_alone = other.footing == Some(Footing::Tabled) || is_dated(other) && !may_be_part;
+            let stands_alone = other.basis == Some(Basis::Tabled) || is_dated(other) && !may_be_part;
             is_kept[index] = stands_alone || (size(other) - size(whole)).abs() <= size(whole).abs() * SAME_FIGURE;
         }
     }
@@ -38,19 +38,19 @@ pub(crate) fn drop_parts(found: &mut Vec<Finding>, speaks_of_parts: bool) {
 }
 
 /// A report that never gives its year keeps its own quarter's figures and its forecasts, with no period.
-pub(crate) fn drop_unplaced(found: &mut Vec<Finding>, reported: Option<Period>) {
+pub(crate) fn drop_unplaced(found: &mut Vec<Reading>, reported: Option<Period>) {
     if !reported.is_some_and(lacks_year) {
         return;
     }
-    found.retain_mut(|finding| match finding.period.take_if(|period| lacks_year(*period)) {
-        Some(period) => Some(period) == reported || finding.modality != Modality::Actual,
+    found.retain_mut(|reading| match reading.period.take_if(|period| lacks_year(*period)) {
+        Some(period) => Some(period) == reported || reading.modality != Modality::Actual,
         // Beside those, an earlier quarter that has its year would pass for the latest.
-        None => finding.period.is_none_or(|period| period.months() != 3) || finding.modality != Modality::Actual,
+        None => reading.period.is_none_or(|period| period.months() != 3) || reading.modality != Modality::Actual,
     });
 }
 
 /// A report opens with the whole, so the first figure stands unless a later one is better founded and no part of it.
-fn whole_of<'a>(group: impl Iterator<Item = &'a Finding>) -> Option<&'a Finding> {
+fn whole_of<'a>(group: impl Iterator<Item = &'a Reading>) -> Option<&'a Reading> {
     group.reduce(|whole, next| {
         let is_sum = next.value.as_quantity().is_some_and(|quantity| quantity.unit != "percent");
         let share = size(next) / size(whole);
@@ -58,23 +58,23 @@ fn whole_of<'a>(group: impl Iterator<Item = &'a Finding>) -> Option<&'a Finding>
         let is_quarter_of_it =
             !is_dated(whole) && (0.2..0.34).contains(&share) && next.quote.start < whole.quote.end + 4000;
         let is_its_year = (3.0..5.0).contains(&share) && next.period.is_some_and(|period| period.months() == 3);
-        let replaces = match next.footing {
-            Some(Footing::Dated) if is_its_year && is_dated(whole) => false,
-            Some(Footing::Tabled) => whole.footing != next.footing,
-            Some(Footing::DatedTotal) => {
-                whole.footing < Some(Footing::Dated) || is_sum && share > 1.0 && whole.footing <= next.footing
+        let replaces = match next.basis {
+            Some(Basis::Dated) if is_its_year && is_dated(whole) => false,
+            Some(Basis::Tabled) => whole.basis != next.basis,
+            Some(Basis::DatedTotal) => {
+                whole.basis < Some(Basis::Dated) || is_sum && share > 1.0 && whole.basis <= next.basis
             }
-            Some(Footing::Dated) => whole.footing <= next.footing && (is_sum && share > 1.0 || is_quarter_of_it),
-            _ => whole.footing < next.footing && is_sum && share > 1.0,
+            Some(Basis::Dated) => whole.basis <= next.basis && (is_sum && share > 1.0 || is_quarter_of_it),
+            _ => whole.basis < next.basis && is_sum && share > 1.0,
         };
         if replaces { next } else { whole }
     })
 }
 
-fn is_dated(finding: &Finding) -> bool {
-    finding.footing >= Some(Footing::Dated)
+fn is_dated(reading: &Reading) -> bool {
+    reading.basis >= Some(Basis::Dated)
 }
 
-fn size(finding: &Finding) -> f64 {
-    finding.value.as_quantity().map_or(0.0, |quantity| quantity.number)
+fn size(reading: &Reading) -> f64 {
+    reading.value.as_quantity().map_or(0.0, |quantity| quantity.number)
 }

@@ -7,14 +7,14 @@ use serde_json::{Map, Value};
 use crate::domain::fact::{Claim, ProposedFact};
 use crate::domain::item::{Item, ModelFacts, RejectedFact};
 use crate::domain::key::key_of;
-use crate::domain::name::Mention;
+use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
 use crate::domain::source::{Document, SourceType, UNNAMED_VENTURE};
 use crate::domain::time::Moment;
 use crate::rules::extract::{extract, stated_date};
 use crate::rules::gate::{Gate, one_per_identity};
-use crate::rules::names::Cast;
-use crate::rules::overlap::{absorb, drop_renamed, with_items_account};
+use crate::rules::names::NameResolver;
+use crate::rules::overlap::{drop_renamed, merge_with_rules, with_items_account};
 use crate::service::Brain;
 use crate::settings::Settings;
 use crate::store::sources::StoredSource;
@@ -24,7 +24,7 @@ const MAX_METADATA_BYTES: usize = 16 * 1024;
 
 /// A valid item on its way in.
 #[derive(Debug, Clone)]
-pub(crate) struct Draft {
+pub(crate) struct IncomingItem {
     pub index: usize,
     pub source_type: SourceType,
     pub source_ref: String,
@@ -42,7 +42,7 @@ pub(crate) struct Draft {
     pub claims: Vec<Claim>,
     pub rejected: Vec<RejectedFact>,
     /// How many of its first characters a model has now read.
-    pub read_by_model: usize,
+    pub read_by_llm: usize,
     pub model_facts: Option<ModelFacts>,
     pub model_failure: Option<String>,
     /// For a person's correction, the origin of the source that it corrects.
@@ -51,15 +51,15 @@ pub(crate) struct Draft {
 
 /// A draft with its names resolved and its text cut up, which is all that storing it takes.
 #[derive(Debug)]
-pub(in crate::service) struct Filing {
-    pub draft: Draft,
+pub(in crate::service) struct PreparedItem {
+    pub item: IncomingItem,
     pub passages: Vec<Passage>,
     /// For each claim, its subject and its account.
-    pub parties: Vec<(Mention, Option<Mention>)>,
-    pub mentions: Vec<Mention>,
+    pub parties: Vec<(EntityName, Option<EntityName>)>,
+    pub names: Vec<EntityName>,
 }
 
-impl Draft {
+impl IncomingItem {
     pub(in crate::service) fn new(index: usize, item: Item, now: DateTime<Utc>) -> Result<Self> {
         let field = |name: &str| format!("items[{index}].{name}");
         let item = arguments::validated(item).map_err(|error| {
@@ -100,7 +100,7 @@ impl Draft {
             known: None,
             claims: Vec::new(),
             rejected: Vec::new(),
-            read_by_model: 0,
+            read_by_llm: 0,
             model_facts: None,
             model_failure: None,
             corrects: None,
@@ -125,19 +125,19 @@ impl Draft {
     }
 
     /// Puts the caller's facts to the gate, and adds the rules' unless they have read this text before.
-    pub(in crate::service) fn read(&mut self, brain: &Brain) {
+    pub(in crate::service) fn find_claims(&mut self, brain: &Brain) {
         let document = self.document(&brain.settings);
         let gate = Gate::new(&document, &brain.vocabulary);
         let (mut claims, mut rejected) = (Vec::new(), Vec::new());
         let has_news = self.known.is_none() || !self.proposed.is_empty();
-        let mut ruled = if has_news { extract(&document, &brain.vocabulary) } else { Vec::new() };
+        let mut from_rules = if has_news { extract(&document, &brain.vocabulary) } else { Vec::new() };
         for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
             let judged = proposed.as_ref().map_err(Error::to_string).and_then(|proposed| {
                 let claim = gate.judge(proposed).map_err(|rejection| rejection.to_string())?;
                 if brain.vocabulary.entry(&claim.predicate).is_none() {
-                    drop_renamed(&claim, &mut ruled);
+                    drop_renamed(&claim, &mut from_rules);
                 }
-                Ok(absorb(claim, proposed, &mut ruled))
+                Ok(merge_with_rules(claim, proposed, &mut from_rules))
             });
             match judged {
                 Ok(claim) => claims.push(with_items_account(claim, &self.metadata)),
@@ -145,20 +145,20 @@ impl Draft {
             }
         }
         if self.known.is_none() {
-            claims.extend(ruled);
+            claims.extend(from_rules);
         }
         (self.claims, self.rejected) = (claims, rejected);
     }
 
-    pub(in crate::service) fn file(mut self, settings: &Settings) -> Filing {
+    pub(in crate::service) fn prepare(mut self, settings: &Settings) -> PreparedItem {
         self.claims = one_per_identity(std::mem::take(&mut self.claims));
-        let cast = Cast::new(settings.venture(), &settings.team, &self.body, &self.metadata, &self.claims);
-        let parties: Vec<_> = self.claims.iter().map(|claim| cast.parties(claim)).collect();
-        let mut mentions = cast.named_in_metadata();
+        let resolver = NameResolver::new(settings.venture(), &settings.team, &self.body, &self.metadata, &self.claims);
+        let parties: Vec<_> = self.claims.iter().map(|claim| resolver.parties(claim)).collect();
+        let mut names = resolver.named_in_metadata();
         for (claim, (subject, account)) in self.claims.iter().zip(&parties) {
-            mentions.extend([subject].into_iter().chain(account).cloned().chain(cast.bystanders(claim)));
+            names.extend([subject].into_iter().chain(account).cloned().chain(resolver.others_named(claim)));
         }
         let passages = if self.known.is_none() { split(&self.body) } else { Vec::new() };
-        Filing { draft: self, passages, parties, mentions }
+        PreparedItem { item: self, passages, parties, names }
     }
 }

@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use mcp_core::model::{Model, ModelErrorKind};
 use mcp_core::{Caller, Check, Health};
 
-use super::draft::Draft;
+use super::incoming::IncomingItem;
 use crate::domain::fact::Claim;
 use crate::domain::item::ModelFacts;
 use crate::rules::gate::Gate;
@@ -25,9 +25,9 @@ const MAX_FAILURE_CHARACTERS: usize = 400;
 const MAX_FAILURES_IN_A_ROW: usize = 3;
 
 /// One call's questions to the model.
-struct Pass<'a> {
+struct LlmRun<'a> {
     brain: &'a Brain,
-    model: &'a Model,
+    llm: &'a Model,
     caller: &'a Caller,
     failures_in_a_row: AtomicUsize,
     characters_read: AtomicUsize,
@@ -36,20 +36,20 @@ struct Pass<'a> {
 
 impl Brain {
     /// Adds the model's claims to each draft, from where it last stopped in that text.
-    pub(super) async fn read_by_model(&self, caller: &Caller, drafts: Vec<Draft>) -> Vec<Draft> {
-        let Some(model) = &self.model else { return drafts };
-        let characters_in_all = drafts.iter().map(|draft| draft.body.chars().count() - read_before(draft)).sum();
+    pub(super) async fn read_by_llm(&self, caller: &Caller, items: Vec<IncomingItem>) -> Vec<IncomingItem> {
+        let Some(llm) = &self.llm else { return items };
+        let characters_in_all = items.iter().map(|item| item.body.chars().count() - read_before(item)).sum();
         let (failures_in_a_row, characters_read) = Default::default();
-        let pass = Pass { brain: self, model, caller, failures_in_a_row, characters_read, characters_in_all };
-        let readings: Vec<_> = drafts.into_iter().map(|draft| pass.read(draft)).collect();
-        let mut drafts: Vec<_> = stream::iter(readings).buffer_unordered(ITEMS_AT_ONCE).collect().await;
-        drafts.sort_by_key(|draft| draft.index);
-        drafts
+        let run = LlmRun { brain: self, llm, caller, failures_in_a_row, characters_read, characters_in_all };
+        let readings: Vec<_> = items.into_iter().map(|item| run.read(item)).collect();
+        let mut items: Vec<_> = stream::iter(readings).buffer_unordered(ITEMS_AT_ONCE).collect().await;
+        items.sort_by_key(|item| item.index);
+        items
     }
 
     /// What `doctor` says of the model. It asks no question, which could cost money.
-    pub(crate) fn check_model(&self) -> Check {
-        let (health, detail) = match self.model.as_ref().map(|model| (model.name(), model.check())) {
+    pub(crate) fn check_llm(&self) -> Check {
+        let (health, detail) = match self.llm.as_ref().map(|llm| (llm.name(), llm.check())) {
             None => (Health::Ok, "None is set, so rules find the facts and word the briefs.".to_owned()),
             Some((name, Ok(()))) => {
                 (Health::Ok, format!("{name} proposes facts and words briefs. It was not contacted."))
@@ -60,14 +60,14 @@ impl Brain {
     }
 }
 
-impl Pass<'_> {
-    async fn read(&self, mut draft: Draft) -> Draft {
-        let passages = split(&draft.body);
-        let mut next = passages.partition_point(|passage| passage.span.end <= read_before(&draft));
+impl LlmRun<'_> {
+    async fn read(&self, mut item: IncomingItem) -> IncomingItem {
+        let passages = split(&item.body);
+        let mut next = passages.partition_point(|passage| passage.span.end <= read_before(&item));
         if next == passages.len() {
-            return draft;
+            return item;
         }
-        let (document, vocabulary) = (draft.document(&self.brain.settings), &self.brain.vocabulary);
+        let (document, vocabulary) = (item.document(&self.brain.settings), &self.brain.vocabulary);
         let gate = Gate::new(&document, vocabulary);
         let (mut counts, mut claims, mut failure, mut most) =
             (ModelFacts::default(), Vec::<Claim>::new(), None, usize::MAX);
@@ -77,19 +77,17 @@ impl Pass<'_> {
                 break;
             }
             let (earlier, rest) = passages.split_at(next);
-            let stretch = &rest[..extraction::stretch_length(rest).min(most)];
-            let question = extraction::question(&document, vocabulary, earlier, stretch);
-            match self.model.ask::<Proposals>(&question.cancel_on(self.caller.cancellation().clone())).await {
+            let chunk = &rest[..extraction::chunk_length(rest).min(most)];
+            let question = extraction::question(&document, vocabulary, earlier, chunk);
+            match self.llm.ask::<Proposals>(&question.cancel_on(self.caller.cancellation().clone())).await {
                 Ok(proposals) => {
-                    let judged = proposals.claims(&gate, &document, stretch);
+                    let judged = proposals.claims(&gate, &document, chunk);
                     claims.extend(judged.into_iter().filter_map(|claim| counts.tally(claim)));
-                    next += stretch.len();
-                    self.note_progress(passages[next - 1].span.end - stretch[0].span.start);
+                    next += chunk.len();
+                    self.note_progress(passages[next - 1].span.end - chunk[0].span.start);
                 }
                 // A dense table gives more facts than one reply holds.
-                Err(error) if error.kind() == ModelErrorKind::Truncated && stretch.len() > 1 => {
-                    most = stretch.len() / 2
-                }
+                Err(error) if error.kind() == ModelErrorKind::Truncated && chunk.len() > 1 => most = chunk.len() / 2,
                 Err(error) => {
                     // A reply that is unusable for one text says nothing of the next.
                     let is_about_text = matches!(error.kind(), ModelErrorKind::Truncated | ModelErrorKind::Refused);
@@ -98,17 +96,17 @@ impl Pass<'_> {
                 }
             }
         }
-        claims.retain(|new| !draft.claims.iter().any(|known| repeats(new, known)));
-        draft.claims.extend(claims.into_iter().map(|claim| with_items_account(claim, &draft.metadata)));
-        draft.read_by_model = passages[..next].last().map_or(0, |passage| passage.span.end);
-        (draft.model_facts, draft.model_failure) = (Some(counts), failure);
-        draft
+        claims.retain(|new| !item.claims.iter().any(|known| repeats(new, known)));
+        item.claims.extend(claims.into_iter().map(|claim| with_items_account(claim, &item.metadata)));
+        item.read_by_llm = passages[..next].last().map_or(0, |passage| passage.span.end);
+        (item.model_facts, item.model_failure) = (Some(counts), failure);
+        item
     }
 
     fn note_progress(&self, characters: usize) {
         self.failures_in_a_row.store(0, Relaxed);
         let done = self.characters_read.fetch_add(characters, Relaxed) + characters;
-        let message = format!("{} is reading", self.model.name());
+        let message = format!("{} is reading", self.llm.name());
         self.caller.progress(done as f64, Some(self.characters_in_all as f64), message);
     }
 }
@@ -128,6 +126,6 @@ impl ModelFacts {
     }
 }
 
-fn read_before(draft: &Draft) -> usize {
-    draft.known.as_ref().map_or(0, |source| source.read_by_model)
+fn read_before(item: &IncomingItem) -> usize {
+    item.known.as_ref().map_or(0, |source| source.read_by_llm)
 }

@@ -12,7 +12,7 @@ const MAX_VALUE_BYTES: usize = 200;
 
 /// One source's text, with what the file says about it.
 #[derive(Debug, Clone)]
-pub(super) struct Draft {
+pub(super) struct ParsedSource {
     pub source_type: SourceType,
     /// Whether the type is only the usual one for the format, which a folder's name overrules.
     pub type_is_guessed: bool,
@@ -31,12 +31,12 @@ pub(super) struct Part {
 
 #[derive(Debug)]
 pub(super) enum Content {
-    Draft(Draft),
+    ParsedSource(ParsedSource),
     /// An item as its author wrote it, still unchecked.
     Item(Value),
 }
 
-impl Draft {
+impl ParsedSource {
     pub(super) fn new(source_type: SourceType, body: impl Into<String>) -> Self {
         Self { source_type, type_is_guessed: false, body: body.into(), date: None, metadata: Map::new() }
     }
@@ -85,7 +85,7 @@ fn shortened(value: &str) -> String {
 }
 
 impl Part {
-    pub(super) fn new(source_ref: impl Into<String>, draft: Result<Draft, Cause>) -> Self {
-        Self { source_ref: source_ref.into(), content: draft.map(Content::Draft) }
+    pub(super) fn new(source_ref: impl Into<String>, parsed: Result<ParsedSource, Cause>) -> Self {
+        Self { source_ref: source_ref.into(), content: parsed.map(Content::ParsedSource) }
     }
 }

@@ -1,4 +1,4 @@
-//! Supersession, and the small summary of a lane that lets a new fact be placed without reading all the others.
+//! Supersession, and the small summary of a group that lets a new fact be placed without reading all the others.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use crate::domain::statement::{Statement, WINDOW_DAYS};
 
 /// All that decides whether one fact outdates another.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Mark {
+struct AgingKey {
     day: i64,
     value: i64,
     tier: u8,
@@ -16,29 +16,30 @@ struct Mark {
     is_research: bool,
 }
 
-/// What is remembered of a lane between ingests. It stays small however many facts the lane holds.
+/// What is remembered of a group between ingests. It stays small however many facts the group holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Summary {
+pub(crate) struct GroupSummary {
     /// The latest two values stated with each weight. Whatever any fact outdates, one of these does.
-    frontier: Vec<Mark>,
+    frontier: Vec<AgingKey>,
     /// Enough of the standing values that, if these agree, all do.
     extremes: Vec<Position>,
     /// The numbers of two standing facts that conflict, while there are any.
-    pub witnesses: Option<[i64; 2]>,
+    #[serde(rename = "witnesses")]
+    pub conflicting_pair: Option<[i64; 2]>,
 }
 
 /// Whether `newer` takes the place of `older`. Only facts with no period age; the store's `as_of` filter agrees.
 pub(crate) fn outdates(newer: &Statement, older: &Statement) -> bool {
-    older.fact.period.is_none() && Mark::of(newer).outdates(Mark::of(older))
+    older.fact.period.is_none() && AgingKey::of(newer).outdates(AgingKey::of(older))
 }
 
-impl Summary {
+impl GroupSummary {
     /// Takes account of a fact's power to outdate others, whether or not it stands itself.
     pub(crate) fn note_date(&mut self, statement: &Statement) {
         if statement.fact.period.is_some() {
             return;
         }
-        let mark = Mark::of(statement);
+        let mark = AgingKey::of(statement);
         let (mut peers, others): (Vec<_>, Vec<_>) = self.frontier.iter().partition(|peer| peer.weighs_as(mark));
         peers.push(mark);
         peers.sort_by_key(|peer| (std::cmp::Reverse(peer.day), peer.value));
@@ -48,11 +49,11 @@ impl Summary {
 
     /// Whether some noted fact takes this one's place.
     pub(crate) fn outdates(&self, statement: &Statement) -> bool {
-        let older = Mark::of(statement);
+        let older = AgingKey::of(statement);
         self.frontier.iter().any(|mark| mark.outdates(older))
     }
 
-    /// Whether the lane has ever held two values. Until then nothing in it can be outdated.
+    /// Whether the group has ever held two values. Until then nothing in it can be outdated.
     pub(crate) fn has_changed(&self) -> bool {
         self.frontier.iter().any(|mark| mark.value != self.frontier[0].value)
     }
@@ -75,7 +76,7 @@ impl Summary {
         }
     }
 
-    /// False if the standing values are sure to agree. `sample` is any fact of the lane.
+    /// False if the standing values are sure to agree. `sample` is any fact of the group.
     pub(crate) fn may_conflict(&self, sample: &Statement, tolerance: f64) -> bool {
         let tolerance = if sample.fact.period.is_some() { 0.0 } else { tolerance };
         self.extremes.iter().any(|left| self.extremes.iter().any(|right| left.differs(*right, tolerance)))
@@ -100,7 +101,7 @@ impl Summary {
     }
 }
 
-impl Mark {
+impl AgingKey {
     fn of(statement: &Statement) -> Self {
         Self {
             day: statement.day(),
@@ -131,7 +132,7 @@ mod tests {
 
     use super::*;
     use crate::domain::statement::statement;
-    use crate::rules::reconcile::conflict::Yardstick;
+    use crate::rules::reconcile::conflict::Comparison;
 
     #[test]
     fn beyond_the_window_a_newer_value_supersedes_unless_it_weighs_less() {
@@ -160,15 +161,15 @@ mod tests {
 
         #[test]
         fn the_summary_speaks_for_all_the_facts(facts in prop::collection::vec(any_statement(), 1..12)) {
-            let mut summary = Summary::default();
+            let mut summary = GroupSummary::default();
             facts.iter().for_each(|fact| summary.note_date(fact));
             summary.reset_values(&facts, 0.2);
             for fact in &facts {
                 prop_assert_eq!(summary.outdates(fact), facts.iter().any(|other| outdates(other, fact)));
             }
-            let yardstick = Yardstick { tolerance: 0.2, ..Yardstick::default() };
-            prop_assert_eq!(yardstick.witnesses(&facts).is_some(), !yardstick.sides(&facts).is_empty());
-            prop_assert!(summary.may_conflict(&facts[0], 0.2) || yardstick.witnesses(&facts).is_none());
+            let comparison = Comparison { tolerance: 0.2, ..Comparison::default() };
+            prop_assert_eq!(comparison.conflicting_pair(&facts).is_some(), !comparison.sides(&facts).is_empty());
+            prop_assert!(summary.may_conflict(&facts[0], 0.2) || comparison.conflicting_pair(&facts).is_none());
         }
     }
 }
