@@ -64,20 +64,12 @@ pub use domain::time::{InvalidPeriod, Period};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use front::cli;
-pub use service::Brain;
-pub use service::ask::{Ask, Asked};
-pub use service::browse::contradictions::{Contradictions, GetContradictions};
-pub use service::browse::decisions::{Decisions, Inbox, QueryDecisions};
-pub use service::browse::entities::{Entities, Entity, QueryEntities};
-pub use service::browse::facts::{Facts, QueryFacts};
-pub use service::browse::signals::{QuerySignals, Signal, Signals};
-pub use service::browse::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
-pub use service::curate::corrections::{CorrectFact, Corrected};
-pub use service::curate::forget::{ForgetSource, Forgotten};
-pub use service::curate::merges::{MergeEntities, Merged};
-pub use service::curate::resolutions::{ResolveContradiction, Resolved};
-pub use service::decide::verdicts::{AmendDecision, Amended, LogDecision, Logged};
+pub use service::{
+    AmendDecision, Amended, Ask, Asked, Brain, Contradictions, CorrectFact, Corrected, Decisions, Entities, Entity,
+    Excerpt, Facts, ForgetSource, Forgotten, GetContradictions, GetSource, Inbox, IngestItems, Ingested, LogDecision,
+    Logged, MergeEntities, Merged, QueryDecisions, QueryEntities, QueryFacts, QuerySignals, QuerySources,
+    ResolveContradiction, Resolved, Signal, Signals, Source, SourceText, Sources,
+};
 #[cfg(feature = "files")]
-pub use service::ingest::files::{IngestPaths, IngestedPaths};
-pub use service::ingest::{IngestItems, Ingested};
+pub use service::{IngestPaths, IngestedPaths};
 pub use settings::{Config, Settings};

@@ -8,4 +8,5 @@ pub(crate) mod llm;
 pub(crate) mod names;
 pub(crate) mod overlap;
 pub(crate) mod reconcile;
+pub(crate) mod review;
 pub(crate) mod wording;

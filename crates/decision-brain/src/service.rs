@@ -1,12 +1,13 @@
 //! The brain as a library. Each method checks the caller's role itself, so no front end can forget to.
 
-pub(crate) mod ask;
-pub(crate) mod browse;
+mod ask;
+mod browse;
 mod changes;
-pub(crate) mod curate;
-pub(crate) mod decide;
+mod curate;
+mod decide;
 mod group_view;
-pub(crate) mod ingest;
+mod health;
+mod ingest;
 
 use std::sync::Arc;
 
@@ -14,10 +15,29 @@ use mcp_core::Result;
 use mcp_core::search::Index;
 use mcp_core::store::{Store, Transaction};
 
+pub use ask::{Ask, Asked};
+pub use browse::contradictions::{Contradictions, GetContradictions};
+pub use browse::decisions::{Decisions, Inbox, QueryDecisions};
+pub use browse::entities::{Entities, Entity, QueryEntities};
+pub use browse::facts::{Facts, QueryFacts};
+#[cfg(feature = "web")]
+pub(crate) use browse::history::{MetricHistory, Point, Series};
+pub use browse::signals::{QuerySignals, Signal, Signals};
+pub use browse::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
+pub use curate::corrections::{CorrectFact, Corrected};
+pub use curate::forget::{ForgetSource, Forgotten};
+pub use curate::merges::{MergeEntities, Merged};
+pub use curate::resolutions::{ResolveContradiction, Resolved};
+pub use decide::verdicts::{AmendDecision, Amended, LogDecision, Logged};
+#[cfg(feature = "files")]
+pub use ingest::files::{IngestPaths, IngestedPaths};
+pub use ingest::{IngestItems, Ingested};
+
+#[cfg(feature = "web")]
 use crate::domain::fact::Predicate;
 use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
 use crate::settings::{Config, Settings};
-use crate::vocabulary::{Definition, ValueType, Vocabulary};
+use crate::vocabulary::Vocabulary;
 
 /// The scope of the brain's writes, and the topic on which they are announced.
 const SCOPE: &str = "brain";
@@ -34,10 +54,10 @@ const NAMES_LABEL: &str = "names";
 /// A company's memory. Clones share one store.
 #[derive(Clone)]
 pub struct Brain {
-    pub(crate) store: Store,
-    pub(crate) index: Index,
-    pub(crate) settings: Arc<Settings>,
-    pub(crate) vocabulary: Vocabulary,
+    store: Store,
+    index: Index,
+    settings: Arc<Settings>,
+    vocabulary: Vocabulary,
     #[cfg(feature = "model")]
     llm: Option<mcp_core::model::Model>,
 }
@@ -67,6 +87,28 @@ impl Brain {
         self.store.close().await;
     }
 
+    /// The store, for the commands and pages that every server shares, such as `export`.
+    pub(crate) fn shared_store(&self) -> &Store {
+        &self.store
+    }
+
+    #[cfg(feature = "web")]
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// A predicate's name for people, such as "gross margin".
+    #[cfg(feature = "web")]
+    pub(crate) fn full_label(&self, predicate: &Predicate) -> String {
+        self.vocabulary.full_label(predicate)
+    }
+
+    /// The predicates that the vocabulary declares.
+    #[cfg(feature = "web")]
+    pub(crate) fn predicates(&self) -> impl Iterator<Item = &Predicate> {
+        self.vocabulary.predicates()
+    }
+
     fn has_llm(&self) -> bool {
         #[cfg(feature = "model")]
         return self.llm.is_some();
@@ -79,30 +121,6 @@ impl Brain {
         let mut transaction = self.store.write(SCOPE).await?;
         transaction.notify(SCOPE);
         Ok(transaction)
-    }
-
-    /// A predicate's definition, or a harmless one if the vocabulary has since dropped it.
-    pub(crate) fn definition(&self, predicate: &Predicate) -> Definition {
-        self.vocabulary.definition(predicate).unwrap_or_else(|| Definition {
-            label: predicate.topic().replace('_', " "),
-            value_type: ValueType::Text,
-            holds_many: true,
-            tolerance: 0.2,
-            is_flow: false,
-            categories: Vec::new(),
-        })
-    }
-
-    /// A predicate's name in a sentence that does not otherwise say its family: "price objection", "gross margin".
-    pub(crate) fn full_label(&self, predicate: &Predicate) -> String {
-        let Definition { label, holds_many, value_type, .. } = self.definition(predicate);
-        let family = predicate.family().replace('_', " ");
-        let is_topic = holds_many && value_type == ValueType::Text && !matches!(predicate.family(), "team" | "runway");
-        match predicate.topic() {
-            "other" if is_topic => family,
-            _ if is_topic && !label.contains(&family) => format!("{family} ({label})"),
-            _ => label,
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The predicates that facts may have, with the cue words by which text and questions are matched to them.
 
 mod file;
+mod label;
 mod mention;
 mod question;
 

@@ -51,6 +51,14 @@ pub(crate) struct EntityName {
     pub entity_type: SubjectType,
 }
 
+/// A stored spelling of an entity's name, as the keys by which a question's words find it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct AliasMatch {
+    pub entity: i64,
+    pub name_key: i64,
+    pub first_word_key: i64,
+}
+
 /// Equal for two spellings of one name: case, accents, punctuation, spacing, titles and legal forms aside.
 pub(crate) fn normal_form(name: &str) -> String {
     let mut joined = String::new();

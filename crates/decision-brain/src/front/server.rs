@@ -1,7 +1,7 @@
 //! The brain as an MCP server.
 
 use mcp_core::store::Store;
-use mcp_core::{About, Check, Health, Server, Tool};
+use mcp_core::{About, Check, Server, Tool};
 
 use super::tools;
 use crate::roles;
@@ -40,7 +40,7 @@ impl Server for Brain {
     }
 
     fn store(&self) -> &Store {
-        &self.store
+        self.shared_store()
     }
 
     #[cfg(feature = "files")]
@@ -49,24 +49,6 @@ impl Server for Brain {
     }
 
     async fn checks(&self) -> Vec<Check> {
-        let venture = match self.settings.venture() {
-            Some(name) => Check::new("venture", Health::Ok, format!("\"We\" is {name}.")),
-            None => {
-                let advice =
-                    "Set `venture` to the company's name, so that what is said of it by name counts as its own.";
-                Check::new("venture", Health::Warning, advice)
-            }
-        };
-        let predicates = format!("It has {} predicates.", self.vocabulary.predicates().count());
-        let checks = [
-            Some(venture),
-            Some(Check::new("vocabulary", Health::Ok, predicates)),
-            Some(self.index.check().await),
-            #[cfg(feature = "model")]
-            Some(self.check_llm()),
-            #[cfg(feature = "files")]
-            self.check_watched_folder().await,
-        ];
-        checks.into_iter().flatten().collect()
+        self.health_checks().await
     }
 }

@@ -5,7 +5,6 @@ mod gather;
 #[cfg(feature = "model")]
 mod llm;
 mod passages;
-mod topics;
 
 use std::collections::BTreeSet;
 
@@ -147,8 +146,12 @@ impl Brain {
             shortened(question, TOPIC_CHARACTERS),
             shortened(proposal.unwrap_or_default(), TOPIC_CHARACTERS)
         );
-        let labels =
-            self.vocabulary.asked_about(&text).into_iter().take(TOPIC_LABELS).map(|target| self.target_label(&target));
+        let labels = self
+            .vocabulary
+            .asked_about(&text)
+            .into_iter()
+            .take(TOPIC_LABELS)
+            .map(|target| self.vocabulary.target_label(&target));
         format!("{} {}", keywords_of(&text), labels.collect::<Vec<_>>().join(" "))
     }
 

@@ -1,11 +1,11 @@
 //! Lists and searches what is stored. Nothing here writes.
 
-pub(crate) mod contradictions;
-pub(crate) mod decisions;
-pub(crate) mod entities;
-pub(crate) mod facts;
+pub(super) mod contradictions;
+pub(super) mod decisions;
+pub(super) mod entities;
+pub(super) mod facts;
 #[cfg(feature = "web")]
-pub(crate) mod history;
+pub(super) mod history;
 mod paging;
-pub(crate) mod signals;
-pub(crate) mod sources;
+pub(super) mod signals;
+pub(super) mod sources;

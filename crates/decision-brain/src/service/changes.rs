@@ -12,6 +12,7 @@ use mcp_core::{Result, now};
 use super::Brain;
 use crate::domain::fact::FactStatus;
 use crate::domain::statement::{Statement, Withdrawal};
+use crate::rules::reconcile::conflict::Comparison;
 use crate::rules::reconcile::group::GroupSummary;
 use crate::store::signals::Tally;
 use crate::store::{citations, contradictions, facts, groups};
@@ -115,7 +116,7 @@ impl Changes {
             let group = groups.entry(key).or_insert_with(|| TouchedGroup {
                 summary: summaries.get(&key).cloned().unwrap_or_default(),
                 sample: statement.clone(),
-                tolerance: brain.definition(&statement.fact.predicate).tolerance,
+                tolerance: brain.vocabulary.definition_or_text(&statement.fact.predicate).tolerance,
             });
             if statement.withdrawal.is_none() {
                 group.summary.note_date(statement);
@@ -192,8 +193,9 @@ impl Changes {
             let Some(group) = groups.get_mut(&key) else { continue };
             group.summary.reset_values(&standing, group.tolerance);
             let may_conflict = group.summary.may_conflict(&group.sample, group.tolerance);
-            group.summary.conflicting_pair =
-                may_conflict.then(|| brain.comparison(&group.sample, &accepted).conflicting_pair(&standing)).flatten();
+            group.summary.conflicting_pair = may_conflict
+                .then(|| Comparison::for_group(&group.sample, &accepted, &brain.vocabulary).conflicting_pair(&standing))
+                .flatten();
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
 //! What a person decided, and whether its evidence still holds.
 
 mod review;
-pub(crate) mod verdicts;
+pub(super) mod verdicts;

@@ -1,7 +1,7 @@
 //! Takes items in: each is read on its own, and then all are stored in one write.
 
 #[cfg(feature = "files")]
-pub(crate) mod files;
+pub(super) mod files;
 pub(super) mod incoming;
 #[cfg(feature = "model")]
 mod llm;

@@ -10,7 +10,9 @@ use uuid::Uuid;
 use super::{Conditions, add_row, listed};
 use crate::domain::fact::SubjectType;
 use crate::domain::key::key_of;
-use crate::domain::name::{EntityName, better_spelling, better_type, first_word_key, name_key, normal_form};
+use crate::domain::name::{
+    AliasMatch, EntityName, better_spelling, better_type, first_word_key, name_key, normal_form,
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct StoredEntity {
@@ -18,14 +20,6 @@ pub(crate) struct StoredEntity {
     pub id: Uuid,
     pub name: String,
     pub entity_type: SubjectType,
-}
-
-/// An alias that a name may stand for.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct AliasMatch {
-    pub entity: i64,
-    pub name_key: i64,
-    pub first_word_key: i64,
 }
 
 /// For each of these keys that was merged into another entity, that entity.

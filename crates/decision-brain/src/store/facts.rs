@@ -12,7 +12,6 @@ use super::{Conditions, Predicates, add_row, listed};
 use crate::domain::fact::{Fact, FactStatus, Predicate};
 use crate::domain::passage::Span;
 use crate::domain::statement::{Statement, WINDOW_DAYS, Withdrawal};
-use crate::rules::answer::evidence::FoundPassage;
 
 /// Which facts to read. The default is all of them.
 #[derive(Debug, Clone, Default)]
@@ -175,13 +174,14 @@ pub(crate) async fn groups_of(connection: &mut Connection, numbers: &[i64]) -> R
 }
 
 /// The facts, of any status, that were read in these passages and whose predicates start with one of `targets`.
+/// Each passage is given as its source's number and its span.
 pub(crate) async fn in_passages(
     connection: &mut Connection,
-    passages: &[FoundPassage],
+    passages: &[(i64, Span)],
     targets: &[String],
 ) -> Result<Vec<Statement>> {
-    let inside = |FoundPassage { source, passage, .. }: &FoundPassage| {
-        format!("f.source = {source} AND f.span_start < {} AND f.span_end > {}", passage.span.end, passage.span.start)
+    let inside = |(source, Span { start, end }): &(i64, Span)| {
+        format!("f.source = {source} AND f.span_start < {end} AND f.span_end > {start}")
     };
     if passages.is_empty() {
         return Ok(Vec::new());

@@ -16,7 +16,7 @@ pub(super) async fn record(transaction: &mut Transaction, statements: &[Statemen
     let mut labels = Vec::new();
     for predicate in statements.iter().map(|statement| &statement.fact.predicate).collect::<BTreeSet<_>>() {
         // The empty word lists every predicate, also one whose topic is all stop words.
-        for word in predicate_words(predicate).into_iter().chain([String::new()]) {
+        for word in predicate.topic_stems().into_iter().chain([String::new()]) {
             add_row(&mut labels, params![word, predicate.as_str()]);
         }
     }
@@ -24,11 +24,6 @@ pub(super) async fn record(transaction: &mut Transaction, statements: &[Statemen
         .insert_many("INSERT INTO brain_labels (word, predicate)", 2, &labels, "ON CONFLICT DO NOTHING")
         .await
         .map(drop)
-}
-
-/// The stems of a predicate's topic.
-pub(crate) fn predicate_words(predicate: &Predicate) -> Vec<String> {
-    mcp_core::search::words(&predicate.topic().replace('_', " "))
 }
 
 /// The stored predicates whose topics have any of these stems.

@@ -9,7 +9,6 @@ use uuid::Uuid;
 use super::{Conditions, add_row, listed};
 use crate::domain::passage::{Passage, Span};
 use crate::domain::source::SourceType;
-use crate::rules::answer::evidence::FoundPassage;
 
 /// One version of a source, without its text.
 #[derive(Debug, Clone)]
@@ -29,6 +28,17 @@ pub(crate) struct StoredSource {
     pub ingested_by: String,
     pub read_by_llm: usize,
     pub corrects: Option<i64>,
+}
+
+/// A stored passage, without the white space around it, and its source.
+#[derive(Debug)]
+pub(crate) struct StoredPassage {
+    pub passage: Passage,
+    pub source: i64,
+    pub source_id: Uuid,
+    pub source_ref: String,
+    pub source_type: SourceType,
+    pub valid_at: DateTime<Utc>,
 }
 
 /// A passage on its way into the store.
@@ -147,23 +157,24 @@ pub(crate) async fn passages_among(
     connection.all(&sql, &conditions.params).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
 }
 
-/// Passages with their sources, by number. `coverage` and `similarity` are left at 0.
-pub(crate) async fn found_passages(connection: &mut Connection, numbers: &[i64]) -> Result<Vec<(i64, FoundPassage)>> {
+/// Passages with their sources, by number.
+pub(crate) async fn passages_by_numbers(
+    connection: &mut Connection,
+    numbers: &[i64],
+) -> Result<Vec<(i64, StoredPassage)>> {
     let sql = format!(
         "SELECT p.*, s.id, s.source_ref, s.source_type, s.valid_at
          FROM brain_passages p JOIN brain_sources s ON s.number = p.source WHERE p.number IN ({})",
         listed(numbers)
     );
     let found = |row: &Row| {
-        let found = FoundPassage {
+        let found = StoredPassage {
             passage: passage(row)?.trimmed(),
             source: row.get("source")?,
             source_id: row.get("id")?,
             source_ref: row.get("source_ref")?,
             source_type: row.word("source_type")?,
             valid_at: row.get("valid_at")?,
-            coverage: 0.0,
-            similarity: 0.0,
         };
         Ok((row.get("number")?, found))
     };

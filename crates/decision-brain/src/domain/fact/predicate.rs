@@ -42,6 +42,11 @@ impl Predicate {
         self.0.split_once(':').map_or("", |(_, topic)| topic)
     }
 
+    /// The stems of its topic's words, by which a question finds it: `uniqu` and `visitor` for `metric:unique_visitors`.
+    pub(crate) fn topic_stems(&self) -> Vec<String> {
+        mcp_core::search::words(&self.topic().replace('_', " "))
+    }
+
     /// Whether the topic is the whole statement, so that the value only repeats it in the speaker's words.
     pub(crate) fn is_stated_by_topic(&self) -> bool {
         matches!(self.family(), "objection" | "pain" | "buying_signal") && self.topic() != "other"

@@ -72,7 +72,7 @@ impl Files {
             output::json(&outcome);
         } else {
             report(&outcome);
-            if brain.settings.venture().is_none() && outcome.items.ingested > 0 {
+            if brain.settings().venture().is_none() && outcome.items.ingested > 0 {
                 output::note(
                     "note: give --venture NAME, so that what is said of your company by name counts as its own.",
                 );

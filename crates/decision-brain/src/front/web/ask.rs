@@ -10,9 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::domain::decision::Decision;
-use crate::service::Brain;
-use crate::service::ask::Ask;
-use crate::service::browse::decisions::QueryDecisions;
+use crate::service::{Ask, Brain, QueryDecisions};
 
 const EXAMPLES: [&str; 4] = [
     "What is our runway?",

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::display::capitalised;
 use crate::domain::fact::{Fact, Modality, Predicate, Quantity};
-use crate::service::browse::history::{Point, Series};
+use crate::service::{Point, Series};
 
 /// The plot's edges, inside the template's view box of 420 by 170.
 const LEFT: f64 = 52.0;

@@ -10,9 +10,7 @@ use super::{Id, display};
 use crate::domain::contradiction::{Contradiction, ContradictionSide};
 use crate::domain::fact::Fact;
 use crate::roles::CORRECT;
-use crate::service::Brain;
-use crate::service::browse::contradictions::{Contradictions, GetContradictions};
-use crate::service::curate::resolutions::ResolveContradiction;
+use crate::service::{Brain, Contradictions, GetContradictions, ResolveContradiction};
 
 /// A conflict's own page shows them all.
 const QUOTES_IN_LIST: usize = 2;

@@ -13,9 +13,7 @@ use super::{Id, display};
 use crate::domain::brief::{Author, Brief, Citation};
 use crate::domain::decision::{AmendmentKind, Decision, DecisionStatus, HumanDecision};
 use crate::roles::FINALIZE;
-use crate::service::Brain;
-use crate::service::browse::decisions::{Decisions, QueryDecisions};
-use crate::service::decide::verdicts::{AmendDecision, LogDecision};
+use crate::service::{AmendDecision, Brain, Decisions, LogDecision, QueryDecisions};
 
 /// Stands on either side of a marker's number while the answer is rendered. No text may hold this noncharacter.
 const STAND_IN: char = '\u{fdd0}';

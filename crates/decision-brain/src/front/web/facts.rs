@@ -13,11 +13,7 @@ use uuid::Uuid;
 use super::chart::Chart;
 use super::display;
 use crate::domain::fact::{FactStatus, Quantity, SubjectType, Value};
-use crate::service::Brain;
-use crate::service::browse::entities::QueryEntities;
-use crate::service::browse::facts::{Facts, QueryFacts};
-use crate::service::browse::history::MetricHistory;
-use crate::service::curate::corrections::CorrectFact;
+use crate::service::{Brain, CorrectFact, Facts, MetricHistory, QueryEntities, QueryFacts};
 
 #[derive(Template)]
 #[template(path = "charts.html")]

@@ -8,9 +8,7 @@ use mcp_core::web::{Page, Visit, time};
 
 use super::display;
 use crate::roles::INGEST;
-use crate::service::Brain;
-use crate::service::browse::decisions::Inbox;
-use crate::service::browse::sources::QuerySources;
+use crate::service::{Brain, Inbox, QuerySources};
 
 /// The rest of each list is a click away.
 const ROWS_SHOWN: usize = 8;

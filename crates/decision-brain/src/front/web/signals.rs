@@ -7,8 +7,7 @@ use mcp_core::web::{Fields, Page, Visit};
 
 use super::display;
 use crate::domain::ladder::{Ladder, SignalStatus};
-use crate::service::Brain;
-use crate::service::browse::signals::{QuerySignals, Signal, Signals};
+use crate::service::{Brain, QuerySignals, Signal, Signals};
 
 /// More pips than this could not be counted at a glance.
 const MAX_PIPS: u32 = 10;
@@ -30,11 +29,11 @@ pub(super) async fn ladder(
     Fields(request): Fields<QuerySignals>,
 ) -> Result<Page> {
     let (rungs, listed) = brain.ladder(&visit.caller, request.clone()).await?;
-    let mut families: Vec<_> = brain.vocabulary.predicates().map(|predicate| predicate.family()).collect();
+    let mut families: Vec<_> = brain.predicates().map(|predicate| predicate.family()).collect();
     families.sort_unstable();
     families.dedup();
     Ok(visit
-        .page("Signals", &Content { visit: &visit, ladder: brain.settings.ladder, request, rungs, families, listed }))
+        .page("Signals", &Content { visit: &visit, ladder: brain.settings().ladder, request, rungs, families, listed }))
 }
 
 impl Content<'_> {

@@ -15,10 +15,7 @@ use super::{Id, display};
 use crate::domain::fact::{Fact, FactStatus};
 use crate::domain::source::SourceType;
 use crate::roles::{CORRECT, INGEST};
-use crate::service::Brain;
-use crate::service::browse::facts::{Facts, QueryFacts};
-use crate::service::browse::sources::{GetSource, QuerySources, Source, SourceText, Sources};
-use crate::service::curate::forget::ForgetSource;
+use crate::service::{Brain, Facts, ForgetSource, GetSource, QueryFacts, QuerySources, Source, SourceText, Sources};
 
 /// How much of a long text is shown above a quote, and how far "Earlier" goes back.
 const CHARACTERS_ABOVE: usize = 8000;

@@ -11,11 +11,9 @@ use serde_json::Map;
 use super::display;
 use crate::domain::item::{ItemResult, ItemStatus};
 use crate::domain::source::SourceType;
-use crate::files::{self, ReadOptions};
+use crate::files::ReadOptions;
 use crate::roles::INGEST;
-use crate::service::Brain;
-use crate::service::ingest::Ingested;
-use crate::service::ingest::files::off_thread;
+use crate::service::{Brain, Ingested};
 
 /// The most that one upload holds.
 pub(super) const MAX_BYTES: usize = 64 << 20;
@@ -49,7 +47,7 @@ pub(super) async fn receive(
         match field.file_name().map(str::to_owned) {
             // A file field that was left empty.
             Some(file_name) if file_name.is_empty() => {}
-            Some(file_name) => uploads.push((file_name, field.bytes().await.map_err(unreadable)?)),
+            Some(file_name) => uploads.push((file_name, Vec::from(field.bytes().await.map_err(unreadable)?))),
             None => _ = fields.insert(name, field.text().await.map_err(unreadable)?.into()),
         }
         if uploads.len() + fields.len().saturating_sub(MAX_OTHER_FIELDS) > MAX_FILES {
@@ -60,15 +58,14 @@ pub(super) async fn receive(
         return Err(no_files());
     }
     let options: ReadOptions = arguments::parse(fields.into())?;
-    let read = move || uploads.iter().flat_map(|(name, bytes)| files::read_bytes(name, bytes, &options)).collect();
-    let mut outcome = brain.ingest_entries(&visit.caller, off_thread(&visit.caller, read).await?).await?;
+    let mut outcome = brain.ingest_uploads(&visit.caller, uploads, options).await?;
     outcome.results.sort_by_key(|result| (result.status != ItemStatus::Failed, result.model_failure.is_none()));
     outcome.results.truncate(RESULTS_SHOWN);
     Ok(page(&brain, &visit, Some(outcome)))
 }
 
 fn page(brain: &Brain, visit: &Visit, outcome: Option<Ingested>) -> Page {
-    let watched = brain.settings.watch.as_ref().map(|folder| folder.display().to_string());
+    let watched = brain.settings().watch.as_ref().map(|folder| folder.display().to_string());
     visit.page("Upload", &Content { outcome, watched }).still()
 }
 

@@ -1,6 +1,10 @@
 //! The evidence that a brief is composed from.
 
 pub(crate) mod arrangement;
+pub(crate) mod figure;
+pub(crate) mod gaps;
+pub(crate) mod list;
+pub(crate) mod ranking;
 pub(crate) mod selection;
 
 use chrono::{DateTime, Utc};

@@ -313,13 +313,15 @@ fn periods_in(text: &str, today: NaiveDate) -> (Option<AskedPeriod>, Option<Peri
     compared.unwrap_or_else(|| (period_in_question(text, today).or_else(|| running_period(text, today)), None))
 }
 
+/// A question asked on 1 June 2026, for the tests of the rules.
+#[cfg(test)]
+pub(crate) fn question(text: &str) -> Question {
+    Question::read(text, None, NaiveDate::from_ymd_opt(2026, 6, 1).unwrap(), &Vocabulary::built_in())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn read(text: &str) -> Question {
-        Question::read(text, None, NaiveDate::from_ymd_opt(2026, 6, 1).unwrap(), &Vocabulary::built_in())
-    }
 
     #[test]
     fn qualifiers_are_the_words_that_narrow_a_figure() {
@@ -334,7 +336,7 @@ mod tests {
             ("How many new customers do we have?", vec!["new"]),
             ("How many paying customers do we have?", vec![]),
         ] {
-            let question = read(text);
+            let question = question(text);
             let found: Vec<_> = question.qualifiers().iter().map(|token| token.written.as_str()).collect();
             assert_eq!(found, expected, "{text}");
         }
@@ -348,7 +350,7 @@ mod tests {
             ("How has revenue grown since Q1 2024?", [None, Some("2024-Q1")]),
             ("What were revenue and profit in May 2024?", [Some("2024-05"), None]),
         ] {
-            let question = read(text);
+            let question = question(text);
             let found = [question.period.map(|asked| asked.period), question.against];
             assert_eq!(found, expected.map(|period| period.map(|period| period.parse().unwrap())), "{text}");
         }
@@ -356,7 +358,10 @@ mod tests {
 
     #[test]
     fn the_search_leaves_out_words_that_only_frame_the_question() {
-        assert_eq!(words(&read("Please summarize the discussion about batteries.").search_text()), words("batteries"));
-        assert_eq!(read("Summarize the discussion").search_text(), "Summarize the discussion");
+        assert_eq!(
+            words(&question("Please summarize the discussion about batteries.").search_text()),
+            words("batteries")
+        );
+        assert_eq!(question("Summarize the discussion").search_text(), "Summarize the discussion");
     }
 }

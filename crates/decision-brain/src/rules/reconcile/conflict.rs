@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::fact::{Modality, Value};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
+use crate::vocabulary::Vocabulary;
 
 /// What a fact says, stripped of who said it and when.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -23,8 +24,27 @@ pub(crate) struct Comparison {
     pub passing: Vec<String>,
 }
 
+/// Some facts of one group, in order of precedence.
+#[derive(Debug)]
+pub(crate) struct GroupView {
+    pub facts: Vec<Statement>,
+    pub comparison: Comparison,
+}
+
 /// The facts that take one side of a disagreement, the leading one first.
 pub(crate) type Side = Vec<Statement>;
+
+impl GroupView {
+    /// The view of a group that has an open contradiction, in which some of its facts are sure to conflict.
+    ///
+    /// The vocabulary may have been loosened since the contradiction was found. Any difference then makes a side.
+    pub(crate) fn in_dispute(self) -> Self {
+        match self.comparison.conflicting_pair(&self.facts) {
+            Some(_) => self,
+            None => Self { comparison: Comparison::default(), ..self },
+        }
+    }
+}
 
 impl Position {
     pub(crate) fn of(statement: &Statement) -> Self {
@@ -55,6 +75,16 @@ impl Position {
 }
 
 impl Comparison {
+    /// For the group of `sample`. `accepted` are facts, of any groups, that a person has let stand side by side.
+    pub(crate) fn for_group(sample: &Statement, accepted: &[Statement], vocabulary: &Vocabulary) -> Self {
+        let predicate = &sample.fact.predicate;
+        Self {
+            tolerance: vocabulary.definition_or_text(predicate).tolerance,
+            passing: vocabulary.entry(predicate).map(|entry| entry.passing.clone()).unwrap_or_default(),
+            accepted: accepted.iter().filter(|fact| fact.group == sample.group).map(Position::of).collect(),
+        }
+    }
+
     /// Whether two facts of one group cannot both be true.
     pub(crate) fn conflict(&self, left: &Statement, right: &Statement) -> bool {
         let is_same_time = left.fact.period.is_some() || (left.day() - right.day()).abs() <= WINDOW_DAYS;

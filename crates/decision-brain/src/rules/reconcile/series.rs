@@ -5,17 +5,18 @@ use chrono::{DateTime, NaiveDate, Utc};
 use super::conflict::{Comparison, Position};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
+use crate::vocabulary::Vocabulary;
 
 /// How the results of one subject and predicate are compared over time.
 #[derive(Debug)]
 pub(crate) struct SeriesComparison {
-    pub comparison: Comparison,
-    pub measure: Measure,
+    comparison: Comparison,
+    measure: Measure,
 }
 
 /// What the length of its period does to a figure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Measure {
+enum Measure {
     /// Nothing: cash at the end of a quarter is cash at the end of a month.
     Level,
     /// A quarter's is more than a month's.
@@ -25,6 +26,17 @@ pub(crate) enum Measure {
 }
 
 impl SeriesComparison {
+    /// For the series of `sample`.
+    pub(crate) fn of(sample: &Statement, vocabulary: &Vocabulary) -> Self {
+        let predicate = &sample.fact.predicate;
+        let measure = match vocabulary.entry(predicate) {
+            Some(entry) if entry.is_rate => Measure::Rate,
+            _ if vocabulary.definition_or_text(predicate).is_flow => Measure::Flow,
+            _ => Measure::Level,
+        };
+        Self { comparison: Comparison::for_group(sample, &[], vocabulary), measure }
+    }
+
     /// The latest of the `results` that came after the `known_up_to` and overtakes `cited`.
     pub(crate) fn overtaking_result<'a>(
         &self,

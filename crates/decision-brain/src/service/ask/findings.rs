@@ -8,54 +8,43 @@ use chrono::{DateTime, Utc};
 use mcp_core::Result;
 use mcp_core::store::Connection;
 
-use crate::domain::fact::Predicate;
 use crate::domain::time::{Moment, Period};
 use crate::rules::answer::evidence::Finding;
+use crate::rules::answer::lookup::Lookup;
 use crate::rules::answer::question::Question;
 use crate::service::Brain;
 use crate::store::Predicates;
 use crate::store::facts::{self, FactFilter};
-use crate::vocabulary::About;
 
 /// How many of the latest matching facts are weighed.
 const FACTS_READ: usize = 120;
 
 /// Looks things up for one question.
 pub(super) struct FactLookup<'a> {
-    pub brain: &'a Brain,
+    brain: &'a Brain,
     pub connection: Connection,
     pub question: &'a Question,
-    pub as_of: Option<DateTime<Utc>>,
+    as_of: Option<DateTime<Utc>>,
 }
 
-impl FactLookup<'_> {
+impl<'a> FactLookup<'a> {
+    /// All its look-ups see the store as it is now.
+    pub(super) async fn new(brain: &'a Brain, question: &'a Question, as_of: Option<DateTime<Utc>>) -> Result<Self> {
+        Ok(Self { brain, connection: brain.store.snapshot().await?, question, as_of })
+    }
+
     /// What the facts say on a predicate, or on a family such as `objection:`.
     pub(super) async fn findings(&mut self, target: &str) -> Result<Vec<Finding>> {
-        let predicate = target.parse::<Predicate>().ok();
-        let is_single = |predicate: &&Predicate| !self.brain.definition(predicate).holds_many;
-        if let Some(predicate) = predicate.as_ref().filter(is_single) {
-            let is_ours = self.brain.vocabulary.entry(predicate).is_none_or(|entry| entry.about == About::Venture);
-            if is_ours || !self.question.names.is_empty() {
-                return self.figures(predicate, is_ours).await;
+        let (vocabulary, as_of) = (&self.brain.vocabulary, self.as_of);
+        let filter = |target| FactFilter { predicates: Some(Predicates::named(target)), ..FactFilter::standing(as_of) };
+        let finding = match Lookup::of(target, self.question, vocabulary) {
+            Lookup::Figures { predicate, is_ours } => return self.figures(&predicate, is_ours).await,
+            Lookup::Ranking(target) => self.ranking(target, filter(target)).await?.map(Finding::Ranking),
+            Lookup::List(target) => {
+                self.list(vocabulary.target_label(target), filter(target)).await?.map(Finding::List)
             }
-        }
-        let is_voiced =
-            ["objection:", "pain:", "buying_signal:", "competitor:"].iter().any(|family| target.starts_with(family));
-        let asks_who = self.question.asks_who() && !target.starts_with("competitor:");
-        // "Is price why we lose?" is answered by ranking price among the others.
-        let is_ranked = is_voiced && self.question.names.is_empty() && !asks_who;
-        let target = if is_ranked && self.question.weighs_rivals() {
-            target.split_inclusive(':').next().unwrap_or(target)
-        } else {
-            target
         };
-        let filter = FactFilter { predicates: Some(Predicates::named(target)), ..FactFilter::standing(self.as_of) };
-        let label = self.brain.target_label(target);
-        Ok(Vec::from_iter(if is_ranked {
-            self.ranking(target, filter).await?.map(Finding::Ranking)
-        } else {
-            self.list(label, filter).await?.map(Finding::List)
-        }))
+        Ok(Vec::from_iter(finding))
     }
 
     /// All that is on record about the entities that the question names.

@@ -7,14 +7,15 @@ use mcp_core::Result;
 use mcp_core::search::{Hit, Mode, Query};
 use mcp_core::store::Connection;
 
-use crate::domain::source::SourceType;
+use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::{Evidence, FoundPassage};
-use crate::rules::answer::passages::newer_source::{revisable, revises};
+use crate::rules::answer::passages::newer_source::{quote_latest_revision, revisable, revises};
 use crate::rules::answer::passages::ordering::{Candidate, spread};
 use crate::rules::answer::passages::relevance;
-use crate::rules::answer::question::{Question, WordRole};
+use crate::rules::answer::question::Question;
 use crate::service::{Brain, PASSAGES};
-use crate::store::{facts, sources};
+use crate::store::facts;
+use crate::store::sources::{self, StoredPassage};
 
 const PASSAGES_WEIGHED: usize = 60;
 const PASSAGES_READ: usize = 16;
@@ -27,24 +28,14 @@ impl Brain {
         sought: Option<&Vec<String>>,
         as_of: Option<DateTime<Utc>>,
     ) -> Result<(Vec<FoundPassage>, Mode)> {
-        let labels = sought
-            .filter(|_| question.stems_of(&[WordRole::Open]).is_empty())
-            .map(|labels| labels.join(" "))
-            .unwrap_or_default();
-        let text = format!("{} {labels}", question.search_text());
-        let (mut passages, mode) = self.search_passages(text.trim(), question, as_of).await?;
+        let text = relevance::search_text(question, sought.map_or(&[], Vec::as_slice));
+        let (passages, mode) = self.search_passages(&text, question, as_of).await?;
         // What was read as another company's figure, or withdrawn by a person, must not come back as a passage.
         let mut read = Vec::new();
         if sought.is_some() && !question.targets.is_empty() {
-            read = facts::in_passages(&mut self.store.read().await?, &passages, &question.targets).await?;
+            read = self.facts_read_in(&passages, &question.targets).await?;
         }
-        passages.retain(|found| relevance::bears_on(found, question, &read, &self.vocabulary));
-        if !relevance::answer_between_them(&passages, question) {
-            passages.clear();
-        }
-        relevance::keep_the_closest(&mut passages, question);
-        passages.sort_by_key(|found| found.source_type == SourceType::Research);
-        Ok((passages, mode))
+        Ok((relevance::keep_relevant(passages, question, &read, &self.vocabulary), mode))
     }
 
     /// Adds a passage that may have changed the price or the target that the facts give.
@@ -58,18 +49,16 @@ impl Brain {
             return Ok(());
         };
         let (mut passages, mode) = self.search_passages(&question.search_text(), question, as_of).await?;
-        let predicate = [lead.fact.predicate.to_string()];
-        let read = facts::in_passages(&mut self.store.read().await?, &passages, &predicate).await?;
+        let read = self.facts_read_in(&passages, &[lead.fact.predicate.to_string()]).await?;
         passages.retain(|found| revises(found, lead, question, &read));
         evidence.mode = Some(mode);
-        let Some(latest) = passages.into_iter().rev().max_by_key(|found| found.valid_at) else { return Ok(()) };
-        let value = &lead.fact.value;
-        evidence
-            .gaps
-            .push(format!("A later source, quoted as context, has another figure, so {value} may no longer hold."));
-        evidence.passages.retain(|found| (found.source, found.passage.span) != (latest.source, latest.passage.span));
-        evidence.passages.insert(0, latest);
+        quote_latest_revision(evidence, passages);
         Ok(())
+    }
+
+    async fn facts_read_in(&self, passages: &[FoundPassage], targets: &[String]) -> Result<Vec<Statement>> {
+        let places: Vec<_> = passages.iter().map(|found| (found.source, found.passage.span)).collect();
+        facts::in_passages(&mut self.store.read().await?, &places, targets).await
     }
 
     async fn search_passages(
@@ -91,7 +80,7 @@ impl Brain {
     }
 }
 
-/// The best of the passages that were found. What was said on a topic is spread over several, and a fact stands in one.
+/// Reads the passages that a search found. For a question on what was said, they are taken from different places.
 async fn read_in_order(connection: &mut Connection, hits: &[Hit], question: &Question) -> Result<Vec<FoundPassage>> {
     let mut numbers: Vec<_> = hits.iter().map(|hit| hit.id).collect();
     if question.wants_narrative() {
@@ -101,14 +90,12 @@ async fn read_in_order(connection: &mut Connection, hits: &[Hit], question: &Que
             |hit: &Hit| Some(Candidate { number: hit.id, source: *source_of.get(&hit.id)?, score: hit.score });
         numbers = spread(&Vec::from_iter(hits.iter().filter_map(candidate)), PASSAGES_READ);
     }
-    let mut stored: HashMap<_, _> = sources::found_passages(connection, &numbers).await?.into_iter().collect();
+    let mut stored: HashMap<_, _> = sources::passages_by_numbers(connection, &numbers).await?.into_iter().collect();
     let read = |number: &i64| {
         let hit = hits.iter().find(|hit| hit.id == *number)?;
-        Some(FoundPassage {
-            coverage: hit.coverage.into(),
-            similarity: hit.similarity.unwrap_or(0.0).into(),
-            ..stored.remove(number)?
-        })
+        let StoredPassage { passage, source, source_id, source_ref, source_type, valid_at } = stored.remove(number)?;
+        let (coverage, similarity) = (hit.coverage.into(), hit.similarity.unwrap_or(0.0).into());
+        Some(FoundPassage { passage, source, source_id, source_ref, source_type, valid_at, coverage, similarity })
     };
     Ok(numbers.iter().filter_map(read).collect())
 }

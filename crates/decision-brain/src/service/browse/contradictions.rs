@@ -100,7 +100,7 @@ impl Brain {
             subject: lead.subject.clone(),
             predicate: lead.predicate.clone(),
             period: lead.period,
-            reason: dispute_reason(&self.definition(&lead.predicate).label, &sides),
+            reason: dispute_reason(&self.vocabulary.definition_or_text(&lead.predicate).label, &sides),
             sides: sides.iter().take(SIDES_SHOWN).map(shown).collect(),
             detected_at: stored.detected_at,
             resolution: stored.resolution.clone(),

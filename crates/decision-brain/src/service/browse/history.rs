@@ -75,7 +75,7 @@ impl Brain {
             None => vec![VENTURE],
         };
         let mut measured = groups::series(connection, &subjects, MAX_PREDICATES).await?;
-        measured.retain(|(_, predicate)| self.definition(predicate).value_type.is_quantity());
+        measured.retain(|(_, predicate)| self.vocabulary.definition_or_text(predicate).value_type.is_quantity());
         measured.sort_by_key(|(_, predicate)| self.vocabulary.entry(predicate).is_none());
         let listing = Listing::new("metric_history", &subject);
         let start: usize = listing.position(cursor.as_ref())?.unwrap_or(0);
@@ -125,7 +125,7 @@ impl Brain {
 
     /// A year's revenue and a month's cannot share a line, and neither can two currencies.
     fn series_of(&self, predicate: &Predicate, mut points: Vec<Point>) -> Vec<Series> {
-        let definition = self.definition(predicate);
+        let definition = self.vocabulary.definition_or_text(predicate);
         let months = |point: &Point| point.fact.period.filter(|_| definition.is_flow).map(Period::months);
         let kind = |point: &Point| Some((point.fact.value.as_quantity()?.unit.clone(), months(point)));
         points.retain(|point| kind(point).is_some());

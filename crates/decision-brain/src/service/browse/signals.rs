@@ -181,7 +181,7 @@ impl Brain {
         Ok(Signal {
             id: format!("{key:016x}"),
             predicate: lead.predicate.clone(),
-            label: self.full_label(&lead.predicate),
+            label: self.vocabulary.full_label(&lead.predicate),
             value: (is_figure || !lead.predicate.is_stated_by_topic()).then(|| lead.value.clone()),
             subject: is_figure.then(|| lead.subject.clone()),
             period: lead.period.filter(|_| is_figure),

@@ -216,7 +216,7 @@ impl Brain {
 
 /// The source of each of these passages, with the passage.
 async fn with_passages(connection: &mut Connection, numbers: &[i64]) -> Result<Vec<(i64, Source)>> {
-    let found: HashMap<_, _> = sources::found_passages(connection, numbers).await?.into_iter().collect();
+    let found: HashMap<_, _> = sources::passages_by_numbers(connection, numbers).await?.into_iter().collect();
     let stored = sources::by_numbers(connection, &Vec::from_iter(found.values().map(|found| found.source))).await?;
     let by_id: HashMap<_, _> =
         described(connection, &stored).await?.into_iter().map(|source| (source.source_id, source)).collect();

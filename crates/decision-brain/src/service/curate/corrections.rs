@@ -179,8 +179,10 @@ impl Brain {
         mut right: ProposedFact,
         reason: &str,
     ) -> Result<IncomingItem> {
-        let label =
-            right.predicate.parse().map_or_else(|_| right.predicate.clone(), |predicate| self.full_label(&predicate));
+        let label = right
+            .predicate
+            .parse()
+            .map_or_else(|_| right.predicate.clone(), |predicate| self.vocabulary.full_label(&predicate));
         let period = right.period.as_ref().map(|period| format!(" for {period}")).unwrap_or_default();
         let condition = right.condition.as_ref().map(|condition| format!(", {condition}")).unwrap_or_default();
         let owner = match is_venture(&right.subject, self.settings.venture()) {

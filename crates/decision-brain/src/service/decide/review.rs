@@ -5,18 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use mcp_core::Result;
 use mcp_core::store::{Connection, Transaction};
-use mcp_core::wording::capitalised;
 
 use crate::domain::decision::{ReviewReason, Trouble};
-use crate::domain::fact::FactStatus;
-use crate::domain::statement::{Statement, Withdrawal};
-use crate::rules::reconcile::group::outdates;
-use crate::rules::wording::{for_period, owned_label, value_with_condition};
+use crate::domain::statement::Statement;
+use crate::rules::reconcile::conflict::GroupView;
+use crate::rules::reconcile::series::SeriesComparison;
+use crate::rules::review::{describe, trouble};
 use crate::service::Brain;
-use crate::service::group_view::GroupView;
 use crate::store::citations::{self, CitedFact};
 use crate::store::{contradictions, facts};
-use crate::text::wording::{date, short_name, shortened};
 
 /// How many of the latest facts of a group or a series are searched for one that contradicts or overtakes a cited fact.
 const RIVALS_READ: usize = 200;
@@ -55,10 +52,9 @@ impl Brain {
                         unread.insert(facts::results(transaction, cited, None, RIVALS_READ).await?)
                     }
                 };
-                rival = self
-                    .comparison_over_time(cited)
+                rival = SeriesComparison::of(cited, &self.vocabulary)
                     .overtaking_result(cited, results, known_up_to)
-                    .map(|overtaking_result| overtaking_result.number);
+                    .map(|result| result.number);
                 trouble = rival.map(|_| Trouble::Overtaken);
             }
             if (trouble, rival) != (citation.trouble, citation.rival) {
@@ -87,58 +83,11 @@ impl Brain {
                 fact_id: fact.map(|statement| statement.fact.id),
                 other_fact_id: rival.map(|statement| statement.fact.id),
                 reason: fact.map_or("A source that it cited has been forgotten.".to_owned(), |fact| {
-                    self.describe(kind, fact, rival)
+                    describe(kind, fact, rival, &self.vocabulary)
                 }),
             });
         }
         Ok(reasons)
-    }
-
-    fn describe(&self, kind: Trouble, cited: &Statement, rival: Option<&Statement>) -> String {
-        let value = |statement: &Statement| shortened(&value_with_condition(&statement.fact), 120);
-        let period = for_period(&cited.fact);
-        let label = capitalised(&owned_label(cited, &self.full_label(&cited.fact.predicate)));
-        let by = rival.map(|rival| {
-            let period = if kind == Trouble::Overtaken { for_period(&rival.fact) } else { String::new() };
-            format!(" by {}{period} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
-        });
-        let what = match (cited.withdrawal, by) {
-            (Some(Withdrawal::Retracted), _) => "has been retracted".to_owned(),
-            (Some(Withdrawal::Corrected), _) => "has been superseded by a correction".to_owned(),
-            (Some(Withdrawal::Replaced), None) => {
-                "has been superseded: its source's new version no longer says so".to_owned()
-            }
-            (_, by) => format!("has been {kind}{}", by.unwrap_or_default()),
-        };
-        format!("{label}{period} was cited as {}, which {what}.", value(cited))
-    }
-}
-
-/// What has befallen a cited fact, and the number of the fact that did it.
-fn trouble(
-    cited: Option<&Statement>,
-    group: Option<&GroupView>,
-    earlier_rival: Option<&Statement>,
-    known_up_to: i64,
-) -> (Option<Trouble>, Option<i64>) {
-    let Some(cited) = cited else { return (Some(Trouble::Forgotten), None) };
-    let rivals =
-        || group.into_iter().flat_map(|group| &group.facts).chain(earlier_rival).filter(|rival| rival.is_active());
-    match cited.fact.status {
-        FactStatus::Retracted => (Some(Trouble::Retracted), None),
-        FactStatus::Superseded => {
-            let took_its_place = |rival: &&Statement| match cited.withdrawal {
-                Some(Withdrawal::Replaced) => rival.origin == cited.origin,
-                Some(_) => rival.value_key() != cited.value_key(),
-                None => outdates(rival, cited),
-            };
-            (Some(Trouble::Superseded), rivals().find(took_its_place).map(|rival| rival.number))
-        }
-        FactStatus::Active => {
-            let conflicts = |rival: &Statement| group.is_some_and(|group| group.comparison.conflict(cited, rival));
-            let rival = rivals().find(|rival| rival.first_number > known_up_to && conflicts(rival));
-            (rival.map(|_| Trouble::Contradicted), rival.map(|rival| rival.number))
-        }
     }
 }
 

@@ -67,6 +67,19 @@ impl Brain {
         Ok(IngestedPaths { items: batches.finish().await?, skipped })
     }
 
+    /// Reads and ingests files that are in memory, each given with its name.
+    #[cfg(feature = "web")]
+    pub(crate) async fn ingest_uploads(
+        &self,
+        caller: &Caller,
+        uploads: Vec<(String, Vec<u8>)>,
+        options: ReadOptions,
+    ) -> Result<Ingested> {
+        caller.require(INGEST)?;
+        let read = move || uploads.iter().flat_map(|(name, bytes)| files::read_bytes(name, bytes, &options)).collect();
+        self.ingest_entries(caller, off_thread(caller, read).await?).await
+    }
+
     /// Ingests what [`files::read_bytes`] or [`files::read_paths`] gave, however much that is.
     pub async fn ingest_entries(&self, caller: &Caller, entries: Vec<Entry>) -> Result<Ingested> {
         caller.require(INGEST)?;
@@ -77,7 +90,7 @@ impl Brain {
 }
 
 /// Does blocking work away from the async threads.
-pub(crate) async fn off_thread<T: Send + 'static>(
+pub(super) async fn off_thread<T: Send + 'static>(
     caller: &Caller,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T> {

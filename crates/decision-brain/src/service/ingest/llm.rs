@@ -48,7 +48,7 @@ impl Brain {
     }
 
     /// What `doctor` says of the model. It asks no question, which could cost money.
-    pub(crate) fn check_llm(&self) -> Check {
+    pub(in crate::service) fn check_llm(&self) -> Check {
         let (health, detail) = match self.llm.as_ref().map(|llm| (llm.name(), llm.check())) {
             None => (Health::Ok, "None is set, so rules find the facts and word the briefs.".to_owned()),
             Some((name, Ok(()))) => {

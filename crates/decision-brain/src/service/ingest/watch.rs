@@ -91,7 +91,7 @@ impl Brain {
     }
 
     /// What `doctor` says of the watched folder.
-    pub(crate) async fn check_watched_folder(&self) -> Option<Check> {
+    pub(in crate::service) async fn check_watched_folder(&self) -> Option<Check> {
         let folder = self.settings.watch.as_ref()?;
         let unread = self.unread_files(&Caller::owner()).await.map_or(0, |files| files.len());
         let (health, state) = match folder.read_dir() {

@@ -209,7 +209,8 @@ impl<'a> BatchWriter<'a> {
             withdrawal,
         };
         statement.follow_merges(|entity| existing.merged(entity));
-        statement.group = (!self.brain.definition(&claim.predicate).holds_many).then(|| statement.group_key());
+        statement.group =
+            (!self.brain.vocabulary.definition_or_text(&claim.predicate).holds_many).then(|| statement.group_key());
         statement
     }
 

@@ -8,7 +8,7 @@ use super::excerpt::sentences;
 use crate::domain::fact::Modality;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
-use crate::rules::answer::evidence::{Finding, FoundPassage};
+use crate::rules::answer::evidence::{Evidence, Finding, FoundPassage};
 use crate::rules::answer::question::{Question, WordRole, speaks_of_future};
 use crate::text::language::Sentence;
 
@@ -40,4 +40,15 @@ pub(crate) fn revises(found: &FoundPassage, lead: &Statement, question: &Questio
         && found.source_type != SourceType::Research
         && !topic.is_empty()
         && sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?')).any(is_revision)
+}
+
+/// Quotes the latest of the passages that revise the leading figure, and warns that the figure may no longer hold.
+pub(crate) fn quote_latest_revision(evidence: &mut Evidence, revisions: Vec<FoundPassage>) {
+    let latest = revisions.into_iter().rev().max_by_key(|found| found.valid_at);
+    let (Some(latest), Some(finding)) = (latest, evidence.findings.first()) else { return };
+    let value = &finding.lead().fact.value;
+    let warning = format!("A later source, quoted as context, has another figure, so {value} may no longer hold.");
+    evidence.gaps.push(warning);
+    evidence.passages.retain(|found| (found.source, found.passage.span) != (latest.source, latest.passage.span));
+    evidence.passages.insert(0, latest);
 }

@@ -24,9 +24,31 @@ const NEAR_BEST_SIMILARITY: f64 = 0.8;
 /// A source dated up to this long after a period is taken to report on it.
 pub(crate) const REPORTING_DAYS: i64 = 45;
 
+/// What to search for. A question with no keywords of its own is searched by the labels that had no facts, too.
+pub(crate) fn search_text(question: &Question, missing: &[String]) -> String {
+    let labels = if question.stems_of(&[WordRole::Open]).is_empty() { missing.join(" ") } else { String::new() };
+    format!("{} {labels}", question.search_text()).trim().to_owned()
+}
+
+/// The passages that bear on the question, with outside research last. None, if together they have too little of it.
+pub(crate) fn keep_relevant(
+    mut passages: Vec<FoundPassage>,
+    question: &Question,
+    read: &[Statement],
+    vocabulary: &Vocabulary,
+) -> Vec<FoundPassage> {
+    passages.retain(|found| bears_on(found, question, read, vocabulary));
+    if !answer_between_them(&passages, question) {
+        return Vec::new();
+    }
+    keep_the_closest(&mut passages, question);
+    passages.sort_by_key(|found| found.source_type == SourceType::Research);
+    passages
+}
+
 /// Whether the passage says something of what is asked, rather than merely sharing a word with the question. `read`
 /// are facts on the question's topic that do not answer it.
-pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocabulary: &Vocabulary) -> bool {
+fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocabulary: &Vocabulary) -> bool {
     let (cues, open) = (question.stems_of(&[WordRole::Cue]), question.stems_of(&[WordRole::Open]));
     if cues.is_empty() || open.len() > 2 || question.wants_narrative() && !open.is_empty() && !question.wants_reasons()
     {
@@ -46,7 +68,7 @@ pub(crate) fn bears_on(found: &FoundPassage, question: &Question, read: &[Statem
 }
 
 /// Whether the passages have enough of the question. No one passage has all of a long one.
-pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question) -> bool {
+fn answer_between_them(passages: &[FoundPassage], question: &Question) -> bool {
     let stated: HashSet<_> =
         passages.iter().flat_map(|found| words(&format!("{} {}", found.passage.text, found.source_ref))).collect();
     let open = question.tokens.iter().enumerate().filter(|(_, token)| token.role == WordRole::Open);
@@ -75,7 +97,7 @@ pub(crate) fn answer_between_them(passages: &[FoundPassage], question: &Question
 }
 
 /// For a question of fact, keeps the passages that have all of it in one sentence or, with none, those near the best.
-pub(crate) fn keep_the_closest(passages: &mut Vec<FoundPassage>, question: &Question) {
+fn keep_the_closest(passages: &mut Vec<FoundPassage>, question: &Question) {
     if question.wants_narrative() {
         return;
     }
