@@ -1,4 +1,5 @@
-//! The ways in: MCP tools, commands and web pages. Each only turns input into a call of the service, and shows the reply.
+//! The ways in: MCP tools, commands and web pages. Each only turns input into a call of the service, and shows the
+//! reply.
 
 #[cfg(feature = "cli")]
 pub mod cli;

@@ -116,7 +116,7 @@ impl Brain {
         false
     }
 
-    /// All writes take turns, since any fact may bear on any group, signal or decision.
+    /// All writes take turns, since any fact may affect any group, signal or decision.
     async fn write(&self) -> Result<Transaction> {
         let mut transaction = self.store.write(SCOPE).await?;
         transaction.notify(SCOPE);
@@ -130,7 +130,7 @@ impl std::fmt::Debug for Brain {
     }
 }
 
-/// The label under which a stored reply is erased with a source.
+/// The label of the stored replies that quote a source, by which forgetting the source erases them.
 fn source_label(number: i64) -> String {
     format!("source:{number}")
 }

@@ -1,4 +1,7 @@
 //! The only SQL. Each query is written once for both back ends.
+//!
+//! Some columns have other names than their fields: `lane` is a fact's `group`, `fate` its `withdrawal`, `lineage` its
+//! `first_number`, and `horizon` a decision's `known_up_to`.
 
 pub(crate) mod citations;
 pub(crate) mod contradictions;
@@ -27,7 +30,7 @@ pub(crate) const SCHEMA: Schema = Schema {
     ],
 };
 
-/// Draws `count` numbers and gives the first. They are never drawn again, even once their rows are forgotten.
+/// Reserves `count` row numbers and gives the first. None is used again, even after its row is erased.
 pub(crate) async fn draw_numbers(transaction: &mut Transaction, counter: &str, count: usize) -> Result<i64> {
     let sql = "INSERT INTO brain_counters (name, last) VALUES ($1, $2)
                ON CONFLICT (name) DO UPDATE SET last = brain_counters.last + excluded.last RETURNING last - $2 + 1";

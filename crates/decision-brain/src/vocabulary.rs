@@ -113,9 +113,9 @@ pub(crate) struct Entry {
     pub is_outflow: bool,
     /// A monthly rate, unless its sentence says otherwise.
     pub is_rate: bool,
-    /// The categories that are only a stage on the way, so that a later one follows them without conflict.
+    /// The categories that are only a stage, such as a deal's pilot, so that a later one follows them without conflict.
     pub passing: Vec<String>,
-    /// A figure that a founder gives in a conversation and a customer does not.
+    /// A figure, such as runway, that a founder would give on a sales call and a customer would not.
     pub is_confided: bool,
     /// Its place among the declared predicates. Of two readings of the same words, the earlier wins.
     pub rank: usize,

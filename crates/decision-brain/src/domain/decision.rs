@@ -120,7 +120,7 @@ mcp_core::named_enum! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ReviewReason {
-    /// What befell the cited fact.
+    /// What has happened to the cited fact.
     pub kind: Trouble,
     /// The citation's marker in the brief.
     pub marker: usize,
@@ -133,7 +133,7 @@ pub struct ReviewReason {
 }
 
 mcp_core::named_enum! {
-    /// What befell a cited fact.
+    /// What has happened to a cited fact.
     #[non_exhaustive]
     pub enum Trouble {
         /// A fact that arrived later conflicts with it.

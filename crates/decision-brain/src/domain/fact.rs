@@ -1,4 +1,4 @@
-//! Facts at each stage of their life: proposed by an extractor, passed by the gate as a claim, and stored.
+//! Facts at each stage: proposed by an extractor, passed by the gate as a claim, and stored.
 
 mod predicate;
 mod value;

@@ -1,4 +1,4 @@
-//! Numbers made from content, so that equal things meet under one key without a look-up and in any order.
+//! Keys that are hashes of content, so that equal things get the same key without a look-up.
 
 use sha2::{Digest, Sha256};
 

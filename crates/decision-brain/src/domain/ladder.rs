@@ -36,7 +36,7 @@ pub struct Ladder {
     pub stale_after_days: u32,
 }
 
-/// What stands behind a signal.
+/// The evidence for a signal, which decides its rung.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Support {
     pub voices: u32,

@@ -1,4 +1,4 @@
-//! Tells which spellings are of one name, and which of them to show.
+//! An entity's name: which spellings are the same name, and which of them to show.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;

@@ -12,7 +12,7 @@ pub struct Span {
     pub end: usize,
 }
 
-/// A stretch of a source. A source's passages follow each other with no gap, so together they are its text.
+/// A piece of a source. A source's passages follow each other with no gap, so together they are its text.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Passage {
     pub span: Span,

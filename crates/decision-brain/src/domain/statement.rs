@@ -9,32 +9,34 @@ use super::key::key_of;
 use super::name::{VENTURE, normal_form};
 use super::source::SourceType;
 
-/// Two statements with no period speak of the same time if they are at most this many days apart.
+/// Two facts with no period count as being about the same time if they are at most this many days apart.
 pub(crate) const WINDOW_DAYS: i64 = 60;
 
 /// A stored fact, with what is needed to weigh it against others.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Statement {
     pub fact: Fact,
-    /// Rises with each fact stored.
+    /// Its row's number, which rises with each fact stored.
     pub number: i64,
-    /// The number that this claim had in the first version of its source, so that an edit elsewhere is no news.
+    /// The number under which this claim was first stored. A new version of the source that repeats the claim keeps it,
+    /// so that decisions do not take the claim for a new fact.
     pub first_number: i64,
-    /// The claim within its source, by which a person's ruling finds it again in a later version.
+    /// The key of what it says, by which a person's ruling finds it again in a later version of its source.
     pub claim: i64,
+    /// The number of its source's version.
     pub source: i64,
-    /// The source, whatever its version.
+    /// The key of its source's name and date, which all versions of that source share.
     pub origin: i64,
     pub source_type: SourceType,
     pub subject: i64,
     pub account: Option<i64>,
     pub rounding: f64,
-    /// None where many values can hold at once.
+    /// The key of the facts that it can outdate or contradict. None where many values can hold at once.
     pub group: Option<i64>,
     pub withdrawal: Option<Withdrawal>,
 }
 
-/// Why a fact no longer counts, other than by age. Such a fact takes no further part in its group.
+/// Why a fact no longer counts, other than by age. It then neither outdates nor contradicts another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Withdrawal {
     /// Its source has a new version.
@@ -107,7 +109,7 @@ impl Statement {
         self.source_type == SourceType::Research
     }
 
-    /// Who is heard: the account where known, else the source.
+    /// Who says it, for counting independent voices: the account where known, else the source.
     pub(crate) fn voice(&self) -> i64 {
         self.account.unwrap_or(self.origin)
     }
@@ -117,7 +119,7 @@ impl Statement {
         self.account.unwrap_or(self.subject)
     }
 
-    /// Puts in place of its entities those that merges have made them part of.
+    /// Replaces its subject and account with the entities that they were merged into.
     pub(crate) fn follow_merges(&mut self, merged: impl Fn(i64) -> i64) {
         self.subject = merged(self.subject);
         // The company is not an account of its own.
@@ -157,12 +159,13 @@ impl Statement {
         match self.fact.value {
             Value::Text(_) if self.fact.predicate.is_stated_by_topic() => key_of(&[predicate]),
             Value::Text(_) => key_of(&[predicate, &value]),
-            // Two companies, or two months, with the same figure do not bear each other out.
+            // Two companies, or two months, with the same figure do not confirm each other.
             Value::Quantity(_) => key_of(&[predicate, &value, &self.subject.to_string(), &self.period_name()]),
         }
     }
 
-    /// The company's own before research, then the later, then the surer. Nothing in it depends on arrival.
+    /// Orders facts: the company's own before research, then the newer, then the more confident. The order of ingestion
+    /// plays no part.
     pub(crate) fn precedence(&self, other: &Self) -> Ordering {
         let (ours, theirs) = (&self.fact, &other.fact);
         (self.is_research().cmp(&other.is_research()))

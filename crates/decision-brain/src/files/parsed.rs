@@ -1,4 +1,4 @@
-//! What a reader makes of a file, before it becomes an item.
+//! A file as its format's reader parsed it, before it becomes an item.
 
 use regex::regex;
 use serde_json::{Map, Value};

@@ -128,7 +128,8 @@ impl<'a> Gate<'a> {
         self.characters.get_or_init(|| Characters::of(self.document.text))
     }
 
-    /// The bytes of the quote's first standing occurrence, or of the one nearest to the proposed span.
+    /// Where the quote is, outside struck text and quoted mail: the occurrence nearest to the proposed span, or the
+    /// first.
     fn locate(&self, proposed: &ProposedFact) -> Result<Range<usize>, Rejection> {
         let (text, layout) = (self.document.text, self.layout());
         let is_struck = |place: &Range<usize>| {

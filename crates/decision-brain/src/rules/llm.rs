@@ -1,4 +1,4 @@
-//! What a model is asked, and how its answers are checked. Nothing here asks one: the service does.
+//! What a language model is asked, and how its replies are checked. The service does the asking.
 
 pub(crate) mod extraction;
 pub(crate) mod grounding;

@@ -1,4 +1,5 @@
-//! Decides which names mean the same entity. It looks at one source at a time, so order plays no part.
+//! Decides which entity a name in a source means. It looks at one source at a time, so the order of ingestion plays no
+//! part.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -11,7 +12,7 @@ use crate::domain::name::{
 };
 use crate::domain::source::UNNAMED_VENTURE;
 
-/// The names that one source can draw on.
+/// Resolves the names in one source, using the full names that its text, its metadata and the team give.
 pub(crate) struct NameResolver<'a> {
     venture: Option<&'a str>,
     full_names: BTreeSet<&'a str>,

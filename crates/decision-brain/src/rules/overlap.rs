@@ -1,4 +1,4 @@
-//! Makes one claim of what two extractors read in the same words, so that it is one fact and one voice.
+//! Merges the claims that two extractors read in the same words, so that they count as one fact.
 
 use serde_json::{Map, Value as Json};
 
@@ -6,7 +6,7 @@ use crate::domain::fact::{Claim, NO_CURRENCY, ProposedFact, SubjectType, Value};
 use crate::domain::name::{MAX_NAME_CHARACTERS, normal_form};
 use crate::text::language::Sentence;
 
-/// Whether `new` only words again what `known` read in the same place.
+/// Whether `new` states the same as `known`, from the same place in the source.
 pub(crate) fn repeats(new: &Claim, known: &Claim) -> bool {
     reads_the_same(new, known) && (new.period.is_none() || known.period.is_none() || new.period == known.period)
 }
@@ -22,8 +22,8 @@ fn reads_the_same(new: &Claim, known: &Claim) -> bool {
     new.predicate == known.predicate && spans_overlap(new, known) && is_same_value
 }
 
-/// Drops the one claim in `from_rules` that files the same words under another topic of the family of `claim`, whose topic
-/// is the caller's own.
+/// Lets a caller's own topic, such as `pain:slow_export`, replace the one topic of that family that the rules gave
+/// the same words.
 pub(crate) fn drop_renamed(claim: &Claim, from_rules: &mut Vec<Claim>) {
     let is_renamed =
         |known: &Claim| known.predicate.family() == claim.predicate.family() && spans_overlap(claim, known);
@@ -32,8 +32,8 @@ pub(crate) fn drop_renamed(claim: &Claim, from_rules: &mut Vec<Claim>) {
     }
 }
 
-/// The caller's claim in place of the one in `from_rules` that it repeats or gives another period, from which it takes what
-/// the caller left out.
+/// Replaces the rules' reading of the same words with the caller's claim, even if their periods differ. What the
+/// caller left out, such as the speaker, is taken from the rules' claim.
 pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_rules: &mut Vec<Claim>) -> Claim {
     let is_other_voice = |known: &Claim| {
         let company = Some(&claim.subject).filter(|_| claim.subject_type == SubjectType::Company);
@@ -57,7 +57,7 @@ pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_r
     }
 }
 
-/// Gives the item's account to a claim that names none, if it is of a kind that an account voices or is about it.
+/// Gives the item's account to a claim that names none, if the claim is a customer's remark or is about that account.
 pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> Claim {
     let is_voiced =
         matches!(claim.predicate.family(), "objection" | "pain" | "buying_signal" | "competitor" | "commitment");
@@ -70,7 +70,8 @@ pub(crate) fn with_items_account(claim: Claim, metadata: &Map<String, Json>) -> 
     Claim { account: claim.account.or(account.map(str::to_owned)), ..claim }
 }
 
-/// The one claim in `from_rules` that gives the same figure another period. A number that is written twice may have two.
+/// The one claim in `from_rules` that gives the same figure another period. A number that is written twice may have
+/// two.
 fn misdated(claim: &Claim, from_rules: &[Claim]) -> Option<usize> {
     let number = claim.value.as_quantity()?.number.abs();
     let mut alike =

@@ -1,7 +1,7 @@
-//! How facts bear on each other: which outdate, which conflict and which add up. Pure, and blind to order.
+//! How facts affect each other: which outdate, which conflict and which add up. The order of arrival plays no part.
 //!
 //! Facts that could outdate or contradict each other share a *group*: one subject, predicate, period and unit, with
-//! expectations apart from results. The groups of one subject and predicate make a *series*. Facts that add up share a
+//! forecasts apart from results. The groups of one subject and predicate make a *series*. Facts that add up share a
 //! *signal*. An ingest looks only at those it touched.
 
 pub(crate) mod conflict;

@@ -139,7 +139,8 @@ impl Brain {
         }
     }
 
-    /// What a decision is about, as words to match precedents by. The labels join two wordings of one question.
+    /// The text by which precedents are matched. It has the predicates' labels, so that two wordings of one question
+    /// match.
     pub(super) fn precedent_text(&self, question: &str, proposal: Option<&str>) -> String {
         let text = format!(
             "{} {}",

@@ -1,4 +1,4 @@
-//! Brings statuses, contradictions, signals and decisions up to date after facts have come or gone.
+//! Brings statuses, contradictions, signals and decisions up to date after facts were added or removed.
 //!
 //! Only the groups that were touched are looked at. A group that merely gained facts is settled from its summary, and
 //! its other facts are read only if the summary says that they may be outdated or newly in conflict. A group that
@@ -17,7 +17,7 @@ use crate::rules::reconcile::group::GroupSummary;
 use crate::store::signals::Tally;
 use crate::store::{citations, contradictions, facts, groups};
 
-/// The changes of one write that are still to be followed through.
+/// The changes to facts in one write, whose consequences are still to be worked out.
 #[derive(Debug, Default)]
 pub(super) struct Changes {
     /// Groups to work out afresh.
@@ -37,7 +37,7 @@ struct TouchedGroup {
 }
 
 impl Changes {
-    /// Takes facts out of the running.
+    /// Marks facts as replaced, overruled, corrected or retracted.
     pub(super) async fn withdraw(
         &mut self,
         transaction: &mut Transaction,
@@ -67,7 +67,7 @@ impl Changes {
         self.rebuilt.insert(group);
     }
 
-    /// Stores the `added` facts, and follows all the changes through.
+    /// Stores the `added` facts, and updates all that the changes affect.
     pub(super) async fn apply(
         mut self,
         brain: &Brain,
@@ -171,7 +171,7 @@ impl Changes {
         Ok(())
     }
 
-    /// Looks for a conflict in each group where the summary leaves it in doubt.
+    /// Reads the facts of each group whose summary cannot rule out a conflict, and looks for one.
     async fn find_conflicts(
         &self,
         brain: &Brain,

@@ -11,7 +11,8 @@ use crate::rules::reconcile::conflict::{Comparison, GroupView};
 use crate::store::{contradictions, facts, groups};
 
 impl Brain {
-    /// The first `limit` facts that stood in a group at `as_of`. If it is in dispute now, two that conflict are among them.
+    /// The first `limit` facts that stood in a group at `as_of`. If it is in dispute now, two that conflict are among
+    /// them.
     pub(super) async fn view_group(
         &self,
         connection: &mut Connection,

@@ -168,7 +168,8 @@ impl Brain {
         let origins: Vec<_> = items.iter().map(|item| item.origin).collect();
         let mut stored = sources::current(&mut self.store.read().await?, &origins).await?;
         for item in &mut items {
-            // Only the first of a name is compared with the store: a second meets what the first leaves behind.
+            // If a call has two versions of one source, only the first is compared with the store; the second follows
+            // the first.
             let source = stored.iter().position(|source| source.origin == item.origin).map(|at| stored.swap_remove(at));
             item.known = source.filter(|source| source.body_hash == item.body_hash);
         }
@@ -187,7 +188,7 @@ impl Brain {
         self.on_all_cores(&patient, items, |brain, item| item.prepare(&brain.settings)).await
     }
 
-    /// Does `work` on each draft away from the async threads, and keeps their order.
+    /// Does `work` on each item away from the async threads, and keeps their order.
     async fn on_all_cores<T: Send + 'static>(
         &self,
         caller: &Caller,
@@ -221,7 +222,7 @@ fn check_count(count: usize) -> Result<()> {
     }
 }
 
-/// Parts the items into drafts and the results of those that are not valid.
+/// Splits the items into the valid ones and the results of the others.
 fn check_items(items: Vec<Checked<Item>>) -> (Vec<IncomingItem>, Vec<ItemResult>) {
     let (mut valid, mut failures, now) = (Vec::new(), Vec::new(), now());
     for (index, Checked(item)) in items.into_iter().enumerate() {
@@ -244,7 +245,7 @@ async fn are_still_known(transaction: &mut Transaction, prepared_items: &[Prepar
     Ok(sources::by_numbers(transaction, &known).await?.iter().filter(|source| source.is_current).count() == known.len())
 }
 
-/// Cuts the filings into runs in which no source comes twice, so that each run can be stored as one batch.
+/// Cuts the items into runs in which no source comes twice, so that each run can be stored as one batch.
 fn rounds(prepared_items: Vec<PreparedItem>) -> Vec<Vec<PreparedItem>> {
     let mut rounds: Vec<Vec<PreparedItem>> = Vec::new();
     let mut origins = HashSet::new();

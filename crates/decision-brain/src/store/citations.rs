@@ -1,4 +1,4 @@
-//! The facts that decisions rest on, and what has befallen them since.
+//! The facts that decisions cited, and whether each still holds.
 
 use std::collections::BTreeSet;
 
@@ -57,7 +57,7 @@ pub(crate) async fn of_facts(connection: &mut Connection, facts: &[i64]) -> Resu
     connection.all(&sql, &[]).await?.iter().map(cited_fact).collect()
 }
 
-/// The watched citations in these groups or series or of these facts, each with its decision's horizon.
+/// The watched citations in these groups or series or of these facts, each with its decision's `known_up_to`.
 pub(crate) async fn watching(
     connection: &mut Connection,
     groups: &[i64],

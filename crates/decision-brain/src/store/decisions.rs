@@ -21,6 +21,7 @@ pub(crate) struct StoredDecision {
     pub finalization: Option<Finalization>,
     pub amendments: Vec<Amendment>,
     pub needs_review: bool,
+    /// The number of the latest fact that the person could have known of. Only later ones flag the decision for review.
     pub known_up_to: i64,
     pub brief: Brief,
 }

@@ -1,4 +1,4 @@
-//! Groups: their summaries, and their facts in the few slices that placing a fact or answering a question needs.
+//! Groups of facts: their summaries, and the few facts of each that ingesting or answering needs.
 
 use std::collections::HashMap;
 

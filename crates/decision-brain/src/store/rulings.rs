@@ -1,4 +1,4 @@
-//! What people decided about claims, which holds for later versions of their sources.
+//! People's corrections and rulings on claims, which also hold for later versions of their sources.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -1,4 +1,4 @@
-//! The venture's name, which is kept so that a flag left out later does not make the company a stranger to itself.
+//! The venture's name, which is stored so that later commands know it without `--venture`.
 
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::{Result, params};

@@ -15,7 +15,7 @@ use crate::domain::statement::Statement;
 const BEST_TIER: &str = "CASE WHEN tier_5 > 0 THEN 5 WHEN tier_4 > 0 THEN 4 WHEN tier_3 > 0 THEN 3
                               WHEN tier_2 > 0 THEN 2 ELSE 1 END";
 
-/// Facts that hold many values at once are never in conflict, and the first of a signal's facts tells which kind it has.
+/// Facts with no group never conflict. All of a signal's facts have a group or none has, so looking at one is enough.
 const HAS_OPEN_CONFLICT: &str = "CASE WHEN (SELECT lane FROM brain_facts f WHERE f.signal = s.key LIMIT 1) IS NULL THEN 0
     WHEN EXISTS (SELECT 1 FROM brain_facts f WHERE f.signal = s.key AND f.status = 'active'
                  AND EXISTS (SELECT 1 FROM brain_contradictions c WHERE c.lane = f.lane AND c.resolution IS NULL)) THEN 1
@@ -132,7 +132,7 @@ pub(crate) async fn count(connection: &mut Connection, filter: &SignalFilter) ->
         .await
 }
 
-/// The keys of the signals with the most voices. What people say comes before figures, which only repeat.
+/// The keys of the signals with the most voices. Among equals, remarks come before metrics.
 pub(crate) async fn strongest(connection: &mut Connection, filter: &SignalFilter, limit: usize) -> Result<Vec<i64>> {
     let conditions = filter.conditions();
     let sql = format!(
@@ -175,7 +175,7 @@ pub(crate) async fn by_keys(
     Ok(signals)
 }
 
-/// The signals that only the matching facts would make, those with the most voices first.
+/// Counts signals from the matching facts alone, for `as_of`. Those with the most voices come first.
 pub(crate) async fn counted_afresh(
     connection: &mut Connection,
     filter: &FactFilter,

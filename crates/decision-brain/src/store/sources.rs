@@ -208,7 +208,7 @@ pub(crate) async fn record_forgetting(
     transaction.execute(sql, params![source.id, source.origin, reason, by, Word(via), at]).await.map(drop)
 }
 
-/// Those of the origins that were forgotten, and have not been sent again since.
+/// Those of the origins that were forgotten, and have not been restored since.
 #[cfg(feature = "files")]
 pub(crate) async fn forgotten_among(connection: &mut Connection, origins: &[i64]) -> Result<Vec<i64>> {
     let sql = format!(

@@ -17,7 +17,7 @@ pub(crate) struct WatchedFile {
     /// The key of its size and time of change.
     pub stamp: i64,
     pub attempts: u32,
-    /// When any process may take it up again. Nothing, once it is done with.
+    /// When any process may try it again. None once it is finished.
     pub due_at: Option<DateTime<Utc>>,
     pub failure: Option<UnreadFile>,
 }

@@ -1,4 +1,4 @@
-//! Places the times that a text names on the calendar.
+//! Turns the times that a text names, such as "last month" or "Q3", into periods.
 
 use chrono::{Datelike, NaiveDate};
 
@@ -37,7 +37,7 @@ pub(crate) fn period_in_question(question: &str, today: NaiveDate) -> Option<Ask
     })
 }
 
-/// What a source's times are read against.
+/// The dates that give "last month" or "Q3" a meaning in one source.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Calendar {
     /// The day of writing, unless that cannot be told.

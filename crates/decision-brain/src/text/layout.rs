@@ -1,4 +1,5 @@
-//! Finds a text's structure: its headings, tables, paragraphs, labels and mail headers, and the parts that do not count.
+//! Finds a text's structure: its headings, tables, paragraphs, labels and mail headers, and the parts that do not
+//! count.
 
 mod mail;
 mod markup;

@@ -2,7 +2,8 @@
 
 use super::wording::{shortened, without_markup};
 
-/// The words on one line, without the marks of headings, links and emphasis, and with a table's cells set apart by dots.
+/// The words on one line, without the marks of headings, links and emphasis, and with a table's cells set apart by
+/// dots.
 pub(crate) fn snippet(quote: &str, limit: usize) -> String {
     let line = |line: &str| match line.trim().strip_prefix('|') {
         Some(row) => {

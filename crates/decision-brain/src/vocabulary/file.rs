@@ -1,4 +1,4 @@
-//! Reads a vocabulary file, and lays it over what earlier files declared.
+//! Reads a vocabulary file, and adds it to what earlier files declared.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -63,7 +63,8 @@ impl CueIndex {
 }
 
 impl Vocabulary {
-    /// Every cue in the sentence, in order. A figure's name inside a longer one ("profit" in "gross profit") is left out.
+    /// Every cue in the sentence, in order. A figure's name inside a longer one ("profit" in "gross profit") is left
+    /// out.
     pub(crate) fn mentions(&self, sentence: &Sentence) -> Vec<Mention<'_>> {
         let mut found = Vec::new();
         for (start, token) in sentence.tokens.iter().enumerate() {

@@ -42,17 +42,18 @@ impl Predicate {
         self.0.split_once(':').map_or("", |(_, topic)| topic)
     }
 
-    /// The stems of its topic's words, by which a question finds it: `uniqu` and `visitor` for `metric:unique_visitors`.
+    /// The stems of its topic's words, by which a question finds it: `uniqu` and `visitor` for
+    /// `metric:unique_visitors`.
     pub(crate) fn topic_stems(&self) -> Vec<String> {
         mcp_core::search::words(&self.topic().replace('_', " "))
     }
 
-    /// Whether the topic is the whole statement, so that the value only repeats it in the speaker's words.
+    /// Whether the topic says it all, as in `objection:price`, so that the value is only the speaker's wording.
     pub(crate) fn is_stated_by_topic(&self) -> bool {
         matches!(self.family(), "objection" | "pain" | "buying_signal") && self.topic() != "other"
     }
 
-    /// Whether its value is a phrase that any two readers would word differently.
+    /// Whether its value is a free phrase, such as a promise, which two extractors would word differently.
     pub(crate) fn is_worded_freely(&self) -> bool {
         matches!(self.family(), "objection" | "pain" | "buying_signal" | "commitment" | "risk")
     }

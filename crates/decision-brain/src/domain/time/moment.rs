@@ -72,7 +72,7 @@ impl Moment {
     }
 }
 
-/// With no table around it, `26-03-31` could as well have its year first.
+/// Only a four-digit year is accepted, since `26-03-31` could as well have its year first.
 fn with_full_year(text: &str) -> Option<NumericDay> {
     NumericDay::parse(text).filter(|_| regex!("[0-9]{4}$").is_match(text))
 }

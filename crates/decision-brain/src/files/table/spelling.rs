@@ -73,7 +73,7 @@ pub(in crate::files) fn unambiguous(digits: String) -> String {
     if regex!(r"^[1-9][0-9]{0,2}\.[0-9]{3}$").is_match(&digits) { digits + "0" } else { digits }
 }
 
-/// What every witness says, if there is one and they agree.
+/// The value that all the votes have, if there is any vote and they agree.
 fn consensus<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
     votes.next().filter(|first| votes.all(|other| other == *first))
 }

@@ -15,7 +15,7 @@ pub(super) use mcp_core::wording::{capitalised, counted};
 
 pub(super) use crate::text::wording::{short_name, shortened, without_markup};
 
-/// "6 Apr 2026". A source's date is a fact about it, so it is never shown as "3 weeks ago".
+/// "6 Apr 2026". A source's date is always shown as a date, never as "3 weeks ago".
 pub(super) fn day(moment: &DateTime<Utc>) -> String {
     moment.format("%-d %b %Y").to_string()
 }
@@ -50,7 +50,7 @@ impl Fact {
         }
     }
 
-    /// What keeps it from being a plain result.
+    /// "Forecast" or "Conditional", unless it is a result.
     pub(super) fn caveat(&self) -> Option<&'static str> {
         match self.modality {
             Modality::Actual => None,

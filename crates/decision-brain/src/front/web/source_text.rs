@@ -1,4 +1,4 @@
-//! Sets a source's text for reading: its tables as tables, its headings in bold, and one stretch highlighted.
+//! Lays a source's text out for reading: its tables as tables, its headings in bold, and one quote highlighted.
 //!
 //! All else stays as it was written, so that the reader sees the very words that were quoted.
 

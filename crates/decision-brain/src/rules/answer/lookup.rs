@@ -71,7 +71,8 @@ pub(crate) fn aim_at_label(question: &mut Question, closest: &Predicate) {
     }
 }
 
-/// What else a person should see before deciding: the money, and the predicates of facts that share the decision's words.
+/// What else a person should see before deciding: the money, and the predicates of facts that share the decision's
+/// words.
 ///
 /// `figures` are the company's figures on record, or none if the decision costs nothing.
 pub(crate) fn related_to_decision(

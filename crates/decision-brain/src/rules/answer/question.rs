@@ -31,7 +31,7 @@ pub(crate) struct Question {
     pub period: Option<AskedPeriod>,
     /// An earlier period to compare with.
     pub against: Option<Period>,
-    /// Predicates and family prefixes that the vocabulary hears in it, best first.
+    /// The predicates and families that it asks about, best first.
     pub targets: Vec<String>,
     /// The known entities that it names, other than the company itself.
     pub names: Vec<Named>,
@@ -243,7 +243,7 @@ impl Question {
         }
     }
 
-    /// Marks the names of figures, and the shortest phrases in which the vocabulary hears anything else.
+    /// Marks the names of figures, and the shortest phrases that match any other cue of the vocabulary.
     fn mark_cues(&mut self, vocabulary: &Vocabulary) {
         if self.targets.is_empty() {
             return;

@@ -1,4 +1,5 @@
-//! Finds the words that only describe a name, so that they are not taken for the subject of the verb after them.
+//! Finds appositions, such as "based in Malmö" in "Globex, based in Malmö, raised", so that no subject is taken from
+//! them.
 
 use std::ops::Range;
 

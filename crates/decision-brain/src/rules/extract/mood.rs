@@ -47,7 +47,7 @@ patterns! {
     IMPERATIVE = "<start> (increase|grow|earn|reach|achieve|get|make|raise|reduce|keep|bring|generate|double|extend|lower|maintain|close|sell)";
 }
 
-/// How a sentence puts something forward.
+/// How a sentence states something: in which tense, under which condition, and how firmly.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Mood {
     pub tense: Tense,
@@ -73,9 +73,9 @@ enum Marker {
 }
 
 impl Mood {
-    /// The mood of the phrase at these tokens, or nothing if the sentence does not put it forward as true.
+    /// The mood of the phrase at these tokens. None if the sentence only asks, denies or supposes it.
     ///
-    /// Under a scenario, all depends on it that is not said of the past or of today.
+    /// Under a scenario such as "Best case", every figure is conditional unless it is said of the past or of today.
     pub(crate) fn under(scenario: Option<&str>, sentence: &Sentence, phrase: &Range<usize>) -> Option<Self> {
         if sentence.is_question() || is_supposed(sentence, phrase) || is_denied(sentence, phrase) {
             return None;
@@ -189,7 +189,7 @@ fn openers<'a>(sentence: &'a Sentence, range: Range<usize>) -> impl Iterator<Ite
     CONDITION.find_all(&sentence.tokens, range).filter(is_real)
 }
 
-/// Where the run of words around `index` starts that no comma or clause break divides.
+/// The first token after the last comma, colon, dash or clause break before `index`.
 fn part_start(sentence: &Sentence, index: usize) -> usize {
     let start = sentence.clause(index).start;
     (start..index).rfind(|&at| matches!(sentence.word(at), "," | ":" | "-")).map_or(start, |comma| comma + 1)

@@ -35,16 +35,18 @@ pub(crate) struct Party {
     pub kind: SubjectType,
 }
 
-/// How plainly a figure is the whole company's for its period, the weakest first.
+/// How sure it is that a figure is the company's total for its period, the weakest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Basis {
     /// Its period comes from the text around it.
     Implied,
-    /// So does this one's, but it is called a total.
+    /// The same, but it is called a total.
     ImpliedTotal,
     /// Its own sentence names the period.
     Dated,
+    /// The same, and it is called a total.
     DatedTotal,
+    /// It is a cell of a table.
     Tabled,
 }
 

@@ -1,4 +1,4 @@
-//! What a reader knows on reaching a sentence: who speaks, under which heading, and what the talk is of.
+//! The context of a sentence: who speaks, under which heading, and which time or business line is under discussion.
 
 mod capitals;
 pub(super) mod dateline;
@@ -61,11 +61,11 @@ pub(crate) struct Scene<'a> {
     pub speaks_of_parts: bool,
     /// Whether a speaker's name has opened a line.
     pub is_in_turn: bool,
-    /// Whether it has given its revenue yet.
+    /// Whether the source has stated its revenue yet.
     pub has_given_figure: bool,
     open_sections: Vec<Section<'a>>,
     speakers: HashMap<&'a str, Option<Voice>>,
-    /// The voice to go back to after an aside.
+    /// The speaker to go back to after an aside, which is a quotation or a list's item in another's words.
     interrupted: Option<Voice>,
     /// The number of sentences read.
     position: usize,
@@ -108,14 +108,14 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Gives the word back after a quotation or a list's item that another spoke.
+    /// Restores the earlier speaker after an aside.
     pub(crate) fn end_aside(&mut self) {
         if let Some(voice) = self.interrupted.take() {
             self.voice = voice;
         }
     }
 
-    /// Passes the word to the speaker that a label names, if it names one. An aside lasts for one paragraph.
+    /// Switches to the speaker that a label such as "Dana:" names, if it names one. An aside lasts for one paragraph.
     pub(crate) fn open_turn(&mut self, label: Range<usize>, is_aside: bool) -> bool {
         if self.scenarios.has_title_at(label.start) {
             return false;
@@ -172,7 +172,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Notes what a sentence turns the talk to.
+    /// Updates the context from a sentence that names an account, a scenario, a deal, a business line or a time.
     pub(crate) fn follow(&mut self, sentence: &Sentence) {
         self.position += 1;
         if self.position <= 2
@@ -198,7 +198,7 @@ impl<'a> Scene<'a> {
         let part = PART.find(&sentence.tokens, sentence.all());
         self.speaks_of_parts |= part.is_some();
         let is_measured = |part: Range<usize>| sentence.amounts.first().is_some_and(|it| part.end <= it.range.start);
-        // A report gives the whole before its parts, whatever it says of them by way of introduction.
+        // A report gives its total first, so a passing mention of segments before that does not change the topic.
         if turn.is_some() || part.is_some_and(|part| self.has_given_figure || is_measured(part)) {
             self.note_part();
         } else if self.part_named_at.is_some() && WHOLE.is_in(&sentence.tokens) {
@@ -263,7 +263,7 @@ impl<'a> Scene<'a> {
             || self.calendar.place(when, false).is_some_and(is_reported)
     }
 
-    /// Whether the talk has turned to what lies ahead.
+    /// Whether the text is now on plans or forecasts.
     pub(crate) fn is_on_outlook(&self) -> bool {
         self.section.holds_aims
             || self.section.holds_assumptions
@@ -313,7 +313,7 @@ impl<'a> Scene<'a> {
         (!is_plain_word && !self.participants.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
     }
 
-    /// A direct claim in the current voice, which the reader then refines.
+    /// A direct claim by the current speaker, which the reader then refines.
     pub(crate) fn reading(&self, subject: Party, predicate: &Predicate, value: Value, quote: Range<usize>) -> Reading {
         Reading {
             subject,

@@ -1,7 +1,7 @@
-//! Drops the figures that only seem to be the whole company's.
+//! Drops the figures that look like the company's total but are only a part's.
 //!
 //! A report gives total revenue once, and then says "revenue was…" of each business line and of the year so far.
-//! Where one voice gives several values for one period, the best founded stands.
+//! Where one speaker gives several values for one period, the one with the best [`Basis`] is kept.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,7 @@ use crate::text::calendar::lacks_year;
 /// Two figures this close are one figure, rounded differently.
 const SAME_FIGURE: f64 = 0.045;
 
-/// Without parts to speak of, two figures that both name their period disagree, and both are kept.
+/// If the source never mentions business lines, two figures that both name their period are kept, and so conflict.
 pub(crate) fn drop_parts(found: &mut Vec<Reading>, speaks_of_parts: bool) {
     let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, reading) in found.iter().enumerate() {
@@ -44,12 +44,13 @@ pub(crate) fn drop_unplaced(found: &mut Vec<Reading>, reported: Option<Period>) 
     }
     found.retain_mut(|reading| match reading.period.take_if(|period| lacks_year(*period)) {
         Some(period) => Some(period) == reported || reading.modality != Modality::Actual,
-        // Beside those, an earlier quarter that has its year would pass for the latest.
+        // An earlier quarter that does have its year would otherwise be taken for the latest.
         None => reading.period.is_none_or(|period| period.months() != 3) || reading.modality != Modality::Actual,
     });
 }
 
-/// A report opens with the whole, so the first figure stands unless a later one is better founded and no part of it.
+/// Picks the total. A report opens with it, so the first figure wins unless a later one has a better basis and is no
+/// part of it.
 fn whole_of<'a>(group: impl Iterator<Item = &'a Reading>) -> Option<&'a Reading> {
     group.reduce(|whole, next| {
         let is_sum = next.value.as_quantity().is_some_and(|quantity| quantity.unit != "percent");

@@ -1,4 +1,4 @@
-//! Finds a quote in its source, white space and quotation marks aside, and counts its place in characters.
+//! Finds a quote in its source, ignoring white space and quotation marks, and gives its place in characters.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! Asks for the facts in a source, a stretch at a time, and puts the answers to the gate.
+//! The prompt that asks for the facts in one chunk of a source, and the check of the reply by the gate.
 
 use std::collections::BTreeSet;
 
@@ -65,7 +65,7 @@ impl Proposals {
         let is_named = |name: &String| name.to_lowercase().split_whitespace().all(|word| names.contains(word));
         let judge = |fact: Value| {
             let mut proposed: ProposedFact = arguments::parse(fact).map_err(|error| error.message().to_owned())?;
-            // Where the source has the same words twice, the ones in this stretch are meant.
+            // Where the source has the same words twice, the ones in this chunk are meant.
             let before = text.find(&proposed.verbatim_quote).unwrap_or(text.floor_char_boundary(text.len() / 2));
             let at = start + text[..before].chars().count();
             proposed.span = Some(Span { start: at, end: at });
@@ -81,7 +81,7 @@ impl Proposals {
     }
 }
 
-/// Each is spelled out, since a small model copies what it sees.
+/// Lists every predicate in full, since a small model copies what it sees.
 fn predicates(vocabulary: &Vocabulary) -> String {
     let is_open =
         |family: &&str| Predicate::new(family, "anything").is_ok_and(|new| vocabulary.definition(&new).is_some());

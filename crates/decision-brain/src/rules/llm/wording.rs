@@ -1,4 +1,4 @@
-//! Asks for a brief's wording, given the evidence that the rules chose.
+//! The prompt that asks a language model to word a brief from the evidence that the rules chose.
 
 use mcp_core::model::Question;
 use serde::Deserialize;

@@ -6,7 +6,7 @@ use crate::domain::fact::{Modality, Value};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::vocabulary::Vocabulary;
 
-/// What a fact says, stripped of who said it and when.
+/// A fact's value alone, in the form in which values are compared.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Position {
     Category(i64),
@@ -100,7 +100,7 @@ impl Comparison {
         Position::of(left).differs(Position::of(right), self.tolerance_for(left))
     }
 
-    /// The latest two facts that conflict. While both stand, the group is known to be in dispute.
+    /// The numbers of the latest two facts that conflict. While both stand, the group is known to be in dispute.
     pub(crate) fn conflicting_pair(&self, facts: &[Statement]) -> Option<[i64; 2]> {
         let mut distinct: Vec<_> = facts.iter().map(|fact| (fact, fact.value_key())).collect();
         distinct.sort_by_key(|&(fact, value)| (std::cmp::Reverse(fact.day()), value, fact.fact.modality));
@@ -118,7 +118,7 @@ impl Comparison {
         )
     }
 
-    /// Puts facts that agree together, the later statement first.
+    /// Sorts facts into sides, each of facts that agree. The side with the latest statement comes first.
     pub(crate) fn into_sides(&self, mut facts: Vec<Statement>) -> Vec<Side> {
         facts.sort_by(Statement::precedence);
         let mut sides: Vec<Side> = Vec::new();
@@ -137,7 +137,7 @@ impl Comparison {
         sides
     }
 
-    /// Whether the earlier of two facts only names a stage on the way.
+    /// Whether the earlier of two facts is a stage that the later one follows, as "pilot" is followed by "won".
     pub(crate) fn has_moved_on(&self, left: &Statement, right: &Statement) -> bool {
         let gives_way =
             |earlier: &Statement, later: &Statement| earlier.day() <= later.day() && self.is_passing(earlier);
@@ -158,7 +158,7 @@ impl Comparison {
     }
 }
 
-/// Whether the sides would agree but for those that hang on a condition.
+/// Whether only conditional figures disagree, as with "18 months" and "9 months if we hire".
 pub(crate) fn turns_on_condition(sides: &[Side]) -> bool {
     let plain = sides.iter().filter(|side| side.iter().all(|fact| fact.fact.modality != Modality::Conditional));
     let plain = plain.count();

@@ -1,4 +1,5 @@
-//! Supersession, and the small summary of a group that lets a new fact be placed without reading all the others.
+//! When a newer fact supersedes an older one, and the summary that lets a new fact be judged without reading its whole
+//! group.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,9 +20,10 @@ struct AgingKey {
 /// What is remembered of a group between ingests. It stays small however many facts the group holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct GroupSummary {
-    /// The latest two values stated with each weight. Whatever any fact outdates, one of these does.
+    /// For each combination of tier, modality and research, the latest two distinct values. If any fact of the group
+    /// outdates a given one, then one of these does.
     frontier: Vec<AgingKey>,
-    /// Enough of the standing values that, if these agree, all do.
+    /// A few of the active values, such as the lowest and the highest, chosen so that if these agree, all do.
     extremes: Vec<Position>,
     /// The numbers of two standing facts that conflict, while there are any.
     #[serde(rename = "witnesses")]
@@ -34,7 +36,7 @@ pub(crate) fn outdates(newer: &Statement, older: &Statement) -> bool {
 }
 
 impl GroupSummary {
-    /// Takes account of a fact's power to outdate others, whether or not it stands itself.
+    /// Records a fact as one that may outdate others, which it can do even if it is outdated itself.
     pub(crate) fn note_date(&mut self, statement: &Statement) {
         if statement.fact.period.is_some() {
             return;
@@ -47,7 +49,7 @@ impl GroupSummary {
         self.frontier = others.into_iter().chain([peers[0]]).chain(runner_up).collect();
     }
 
-    /// Whether some noted fact takes this one's place.
+    /// Whether some recorded fact outdates this one.
     pub(crate) fn outdates(&self, statement: &Statement) -> bool {
         let older = AgingKey::of(statement);
         self.frontier.iter().any(|mark| mark.outdates(older))
@@ -58,10 +60,11 @@ impl GroupSummary {
         self.frontier.iter().any(|mark| mark.value != self.frontier[0].value)
     }
 
-    /// Takes account of a standing fact's value.
+    /// Records an active fact's value.
     pub(crate) fn note_value(&mut self, statement: &Statement, tolerance: f64) {
         let position = match Position::of(statement) {
-            // Leaving rounding out errs towards a closer look, and makes the two ends speak for all between.
+            // Without rounding, the lowest and highest values alone show whether any two differ. That can only raise a
+            // false alarm, which reading the group then clears.
             Position::Figure { low, high, .. } if statement.fact.period.is_none() => {
                 Position::Figure { low, high, rounding: 0.0 }
             }

@@ -1,4 +1,5 @@
-//! When a later result leaves an earlier one true, but no longer current.
+//! When a later result overtakes an earlier one, as November's cash does October's: both are true, but only one is
+//! current.
 
 use chrono::{DateTime, NaiveDate, Utc};
 
@@ -14,12 +15,12 @@ pub(crate) struct SeriesComparison {
     measure: Measure,
 }
 
-/// What the length of its period does to a figure.
+/// Whether a figure depends on the length of its period.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Measure {
-    /// Nothing: cash at the end of a quarter is cash at the end of a month.
+    /// It does not: cash at the end of a quarter is cash at the end of a month.
     Level,
-    /// A quarter's is more than a month's.
+    /// It does: a quarter's revenue is more than a month's.
     Flow,
     /// A flow that is monthly where no period is stated.
     Rate,
@@ -37,7 +38,7 @@ impl SeriesComparison {
         Self { comparison: Comparison::for_group(sample, &[], vocabulary), measure }
     }
 
-    /// The latest of the `results` that came after the `known_up_to` and overtakes `cited`.
+    /// The latest of the `results` that overtakes `cited`, and was stored after the fact numbered `known_up_to`.
     pub(crate) fn overtaking_result<'a>(
         &self,
         cited: &Statement,
@@ -46,7 +47,7 @@ impl SeriesComparison {
     ) -> Option<&'a Statement> {
         let later = || results.iter().filter(|result| self.follows(result, cited));
         let by_time = |left: &&Statement, right: &&Statement| time(left).cmp(&time(right)).then(right.precedence(left));
-        // A person who has looked at one fall is not called back each month that the figure stays there.
+        // Once a person has reviewed a drop, later months at the same low figure do not flag the decision again.
         let seen = later().filter(|result| result.first_number <= known_up_to).max_by(by_time).unwrap_or(cited);
         let is_news = |result: &&Statement| {
             result.first_number > known_up_to
@@ -57,7 +58,7 @@ impl SeriesComparison {
         later().filter(is_news).max_by(by_time)
     }
 
-    /// Whether `result` measures the same thing at a later time. Two that speak of one time can only conflict.
+    /// Whether `result` measures the same thing at a later time. Two results for the same time conflict instead.
     fn follows(&self, result: &Statement, earlier: &Statement) -> bool {
         let is_later = if result.group_key() == earlier.group_key() {
             let is_next_stage = self.comparison.is_passing(earlier) && result.fact.valid_at >= earlier.fact.valid_at;

@@ -22,7 +22,7 @@ pub(super) fn page_of<T: Serialize, P: Serialize>(
     listing.page(rows, limit, total, |_| position_of(kept - 1))
 }
 
-/// Whether further rows, each of which costs queries, would be described in vain.
+/// Whether the page is already full, so that no more queries are spent on further rows.
 pub(super) fn is_overfull<T: Serialize>(rows: &[T], limit: usize) -> bool {
     rows.len().is_multiple_of(ROWS_PER_LOOK) && fitting(rows, limit) < rows.len()
 }

@@ -109,7 +109,7 @@ impl Brain {
         self.signals_among(caller, request, None).await
     }
 
-    /// The ladder's page: how many signals stand on each rung, and a page of them.
+    /// For the Signals page: how many signals stand on each rung, and a list of them.
     ///
     /// It has metrics only when they are asked for, since each figure that two updates repeat is a signal.
     #[cfg(feature = "web")]

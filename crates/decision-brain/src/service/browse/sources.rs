@@ -59,7 +59,7 @@ pub struct Source {
     pub passage: Option<Excerpt>,
 }
 
-/// A stretch of a source's text.
+/// A part of a source's text.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Excerpt {

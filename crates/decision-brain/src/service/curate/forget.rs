@@ -66,7 +66,7 @@ impl Brain {
         let request = validated(request)?;
         require_text("reason", &request.reason)?;
         let forgotten = self.forget(caller, &request).await?;
-        // A replay scrubs too, since the first call may have died between its commit and this.
+        // A repeated call also wipes the freed pages, since the first may have died between its commit and this.
         if !request.dry_run {
             self.store.scrub().await?;
         }

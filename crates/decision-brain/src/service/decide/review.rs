@@ -1,4 +1,4 @@
-//! Watches the facts under decisions, and says what has befallen them.
+//! Keeps track of the facts that decisions cited, and flags a decision when one of them no longer holds.
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
@@ -19,7 +19,7 @@ use crate::store::{contradictions, facts};
 const RIVALS_READ: usize = 200;
 
 impl Brain {
-    /// Looks again at some citations, each given with its decision's horizon, and stores those that have changed.
+    /// Checks some citations again, each given with its decision's `known_up_to`, and stores those that have changed.
     pub(in crate::service) async fn recheck_citations(
         &self,
         transaction: &mut Transaction,

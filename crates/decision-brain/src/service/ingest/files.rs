@@ -109,7 +109,7 @@ struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     fn new(brain: &'a Brain, caller: &Caller, dry_run: bool) -> Self {
-        // Progress is counted in files, so that of a single batch would run backwards.
+        // Progress is counted in files. Each batch would report its own count from 0, so its reports are dropped.
         Self { brain, caller: caller.clone().reporting_to(drop), dry_run, waiting: Vec::new(), results: Vec::new() }
     }
 

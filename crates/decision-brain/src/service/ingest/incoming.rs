@@ -31,7 +31,7 @@ pub(crate) struct IncomingItem {
     pub body: String,
     pub metadata: Map<String, Value>,
     pub proposed: Vec<Checked<ProposedFact>>,
-    /// The key of its name and stated date.
+    /// The key of its name and stated date, which all versions of a source share.
     pub origin: i64,
     pub body_hash: String,
     pub moment: Moment,
@@ -49,7 +49,7 @@ pub(crate) struct IncomingItem {
     pub corrects: Option<i64>,
 }
 
-/// A draft with its names resolved and its text cut up, which is all that storing it takes.
+/// An item with its names resolved and its text cut into passages, ready to be stored.
 #[derive(Debug)]
 pub(in crate::service) struct PreparedItem {
     pub item: IncomingItem,

@@ -1,4 +1,4 @@
-//! Lets the model read the items of one call. Whatever becomes of that, the items are stored.
+//! Asks the language model for the facts in one call's items. They are stored even if it fails.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -35,7 +35,7 @@ struct LlmRun<'a> {
 }
 
 impl Brain {
-    /// Adds the model's claims to each draft, from where it last stopped in that text.
+    /// Adds the language model's claims to each item, going on from where it last stopped in that text.
     pub(super) async fn read_by_llm(&self, caller: &Caller, items: Vec<IncomingItem>) -> Vec<IncomingItem> {
         let Some(llm) = &self.llm else { return items };
         let characters_in_all = items.iter().map(|item| item.body.chars().count() - read_before(item)).sum();
@@ -89,7 +89,8 @@ impl LlmRun<'_> {
                 // A dense table gives more facts than one reply holds.
                 Err(error) if error.kind() == ModelErrorKind::Truncated && chunk.len() > 1 => most = chunk.len() / 2,
                 Err(error) => {
-                    // A reply that is unusable for one text says nothing of the next.
+                    // A refused or cut-off reply is caused by this text, so it does not count towards giving up on the
+                    // model.
                     let is_about_text = matches!(error.kind(), ModelErrorKind::Truncated | ModelErrorKind::Refused);
                     self.failures_in_a_row.fetch_add(usize::from(!is_about_text), Relaxed);
                     failure = Some(shortened(&error.to_string(), MAX_FAILURE_CHARACTERS));

@@ -48,7 +48,7 @@ struct Watcher<'a> {
 #[derive(Clone, Copy)]
 struct Sighting {
     stamp: i64,
-    /// When to ask the store about it. Nothing, once this version of it is done with.
+    /// When to ask the store about it next. None once this version of the file is finished.
     check_at: Option<DateTime<Utc>>,
 }
 
@@ -225,7 +225,7 @@ impl Watcher<'_> {
     }
 }
 
-/// A file is done with unless a model has yet to finish it. What the model said is not kept, since it may quote the file.
+/// A file is finished unless the model failed on it. The model's error is not kept, since it may quote the file.
 fn note_outcome(row: &mut WatchedFile, found: &Found, results: &[ItemResult]) {
     let errors: Vec<_> = results.iter().filter_map(|result| result.error.as_ref()).collect();
     let model_failed = results.iter().any(|result| result.model_failure.is_some());

@@ -320,7 +320,7 @@ fn claim_key(claim: &Claim, subject: &EntityName, account: Option<&EntityName>) 
     key_of(&[&Claim { subject, account, ..claim.clone() }.identity()])
 }
 
-/// Whether a fact that is sent later reads the same words the same way, only leaving out the period or account.
+/// Whether a fact that is sent later repeats a stored one from the same words, apart from a missing period or account.
 fn is_same_reading(new: &Statement, stored: &Statement) -> bool {
     let (ours, theirs) = (&new.fact, &stored.fact);
     ours.predicate == theirs.predicate

@@ -27,7 +27,7 @@ pub(crate) struct Sentence<'a> {
 pub(crate) fn sentences(text: &str, range: Range<usize>) -> impl Iterator<Item = Sentence<'_>> {
     let (mut rest, mut unread) = (Vec::new().into_iter(), range);
     std::iter::from_fn(move || {
-        // A paragraph is split into words a stretch at a time, so that a huge one takes little memory.
+        // A paragraph is split into words a chunk at a time, so that a huge one takes little memory.
         while rest.len() < 2 * MAX_TOKENS && !unread.is_empty() {
             let limit = text.floor_char_boundary(unread.end.min(unread.start + CHUNK_BYTES));
             let space = text[unread.start..limit].rfind(' ').filter(|&length| length > 0 && limit < unread.end);

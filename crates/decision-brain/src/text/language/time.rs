@@ -29,7 +29,7 @@ pub(crate) enum When {
     Reported(Length),
     /// "The quarter ended June 30".
     Ended { length: Length, month: u32, year: Year },
-    /// A stretch that is no year, quarter or month: "last week", "the first half", "a year ago".
+    /// A time that is no year, quarter or month: "last week", "the first half", "a year ago".
     Other,
 }
 

@@ -18,7 +18,7 @@ pub(super) struct Line {
     pub cells: Vec<Cell>,
 }
 
-/// A stretch of a line with no wide gap in it.
+/// A piece of a line with no wide gap in it.
 pub(super) struct Cell {
     pub left: f64,
     pub right: f64,

@@ -31,7 +31,8 @@ pub(crate) fn lacks_metric(question: &Question, findings: &[Finding]) -> bool {
     findings.is_empty() && question.names.is_empty() && question.targets.iter().any(|it| it.starts_with("metric:"))
 }
 
-/// Names the other figures `on_record`. Only the vocabulary's labels are used, so no source's words end up in the brief.
+/// Names the other figures `on_record`. Only the vocabulary's labels are used, so no source's words end up in the
+/// brief.
 pub(crate) fn other_figures(question: &Question, on_record: &[Predicate], vocabulary: &Vocabulary) -> Option<String> {
     let others = on_record.iter().filter(|predicate| !question.targets.iter().any(|it| it == predicate.as_str()));
     let declared = others.filter_map(|predicate| vocabulary.entry(predicate)).map(|entry| &entry.definition);

@@ -58,7 +58,7 @@ pub(crate) fn states_the_same(left: &Statement, right: &Statement) -> bool {
     !Position::of(left).differs(Position::of(right), 0.0)
 }
 
-/// What would be under a condition is no voice for what is, or for what would be under another.
+/// Sorts facts into sides, keeping each condition apart: "9 months if we hire" does not support a plain "9 months".
 pub(crate) fn sides_by_condition(facts: Vec<Statement>, comparison: &Comparison) -> Vec<Side> {
     let mut scenarios: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for fact in facts {
@@ -177,7 +177,7 @@ pub(crate) fn outlook(lead: &Statement, leaders: &[Statement]) -> Option<Stateme
     ahead.min_by_key(|leader| (leader.fact.period.is_none(), leader.fact.period)).cloned()
 }
 
-/// Groups statements into a list's entries, keeping those that best match the question's telling words. Those about
+/// Groups statements into a list's entries, keeping those that best match the question's keywords. Those about
 /// the `named` entities come first.
 pub(crate) fn list_entries(
     statements: Vec<Statement>,
@@ -249,7 +249,7 @@ fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> 
         let nearest =
             Reverse(leader.fact.period.filter(|_| is_ahead(leader)).map(Period::last_day).unwrap_or(NaiveDate::MAX));
         let has_unit = !leader.fact.value.lacks_currency();
-        // "The target" is the one for the longest stretch that is still to end, and not next month's forecast.
+        // "The target" is the one for the longest period that is still to end, and not next month's forecast.
         let is_target = |period: &Period| question.wants_target() && period.last_day() >= question.today;
         let reach = leader.fact.period.filter(is_target).map(|period| (period.months(), period.last_day()));
         (

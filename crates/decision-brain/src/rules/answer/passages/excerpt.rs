@@ -9,7 +9,7 @@ use crate::text::wording::without_markup;
 /// A sentence shorter than this is quoted with the one that follows.
 const MIN_EXCERPT_CHARACTERS: usize = 80;
 
-/// The stretch of a passage that has most of the question's words, with the reply if that is itself a question.
+/// The part of a passage that has most of the question's words, with the reply if that is itself a question.
 pub(crate) fn best_excerpt(text: &str, question: &Question) -> String {
     let wanted = question.stems_of(&[WordRole::Open, WordRole::Cue, WordRole::Name, WordRole::Time]);
     let sentences = sentences(text);

@@ -1,4 +1,4 @@
-//! Finds a later word on a price or a target that the rules did not read as a fact.
+//! Finds a newer source that changes a price or a target in words that the rules did not read as a fact.
 //!
 //! A result is restated in plain words each month, but a price or a target changes once, in whatever words.
 

@@ -1,4 +1,4 @@
-//! Orders passages for citing: those in the thick of a discussion first, and not two from the same place.
+//! Orders passages for citing: those whose neighbours also match come first, and no two from the same place.
 
 /// The share of its score that a passage lends to the next, and half of that to the one after.
 const LENT_SHARE: f32 = 0.4;

@@ -1,4 +1,4 @@
-//! Finds remarks in wordings that no cue foresees, from words that stand together in a clause: a word for the price,
+//! Finds remarks that no cue matches, from words that occur together in a clause: a word for the price,
 //! say, and any sign of reluctance.
 //!
 //! That is weaker evidence than a cue, so it is looked for only where a customer may be speaking or spoken of.
@@ -43,7 +43,7 @@ pub(crate) fn all_in<'a>(scene: &Scene<'a>, sentence: &Sentence) -> Vec<Mention<
     scene.vocabulary.entries().iter().filter_map(hinted).collect()
 }
 
-/// Where the hint's topic stands, in the first clause that puts all its parts forward.
+/// Where the hint's topic is, in the first clause that has all its patterns and does not deny or suppose them.
 fn place_of(hint: &Hint, entry: &Entry, sentence: &Sentence) -> Option<Range<usize>> {
     let tokens = &sentence.tokens;
     hint.topic.find_all(tokens, sentence.all()).find(|topic| {

@@ -1,4 +1,5 @@
-//! Reads the facts that tie a name to the company: rivals, roles, investors, deals, prices, rounds, segments and promises.
+//! Reads the facts that tie a name to the company: rivals, roles, investors, deals, prices, rounds, segments and
+//! promises.
 
 use std::ops::Range;
 
@@ -64,7 +65,7 @@ pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
     }
 }
 
-/// The one category that these tokens put forward, leaving out those set aside as in "mid-market, not enterprise".
+/// The one category that these tokens assert, leaving out any that is denied, as in "mid-market, not enterprise".
 pub(crate) fn sole_category(entry: &Entry, sentence: &Sentence, range: Range<usize>) -> Option<Value> {
     let mut named = entry.categories_within(&sentence.tokens, range);
     named.retain(|(_, place)| SET_ASIDE.match_before(&sentence.tokens, place.start).is_none());

@@ -1,4 +1,4 @@
-//! Reads remarks whose topic is the statement: a customer's objections, pains and buying signals, and the company's risks.
+//! Reads remarks: a customer's objections, pains and buying signals, and the company's risks.
 //!
 //! A cue counts by itself. A topic counts beside a stance: "pricing" needs "is a concern". Where a clause has
 //! neither, a hint may do.
@@ -117,7 +117,7 @@ pub(crate) fn customer(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -
     let of_customers = CUSTOMERS.find(tokens, 0..cue.end).is_some();
     let of_others = OTHER_CUSTOMERS.find(tokens, 0..cue.end).is_some();
     match scene.voice.side {
-        // What other customers say is not this account's view, and said to its face it is only a prompt.
+        // When our side tells an account what other customers say, that is not this account's view.
         SpeakerSide::Ours if of_others && in_view.is_some() => {
             return named().or_else(|| scene.voice.speaker.is_none().then(|| scene.venture()));
         }
@@ -164,7 +164,7 @@ pub(crate) fn is_remark(entry: &Entry) -> bool {
         && matches!(entry.about, About::Customer | About::Venture)
 }
 
-/// Whether the sentence puts the remark forward, and does not ask, deny or suppose it.
+/// Whether the sentence asserts the remark, and does not ask, deny or suppose it.
 fn is_meant(sentence: &Sentence, mention: &Mention) -> bool {
     let (entry, cue, tokens) = (mention.entry, &mention.range, &sentence.tokens);
     let clause = sentence.clause(cue.start);
@@ -230,7 +230,7 @@ fn strongest_first<'a, 'b>(sentence: &Sentence, mut heard: Vec<&'a Mention<'b>>)
     heard
 }
 
-/// Whether a stronger reading leaves no room for this one.
+/// Whether a stronger match in the sentence rules out a weaker one, since it covers the same words or clause.
 fn displaces(sentence: &Sentence, stronger: &Mention, weaker: &Mention) -> bool {
     let overlaps = stronger.range.start < weaker.range.end && weaker.range.start < stronger.range.end;
     let is_same_voice = stronger.entry.about == weaker.entry.about;

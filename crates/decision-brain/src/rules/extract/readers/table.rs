@@ -1,4 +1,5 @@
-//! Reads a table: figures by period in either direction, a list of labelled values, or a list of prices, people or deals.
+//! Reads a table: figures by period in either direction, a list of labelled values, or a list of prices, people or
+//! deals.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! What a source's use of capitals elsewhere says about those at the start of a sentence, where every word has one.
+//! Tells whether a word that opens a sentence is a name, from how the source capitalises it elsewhere.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;

@@ -1,4 +1,4 @@
-//! What the headings above a line say of it: whose figures follow, for which time, and whether they are aims.
+//! What the headings above a line tell: whose figures follow, for which time, and whether they are targets.
 
 use std::ops::Range;
 
@@ -34,9 +34,9 @@ pub(crate) struct Section<'a> {
     pub owns_we: bool,
     pub time: Option<When>,
     pub holds_aims: bool,
-    /// Whether those aims were for the period that the source reports on.
+    /// Whether those targets were for the period that the source reports on, as under "Last month's goals".
     pub is_graded: bool,
-    /// Whether its figures are what a plan takes for granted.
+    /// Whether its figures are a plan's assumptions.
     pub holds_assumptions: bool,
     pub holds_figures: bool,
     pub is_example: bool,

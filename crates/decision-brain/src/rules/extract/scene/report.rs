@@ -1,4 +1,4 @@
-//! Skims the start of a source for what the whole of it assumes: the period it reports on, its year and its currency.
+//! Reads a source's defaults from its start: the period that it reports on, its year and its currency.
 
 mod votes;
 
@@ -27,7 +27,7 @@ patterns! {
     PLANS = "plan|plans|planning|goals|okrs|budget|forecast|roadmap|targets|outlook|agenda|meeting|minutes|call with";
 }
 
-/// What a source takes for granted.
+/// What a source's figures default to.
 pub(crate) struct Report {
     pub calendar: Calendar,
     /// The first currency that it names, or else the company's.
@@ -75,7 +75,7 @@ impl Report {
         };
         let voted = || {
             let (number, year) = votes.quarter()?;
-            // The years that a text misleads about are earlier ones, which it compares with.
+            // A wrongly guessed year is an earlier one that the text compares with, so the later guess wins.
             let year = year.max(year_in_name(document.name, number));
             let is_recent = votes.has_year(document.date.year()) || document.text.len() < MAX_NOTE_BYTES;
             let is_placed = document.date_is_stated || is_recent && !is_old;

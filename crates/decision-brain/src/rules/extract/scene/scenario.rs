@@ -1,4 +1,4 @@
-//! Finds the stretches of a text that hold only in a scenario: what stands under "Option 2", "Best case" or "If we hire".
+//! Finds the parts of a text that hold only in a scenario: what stands under "Option 2", "Best case" or "If we hire".
 
 use std::ops::Range;
 

@@ -48,6 +48,7 @@ pub(crate) struct Participants {
     /// The keys of the team's full names, first names and addresses.
     team: HashSet<String>,
     team_domains: HashSet<String>,
+    /// The keys of the people that the metadata or a line such as "Present:" lists.
     listed: HashSet<String>,
     /// The keys of the labels that open more than one line.
     repeated_labels: HashSet<String>,
@@ -91,7 +92,7 @@ impl Participants {
         participants
     }
 
-    /// The voice of whatever no speaker's name opens.
+    /// Whose words a line is if it has no speaker's name: the author's, where that is known.
     pub(crate) fn narrator(&self, document: &Document) -> Voice {
         match document.metadata.get("author").and_then(Json::as_str) {
             Some(author) => self.author(author),
@@ -236,7 +237,7 @@ impl Participants {
         }
     }
 
-    /// The side of a speaker whom nothing ties to the venture.
+    /// The side of a speaker who is not known to be on the team.
     fn stranger_side(&self) -> SpeakerSide {
         match (self.team.is_empty(), self.account.is_some()) {
             (false, true) => SpeakerSide::Theirs,

@@ -248,7 +248,8 @@ fn is_range_of_change(sentence: &Sentence, start: usize, amount: &Amount) -> boo
     amount.opens_range && (is_expected || is_by && amount.unit == Unit::Percent)
 }
 
-/// Whether a change may run on over this word, as over "on a reported basis" in "grew 5% on a reported basis to $2M".
+/// Whether this word may stand between a change and its amount, like "on a reported basis" in "grew 5% on a reported
+/// basis to $2M".
 fn continues_change(sentence: &Sentence, at: usize, all: &[Mention]) -> bool {
     let names_figure = all.iter().any(|other| other.range.start == at && other.names_figure());
     let joins_clause = sentence.word(at) == "and"
@@ -257,7 +258,8 @@ fn continues_change(sentence: &Sentence, at: usize, all: &[Mention]) -> bool {
     !names_figure && !joins_clause && ENDS_CHANGE.match_at(&sentence.tokens, at).is_none()
 }
 
-/// Whether the figure is spoken of itself, and not as in "cost of sales" or "growth in revenue".
+/// Whether the name stands for the figure itself, unlike "sales" in "cost of sales" or "revenue" in "growth in
+/// revenue".
 fn opens_well(sentence: &Sentence, noun: &Noun, mention: &Mention) -> bool {
     let tokens = &sentence.tokens;
     let Some(before) = noun.start.checked_sub(1) else { return true };

@@ -27,7 +27,7 @@ pub(super) struct Noun {
     pub has_determiner: bool,
 }
 
-/// Whom the phrase itself gives the figure to.
+/// Whose figure it is, by the phrase alone: "our revenue", "their revenue".
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) enum Holder {
     #[default]

@@ -16,7 +16,7 @@ patterns! {
     LEFT_OUT = "excluding|exclusive of|ex|without|on (a|an) (adjusted|non gaap|pro forma|organic|comparable|constant currency|combined|like for like) basis|adjust* for|pro forma
         | (divestiture|divestitures|acquisition|acquisitions) ,? with";
     SAYS = "said|says|mentioned|noted|described|discussed|indicated|explained|shared|told|confirmed|highlighted|stated|thinks|presented|reported that";
-    /// What outsiders look for is neither the company's result nor its forecast.
+    /// "Investors expect $1M in ARR" is neither the company's result nor its forecast.
     OUTSIDE_VIEW = "(investor|investors|vc|vcs|funds|analyst|analysts|lender|lenders|bank|banks|acquirers|buyers|market|street|benchmark|benchmarks)
         (will|would|now|still|also|usually|typically|generally|often|all|are|is)? (expect*|want|wants|requir*|need|needs|demand|demands|(look|looks|looking|ask|asks|asking) for|like to see)
         | (want|wants|wanted|need|needs|asked|told) us (to|at)";
@@ -186,7 +186,8 @@ fn they(scene: &Scene) -> Option<Party> {
     })
 }
 
-/// Where either side of a call with an account may be speaking, only figures that a customer would not give are ours.
+/// If it is unknown which side of a sales call speaks, only figures that a customer would not give, such as runway,
+/// count.
 fn is_told(scene: &Scene, entry: &Entry) -> bool {
     scene.voice.side != SpeakerSide::Either || scene.voice.account.is_none() || entry.is_confided
 }

@@ -1,4 +1,4 @@
-//! Finds the period that a figure is for: from its own words, its sentence, the talk before it, or the whole report.
+//! Finds the period that a figure is for: from its own words, its sentence, the sentences before it, or the report.
 
 use super::link::Link;
 use crate::domain::fact::SubjectType;
@@ -26,7 +26,8 @@ pub(super) struct Placed {
     pub is_stated: bool,
 }
 
-/// Nothing if the figure is for a stretch that no period stands for. A period that lies ahead makes it a forecast.
+/// The figure's period. None if it is for a time that no period covers, such as a week. A future period makes it a
+/// forecast.
 pub(super) fn place(
     scene: &mut Scene,
     sentence: &Sentence,
@@ -53,7 +54,7 @@ pub(super) fn place(
         let period = scene.calendar.reported.filter(fits).filter(|_| {
             !is_ahead || scene.section.holds_aims && scene.section.time.is_none() && scene.section.is_graded
         });
-        // In a report on one period, a rate for another length is an aside.
+        // In a report on one quarter, a monthly or yearly rate is not that quarter's figure.
         let is_aside = period.is_none() && !is_ahead && scene.calendar.reported.is_some();
         return (!is_aside).then_some(Placed { period, is_stated: false });
     };
@@ -100,7 +101,7 @@ pub(super) fn place(
     Some(Placed { period: (!is_current && !is_running).then_some(period), is_stated: stated.is_some() })
 }
 
-/// The month of a rate or a level that names none: that of the talk before it, or of the monthly update that it is in.
+/// The month of a rate or level that names none: the month under discussion, or that of the monthly update it is in.
 ///
 /// Without it, two updates in a row would seem to disagree. Quarterly reports lie too far apart for that.
 fn month_in_view(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link, mood: &Mood) -> Option<Period> {
