@@ -69,7 +69,7 @@ pub enum Command {
     },
     /// Print what a run's stages printed
     Logs(runs::Logs),
-    /// Remove merged worktrees and old runs; never unmerged work
+    /// Delete old runs whose work is merged, or discard runs by name
     Prune(runs::Prune),
     /// Store a memory, or all those in a notes file
     Remember(remember::Remember),

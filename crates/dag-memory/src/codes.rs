@@ -23,6 +23,8 @@ pub const RUN_ACTIVE: Code = Code::user_fixable("run_active");
 pub const RUN_FINISHED: Code = Code::user_fixable("run_finished");
 /// The run's stages execute on another machine.
 pub const OTHER_MACHINE: Code = Code::user_fixable("other_machine");
+/// The run was begun under an executor that this process does not have.
+pub const OTHER_EXECUTOR: Code = Code::user_fixable("other_executor");
 /// The pipeline wants a worktree, and its folder is not in a git repository with a commit.
 pub const WORKTREE_UNAVAILABLE: Code = Code::user_fixable("worktree_unavailable");
 /// A folder that runs need cannot be used.

@@ -24,7 +24,16 @@ pub use crate::schedule::{Answer, Cost, Ending, Job, Outcome, Step};
 pub trait Executor: Send + Sync {
     /// Does one step.
     fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> Execution<'a>;
+
+    /// A run goes on only under an executor with the name of the one that it was begun under. Give each of several
+    /// executors its own. The name of [`LocalExecutor`] is `local`.
+    fn name(&self) -> &str {
+        "custom"
+    }
 }
+
+/// The name of [`LocalExecutor`].
+pub(crate) const LOCAL: &str = "local";
 
 /// A step under way: `Box::pin(async move { … })`.
 pub type Execution<'a> = Pin<Box<dyn Future<Output = Outcome> + Send + 'a>>;

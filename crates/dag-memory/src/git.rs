@@ -8,17 +8,26 @@ use mcp_core::child::Program;
 
 /// Set while git runs a hook. They would point every command at the repository that the hook belongs to.
 const BINDING_VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
-/// Nobody is there to type a passphrase; a clean-up would outlive the command; and a commit that the store
-/// records has to survive a power cut as the record does.
-const SETTINGS: [&str; 4] =
-    ["commit.gpgsign=false", "gc.auto=0", "maintenance.auto=false", "core.fsync=committed,reference"];
+/// Nobody is there to type a passphrase; a clean-up would outlive the command; a commit that the store records has to
+/// survive a power cut as the record does; and submodules are seen to one by one.
+const SETTINGS: [&str; 5] = [
+    "commit.gpgsign=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.fsync=committed,reference",
+    "submodule.recurse=false",
+];
+/// A fetch that needs a password fails, where it would wait for a terminal that it cannot have.
+const NO_PROMPTS: [(&str, &str); 2] = [("GIT_TERMINAL_PROMPT", "0"), ("SSH_ASKPASS_REQUIRE", "force")];
+/// Enough to list every file of a large repository.
+const MAX_PRINTED_BYTES: usize = 256 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(1800);
 const TRIES_AT_A_LOCK: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
     folder: PathBuf,
-    lends_identity: bool,
+    settings: Vec<String>,
 }
 
 /// `program`, freed from whichever repository our own environment is bound to.
@@ -28,24 +37,38 @@ pub(crate) fn unbound(program: Program) -> Program {
 
 impl Git {
     pub(crate) fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), lends_identity: false }
+        Self { folder: folder.to_owned(), settings: Vec::new() }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// With one more `NAME=VALUE` of configuration.
+    pub(crate) fn with(mut self, setting: impl Into<String>) -> Self {
+        self.settings.push(setting.into());
+        self
     }
 
     /// Commits are the user's own, unless git does not know who that is.
     pub(crate) async fn able_to_commit(self) -> Self {
-        Self { lends_identity: !self.succeeds(["var", "GIT_COMMITTER_IDENT"]).await, ..self }
+        match self.succeeds(["var", "GIT_COMMITTER_IDENT"]).await {
+            true => self,
+            false => self.with("user.name=dag-memory").with("user.email=dag-memory@localhost"),
+        }
     }
 
     /// What it printed, trimmed, or why it failed.
     pub(crate) async fn run(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, String> {
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.as_ref().to_owned()).collect();
-        let identity =
-            ["user.name=dag-memory", "user.email=dag-memory@localhost"].into_iter().filter(|_| self.lends_identity);
-        let settings = SETTINGS.into_iter().chain(identity).flat_map(|setting| ["-c", setting]);
+        let own = self.settings.iter().map(String::as_str);
+        let settings: Vec<&str> = SETTINGS.into_iter().chain(own).flat_map(|setting| ["-c", setting]).collect();
         let git = unbound(Program::new("git"))
             .args(settings)
             .args(&arguments)
+            .envs(NO_PROMPTS)
             .current_dir(&self.folder)
+            .max_stdout(MAX_PRINTED_BYTES)
             .time_limit(TIME_LIMIT);
         let mut tries = 0;
         loop {
@@ -69,5 +92,24 @@ impl Git {
 
     pub(crate) async fn head(&self) -> Result<String, String> {
         self.run(["rev-parse", "--verify", "HEAD"]).await
+    }
+
+    /// The git folder that all the repository's worktrees share.
+    pub(crate) async fn common_folder(&self) -> Result<PathBuf, String> {
+        self.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]).await.map(PathBuf::from)
+    }
+
+    pub(crate) async fn is_ancestor(&self, older: &str, newer: &str) -> bool {
+        self.succeeds(["merge-base", "--is-ancestor", older, newer]).await
+    }
+
+    /// Commits all that has changed, if anything has.
+    pub(crate) async fn commit_all(&self, message: &str) -> Result<(), String> {
+        self.run(["add", "--all"]).await?;
+        if !self.succeeds(["diff", "--cached", "--quiet", "--ignore-submodules=none"]).await {
+            // To `git commit`, a change to a submodule with `ignore = all` looks like none.
+            self.run(["commit", "--quiet", "--no-verify", "--allow-empty", "--message", message]).await?;
+        }
+        Ok(())
     }
 }

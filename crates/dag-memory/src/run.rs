@@ -46,7 +46,7 @@ pub(crate) use self::inspect::Histories;
 pub use self::list::{ListRuns, RunList};
 #[cfg(feature = "cli")]
 pub(crate) use self::ownership::TAKE_OVER;
-pub use self::prune::{KeptWorktree, PruneRuns, Pruned};
+pub use self::prune::{DiscardedWork, KeptWorktree, PruneRuns, Pruned};
 pub use self::read_text::{StageText, TextPart};
 pub use self::report::{ItemCounts, Run, RunSummary, RunWorktree, StageReport, StepKind, StepReport};
 pub use self::resume::ResumeRun;
@@ -95,8 +95,8 @@ pub struct RunnerConfig {
     pub env: Vec<(String, String)>,
     /// Whether a caller who came over the network may start a run or carry one on.
     pub allow_remote_runs: bool,
-    /// What carries out the steps, in place of [`LocalExecutor`]. Background runs then stay in this process. Another
-    /// process that resumes or approves such a run uses its own executor.
+    /// What carries out the steps, in place of [`LocalExecutor`]. Background runs then stay in this process, and
+    /// only a process whose executor has the same [name](Executor::name) carries them on.
     pub executor: Option<Arc<dyn Executor>>,
 }
 

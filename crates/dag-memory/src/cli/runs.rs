@@ -12,7 +12,7 @@ use serde_json::json;
 use super::live::LabelledLines;
 use super::{Invocation, summary};
 use crate::colours::without_colours;
-use crate::run::{CancelRun, PruneRuns, RunSummary, Runner, TextPart};
+use crate::run::{CancelRun, PruneRuns, Pruned, RunSummary, Runner, TextPart};
 use crate::schedule::RunStatus;
 use crate::{excerpt, wording};
 
@@ -62,6 +62,9 @@ pub struct Cancel {
 
 #[derive(Args)]
 pub struct Prune {
+    /// Discard these runs now, with their worktrees and branches, merged or not [default: the old runs]
+    #[arg(value_name = "RUN", conflicts_with = "older_than")]
+    runs: Vec<String>,
     /// Delete runs that ended at least this long ago
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = humantime::parse_duration)]
     older_than: Duration,
@@ -180,17 +183,37 @@ impl Cancel {
 impl Prune {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (server, caller) = context.open().await?;
-        let pruned =
-            server.runner().prune(&caller, PruneRuns { older_than: self.older_than, dry_run: self.dry_run }).await?;
+        let is_by_name = !self.runs.is_empty();
+        let request = PruneRuns { runs: self.runs, older_than: self.older_than, dry_run: self.dry_run };
+        let pruned = server.runner().prune(&caller, request).await?;
         if context.json() {
             output::json(&pruned);
-            return Ok(ExitCode::SUCCESS);
+        } else {
+            print_pruned(&pruned, is_by_name);
         }
-        let (worktrees, runs) =
-            (counted(pruned.removed_worktrees.len(), "worktree"), counted(pruned.deleted_runs.len(), "old run"));
-        output::line(format_args!("{} {worktrees} and {runs}.", if self.dry_run { "Would remove" } else { "Removed" }));
-        pruned.kept.iter().for_each(|kept| output::line(format_args!("Kept {}: {}.", kept.branch, kept.reason)));
-        Ok(ExitCode::SUCCESS)
+        Ok(if is_by_name && !pruned.kept.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+}
+
+fn print_pruned(pruned: &Pruned, is_by_name: bool) {
+    let (removed, discarded) =
+        if pruned.dry_run { ("Would remove", "Would discard") } else { ("Removed", "Discarded") };
+    let worktrees = counted(pruned.removed_worktrees.len(), "worktree");
+    let runs = counted(pruned.deleted_runs.len(), if is_by_name { "run" } else { "old run" });
+    output::line(format_args!("{removed} {worktrees} and {runs}."));
+    for work in &pruned.discarded {
+        output::line(format_args!("{discarded} {}, although:", work.branch));
+        work.losses.iter().for_each(|loss| output::line(format_args!("  {loss}")));
+        if let Some(commit) = work.commit.as_ref().filter(|_| !pruned.dry_run) {
+            output::line(format_args!("To get back all but ignored files: git branch {} {commit}", work.branch));
+        }
+    }
+    pruned.notes.iter().for_each(output::line);
+    for kept in &pruned.kept {
+        output::line(format_args!("Kept {}: {}.", kept.branch, kept.reason));
+    }
+    if !is_by_name && !pruned.kept.is_empty() {
+        output::line("To discard a run with all that it holds: dag-memory prune RUN");
     }
 }
 

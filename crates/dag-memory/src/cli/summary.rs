@@ -126,6 +126,9 @@ fn print_details(run: &Run) {
         None => run.summary.error.iter().for_each(output::line),
     }
     if matches!(run.summary.status, RunStatus::Failed | RunStatus::Cancelled | RunStatus::Interrupted) {
-        output::line(format_args!("To go on from here: dag-memory resume {id}"));
+        output::line(match &run.executor {
+            Some(name) => format!("To go on from here, resume it in the program that has its executor (`{name}`)."),
+            None => format!("To go on from here: dag-memory resume {id}"),
+        });
     }
 }

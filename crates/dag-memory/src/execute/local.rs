@@ -36,6 +36,10 @@ impl Executor for LocalExecutor {
     fn execute<'a>(&'a self, step: &'a Step, context: &'a mut StepContext) -> Execution<'a> {
         Box::pin(async move { attempt(step, context).await.unwrap_or_else(Outcome::new) })
     }
+
+    fn name(&self) -> &str {
+        super::LOCAL
+    }
 }
 
 async fn attempt(step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {

@@ -11,13 +11,33 @@ use super::yaml::Node;
 use super::{Agent, Pipeline, StageKind};
 
 const HEX_DIGITS: usize = 32;
+/// The keys that say how long a stage may try, and not what it does.
+const LIMITS: [&str; 5] = ["max_rounds", "max_turns", "retries", "retry_delay", "timeout"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
     /// Of the stage's definition and the inputs that it reads.
     pub(crate) own: String,
+    /// The same, less the stage's limits, if it sets any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    work: Option<String>,
     /// For an approval, of every stage below it too, since those are what is being approved.
     pub(crate) guarded: Option<String>,
+}
+
+/// Hashes of a stage as written, which ignore layout, comments and the order of keys.
+#[derive(Debug, Default)]
+pub(super) struct Definition {
+    whole: String,
+    /// `None` if it sets no limit.
+    without_limits: Option<String>,
+}
+
+impl Fingerprint {
+    /// Whether what the stage has done still stands. Raising a limit that stopped it must not undo that.
+    pub(crate) fn is_same_work(&self, other: &Self) -> bool {
+        self.own == other.own || self.work.as_ref().unwrap_or(&self.own) == other.work.as_ref().unwrap_or(&other.own)
+    }
 }
 
 impl Pipeline {
@@ -30,24 +50,28 @@ impl Pipeline {
         for &position in self.order.iter().rev() {
             let stage = &self.stages[position];
             let read: Vec<_> = stage.reads_inputs.iter().map(|name| inputs.get(name)).collect();
-            let own = hash(&(&stage.definition, read));
+            let own = hash(&(&stage.definition.whole, &read));
+            let work = stage.definition.without_limits.as_ref().map(|definition| hash(&(definition, &read)));
             let mut below: Vec<&String> = stage.needed_by.iter().map(|&next| &with_all_below[next]).collect();
             below.sort_unstable();
             with_all_below[position] = hash(&(&own, below));
             let guarded = (stage.kind() == StageKind::Approval).then(|| with_all_below[position].clone());
-            fingerprints[position] = Fingerprint { own, guarded };
+            fingerprints[position] = Fingerprint { own, work, guarded };
         }
         fingerprints
     }
 }
 
-/// A hash of the stage that `node` holds, with the program that its agent's name stands for.
-pub(super) fn definition(node: &Node, agent: Option<&Agent>) -> String {
+/// Of the stage that `node` holds, with the program that its agent's name stands for.
+pub(super) fn definition(node: &Node, agent: Option<&Agent>) -> Definition {
+    let program = agent.map(|agent| (&agent.command, agent.adapter.as_str()));
     let mut written = node.canonical();
-    if let Some(keys) = written.as_object_mut() {
-        keys.shift_remove("description");
-    }
-    hash(&(written, agent.map(|agent| (&agent.command, agent.adapter.as_str()))))
+    let remove = |written: &mut Value, name: &str| written.as_object_mut()?.shift_remove(name);
+    remove(&mut written, "description");
+    let whole = hash(&(&written, program));
+    let limits = LIMITS.iter().filter_map(|name| remove(&mut written, name)).count();
+    let without_limits = (limits > 0).then(|| hash(&(&written, program)));
+    Definition { whole, without_limits }
 }
 
 fn hash(value: &impl Serialize) -> String {

@@ -63,7 +63,7 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &m
         reads_stages: Vec::new(),
         reads_inputs: Vec::new(),
         is_read: false,
-        definition: String::new(),
+        definition: Default::default(),
     };
     stage.definition = fingerprint::definition(&entry.value, stage.agent());
     reader.check_combinations(&stage);

@@ -105,8 +105,7 @@ pub(crate) struct Stage {
     pub(crate) reads_inputs: Vec<String>,
     /// Whether another stage's templates name it.
     pub(crate) is_read: bool,
-    /// A hash of the stage as written, which ignores layout, comments and the order of keys.
-    pub(crate) definition: String,
+    pub(super) definition: super::fingerprint::Definition,
 }
 
 #[derive(Debug)]

@@ -137,15 +137,21 @@ impl Runner {
                 None => Ok(receipt),
             };
         }
-        if !self.executes_for(caller) || !run.site.is_here() {
+        let hindrance = match self.require_same_site(&run) {
+            Err(elsewhere) => Some(format!("{} {}", elsewhere.message(), elsewhere.recovery())),
+            Ok(()) if self.executes_for(caller) => None,
+            Ok(()) if run.site.custom_executor().is_some() => {
+                Some("To carry the run on, have the program that started it resume it.".to_owned())
+            }
+            Ok(()) => {
+                Some(format!("To carry the run on, run `dag-memory resume {}` on the machine that started it.", run.id))
+            }
+        };
+        if let Some(hindrance) = hindrance {
             // It has work to do and no process to do it, which is what `interrupted` says.
             run.status = RunStatus::Interrupted;
             store::put(&mut transaction, &run).await?;
-            let message = format!(
-                "{done} To carry the run on, run `dag-memory resume {}` on the machine that started it.",
-                run.id
-            );
-            return once.commit(transaction, Receipt::new(&run, message)).await;
+            return once.commit(transaction, Receipt::new(&run, format!("{done} {hindrance}"))).await;
         }
         let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
         let claim = self.take_up(&mut transaction, run, Course { pipeline, inputs, from: None }).await?;

@@ -60,10 +60,9 @@ impl Runner {
         });
         let stages = stages.collect();
         let inputs = redact_fields(store::inputs(&mut connection, id).await?);
-        Ok((
-            Run { summary: RunSummary::of(&row), inputs, worktree: RunWorktree::of(&row), warnings, stages },
-            histories,
-        ))
+        let (summary, worktree) = (RunSummary::of(&row), RunWorktree::of(&row));
+        let executor = row.site.custom_executor().map(str::to_owned);
+        Ok((Run { summary, inputs, worktree, executor, warnings, stages }, histories))
     }
 }
 

@@ -46,8 +46,37 @@ impl RunRow {
 }
 
 impl Runner {
+    /// Fails unless this process would execute the run's steps where the earlier ones were: on the same machine, and
+    /// under the same executor.
+    pub(super) fn require_same_site(&self, run: &RunRow) -> Result<()> {
+        let (id, site) = (&run.id, &run.site);
+        if site.executor.as_ref().is_some_and(|name| name != self.executor().name()) {
+            let (place, recovery) = match site.custom_executor() {
+                Some(name) => (
+                    format!("under a program's own executor (`{name}`), which this process does not have"),
+                    "To carry it on, have that program resume it.".to_owned(),
+                ),
+                None => (
+                    "in the local shell, and this process has another executor".to_owned(),
+                    format!("To carry it on, run `dag-memory resume {id}` on the machine that started it."),
+                ),
+            };
+            return Err(Error::new(codes::OTHER_EXECUTOR, format!("Run {id} was begun {place}."), recovery));
+        }
+        if !site.is_here() {
+            let origin = site.origin.display();
+            return Err(Error::new(
+                codes::OTHER_MACHINE,
+                format!("Run {id} was started on another machine, in {origin}, and its stages execute there."),
+                format!("To carry it on, run `dag-memory resume {id}` on that machine."),
+            ));
+        }
+        Ok(())
+    }
+
     /// Makes `run` ours, or a background process's. It counts once the row has been written.
     pub(super) fn assume(&self, run: &mut RunRow) -> Result<Option<Presence>> {
+        run.site.executor = Some(self.executor().name().to_owned());
         let owner = Uuid::new_v4().simple().to_string();
         let is_for_another = self.watcher.is_none() && self.config.executor.is_none() && self.config.program.is_some();
         let presence = if is_for_another { None } else { Some(run.site.announce(&run.id, &owner)?) };

@@ -52,6 +52,8 @@ pub struct Run {
     pub inputs: Map<String, Value>,
     /// Its branch, if it has one.
     pub worktree: Option<RunWorktree>,
+    /// The name of the executor that it was begun under, if a program gave it one. Only that can carry it on.
+    pub executor: Option<String>,
     /// What went amiss without failing a stage.
     pub warnings: Vec<String>,
     /// In the order of the pipeline's file.

@@ -62,6 +62,7 @@ impl Runner {
         }
         let run = reread(&mut transaction, &id).await?;
         check_free(&run)?;
+        self.require_same_site(&run)?;
         let course = course(&mut transaction, &run, &request).await?;
         let (was, finished_at) = (run.status, run.finished_at);
         let claim = self.take_up(&mut transaction, run, course).await?;
@@ -124,22 +125,11 @@ pub(super) async fn close_open_steps(transaction: &mut Transaction, run: &mut Ru
     history::put_steps(transaction, &run.id, open.iter().collect()).await
 }
 
-fn check_free(run: &RunRow) -> Result<()> {
+pub(super) fn check_free(run: &RunRow) -> Result<()> {
     let id = &run.id;
     if run.has_live_owner() {
         let recovery = format!("Wait for it with run_get or `dag-memory logs {id} -f`, or cancel it first.");
         return Err(Error::new(codes::RUN_ACTIVE, format!("Run {id} is running in another process."), recovery));
-    }
-    if !run.site.is_here() {
-        let message = format!(
-            "Run {id} was started on another machine, in {}, and its stages execute there.",
-            run.site.origin.display()
-        );
-        return Err(Error::new(
-            codes::OTHER_MACHINE,
-            message,
-            format!("Run `dag-memory resume {id}` on that machine, or start a new run here."),
-        ));
     }
     Ok(())
 }

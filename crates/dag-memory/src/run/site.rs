@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::RunnerConfig;
 use super::worktree::Worktree;
-use crate::codes;
+use crate::{codes, execute};
 
 /// The folder on this machine for what runs keep outside the store: worktrees, locks and the machine's identity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,8 @@ pub(super) struct Site {
     /// The pipeline's file, which a resume reads again.
     pub(super) file: PathBuf,
     pub(super) worktree: Option<Worktree>,
+    /// The name of the executor that its steps go to. Version 0.1.0 did not record it.
+    pub(super) executor: Option<String>,
 }
 
 /// Shows other processes on this machine that an owner lives. The system takes it back when the process dies.
@@ -91,9 +93,10 @@ impl Yard {
 }
 
 impl Site {
-    pub(super) fn here(yard: Yard, origin: &Path, file: &Path) -> Result<Self> {
+    pub(super) fn here(yard: Yard, origin: &Path, file: &Path, executor: &str) -> Result<Self> {
         let machine = yard.machine().or_else(|_| yard.name_machine()).map_err(|cause| yard.unusable(&cause))?;
-        let site = Self { machine, yard, origin: origin.to_owned(), file: file.to_owned(), worktree: None };
+        let (origin, file, executor) = (origin.to_owned(), file.to_owned(), Some(executor.to_owned()));
+        let site = Self { machine, yard, origin, file, worktree: None, executor };
         match serde_json::to_string(&site) {
             Ok(_) => Ok(site),
             Err(_) => Err(Error::new(
@@ -106,6 +109,11 @@ impl Site {
 
     pub(super) fn is_here(&self) -> bool {
         self.yard.machine().is_ok_and(|machine| machine == self.machine)
+    }
+
+    /// The name of the run's executor, unless that is the local shell.
+    pub(super) fn custom_executor(&self) -> Option<&str> {
+        self.executor.as_deref().filter(|name| *name != execute::LOCAL)
     }
 
     pub(super) fn announce(&self, run: &str, owner: &str) -> Result<Presence> {

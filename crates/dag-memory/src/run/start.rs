@@ -99,7 +99,8 @@ impl Runner {
         // Random rather than ordered by time, so that a few characters are enough to name a run.
         let id = Uuid::new_v4().simple().to_string()[..12].to_owned();
         let origin = file.project_folder.as_ref().unwrap_or(&self.config.folder);
-        let mut site = Site::here(Yard::of(&self.config, self.store().location())?, origin, &file.path)?;
+        let yard = Yard::of(&self.config, self.store().location())?;
+        let mut site = Site::here(yard, origin, &file.path, self.executor().name())?;
         let mut warnings = Vec::new();
         if file.pipeline.worktree {
             let planned = Worktree::plan(origin, site.yard.worktree(&id), &file.pipeline.name, &id).await;

@@ -17,6 +17,7 @@ impl Runner {
         if run.owner.as_deref() != Some(owner) || !run.owner_starting {
             return Err(superseded(id));
         }
+        self.require_same_site(&run)?;
         let presence = Some(run.site.announce(id, owner)?);
         (run.owner_starting, run.status, run.heartbeat_at) = (false, RunStatus::Running, now());
         store::put(&mut transaction, &run).await?;

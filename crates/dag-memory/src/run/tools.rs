@@ -4,8 +4,8 @@ use mcp_core::{Effect, Spec, Tool};
 
 use crate::DagMemory;
 use crate::codes::{
-    FOLDER_UNUSABLE, INVALID_PIPELINE, NOT_WAITING, OTHER_MACHINE, PIPELINE_NOT_FOUND, RUN_ACTIVE, RUN_FINISHED,
-    RUN_NOT_FOUND, STAGE_NOT_FOUND, WORKTREE_UNAVAILABLE,
+    FOLDER_UNUSABLE, INVALID_PIPELINE, NOT_WAITING, OTHER_EXECUTOR, OTHER_MACHINE, PIPELINE_NOT_FOUND, RUN_ACTIVE,
+    RUN_FINISHED, RUN_NOT_FOUND, STAGE_NOT_FOUND, WORKTREE_UNAVAILABLE,
 };
 use crate::roles::{DECIDE, OPERATE, WATCH};
 
@@ -99,11 +99,21 @@ const RESUME: Spec = Spec {
     title: "Resume a run",
     description: "Goes on with a run that failed, was cancelled or was interrupted, and returns at once. What has \
         finished is kept, unless its definition in the pipeline's file or an input that it reads has changed; failed \
-        stages get another try. `from` runs one stage again, with all below it. Follow it with run_get and `wait_secs`. \
-        On `run_active`, it is still going: wait, or cancel it. On `other_machine`, it must be resumed where it began.",
+        stages get another try, and a loop goes on from its next round. \
+        `from` runs one stage again, with all below it. Follow it with run_get and `wait_secs`. \
+        On `run_active`, it is still going: wait, or cancel it. On `other_machine` or `other_executor`, it must be \
+        resumed where it began.",
     effect: Effect::Adds,
     access: OPERATE,
-    errors: &[RUN_NOT_FOUND, STAGE_NOT_FOUND, RUN_ACTIVE, OTHER_MACHINE, INVALID_PIPELINE, FOLDER_UNUSABLE],
+    errors: &[
+        RUN_NOT_FOUND,
+        STAGE_NOT_FOUND,
+        RUN_ACTIVE,
+        OTHER_MACHINE,
+        OTHER_EXECUTOR,
+        INVALID_PIPELINE,
+        FOLDER_UNUSABLE,
+    ],
     example: r#"{"run_id": "3f9c2a71b04e"}"#,
 };
 

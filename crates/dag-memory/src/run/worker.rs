@@ -56,7 +56,10 @@ impl Worker {
                 (outcome, checkout.commit(&message).await)
             }
             (Duty::Execute { step, .. }, _) => return self.execute(start, (**step).clone()).await,
-            (Duty::Checkpoint { reset_to: Some(commit) }, Some(checkout)) => (done(), checkout.reset(commit).await),
+            (Duty::Checkpoint { reset_to: Some(commit) }, Some(checkout)) => match checkout.go_back(commit).await {
+                Ok(warning) => (Outcome { warnings: Vec::from_iter(warning), ..done() }, Ok(commit.clone())),
+                Err(why) => (done(), Err(why)),
+            },
             (Duty::Checkpoint { .. }, Some(checkout)) => {
                 (done(), checkout.commit(&format!("Changes made before {title}")).await)
             }

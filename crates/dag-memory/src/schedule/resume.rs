@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::state::Phase;
+use super::state::{Commits, Phase};
 use super::{Millis, RunState, StageRecord, StageStatus, TaskRecord};
 use crate::pipeline::{Fingerprint, Pipeline, StageKind};
 
@@ -32,6 +32,9 @@ pub(crate) struct Undo {
     pub(crate) turn: u64,
     /// Whether no stage that is kept can have changed files since it began, so that all after `before` may go.
     pub(crate) is_last: bool,
+    /// Whether it is a loop's unfinished round, which can stay if later commits build on it: the loop's check decides.
+    #[serde(default)]
+    pub(crate) may_stay: bool,
 }
 
 /// From least to most disturbed.
@@ -55,12 +58,18 @@ impl Resumption<'_> {
             let Some((record, mut tasks)) = self.stored.remove(&stage.name) else { continue };
             let earlier = undone.len();
             for task in tasks.values_mut() {
-                match fates[position] {
-                    Fate::Redo => take_up_afresh(task, &mut undone),
-                    Fate::Regate if task.holds_worktree() => take_up_afresh(task, &mut undone),
-                    _ if task.status == StageStatus::Failed && self.retry_failures => take_up_afresh(task, &mut undone),
-                    _ if !task.status.has_ended() => continue_cut_off(task, self.retry_failures),
-                    _ => {}
+                let is_loop = stage.until.is_some();
+                if fates[position] == Fate::Redo {
+                    take_up_afresh(task, &mut undone);
+                } else if task.status == StageStatus::Failed && self.retry_failures {
+                    end_turn(task, is_loop, &mut undone);
+                    retry_failed(task);
+                } else if !task.status.has_ended() {
+                    // After a cancellation the worktree was anyone's; behind an approval it must be free for others.
+                    if self.retry_failures || fates[position] == Fate::Regate {
+                        end_turn(task, is_loop, &mut undone);
+                    }
+                    continue_cut_off(task, self.retry_failures);
                 }
             }
             undone[earlier..].iter_mut().for_each(|undo| undo.is_last = last_kept <= record.started_at);
@@ -70,7 +79,10 @@ impl Resumption<'_> {
             let is_settled =
                 record.awaits_decision() || record.status.has_ended() && record.status != StageStatus::Cancelled;
             match fates[position] {
-                Fate::Keep if is_settled => state.stages[position] = record,
+                Fate::Keep if is_settled => {
+                    let fingerprint = std::mem::take(&mut state.stages[position].fingerprint);
+                    state.stages[position] = StageRecord { fingerprint, ..record };
+                }
                 Fate::Keep => {
                     state.stages[position].started_at = record.started_at.filter(|_| record.question.is_none())
                 }
@@ -81,9 +93,9 @@ impl Resumption<'_> {
         let removed = self.stored.values_mut().flat_map(|(_, tasks)| tasks.values_mut());
         removed.for_each(|task| take_up_afresh(task, &mut undone));
         if !undone.is_empty() {
-            // Its rounds so far sit on top of what is being taken away.
+            // The branch is about to change under it, so it cannot go back to a commit of its turn.
             let cut_off = state.tasks.iter_mut().flat_map(Tasks::values_mut).filter(|task| task.holds_worktree());
-            cut_off.for_each(|task| take_up_afresh(task, &mut undone));
+            cut_off.for_each(|task| end_turn(task, task.has_rounds_to_keep(), &mut undone));
         }
         (state, undone)
     }
@@ -93,7 +105,9 @@ impl Resumption<'_> {
         let kept = self.pipeline.stages.iter().zip(fates).filter_map(|(stage, fate)| {
             let (record, tasks) = self.stored.get(&stage.name)?;
             let stays = |task: &TaskRecord| {
-                task.status == StageStatus::Succeeded || (task.status.has_ended() && !self.retry_failures)
+                task.status == StageStatus::Succeeded
+                    || task.has_rounds_to_keep()
+                    || (task.status.has_ended() && !self.retry_failures)
             };
             let changes_files = self.pipeline.writes_worktree(stage) || self.pipeline.shares_worktree(stage);
             (changes_files && *fate != Fate::Redo && tasks.values().any(stays))
@@ -113,7 +127,7 @@ impl Resumption<'_> {
             let is_retried = record.status == StageStatus::Failed && self.retry_failures;
             let lacks_secret = stage.is_read && self.stored[&stage.name].1.values().any(|task| task.is_redacted);
             let own = match stage.kind() {
-                _ if was.own != is.own || lacks_secret => Fate::Redo,
+                _ if !was.is_same_work(is) || lacks_secret => Fate::Redo,
                 StageKind::Approval if is_retried || was.guarded != is.guarded => Fate::Regate,
                 _ if is_retried => Fate::Retry,
                 _ => Fate::Keep,
@@ -133,18 +147,55 @@ impl Resumption<'_> {
     }
 }
 
-fn take_up_afresh(task: &mut TaskRecord, undone: &mut Vec<Undo>) {
-    if let Some(commits) = task.commits.take() {
-        let after = task.status.has_ended().then_some(commits.latest);
-        undone.push(Undo { before: commits.before, after, turn: commits.turn, is_last: false });
+impl Undo {
+    fn new(before: String, after: Option<String>, turn: u64) -> Self {
+        Self { before, after, turn, is_last: false, may_stay: false }
     }
+}
+
+/// Takes back all that the task has done.
+fn take_up_afresh(task: &mut TaskRecord, undone: &mut Vec<Undo>) {
+    if let Some(Commits { before, latest, unfinished, turn }) = task.commits.take() {
+        undone.push(Undo::new(before, task.status.has_ended().then(|| unfinished.unwrap_or(latest)), turn));
+    }
+    undone.extend(task.earlier_commits.drain(..).map(|turn| Undo::new(turn.before, Some(turn.latest), turn.turn)));
     *task = TaskRecord { attempts: task.attempts, ..TaskRecord::default() };
 }
 
-fn continue_cut_off(task: &mut TaskRecord, wake_now: bool) {
-    if task.phase == Phase::Work {
-        task.phase = Phase::Checkpoint;
+/// Ends the task's turn at the worktree. Its finished rounds stay on the branch, and the rest is taken back.
+fn end_turn(task: &mut TaskRecord, is_loop: bool, undone: &mut Vec<Undo>) {
+    let Some(mut commits) = task.commits.take() else { return };
+    let (has_ended, unfinished) = (task.status.has_ended(), commits.unfinished.take());
+    let undo = if has_ended && !task.has_rounds_to_keep() {
+        Some(Undo::new(commits.before.clone(), unfinished.or_else(|| Some(commits.latest.clone())), commits.turn))
+    } else {
+        let was_at_work = !has_ended && matches!(task.phase, Phase::Checkpoint | Phase::Work);
+        (unfinished.is_some() || was_at_work).then(|| Undo::new(commits.latest.clone(), unfinished, commits.turn))
+    };
+    undone.extend(undo.map(|undo| Undo { may_stay: is_loop, ..undo }));
+    if task.has_rounds_to_keep() && commits.latest != commits.before {
+        task.earlier_commits.push(commits);
     }
+}
+
+fn retry_failed(task: &mut TaskRecord) {
+    if !task.has_rounds_to_keep() {
+        *task = TaskRecord { attempts: task.attempts, ..TaskRecord::default() };
+        return;
+    }
+    // The check cannot be given an output that has lost a secret.
+    if std::mem::take(&mut task.is_redacted) && task.phase == Phase::Check {
+        task.phase = Phase::Checked;
+    }
+    (task.status, task.failures, task.limits) = (StageStatus::Pending, 0, 0);
+    task.error.take_if(|_| task.phase != Phase::Checked);
+    task.try_again();
+    task.renew_rounds();
+}
+
+fn continue_cut_off(task: &mut TaskRecord, wake_now: bool) {
+    task.repeat_work();
+    task.renew_rounds();
     if wake_now {
         task.wake_at = None;
     }

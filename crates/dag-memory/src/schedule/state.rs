@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::pipeline::Fingerprint;
+use crate::pipeline::{Fingerprint, Stage};
 
 /// Milliseconds since 1970.
 pub(crate) type Millis = i64;
@@ -112,15 +112,25 @@ pub(crate) struct TaskRecord {
     pub(crate) attempts: u32,
     /// Counted since the task was last taken up afresh.
     pub(crate) failures: u32,
-    /// From 1; 0 between attempts.
+    /// From 1; 0 before an attempt that has no finished round to build on.
     pub(crate) round: u32,
+    /// The rounds that no longer count against `max_rounds`, since a retry or a resume came after them.
+    #[serde(default)]
+    pub(super) earlier_rounds: u32,
+    /// Whether its next step begins an attempt that builds on finished rounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_next_attempt: bool,
     pub(super) phase: Phase,
     /// What the check printed when it last failed.
     pub(crate) feedback: Option<String>,
     pub(super) wake_at: Option<Millis>,
     /// Usage limits met in a row.
     pub(super) limits: u32,
+    /// What it has made in its latest turn at the worktree.
     pub(crate) commits: Option<Commits>,
+    /// The finished rounds of its earlier turns, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) earlier_commits: Vec<Commits>,
 }
 
 /// Which step a task takes next.
@@ -132,13 +142,18 @@ pub(super) enum Phase {
     Checkpoint,
     Work,
     Check,
+    /// The round is finished. If the task goes on, it is with the next.
+    Checked,
 }
 
 /// The stretch of the run's branch that a task made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Commits {
     pub(crate) before: String,
+    /// After the last work that was finished.
     pub(crate) latest: String,
+    /// After work that then failed or was stopped, if there was any.
+    pub(super) unfinished: Option<String>,
     /// The step at which its turn began, which orders the stretches.
     pub(super) turn: u64,
 }
@@ -215,11 +230,35 @@ impl TaskRecord {
         self.commits.is_some() && !self.status.has_ended()
     }
 
-    /// Leaves the task to begin a new attempt, from the commit before it.
-    pub(super) fn start_over(&mut self) {
-        (self.round, self.phase, self.feedback, self.output) = (0, Phase::Checkpoint, None, None);
-        if let Some(commits) = &mut self.commits {
-            commits.latest = commits.before.clone();
+    /// Whether it is a loop whose work has been done at least once.
+    pub(super) fn has_rounds_to_keep(&self) -> bool {
+        self.round > 1 || matches!(self.phase, Phase::Check | Phase::Checked)
+    }
+
+    /// Leaves the task to begin a new attempt, from its last finished round or else from the commit before it.
+    pub(super) fn try_again(&mut self) {
+        if self.has_rounds_to_keep() {
+            self.is_next_attempt = true;
+            self.repeat_work();
+        } else {
+            (self.round, self.phase, self.output) = (0, Phase::Checkpoint, None);
         }
+    }
+
+    /// Work that did not finish is done again from a clean worktree.
+    pub(super) fn repeat_work(&mut self) {
+        if self.phase == Phase::Work {
+            self.phase = Phase::Checkpoint;
+        }
+    }
+
+    /// Gives it `max_rounds` more, counting a round that is under way.
+    pub(super) fn renew_rounds(&mut self) {
+        self.earlier_rounds = self.round.saturating_sub((self.phase != Phase::Checked).into());
+    }
+
+    /// The round after which a failing check ends the attempt.
+    pub(super) fn last_round(&self, stage: &Stage) -> u32 {
+        self.earlier_rounds + stage.max_rounds
     }
 }

@@ -24,14 +24,21 @@ impl Scheduler {
         let writes = self.pipeline.writes_worktree(&self.pipeline.stages[id.stage]);
         let task = self.task(id);
         (task.status, task.wake_at) = (StageStatus::Running, None);
-        if task.round == 0 {
-            (task.attempts, task.round) = (task.attempts + 1, 1);
+        if task.round == 0 || std::mem::take(&mut task.is_next_attempt) {
+            (task.attempts, task.round) = (task.attempts + 1, task.round.max(1));
         }
-        if task.phase == Phase::Checkpoint && !writes {
-            task.phase = Phase::Work;
+        if task.phase == Phase::Checked {
+            (task.round, task.phase) = (task.round + 1, Phase::Work);
+            // An error would only repeat what the check printed.
+            task.error.take_if(|_| task.feedback.is_some());
+        }
+        match task.phase {
+            Phase::Checkpoint if !writes => task.phase = Phase::Work,
+            Phase::Work if writes && task.commits.is_none() => task.phase = Phase::Checkpoint,
+            _ => {}
         }
         let (attempt, round) = (task.attempts, task.round);
-        self.mark_running(id.stage, round, now);
+        self.mark_running(id, now);
         match self.duty(id, writes) {
             Ok(duty) => {
                 self.state.steps_started += 1;
@@ -51,12 +58,14 @@ impl Scheduler {
         }
         let turn = self.state.steps_started;
         let task = self.task(id);
-        let is_repeated = matches!(outcome.ending, Ending::Cancelled | Ending::Limited(_));
-        if let Some(commit) = outcome.commit.filter(|_| !is_repeated) {
-            let first = || Commits { before: commit.clone(), latest: String::new(), turn };
-            task.commits.get_or_insert_with(first).latest.clone_from(&commit);
+        match (outcome.commit, &mut task.commits) {
+            (Some(commit), Some(commits)) => commits.unfinished = (task.phase == Phase::Work).then_some(commit),
+            (Some(commit), commits) => {
+                *commits = Some(Commits { before: commit.clone(), latest: commit, unfinished: None, turn });
+            }
+            (None, _) => {}
         }
-        if !is_repeated {
+        if !matches!(outcome.ending, Ending::Cancelled | Ending::Limited(_)) {
             task.limits = 0;
         }
         match (task.phase, outcome.ending) {
@@ -65,12 +74,15 @@ impl Scheduler {
             (_, Ending::Impossible(error)) => self.end_task(id, Some(error), now),
             (Phase::Checkpoint, Ending::Done(_)) => self.go_on(id, Phase::Work),
             (Phase::Work, Ending::Done(answer)) => self.take_answer(id, answer, now),
-            (Phase::Check, Ending::Done(_)) => self.pass_check(id, now),
+            (Phase::Check | Phase::Checked, Ending::Done(_)) => self.pass_check(id, now),
             (Phase::Check, Ending::Failed { error, output }) => self.fail_check(id, error, output, now),
             (_, Ending::Failed { error, output }) => {
                 let stage = &self.pipeline.stages[id.stage];
                 let output = output.and_then(|text| output::read(Answer::Text(text), stage).ok());
-                self.task(id).output = output.filter(|output| output::size(output) <= MAX_OUTPUT_BYTES);
+                let task = self.task(id);
+                if !task.has_rounds_to_keep() {
+                    task.output = output.filter(|output| output::size(output) <= MAX_OUTPUT_BYTES);
+                }
                 self.fail_attempt(id, error, now);
             }
         }
@@ -85,9 +97,11 @@ impl Scheduler {
         self.asleep.push(Reverse((until, id)));
     }
 
-    fn mark_running(&mut self, position: usize, round: u32, now: Millis) {
+    fn mark_running(&mut self, TaskId { stage: position, item }: TaskId, now: Millis) {
         let (stage, record) = (&self.pipeline.stages[position], &mut self.state.stages[position]);
-        let note = (round > 1 && stage.for_each.is_none()).then(|| format!("round {round} of {}", stage.max_rounds));
+        let task = &self.state.tasks[position][&item];
+        let note = (task.round > 1 && stage.for_each.is_none())
+            .then(|| format!("round {} of {}", task.round, task.last_round(stage)));
         if record.status != StageStatus::Running || record.note != note {
             (record.status, record.note) = (StageStatus::Running, note);
             record.started_at.get_or_insert(now);
@@ -114,7 +128,8 @@ impl Scheduler {
         }
         // Clocks differ, so a reset that has already passed must not make us ask in a tight loop.
         let until = resets_at.max(now + (500 << task.limits));
-        (task.status, task.phase, task.wake_at) = (StageStatus::Waiting, Phase::Checkpoint, Some(until));
+        (task.status, task.wake_at) = (StageStatus::Waiting, Some(until));
+        task.repeat_work();
         self.sleep_at_limit(id, until);
     }
 
@@ -124,7 +139,13 @@ impl Scheduler {
         match output::read(answer, stage) {
             Err(error) => self.fail_attempt(id, error, now),
             Ok(output) => {
-                self.task(id).output = Some(output);
+                let task = self.task(id);
+                (task.output, task.error) = (Some(output), None);
+                if let Some(commits) = &mut task.commits
+                    && let Some(finished) = commits.unfinished.take()
+                {
+                    commits.latest = finished;
+                }
                 if has_check { self.go_on(id, Phase::Check) } else { self.judge(id, now) }
             }
         }
@@ -143,19 +164,22 @@ impl Scheduler {
                 answer,
             });
         }
+        let task = self.task(id);
+        (task.phase, task.feedback) = (Phase::Checked, None);
         self.judge(id, now);
     }
 
     fn fail_check(&mut self, id: TaskId, error: String, printed: Option<String>, now: Millis) {
-        let max_rounds = self.pipeline.stages[id.stage].max_rounds;
+        let pipeline = self.pipeline.clone();
         let task = self.task(id);
-        if task.round >= max_rounds {
-            let rounds = counted(max_rounds, "round");
-            return self.fail_attempt(id, format!("`until` still failed after {rounds}. {error}"), now);
+        task.phase = Phase::Checked;
+        task.feedback = printed.filter(|text| !text.trim().is_empty()).or_else(|| Some(error.clone()));
+        if task.round < task.last_round(&pipeline.stages[id.stage]) {
+            return self.ready.push_front(id);
         }
-        task.round += 1;
-        task.feedback = printed.filter(|text| !text.trim().is_empty()).or(Some(error));
-        self.go_on(id, Phase::Work);
+        task.renew_rounds();
+        let rounds = counted(task.round, "round");
+        self.fail_attempt(id, format!("`until` still failed after {rounds}. {error}"), now);
     }
 
     fn fail_attempt(&mut self, id: TaskId, error: String, now: Millis) {
@@ -168,7 +192,7 @@ impl Scheduler {
         let doubled = retry_delay.saturating_mul(1 << (task.failures - 1).min(20));
         let delay = doubled.min(LONGEST_BACK_OFF.max(retry_delay));
         let wake_at = now + delay.as_millis() as Millis;
-        task.start_over();
+        task.try_again();
         (task.error, task.wake_at) = (Some(error), Some(wake_at));
         let note = format!("retry {} of {retries} in {}", task.failures, humantime::format_duration(delay));
         self.state.stages[id.stage].note = Some(note);
@@ -202,7 +226,7 @@ impl Scheduler {
         }
         let task = self.task(id);
         task.status = if error.is_some() { StageStatus::Failed } else { StageStatus::Succeeded };
-        (task.error, task.feedback) = (error, None);
+        task.error = error;
         for next in self.locks.release(id, &self.pipeline) {
             self.ready.push_front(next);
         }
@@ -229,7 +253,7 @@ impl Scheduler {
             (Phase::Checkpoint, _) => {
                 return Ok(Duty::Checkpoint { reset_to: task.commits.as_ref().map(|commits| commits.latest.clone()) });
             }
-            (Phase::Check, _) => Job::Check {
+            (Phase::Check | Phase::Checked, _) => Job::Check {
                 script: stage.until.clone().unwrap_or_default(),
                 stdin: task.output.as_ref().map(output::as_text).unwrap_or_default(),
             },
@@ -283,19 +307,18 @@ impl Scheduler {
 
 /// Each round is a new conversation, so the agent has to be told what it did and how that went.
 fn what_went_before(stage: &Stage, task: &TaskRecord) -> String {
-    match (&stage.until, &task.feedback, &task.error) {
-        (Some(check), Some(printed), _) => {
-            let answer = task.output.as_ref().map(Value::to_string).unwrap_or_default();
-            format!(
-                "\n\nThis is round {} of {}. In the last round you answered {}, and then the check `{}` failed. \
-                 Mend what it reports, and say what you did. Its output:\n<check-output>\n{printed}\n</check-output>",
-                task.round,
-                stage.max_rounds,
-                redaction::quoted(&answer, excerpt::CAUSE_BYTES),
-                check.trim(),
-            )
-        }
-        (_, _, Some(error)) if task.failures > 0 => format!("\n\nYour last attempt at this failed. {error}"),
-        _ => String::new(),
+    let mut told = String::new();
+    if let (Some(check), Some(printed)) = (&stage.until, &task.feedback) {
+        let answer = task.output.as_ref().map(Value::to_string).unwrap_or_default();
+        told = format!(
+            "\n\nThis is round {} of {}. In the last round you answered {}, and then the check `{}` failed. \
+             Mend what it reports, and say what you did. Its output:\n<check-output>\n{printed}\n</check-output>",
+            task.round,
+            task.last_round(stage),
+            redaction::quoted(&answer, excerpt::CAUSE_BYTES),
+            check.trim(),
+        );
     }
+    told.extend(task.error.as_ref().map(|error| format!("\n\nYour last attempt at this failed. {error}")));
+    told
 }

@@ -86,6 +86,8 @@ impl World {
             "fail" => Ending::failed("it broke"),
             "flaky" if start.attempt < 3 => Ending::failed("it broke"),
             "round2" if start.round < 2 => Ending::failed("not yet"),
+            "round5" if start.round < 5 => Ending::failed("not yet"),
+            "stumble" if (start.attempt, start.round) == (1, 2) => Ending::failed("it broke"),
             "limit" if self.now < 60_000 => Ending::Limited(DateTime::from_timestamp(60, 0).unwrap()),
             text => Ending::Done(Answer::Text(text.to_owned())),
         };
@@ -180,6 +182,31 @@ fn only_an_agent_that_mends_a_check_leaves_a_lesson() {
         check("a: {agent: claude, prompt: ok, until: fail, max_rounds: 2}", "a a? a a? | failed | failed").lessons,
         []
     );
+}
+
+#[test]
+fn a_loop_goes_on_from_its_last_finished_round() {
+    let rounds = |world: &World| {
+        let task = &world.scheduler.state.tasks[0][&0];
+        (task.attempts, task.round)
+    };
+    let stumbles = "a: {agent: claude, prompt: stumble, until: round2, retries: 1}";
+    assert_eq!(rounds(&check(stumbles, "a a? a a a? | succeeded | succeeded")), (2, 2));
+    let runs_out = "a: {run: ok, until: round5, retries: 1}";
+    assert_eq!(rounds(&check(runs_out, "a a? a a? a a? a a? a a? | succeeded | succeeded")), (2, 5));
+
+    let text = "worktree: true\nstages: {a: {agent: claude, prompt: ok, until: round5, max_rounds: 2}}";
+    let mut world = World::new(text);
+    for (round, status) in [(2, "failed"), (4, "failed")] {
+        assert_eq!(world.run(), format!("a! a a? a a? | {status} | {status}"));
+        assert_eq!(rounds(&world).1, round);
+        world.resume(text, None, true);
+        assert_eq!(world.undone, []);
+    }
+    assert_eq!(world.run(), "a! a a? | succeeded | succeeded");
+    assert_eq!(rounds(&world), (3, 5));
+    world.resume(text, Some("a"), true);
+    assert_eq!(world.undone.len(), 3);
 }
 
 #[test]
@@ -278,6 +305,7 @@ fn writers_take_turns_and_are_undone_before_they_run_again() {
         after: Some(format!("after-{name}")),
         turn,
         is_last: true,
+        may_stay: false,
     };
     assert_eq!(world.undone, [undo("a", 2), undo("b", 4)]);
 }

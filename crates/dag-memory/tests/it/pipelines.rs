@@ -8,7 +8,10 @@ mod crashes;
 mod faulty_files;
 mod learning;
 mod library;
+mod loops;
 mod pages;
+mod pruning;
+mod submodules;
 mod tools;
 mod worktrees;
 
@@ -147,6 +150,17 @@ fn id(run: &Value) -> &str {
 fn stage<'a>(run: &'a Value, name: &str) -> &'a Value {
     let mut stages = run["stages"].as_array().into_iter().flatten();
     stages.find(|stage| stage["name"] == name).unwrap_or_else(|| panic!("no stage {name} in {run}"))
+}
+
+#[track_caller]
+fn branch(run: &Value) -> &str {
+    run["worktree"]["branch"].as_str().unwrap()
+}
+
+/// A path in the run's worktree.
+#[track_caller]
+fn in_worktree(run: &Value, path: &str) -> PathBuf {
+    PathBuf::from(run["worktree"]["folder"].as_str().unwrap()).join(path)
 }
 
 /// Such as `build succeeded, test failed`.

@@ -17,15 +17,12 @@ use crate::schedule::{RunStatus, StageStatus};
 pub(super) async fn open_worktree(runner: &Runner, run: &mut RunRow) -> Result<Result<Option<Checkout>, String>> {
     let Some(worktree) = &mut run.site.worktree else { return Ok(Ok(None)) };
     let mut warnings = Vec::new();
-    let checkout = match worktree.open(run.commit.as_deref(), &mut warnings).await {
-        Ok(checkout) => checkout,
-        Err(why) => return Ok(Err(format!("The worktree could not be got ready: {why}"))),
-    };
+    let opened = worktree.open(&run.site.origin, run.commit.as_deref(), &mut warnings).await;
     let (mut transaction, mut stored) = as_owner(runner, run).await?;
     stored.warnings.extend(warnings);
     store::put(&mut transaction, &RunRow { site: run.site.clone(), heartbeat_at: now(), ..stored }).await?;
     transaction.commit().await?;
-    Ok(Ok(Some(checkout)))
+    Ok(opened.map(Some).map_err(|why| format!("The worktree could not be got ready: {why}")))
 }
 
 /// Fails a run before any of its stages has been looked at.

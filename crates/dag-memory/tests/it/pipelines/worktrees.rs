@@ -4,7 +4,7 @@ use mcp_core::on_both_back_ends;
 use mcp_core::testing::TestStore;
 use serde_json::{Value, json};
 
-use super::{FILE, Workshop, assert_holds, id, stage};
+use super::{FILE, Workshop, assert_holds, branch, id, in_worktree, stage};
 
 /// Two writers that could run side by side, and that fail if they ever do.
 const PIPELINE: &str = r#"worktree: true
@@ -19,10 +19,6 @@ on_both_back_ends!(
     parallel_runs_and_their_writers_do_not_race,
     a_stage_runs_again_from_the_commit_before_it_and_prune_keeps_unmerged_work
 );
-
-fn branch(run: &Value) -> &str {
-    run["worktree"]["branch"].as_str().unwrap()
-}
 
 async fn parallel_runs_and_their_writers_do_not_race(store: TestStore) {
     let shop = Workshop::with_repository(store);
@@ -81,6 +77,30 @@ stages:
     std::fs::write(format!("{}/mend", run["worktree"]["folder"].as_str().unwrap()), "by hand").unwrap();
     shop.json(&["resume", id(&run)], 0);
     assert_eq!([file(&run, "a"), file(&run, "mend")], ["built", "by hand"]);
+}
+
+#[test]
+fn a_retry_takes_no_commit_off_a_branch_of_the_users() {
+    let shop = Workshop::with_repository(TestStore::sqlite());
+    shop.git(&["checkout", "--quiet", "-b", "release"]);
+    shop.git(&["commit", "--quiet", "--allow-empty", "--message=Mine"]);
+    shop.git(&["checkout", "--quiet", "main"]);
+    let switch = "test -f ~/tried || { touch ~/tried; git checkout -q release; false; }";
+    let run =
+        shop.run(&format!("worktree: true\nstages: {{ a: {{ run: '{switch}', retries: 1, retry_delay: 1ms }} }}"), 0);
+    assert_eq!(shop.git(&["log", "--format=%s", "release"]), "Mine\nFirst");
+    assert_eq!(shop.git(&["log", "--format=%s", branch(&run)]), "First");
+}
+
+#[test]
+fn a_worktree_that_lost_its_git_file_is_moved_aside_and_not_cleared() {
+    let shop = Workshop::with_repository(TestStore::sqlite());
+    let run = shop.run("worktree: true\nstages: { ask: { approval: Go? } }", 3);
+    std::fs::write(in_worktree(&run, "draft"), "mine").unwrap();
+    std::fs::remove_file(in_worktree(&run, ".git")).unwrap();
+    let ended = shop.json(&["approve", id(&run), "ask"], 0);
+    let (_, aside) = ended["warnings"][0].as_str().unwrap().split_once("What it held is in ").unwrap();
+    assert_eq!(std::fs::read_to_string(format!("{}/draft", aside.trim_end_matches('.'))).unwrap(), "mine");
 }
 
 #[test]
