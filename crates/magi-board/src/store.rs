@@ -15,7 +15,7 @@ use mcp_core::{migrations, search};
 pub(crate) const SCHEMA: Schema = Schema {
     server: "magi-board",
     prefix: "board",
-    parts: &[migrations!("board", ["0001_board", "0002_heads"]), search::MIGRATIONS],
+    parts: &[migrations!("board", ["0001_board", "0002_heads", "0003_one_way_to_write"]), search::MIGRATIONS],
 };
 
 /// The scope in which decisions are opened, and the topic that every change to one notifies.

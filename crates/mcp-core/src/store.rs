@@ -8,7 +8,6 @@
 //! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
 //! - PostgreSQL cannot index a value of over 2,700 bytes.
 
-mod at_once;
 mod catalog;
 mod connection;
 mod dialect;

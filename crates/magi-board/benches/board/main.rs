@@ -47,7 +47,7 @@ async fn main() -> ExitCode {
             let figures = match benchmark {
                 "wake" => waiters::wake(&store).await,
                 "crowd" => waiters::crowd(&store).await,
-                "writers" => writers::compare(&store).await,
+                "writers" => writers::throughput(&store).await,
                 "reads" => scale::reads([&store, &fresh().await]).await,
                 "pages" => scale::pages(&store).await,
                 _ => scale::search(&store).await,

@@ -128,7 +128,7 @@ fn journal_of(messages: u32, threads: u32) -> Vec<String> {
                 'human', 'analisis', n, '{hash}', '{body} ' || n FROM numbers"
         ),
         format!(
-            "INSERT INTO board_threads (thread, n_messages, last_id, last_at, hash)
+            "INSERT INTO board_threads (thread, n_messages, last_id, last_at, last_hash)
             SELECT thread, count(*), max(id), max(created_at), '{hash}' FROM board_messages GROUP BY thread"
         ),
         "INSERT INTO board_counters SELECT 'threads', count(*) FROM board_threads".to_owned(),

@@ -1,12 +1,10 @@
-//! Posts from eight writers, beside the least that eight writers could do to the same database.
+//! How many durable posts a second eight writers get through.
 
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use magi_board::{Caller, Kind, Location, PostMessage};
+use magi_board::{Caller, Kind, PostMessage};
 use mcp_core::testing::TestStore;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteSynchronous};
-use sqlx::{Connection, PgConnection, SqliteConnection};
 
 use crate::scale::open;
 use crate::{BODY, Figure, client, post};
@@ -14,18 +12,10 @@ use crate::{BODY, Figure, client, post};
 const WRITERS: usize = 8;
 const ROUNDS: usize = 7;
 const STRETCH: Duration = Duration::from_secs(1);
+const AIM: f64 = 1000.0;
 
-/// A connection that commits one row at a time, as durably as the board does.
-enum Bare {
-    Sqlite(SqliteConnection),
-    Postgres(PgConnection),
-}
-
-pub(crate) async fn compare(store: &TestStore) -> Vec<Figure> {
+pub(crate) async fn throughput(store: &TestStore) -> Vec<Figure> {
     let mut clients = join_all((0..WRITERS).map(async |number| (client(store).await, format!("t{number}")))).await;
-    let mut bare = join_all((0..WRITERS).map(|_| Bare::connect(store.location()))).await;
-    bare[0].run("CREATE TABLE bare (body TEXT)", None).await;
-
     let (board, human) = (open(store).await, Caller::named("human", "arbiter"));
     let post_here = async |thread: &str| {
         board.post_message(&human, PostMessage::new(thread, Kind::Analysis, BODY)).await.expect("a post");
@@ -35,19 +25,15 @@ pub(crate) async fn compare(store: &TestStore) -> Vec<Figure> {
     let mut rounds = Vec::new();
     for _ in 0..ROUNDS {
         rounds.push([
-            rate(&mut bare, async |bare| bare.run("INSERT INTO bare (body) VALUES ($1)", Some(BODY)).await).await,
             rate(&mut clients, async |(_, thread)| post_here(thread).await).await,
             rate(&mut clients, async |_| post_here("shared").await).await,
             rate(&mut clients, async |(client, thread)| drop(post(client, thread).await)).await,
         ]);
     }
-    let [bare, apart, together, over_mcp] =
-        [0, 1, 2, 3].map(|at| rounds.iter().map(|round| round[at]).sum::<f64>() / ROUNDS as f64);
-    let figure = |what, rate: f64| Figure {
-        what,
-        found: format!("{rate:.0} posts/s, {:.2} of {bare:.0} bare commits/s", rate / bare),
-        target: Some(("a third", rate >= bare / 3.0)),
-    };
+    let [apart, together, over_mcp] =
+        [0, 1, 2].map(|at| rounds.iter().map(|round| round[at]).sum::<f64>() / ROUNDS as f64);
+    let figure =
+        |what, rate: f64| Figure { what, found: format!("{rate:.0} posts/s"), target: Some(("1,000", rate >= AIM)) };
     vec![
         figure("8 writers in one process, to 8 threads", apart),
         figure("8 writers in one process, to 1 thread", together),
@@ -68,30 +54,4 @@ async fn rate<W>(writers: &mut [W], write: impl AsyncFn(&mut W)) -> f64 {
     };
     let total: u32 = join_all(writers.iter_mut().map(keep_writing)).await.into_iter().sum();
     f64::from(total) / began.elapsed().as_secs_f64()
-}
-
-impl Bare {
-    async fn connect(location: &Location) -> Self {
-        let connected = match location {
-            Location::Postgres(url) => PgConnection::connect(url).await.map(Self::Postgres),
-            file => {
-                let options = SqliteConnectOptions::new().filename(file.to_argument());
-                let options = options.synchronous(SqliteSynchronous::Full).pragma("fullfsync", "ON");
-                SqliteConnection::connect_with(&options.busy_timeout(Duration::from_secs(30))).await.map(Self::Sqlite)
-            }
-        };
-        connected.expect("the database answers")
-    }
-
-    async fn run(&mut self, sql: &'static str, text: Option<&str>) {
-        let ran = match self {
-            Self::Sqlite(it) => {
-                text.into_iter().fold(sqlx::query(sql), |query, text| query.bind(text)).execute(it).await.map(drop)
-            }
-            Self::Postgres(it) => {
-                text.into_iter().fold(sqlx::query(sql), |query, text| query.bind(text)).execute(it).await.map(drop)
-            }
-        };
-        ran.expect("a bare commit");
-    }
 }

@@ -1,28 +1,21 @@
-//! Stores plain posts in few round trips. Those that reach one process together share a commit, and so one wait for the
-//! disk. One that comes alone is a single statement, unless another process has posted to its thread since this one.
+//! Stores plain posts. Those that reach one process together share a commit, and so one wait for the disk.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use mcp_core::store::Store;
 use mcp_core::{Error, Result, now};
 use tokio::sync::oneshot;
 
-use crate::rules::chain::Head;
 use crate::rules::decision::Entry;
 use crate::store::{append, scope_of};
 
 const LARGEST_BATCH: usize = 32;
-const THREADS_REMEMBERED: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Outbox {
     waiting: Mutex<Vec<Post>>,
-    writing: tokio::sync::Mutex<LastHeads>,
+    writing: tokio::sync::Mutex<()>,
 }
-
-/// Where this process left each thread. It is only a guess at where the thread ends now, which the store checks.
-type LastHeads = HashMap<String, Head>;
 
 struct Post {
     thread: String,
@@ -42,9 +35,12 @@ impl Outbox {
     }
 
     async fn write_what_waits(self: Arc<Self>, store: Store) {
-        let mut last_heads = self.writing.lock().await;
+        let _writing = self.writing.lock().await;
         let batch = self.next_batch();
-        let ids = write(&store, &batch, &mut last_heads).await;
+        if batch.is_empty() {
+            return;
+        }
+        let ids = write(&store, &batch).await;
         for (place, post) in batch.into_iter().enumerate() {
             let _ = post.stored.send(ids.as_ref().map(|ids| ids[place]).map_err(Error::clone));
         }
@@ -57,31 +53,13 @@ impl Outbox {
     }
 }
 
-async fn write(store: &Store, batch: &[Post], last_heads: &mut LastHeads) -> Result<Vec<i64>> {
+async fn write(store: &Store, batch: &[Post]) -> Result<Vec<i64>> {
     let posts: Vec<_> = batch.iter().map(|post| (post.thread.as_str(), &post.entry)).collect();
-    let added_alone = match posts[..] {
-        [] => return Ok(Vec::new()),
-        [post] if let Some(head) = last_heads.get(post.0) => append::after_head(store, head, post, now()).await?,
-        _ => None,
-    };
-    let heads = match added_alone {
-        Some(head) => vec![head],
-        None => write_together(store, &posts).await?,
-    };
-    let ids = heads.iter().map(|head| head.last_id).collect();
-    if last_heads.len() > THREADS_REMEMBERED {
-        last_heads.clear();
-    }
-    last_heads.extend(batch.iter().map(|post| post.thread.clone()).zip(heads));
-    Ok(ids)
-}
-
-async fn write_together(store: &Store, posts: &[(&str, &Entry)]) -> Result<Vec<Head>> {
     // In one order everywhere, so that two processes never wait for each other.
-    let mut scopes: Vec<_> = posts.iter().map(|(thread, _)| scope_of(thread)).collect();
+    let mut scopes: Vec<_> = batch.iter().map(|post| scope_of(&post.thread)).collect();
     scopes.sort();
     scopes.dedup();
     let mut transaction = store.write_in_all(&scopes).await?;
-    let heads = append::to_threads(&mut transaction, posts, now()).await?;
-    transaction.commit().await.map(|()| heads)
+    let ids = append::to_threads(&mut transaction, &posts, now()).await?;
+    transaction.commit().await.map(|()| ids)
 }

@@ -1,10 +1,10 @@
-//! Appends to the journal. A trigger moves a thread's head to each message that is added.
+//! Appends to the journal.
 
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use mcp_core::Result;
-use mcp_core::store::{Param, Store, ToParam, Transaction, placeholders};
+use mcp_core::store::{Param, ToParam, Transaction};
 
 use super::{scope_of, threads};
 use crate::rules::chain::{Content, Head};
@@ -20,66 +20,43 @@ pub(crate) async fn to_thread(
     entries: &[Entry],
     now: DateTime<Utc>,
 ) -> Result<Vec<i64>> {
-    let heads = to_threads(transaction, &Vec::from_iter(entries.iter().map(|entry| (thread, entry))), now).await?;
-    Ok(heads.iter().map(|head| head.last_id).collect())
+    to_threads(transaction, &Vec::from_iter(entries.iter().map(|entry| (thread, entry))), now).await
 }
 
-/// The same for entries of several threads, in few statements. It gives the head that each entry became. The
-/// transaction must hold all their scopes.
+/// The same for entries of several threads, in few statements. The transaction must hold all their scopes.
 pub(crate) async fn to_threads(
     transaction: &mut Transaction,
     posts: &[(&str, &Entry)],
     now: DateTime<Utc>,
-) -> Result<Vec<Head>> {
+) -> Result<Vec<i64>> {
     let mut heads = threads::heads(transaction, posts.iter().map(|(thread, _)| *thread).collect()).await?;
-    let new: Vec<_> = heads.iter().filter(|(_, head)| head.n_messages == 0).map(|(thread, _)| *thread).collect();
-    for thread in &new {
-        threads::begin(transaction, thread).await?;
-    }
-    let mut added = BTreeMap::new();
+    let n_new = heads.values().filter(|head| head.n_messages == 0).count();
+    let mut ids = BTreeMap::new();
     // A hash covers the id of the message before, so a statement can add only one message to each thread.
-    while added.len() < posts.len() {
+    while ids.len() < posts.len() {
         let mut next = BTreeMap::new();
-        for (place, (thread, entry)) in posts.iter().enumerate().filter(|(place, _)| !added.contains_key(place)) {
+        for (place, (thread, entry)) in posts.iter().enumerate().filter(|(place, _)| !ids.contains_key(place)) {
             next.entry(*thread).or_insert((place, *entry));
         }
         let rows: Vec<_> =
             next.iter().map(|(thread, (_, entry))| Next::after(&heads[thread], thread, entry, now)).collect();
         for ((thread, (place, _)), head) in next.into_iter().zip(insert(transaction, &rows).await?) {
-            added.insert(place, head.clone());
+            ids.insert(place, head.last_id);
             heads.insert(thread, head);
         }
     }
-    if !new.is_empty() {
-        threads::count_new(transaction, new.len()).await?;
+    threads::save_heads(transaction, &heads, now).await?;
+    if n_new > 0 {
+        threads::count_new(transaction, n_new).await?;
     }
     heads.keys().for_each(|thread| transaction.notify(&scope_of(thread)));
-    Ok(added.into_values().collect())
-}
-
-/// Adds and commits `entry` with one statement, provided that the thread still ends at `head`. It gives the new head.
-pub(crate) async fn after_head(
-    store: &Store,
-    head: &Head,
-    (thread, entry): (&str, &Entry),
-    now: DateTime<Utc>,
-) -> Result<Option<Head>> {
-    let insert = format!(
-        "{INSERT} SELECT $1, $2, $3, $4, $5, $6, $7, $8 FROM board_threads WHERE thread = $1 AND hash = $9 {}
-        RETURNING id",
-        store.unless_locked()
-    );
-    let next = Next::after(head, thread, entry, now);
-    let params: Vec<_> = next.cells().into_iter().chain([head.hash.to_param()]).collect();
-    let rows = store.write_at_once(&insert, &params, &scope_of(thread)).await?;
-    rows.first().map(|row| Ok(next.stored_as(row.at(0)?))).transpose()
+    Ok(ids.into_values().collect())
 }
 
 /// Adds messages of different threads, and gives their heads in the same order.
 async fn insert(transaction: &mut Transaction, rows: &[Next<'_>]) -> Result<Vec<Head>> {
-    let insert = format!("{INSERT} VALUES {} RETURNING hash, id", rows_of(rows.len()));
     let cells: Vec<_> = rows.iter().flat_map(Next::cells).collect();
-    let stored = transaction.all(&insert, &cells).await?;
+    let stored = transaction.insert_many(INSERT, WIDTH, &cells, "RETURNING hash, id").await?;
     let ids = stored.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect::<Result<BTreeMap<String, i64>>>()?;
     Ok(rows.iter().map(|row| row.stored_as(ids[&row.hash])).collect())
 }
@@ -117,9 +94,4 @@ impl<'a> Next<'a> {
     fn stored_as(&self, id: i64) -> Head {
         Head { n_messages: self.number, last_id: id, hash: self.hash.clone() }
     }
-}
-
-/// `($1, $2, …), ($9, $10, …)`, for `count` rows of [`INSERT`].
-fn rows_of(count: usize) -> String {
-    Vec::from_iter((0..count).map(|row| format!("({})", placeholders(row * WIDTH + 1, WIDTH)))).join(", ")
 }

@@ -98,7 +98,6 @@ async fn processes_that_post_in_turn_and_at_once_keep_one_chain(store: TestStore
         message.idempotency_key = key.map(Into::into);
         boards[board].post_message(&human, message).await.unwrap();
     };
-    // Each remembers where it left the thread, which is out of date whenever another has posted.
     for board in [0, 0, 1, 0, 0, 1, 1, 2] {
         post(board, None).await;
     }

@@ -35,13 +35,6 @@ impl Write {
         Ok(())
     }
 
-    /// Ends a write that began no transaction, and so has committed, by running `afterwards`.
-    pub(super) async fn follow_with(mut self, afterwards: String) {
-        if afterwards.is_empty() || self.driver().execute(raw_sql(AssertSqlSafe(afterwards))).await.is_ok() {
-            self.end();
-        }
-    }
-
     fn end(mut self) {
         if let Some(connection) = self.connection.take() {
             self.database.keep_at_hand(connection);

@@ -109,19 +109,15 @@ impl Signals {
 
     pub(super) async fn before_commit(&self, transaction: &mut Transaction, topics: &[i64]) -> Result<()> {
         if matches!(self.backend, Backend::Sqlite(_)) && !topics.is_empty() {
-            let add = self.adding_to_ring("SELECT value FROM json_each($1)");
+            // The ring is trimmed once in each lap.
+            let ring = channel(self.prefix);
+            let add = format!(
+                "INSERT INTO {ring} (topic) SELECT value FROM json_each($1);
+                DELETE FROM {ring} WHERE id <= (SELECT max(id) FROM {ring}) / {RING_ROWS} * {RING_ROWS} - {RING_ROWS}"
+            );
             transaction.execute(&add, params![Json(topics)]).await?;
         }
         Ok(())
-    }
-
-    /// SQLite's statements that signal the topics that `select` gives. The ring is trimmed once in each lap.
-    pub(super) fn adding_to_ring(&self, select: &str) -> String {
-        let ring = channel(self.prefix);
-        format!(
-            "INSERT INTO {ring} (topic) {select};
-            DELETE FROM {ring} WHERE id <= (SELECT max(id) FROM {ring}) / {RING_ROWS} * {RING_ROWS} - {RING_ROWS}"
-        )
     }
 
     /// PostgreSQL's statements that signal `topics`. As plain text they pass through any pooler.

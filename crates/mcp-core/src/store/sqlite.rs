@@ -8,9 +8,8 @@ use std::{
 };
 
 use sqlx::{
-    ConnectOptions, Connection, Execute, Sqlite, SqlitePool,
-    query::Query,
-    sqlite::{SqliteArguments, SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous},
+    ConnectOptions, Connection, Sqlite, SqlitePool,
+    sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous},
 };
 
 use super::{Location, failure};
@@ -70,25 +69,6 @@ impl Database {
 
     pub(super) async fn begin_write(&self) -> sqlx::Result<sqlx::Transaction<'static, Sqlite>> {
         while_busy(|| self.writer.begin_with("BEGIN IMMEDIATE")).await
-    }
-
-    /// Runs a script that begins and commits a transaction.
-    pub(super) async fn run_transaction(
-        self,
-        mut script: Query<'static, Sqlite, SqliteArguments>,
-    ) -> sqlx::Result<Vec<SqliteRow>> {
-        let arguments = script.take_arguments().map_err(sqlx::Error::Encode)?.unwrap_or_default();
-        let sql = script.sql();
-        while_busy(|| async {
-            let mut connection = self.writer.acquire().await?;
-            let rows = sqlx::query_with(sql.clone(), arguments.clone()).fetch_all(&mut *connection).await;
-            if rows.is_err() {
-                // This fails only if SQLite has already rolled back, or never began.
-                let _ = sqlx::query("ROLLBACK").execute(&mut *connection).await;
-            }
-            rows
-        })
-        .await
     }
 
     /// Rewrites the file from its live rows and empties the log, which is where deleted bytes could linger.

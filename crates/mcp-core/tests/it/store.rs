@@ -22,7 +22,6 @@ on_both_back_ends!(
     values_come_back_as_they_were_written,
     many_rows_go_in_at_once,
     a_dropped_write_leaves_nothing,
-    a_write_of_one_statement_is_whole_or_absent,
     handles_that_open_a_new_store_together_lose_no_update,
     an_older_store_is_migrated_and_a_newer_one_refused,
     a_commit_wakes_only_its_topics_subscribers_on_another_handle,
@@ -78,24 +77,6 @@ async fn a_dropped_write_leaves_nothing(store: TestStore) {
     store.write("cells").await.unwrap().execute("INSERT INTO test_cells (n) VALUES (1)", &[]).await.unwrap();
     insert(&store, 2, "cells").await.unwrap();
     assert_eq!(numbers(&store).await.unwrap(), [2]);
-}
-
-async fn a_write_of_one_statement_is_whole_or_absent(store: TestStore) {
-    let (store, other) = (open(&store).await, open(&store).await);
-    let copy = format!(
-        "INSERT INTO test_cells (n) SELECT $1 FROM test_cells WHERE n = $2 {} RETURNING n",
-        store.unless_locked()
-    );
-    let after = async |number: i64| store.write_at_once(&copy, params![number + 1, number], "cells").await.unwrap();
-    insert(&store, 1, "cells").await.unwrap();
-    assert_eq!(after(1).await[0].get("n"), Ok(2));
-    assert_eq!(after(7).await, []);
-    assert!(store.write_at_once("INSERT INTO test_cells (nowhere) VALUES (1)", &[], "cells").await.is_err());
-
-    // Neither the failure nor the miss has kept a lock.
-    insert(&other, 7, "cells").await.unwrap();
-    after(7).await;
-    assert_eq!(numbers(&other).await.unwrap(), [1, 2, 7, 8]);
 }
 
 #[tokio::test]
