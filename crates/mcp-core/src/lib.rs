@@ -12,8 +12,11 @@
 //! | `model` | Asking a model for JSON |
 //! | `embeddings` | Search by meaning |
 //!
-//! The hidden modules, and the feature `testing`, serve Cabinet's own crates and are no part of the API.
+//! The hidden modules, and the features `agents` and `testing`, serve Cabinet's own crates and are no part of the API.
 
+#[cfg(feature = "agents")]
+#[doc(hidden)]
+pub mod agents;
 mod caller;
 pub mod child;
 #[cfg(feature = "cli")]

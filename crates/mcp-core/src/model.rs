@@ -2,6 +2,9 @@
 //!
 //! A reply that is cut off, refused, empty or of the wrong shape is an error, never an empty answer.
 //!
+//! Claude Code, Codex and Gemini CLI are known by name, and are started without a shell, writing tools, hooks or the
+//! user's MCP servers.
+//!
 //! ```no_run
 //! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
 //! use mcp_core::model::{Model, ModelSettings, Question};
@@ -22,19 +25,19 @@ mod anthropic;
 mod api;
 mod error;
 mod openai;
+mod program;
 mod question;
 mod settings;
 mod strict_schema;
 
 use std::sync::{Arc, OnceLock};
 
+use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 
 pub use error::{ModelError, ModelErrorKind};
 pub use question::Question;
 pub use settings::{ApiSettings, CommandSettings, ModelSettings, Provider, Route};
-
-use crate::child::{ChildError, Ending, Program};
 
 /// A model to put questions to. Clones share their connections.
 #[derive(Debug, Clone)]
@@ -53,7 +56,7 @@ impl Model {
     pub fn name(&self) -> String {
         match &self.settings.route {
             Route::Api(api) => api.model.clone(),
-            Route::Command(command) => program_for(command).name(),
+            Route::Command(command) => command.command.first().cloned().unwrap_or_default(),
         }
     }
 
@@ -61,10 +64,7 @@ impl Model {
     pub fn check(&self) -> Result<(), ModelError> {
         match &self.settings.route {
             Route::Api(api) => api::key_for(api).map(drop),
-            Route::Command(command) => match program_for(command).locate() {
-                Some(_) => Ok(()),
-                None => Err(ChildError::NotFound { program: self.name() }.into()),
-            },
+            Route::Command(command) => program::check(command),
         }
     }
 
@@ -72,47 +72,17 @@ impl Model {
     ///
     /// An API's passing failures are retried within the time limit. A program is run once.
     pub async fn ask<T: DeserializeOwned>(&self, question: &Question) -> Result<T, ModelError> {
-        let reply = match &self.settings.route {
-            Route::Command(command) => self.run_program(command, question).await?,
-            Route::Api(api) => {
+        answer::read(&self.words(question).await?, &question.schema)
+    }
+
+    /// Boxed, so that it is compiled here and not in each crate that asks.
+    fn words<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Result<String, ModelError>> {
+        match &self.settings.route {
+            Route::Command(command) => Box::pin(program::ask(command, self.settings.timeout, question)),
+            Route::Api(api) => Box::pin(async move {
                 let exchange = api::ask(api, &self.http, self.settings.timeout, question);
-                question.cancellation.run_until_cancelled(exchange).await.ok_or_else(ModelError::cancelled)??
-            }
-        };
-        answer::read(&reply, &question.schema)
-    }
-
-    async fn run_program(&self, command: &CommandSettings, question: &Question) -> Result<String, ModelError> {
-        let mut program = program_for(command)
-            .envs(question.env.iter().cloned())
-            .stdin(question.as_one_text())
-            .time_limit(self.settings.timeout)
-            .cancel_on(question.cancellation.clone());
-        if let (None, Some(folder)) = (&command.cwd, &question.folder) {
-            program = program.current_dir(folder);
+                question.cancellation.run_until_cancelled(exchange).await.ok_or_else(ModelError::cancelled)?
+            }),
         }
-        let output = program.run().await?;
-        let kind = match output.ending {
-            Ending::Exited(0) if !output.stdout.trim_ascii().is_empty() => {
-                return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
-            }
-            Ending::Exited(0) => {
-                let error = ModelError::new(ModelErrorKind::Empty, format!("`{}` printed no answer", self.name()));
-                return Err(error.quoting(&output.last_words()));
-            }
-            Ending::Cancelled => return Err(ModelError::cancelled()),
-            Ending::TimedOut(_) => ModelErrorKind::TimedOut,
-            _ => ModelErrorKind::ProgramFailed,
-        };
-        Err(ModelError::new(kind, format!("`{}` {}", self.name(), output.ending)).quoting(&output.last_words()))
-    }
-}
-
-fn program_for(command: &CommandSettings) -> Program {
-    // Claude Code refuses to start while this says that it is inside another session.
-    let program = Program::from_words(&command.command).env_remove("CLAUDECODE").envs(&command.env);
-    match &command.cwd {
-        Some(folder) => program.current_dir(folder),
-        None => program,
     }
 }

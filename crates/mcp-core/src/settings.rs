@@ -132,7 +132,7 @@ pub fn data_folder(server: &str) -> Result<PathBuf> {
 }
 
 /// The folder for what all the servers share and can fetch again.
-#[cfg(feature = "embeddings")]
+#[cfg(any(feature = "agents", feature = "embeddings"))]
 pub(crate) fn cache_folder() -> Result<PathBuf> {
     Ok(folders()?.cache_dir().join("cabinet"))
 }

@@ -1,10 +1,11 @@
-//! `init`: writes the settings file, with read-only commands for the agent programs that are installed.
+//! `init`: writes the settings file, with a seat for each agent program that is installed.
 
 use std::fmt::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
+use mcp_core::agents::Kind;
 use mcp_core::child::Program;
 use mcp_core::cli::output;
 use mcp_core::{Error, Result};
@@ -28,15 +29,8 @@ pub struct Init {
     force: bool,
 }
 
-/// Each reads its prompt on standard input, may read the folder that it runs in, and can change nothing there. Gemini's
-/// `plan` mode would not do: without a terminal it goes on to carry its plan out.
-const AGENT_COMMANDS: [&[&str]; 3] = [
-    &["claude", "-p", "--tools", "Read,Grep,Glob", "--allowedTools", "Read,Grep,Glob", "--strict-mcp-config"],
-    &["codex", "exec", "--sandbox", "read-only", "--skip-git-repo-check", "-"],
-    &["gemini", "--approval-mode", "default", "--output-format", "json", "-p", "Answer as asked above."],
-];
-
 const PREAMBLE: &str = r#"# The settings of magi-board. Changes to the seats take effect without a restart.
+# claude, codex and gemini are started with no shell, no writing tools, no hooks and none of your MCP servers.
 
 arbiters = ["human"]               # the people who open and arbitrate decisions
 "#;
@@ -55,16 +49,15 @@ const API_EXAMPLE: &str = r#"
 
 impl Init {
     pub(super) fn run(self, context: &Invocation) -> Result<ExitCode> {
-        let is_installed = |command: &&[&str]| !self.inspectors && Program::new(command[0]).locate().is_some();
-        let found: Vec<_> = AGENT_COMMANDS.into_iter().filter(is_installed).collect();
-        let text = if self.inspectors { inspectors()? } else { with_agents(&found) };
+        let is_installed = |program: &&str| !self.inspectors && Program::new(program).locate().is_some();
+        let programs: Vec<_> = Kind::ALL.map(Kind::program).into_iter().filter(is_installed).collect();
+        let text = if self.inspectors { inspectors()? } else { with_agents(&programs) };
         if self.print {
             output::verbatim(text);
             return Ok(ExitCode::SUCCESS);
         }
         let (path, settings) = (context.settings().path(), text.parse::<Settings>()?);
         write(path, &text, self.force)?;
-        let programs: Vec<_> = found.iter().map(|command| command[0]).collect();
         if context.json() {
             output::json(&json!({"path": path.to_string_lossy(), "programs": programs}));
         } else {
@@ -101,13 +94,13 @@ pub(super) fn inspectors() -> Result<String> {
 }
 
 /// The programs take the seats in turn, so that the council is as mixed as it can be.
-fn with_agents(commands: &[&[&str]]) -> String {
+fn with_agents(programs: &[&str]) -> String {
     let mut text = PREAMBLE.to_owned();
-    let mut commands = commands.iter().cycle();
+    let mut programs = programs.iter().cycle();
     for (name, persona) in DEFAULT_SEATS {
         let _ = write!(text, "\n[[seats]]\nname = \"{name}\"\npersona = \"{persona}\"\n");
-        let _ = match commands.next() {
-            Some(command) => writeln!(text, "type = \"command\"\ncommand = {command:?}\ntimeout_secs = 900"),
+        let _ = match programs.next() {
+            Some(program) => writeln!(text, "type = \"command\"\ncommand = [{program:?}]\ntimeout_secs = 900"),
             None => {
                 writeln!(text, "type = \"external\"                  # or \"command\", with command = [\"PROGRAM\"]")
             }

@@ -148,8 +148,8 @@ fn init_seats_the_agent_programs_that_it_finds() {
     }
     check(&on_that_path(&["init", "--force", "--json"]).json(), json!({"programs": ["claude", "codex"]}));
     let debate = on_that_path(&["decide", "Ship it?"]).success().stderr;
-    mentions(&debate, "-p --tools Read,Grep,Glob");
-    mentions(&debate, "exec --sandbox read-only");
+    mentions(&debate, "--tools Read,Grep,Glob");
+    mentions(&debate, "--sandbox read-only");
 }
 
 async fn tail_prints_what_another_process_posts(store: TestStore) {

@@ -34,10 +34,15 @@ pub(super) fn words(reply: &Value) -> Result<String, ModelError> {
             Err(ModelError::new(ModelErrorKind::Refused, "The model declined (stop_reason: refusal)")
                 .quoting(explanation))
         }
-        Some(reason) => Err(ModelError::new(
+        Some(reason @ ("max_tokens" | "model_context_window_exceeded")) => Err(ModelError::new(
             ModelErrorKind::Truncated,
             format!("The model's reply was cut off (stop_reason: {reason}). Raise `max_output_tokens`, or send less"),
         )),
+        // Such as `schema_enforcement_failed`. Sending less would not mend it.
+        Some(reason) => {
+            let message = format!("The model gave no answer of the shape asked for (stop_reason: {reason})");
+            Err(ModelError::new(ModelErrorKind::Malformed, message).quoting(&text))
+        }
         None => Err(ModelError::new(ModelErrorKind::Malformed, "The reply is not one of Anthropic's Messages API")
             .quoting(&reply.to_string())),
     }

@@ -25,16 +25,13 @@ pub(super) async fn ask(
 ) -> Result<String, ModelError> {
     let url = endpoint(settings)?;
     let key = key_for(settings)?;
-    let exchange = Exchange { settings, client: client_for(&url, http)?, url, key, question };
+    let exchange =
+        Exchange { settings, client: client_for(&url, http)?, url, key, deadline: Instant::now() + time_limit };
     let timed_out = |_| {
         let message = format!("{} gave no answer within {time_limit:?}. Raise `timeout_secs`", settings.model);
         ModelError::new(ModelErrorKind::TimedOut, message)
     };
-    let reply = tokio::time::timeout(time_limit, exchange.with_retries(time_limit)).await.map_err(timed_out)?;
-    let words = reply.and_then(|reply| match settings.provider {
-        Provider::Anthropic => anthropic::words(&reply),
-        Provider::OpenAi => openai::words(&reply, question),
-    });
+    let words = tokio::time::timeout(time_limit, exchange.words(question)).await.map_err(timed_out)?;
     words.map_err(|error| error.hiding(exchange.key.as_deref()))
 }
 
@@ -83,15 +80,39 @@ struct Exchange<'a> {
     client: &'a Client,
     url: Url,
     key: Option<String>,
-    question: &'a Question,
+    deadline: Instant,
 }
 
 impl Exchange<'_> {
-    async fn with_retries(&self, time_limit: Duration) -> Result<Value, ModelError> {
-        let start = Instant::now();
+    async fn words(&self, question: &Question) -> Result<String, ModelError> {
+        if self.settings.provider == Provider::Anthropic {
+            return anthropic::words(&self.with_retries(&anthropic::request(self.settings, question)).await?);
+        }
+        let mut request = openai::request(self.settings, question);
+        let mut reply = self.with_retries(&request).await;
+        // Behind another address, such as Azure's, there may be a model of OpenAI's that refuses the limit's old name.
+        if reply.as_ref().is_err_and(|error| error.to_string().contains(openai::NEW_LIMIT))
+            && let Some(limit) = request.as_object_mut().and_then(|fields| fields.shift_remove(openai::OLD_LIMIT))
+        {
+            request[openai::NEW_LIMIT] = limit;
+            reply = self.with_retries(&request).await;
+        }
+        let reply = reply?;
+        let words = openai::words(&reply, question)?;
+        if let Some(longer) = openai::longer_request(request, &reply).filter(|_| self.settings.base_url.is_some()) {
+            match self.with_retries(&longer).await {
+                // A server that refuses a longer prompt does not cut one.
+                Err(error) if error.kind() == ModelErrorKind::Rejected => {}
+                to_longer => openai::check_count_moved(&reply, &to_longer?)?,
+            }
+        }
+        Ok(words)
+    }
+
+    async fn with_retries(&self, body: &Value) -> Result<Value, ModelError> {
         let mut retries = 0;
         loop {
-            let error = match self.once().await {
+            let error = match self.once(body).await {
                 Err(error) if error.kind() == ModelErrorKind::Unavailable && retries < self.settings.max_retries => {
                     error
                 }
@@ -99,7 +120,7 @@ impl Exchange<'_> {
             };
             let back_off = (FIRST_PAUSE * (1 << retries.min(5))).mul_f64(rand::random_range(0.75..=1.0));
             let pause = error.retry_after().unwrap_or(back_off);
-            if pause > LONGEST_PAUSE || start.elapsed() + pause >= time_limit {
+            if pause > LONGEST_PAUSE || Instant::now() + pause >= self.deadline {
                 return Err(error);
             }
             tracing::debug!(?pause, "the model is unavailable; retrying");
@@ -108,8 +129,8 @@ impl Exchange<'_> {
         }
     }
 
-    async fn once(&self) -> Result<Value, ModelError> {
-        let response = self.request().send().await.map_err(|error| self.unreachable(error))?;
+    async fn once(&self, request: &Value) -> Result<Value, ModelError> {
+        let response = self.post().json(request).send().await.map_err(|error| self.unreachable(error))?;
         let (status, retry_after) = (response.status(), retry_after(response.headers()));
         let text = self.read_body(response).await?;
         let body: Value = serde_json::from_str(&text).unwrap_or_default();
@@ -128,11 +149,12 @@ impl Exchange<'_> {
         let may_pass = matches!(code, 408 | 409 | 500..) || (code == 429 && !is_spend_cap(error));
         let kind = if may_pass { ModelErrorKind::Unavailable } else { ModelErrorKind::Rejected };
         let words = error["message"].as_str().or(error.as_str()).unwrap_or(&text);
-        let message = format!("{} answered {code}", http_client::shown(&self.url));
+        let advice = if code == 404 { " (check `base_url`, and that `model` has not been retired)" } else { "" };
+        let message = format!("{} answered {code}{advice}", http_client::shown(&self.url));
         Err(ModelError::new(kind, message).quoting(words).with_retry_after(retry_after))
     }
 
-    fn request(&self) -> RequestBuilder {
+    fn post(&self) -> RequestBuilder {
         let post = self.client.post(self.url.clone());
         let post = match (self.settings.provider, &self.key) {
             (_, None) => post,
@@ -140,10 +162,8 @@ impl Exchange<'_> {
             (Provider::OpenAi, Some(key)) => post.bearer_auth(key),
         };
         match self.settings.provider {
-            Provider::Anthropic => post
-                .header("anthropic-version", anthropic::VERSION)
-                .json(&anthropic::request(self.settings, self.question)),
-            Provider::OpenAi => post.json(&openai::request(self.settings, self.question)),
+            Provider::Anthropic => post.header("anthropic-version", anthropic::VERSION),
+            Provider::OpenAi => post,
         }
     }
 

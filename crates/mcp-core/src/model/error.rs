@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::agents::Refusal;
 use crate::child::ChildError;
 
 /// A model gave no usable answer. The message includes the provider's or the program's own words.
@@ -19,7 +20,7 @@ pub struct ModelError {
 pub enum ModelErrorKind {
     /// The program is missing or cannot start, or the key is not set.
     NotSetUp,
-    /// The provider will not take the request: a wrong key or model, a spend cap, too long a prompt.
+    /// The provider will not take the request: a wrong key or model, a spend cap or usage limit, too long a prompt.
     Rejected,
     /// The provider could not be reached, or stayed busy through every retry.
     Unavailable,
@@ -92,5 +93,11 @@ impl From<ChildError> for ModelError {
     fn from(error: ChildError) -> Self {
         let is_passing = matches!(error, ChildError::System { .. });
         Self::new(if is_passing { ModelErrorKind::ProgramFailed } else { ModelErrorKind::NotSetUp }, error.to_string())
+    }
+}
+
+impl From<Refusal> for ModelError {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(ModelErrorKind::NotSetUp, refusal.to_string())
     }
 }

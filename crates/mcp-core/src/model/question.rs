@@ -45,7 +45,7 @@ impl Question {
         self
     }
 
-    /// Sets the working folder, should the model be a program whose settings name none.
+    /// Sets the working folder, should the model be a program whose settings name none. An agent program may read it.
     pub fn current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.folder = Some(folder.into());
         self

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::agents::{Request, Task};
 use crate::http_client;
 
 /// Which model to ask, and how.
 ///
 /// ```toml
-/// type = "api"                       # or: type = "command", command = ["claude", "-p"]
+/// type = "api"                       # or: type = "command", command = ["claude"]
 /// provider = "openai"                # or "anthropic"
 /// base_url = "http://127.0.0.1:11434/v1"
 /// model = "qwen3"
@@ -201,11 +202,10 @@ impl RawSettings {
         ];
         refuse_strays("command", &strays)?;
         let command = self.command.filter(|words| words.first().is_some_and(|program| !program.is_empty()));
-        Ok(CommandSettings {
-            command: command.ok_or("type = \"command\" needs `command`, such as [\"claude\", \"-p\"]")?,
-            env: self.env.unwrap_or_default(),
-            cwd: self.cwd,
-        })
+        let command = command.ok_or("type = \"command\" needs `command`, such as [\"claude\"]")?;
+        let request = Request { command: &command, task: Task::Answer, ..Request::default() };
+        request.check().map_err(|refusal| refusal.to_string().trim_end_matches('.').to_owned())?;
+        Ok(CommandSettings { command, env: self.env.unwrap_or_default(), cwd: self.cwd })
     }
 }
 

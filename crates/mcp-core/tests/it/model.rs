@@ -131,7 +131,7 @@ async fn the_openai_route_keeps_to_its_contract() {
     assert_eq!(api.ask().await.unwrap(), Vote { position: "yes".into(), conditions: vec![] });
     let (uri, headers, body) = api.requests.lock().unwrap().remove(0);
     assert_eq!((uri.path(), headers["authorization"].to_str().unwrap()), ("/v1/chat/completions", "Bearer mcp-core"));
-    assert_eq!(keys(&body), ["model", "messages", "response_format", "max_completion_tokens"]);
+    assert_eq!(keys(&body), ["model", "messages", "response_format", "max_tokens"]);
     let format = &body["response_format"]["json_schema"];
     assert_eq!((&format["strict"], &format["schema"]["required"]), (&json!(true), &json!(["position", "conditions"])));
     assert_eq!(format["schema"]["properties"]["conditions"]["anyOf"][1], json!({ "type": "null" }));
@@ -159,6 +159,8 @@ async fn a_reply_that_is_no_answer_is_an_error_with_the_providers_words_and_is_n
     let no_quota = json!({ "error": { "message": "Check your plan.", "type": "insufficient_quota" } });
     for (provider, reply, kind, words) in [
         ("anthropic", anthropic("max_tokens", YES), Kind::Truncated, "max_tokens"),
+        ("anthropic", anthropic("schema_enforcement_failed", YES), Kind::Malformed, "schema_enforcement_failed"),
+        ("anthropic", failure(404, "model: m"), Kind::Rejected, "retired"),
         ("anthropic", anthropic("refusal", "I will not."), Kind::Refused, "I will not."),
         ("anthropic", anthropic("end_turn", " "), Kind::Empty, "empty"),
         ("anthropic", anthropic("end_turn", "{}"), Kind::Malformed, "missing field `position`"),
@@ -190,6 +192,38 @@ async fn a_prompt_that_the_server_cut_silently_is_an_error() {
     let api = Api::start("openai", "", vec![reply]).await;
     let long = Question::new("word ".repeat(5000), schemars::schema_for!(Vote));
     assert_fails(api.model.ask(&long).await, Kind::Truncated, "read only 2048 tokens");
+}
+
+#[tokio::test]
+async fn a_cut_prompt_that_has_few_spaces_shows_when_a_longer_one_counts_the_same() {
+    let counted = |tokens: u32, fingerprint: &str| {
+        let mut reply = openai("stop", YES);
+        reply.2["usage"] = json!({ "prompt_tokens": tokens });
+        reply.2["system_fingerprint"] = fingerprint.into();
+        reply
+    };
+    let dense = Question::new("连接池".repeat(3000), schemars::schema_for!(Vote));
+    for (replies, is_whole) in [
+        (vec![counted(5002, "fp_ollama"), counted(5002, "fp_ollama")], false),
+        (vec![counted(2050, ""), counted(2050, "")], false),
+        (vec![counted(5002, "fp_ollama"), counted(5011, "fp_ollama")], true),
+        (vec![counted(4090, "fp_ollama"), counted(2050, "fp_ollama")], true),
+        (vec![counted(4090, ""), failure(400, "too long")], true),
+        (vec![counted(5002, "")], true),
+    ] {
+        let (requests, api) = (replies.len(), Api::start("openai", "", replies).await);
+        let reply = api.model.ask::<Vote>(&dense).await.map(drop).map_err(|error| error.kind());
+        assert_eq!((reply, api.request_count()), (if is_whole { Ok(()) } else { Err(Kind::Truncated) }, requests));
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_wants_the_limits_new_name_gets_it() {
+    let replies = vec![failure(400, "Use 'max_completion_tokens' instead."), openai("stop", YES)];
+    let api = Api::start("openai", "max_output_tokens = 99", replies).await;
+    api.ask().await.unwrap();
+    let body = api.requests.lock().unwrap().remove(1).2;
+    assert_eq!(json!([body["max_tokens"], body["max_completion_tokens"]]), json!([null, 99]));
 }
 
 #[tokio::test]
@@ -286,7 +320,7 @@ async fn a_broken_answer_does_not_give_way_to_another_object() {
 async fn a_program_that_gives_no_answer_is_an_error_with_its_own_words() {
     for (script, kind, words) in [
         ("echo Please log in >&2", Kind::Empty, "Please log in"),
-        ("echo Usage limit reached", Kind::Malformed, "Usage limit reached"),
+        ("echo Usage limit reached", Kind::Rejected, "is at its usage limit: Usage limit reached"),
         (r#"echo '{"position": "yes"}'; echo Broke >&2; exit 3"#, Kind::ProgramFailed, "exited with code 3: Broke"),
         (r#"echo '{"position": "no"} {"position": "ye'"#, Kind::Truncated, "stops inside"),
         (r#"echo '{"subtype": "success", "is_error": true, "result": "API Error"}'"#, Kind::ProgramFailed, "API Error"),
@@ -300,6 +334,16 @@ async fn a_program_that_gives_no_answer_is_an_error_with_its_own_words() {
     assert_fails(missing.ask(&question()).await, Kind::NotSetUp, "`no-such-agent` was not found");
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_secret_that_a_failing_program_prints_is_not_in_the_error() {
+    let script = r#"echo "bad key $API_KEY at $DB in $REGION" >&2; exit 1"#;
+    let env = "env = { API_KEY = 'sk-open-sesame', REGION = 'eu-west-1' }";
+    let model = model(&format!("type = 'command'\ncommand = ['sh', '-c', '{script}']\n{env}"));
+    let result = model.ask(&question().env("DB", "postgres://ann:hunter2@db/team")).await;
+    assert_fails(result, Kind::ProgramFailed, "bad key [key] at postgres://ann:[key]@db/team in eu-west-1");
+}
+
 #[test]
 fn faulty_settings_say_what_to_change() {
     for (settings, words) in [
@@ -308,6 +352,18 @@ fn faulty_settings_say_what_to_change() {
         ("type = 'api'\nbase_url = 'localhost:11434'", "`base_url` must be an address"),
         ("type = 'api'\napi_key_env = 'sk-123'", "not the key itself"),
         ("type = 'api'\napi_key = 'x'", "unknown field `api_key`"),
+        ("type = 'command'\ncommand = ['claude', '--tools', 'Read,Bash']", "cannot have `Bash`"),
+        ("type = 'command'\ncommand = ['claude', '-p', '--allowedTools=Edit']", "cannot have `Edit`"),
+        ("type = 'command'\ncommand = ['claude', '--tools', 'default']", "cannot have `default`"),
+        ("type = 'command'\ncommand = ['claude', '--permission-mode', 'auto']", "`auto` would let"),
+        ("type = 'command'\ncommand = ['claude', '--setting-sources', 'user,project']", "folder's own settings"),
+        ("type = 'command'\ncommand = ['/opt/claude.exe', '--plugin-dir', 'x']", "With `--plugin-dir`"),
+        ("type = 'command'\ncommand = ['npx', '-y', '@openai/codex@1', 'exec', '--full-auto']", "With `--full-auto`"),
+        ("type = 'command'\ncommand = ['codex', 'exec', '-s', 'workspace-write']", "`workspace-write` would let"),
+        ("type = 'command'\ncommand = ['codex', '-c', 'mcp_servers.x.command=\"y\"']", "mcp_servers.x.command"),
+        ("type = 'command'\ncommand = ['env', 'A=b', 'gemini', '-y']", "With `--yolo`"),
+        ("type = 'command'\ncommand = ['gemini', '--approval-mode=plan']", "`plan` would let"),
+        ("type = 'command'\ncommand = ['bash', '-lc', 'cd x && A=b claude -p']", "through a shell"),
         ("type = 'command'\ncommand = []", "needs `command`"),
         ("type = 'command'\ncommand = ['a']\nmodel = 'm'", "`model` has no meaning"),
         ("type = 'command'\ncommand = ['a']\ntimeout_secs = 0", "`timeout_secs` must be"),
