@@ -36,6 +36,11 @@ pub trait App: Sized {
     /// The name and role that `setup` gives a coding agent, unless `--as` or `--role` says otherwise.
     const AGENT_IDENTITY: &'static [&'static str] = &[];
 
+    /// The further arguments that `setup` gives `serve` for a client that starts it in some other folder than this.
+    async fn arguments_for_elsewhere(_context: &Context<Self>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Opens the service. `serve` holds the defaults, except under the `serve` command.
     async fn open(context: &Context<Self>, serve: &Self::ServeFlags) -> Result<Self::Server>;
 
@@ -174,7 +179,7 @@ async fn dispatch<A: App>(chosen: CommandsOf<A>, context: &Context<A>) -> Result
         Commands::Serve { common, own } => serve::run(common, &own, context).await?,
         Commands::Call(call) => call.run(context).await?,
         Commands::Tools => output::json(&Registry::<A::Server>::manifest()),
-        Commands::Setup(setup) => setup.run(context)?,
+        Commands::Setup(setup) => setup.run(context).await?,
         Commands::Token(command) => command.run(context).await?,
         Commands::Export(export) => export.run(context).await?,
         Commands::Import(import) => import.run(context).await?,

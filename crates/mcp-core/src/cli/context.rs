@@ -151,7 +151,11 @@ fn as_given<F: Args>(matches: &ArgMatches) -> Vec<String> {
         if matches.value_source(id).is_none_or(|source| source == ValueSource::DefaultValue) {
             continue;
         }
+        // That process has a working folder of its own.
+        let is_path = matches.try_get_many::<PathBuf>(id).is_ok();
         for value in matches.get_raw(id).into_iter().flatten() {
+            let whole = std::path::absolute(expand_home(value.as_ref())).ok().filter(|_| is_path);
+            let value = whole.as_ref().map_or(value, |path| path.as_os_str());
             arguments.push(format!("--{long}"));
             arguments.extend(flag.get_action().takes_values().then(|| value.to_string_lossy().into_owned()));
         }

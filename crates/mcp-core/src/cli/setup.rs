@@ -1,7 +1,7 @@
 //! `setup`: prints what adds this server to an MCP client.
 
 use clap::{Args, ValueEnum};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{App, Context, output};
 use crate::{Error, Result, Server};
@@ -32,11 +32,11 @@ enum Client {
 const BEARER: &str = "Bearer YOUR_TOKEN";
 
 impl Setup {
-    pub(super) fn run<A: App>(self, context: &Context<A>) -> Result<()> {
+    pub(super) async fn run<A: App>(self, context: &Context<A>) -> Result<()> {
         let name = A::Server::ABOUT.name;
         let entry = match &self.url {
             Some(url) => self.client.remote_entry(url)?,
-            None => local_entry(context)?,
+            None => local_entry(self.client, context).await?,
         };
         output::note(self.client.instruction());
         match self.client {
@@ -60,7 +60,7 @@ impl Client {
         match self {
             Self::ClaudeCode => "Run this (or add --json for an entry of .mcp.json):",
             Self::ClaudeDesktop => "Add this to claude_desktop_config.json (Settings > Developer > Edit Config):",
-            Self::Cursor => "Add this to ~/.cursor/mcp.json, or to a project's .cursor/mcp.json:",
+            Self::Cursor => "Add this to the project's .cursor/mcp.json, or to ~/.cursor/mcp.json:",
             Self::Vscode => "Add this to .vscode/mcp.json:",
             Self::Codex => "Add this to ~/.codex/config.toml:",
             Self::Gemini => "Add this to ~/.gemini/settings.json:",
@@ -84,7 +84,7 @@ impl Client {
 }
 
 /// The command that starts this server as it was started now. Paths are whole, since a client has its own folder.
-fn local_entry<A: App>(context: &Context<A>) -> Result<Value> {
+async fn local_entry<A: App>(client: Client, context: &Context<A>) -> Result<Value> {
     let program = std::env::current_exe().map_err(Error::internal)?;
     let settings = context.settings();
     let passed_on = [
@@ -99,17 +99,45 @@ fn local_entry<A: App>(context: &Context<A>) -> Result<Value> {
     if context.given.name.is_none() && context.given.role.is_none() {
         args.extend(A::AGENT_IDENTITY.iter().map(ToString::to_string));
     }
-    Ok(json!({ "command": program.display().to_string(), "args": args }))
+    if matches!(client, Client::ClaudeDesktop | Client::Cursor) {
+        args.extend(A::arguments_for_elsewhere(context).await?);
+    }
+    let mut entry = json!({ "command": program.display().to_string(), "args": args });
+    let env = if context.db()?.is_postgres() { postgres_variables() } else { Map::new() };
+    if !env.is_empty() {
+        entry["env"] = env.into();
+    }
+    Ok(entry)
+}
+
+/// A client does not hand the shell's variables on, and without `PGSSLMODE` the server would connect unchecked.
+fn postgres_variables() -> Map<String, Value> {
+    const PLAIN: [&str; 8] =
+        ["PGHOST", "PGHOSTADDR", "PGPORT", "PGUSER", "PGDATABASE", "PGSSLMODE", "PGREQUIRESSL", "PGTARGETSESSIONATTRS"];
+    const FILES: [&str; 4] = ["PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY", "PGPASSFILE"];
+    if std::env::var_os("PGPASSWORD").is_some() {
+        output::note("PGPASSWORD is left out. Put the password in ~/.pgpass, where the server will find it.");
+    }
+    let read = |name: &str| {
+        let value = std::env::var(name).ok()?;
+        let whole = std::path::absolute(&value).ok().filter(|_| FILES.contains(&name) && value != "system");
+        Some((name.to_owned(), whole.map_or(value, |path| path.display().to_string()).into()))
+    };
+    PLAIN.into_iter().chain(FILES).filter_map(read).collect()
 }
 
 fn claude_command(name: &str, entry: &Value) -> Result<String> {
     let header = format!("Authorization: {BEARER}");
+    let variables = entry["env"].as_object().into_iter().flatten();
+    let variables = Vec::from_iter(variables.filter_map(|(name, value)| Some(format!("{name}={}", value.as_str()?))));
     let mut words = vec!["claude", "mcp", "add"];
     if let Some(url) = entry["url"].as_str() {
         words.extend(["--transport", "http", name, url, "--header", &header]);
     } else {
         let command = [&entry["command"]].into_iter().chain(entry["args"].as_array().into_iter().flatten());
-        words.extend([name, "--"].into_iter().chain(command.filter_map(Value::as_str)));
+        words.push(name);
+        words.extend(variables.iter().flat_map(|variable| ["--env", variable]));
+        words.extend(["--"].into_iter().chain(command.filter_map(Value::as_str)));
     }
     shlex::try_join(words).map_err(Error::internal)
 }

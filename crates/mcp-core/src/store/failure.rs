@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::Location;
+use super::{Location, postgres::tunnel};
 use crate::{Error, codes, platform};
 
 const SQLITE_BUSY: u32 = 5;
@@ -86,6 +86,7 @@ fn explain_sqlite(code: Option<u32>, message: &str, location: &Location) -> Erro
 /// The codes are those of <https://www.postgresql.org/docs/current/errcodes-appendix.html>.
 fn explain_postgres(code: &str, message: &str, location: &Location) -> Error {
     match (code, code.get(..2).unwrap_or_default()) {
+        (tunnel::INSECURE, _) => insecure(message, location),
         ("53100", _) => full(location),
         ("XX001" | "XX002" | "42P01" | "42703", _) => damaged(message, location),
         ("3D000" | "3F000" | "42501" | "25006", _) | (_, "28") => Error::new(
@@ -117,7 +118,7 @@ pub(super) fn insecure(cause: impl std::fmt::Display, location: &Location) -> Er
     Error::new(
         codes::STORE_DENIED,
         format!("No TLS connection could be made to {location}: {cause}."),
-        "Check sslmode and sslrootcert in --db, and the server's certificate.",
+        "Check sslmode and sslrootcert in --db (or else PGSSLROOTCERT and ~/.postgresql/root.crt), and the server's certificate.",
     )
 }
 

@@ -2,6 +2,7 @@
 
 use std::{fmt, path::PathBuf, str::FromStr};
 
+use super::postgres::address;
 use crate::{Error, Result, codes, settings};
 
 /// Where a store is. It is shown without its password.
@@ -24,7 +25,7 @@ impl Location {
     pub fn to_argument(&self) -> String {
         match self {
             Self::Sqlite(path) => std::path::absolute(path).unwrap_or_else(|_| path.clone()).display().to_string(),
-            Self::Postgres(url) => url.clone(),
+            Self::Postgres(url) => with_whole_paths(url),
         }
     }
 
@@ -47,9 +48,31 @@ impl FromStr for Location {
             Some((scheme, _)) => Err(refuse(format!("A store cannot be at a {scheme}:// address."))),
             None if text.trim().is_empty() => Err(refuse("The store's location is empty.".into())),
             None if text == ":memory:" => Err(refuse("A store cannot be kept in memory.".into())),
+            // Taken for a file's name, it would begin an empty store, and show its password.
+            None if is_for_postgres(text) => Err(refuse("A PostgreSQL address must begin with postgres://.".into())),
             None => Ok(Self::Sqlite(text.into())),
         }
     }
+}
+
+/// Whether it is libpq's other form, `host=db dbname=team`, or an address with a slash missing.
+fn is_for_postgres(text: &str) -> bool {
+    let starts = ["host=", "hostaddr=", "dbname=", "user=", "password=", "service=", "postgres:", "postgresql:"];
+    starts.iter().any(|start| text.starts_with(start))
+}
+
+/// The address with the paths of its certificates made whole, and all else as it was written.
+fn with_whole_paths(url: &str) -> String {
+    let Some((base, query)) = url.split_once('?') else { return url.to_owned() };
+    let whole = |parameter: &str| {
+        let (name, path) = url::form_urlencoded::parse(parameter.as_bytes()).next()?;
+        let is_file = address::FILES.contains(&address::usual_name(&name)) && path != "system";
+        let path = std::path::absolute(&*path).ok().filter(|whole| is_file && whole.as_os_str() != &*path)?;
+        let encoded: String = url::form_urlencoded::byte_serialize(path.to_str()?.as_bytes()).collect();
+        Some(format!("{name}={}", encoded.replace("%2F", "/").replace('+', "%20")))
+    };
+    let parameters = query.split('&').map(|parameter| whole(parameter).unwrap_or_else(|| parameter.to_owned()));
+    format!("{base}?{}", Vec::from_iter(parameters).join("&"))
 }
 
 impl From<PathBuf> for Location {
@@ -97,7 +120,9 @@ mod tests {
 
     #[test]
     fn what_is_neither_a_file_nor_postgres_is_refused() {
-        for given in ["", "mysql://db.example/team", ":memory:"] {
+        for given in
+            ["", "mysql://db.example/team", ":memory:", "host=db password=hunter2", "postgres:/db.example/team"]
+        {
             assert_eq!(given.parse::<Location>().unwrap_err().code(), "invalid_settings");
         }
     }

@@ -1,5 +1,8 @@
 //! Connects to PostgreSQL, and begins its transactions.
 
+pub(super) mod address;
+pub(super) mod tunnel;
+
 use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
@@ -14,12 +17,13 @@ use tokio::{sync::Semaphore, time::timeout};
 
 use super::{Location, connection::Link, failure, postgres_write::Write};
 use crate::{Error, Result, codes};
+use address::Address;
 
 /// With the one that listens, a process holds ten connections at the most.
 const CONNECTIONS: u32 = 9;
 /// Writers that wait for a lock hold a connection, so some are kept from them for reads.
 const WRITERS: usize = 7;
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const PING_TIMEOUT: Duration = Duration::from_secs(10);
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 /// A connection that has lain idle for longer may have lost its server; a busy one is not worth a round trip to check.
 const TRUSTED_FOR: Duration = Duration::from_millis(100);
@@ -40,30 +44,23 @@ struct AtHand(Mutex<Option<(PoolConnection<Postgres>, Instant)>>);
 
 impl Database {
     pub(super) async fn open(url: &str, server: &str) -> Result<Self> {
-        let mut options = url.parse::<PgConnectOptions>().map_err(|_| {
-            Error::new(
-                codes::INVALID_SETTINGS,
-                "The PostgreSQL address cannot be read.",
-                "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.",
-            )
-            .with_field("db")
-        })?;
-        if options.get_application_name().is_none() {
-            options = options.application_name(server);
-        }
-        // PgBouncer refuses this start-up parameter, and doubles travel in binary anyway.
-        let options = options.extra_float_digits(None).statement_cache_capacity(256);
-        // A pool hides why it cannot connect behind a time-out, so the first attempt is made without one.
-        let first = timeout(CONNECT_TIMEOUT, async { PgConnection::connect_with(&options).await?.close().await }).await;
-        let first = first.unwrap_or(Err(sqlx::Error::PoolTimedOut));
-        let location = Location::Postgres(url.to_owned());
-        first.map_err(|cause| match unreadable_certificate(url) {
-            Some(problem) => failure::insecure(problem, &location),
-            None => failure::explain(&cause, &location),
-        })?;
-        let is_behind_pooler = parameters(url).any(|(name, value)| name == "pgbouncer" && value == "true");
+        let (mut address, location) = (Address::read(url)?, Location::Postgres(url.to_owned()));
+        let name = address.options.get_application_name().unwrap_or(server).to_owned();
+        // PgBouncer refuses `extra_float_digits`, and doubles travel in binary anyway.
+        address.options =
+            address.options.application_name(&name).extra_float_digits(None).statement_cache_capacity(256);
+        let tunnel = match &address.authorities {
+            Some(file) => {
+                Some(tunnel::open(&address, file).await.map_err(|cause| failure::insecure(cause, &location))?)
+            }
+            None => None,
+        };
+        let (tunnel, options) = tunnel.unzip();
+        let options = options.unwrap_or_else(|| address.options.clone());
+        check_first_connection(&address, &options, &location).await?;
+        let pool = pool_options(&address, tunnel).connect_lazy_with(options);
         let writers = Arc::new(Semaphore::new(WRITERS));
-        Ok(Self { pool: pool(CONNECTIONS, options), is_behind_pooler, writers, at_hand: Arc::default() })
+        Ok(Self { pool, is_behind_pooler: address.is_behind_pooler, writers, at_hand: Arc::default() })
     }
 
     pub(super) async fn read(&self) -> sqlx::Result<Link> {
@@ -118,8 +115,7 @@ impl Database {
     async fn acquire(&self) -> sqlx::Result<PoolConnection<Postgres>> {
         let at_hand = self.at_hand.place().take();
         if let Some((mut connection, since)) = at_hand {
-            if since.elapsed() < TRUSTED_FOR || matches!(timeout(CONNECT_TIMEOUT, connection.ping()).await, Ok(Ok(())))
-            {
+            if since.elapsed() < TRUSTED_FOR || matches!(timeout(PING_TIMEOUT, connection.ping()).await, Ok(Ok(()))) {
                 return Ok(connection);
             }
             drop(connection.detach());
@@ -129,7 +125,7 @@ impl Database {
 
     /// A pool of its own for the listener, so that listening takes no connection from the calls.
     pub(super) fn listener_pool(&self) -> PgPool {
-        pool(1, (*self.pool.connect_options()).clone())
+        self.pool.options().clone().max_connections(1).connect_lazy_with((*self.pool.connect_options()).clone())
     }
 }
 
@@ -148,23 +144,51 @@ impl Drop for AtHand {
     }
 }
 
-fn parameters(url: &str) -> url::form_urlencoded::Parse<'_> {
-    url::form_urlencoded::parse(url.split_once('?').unwrap_or_default().1.as_bytes())
+/// A pool hides why it cannot connect behind a time-out, so the first attempt is made without one.
+async fn check_first_connection(address: &Address, options: &PgConnectOptions, location: &Location) -> Result<()> {
+    let attempt = async {
+        let mut connection = PgConnection::connect_with(options).await?;
+        let is_unwanted = is_unwanted(&mut connection, address.is_unwanted).await?;
+        connection.close().await.map(|()| is_unwanted)
+    };
+    match timeout(address.connect_timeout, attempt).await.unwrap_or(Err(sqlx::Error::PoolTimedOut)) {
+        Ok(false) => Ok(()),
+        Ok(true) => Err(Error::new(
+            codes::STORE_UNAVAILABLE,
+            format!("{location} is a standby or read-only, which `target_session_attrs` rules out."),
+            "Give the primary's address, or try again once a failover has ended.",
+        )),
+        Err(cause) => {
+            // The driver reports this as it does a server that is down, and does not name the file.
+            let mut files = address.identity.iter().flat_map(|(certificate, key)| [certificate, key]);
+            let unreadable = files.find_map(|path| Some((path.display(), std::fs::File::open(path).err()?)));
+            Err(match unreadable {
+                Some((path, why)) => failure::insecure(format!("{path} cannot be read: {why}"), location),
+                None => failure::explain(&cause, location),
+            })
+        }
+    }
 }
 
-/// The driver reports this as it does a server that is down, and does not name the file.
-fn unreadable_certificate(url: &str) -> Option<String> {
-    let mut files = parameters(url).filter(|(name, _)| ["sslrootcert", "sslcert", "sslkey"].contains(&&**name));
-    files.find_map(|(_, path)| Some(format!("{path} cannot be read: {}", std::fs::File::open(&*path).err()?)))
+async fn is_unwanted(connection: &mut PgConnection, query: Option<&'static str>) -> sqlx::Result<bool> {
+    let Some(query) = query else { return Ok(false) };
+    sqlx::Row::try_get(&connection.fetch_one(sqlx::raw_sql(query)).await?, 0)
 }
 
-fn pool(size: u32, options: PgConnectOptions) -> PgPool {
+fn pool_options(address: &Address, tunnel: Option<tunnel::Tunnel>) -> PgPoolOptions {
+    let query = address.is_unwanted;
     PgPoolOptions::new()
-        .max_connections(size)
-        .acquire_timeout(CONNECT_TIMEOUT)
+        .max_connections(CONNECTIONS)
+        .acquire_timeout(address.connect_timeout)
         .test_before_acquire(false)
+        .after_connect(move |connection, _| {
+            // Held here, the tunnel stays open for as long as any pool can connect to it.
+            let _tunnel = &tunnel;
+            Box::pin(async move {
+                if is_unwanted(connection, query).await? { Err(sqlx::Error::PoolTimedOut) } else { Ok(()) }
+            })
+        })
         .before_acquire(|connection, usage| {
             Box::pin(async move { Ok(usage.idle_for < TRUSTED_FOR || connection.ping().await.is_ok()) })
         })
-        .connect_lazy_with(options)
 }
