@@ -93,6 +93,11 @@ pub enum Command {
 
 type Invocation = Context<DagApp>;
 
+/// The whole program. It is here so that the binary does not compile a second copy of all that it awaits.
+pub fn main() -> ExitCode {
+    mcp_core::cli::run::<DagApp>()
+}
+
 impl App for DagApp {
     type Server = DagMemory;
     type Flags = settings::Flags;

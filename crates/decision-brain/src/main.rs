@@ -1,5 +1,5 @@
 //! The `decision-brain` binary.
 
 fn main() -> std::process::ExitCode {
-    mcp_core::cli::run::<decision_brain::cli::BrainApp>()
+    decision_brain::cli::main()
 }

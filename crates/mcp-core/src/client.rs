@@ -19,6 +19,7 @@ mod server_process;
 use std::fmt;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use rmcp::model::{CallToolRequestParams, CallToolResult};
 use rmcp::service::{RoleClient, RunningService, ServiceError};
 use serde_json::Value;
@@ -85,35 +86,41 @@ impl Client {
     }
 
     /// Every tool, as JSON with the protocol's own field names.
-    pub async fn list_tools(&self) -> Result<Vec<Value>, ClientError> {
-        match self.service.list_all_tools().await {
-            Ok(tools) => Ok(tools.iter().map(|tool| serde_json::json!(tool)).collect()),
-            Err(error) => Err(self.explain(error).await),
-        }
+    pub fn list_tools(&self) -> BoxFuture<'_, Result<Vec<Value>, ClientError>> {
+        Box::pin(async move {
+            match self.service.list_all_tools().await {
+                Ok(tools) => Ok(tools.iter().map(|tool| serde_json::json!(tool)).collect()),
+                Err(error) => Err(self.explain(error).await),
+            }
+        })
     }
 
     /// Calls a tool with an object of arguments, or null for none. A tool's own failure is a reply, not an error.
     ///
     /// Dropping the future, as a time-out does, tells the server that the call is cancelled.
-    pub async fn call_tool(&self, name: &str, arguments: Value) -> Result<ToolReply, ClientError> {
-        let mut request = CallToolRequestParams::new(name.to_owned());
-        request.arguments = match arguments {
-            Value::Object(arguments) => Some(arguments),
-            Value::Null => None,
-            _ => return Err(ClientError::Invalid("A tool's arguments must be a JSON object.".into())),
-        };
-        match self.service.call_tool(request).await {
-            Ok(result) => Ok(ToolReply::of(result)),
-            Err(error) => Err(self.explain(error).await),
-        }
+    pub fn call_tool<'a>(&'a self, name: &'a str, arguments: Value) -> BoxFuture<'a, Result<ToolReply, ClientError>> {
+        Box::pin(async move {
+            let mut request = CallToolRequestParams::new(name.to_owned());
+            request.arguments = match arguments {
+                Value::Object(arguments) => Some(arguments),
+                Value::Null => None,
+                _ => return Err(ClientError::Invalid("A tool's arguments must be a JSON object.".into())),
+            };
+            match self.service.call_tool(request).await {
+                Ok(result) => Ok(ToolReply::of(result)),
+                Err(error) => Err(self.explain(error).await),
+            }
+        })
     }
 
     /// Hangs up. A server that we started has a few seconds to exit, and its ending and stderr are returned.
-    pub async fn close(mut self) -> Option<Output> {
-        const PATIENCE: Duration = Duration::from_secs(5);
-        // Whether or not the farewell gets through, the connection is gone.
-        let _ = self.service.close_with_timeout(PATIENCE).await;
-        self.process.take()?.end(PATIENCE).await
+    pub fn close(mut self) -> BoxFuture<'static, Option<Output>> {
+        Box::pin(async move {
+            const PATIENCE: Duration = Duration::from_secs(5);
+            // Whether or not the farewell gets through, the connection is gone.
+            let _ = self.service.close_with_timeout(PATIENCE).await;
+            self.process.take()?.end(PATIENCE).await
+        })
     }
 
     async fn explain(&self, error: ServiceError) -> ClientError {

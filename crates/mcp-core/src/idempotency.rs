@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use chrono::TimeDelta;
+use futures_util::future::BoxFuture;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -51,7 +52,10 @@ struct Keyed {
 impl Once {
     /// The key is scoped to `caller` and `tool`.
     pub fn new(caller: &Caller, tool: &str, request: &impl Serialize) -> Self {
-        let mut arguments = json!(request);
+        Self::of(caller, tool, json!(request))
+    }
+
+    fn of(caller: &Caller, tool: &str, mut arguments: Value) -> Self {
         let key = arguments.as_object_mut().and_then(|arguments| {
             // A field that a later version adds is null in an older client's call, and must not change the hash.
             arguments.retain(|_, value| !value.is_null());
@@ -72,28 +76,14 @@ impl Once {
     /// The first call's reply, if there was one. Inside a write, a second call with the key waits here for the first.
     pub async fn replay<T: DeserializeOwned>(&self, connection: &mut Connection) -> Result<Option<T>> {
         let Some(keyed) = &self.keyed else { return Ok(None) };
-        connection.lock(&keyed.id).await?;
-        let sql =
-            connection.prefixed("SELECT arguments, reply FROM {prefix}_replies WHERE id = $1 AND created_at > $2");
-        let Some(row) = connection.optional(&sql, params![keyed.id, now() - KEPT_FOR]).await? else { return Ok(None) };
-        if row.get::<String>("arguments")? != keyed.arguments {
-            return Err(conflict());
-        }
-        let Json(mut reply) = row.get::<Option<Json<Value>>>("reply")?.ok_or_else(erased)?;
-        reply["replayed"] = true.into();
-        serde_json::from_value(reply).map(Some).map_err(Error::internal)
+        keyed.first_reply(connection).await?.map(serde_json::from_value).transpose().map_err(Error::internal)
     }
 
     /// Stores `reply` with the write, commits, and hands `reply` back.
     pub async fn commit<T: Serialize>(self, mut transaction: Transaction, reply: T) -> Result<T> {
-        if let Some(keyed) = self.keyed {
-            let now = now();
-            let expire = transaction.prefixed("DELETE FROM {prefix}_replies WHERE created_at <= $1");
-            transaction.execute(&expire, params![now - KEPT_FOR]).await?;
-            let insert = transaction.prefixed(
-                "INSERT INTO {prefix}_replies (id, arguments, reply, labels, created_at) VALUES ($1, $2, $3, $4, $5)",
-            );
-            transaction.execute(&insert, params![keyed.id, keyed.arguments, Json(&reply), self.labels, now]).await?;
+        if let Some(keyed) = &self.keyed {
+            let stored = serde_json::to_value(&reply).map_err(Error::internal)?;
+            keyed.keep(&mut transaction, stored, &self.labels).await?;
         }
         transaction.commit().await?;
         Ok(reply)
@@ -105,6 +95,42 @@ impl Once {
             "UPDATE {prefix}_replies SET reply = NULL WHERE reply IS NOT NULL AND replace(labels, $1, '') <> labels",
         );
         transaction.execute(&sql, params![delimited(label)]).await
+    }
+}
+
+impl Keyed {
+    fn first_reply<'a>(&'a self, connection: &'a mut Connection) -> BoxFuture<'a, Result<Option<Value>>> {
+        Box::pin(async move {
+            connection.lock(&self.id).await?;
+            let sql =
+                connection.prefixed("SELECT arguments, reply FROM {prefix}_replies WHERE id = $1 AND created_at > $2");
+            let Some(row) = connection.optional(&sql, params![self.id, now() - KEPT_FOR]).await? else {
+                return Ok(None);
+            };
+            if row.get::<String>("arguments")? != self.arguments {
+                return Err(conflict());
+            }
+            let Json(mut reply) = row.get::<Option<Json<Value>>>("reply")?.ok_or_else(erased)?;
+            reply["replayed"] = true.into();
+            Ok(Some(reply))
+        })
+    }
+
+    fn keep<'a>(
+        &'a self,
+        transaction: &'a mut Transaction,
+        reply: Value,
+        labels: &'a str,
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let now = now();
+            let expire = transaction.prefixed("DELETE FROM {prefix}_replies WHERE created_at <= $1");
+            transaction.execute(&expire, params![now - KEPT_FOR]).await?;
+            let insert = transaction.prefixed(
+                "INSERT INTO {prefix}_replies (id, arguments, reply, labels, created_at) VALUES ($1, $2, $3, $4, $5)",
+            );
+            transaction.execute(&insert, params![self.id, self.arguments, Json(&reply), labels, now]).await.map(drop)
+        })
     }
 }
 

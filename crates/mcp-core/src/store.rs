@@ -7,6 +7,8 @@
 //! - declare a text column that is ordered or compared by range as [`{ordered_text}`](Migration);
 //! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
 //! - PostgreSQL cannot index a value of over 2,700 bytes.
+//!
+//! What reaches a driver returns a boxed future. An `async fn` would be compiled anew in each crate that awaits it.
 
 mod catalog;
 mod connection;
@@ -34,6 +36,8 @@ pub use row::Row;
 pub use signals::Subscription;
 pub use value::{FromValue, Json, Param, ToParam, Value, Word};
 
+use futures_util::future::BoxFuture;
+
 use crate::{Result, digest, params};
 use connection::Link;
 
@@ -57,18 +61,20 @@ enum Backend {
 impl Store {
     /// Opens the store, creating and migrating it as needed. One from a newer version, or a file that is no store, is
     /// refused and left untouched.
-    pub async fn open(location: &Location, schema: Schema) -> Result<Self> {
-        let backend = match location {
-            Location::Sqlite(path) => Backend::Sqlite(sqlite::Database::open(path).await?),
-            Location::Postgres(url) => Backend::Postgres(postgres::Database::open(url, schema.server).await?),
-        };
-        let signals = signals::Signals::new(backend.clone(), schema.prefix);
-        let store = Self(Arc::new(Shared { location: location.clone(), schema, backend, signals }));
-        if let Err(error) = migrate::run(&store).await {
-            store.close().await;
-            return Err(error);
-        }
-        Ok(store)
+    pub fn open(location: &Location, schema: Schema) -> BoxFuture<'_, Result<Self>> {
+        Box::pin(async move {
+            let backend = match location {
+                Location::Sqlite(path) => Backend::Sqlite(sqlite::Database::open(path).await?),
+                Location::Postgres(url) => Backend::Postgres(postgres::Database::open(url, schema.server).await?),
+            };
+            let signals = signals::Signals::new(backend.clone(), schema.prefix);
+            let store = Self(Arc::new(Shared { location: location.clone(), schema, backend, signals }));
+            if let Err(error) = migrate::run(&store).await {
+                store.close().await;
+                return Err(error);
+            }
+            Ok(store)
+        })
     }
 
     /// Where the store is.
@@ -82,21 +88,25 @@ impl Store {
     }
 
     /// A connection for reading, on which each query sees the latest commit. Drop it before taking another.
-    pub async fn read(&self) -> Result<Connection> {
-        let link = match &self.0.backend {
-            Backend::Sqlite(database) => database.readers.acquire().await.map(Link::Sqlite),
-            Backend::Postgres(database) => database.read().await,
-        };
-        Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+    pub fn read(&self) -> BoxFuture<'_, Result<Connection>> {
+        Box::pin(async move {
+            let link = match &self.0.backend {
+                Backend::Sqlite(database) => database.readers.acquire().await.map(Link::Sqlite),
+                Backend::Postgres(database) => database.read().await,
+            };
+            Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+        })
     }
 
     /// A connection for reading, on which all queries see the same moment.
-    pub async fn snapshot(&self) -> Result<Connection> {
-        let link = match &self.0.backend {
-            Backend::Sqlite(database) => database.readers.begin().await.map(Link::SqliteTransaction),
-            Backend::Postgres(database) => database.begin_snapshot().await.map(Link::PostgresTransaction),
-        };
-        Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+    pub fn snapshot(&self) -> BoxFuture<'_, Result<Connection>> {
+        Box::pin(async move {
+            let link = match &self.0.backend {
+                Backend::Sqlite(database) => database.readers.begin().await.map(Link::SqliteTransaction),
+                Backend::Postgres(database) => database.begin_snapshot().await.map(Link::PostgresTransaction),
+            };
+            Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+        })
     }
 
     /// Begins a write. Until it ends, no other write in the same `scope` runs in any process, so what it reads of that
@@ -107,14 +117,20 @@ impl Store {
 
     /// Begins a [write](Self::write) in several scopes, which it takes in the order given.
     pub async fn write_in_all(&self, scopes: &[impl AsRef<str> + Sync]) -> Result<Transaction> {
-        let link = match &self.0.backend {
-            Backend::Sqlite(database) => database.begin_write().await.map(Link::SqliteTransaction),
-            Backend::Postgres(database) => {
-                let keys: Vec<_> = scopes.iter().map(|scope| self.key(scope.as_ref())).collect();
-                database.begin_write(&keys).await.map(Link::PostgresWrite)
-            }
-        };
-        Ok(Transaction::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+        self.begin_write(scopes.iter().map(AsRef::as_ref).collect()).await
+    }
+
+    fn begin_write<'a>(&'a self, scopes: Vec<&'a str>) -> BoxFuture<'a, Result<Transaction>> {
+        Box::pin(async move {
+            let link = match &self.0.backend {
+                Backend::Sqlite(database) => database.begin_write().await.map(Link::SqliteTransaction),
+                Backend::Postgres(database) => {
+                    let keys: Vec<_> = scopes.iter().map(|scope| self.key(scope)).collect();
+                    database.begin_write(&keys).await.map(Link::PostgresWrite)
+                }
+            };
+            Ok(Transaction::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+        })
     }
 
     /// Listens for commits that [notify](Transaction::notify) `topic`, from any process. Subscribe first, then look,
@@ -130,39 +146,45 @@ impl Store {
 
     /// Returns once every write that has so far touched `table` has ended. Writes in different scopes commit their ids
     /// out of order; after this, no id that was drawn before it can still appear.
-    pub async fn wait_for_writers(&self, table: &str) -> Result<()> {
-        // On SQLite writes take turns, so their ids are always in order.
-        let Backend::Postgres(_) = self.0.backend else { return Ok(()) };
-        let select =
-            "SELECT virtualtransaction FROM pg_locks WHERE relation = to_regclass($1) AND mode = 'RowExclusiveLock'
+    pub fn wait_for_writers<'a>(&'a self, table: &'a str) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            // On SQLite writes take turns, so their ids are always in order.
+            let Backend::Postgres(_) = self.0.backend else { return Ok(()) };
+            let select =
+                "SELECT virtualtransaction FROM pg_locks WHERE relation = to_regclass($1) AND mode = 'RowExclusiveLock'
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
-        let mut awaited: Vec<String> = self.read().await?.column(select, params![table]).await?;
-        for pause in (0..12).map(|step| std::time::Duration::from_millis(1 << step)) {
-            if awaited.is_empty() {
-                return Ok(());
+            let mut awaited: Vec<String> = self.read().await?.column(select, params![table]).await?;
+            for pause in (0..12).map(|step| std::time::Duration::from_millis(1 << step)) {
+                if awaited.is_empty() {
+                    return Ok(());
+                }
+                tokio::time::sleep(pause).await;
+                let writers: Vec<String> = self.read().await?.column(select, params![table]).await?;
+                awaited.retain(|writer| writers.contains(writer));
             }
-            tokio::time::sleep(pause).await;
-            let writers: Vec<String> = self.read().await?.column(select, params![table]).await?;
-            awaited.retain(|writer| writers.contains(writer));
-        }
-        if awaited.is_empty() { Ok(()) } else { Err(self.failure(sqlx::Error::PoolTimedOut)) }
+            if awaited.is_empty() { Ok(()) } else { Err(self.failure(sqlx::Error::PoolTimedOut)) }
+        })
     }
 
     /// Clears what has been deleted out of a SQLite store's files. On PostgreSQL there is nothing that we can do.
-    pub async fn scrub(&self) -> Result<()> {
-        match &self.0.backend {
-            Backend::Sqlite(database) => database.scrub().await.map_err(|cause| self.failure(cause)),
-            Backend::Postgres(_) => Ok(()),
-        }
+    pub fn scrub(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            match &self.0.backend {
+                Backend::Sqlite(database) => database.scrub().await.map_err(|cause| self.failure(cause)),
+                Backend::Postgres(_) => Ok(()),
+            }
+        })
     }
 
     /// Closes the connections, once those in use are given back.
-    pub async fn close(&self) {
-        self.0.signals.stop();
-        match &self.0.backend {
-            Backend::Sqlite(database) => database.close().await,
-            Backend::Postgres(database) => database.close().await,
-        }
+    pub fn close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            self.0.signals.stop();
+            match &self.0.backend {
+                Backend::Sqlite(database) => database.close().await,
+                Backend::Postgres(database) => database.close().await,
+            }
+        })
     }
 
     /// A random key that every process on this store shares, made when it is first asked for.

@@ -13,6 +13,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 pub use checked::Checked;
+pub(crate) use registry::AnyRegistry;
 pub use registry::Registry;
 
 use crate::{Access, Caller, Code, Error, Result, codes};

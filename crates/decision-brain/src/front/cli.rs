@@ -48,6 +48,11 @@ pub enum Command {
 
 type Invocation = Context<BrainApp>;
 
+/// The whole program. It is here so that the binary does not compile a second copy of all that it awaits.
+pub fn main() -> ExitCode {
+    mcp_core::cli::run::<BrainApp>()
+}
+
 impl App for BrainApp {
     type Server = Brain;
     type Flags = Flags;

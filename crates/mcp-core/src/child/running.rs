@@ -4,6 +4,7 @@ use std::future::pending;
 use std::time::Duration;
 use std::{fmt, io};
 
+use futures_util::future::BoxFuture;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::{Instant, sleep_until};
@@ -112,23 +113,25 @@ impl Running {
         }
     }
 
-    async fn step(&mut self) -> io::Result<Option<Chunk>> {
-        let (working, draining, alarm) = match self.phase {
-            Phase::Working { deadline } => (true, false, deadline.map(|(at, _)| at)),
-            Phase::Ending { kill_at, .. } => (false, false, kill_at),
-            Phase::Draining { until, .. } => (false, true, Some(until)),
-        };
-        // The order matters: no flood of output may hide a deadline, but the last deadline must not cut off output.
-        tokio::select! {
-            biased;
-            status = self.child.wait(), if !draining => self.on_exit(Ending::of(status?)),
-            () = self.program.cancellation.cancelled(), if working => self.end(Ending::Cancelled),
-            () = wait_until(alarm), if !draining => self.on_alarm(),
-            written = write(&mut self.stdin, &self.program.stdin[self.stdin_written..]) => self.on_written(written),
-            chunk = read_either(&mut self.stdout, &mut self.stderr) => return Ok(self.on_read(chunk?)),
-            () = wait_until(alarm), if draining => self.on_alarm(),
-        }
-        Ok(None)
+    fn step(&mut self) -> BoxFuture<'_, io::Result<Option<Chunk>>> {
+        Box::pin(async move {
+            let (working, draining, alarm) = match self.phase {
+                Phase::Working { deadline } => (true, false, deadline.map(|(at, _)| at)),
+                Phase::Ending { kill_at, .. } => (false, false, kill_at),
+                Phase::Draining { until, .. } => (false, true, Some(until)),
+            };
+            // The order matters: no flood of output may hide a deadline, but the last deadline must not cut off output.
+            tokio::select! {
+                biased;
+                status = self.child.wait(), if !draining => self.on_exit(Ending::of(status?)),
+                () = self.program.cancellation.cancelled(), if working => self.end(Ending::Cancelled),
+                () = wait_until(alarm), if !draining => self.on_alarm(),
+                written = write(&mut self.stdin, &self.program.stdin[self.stdin_written..]) => self.on_written(written),
+                chunk = read_either(&mut self.stdout, &mut self.stderr) => return Ok(self.on_read(chunk?)),
+                () = wait_until(alarm), if draining => self.on_alarm(),
+            }
+            Ok(None)
+        })
     }
 
     fn on_exit(&mut self, own_ending: Ending) {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
@@ -92,21 +93,23 @@ impl Connector {
     }
 
     /// Starts or reaches the server, and agrees on a protocol revision with it.
-    pub async fn connect(self) -> Result<Client, ClientError> {
-        let Self { target, headers, era, time_limit, handler } = self;
-        match target {
-            Target::Url(url) => {
-                let service = greet(handler, http_transport(&url, headers)?, era, time_limit).await?;
-                Ok(Client { service, process: None })
-            }
-            Target::Command(program) => {
-                let (process, pipes) = ServerProcess::start(program)?;
-                match greet(handler, pipes, era, time_limit).await {
-                    Ok(service) => Ok(Client { service, process: Some(process) }),
-                    Err(error) => Err(process.explain(error).await),
+    pub fn connect(self) -> BoxFuture<'static, Result<Client, ClientError>> {
+        Box::pin(async move {
+            let Self { target, headers, era, time_limit, handler } = self;
+            match target {
+                Target::Url(url) => {
+                    let service = greet(handler, http_transport(&url, headers)?, era, time_limit).await?;
+                    Ok(Client { service, process: None })
+                }
+                Target::Command(program) => {
+                    let (process, pipes) = ServerProcess::start(program)?;
+                    match greet(handler, pipes, era, time_limit).await {
+                        Ok(service) => Ok(Client { service, process: Some(process) }),
+                        Err(error) => Err(process.explain(error).await),
+                    }
                 }
             }
-        }
+        })
     }
 
     fn to(target: Target) -> Self {

@@ -5,6 +5,8 @@ use std::fmt;
 use std::future::ready;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
+
 use super::catalog::Catalogs;
 use super::embedding::Embedder;
 use super::keywords::{Matches, Sought};
@@ -36,15 +38,27 @@ impl Index {
     /// Adds documents, or replaces those with the same ids. Embedding follows in the background.
     ///
     /// Now and then this takes a lock that all collections share, so call it after taking any other.
-    pub async fn put(&self, transaction: &mut Transaction, collection: &str, documents: &[Document]) -> Result<()> {
-        writer::put(transaction, collection, documents).await?;
-        self.embedder.iter().for_each(|embedder| embedder.wake());
-        Ok(())
+    pub fn put<'a>(
+        &'a self,
+        transaction: &'a mut Transaction,
+        collection: &'a str,
+        documents: &'a [Document],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            writer::put(transaction, collection, documents).await?;
+            self.embedder.iter().for_each(|embedder| embedder.wake());
+            Ok(())
+        })
     }
 
     /// Deletes the documents' text, terms and vectors. Unknown ids are passed over.
-    pub async fn remove(&self, transaction: &mut Transaction, collection: &str, ids: &[i64]) -> Result<()> {
-        writer::remove(transaction, collection, ids).await
+    pub fn remove<'a>(
+        &'a self,
+        transaction: &'a mut Transaction,
+        collection: &'a str,
+        ids: &'a [i64],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move { writer::remove(transaction, collection, ids).await })
     }
 
     /// The best rows for `query`. Do not call it inside a write, which embedding may have to wait for.
@@ -58,47 +72,64 @@ impl Index {
     where
         F: Future<Output = Result<Vec<i64>>>,
     {
-        if query.text.chars().nth(MAX_QUERY_CHARS).is_some() {
-            let message = format!("The query is longer than {MAX_QUERY_CHARS} characters.");
-            return Err(Error::new(codes::TOO_LARGE, message, "Keep to the words that matter.").with_field("query"));
-        }
-        let sought = Sought::all_in(&query.text);
-        let meaning = async {
-            let Some(embedder) = &self.embedder else { return Ok(None) };
-            embedder.meaning_of(&query.text).await
-        };
-        // The model has a thread of its own, so the words are looked up meanwhile.
-        let keywords = async {
-            let (catalog, pages) = self.catalogs.read(&self.store, &query.collection, &sought).await?;
-            Ok((Matches::in_context(&catalog, &pages, &sought), catalog))
-        };
-        let (meaning, keywords): (Result<_>, Result<_>) = tokio::join!(meaning, keywords);
-        let (meaning, (matches, catalog)) = (meaning?, keywords?);
-        let similarities = match meaning {
-            Some(meaning) => meaning.similarities(&query.collection, &catalog).await?,
-            None => None,
-        };
-        let candidates = scoring::rank(&catalog, matches, similarities.as_deref(), query.is_lenient);
-        let mode = if similarities.is_some() { Mode::Hybrid } else { Mode::Keyword };
+        let (candidates, mode) = self.candidates(query).await?;
         Ok(Ranking { hits: best_passing(candidates, query.best, passing).await?, mode })
+    }
+
+    /// Every row that bears on `query`, in no order.
+    fn candidates<'a>(&'a self, query: &'a Query) -> BoxFuture<'a, Result<(Vec<Hit>, Mode)>> {
+        Box::pin(async move {
+            if query.text.chars().nth(MAX_QUERY_CHARS).is_some() {
+                let message = format!("The query is longer than {MAX_QUERY_CHARS} characters.");
+                return Err(Error::new(codes::TOO_LARGE, message, "Keep to the words that matter.").with_field("query"));
+            }
+            let sought = Sought::all_in(&query.text);
+            let meaning = async {
+                let Some(embedder) = &self.embedder else { return Ok(None) };
+                embedder.meaning_of(&query.text).await
+            };
+            // The model has a thread of its own, so the words are looked up meanwhile.
+            let keywords = async {
+                let (catalog, pages) = self.catalogs.read(&self.store, &query.collection, &sought).await?;
+                Ok((Matches::in_context(&catalog, &pages, &sought), catalog))
+            };
+            let (meaning, keywords): (Result<_>, Result<_>) = tokio::join!(meaning, keywords);
+            let (meaning, (matches, catalog)) = (meaning?, keywords?);
+            let similarities = match meaning {
+                Some(meaning) => meaning.similarities(&query.collection, &catalog).await?,
+                None => None,
+            };
+            let candidates = scoring::rank(&catalog, matches, similarities.as_deref(), query.is_lenient);
+            let mode = if similarities.is_some() { Mode::Hybrid } else { Mode::Keyword };
+            Ok((candidates, mode))
+        })
     }
 
     /// The ids of up to `count` documents that share the most with a sample of the words of `text`. It is quick
     /// whatever the length of the text, and never waits for the model, so a write can afford it.
-    pub async fn resembling(&self, collection: &str, text: &str, count: usize) -> Result<Vec<i64>> {
-        let sought = Sought::sample_of(text);
-        let (catalog, pages) = self.catalogs.read(&self.store, collection, &sought).await?;
-        let mut candidates = scoring::front_runners(&catalog, Matches::alone(&catalog, &pages, &sought));
-        Ok(take_best(&mut candidates, count).iter().map(|hit| hit.id).collect())
+    pub fn resembling<'a>(
+        &'a self,
+        collection: &'a str,
+        text: &'a str,
+        count: usize,
+    ) -> BoxFuture<'a, Result<Vec<i64>>> {
+        Box::pin(async move {
+            let sought = Sought::sample_of(text);
+            let (catalog, pages) = self.catalogs.read(&self.store, collection, &sought).await?;
+            let mut candidates = scoring::front_runners(&catalog, Matches::alone(&catalog, &pages, &sought));
+            Ok(take_best(&mut candidates, count).iter().map(|hit| hit.id).collect())
+        })
     }
 
     /// What `doctor` should say about the model. It fetches nothing.
-    pub async fn check(&self) -> Check {
-        let (health, detail) = match &self.embedder {
-            Some(embedder) => embedder.check().await,
-            None => (Health::Ok, "Embeddings are off, so search is by keyword.".to_owned()),
-        };
-        Check::new("search", health, detail)
+    pub fn check(&self) -> BoxFuture<'_, Check> {
+        Box::pin(async move {
+            let (health, detail) = match &self.embedder {
+                Some(embedder) => embedder.check().await,
+                None => (Health::Ok, "Embeddings are off, so search is by keyword.".to_owned()),
+            };
+            Check::new("search", health, detail)
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
 use sqlx::{AssertSqlSafe, Database, Encode, PgConnection, Postgres, Sqlite, SqliteConnection, Type, query::Query};
 
 use super::{FromValue, Param, Row, Store, postgres_write, row::Decoder, value::hide_nul};
@@ -52,8 +52,8 @@ impl Connection {
     }
 
     /// Every row of a query.
-    pub async fn all(&mut self, sql: &str, params: &[Param<'_>]) -> Result<Vec<Row>> {
-        self.stream(sql, params).try_collect().await
+    pub fn all<'a>(&'a mut self, sql: &'a str, params: &'a [Param<'_>]) -> BoxFuture<'a, Result<Vec<Row>>> {
+        Box::pin(async move { self.stream(sql, params).try_collect().await })
     }
 
     /// The first row, if there is one.
@@ -131,31 +131,41 @@ impl Transaction {
     }
 
     /// Runs one statement, and counts the rows that it changed.
-    pub async fn execute(&mut self, sql: &str, params: &[Param<'_>]) -> Result<u64> {
-        let is_kept = self.store.keeps_statements();
-        let changed = match self.connection.link.driver() {
-            Driver::Sqlite(driver) => bound(sql, params).execute(driver).await.map(|done| done.rows_affected()),
-            Driver::Postgres(driver) => {
-                bound(sql, params).persistent(is_kept).execute(driver).await.map(|done| done.rows_affected())
-            }
-        };
-        changed.map_err(|cause| self.store.failure(cause))
+    pub fn execute<'a>(&'a mut self, sql: &'a str, params: &'a [Param<'_>]) -> BoxFuture<'a, Result<u64>> {
+        Box::pin(async move {
+            let is_kept = self.store.keeps_statements();
+            let changed = match self.connection.link.driver() {
+                Driver::Sqlite(driver) => bound(sql, params).execute(driver).await.map(|done| done.rows_affected()),
+                Driver::Postgres(driver) => {
+                    bound(sql, params).persistent(is_kept).execute(driver).await.map(|done| done.rows_affected())
+                }
+            };
+            changed.map_err(|cause| self.store.failure(cause))
+        })
     }
 
     /// Runs `{head} VALUES (…), (…) {tail}` for any number of rows, which stand one after another in `cells`, `width`
     /// to a row. It gives what a `RETURNING` in `tail` returns, in no promised order.
-    pub async fn insert_many(&mut self, head: &str, width: usize, cells: &[Param<'_>], tail: &str) -> Result<Vec<Row>> {
-        let mut returned = Vec::new();
-        let mut rest = cells;
-        while rest.len() >= width {
-            // Powers of two keep the number of distinct statements, which both back ends cache, small.
-            let rows = 1 << (rest.len().min(PARAMS_PER_INSERT.max(width)) / width).ilog2();
-            let (batch, later) = rest.split_at(rows * width);
-            let values: Vec<_> = (0..rows).map(|row| self.row_of_placeholders(row, width)).collect();
-            returned.extend(self.all(&format!("{head} VALUES ({}) {tail}", values.join("), (")), batch).await?);
-            rest = later;
-        }
-        Ok(returned)
+    pub fn insert_many<'a>(
+        &'a mut self,
+        head: &'a str,
+        width: usize,
+        cells: &'a [Param<'_>],
+        tail: &'a str,
+    ) -> BoxFuture<'a, Result<Vec<Row>>> {
+        Box::pin(async move {
+            let mut returned = Vec::new();
+            let mut rest = cells;
+            while rest.len() >= width {
+                // Powers of two keep the number of distinct statements, which both back ends cache, small.
+                let rows = 1 << (rest.len().min(PARAMS_PER_INSERT.max(width)) / width).ilog2();
+                let (batch, later) = rest.split_at(rows * width);
+                let values: Vec<_> = (0..rows).map(|row| self.row_of_placeholders(row, width)).collect();
+                returned.extend(self.all(&format!("{head} VALUES ({}) {tail}", values.join("), (")), batch).await?);
+                rest = later;
+            }
+            Ok(returned)
+        })
     }
 
     /// Wakes the subscribers to `topic`, in every process, once this write has committed.
@@ -167,18 +177,20 @@ impl Transaction {
     }
 
     /// Makes the write durable.
-    pub async fn commit(mut self) -> Result<()> {
-        let topics = std::mem::take(&mut self.topics);
-        let store = self.store.clone();
-        store.0.signals.before_commit(&mut self, &topics).await?;
-        let committed = match self.connection.link {
-            Link::SqliteTransaction(transaction) => transaction.commit().await,
-            Link::PostgresWrite(write) => write.commit(store.0.signals.notifying(&topics)).await,
-            Link::Sqlite(_) | Link::Postgres(_) | Link::PostgresTransaction(_) => Ok(()),
-        };
-        committed.map_err(|cause| store.failure(cause))?;
-        store.0.signals.wake_here(&topics);
-        Ok(())
+    pub fn commit(mut self) -> BoxFuture<'static, Result<()>> {
+        Box::pin(async move {
+            let topics = std::mem::take(&mut self.topics);
+            let store = self.store.clone();
+            store.0.signals.before_commit(&mut self, &topics).await?;
+            let committed = match self.connection.link {
+                Link::SqliteTransaction(transaction) => transaction.commit().await,
+                Link::PostgresWrite(write) => write.commit(store.0.signals.notifying(&topics)).await,
+                Link::Sqlite(_) | Link::Postgres(_) | Link::PostgresTransaction(_) => Ok(()),
+            };
+            committed.map_err(|cause| store.failure(cause))?;
+            store.0.signals.wake_here(&topics);
+            Ok(())
+        })
     }
 
     /// Runs several statements that have no parameters.
@@ -224,7 +236,7 @@ impl Link {
     }
 }
 
-pub(super) fn bound<DB: Database>(sql: &str, params: &[Param<'_>]) -> Query<'static, DB, DB::Arguments>
+fn bound<DB: Database>(sql: &str, params: &[Param<'_>]) -> Query<'static, DB, DB::Arguments>
 where
     for<'a> Option<i64>: Encode<'a, DB> + Type<DB>,
     for<'a> Option<f64>: Encode<'a, DB> + Type<DB>,

@@ -1,19 +1,23 @@
 //! Looks a store over for `doctor`.
 
+use futures_util::future::BoxFuture;
+
 use super::{Location, Store, catalog, failure};
 use crate::{Check, Health, Result, platform};
 
 impl Store {
     /// Whether the store is whole, takes writes, and is kept from others.
-    pub async fn examine(&self) -> Vec<Check> {
-        let examined = async {
-            self.try_a_write().await?;
-            match self.location() {
-                Location::Sqlite(path) => self.examine_sqlite(path).await,
-                Location::Postgres(_) => self.examine_postgres().await,
-            }
-        };
-        examined.await.unwrap_or_else(|error| vec![Check::new("store", Health::Failed, error.to_string())])
+    pub fn examine(&self) -> BoxFuture<'_, Vec<Check>> {
+        Box::pin(async move {
+            let examined = async {
+                self.try_a_write().await?;
+                match self.location() {
+                    Location::Sqlite(path) => self.examine_sqlite(path).await,
+                    Location::Postgres(_) => self.examine_postgres().await,
+                }
+            };
+            examined.await.unwrap_or_else(|error| vec![Check::new("store", Health::Failed, error.to_string())])
+        })
     }
 
     async fn try_a_write(&self) -> Result<()> {

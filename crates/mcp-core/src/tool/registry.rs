@@ -2,11 +2,11 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Value, json};
 
 use super::Tool;
-use crate::{Caller, Error, Result, Server, codes, metrics::Metrics, spelling};
+use crate::{About, Caller, Error, Result, Server, codes, metrics::Metrics, spelling, store::Store};
 
 /// A server together with its tools.
 #[derive(Clone)]
@@ -14,6 +14,16 @@ pub struct Registry<S> {
     server: S,
     tools: Arc<[Tool<S>]>,
     metrics: Arc<Metrics>,
+}
+
+/// A [`Registry`] of any server. The transports take this, so that they are compiled once and not for each server.
+pub(crate) trait AnyRegistry: Send + Sync {
+    fn about(&self) -> About;
+    fn store(&self) -> &Store;
+    fn definitions_for(&self, caller: &Caller) -> Vec<&Value>;
+    fn call<'a>(&'a self, caller: &'a Caller, name: &'a str, arguments: Value) -> BoxFuture<'a, Result<Value>>;
+    #[cfg(feature = "http")]
+    fn metrics(&self) -> String;
 }
 
 impl<S: Server> Registry<S> {
@@ -73,5 +83,28 @@ impl<S: Server> Registry<S> {
             format!("There is no tool called {}.", super::arguments::excerpt(&name.into())),
             format!("{guess}The tools are: {}.", names.join(", ")),
         )
+    }
+}
+
+impl<S: Server> AnyRegistry for Registry<S> {
+    fn about(&self) -> About {
+        S::ABOUT
+    }
+
+    fn store(&self) -> &Store {
+        self.server.store()
+    }
+
+    fn definitions_for(&self, caller: &Caller) -> Vec<&Value> {
+        self.tools_for(caller).map(Tool::definition).collect()
+    }
+
+    fn call<'a>(&'a self, caller: &'a Caller, name: &'a str, arguments: Value) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(self.call(caller, name, arguments))
+    }
+
+    #[cfg(feature = "http")]
+    fn metrics(&self) -> String {
+        self.metrics()
     }
 }

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
 /// On an array's element: a bad one fails alone.
@@ -19,12 +19,18 @@ pub(super) const ALIASES: &str = "x-aliases";
 const STANDARD_FORMATS: [&str; 6] = ["date", "date-time", "duration", "email", "uri", "uuid"];
 
 type Node = Map<String, Value>;
+/// Gives the schema of one type. The rest of the work is the same for all types, and so is compiled once.
+type Generate = fn(SchemaGenerator) -> Schema;
 
 /// The schema that arguments are validated against. It still has our own `x-` keywords.
 pub(super) fn input<T: JsonSchema + 'static>() -> Arc<Value> {
+    input_of(TypeId::of::<T>(), SchemaGenerator::into_root_schema_for::<T>)
+}
+
+fn input_of(request: TypeId, generate: Generate) -> Arc<Value> {
     static DERIVED: Mutex<BTreeMap<TypeId, Arc<Value>>> = Mutex::new(BTreeMap::new());
     let derive = || {
-        let mut schema = derive::<T>(SchemaSettings::draft2020_12().for_deserialize());
+        let mut schema = derive(SchemaSettings::draft2020_12().for_deserialize(), generate);
         rewrite(&mut schema, &|node| {
             drop_null(node);
             simplify(node);
@@ -34,7 +40,7 @@ pub(super) fn input<T: JsonSchema + 'static>() -> Arc<Value> {
         });
         Arc::new(as_root(schema, json!({ "properties": {}, "additionalProperties": false })))
     };
-    DERIVED.lock().unwrap_or_else(PoisonError::into_inner).entry(TypeId::of::<T>()).or_insert_with(derive).clone()
+    DERIVED.lock().unwrap_or_else(PoisonError::into_inner).entry(request).or_insert_with(derive).clone()
 }
 
 /// An input schema as hosts get it. Some drop bounds and defaults, so the descriptions repeat them.
@@ -54,7 +60,11 @@ pub(super) fn published(input: &Value) -> Value {
 }
 
 pub(super) fn output<T: JsonSchema>() -> Value {
-    let mut schema = derive::<T>(SchemaSettings::draft2020_12().for_serialize());
+    output_of(SchemaGenerator::into_root_schema_for::<T>)
+}
+
+fn output_of(generate: Generate) -> Value {
+    let mut schema = derive(SchemaSettings::draft2020_12().for_serialize(), generate);
     rewrite(&mut schema, &|node| {
         simplify(node);
         // Results gain fields in later versions, which a client that kept this schema must not refuse.
@@ -69,12 +79,12 @@ pub(super) fn output<T: JsonSchema>() -> Value {
     as_root(schema, json!({}))
 }
 
-fn derive<T: JsonSchema>(settings: SchemaSettings) -> Value {
+fn derive(settings: SchemaSettings, generate: Generate) -> Value {
     let settings = settings.with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    settings.into_generator().into_root_schema_for::<T>().to_value()
+    generate(settings.into_generator()).to_value()
 }
 
 /// A root is an object, and the tool's own title and description stand for its type's.
