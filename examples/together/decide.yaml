@@ -10,7 +10,7 @@ agents:
   writer: { command: [sh, writer.sh] }
 
 x-servers:
-  - &brain [decision-brain, --db, brain.db, serve]
+  - &brain [decision-brain, --db, brain.db, --config, brain.toml, serve]
   - &board [magi-board, --db, board.db, --config, council.toml, serve]
 
 stages:
@@ -76,7 +76,7 @@ stages:
   sign_off:
     needs: [ruling]
     approval: |
-      {{ inputs.proposal }}? The council's ruling: **{{ stages.ruling.output.ruling or "split" }}**.
+      {{ inputs.proposal }}? The council's ruling: {{ stages.ruling.output.ruling or "split" }}.
       {% for condition in stages.ruling.output.conditions %}
       - Condition: {{ condition }}
       {%- endfor %}

@@ -166,9 +166,11 @@ impl Built {
         &self.binary
     }
 
-    /// Puts the files that the server needs into the store's folder.
+    /// Puts the files that the server needs into the store's folder, and settings that let a client with no form do a
+    /// person's acts.
     pub fn furnish(&self, store: &TestStore) -> Result<()> {
-        for (name, text) in self.files {
+        let settings = format!(".config/{}/config.toml", self.name);
+        for (name, text) in self.files.iter().copied().chain([(settings.as_str(), "require_confirmation = false\n")]) {
             let path = store.folder().join(name);
             fs::create_dir_all(path.parent().unwrap_or(store.folder()))?;
             fs::write(path, text)?;

@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Error, Result, codes,
     confirmation::{Confirm, ConfirmedVia},
+    directions::{Directions, Route},
 };
 
 /// The role that every server has, and that may do everything.
@@ -19,7 +20,9 @@ pub struct Caller {
     role: String,
     project: Option<String>,
     remote: bool,
-    require_confirmation: bool,
+    /// `None` leaves it to the way in: required over MCP, and not elsewhere.
+    require_confirmation: Option<bool>,
+    route: Option<Arc<Route>>,
     cancellation: CancellationToken,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     confirmer: Option<Arc<dyn Confirm>>,
@@ -74,7 +77,8 @@ impl Caller {
             role: role.into(),
             project: None,
             remote: false,
-            require_confirmation: false,
+            require_confirmation: None,
+            route: None,
             cancellation: CancellationToken::new(),
             progress: None,
             confirmer: None,
@@ -99,10 +103,23 @@ impl Caller {
         Self { remote: true, ..self }
     }
 
-    /// With `true`, an act that belongs to a person is refused rather than taken on the caller's word.
+    /// With `true`, an act that belongs to a person is refused rather than taken on the caller's word. Unless this
+    /// says otherwise, that is so over MCP, where the caller is a model, and not in a direct call of the service.
     #[must_use]
     pub fn requiring_confirmation(self, require_confirmation: bool) -> Self {
-        Self { require_confirmation, ..self }
+        Self { require_confirmation: Some(require_confirmation), ..self }
+    }
+
+    /// Says how a person reaches the same server.
+    #[cfg(feature = "http")]
+    pub(crate) fn reached_by(self, route: Route) -> Self {
+        Self { route: Some(Arc::new(route)), ..self }
+    }
+
+    /// The same caller, as an MCP client of `server`.
+    pub(crate) fn over_mcp(self, server: &str) -> Self {
+        let route = self.route.or_else(|| Some(Arc::new(Route::by_name(server))));
+        Self { require_confirmation: self.require_confirmation.or(Some(true)), route, ..self }
     }
 
     /// Lets `cancellation` end the caller's waits.
@@ -197,13 +214,21 @@ impl Caller {
                     "Ask them what they want instead.",
                 )
             }),
-            None if self.require_confirmation => Err(Error::new(
+            None if self.require_confirmation == Some(true) => Err(Error::new(
                 codes::CONFIRMATION_REQUIRED,
-                "A person has to confirm this, and this client has no way to ask one.",
+                "A person has to confirm this, and this client has no way to ask one. Nothing was changed.",
                 "Have them do it on the web pages, in a terminal, or in an MCP client that supports elicitation.",
             )),
             None => Ok(ConfirmedVia::Caller),
         }
+    }
+
+    /// As [`confirm`](Self::confirm). If nobody can be asked, the error gives the very command or page to use instead.
+    pub async fn confirm_or_direct(&self, question: &str, directions: Directions) -> Result<ConfirmedVia> {
+        self.confirm(question).await.map_err(|refusal| match &self.route {
+            Some(route) if refusal.is(codes::CONFIRMATION_REQUIRED) => directions.explain(&refusal, route),
+            _ => refusal,
+        })
     }
 }
 

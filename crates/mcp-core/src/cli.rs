@@ -115,7 +115,7 @@ pub fn run<A: App>() -> ExitCode {
     let status = runtime.block_on(Box::pin(run_to_the_end::<A>()));
     // A read of standard input cannot be interrupted, so the runtime's threads are not waited for.
     runtime.shutdown_background();
-    status
+    output::finish(status)
 }
 
 /// The whole command line of `A`, as `--help`, completions and the manual see it.
@@ -150,7 +150,14 @@ fn interruption() -> CancellationToken {
 }
 
 async fn run_to_the_end<A: App>() -> ExitCode {
-    let matches = command::<A>().get_matches();
+    let matches = match command::<A>().try_get_matches() {
+        Ok(matches) => matches,
+        Err(fault) if fault.use_stderr() => fault.exit(),
+        Err(help_or_version) => {
+            output::record(help_or_version.print());
+            return ExitCode::SUCCESS;
+        }
+    };
     let chosen = match matches.subcommand() {
         Some(_) => parsed::<CommandsOf<A>>(&matches),
         None if std::io::stdin().is_terminal() => {
@@ -166,7 +173,8 @@ async fn run_to_the_end<A: App>() -> ExitCode {
         Ok(context) => context,
         Err(error) => return output::report(&error, as_json),
     };
-    logging::start(&context, matches!(&chosen, Commands::Serve { common, .. } if common.http.is_some()));
+    let is_serving_http = matches!(&chosen, Commands::Serve { common, .. } if common.http.is_some());
+    logging::start(A::Server::ABOUT.name, context.common.log.as_deref(), is_serving_http);
     let outcome = dispatch(chosen, &context).await;
     context.close().await;
     outcome.unwrap_or_else(|error| output::report(&error, as_json))

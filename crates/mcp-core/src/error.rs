@@ -74,6 +74,8 @@ pub mod codes {
     pub const STORE_TOO_NEW: Code = Code::fatal("store_too_new");
     /// An import needs an empty store.
     pub const STORE_NOT_EMPTY: Code = Code::user_fixable("store_not_empty");
+    /// Standard output, or an export, could not be written.
+    pub const OUTPUT_FAILED: Code = Code::fatal("output_failed");
     /// A bug in the server.
     pub const INTERNAL: Code = Code::fatal("internal");
 }
@@ -164,6 +166,17 @@ impl Error {
         )
     }
 
+    /// `output_failed`, unless the reader has only stopped reading, as `head` does.
+    pub(crate) fn of_output(cause: &std::io::Error) -> Option<Self> {
+        (cause.kind() != std::io::ErrorKind::BrokenPipe).then(|| {
+            Self::new(
+                codes::OUTPUT_FAILED,
+                format!("Standard output could not be written, so it is not whole: {cause}."),
+                "Send it to a place that has room. Whatever the command changed stays changed.",
+            )
+        })
+    }
+
     /// Names the argument at fault.
     #[must_use]
     pub fn with_field(mut self, field: impl Into<String>) -> Self {
@@ -233,6 +246,8 @@ impl Error {
     /// The exit status of a command that ends with this error.
     pub fn exit_code(&self) -> u8 {
         match self.0.category {
+            // Commands give 1 a meaning of their own, such as a failed run, and this says nothing of that.
+            _ if self.is(codes::OUTPUT_FAILED) => 74,
             ErrorCategory::UserFixable => 2,
             ErrorCategory::Retryable => 75,
             ErrorCategory::Fatal => 1,

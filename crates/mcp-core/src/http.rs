@@ -23,15 +23,17 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Caller, Error, ErrorCategory, Registry, Server, codes,
     mcp::{Handler, Identify, MAX_MESSAGE_BYTES},
+    tool::AnyRegistry,
 };
-pub(crate) use gate::{Gate, bearer_token, without_location};
+pub(crate) use gate::{Gate, HasPages, bearer_token, without_location};
 pub(crate) use hosts::guard as guard_hosts;
 pub(crate) use sessions::Sessions;
 
 /// Requests a minute for each token, unless the settings say otherwise.
 pub const DEFAULT_RATE_LIMIT: u32 = 60_000;
 
-/// How a server is offered over HTTP. The default wants a token, and answers to loopback names only.
+/// How a server is offered over HTTP. The default wants a token and a person's confirmation, and answers to loopback
+/// names only.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -43,7 +45,7 @@ pub struct Options {
     pub allow_hosts: Vec<String>,
     /// Requests a minute for each token; 0 for no limit.
     pub rate_limit: u32,
-    /// Whether a person's acts are refused rather than taken on the caller's word.
+    /// Whether a person's acts are refused rather than taken on the word of a client that cannot ask one.
     pub require_confirmation: bool,
     /// Ends the calls that are waiting, so that the server can stop.
     pub shutdown: CancellationToken,
@@ -56,7 +58,7 @@ impl Default for Options {
             address: None,
             allow_hosts: Vec::new(),
             rate_limit: DEFAULT_RATE_LIMIT,
-            require_confirmation: false,
+            require_confirmation: true,
             shutdown: CancellationToken::new(),
         }
     }
@@ -64,13 +66,16 @@ impl Default for Options {
 
 /// The routes `/mcp`, `/healthz` and `/metrics`. They can be nested under any path.
 pub fn router<S: Server>(server: S, options: &Options) -> Router {
-    let gate = Arc::new(Gate::new(server.store().clone(), options.clone()));
-    let registry = Registry::new(server);
+    routes(Arc::new(Registry::new(server)), options)
+}
+
+fn routes(registry: Arc<dyn AnyRegistry>, options: &Options) -> Router {
+    let gate = Arc::new(Gate::new(registry.store().clone(), options.clone()));
     let routes = Router::new()
         .route_service("/mcp", mcp_service(registry.clone()))
         .route_layer(middleware::from_fn_with_state(gate, gate::admit_to_mcp))
-        .route("/healthz", get(health::<S>))
-        .route("/metrics", get(metrics::<S>))
+        .route("/healthz", get(health))
+        .route("/metrics", get(metrics))
         .with_state(registry);
     hosts::guard(routes, options)
 }
@@ -89,18 +94,18 @@ pub fn status_of(error: &Error) -> StatusCode {
     }
 }
 
-fn mcp_service<S: Server>(registry: Registry<S>) -> StreamableHttpService<Handler<S>, LocalSessionManager> {
+fn mcp_service(registry: Arc<dyn AnyRegistry>) -> StreamableHttpService<Handler, LocalSessionManager> {
     // Hosts and origins are checked in front of all routes.
     let mut config =
         StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(MAX_MESSAGE_BYTES);
-    config.session_store = Some(Arc::new(sessions::Sessions::new(registry.server().store().clone())));
+    config.session_store = Some(Arc::new(sessions::Sessions::new(registry.store().clone())));
     let identify: Identify = Arc::new(|context| context.extensions.get::<Parts>()?.extensions.get::<Caller>().cloned());
     let handler = Handler::new(registry, identify);
     StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config)
 }
 
-async fn health<S: Server>(State(registry): State<Registry<S>>) -> Response {
-    let probe = async { registry.server().store().read().await?.one("SELECT 1", &[]).await };
+async fn health(State(registry): State<Arc<dyn AnyRegistry>>) -> Response {
+    let probe = async { registry.store().read().await?.one("SELECT 1", &[]).await };
     match probe.await {
         Ok(_) => "ok\n".into_response(),
         // Anyone may ask, so the answer does not say where the store is.
@@ -108,7 +113,7 @@ async fn health<S: Server>(State(registry): State<Registry<S>>) -> Response {
     }
 }
 
-async fn metrics<S: Server>(State(registry): State<Registry<S>>) -> Response {
+async fn metrics(State(registry): State<Arc<dyn AnyRegistry>>) -> Response {
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], registry.metrics()).into_response()
 }
 

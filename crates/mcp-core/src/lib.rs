@@ -27,6 +27,7 @@ pub mod clock;
 mod confirmation;
 #[doc(hidden)]
 pub mod digest;
+mod directions;
 mod error;
 #[cfg(feature = "http")]
 pub mod http;
@@ -62,6 +63,7 @@ pub mod wording;
 pub use caller::{Access, Caller, OWNER, Progress};
 pub use clock::now;
 pub use confirmation::{Confirm, ConfirmedVia};
+pub use directions::Directions;
 pub use error::{Code, Error, ErrorCategory, Result, codes};
 pub use idempotency::{IdempotencyKey, Once};
 pub use mcp::{MAX_MESSAGE_BYTES, serve_stdio};

@@ -4,8 +4,12 @@ mod elicitation;
 pub(crate) mod incoming;
 mod stdio;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
+use futures_util::future::BoxFuture;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -18,7 +22,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::{Caller, Error, Progress, Registry, Result, Server, codes};
+use crate::{Caller, Error, Progress, Registry, Result, Server, codes, tool::AnyRegistry};
 use elicitation::Elicitation;
 
 /// The largest message that either transport takes.
@@ -26,30 +30,39 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 /// Serves `caller` over standard input and output, until the input ends or the caller's cancellation fires.
 pub async fn serve_stdio<S: Server>(server: S, caller: Caller) -> Result<()> {
-    let stop = caller.cancellation().child_token();
-    let handler = Handler::new(Registry::new(server), Arc::new(move |_| Some(caller.clone())));
-    match handler.serve_with_ct(stdio::Stdio::new(), stop).await {
-        Ok(session) => session.waiting().await.map(drop).map_err(Error::internal),
-        Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => Ok(()),
-        Err(_) => Err(Error::new(
-            codes::INVALID_ARGUMENT,
-            "Standard input did not begin as an MCP session does.",
-            format!("Start this from an MCP client, or make a single call with `{} call`.", S::ABOUT.name),
-        )),
-    }
+    serve_over_stdio(Arc::new(Registry::new(server)), caller).await
+}
+
+fn serve_over_stdio(registry: Arc<dyn AnyRegistry>, caller: Caller) -> BoxFuture<'static, Result<()>> {
+    Box::pin(async move {
+        let name = registry.about().name;
+        let stop = caller.cancellation().child_token();
+        let handler = Handler::new(registry, Arc::new(move |_| Some(caller.clone())));
+        let ending = Arc::new(stdio::Ending { stop: stop.clone(), failure: OnceLock::new() });
+        let served = match handler.serve_with_ct(stdio::Stdio::new(ending.clone()), stop).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(Error::internal),
+            Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => Ok(()),
+            Err(_) => Err(Error::new(
+                codes::INVALID_ARGUMENT,
+                "Standard input did not begin as an MCP session does.",
+                format!("Start this from an MCP client, or make a single call with `{name} call`."),
+            )),
+        };
+        ending.failure.get().map_or(served, |failure| failure.clone().map_or(Ok(()), Err))
+    })
 }
 
 /// Tells who sent a request.
 pub(crate) type Identify = Arc<dyn Fn(&RequestContext<RoleServer>) -> Option<Caller> + Send + Sync>;
 
 #[derive(Clone)]
-pub(crate) struct Handler<S> {
-    registry: Registry<S>,
+pub(crate) struct Handler {
+    registry: Arc<dyn AnyRegistry>,
     identify: Identify,
 }
 
-impl<S: Server> Handler<S> {
-    pub(crate) fn new(registry: Registry<S>, identify: Identify) -> Self {
+impl Handler {
+    pub(crate) fn new(registry: Arc<dyn AnyRegistry>, identify: Identify) -> Self {
         Self { registry, identify }
     }
 
@@ -89,9 +102,9 @@ impl<S: Server> Handler<S> {
     }
 }
 
-impl<S: Server> ServerHandler for Handler<S> {
+impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let about = S::ABOUT;
+        let about = self.registry.about();
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(about.name, about.version).with_title(about.title))
             .with_instructions(about.instructions)
@@ -103,7 +116,7 @@ impl<S: Server> ServerHandler for Handler<S> {
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let caller = self.caller(&context)?;
-        let tools = self.registry.tools_for(&caller).map(|tool| rmcp::model::Tool::deserialize(tool.definition()));
+        let tools = self.registry.definitions_for(&caller).into_iter().map(rmcp::model::Tool::deserialize);
         let tools =
             tools.collect::<Result<_, _>>().map_err(|fault| ErrorData::internal_error(fault.to_string(), None))?;
         Ok(ListToolsResult::with_all_items(tools))
@@ -114,8 +127,8 @@ impl<S: Server> ServerHandler for Handler<S> {
         mut request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let mut caller = self.caller(&context)?;
-        let elicitation = Elicitation::offered(&request, &context, &caller, self.registry.server().store());
+        let mut caller = self.caller(&context)?.over_mcp(self.registry.about().name);
+        let elicitation = Elicitation::offered(&request, &context, &caller, self.registry.store());
         if let Some(elicitation) = &elicitation {
             caller = caller.confirming_with(elicitation.clone());
         }

@@ -37,8 +37,8 @@ pub(crate) struct Common {
     pub(crate) name: Option<String>,
     /// The role to act in.
     pub(crate) role: Option<String>,
-    /// Whether a person's acts are refused rather than taken on the caller's word.
-    pub(crate) require_confirmation: bool,
+    /// Whether a person's acts are refused rather than taken on the caller's word. By default, over MCP they are.
+    pub(crate) require_confirmation: Option<bool>,
     /// Requests a minute for each token; 0 for no limit.
     pub(crate) rate_limit: Option<u32>,
     /// Host names under which a reverse proxy offers the server.

@@ -89,6 +89,10 @@ pub(crate) fn hash(token: &str) -> String {
     digest::sha256_hex(token)
 }
 
+pub(crate) fn id_of(hash: &str) -> String {
+    hash.chars().take(ID_CHARS).collect()
+}
+
 pub(crate) fn check_name(name: &str, field: &str) -> Result<()> {
     if name.trim().is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
         let message = format!("A name has 1 to {MAX_NAME_CHARS} characters, and no control characters.");
@@ -99,7 +103,7 @@ pub(crate) fn check_name(name: &str, field: &str) -> Result<()> {
 
 fn from_row(row: &Row) -> Result<Token> {
     Ok(Token {
-        id: row.get::<String>("hash")?.chars().take(ID_CHARS).collect(),
+        id: id_of(&row.get::<String>("hash")?),
         name: row.get("name")?,
         role: row.get("role")?,
         project: row.get("project")?,

@@ -100,7 +100,7 @@ pub fn router<S: Pages>(server: S, options: &Options) -> Router {
         .layer(DefaultBodyLimit::max(MAX_MESSAGE_BYTES))
         .layer(middleware::from_fn_with_state(shell.clone(), entrance::protect))
         .with_state(shell);
-    http::router(server, options).merge(http::guard_hosts(pages, options))
+    http::router(server, options).layer(axum::Extension(http::HasPages)).merge(http::guard_hosts(pages, options))
 }
 
 /// The error for an address that leads nowhere.

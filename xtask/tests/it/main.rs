@@ -2,9 +2,13 @@
 
 mod commands;
 mod kept_stores;
+#[cfg(target_os = "linux")]
+mod lost_output;
 mod manifests;
 mod manual;
 mod operations;
+#[cfg(unix)]
+mod persons_acts;
 mod roles;
 mod tls;
 #[cfg(unix)]

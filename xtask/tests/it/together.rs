@@ -15,7 +15,7 @@ const COMMENT: &str = "Tell support before it goes out.";
 on_both_back_ends!(a_cited_brief_is_debated_approved_logged_and_remembered);
 
 async fn a_cited_brief_is_debated_approved_logged_and_remembered(store: TestStore) {
-    for file in ["decide.yaml", "writer.sh", "calls.md", "longer-trial.diff", "council.toml"] {
+    for file in ["decide.yaml", "writer.sh", "calls.md", "longer-trial.diff", "council.toml", "brain.toml"] {
         fs::copy(root().join("examples/together").join(file), store.folder().join(file)).unwrap();
     }
     let own = SERVERS.map(|server| binary(server).parent().unwrap().to_owned());

@@ -84,7 +84,8 @@ const APPROVE: Spec = Spec {
     name: "run_approve",
     title: "Approve or reject a stage",
     description: "Gives a person's answer to an approval stage that is waiting, and carries the run on. Call it only \
-        with what the person has decided; the client may ask them to confirm. Approving lets the stages below it run. \
+        with what the person has decided. They are asked to confirm; on `confirmation_required`, pass its recovery \
+        on to them. Approving lets the stages below it run. \
         Rejecting fails the stage, and keeps the run's memories out of later prompts. `dry_run` shows the question and \
         changes nothing. `message` says whether the run goes on by itself or needs a resume on its own machine. On \
         `not_waiting`, call run_get to see which stage waits, if any.",

@@ -103,6 +103,9 @@ pub struct Amendment {
     pub amended_by: String,
     /// When they did.
     pub amended_at: DateTime<Utc>,
+    /// How a reversal was confirmed, where that is on record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmed_via: Option<ConfirmedVia>,
 }
 
 mcp_core::named_enum! {

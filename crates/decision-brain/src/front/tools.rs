@@ -62,8 +62,8 @@ fn asking() -> Vec<Tool<Brain>> {
             log_decision,
             title: "Record the person's decision",
             description: "Records, once and for good, that the person approved or rejected a pending decision from ask. \
-                Call it only when they have told you what they decided; where the client can, they are asked to \
-                confirm. The facts that the brief cited are watched from then on. On already_finalized, the error's \
+                Call it only when they have told you what they decided. They are asked to confirm; on \
+                confirmation_required, pass its recovery on to them. The facts that the brief cited are watched from then on. On already_finalized, the error's \
                 details hold the first record, and amend_decision can reverse it. On decision_not_found, see \
                 query_decisions.",
             effect: Effect::Irreversible,
@@ -78,12 +78,13 @@ fn asking() -> Vec<Tool<Brain>> {
             description: "Adds a reversal or an outcome to a decision that was approved or rejected. The first record \
                 stays. Use it when the person changes their mind, learns how it turned out, or has looked again at a \
                 decision marked needs_review, which either kind clears. Later briefs quote the note as a precedent. \
-                On not_finalized, call log_decision first. On already_reversed, start anew with ask.",
+                The person is asked to confirm a reversal. On not_finalized, call log_decision first. On already_reversed, start anew with ask.",
             effect: Effect::Adds,
             access: FINALIZE,
             errors: &[DECISION_NOT_FOUND, NOT_FINALIZED, ALREADY_REVERSED, TOO_LARGE],
             example: r#"{"decision_id": "3f2b8c1e-7a45-4d0b-9c66-5e1d2a7b8c90", "kind": "outcome", "note": "Both started in May, and burn rose by a fifth."}"#,
-        },
+        }
+        .asks_a_person(),
     ]
 }
 
@@ -221,8 +222,8 @@ fn correcting() -> Vec<Tool<Brain>> {
             forget_source,
             title: "Erase a source",
             description: "Erases a source for good: every version of its text, its facts, its index entries, and its \
-                quotes in old briefs and stored replies. Use it only when the person asks for that; where the client \
-                can, they are asked to confirm. dry_run shows how much would go. It returns the counts. For a wrong \
+                quotes in old briefs and stored replies. Use it only when the person asks for that. They are asked \
+                to confirm; on confirmation_required, pass its recovery on to them. dry_run shows how much would go. It returns the counts. For a wrong \
                 fact, use correct_fact instead. On source_not_found, see query_sources.",
             effect: Effect::Irreversible,
             access: CORRECT,

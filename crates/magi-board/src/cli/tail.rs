@@ -46,12 +46,13 @@ impl Tail {
         if self.no_follow {
             return Ok(ExitCode::SUCCESS);
         }
-        loop {
+        while output::is_open() {
             match follower.wait(print).await {
-                Err(error) if error.is(codes::CANCELLED) => return Ok(ExitCode::SUCCESS),
+                Err(error) if error.is(codes::CANCELLED) => break,
                 waited => waited?,
             }
         }
+        Ok(ExitCode::SUCCESS)
     }
 }
 

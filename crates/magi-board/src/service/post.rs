@@ -1,7 +1,7 @@
 //! Posts a message, which from an arbiter in the thread of a split decision also closes it.
 
 use mcp_core::arguments::{require_text, validated};
-use mcp_core::{Caller, ConfirmedVia, Error, IdempotencyKey, Once, Result, now};
+use mcp_core::{Caller, ConfirmedVia, Directions, Error, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -186,7 +186,8 @@ impl Board {
                 (Some(_), None) => {
                     // Nothing stays locked while a person thinks, so the decision is read again afterwards.
                     drop(transaction);
-                    confirmed_via = Some(caller.confirm(&question(&decision, &author, request)).await?);
+                    let question = question(&decision, &author, request);
+                    confirmed_via = Some(caller.confirm_or_direct(&question, directions(id, &author, request)).await?);
                     continue;
                 }
             };
@@ -211,6 +212,13 @@ impl Board {
 fn arbitration(request: &PostMessage, author: Author, confirmed_via: ConfirmedVia) -> Arbitration {
     let (ruling, reasons) = (request.ruling(), request.body.clone());
     Arbitration { by: author.name, ruling, reasons, truncated: false, message_id: 0, confirmed_via, at: now() }
+}
+
+fn directions(id: i64, author: &Author, request: &PostMessage) -> Directions {
+    Directions::new(&["arbitrate", &id.to_string()], format!("decisions/{id}"))
+        .with_note("--as", Some(&author.name))
+        .with_note("--ruling", request.ruling.map(Position::as_str))
+        .with_note("--reason", Some(&request.body))
 }
 
 fn question(decision: &Decision, author: &Author, request: &PostMessage) -> String {

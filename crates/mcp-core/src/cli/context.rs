@@ -7,6 +7,7 @@ use clap::{ArgMatches, Args, Command, builder::BoolishValueParser, parser::Value
 use super::{App, prompt};
 use crate::{
     Caller, Error, OWNER, Result, Server, codes,
+    directions::Route,
     settings::{Common, SettingsFile, expand_home},
     store::Location,
     token,
@@ -125,8 +126,21 @@ impl<A: App> Context<A> {
             }
             Some(name) => Caller::named(name, self.role.unwrap_or(default_role)),
             None => Caller::with_role(self.role.unwrap_or(default_role)),
-        };
-        caller.requiring_confirmation(self.common.require_confirmation)
+        }
+        .reached_by(self.route());
+        match self.common.require_confirmation {
+            Some(is_required) => caller.requiring_confirmation(is_required),
+            None => caller,
+        }
+    }
+
+    /// The command line that leads a person to this store, from any folder and with none of this process's variables.
+    fn route(&self) -> Route {
+        let program = std::env::current_exe().map_or(A::Server::ABOUT.name.into(), |path| path.display().to_string());
+        let db = self.db_flag().map(|db| ["--db".to_owned(), without_password(db)]);
+        let settings =
+            self.settings.was_named().then(|| ["--config".into(), self.settings.path().display().to_string()]);
+        Route::Command { program, flags: db.into_iter().chain(settings).flatten().collect() }
     }
 
     pub(super) async fn open_with(&self, serve: &A::ServeFlags) -> Result<A::Server> {
@@ -141,6 +155,21 @@ impl<A: App> Context<A> {
             let _ = tokio::time::timeout(Duration::from_secs(3), server.store().close()).await;
         }
     }
+}
+
+/// The value of `--db` for `db`, fit to be shown to a model.
+fn without_password(db: &Location) -> String {
+    let Location::Postgres(address) = db else { return db.to_argument() };
+    // A slash or a question mark in a password leaves the rest of it after what is read as the host.
+    let is_well_formed = |url: &url::Url| !url[url::Position::BeforePath..].contains('@');
+    let Some(mut url) = address.parse().ok().filter(is_well_formed) else { return db.to_string() };
+    let parameters: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| !name.contains("password")).collect();
+    let _ = url.set_password(None);
+    url.set_query(None);
+    if !parameters.is_empty() {
+        url.query_pairs_mut().extend_pairs(parameters);
+    }
+    url.into()
 }
 
 /// The flags of `F` that the user set, as arguments for another process.

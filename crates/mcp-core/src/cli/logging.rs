@@ -5,15 +5,11 @@ use std::io::{self, IsTerminal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
-use super::{App, Context};
-use crate::Server;
-
-pub(super) fn start<A: App>(context: &Context<A>, serving_http: bool) {
+pub(super) fn start(server: &str, level: Option<&str>, serving_http: bool) {
     let default = if serving_http { LevelFilter::INFO } else { LevelFilter::WARN };
-    let level = context.common.log.as_deref().and_then(|level| level.parse().ok()).unwrap_or(default);
+    let level = level.and_then(|level| level.parse().ok()).unwrap_or(default);
     // Our dependencies log queries and whole messages, which hold what users stored.
-    let ours =
-        Targets::new().with_target("mcp_core", level).with_target(A::Server::ABOUT.name.replace('-', "_"), level);
+    let ours = Targets::new().with_target("mcp_core", level).with_target(server.replace('-', "_"), level);
     let lines = fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     let lines = if io::stderr().is_terminal() { lines.boxed() } else { lines.json().flatten_event(true).boxed() };
     let _ = tracing_subscriber::registry().with(lines.with_filter(ours)).try_init();

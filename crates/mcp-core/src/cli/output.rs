@@ -1,16 +1,20 @@
-//! Prints for people and for programs. Stored text never reaches a terminal as a control sequence, and a closed pipe
-//! is no error.
+//! Prints for people and for programs. Stored text never reaches a terminal as a control sequence. A failed write
+//! to standard output fails the command at its end, but a closed pipe is no error.
 
 use std::{
     fmt::Display,
     io::{self, Write},
     process::ExitCode,
+    sync::OnceLock,
 };
 
 use comfy_table::{ContentArrangement, Table, presets};
 use serde::Serialize;
 
 use crate::Error;
+
+/// Why the first write to standard output failed. Nothing is written after it, so that what arrived has no gap.
+static FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 /// Prints `text` and a line break on standard output.
 pub fn line(text: impl Display) {
@@ -40,7 +44,26 @@ pub fn table<const COLUMNS: usize>(header: [&str; COLUMNS], rows: impl IntoItera
 /// Prints bytes as they are. They must be ours, or already [`printable`].
 pub fn verbatim(bytes: impl AsRef<[u8]>) {
     let mut stdout = io::stdout().lock();
-    let _ = stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush());
+    if is_open() {
+        record(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()));
+    }
+}
+
+/// Whether all that was printed has been taken. Once it is not, a command that follows something should end.
+pub fn is_open() -> bool {
+    FAILURE.get().is_none()
+}
+
+/// Takes note of how a write to standard output went.
+pub(super) fn record(written: io::Result<()>) {
+    if let Err(cause) = written {
+        let _ = FAILURE.set(cause);
+    }
+}
+
+/// The process's exit status: `status`, unless its output was lost.
+pub(super) fn finish(status: ExitCode) -> ExitCode {
+    FAILURE.get().and_then(Error::of_output).map_or(status, |error| report(&error, false))
 }
 
 /// `text` with every control character but line breaks and tabs made harmless.
@@ -50,7 +73,7 @@ pub fn printable(text: &str) -> String {
 
 /// Prints `error`, as JSON on standard output or in words on standard error, and gives its exit status.
 pub fn report(error: &Error, as_json: bool) -> ExitCode {
-    if as_json {
+    if as_json && is_open() {
         json(&error.to_json());
     } else {
         note(format_args!("error: {}\n{}", error.message(), error.recovery()));

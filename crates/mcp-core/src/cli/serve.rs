@@ -4,6 +4,7 @@ use std::{net::SocketAddr, time::Duration};
 
 use axum::serve::ListenerExt;
 use clap::Args;
+use futures_util::future::BoxFuture;
 use tokio::{net::TcpListener, time::timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -87,7 +88,7 @@ async fn serve_http<A: App>(
         address: Some(address),
         allow_hosts: [flags.allow_host, common.allow_host.clone()].concat(),
         rate_limit: flags.rate_limit.or(common.rate_limit).unwrap_or(http::DEFAULT_RATE_LIMIT),
-        require_confirmation: common.require_confirmation,
+        require_confirmation: common.require_confirmation.unwrap_or(true),
         shutdown: stop.clone(),
     };
     // Each waiting client holds a socket, and the usual soft limit is about a thousand.
@@ -98,15 +99,20 @@ async fn serve_http<A: App>(
     output::note(format_args!("{} is serving MCP at http://{host}/mcp", about.name));
     output::note(format_args!("Sign in to its web pages; this link works once: http://{host}/{sign_in}"));
 
-    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-    let serving =
-        axum::serve(listener, A::router(server, &options)).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let grace_is_over = async {
-        stop.cancelled().await;
-        tokio::time::sleep(GRACE).await;
-    };
-    tokio::select! {
-        served = serving => served.map_err(Error::internal),
-        () = grace_is_over => Ok(()),
-    }
+    accept(listener, A::router(server, &options), stop.clone()).await
+}
+
+fn accept(listener: TcpListener, router: axum::Router, stop: CancellationToken) -> BoxFuture<'static, Result<()>> {
+    Box::pin(async move {
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let grace_is_over = async {
+            stop.cancelled().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            served = serving => served.map_err(Error::internal),
+            () = grace_is_over => Ok(()),
+        }
+    })
 }

@@ -5,7 +5,7 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{App, Context, output};
-use crate::{Access, Error, Result, Server, token};
+use crate::{Access, Error, Result, Server, codes, token};
 
 const MANAGE_TOKENS: Access = Access::new("manage tokens", &[]);
 
@@ -68,7 +68,14 @@ async fn create<A: App>(server: &A::Server, holder: &str, context: &Context<A>) 
     if context.json() {
         output::json(&json!({ "token": token, "name": holder, "role": role }));
     } else {
-        output::line(token);
+        output::line(&token);
+    }
+    if !output::is_open() {
+        token::revoke(server.store(), &token::id_of(&token::hash(&token))).await?;
+        let message = "The token could not be printed, so it has been revoked.";
+        return Err(Error::new(codes::OUTPUT_FAILED, message, "Make another, and print it where it can be written."));
+    }
+    if !context.json() {
         output::note(format_args!("This token is for {holder}, as {role}. Keep it: it cannot be shown again."));
     }
     Ok(())

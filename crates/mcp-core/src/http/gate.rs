@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::{
     Json,
     body::Body,
-    extract::{Request, State},
-    http::{HeaderMap, Method, StatusCode, header},
+    extract::{OriginalUri, Request, State},
+    http::{HeaderMap, Method, StatusCode, header, request::Parts},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -15,6 +15,7 @@ use futures_util::StreamExt;
 use super::{Options, rate::RateLimit, refusal};
 use crate::{
     Caller, Error, ErrorCategory, MAX_MESSAGE_BYTES, Result, codes,
+    directions::Route,
     mcp::incoming::{Envelope, Incoming},
     store::Store,
     token,
@@ -22,6 +23,10 @@ use crate::{
 
 /// A body that is too long is still read this far, since most clients listen only once they have sent it all.
 const MAX_BYTES_READ: usize = 4 * MAX_MESSAGE_BYTES;
+
+/// On a request, says that the server's pages are served beside `/mcp`.
+#[derive(Clone, Copy)]
+pub(crate) struct HasPages;
 
 pub(crate) struct Gate {
     store: Store,
@@ -73,6 +78,10 @@ pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, request: Request
         Ok(bytes) => Body::from(bytes),
         Err(error) => return turn_away(&message, &error),
     };
+    let caller = match root_of_pages(&head) {
+        Some(root) => caller.reached_by(Route::Pages(root)),
+        None => caller,
+    };
     head.extensions.insert(caller);
     let method = head.method.clone();
     let mut response = next.run(Request::from_parts(head, body)).await;
@@ -90,6 +99,15 @@ pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, request: Request
     // This stream never ends by itself, and would keep the server from stopping.
     let shutdown = gate.options.shutdown.clone().cancelled_owned();
     response.map(|body| Body::from_stream(body.into_data_stream().take_until(shutdown)))
+}
+
+/// The address of the pages, as whoever sent this request to `/mcp` reaches them.
+fn root_of_pages(head: &Parts) -> Option<String> {
+    head.extensions.get::<HasPages>()?;
+    let host = head.headers.get(header::HOST)?.to_str().ok()?;
+    let scheme = if head.headers.get("x-forwarded-proto").is_some_and(|it| it == "https") { "https" } else { "http" };
+    let path = head.extensions.get::<OriginalUri>().map_or(&head.uri, |original| original).path();
+    Some(format!("{scheme}://{host}{}", path.strip_suffix("mcp")?))
 }
 
 async fn receive(body: Body) -> Incoming {

@@ -3,7 +3,11 @@
 //! rmcp's own reader drops in silence a line that is too long, too deep or badly escaped, and its sender then waits for
 //! ever.
 
-use std::{io, mem::take};
+use std::{
+    io,
+    mem::take,
+    sync::{Arc, OnceLock},
+};
 
 use rmcp::{
     RoleServer,
@@ -20,7 +24,7 @@ use tokio::{
 };
 
 use super::incoming::{Envelope, Incoming, protocol_error, without_byte_order_mark};
-use crate::{Error, Result, codes};
+use crate::{CancellationToken, Error, Result, codes};
 
 /// `receive` may be dropped at any wait and called again, so all that it has under way is kept here.
 pub(super) struct Stdio {
@@ -28,16 +32,25 @@ pub(super) struct Stdio {
     output: AsyncRwTransport<RoleServer, Empty, StdioWriter>,
     line: Incoming,
     refusal: Option<JoinHandle<io::Result<()>>>,
+    ending: Arc<Ending>,
+}
+
+/// Stops the server once a reply cannot be written, since it would go on acting and nobody would hear of it.
+pub(super) struct Ending {
+    pub(super) stop: CancellationToken,
+    /// Set by the first write that fails: to `None` if the client has only gone away.
+    pub(super) failure: OnceLock<Option<Error>>,
 }
 
 impl Stdio {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(ending: Arc<Ending>) -> Self {
         let (input, output) = stdio_pipes();
         Self {
             input: BufReader::with_capacity(1 << 16, input),
             output: AsyncRwTransport::new(tokio::io::empty(), output),
             line: Incoming::default(),
             refusal: None,
+            ending,
         }
     }
 
@@ -62,7 +75,13 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        self.output.send(message)
+        let (sending, ending) = (self.output.send(message), self.ending.clone());
+        async move {
+            sending.await.inspect_err(|cause| {
+                let _ = ending.failure.set(Error::of_output(cause));
+                ending.stop.cancel();
+            })
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
@@ -82,7 +101,7 @@ impl Transport<RoleServer> for Stdio {
                 Some(Envelope { id, method: None }) => {
                     return Some(ClientJsonRpcMessage::error(protocol_error(&error), Some(id)));
                 }
-                Some(request) => self.refusal = Some(tokio::spawn(self.output.send(request.refuse(&error)))),
+                Some(request) => self.refusal = Some(tokio::spawn(self.send(request.refuse(&error)))),
                 None => tracing::debug!(code = error.code(), "a line that is no request was passed over"),
             }
         }

@@ -101,5 +101,5 @@ async fn write_line(output: &mut (impl AsyncWrite + Unpin), line: &impl Serializ
 
 fn unwritten(cause: std::io::Error) -> Error {
     let message = format!("The export could not be written to its end: {cause}.");
-    Error::new(codes::INVALID_ARGUMENT, message, "Export again, to a place with enough room. The store is unchanged.")
+    Error::new(codes::OUTPUT_FAILED, message, "Export again, to a place with enough room. The store is unchanged.")
 }

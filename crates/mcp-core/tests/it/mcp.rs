@@ -80,12 +80,12 @@ async fn a_persons_act_happens_only_if_they_confirm() {
 }
 
 #[tokio::test]
-async fn a_client_that_cannot_ask_is_taken_at_its_word_unless_confirmation_is_required() {
+async fn a_client_that_cannot_ask_is_refused_unless_confirmation_is_waived() {
     for (is_required, pointer, word) in
         [(false, "/confirmed_via", "caller"), (true, "/error/code", "confirmation_required")]
     {
         let mut options = Options::default();
-        options.require_confirmation = is_required;
+        options.require_confirmation &= is_required;
         let served = Served::start(&TestStore::sqlite(), &options).await;
         served.add("milk").await;
         let client = connector(&served, "owner", Era::Either).await.connect().await.unwrap();

@@ -3,9 +3,10 @@
 use mcp_core::arguments::{require_text, validated};
 use mcp_core::store::Transaction;
 use mcp_core::wording::counted;
-use mcp_core::{Caller, ConfirmedVia, IdempotencyKey, Once, Result, now};
+use mcp_core::{Caller, ConfirmedVia, Directions, IdempotencyKey, Once, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use uuid::Uuid;
 
 use crate::service::changes::Changes;
@@ -86,7 +87,11 @@ impl Brain {
             let (day, facts) = (date(valid_at.date_naive()), counted(count, "fact"));
             format!("Erase “{source_ref}” of {day} for good, with its {facts} and its quotes in old briefs?")
         };
-        let confirmed_via = if request.dry_run { None } else { Some(caller.confirm(&question).await?) };
+        let arguments = json!({ "source_id": request.source_id, "reason": request.reason }).to_string();
+        let directions =
+            Directions::new(&["call", "forget_source", &arguments], format!("sources/{}", request.source_id));
+        let confirmed_via =
+            if request.dry_run { None } else { Some(caller.confirm_or_direct(&question, directions).await?) };
         let mut transaction = self.write().await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);

@@ -5,7 +5,7 @@ use mcp_core::arguments::{require_text, validated};
 use mcp_core::search::Document;
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::wording::capitalised;
-use mcp_core::{Caller, ConfirmedVia, Error, IdempotencyKey, Once, Result, codes, now};
+use mcp_core::{Caller, ConfirmedVia, Directions, Error, IdempotencyKey, Once, Result, codes, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -18,7 +18,7 @@ use crate::service::browse::decisions::stored_decision;
 use crate::service::{Brain, FINALIZE, PRECEDENTS};
 use crate::store::decisions::{self, StoredDecision};
 use crate::store::{citations, last_fact_number};
-use crate::text::wording::{date, shortened};
+use crate::text::wording::date;
 
 const MAX_AMENDMENTS: usize = 100;
 
@@ -141,7 +141,10 @@ impl Brain {
         if dry_run {
             return Ok(reply);
         }
-        let confirmed_via = caller.confirm(&confirmation(&decision, human_decision)).await?;
+        let command = if human_decision == HumanDecision::Approved { "approve" } else { "reject" };
+        let directions = Directions::new(&[command, &decision_id.to_string()], format!("decisions/{decision_id}"));
+        let directions = directions.with_note("--note", note.as_deref());
+        let confirmed_via = caller.confirm_or_direct(&confirmation(&decision, human_decision), directions).await?;
         let mut transaction = self.write().await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
@@ -157,12 +160,24 @@ impl Brain {
         once.commit(transaction, reply).await
     }
 
-    /// Adds a reversal or an outcome to a decision, whose first record stays. Either clears `needs_review`.
+    /// Adds a reversal or an outcome to a decision, whose first record stays. Either clears `needs_review`. A
+    /// reversal undoes what a person signed, so a person confirms it.
     pub async fn amend_decision(&self, caller: &Caller, request: AmendDecision) -> Result<Amended> {
         caller.require(FINALIZE)?;
         let request = validated(request)?;
         require_text("note", &request.note)?;
         let once = Once::new(caller, "amend_decision", &request);
+        let mut confirmed_via = None;
+        if request.kind == AmendmentKind::Reversal && !request.dry_run {
+            let decision = {
+                let connection = &mut self.store.snapshot().await?;
+                if let Some(first) = once.replay(connection).await? {
+                    return Ok(first);
+                }
+                stored_decision(connection, request.decision_id).await?
+            };
+            confirmed_via = Some(confirm_reversal(caller, &decision, &request).await?);
+        }
         let AmendDecision { decision_id, kind, note, dry_run, .. } = request;
         let mut transaction = self.write().await?;
         if let Some(first) = once.replay(&mut transaction).await? {
@@ -170,7 +185,8 @@ impl Brain {
         }
         let mut decision = stored_decision(&mut transaction, decision_id).await?;
         check_amendable(&decision, kind)?;
-        let amendment = Amendment { kind, note, amended_by: caller.name().to_owned(), amended_at: now() };
+        let amendment =
+            Amendment { kind, note, amended_by: caller.name().to_owned(), amended_at: now(), confirmed_via };
         if kind == AmendmentKind::Reversal {
             decision.status = DecisionStatus::Reversed;
         }
@@ -207,9 +223,20 @@ impl Brain {
 }
 
 fn confirmation(decision: &StoredDecision, human_decision: HumanDecision) -> String {
-    let matter = shortened(decision.proposal.as_ref().unwrap_or(&decision.brief.question), 500);
+    let matter = decision.proposal.as_ref().unwrap_or(&decision.brief.question);
     let warning = if decision.needs_review { " Evidence that its brief cited has changed since." } else { "" };
     format!("Record “{matter}” as {human_decision}? The record cannot be changed, only amended.{warning}")
+}
+
+async fn confirm_reversal(caller: &Caller, decision: &StoredDecision, request: &AmendDecision) -> Result<ConfirmedVia> {
+    let AmendDecision { decision_id, kind, note, .. } = request;
+    check_amendable(decision, *kind)?;
+    let matter = decision.proposal.as_ref().unwrap_or(&decision.brief.question);
+    let question =
+        format!("Reverse the decision on “{matter}”, which stands as {}? The reason: {note}", decision.status);
+    let arguments = json!({ "decision_id": decision_id, "kind": kind, "note": note }).to_string();
+    let directions = Directions::new(&["call", "amend_decision", &arguments], format!("decisions/{decision_id}"));
+    caller.confirm_or_direct(&question, directions).await
 }
 
 async fn pending_decision(connection: &mut Connection, id: Uuid) -> Result<StoredDecision> {
