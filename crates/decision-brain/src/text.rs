@@ -3,6 +3,7 @@
 pub(crate) mod calendar;
 pub(crate) mod language;
 pub(crate) mod layout;
+pub(crate) mod mail;
 pub(crate) mod passage;
 #[cfg(feature = "web")]
 pub(crate) mod snippet;

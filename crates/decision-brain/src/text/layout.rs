@@ -1,7 +1,6 @@
 //! Finds a text's structure: its headings, tables, paragraphs, labels and mail headers, and the parts that do not
 //! count.
 
-mod mail;
 mod markup;
 mod separated;
 mod table;
@@ -9,6 +8,8 @@ mod table;
 use std::ops::Range;
 
 use regex::regex;
+
+use super::mail;
 
 pub(crate) use table::{Notation, Row, Table};
 
@@ -71,7 +72,9 @@ impl Layout {
         let (plain, struck) = markup::blank_markup(text);
         let mut lines = lines(&plain);
         let is_mail = is_mail || lines.first().is_some_and(|line| line.text.starts_with("From:"));
-        let quoted_replies = mail::quoted_replies(&lines, is_mail);
+        let quoted = mail::quoted_replies(&Vec::from_iter(lines.iter().map(|line| line.text)), is_mail);
+        let bytes = |run: Range<usize>| lines[run.start].range.start..lines[run.end - 1].range.end;
+        let quoted_replies: Vec<_> = quoted.into_iter().map(bytes).collect();
         for line in lines.iter_mut().filter(|line| overlaps(&quoted_replies, &line.range)) {
             line.text = "";
         }
@@ -138,7 +141,7 @@ fn blocks(source: &str, plain: &str, lines: &[Line], is_mail: bool) -> Vec<Block
                 range: line.range.start..lines[index + rows - 1].range.end,
                 kind: BlockKind::Table(table),
             });
-        } else if let Some((name, value)) = mail::header(line.text).filter(|(name, _)| is_mail || name == "date") {
+        } else if let Some((name, value)) = header_field(line.text).filter(|(name, _)| is_mail || name == "date") {
             blocks.push(field(name, line, value));
         } else if let Some(heading) = heading(source, line, lines.get(index + 1)) {
             blocks.push(heading);
@@ -170,6 +173,13 @@ fn front_matter(lines: &[Line], blocks: &mut Vec<Block>) -> usize {
         }
     }
     length + 2
+}
+
+/// The name and the value of a header line such as `From: Dana <dana@acme.example>`.
+fn header_field(line: &str) -> Option<(String, &str)> {
+    let (name, value) = line.split_once(':').filter(|(name, _)| name.len() <= 12)?;
+    let name = name.trim().to_ascii_lowercase();
+    ["from", "to", "cc", "bcc", "subject", "date", "sent", "reply-to"].contains(&&*name).then_some((name, value))
 }
 
 fn field(name: String, line: &Line, value: &str) -> Block {

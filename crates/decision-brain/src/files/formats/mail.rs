@@ -1,7 +1,7 @@
 //! Reads mails and mailboxes: each message as From, To, Subject and Date lines, its own words, and its attachments.
 
+mod body;
 mod envelope;
-mod quoting;
 
 use std::io::BufRead;
 
@@ -12,6 +12,7 @@ use mail_parser::{Message, MessageParser, MessagePart, MimeHeaders, PartType};
 use mcp_core::digest::sha256_hex;
 use regex::regex;
 
+use self::body::{separate, unflow};
 use self::envelope::{Envelope, legible};
 use super::html;
 use crate::files::format::Format;
@@ -98,14 +99,14 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
     let envelope = Envelope::of(message, received);
     let (date, is_forward) = (envelope.date.clone(), envelope.is_forward());
     let (mut words, mut forwarded) = match body_of(message) {
-        Ok(body) => quoting::separate(&body, is_forward),
+        Ok(body) => separate(&body, is_forward),
         Err(cause) => return vec![Part::new(name, Err(cause))],
     };
     let mut others = Vec::new();
     // A forwarded message has another author and another day, so it is a source of its own.
     while let Some(forward) = forwarded.take().filter(|_| others.len() < MAX_FORWARDS) {
         let (envelope, body) = Envelope::of_forward(&forward, &date);
-        let (words, next) = quoting::separate(body, envelope.is_forward());
+        let (words, next) = separate(body, envelope.is_forward());
         others.push(Part::new(format!("{name}#forwarded-{}", others.len() + 1), Ok(envelope.around(&words))));
         forwarded = next;
     }
@@ -135,7 +136,7 @@ fn body_of(message: &Message) -> Result<String, Cause> {
         parts.filter_map(words_of).collect::<Result<Vec<_>, _>>().map(|parts| parts.join("\n\n"))
     };
     let (plain, rich) = (join(&mut message.text_bodies())?, join(&mut message.html_bodies())?);
-    let rich_words = quoting::separate(&rich, true).0;
+    let rich_words = separate(&rich, true).0;
     let body =
         if plain.trim().is_empty() || rich_words.contains("~~") || rich.contains("\n| --- |") { rich } else { plain };
     let was_sent_so =
@@ -152,9 +153,7 @@ fn words_of(part: &MessagePart) -> Option<Result<String, Cause>> {
     };
     match &part.body {
         PartType::Html(page) => Some(html::to_markdown(page)),
-        PartType::Text(words) if has("format", "flowed") => {
-            Some(Ok(quoting::unflow(&text::plain(words), has("delsp", "yes"))))
-        }
+        PartType::Text(words) if has("format", "flowed") => Some(Ok(unflow(&text::plain(words), has("delsp", "yes")))),
         PartType::Text(words) => Some(Ok(text::plain(words))),
         _ => None,
     }

@@ -2,9 +2,9 @@
 
 use mail_parser::{Addr, Address, HeaderName, Message};
 
-use super::quoting;
 use crate::domain::source::SourceType;
 use crate::files::{ParsedSource, dates, text};
+use crate::text::mail::{self, Header};
 
 /// Who wrote to whom, when and about what.
 #[derive(Default)]
@@ -35,16 +35,16 @@ impl Envelope {
     pub(super) fn of_forward<'a>(forward: &'a str, forwarded_on: &Option<String>) -> (Self, &'a str) {
         let mut envelope = Self { date: forwarded_on.clone(), ..Self::default() };
         let mut rest = forward.trim_start();
-        while let Some((label, value)) = rest.lines().next().and_then(quoting::header_line) {
+        while let Some((label, value)) = rest.lines().next().and_then(mail::header_line) {
             let value = value.replace("[mailto:", "<").replace(']', ">");
             let people = || value.split_inclusive(['>', ';']).map(|it| it.trim_matches([',', ';', ' ']).to_owned());
             match label {
-                quoting::Header::From => envelope.from = Some(value),
-                quoting::Header::To => envelope.to = people().filter(|name| !name.is_empty()).collect(),
-                quoting::Header::Cc => envelope.cc = people().filter(|name| !name.is_empty()).collect(),
-                quoting::Header::Subject => envelope.subject = Some(value),
-                quoting::Header::Date => envelope.date = dates::stamp_in(&value).or(envelope.date),
-                quoting::Header::Other => {}
+                Header::From => envelope.from = Some(value),
+                Header::To => envelope.to = people().filter(|name| !name.is_empty()).collect(),
+                Header::Cc => envelope.cc = people().filter(|name| !name.is_empty()).collect(),
+                Header::Subject => envelope.subject = Some(value),
+                Header::Date => envelope.date = dates::stamp_in(&value).or(envelope.date),
+                Header::Other => {}
             }
             rest = rest.split_once('\n').map_or("", |(_, rest)| rest);
         }
@@ -52,7 +52,7 @@ impl Envelope {
     }
 
     pub(super) fn is_forward(&self) -> bool {
-        self.subject.as_deref().is_some_and(quoting::is_forward)
+        self.subject.as_deref().is_some_and(mail::is_forward)
     }
 
     /// The mail's text: its header lines, and then its words.
