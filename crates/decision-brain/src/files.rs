@@ -23,10 +23,10 @@ use serde_json::{Value, json};
 
 pub use cause::Cause;
 pub use dates::DateOrder;
-pub use table::DecimalMark;
 
 use crate::domain::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
 use crate::domain::source::SourceType;
+pub use crate::text::language::DecimalMark;
 use format::Format;
 use formats::notes;
 use parsed::{Content, ParsedSource, Part};

@@ -5,7 +5,6 @@ mod shape;
 mod spelling;
 
 pub(super) use layout::to_markdown;
-pub use spelling::DecimalMark;
 pub(super) use spelling::{respell_dates, respell_figures, unambiguous};
 
 use super::text;

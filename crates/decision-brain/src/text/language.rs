@@ -10,7 +10,8 @@ mod token;
 
 pub(crate) use amount::{Amount, Unit, amounts, currency_of, scale_of};
 pub(crate) use name::{is_common_word, is_given_name};
-pub(crate) use numeral::DecimalMark;
+#[cfg_attr(not(feature = "files"), allow(unreachable_pub))]
+pub use numeral::DecimalMark;
 pub(crate) use pattern::{Pattern, WordLists, patterns};
 pub(crate) use sentence::{Sentence, sentences};
 pub(crate) use time::{Time, When, Year, day_at};

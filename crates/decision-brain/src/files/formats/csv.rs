@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use regex::regex;
 
 use crate::domain::source::SourceType;
-use crate::files::table::{self, DecimalMark, Grid};
+use crate::files::DecimalMark;
+use crate::files::table::{self, Grid};
 use crate::files::{Cause, ParsedSource, ReadOptions, text};
+use crate::text::csv::for_each_field;
 
 pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<ParsedSource, Cause> {
     let content = text::decode(bytes)?;
@@ -15,10 +17,8 @@ pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Pars
         Some(stated) => (&content[stated[0].len()..], stated[1].as_bytes()[0]),
         None => (&*content, likeliest_separator(&content)),
     };
-    // A quote counts as one only straight after the separator, where people often put a space.
-    let content = content.replace(&format!("{} \"", char::from(separator)), &format!("{}\"", char::from(separator)));
-    let mut grid = parse(&content, separator);
-    check_rows(&content, &grid)?;
+    let mut grid = parse(content, separator);
+    check_rows(content, &grid)?;
     table::respell_dates(&mut grid, options.date_order)?;
     // Where the comma separates cells, it is not the decimal mark.
     table::respell_figures(&mut grid, options.decimal_mark.or((separator == b',').then_some(DecimalMark::Point)))?;
@@ -26,14 +26,14 @@ pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Pars
 }
 
 fn parse(content: &str, separator: u8) -> Grid {
-    // The parser drops empty lines, which set a title apart from its table.
-    let content: String = content.lines().flat_map(|line| [if line.is_empty() { " " } else { line }, "\n"]).collect();
-    let mut reader = ::csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(content.as_bytes());
-    reader.records().flatten().map(|record| record.iter().map(text::one_line).collect()).collect()
+    let (mut grid, mut row) = (Grid::new(), Vec::new());
+    for_each_field(content, separator, &mut |field| {
+        row.push(text::one_line(&field.value));
+        if field.ends_row {
+            grid.push(std::mem::take(&mut row));
+        }
+    });
+    grid
 }
 
 /// The separator that splits the most rows into the same number of cells.

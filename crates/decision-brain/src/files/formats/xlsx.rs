@@ -9,8 +9,9 @@ use regex::regex;
 
 use super::office;
 use crate::domain::source::SourceType;
+use crate::files::DecimalMark;
 use crate::files::bundle::Bundle;
-use crate::files::table::{self, DecimalMark, Grid};
+use crate::files::table::{self, Grid};
 use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, ReadOptions, text};
 
 pub(in crate::files) fn read(bytes: &[u8], options: &ReadOptions) -> Result<ParsedSource, Cause> {

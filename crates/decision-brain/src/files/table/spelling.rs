@@ -6,29 +6,17 @@ use std::ops::Range;
 
 use chrono::{Datelike, Days, NaiveDate};
 use regex::regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::Grid;
 use crate::domain::time::plain_day;
 use crate::files::Cause;
 use crate::files::dates::{DateOrder, NumericDate};
+use crate::text::language::DecimalMark;
 
 /// The serial numbers that are taken for days: those from the year 2000 to 2050.
 const SERIAL_DAYS: Range<u64> = 36_526..55_000;
 /// A longer cell is no figure.
 const MAX_FIGURE_CHARACTERS: usize = 40;
-
-/// Which mark stands before the decimals in a table's figures.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum DecimalMark {
-    /// As in 1,234.5.
-    Point,
-    /// As in 1.234,5.
-    Comma,
-}
 
 /// Gives every figure a decimal point. `fallback` applies where the cells do not settle the matter.
 pub(in crate::files) fn respell_figures(grid: &mut Grid, fallback: Option<DecimalMark>) -> Result<(), Cause> {

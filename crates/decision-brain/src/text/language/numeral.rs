@@ -1,11 +1,19 @@
 //! Reads a bare number, in digits with any usual separators or in words.
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::token::{Token, word_at};
 
-/// Which mark starts a fraction, where a numeral such as "1.200" does not show it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum DecimalMark {
+/// Which mark stands before the decimals in a table's figures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+#[cfg_attr(not(feature = "files"), allow(unreachable_pub))]
+pub enum DecimalMark {
+    /// As in 1,234.5.
     Point,
+    /// As in 1.234,5.
     Comma,
 }
 

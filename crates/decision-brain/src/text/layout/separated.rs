@@ -5,6 +5,7 @@ use std::ops::Range;
 use regex::regex;
 
 use super::{Line, MAX_LABEL_BYTES};
+use crate::text::csv::{Field, for_each_field};
 
 /// The separator of the values that start at the first of these lines, and how many of the lines they take.
 pub(super) fn values_at(lines: &[Line]) -> Option<(char, usize)> {
@@ -27,18 +28,12 @@ pub(super) fn values_at(lines: &[Line]) -> Option<(char, usize)> {
 
 /// The bytes of each cell in the line, without the quotation marks that keep a separator inside it.
 pub(super) fn cells(line: &str, separator: char) -> Vec<Range<usize>> {
-    let (mut start, mut is_quoted) = (0, false);
-    let pieces = line.split(|letter| {
-        is_quoted ^= letter == '"';
-        letter == separator && !is_quoted
+    let mut cells = Vec::new();
+    for_each_field(line, separator as u8, &mut |Field { range, .. }| {
+        let start = range.end - line[range.clone()].trim_start_matches([' ', '"']).len();
+        cells.push(start..start + line[range].trim_matches([' ', '"']).len());
     });
-    let unquoted = |piece: &str| {
-        let opening = piece.len() - piece.trim_start_matches([' ', '"']).len();
-        let cell = start + opening..start + opening + piece.trim_matches([' ', '"']).len();
-        start += piece.len() + 1;
-        cell
-    };
-    pieces.map(unquoted).collect()
+    cells
 }
 
 /// Whether the line has the header's width, and is empty or has a figure alone in a cell.
