@@ -13,6 +13,6 @@ pub(crate) use name::{is_common_word, is_given_name};
 #[cfg_attr(not(feature = "files"), allow(unreachable_pub))]
 pub use numeral::DecimalMark;
 pub(crate) use pattern::{Pattern, WordLists, patterns};
-pub(crate) use sentence::{Sentence, sentences};
+pub(crate) use sentence::{Sentence, sentences, written_sentences};
 pub(crate) use time::{Time, When, Year, day_at};
 pub(crate) use token::{Kind, Token, tokenize};

@@ -25,6 +25,21 @@ pub(crate) struct Sentence<'a> {
 
 /// The sentences of `text[range]`.
 pub(crate) fn sentences(text: &str, range: Range<usize>) -> impl Iterator<Item = Sentence<'_>> {
+    tokens_by_sentence(text, range).map(|tokens| Sentence::marked(text, tokens))
+}
+
+/// The sentences of each line as they were written, leaving out those with no word or number.
+pub(crate) fn written_sentences(text: &str) -> Vec<&str> {
+    let mut written = Vec::new();
+    for line in text.lines() {
+        let sentences = tokens_by_sentence(line, 0..line.len());
+        written.extend(sentences.map(|tokens| &line[tokens[0].start..tokens[tokens.len() - 1].end]));
+    }
+    written.retain(|sentence| sentence.contains(char::is_alphanumeric));
+    written
+}
+
+fn tokens_by_sentence(text: &str, range: Range<usize>) -> impl Iterator<Item = Vec<Token<'_>>> {
     let (mut rest, mut unread) = (Vec::new().into_iter(), range);
     std::iter::from_fn(move || {
         // A paragraph is split into words a chunk at a time, so that a huge one takes little memory.
@@ -36,7 +51,7 @@ pub(crate) fn sentences(text: &str, range: Range<usize>) -> impl Iterator<Item =
             unread.start = end;
         }
         let length = first_sentence_length(rest.as_slice());
-        (length > 0).then(|| Sentence::marked(text, rest.by_ref().take(length).collect()))
+        (length > 0).then(|| rest.by_ref().take(length).collect())
     })
 }
 
@@ -180,7 +195,8 @@ fn sentence_end(tokens: &[Token], index: usize) -> Option<usize> {
     let before = word_at(tokens, index.wrapping_sub(1));
     let is_abbreviation = tokens[index].word == "."
         && (ABBREVIATIONS.contains(&before) || MAY_END_SENTENCE.contains(&before) && !next.is_capitalized);
-    (!next.is_attached && !is_abbreviation).then_some(end)
+    // Chinese and Japanese put no space after their full stop.
+    (tokens[index].word == "。" || !next.is_attached && !is_abbreviation).then_some(end)
 }
 
 #[cfg(test)]
@@ -192,6 +208,13 @@ mod tests {
         let text = "Acme Inc. paid 1,2 Mio. € vs. $1.5M. Really? \"Yes.\" ok";
         let found: Vec<_> = sentences(text, 0..text.len()).map(|sentence| sentence.text(sentence.all())).collect();
         assert_eq!(found, ["Acme Inc. paid 1,2 Mio. € vs. $1.5M.", "Really?", "\"Yes.\"", "ok"]);
+    }
+
+    #[test]
+    fn a_line_break_ends_a_written_sentence() {
+        let text = "# Plan\n---\nAsk Dr. Wu  today. Is it $1.5M?\n売上は増えた。費用は減った。";
+        let expected = ["# Plan", "Ask Dr. Wu  today.", "Is it $1.5M?", "売上は増えた。", "費用は減った。"];
+        assert_eq!(written_sentences(text), expected);
     }
 
     #[test]

@@ -7,9 +7,9 @@ use mcp_core::wording::joined;
 
 use super::{Evidence, Finding, FoundPassage};
 use crate::domain::statement::Statement;
-use crate::rules::answer::passages::excerpt::sentences;
 use crate::rules::answer::passages::scope::{own_words, rows_with_headers, speaks_of_owner};
 use crate::rules::answer::question::{Question, QuestionWord, WordRole};
+use crate::text::language::written_sentences;
 
 const MAX_LEADING_PASSAGES: usize = 4;
 const MAX_CONTEXT_PASSAGES: usize = 2;
@@ -150,7 +150,7 @@ fn mentions(found: &FoundPassage, stems: &[String]) -> bool {
 fn states_figure_for(found: &FoundPassage, qualifier: &QuestionWord, question: &Question) -> bool {
     let cues = question.stems_of(&[WordRole::Cue]);
     let (text, rows) = (&found.passage.text, rows_with_headers(&found.passage.text));
-    let statements = sentences(text).into_iter().chain(rows.iter().map(String::as_str));
+    let statements = written_sentences(text).into_iter().chain(rows.iter().map(String::as_str));
     let with_numbers = statements.filter(|sentence| sentence.contains(|it: char| it.is_ascii_digit()));
     with_numbers.map(words).any(|stems| qualifier.stems.iter().chain(&cues).all(|stem| stems.contains(stem)))
 }

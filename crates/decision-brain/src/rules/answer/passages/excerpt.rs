@@ -4,6 +4,7 @@ use mcp_core::search::words;
 
 use super::scope::rows_with_headers;
 use crate::rules::answer::question::{Question, WordRole};
+use crate::text::language::written_sentences;
 use crate::text::wording::without_markup;
 
 /// A sentence shorter than this is quoted with the one that follows.
@@ -12,7 +13,7 @@ const MIN_EXCERPT_CHARACTERS: usize = 80;
 /// The part of a passage that has most of the question's words, with the reply if that is itself a question.
 pub(crate) fn best_excerpt(text: &str, question: &Question) -> String {
     let wanted = question.stems_of(&[WordRole::Open, WordRole::Cue, WordRole::Name, WordRole::Time]);
-    let sentences = sentences(text);
+    let sentences = written_sentences(text);
     let stems: Vec<_> = sentences.iter().map(|sentence| words(sentence)).collect();
     // A word that is in every sentence, such as a speaker's name, says little about which one to quote.
     let rarity = |stem: &String| 1.0 / stems.iter().filter(|sentence| sentence.contains(stem)).count() as f64;
@@ -45,22 +46,6 @@ pub(crate) fn best_excerpt(text: &str, question: &Question) -> String {
         excerpt.extend([&plain(sentence), " "]);
     }
     excerpt
-}
-
-pub(crate) fn sentences(text: &str) -> Vec<&str> {
-    let mut sentences = Vec::new();
-    for line in text.lines() {
-        let mut start = 0;
-        for (index, mark) in line.match_indices(['.', '?', '!', '。']) {
-            if mark == "。" || line[index + 1..].starts_with(' ') {
-                sentences.push(line[start..index + mark.len()].trim());
-                start = index + mark.len();
-            }
-        }
-        sentences.push(line[start..].trim());
-    }
-    sentences.retain(|sentence| sentence.contains(char::is_alphanumeric));
-    sentences
 }
 
 /// A sentence without the marks of a heading, a list or a quotation.

@@ -4,13 +4,12 @@
 
 use mcp_core::search::words;
 
-use super::excerpt::sentences;
 use crate::domain::fact::Modality;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::{Evidence, Finding, FoundPassage};
 use crate::rules::answer::question::{Question, WordRole, speaks_of_future};
-use crate::text::language::Sentence;
+use crate::text::language::{Sentence, written_sentences};
 
 /// The statement that answers the question, if it is of a kind that is revised.
 pub(crate) fn revisable<'a>(question: &Question, findings: &'a [Finding]) -> Option<&'a Statement> {
@@ -39,7 +38,10 @@ pub(crate) fn revises(found: &FoundPassage, lead: &Statement, question: &Questio
     found.valid_at > lead.fact.valid_at
         && found.source_type != SourceType::Research
         && !topic.is_empty()
-        && sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?')).any(is_revision)
+        && written_sentences(&found.passage.text)
+            .into_iter()
+            .filter(|sentence| !sentence.ends_with('?'))
+            .any(is_revision)
 }
 
 /// Quotes the latest of the passages that revise the leading figure, and warns that the figure may no longer hold.

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use chrono::Datelike;
 use mcp_core::search::words;
 
-use super::excerpt::sentences;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::FoundPassage;
 use crate::rules::answer::question::{Question, WordRole};
+use crate::text::language::written_sentences;
 use crate::vocabulary::Vocabulary;
 
 /// The share of a short question that a passage must have, to answer it.
@@ -60,7 +60,7 @@ fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocab
         cues.iter().all(|cue| stems.contains(cue))
             || vocabulary.asked_about(sentence).iter().any(|it| question.targets.contains(it))
     };
-    let mut statements = sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
+    let mut statements = written_sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
     let is_not_ours = found.source_type == SourceType::Research && question.speaks_of_us();
     !is_not_ours
         && is_in_time(found, question)
@@ -103,7 +103,7 @@ fn keep_the_closest(passages: &mut Vec<FoundPassage>, question: &Question) {
     }
     let wanted = question.stems_of(&[WordRole::Open, WordRole::Cue]);
     let has_it_all = |found: &FoundPassage| {
-        let statements = sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
+        let statements = written_sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
         wanted.len() > 1 && statements.map(words).any(|stems| wanted.iter().all(|stem| stems.contains(stem)))
     };
     let best = |measure: fn(&FoundPassage) -> f64| passages.iter().map(measure).fold(f64::MIN_POSITIVE, f64::max);
