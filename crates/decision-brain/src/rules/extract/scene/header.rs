@@ -55,7 +55,28 @@ pub(crate) fn company_of(person: &str) -> Option<String> {
 
 /// "acme" for `dana@mail.acme.co.uk`, and nothing for a private address.
 pub(crate) fn domain_of(person: &str) -> Option<String> {
-    let host = person.split_once('@')?.1.split(['>', ',', ' ']).next()?.to_lowercase();
-    let name = host.rsplit('.').skip(1).find(|part| !["co", "com", "org", "ac"].contains(part))?;
+    let ends_host = |letter: char| !letter.is_alphanumeric() && !"-._".contains(letter);
+    let host = person.split_once('@')?.1.split(ends_host).next()?.trim_end_matches('.').to_lowercase();
+    let name = psl::domain_str(&host)?.split('.').next()?;
     (!MAIL_PROVIDERS.contains(&name) && !name.is_empty()).then(|| name.replace('-', ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_belongs_to_whoever_registered_its_domain() {
+        for (person, expected) in [
+            ("Dana <dana@mail.Acme.co.uk>", Some("acme")),
+            ("Bo (bo@loom.net.au)", Some("loom")),
+            ("cy@blue-harbor.ne.jp.", Some("blueharbor")),
+            ("tom@lumen.example", Some("lumen")),
+            ("ann@yahoo.com.au", None),
+            ("ann@net.au", None),
+            ("root@localhost", None),
+        ] {
+            assert_eq!(domain_of(person).as_deref(), expected, "{person}");
+        }
+    }
 }
