@@ -128,6 +128,13 @@ pub(crate) struct Entry {
     declared: Declared,
 }
 
+/// The pattern under `[table]` and `key` in `grammar.toml`.
+pub(crate) fn word_list(table: &str, key: &str) -> &'static str {
+    static GRAMMAR: LazyLock<toml::Table> =
+        LazyLock::new(|| include_str!("vocabulary/grammar.toml").parse().expect("the built-in grammar is valid"));
+    GRAMMAR[table][key].as_str().expect("a word list is a string")
+}
+
 impl Vocabulary {
     /// The predicates that ship with the crate.
     pub(crate) fn built_in() -> Self {

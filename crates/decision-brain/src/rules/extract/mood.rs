@@ -4,44 +4,24 @@ use std::ops::Range;
 
 use crate::domain::fact::Modality;
 use crate::text::language::{Pattern, Sentence, patterns};
+use crate::vocabulary::word_list;
 
 patterns! {
-    SUPPOSED = "for (example|instance)|e . g|suppose|supposing|imagine|let us (say|assume|pretend)|hypothetical*|what if
-        | <start> say | pretend* | in theory | (i|we) wish | (rumor|rumour) has | (false|untrue|wrong|myth) that
-        | (mistakenly|wrongly|incorrectly|erroneously) | (asked|asking|wonder*|ask) (me|us)? (if|whether)";
+    SUPPOSED = word_list("mood", "supposed");
     pub(crate) DENIAL = "not|never|no longer|nowhere near|far from|nobody|no one|neither|nor|(fail|failed|failing) to|yet to|instead of|rather than";
     NO_DENIAL = "not (only|just|surprisingly|to mention|bad)";
-    CONDITION = "if|once|unless|assuming|provided (that|we)|as (soon|long) as|in the event|in case|should (we|the|they)
-        | (when|after) (we|i|they) (hire|add|make|close|raise|sign|cut|bring|start|launch|fill|finish|move)
-        | (after|with|without|including|counting|factoring in|post) (the|these|those|our|all|both)? (<amount>)?
-            (new|planned|extra|next|proposed)? (hire|hires|hiring|cuts|layoffs|raise|bridge)
-        | (under|in|on) (the|our|a) .. (scenario|downside case|worst case|best case|hiring plan) | <open> (best|worst|bull|bear|upside|downside) case";
-    NO_CONDITION = "once (again|more|a|per) | if (you|i|we) (look|recall|remember|focus|turn|may|move to|go to|take a|do the math|do the maths)
-        | assuming (current|today|flat|constant|the current|our current|no change) | if (anything|not more|so)";
+    CONDITION = word_list("mood", "condition");
+    NO_CONDITION = word_list("mood", "no_condition");
     AWAITED = "until|till|before|whether|in order to";
     HEDGE = "i (think|guess|believe|suspect|reckon|feel)|maybe|perhaps|probably|possibly|my guess|if i recall|apparently
         | reportedly | i heard | ballpark | (not|never) sure | kind of | sort of";
-    PAST = "was|were|had|did|grew|rose|fell|came|hit|made|took|ran|went|brought|got|stood|sat|beat|saw|shrank|burnt|spent|lost|won|sold
-        | increased|decreased|declined|dropped|jumped|climbed|improved|doubled|tripled|reached|totaled|totalled|amounted|reported
-        | generated|delivered|posted|recorded|achieved|earned|ended|finished|closed|exited|crossed|passed|surpassed|topped|booked
-        | produced|included|landed|burned|raised|signed|recognized|expanded|slipped|dipped|surged|remained|averaged|resulted|result :";
+    PAST = word_list("mood", "past");
     PRESENT = "is|are|am|has|have|stands|sits|remains|includes|include";
-    pub(crate) AHEAD = "will|shall|should|going to|about to|on (track|pace|course)|expect|expects|expecting|anticipate|anticipates|anticipating
-        | (is|are|be|remains) (now|still|currently|also)? (expected|projected|anticipated|forecast|forecasted|estimated|set|likely|planned|budgeted|poised) (to|at|in|between)
-        | (we|i) (now|still|currently|also|continue to)? (project|forecast|estimate|foresee|envision|see|plan|intend|aim|hope|want|need|guide|target)
-        | projecting|forecasting|targeting|guiding|aiming|planning|hoping|intending|shooting for|looking (to|for)|trying to|(plans|aims|hopes|intends|wants|needs) to
-        | (expected|projected|forecasted|anticipated|planned|budgeted)";
+    pub(crate) AHEAD = word_list("mood", "ahead");
     pub(crate) AIM = "guidance|outlook|forecast|forecasts|projection|projections|target|targets|goal|goals|expectation|expectations
         | (the|our|my) (plan|aim|objective|ambition|estimate)|budget (is|for|of|:)";
-    MEASURED_AGAINST = "(as|than) (we|i)? (had)? (expected|anticipated|planned|projected|forecast|forecasted)
-        | (above|below|ahead of|behind|beat|beating|exceed*|versus|vs .?|against|in line with|within|missed|missing|met|end of|midpoint of|short of|consistent with|compared (to|with))
-            (our|the|my)? .. (guidance|outlook|forecast|target|goal|expectation|expectations|plan)
-        | (you|i) will (see|note|notice|recall|start|begin|now|turn|cover|review|discuss|walk)
-        | (i|we) (would like|want|wanted) to (highlight|note|mention|share|report|start|point)";
-    WITHDRAWN = "(we|i|they) (had|originally|previously|initially)? (originally|previously|initially)? (expected|hoped|planned|projected|estimated|thought|guided|wanted|anticipated|assumed|forecasted|aimed)
-        | (was|were) (originally|previously)? (expecting|hoping|planning|aiming|targeting|projecting|expected|supposed|projected)
-        | (previous|prior|original|initial|earlier|old|last) .. (guidance|outlook|forecast|estimate|target|goal)
-        | (would|could|should|might) have (been|had|made|hit|reached|grown|increased) | used to";
+    MEASURED_AGAINST = word_list("mood", "measured_against");
+    WITHDRAWN = word_list("mood", "withdrawn");
     AS_IT_STANDS = "currently|today|right now|at (the moment|present)|so far|(our|the|<start>) current";
     UNREAL = "would|could|might|may|can";
     IMPERATIVE = "<start> (increase|grow|earn|reach|achieve|get|make|raise|reduce|keep|bring|generate|double|extend|lower|maintain|close|sell)";

@@ -24,22 +24,18 @@ use crate::domain::time::Period;
 use crate::text::calendar::Calendar;
 use crate::text::language::{Sentence, When, is_common_word, patterns};
 use crate::text::layout::Layout;
-use crate::vocabulary::Vocabulary;
+use crate::vocabulary::{Vocabulary, word_list};
 
 /// For how many sentences a time or a business line stays the topic without being named again.
 const TIME_LASTS: usize = 6;
 const PART_LASTS: usize = 3;
 
 patterns! {
-    pub(crate) PART = "segment|segments|division|divisions|business (unit|units|line|lines|group)|product (line|lines)|subsidiary|region|franchise
-        | joint venture | (this|that|these|those) (business|businesses|unit|brand|product|market|category|acquisition|deal|channel|group)";
-    TURNS_TO_PART = "<start> (and|now|so|next|finally|first)? ,? (let us|let me|i will)? (now)?
-        (turning|moving|turn|move|starting|start|beginning|looking|switching|shifting) (now|on|first|next)? (to|with|at) (our|the)? <name>
-        | <start> (in|within|at|for|regarding|as for) (our|the)? <name> (business|group|unit)? , | <start> (in|within|for) our .. (business|unit|group) ,";
+    pub(crate) PART = word_list("scene", "part");
+    TURNS_TO_PART = word_list("scene", "turns_to_part");
     WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook|forecast";
     LEADS_IN = "(results|guidance|outlook|highlights|numbers|expectations) for (the|our)?";
-    DEAL = "(signed|closed|won|landed|lost|renewed|upsold) (the|a)? ((deal|contract) with)? <name> | (new|another) (customer|client|logo|deal|contract)
-        | (<name>|deal|contract|they) (has|have|is|was)? (just|finally)? (signed|countersigned|closed|renewed|upgraded|expanded|churned|cancelled|canceled)";
+    DEAL = word_list("scene", "deal");
     OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
 }
 

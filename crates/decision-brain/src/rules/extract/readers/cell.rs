@@ -9,7 +9,7 @@ use crate::text::language::{
     Amount, DecimalMark, Kind, Sentence, Unit, When, amounts, currency_of, patterns, tokenize,
 };
 use crate::text::layout::Notation;
-use crate::vocabulary::{CueKind, Entry, Mention, ValueType};
+use crate::vocabulary::{CueKind, Entry, Mention, ValueType, word_list};
 
 const MAX_LABEL_WORDS: usize = 8;
 const MAX_CELL_BYTES: usize = 200;
@@ -19,8 +19,7 @@ const SAYS_NOTHING: [&str; 12] =
 
 patterns! {
     pub(crate) AIMED = "target|goal|plan|planned|budget|budgeted|forecast|forecasted|projected|projection|expected|estimate|estimated|est|guidance|outlook|fcst";
-    NOTE = "<open> (in)? ($|€|£|%|#|usd|eur|gbp|chf|k|m|000|months|thousands|millions|net|total|eom|eop|end of (month|period)|monthly|count|teur|keur) .. <close>
-        | ,? in (usd|eur|gbp|thousands|millions|months|$|€|£|%) (thousands|millions|k|m)? | $|€|£|%|usd|eur|gbp|:";
+    NOTE = word_list("cell", "note");
 }
 
 /// What a label says.

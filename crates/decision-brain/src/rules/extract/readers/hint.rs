@@ -11,18 +11,14 @@ use crate::rules::extract::mood::{DENIAL, is_denied, is_supposed};
 use crate::rules::extract::scene::Scene;
 use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::text::language::{Sentence, patterns};
-use crate::vocabulary::{CueKind, Entry, Hint, Mention};
+use crate::vocabulary::{CueKind, Entry, Hint, Mention, word_list};
 
 /// How many tokens a denial reaches across a pause, as in "we do not, sadly, have the budget".
 const REACH_OF_DENIAL: usize = 6;
 
 patterns! {
     ABSENCE = "no|nothing|none|without";
-    /// How a seller talks, for when nothing else tells the two sides apart.
-    SELLING = "our (product|platform|pricing|plans|customers|clients|users) | (many|most|other|lot of|lots of|some) (teams|customers|clients|companies)
-        | you (will|would|can|could|get|said|mentioned|only|just|never|do not (need|have to|pay)|are (saying|spending|losing|paying))
-        | we (offer|provide|charge|integrate|support|help|built|encrypt|can (help|offer|set|do|give)|(do not|never) (charge|store|sell|share|require|lock))
-        | there (is|are) no (setup|extra|hidden|additional|long term|minimum) | i (understand|hear you|get that|get it) | (that|it) sounds | sounds like | so you";
+    SELLING = word_list("hint", "selling");
 }
 
 /// The hints in a sentence, at most one for each predicate.

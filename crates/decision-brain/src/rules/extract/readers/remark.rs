@@ -13,7 +13,7 @@ use crate::rules::extract::reading::{Party, Reading};
 use crate::rules::extract::scene::Scene;
 use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::text::language::{Sentence, patterns};
-use crate::vocabulary::{About, CueKind, Entry, Mention, ValueType};
+use crate::vocabulary::{About, CueKind, Entry, Mention, ValueType, word_list};
 
 /// The most tokens between a topic and its stance.
 const MAX_STANCE_DISTANCE: usize = 12;
@@ -22,17 +22,13 @@ const MAX_CUES: usize = 16;
 const MAX_VALUE_TOKENS: usize = 40;
 
 patterns! {
-    CUSTOMERS = "prospect|prospects|buyer|buyers|champion|(the|a|one|another|this|that|our|every|each) (customer|client)
-        | (customers|clients|users|leads|accounts) (also|often|still|keep|have|are|were|all)? (said|say|says|saying|told|tell|telling|complain*|express*|mention*|ask*|want*|felt|feel|found|find|think|thought|struggl*|worr*|object*|balk*|push*|hate*|cit*|report*)
-        | (lost|lose|losing|stalled) .. (deal|deals) | (deal|deals) .. (stalled|stuck|lost|died|blocked|slipped|fell) | objection|objections|pushback";
-    OTHER_CUSTOMERS = "(other|another|many|most|some|several|similar|few|lot of|lots of) (of our)? (customer|customers|client|clients|prospect|prospects|buyers|accounts)
-        | (<start>|our) (customers|clients|prospects|buyers) .. (tell|told|telling) (us|me)";
+    CUSTOMERS = word_list("remark", "customers");
+    OTHER_CUSTOMERS = word_list("remark", "other_customers");
     THIRD_PERSON = "they|their|them|he|she|his|her";
     /// A customer has customers too, but does not set them beside the listener.
     SELLER = "(other|another|similar) (customer|customers|client|clients)|prospect|prospects|like (you|yours)";
     FIRST_PERSON = "we|i|our|my";
-    REPORTS = "(also|still|just|again)? (said|says|told|thinks|thought|feels|felt|finds|found|mentioned|complained|worries|worried|is|are|was|were|has|have|had|wants|want|wanted|needs|need|needed
-        | can|could|will|would|does|did|do|asked|pushed|balked|passed|objected|raised|flagged|declined|loves|loved|likes|liked|spends|struggles|requires|went|chose|picked|signed|'s|:|-|—)";
+    REPORTS = word_list("remark", "reports");
     /// A question in form only: "Could we revisit this in the new year?"
     pub(crate) REQUEST = "(can|could|would) (we|you) | any (chance|flexibility|wiggle room) | how about | why (would|should) (we|i)
         | how (do|would|can) (i|we) (know|justify|trust|be sure)";

@@ -6,7 +6,7 @@ use super::Scene;
 use crate::domain::fact::SubjectType;
 use crate::rules::extract::reading::Party;
 use crate::text::language::{Kind, Sentence, When, is_common_word, patterns};
-use crate::vocabulary::Mention;
+use crate::vocabulary::{Mention, word_list};
 
 patterns! {
     AIMS = "goals|goal|targets|objectives|okrs|outlook|guidance|forecast|forecasts|projections|projected|budget|(plan|plans|priorities) for
@@ -20,8 +20,7 @@ patterns! {
     OWN_LINES = "(other|side|legacy|inactive|our|my|old)? (projects|products|businesses|apps|brands|segments|divisions|business (units|lines)|regions) <end>
         | by (product|segment|region|business|brand)";
     OTHERS = "competitors|competition|competitive|portfolio|customers|accounts|deals|prospects|pipeline|peers|benchmarks|comparables|calls|interviews";
-    ACCOUNT = "(call|meeting|demo|interview|chat|conversation|sync|check in|notes|debrief|discovery|qbr) (notes)? (with|from|:|-|—) (<name> (,|<open>)? .. (at|from|of|<open>|,))? <name>
-        | <name> (discovery|sales|intro|demo|renewal|customer|follow up|pricing)? (call|demo|debrief|qbr) (notes)? (<end>|-|—|,|:|<open>|<time>)";
+    ACCOUNT = word_list("outline", "account");
 }
 
 /// What holds under the current heading.

@@ -11,7 +11,7 @@ use crate::rules::extract::readers::table::latest_period;
 use crate::text::calendar::{Calendar, UNKNOWN_YEAR};
 use crate::text::language::{Amount, Sentence, Time, Unit, When, Year, patterns, sentences};
 use crate::text::layout::{BlockKind, Layout};
-use crate::vocabulary::{Entry, Timing};
+use crate::vocabulary::{Entry, Timing, word_list};
 
 const SKIMMED_BYTES: usize = 16 * 1024;
 /// A report may name its year only in the outlook at its end, so it is looked for this far.
@@ -20,8 +20,7 @@ const SKIMMED_FOR_A_YEAR_BYTES: usize = 64 * 1024;
 const MAX_NOTE_BYTES: usize = 2000;
 
 patterns! {
-    pub(crate) COMPARED = "(compar* (to|with)|versus|vs .?|than|from|over|since|against|relative to|above|below|ahead of|behind|matching|(similar|close|back) to)
-        (the|our|a)? (same|record|strong|reported|pre pandemic|end of (the)?)? (<amount> (in|for|during|at|of|reported in) (the)? (end of (the)?)?)?";
+    pub(crate) COMPARED = word_list("report", "compared");
     OPENS_COMPARISON = "<open> (in|for|at|vs .?|versus)? (the)? (end of)?";
     BEFORE_ITS_AMOUNT = "(plan|budget|target|forecast|actual)? (:|=|-|—|(it)? was|at) (about|~)? | plan|budget|target|forecast|actual|~";
     PLANS = "plan|plans|planning|goals|okrs|budget|forecast|roadmap|targets|outlook|agenda|meeting|minutes|call with";

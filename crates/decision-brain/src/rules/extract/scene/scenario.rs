@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use crate::text::language::{Kind, Sentence, patterns, tokenize};
 use crate::text::layout::{Block, BlockKind, LEAD_IN_LEVEL, Layout};
+use crate::vocabulary::word_list;
 
 /// A longer line is prose, of which only the opening words can be a title.
 const MAX_TITLE_BYTES: usize = 100;
 const MAX_NAME_BYTES: usize = 48;
 
 patterns! {
-    NAME = "(in|under)? (the|a|our)? ((scenario|option|alternative) #? (a|b|c|d|e|1|2|3|4|5|one|two|three) | plan (a|b|c) | scenario (:|-|—|<end>)
-        | (best|worst|base|bull|bear|upside|downside|low|high|stretch|optimistic|pessimistic|conservative|aggressive|realistic) (case (scenario)?|scenario))";
+    NAME = word_list("scenario", "name");
     SUPPOSITION = "(what)? if (we|the|our|they|it|this|no|nothing) | (assuming|once|suppose) (we|the|our|they)";
 }
 

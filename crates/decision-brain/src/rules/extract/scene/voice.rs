@@ -10,6 +10,7 @@ use crate::domain::name::normal_form;
 use crate::domain::source::{Document, SourceType, UNNAMED_VENTURE};
 use crate::text::language::{Kind, Sentence, is_common_word, is_given_name, patterns};
 use crate::text::layout::{BlockKind, LEAD_IN_LEVEL, Layout};
+use crate::vocabulary::word_list;
 
 /// With more speakers than this and no account, a call is taken for the company's own meeting.
 const MAX_SPEAKERS_IN_SALES_CALL: usize = 3;
@@ -18,8 +19,7 @@ patterns! {
     OUR_PART = "me|us|founder|(sales)? rep|ae|sdr|sales|seller|salesperson|account executive|interviewer|host|vendor|q";
     THEIR_PART = "customer|prospect|client|buyer|lead|user|interviewee|participant|respondent|investor|vc|them|champion|guest";
     NEUTRAL_PART = "speaker (<amount>|a|b|c|d)|operator|ceo|cfo|cto|coo|a";
-    JOB = "ceo|cfo|cto|coo|cio|ciso|vp|svp|head|director|manager|lead|founder|cofounder|chief|officer|engineer|president|controller
-        | owner|partner|analyst|sales|ops|operations|finance|procurement|it|he|she|they|guest|host";
+    JOB = word_list("voice", "job");
 }
 
 /// Whose words these are.

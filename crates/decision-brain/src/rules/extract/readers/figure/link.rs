@@ -12,43 +12,25 @@ use crate::domain::time::Length;
 use crate::rules::extract::readers::cell::fits;
 use crate::rules::extract::scene::report::is_compared;
 use crate::text::language::{Amount, Kind, Sentence, Unit, When, patterns};
-use crate::vocabulary::{Mention, Timing, ValueType};
+use crate::vocabulary::{Mention, Timing, ValueType, word_list};
 
 const MAX_LINK_TOKENS: usize = 32;
 
 patterns! {
-    pub(crate) ROUGHLY = "about|around|roughly|approximately|approx .?|nearly|almost|(just|a little|a bit|slightly|well)? (over|under|above|below|shy of|north of)
-        | close to|more than|less than|at least|only|just|some|maybe|like|~|≈|circa|exactly|now|still|already|somewhere|between|probably
-        | (a|an|another)? (new|all time|<time>)? (record|high|low) (high|level)? (of)? | a (healthy|solid|strong|mere|modest|comfortable|total of)";
-    VERB = "is|are|was|were|be|been|will|would|should|could|has|have|had|totaled|totalled|totals|total|totaling|reached|reaches|reach|reaching|hit|hits
-        | (came|come|comes|coming) (in|out|to)?|amounted|amounts|stood|stands|standing|sits|sat|sitting|remains|remained|remain|stayed|stays|held|holding|holds
-        | ended|ends|finished|closed|landed|crossed|passed|surpassed|topped|exceeded|exceed|averaged|averages|runs|running|ran|looks like|equals|becomes|approached";
-    FILLER = "of|at|to|:|=|-|—|,|→|>|now|currently|still|today|right now|also|again|then|already|actually|really|basically|just|finally|so far|therefore|thus|overall|in total|uh|um|you know
-        | (in|for|during|as of|at|by|through|on) (the|our)? (end|close|start)? (of)? (the)? | the | period | (for|of) the (company|business|firm|group|period)
-        | (flat|steady|stable|unchanged|strong|solid|healthy|essentially|relatively) | year (over|on) year | left | remaining | attributable to (the company|<name>|(common)? (shareholders|stockholders))
-        | on a (consolidated|reported|gaap) basis | as reported | from continuing operations | going to | on (track|pace|course) (to|for) | set to | likely
-        | expected|projected|forecast|forecasted|anticipated|estimated|guidance|outlook|target|goal|expectation|expectations|projection|estimate|we (now)? (expect|anticipate)
-        | (in|within|to)? (a|the)? (range|ranges|ranging|neighborhood|region|ballpark|area) (of|from)? | <open> (<time>|net|total|actual|usd|eur|gbp|months|monthly) <close> | <open>";
-    CHANGE = "up|down|grew|grow|grows|grown|growing|rose|rise|rises|risen|rising|fell|fall|falls|fallen|falling|increas*|decreas*|declin*|drop|drops|dropped|dropping
-        | jump*|climb*|improv*|expand*|doubl*|tripl*|surg*|soar*|slip*|dip|dips|dipped|shrank|shrink*|shrunk|contracted|went|go|goes|gone|moved|ticked|crept|edged|spiked
-        | reduc*|cut|cuts|cutting|extend*|rais*|lower*|boost*|bring*|brought|take|takes|took|taking|push*|narrow*|widen*|stretch*|shorten*|rebound*|recover*|advanced|accelerated|get|got|gets";
+    pub(crate) ROUGHLY = word_list("link", "roughly");
+    VERB = word_list("link", "verb");
+    FILLER = word_list("link", "filler");
+    CHANGE = word_list("link", "change");
     ENDS_CHANGE = "but|while|which|because|due|driven|reflecting|as (we|a|the)|with|;|primarily|mainly|offset|contribut*|led|thanks|related|and (we|our|the|i)";
     ASIDE = ",? (including|which includes|inclusive of) ... (was|were|is|are|,)";
-    /// What may stand before a figure's phrase when its amount follows.
-    OPENER = "and|but|so|that|as|while|with|where|when|because|since|although|though|then|now|well|yeah|yes|ok|okay|um|uh|also|overall|today|meanwhile|however|think|believe|said|says|know|if|once
-        | had|have|has|reported|report|reporting|generated|generating|generate|delivered|delivering|deliver|posted|posting|recorded|achieved|achieving|achieve|produced|saw|see|booked|earned|hit|reached
-        | include|includes|included|including|showed|shows|announced|were|was|is|are|expect|expects|expecting|anticipate|anticipates|anticipating|project|projects|projecting|forecast|forecasting
-        | estimate|targeting|assume|assumes|implies|maintain*|reaffirm*|reiterat*|updat*|keep|keeps|kept|puts|put|leaves|leaving|left|drove|driving|for|(resulted|resulting|results) in|(led|leading) to|guiding (to)?|(guidance|outlook|forecast|target|goal) (of|on)";
+    OPENER = word_list("link", "opener");
     COMPARISON = "compar* (to|with|against)|versus|vs .?|than|(in line|consistent|along) with|except for|adjust* for|account* for";
-    HOLDS = "have|has|had|having|got|hold|holds|held|at|hit|hitting|reach*|cross*|pass|passed|surpass*|top|topped|exceed*|is|are|was|were|be|us|leaves|serve|serves|serving|employ|employs|support|count|doing|making
-        | report*|expect*|anticipat*|project*|forecast*|target*|(aiming|shooting|on track|on pace) for|(goal|target|guidance) (of|:)|maintain*";
+    HOLDS = word_list("link", "holds");
     EARNS = "generat*|earn*|made|make|did|do|(brought|bring|bringing|pulled|took) in|book*|deliver*|post|posted|record|recorded|achiev*|produc*|saw|clos*|recogniz*";
-    ENDS_WITH = "(end*|finish*|clos*|exit*|start*|began|enter*|left|leaves) (out)? (us)? (the)? (<time>|period)? with | (<time>|month|quarter|year) (ever|yet|so far)? ,? with | <start> with | (arr|mrr|revenue|runway|bank) ,? with";
+    ENDS_WITH = word_list("link", "ends_with");
     RATE = "(a|per|each|every|/) (month|mo|year|yr|annum|quarter)|monthly|annually|yearly|annualized";
-    /// What may follow a figure's name when its amount came first.
-    AFTER_NAME = "and|or|but|so|in|for|at|on|as|with|by|from|this|last|next|which|up|down|now|today|left|remaining|compared|versus|vs|during|per|a|if|once|after|assuming|right|already
-        | total|overall|worldwide|across|while|because|despite|representing|growing|before|until|unless|when|since|over|within|to|is|was|plus|alone|ever|again|though|currently|that";
-    AFTER_COUNT = "and|but|now|today|up|down|total|in total|overall|worldwide|across|as of|at|by|compared|versus|vs|right now|so far|currently|on (the|our) (platform|team|payroll|books)|(in|for)? <time>|if|once|paying|after";
+    AFTER_NAME = word_list("link", "after_name");
+    AFTER_COUNT = word_list("link", "after_count");
 }
 
 /// A figure's name, joined to its amount.

@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use crate::domain::time::Length;
 use crate::text::language::{Sentence, When, patterns};
+use crate::vocabulary::word_list;
 
 patterns! {
-    /// Words that leave a figure what it is. Any other ("organic", "deferred", "services") makes it a different one.
-    pub(crate) NEUTRAL = "total|consolidated|overall|company|firm|group|worldwide|global|companywide|company wide|reported|as reported|gaap|actual
-        | record|record high|all time (record)? (high)?|new record|strong|solid|healthy|robust|good|impressive|excellent|current|ending|closing|final|latest
-        | own|unaudited|preliminary|monthly|annual|yearly|full|fiscal|positive|expected|projected|forecast|forecasted|estimated|target|planned|anticipated|updated|remaining";
+    pub(crate) NEUTRAL = word_list("noun", "neutral");
     TOTAL = "total|consolidated|overall|company|firm|worldwide|companywide";
     VERB = "reported|expected|projected|forecast|forecasted|estimated|target|planned|anticipated|updated";
     OTHER_BASIS = "non gaap|pro forma";

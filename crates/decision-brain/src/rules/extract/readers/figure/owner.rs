@@ -8,18 +8,14 @@ use crate::rules::extract::reading::Party;
 use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::rules::extract::scene::{PART, Scene, scenario};
 use crate::text::language::{Kind, Sentence, patterns};
-use crate::vocabulary::{Entry, Timing};
+use crate::vocabulary::{Entry, Timing, word_list};
 
 patterns! {
     WE = "we|i|us|(the|our) (company|firm|team|business|startup|group) | (our|my|the) (<time>)? (results|performance|highlights|guidance|outlook|goal|target|plan|forecast|focus)";
     THEY = "they|he|she|who|which|whose";
-    LEFT_OUT = "excluding|exclusive of|ex|without|on (a|an) (adjusted|non gaap|pro forma|organic|comparable|constant currency|combined|like for like) basis|adjust* for|pro forma
-        | (divestiture|divestitures|acquisition|acquisitions) ,? with";
+    LEFT_OUT = word_list("owner", "left_out");
     SAYS = "said|says|mentioned|noted|described|discussed|indicated|explained|shared|told|confirmed|highlighted|stated|thinks|presented|reported that";
-    /// "Investors expect $1M in ARR" is neither the company's result nor its forecast.
-    OUTSIDE_VIEW = "(investor|investors|vc|vcs|funds|analyst|analysts|lender|lenders|bank|banks|acquirers|buyers|market|street|benchmark|benchmarks)
-        (will|would|now|still|also|usually|typically|generally|often|all|are|is)? (expect*|want|wants|requir*|need|needs|demand|demands|(look|looks|looking|ask|asks|asking) for|like to see)
-        | (want|wants|wanted|need|needs|asked|told) us (to|at)";
+    OUTSIDE_VIEW = word_list("owner", "outside_view");
     PERSONS_TITLE = "(mr|mrs|ms|dr) .?";
     OWN_CLAUSE = "(and|so|,) (we|i|our)";
     WHOLE_MARKET = "market|industry|sector|economy";

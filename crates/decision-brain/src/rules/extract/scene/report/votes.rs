@@ -6,18 +6,14 @@ use super::is_compared;
 use crate::domain::time::Length;
 use crate::rules::extract::mood::{AHEAD, AIM};
 use crate::text::language::{Sentence, Time, Unit, When, Year, patterns};
+use crate::vocabulary::word_list;
 
 /// What a sentence that announces a period's results counts for, and what it takes to be a report.
 const ANNOUNCEMENT: u32 = 3;
 
 patterns! {
-    RESULTS = "results|earnings|performance|update|report|recap|review|retrospective|highlights
-        | (reported|posted|delivered|announced) (record|strong|solid)? <time> (consolidated|total)? (net)? (sales|revenue|revenues|income)";
-    OWN_NAME = "welcome to (the)? <name> | (interest in|(stockholders|shareholders) of) <name> | on behalf of (the|all of us at)? <name>
-        | <name> (reported|announced) (<time>)? (net|total|record)? (sales|revenue|revenues|earnings|results)
-        | <start> <name> : (month|week|<time>)
-        | <name> 's (website|ceo|chief|president|chairman|vice president|senior|board|shareholders|<time>|consolidated|investor|earnings|results|head of investor)
-        | <name> (<time>)? (investor|board|monthly|quarterly|shareholder) (update|report|letter)";
+    RESULTS = word_list("votes", "results");
+    OWN_NAME = word_list("votes", "own_name");
 }
 
 /// How often each quarter, year and name was put forward.

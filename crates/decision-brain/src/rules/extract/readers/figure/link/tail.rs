@@ -5,18 +5,12 @@ use crate::rules::extract::readers::cell::{AIMED, fits};
 use crate::rules::extract::readers::figure::noun::Holder;
 use crate::rules::extract::scene::report::{is_compared, time_in_brackets_with};
 use crate::text::language::{Kind, Sentence, When, patterns};
-use crate::vocabulary::{Entry, Mention, ValueType};
+use crate::vocabulary::{Entry, Mention, ValueType, word_list};
 
 patterns! {
-    /// After an amount, these show that it is a difference, a share or a rate for each of something.
-    NOT_A_LEVEL = "(per|a|an|/|each) (diluted|basic|common)? (share|user|customer|seat|unit|employee|head|visitor|order|account|store|device|deal|rep|location|day|week|hour)
-        | per (<amount>|<name>|unique|active|paying) | higher|lower|more|less|better|worse|greater|short|(above|below|ahead|behind|over|under) (of)? (budget|plan|target|last|<time>|our|the|what)
-        | increase|decrease|decline|improvement|growth|drop|reduction|impact|headwind|tailwind|benefit|each|apiece|ago|of (<amount>|which <end>)";
+    NOT_A_LEVEL = word_list("tail", "not_a_level");
     PART_OF = "(from|in|for|at|within|across|through|via|with|on|to|of|related to|attributable to|associated with|under) (the|our|a|an|its|my)?";
-    STILL_WHOLE = "(from|to|at|of) (just|about|approximately|around|roughly|only|over|under|nearly)? (a (loss|profit) of)? <amount> | (from|in|for|at|through|on|to) (the|our|a|an)? (very)? (end of|close of|start of|same|prior|previous)? (the)? (<time>|period)
-        | in (total|all|line|the bank|cash|constant|reported|revenue|sales|both) | on (a|an) .. basis | on (hand|the balance sheet|our balance sheet|average|the (platform|team|payroll|books)|payroll|board|staff|(net)? (sales|revenue|revenues))
-        | at (the)? (midpoint|moment|present|this point|current|our current|today) | for (the (first time|company|business|period)|now) | from continuing | with | of which | to (date|be)
-        | on .. (volume|volumes|demand|growth|pricing|prices|strength|shipments) | across (the (company|business)|<amount>) | to (start|end|close|finish)";
+    STILL_WHOLE = word_list("tail", "still_whole");
     FURTHER_VALUE = "from|compar* (to|with)|versus|vs .?|against";
     ALTERNATIVE = "or|but|(dropping|falling|drops|falls|down|shrinks|shrinking|rising|goes|going) (down|up)? to|(be|becomes|is|have)";
     AT_TIME = "(in|for|during|at|as of|by) (the|our)? (end of)? (the)? | the | (the|before the)? end of (the)?";
