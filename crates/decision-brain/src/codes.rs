@@ -25,3 +25,5 @@ pub const CONTRADICTION_NOT_FOUND: Code = Code::user_fixable("contradiction_not_
 pub const ALREADY_RESOLVED: Code = Code::user_fixable("already_resolved");
 /// A file is locked, scanned, damaged or ambiguous. The error's `details.cause` says which.
 pub const UNREADABLE_FILE: Code = Code::user_fixable("unreadable_file");
+/// A file holds a source that a person had erased, so that source was not stored again.
+pub const SOURCE_FORGOTTEN: Code = Code::user_fixable("source_forgotten");

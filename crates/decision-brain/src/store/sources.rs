@@ -208,15 +208,12 @@ pub(crate) async fn record_forgetting(
     transaction.execute(sql, params![source.id, source.origin, reason, by, Word(via), at]).await.map(drop)
 }
 
-/// Those of the origins that were forgotten, and have not been restored since.
+/// The origins that were forgotten, and have not been restored since.
 #[cfg(feature = "files")]
-pub(crate) async fn forgotten_among(connection: &mut Connection, origins: &[i64]) -> Result<Vec<i64>> {
-    let sql = format!(
-        "SELECT origin FROM brain_forgotten_sources f WHERE origin IN ({})
-         AND NOT EXISTS (SELECT 1 FROM brain_sources s WHERE s.origin = f.origin)",
-        listed(origins)
-    );
-    connection.all(&sql, &[]).await?.iter().map(|row| row.at(0)).collect()
+pub(crate) async fn forgotten_origins(connection: &mut Connection) -> Result<std::collections::HashSet<i64>> {
+    let sql = "SELECT origin FROM brain_forgotten_sources f
+               WHERE NOT EXISTS (SELECT 1 FROM brain_sources s WHERE s.origin = f.origin)";
+    connection.all(sql, &[]).await?.iter().map(|row| row.at(0)).collect()
 }
 
 /// Who had the source forgotten, and when.

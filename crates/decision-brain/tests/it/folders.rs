@@ -11,6 +11,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_decision-brain");
 
 on_both_back_ends!(
     ingesting_a_folder_again_changes_only_the_edited_note,
+    ingesting_again_brings_back_nothing_that_was_forgotten,
     a_running_server_keeps_the_watched_folder_ingested
 );
 
@@ -64,6 +65,29 @@ async fn ingesting_a_folder_again_changes_only_the_edited_note(store: TestStore)
     assert_eq!(of("sales.md"), untouched);
     assert_eq!(of("cash.md").iter().map(|fact| fact["value"]["number"].clone()).collect::<Vec<_>>(), [11.0]);
     assert_eq!(store.call(BINARY, "get_contradictions", json!({})).json()["total_count"], 0);
+}
+
+async fn ingesting_again_brings_back_nothing_that_was_forgotten(store: TestStore) {
+    let mail = |id: &str| format!("From x\nFrom: dana@acme.test\nMessage-ID: <{id}>\nDate: 2026-03-01\n\nWords.\n\n");
+    write(&store, "in/mail.mbox", mail("private"));
+    write(&store, "in/private.md", "Words.");
+    brain(&store, &["ingest", "in"]).success();
+    for source in rows(&store, "sources") {
+        store.call(BINARY, "forget_source", json!({ "source_id": source["source_id"], "reason": "asked" })).success();
+    }
+
+    write(&store, "in/mail.mbox", mail("private") + &mail("new"));
+    let again = brain(&store, &["ingest", "in", "--json"]).success();
+    assert_eq!(statuses(&again), ["mail.mbox#new ingested"]);
+    assert_eq!(again.json()["forgotten"].as_array().unwrap().len(), 2);
+    let named = brain(&store, &["ingest", "in/private.md"]).success();
+    assert!(named.stdout.contains("Left out 1 forgotten source"), "{}", named.stdout);
+    assert_eq!(rows(&store, "sources").len(), 1);
+
+    let restored = brain(&store, &["ingest", "in/private.md", "--restore", "--json"]).success();
+    assert_eq!(statuses(&restored), ["private.md ingested"]);
+    let later = brain(&store, &["ingest", "in", "--json"]).success();
+    assert_eq!(statuses(&later), ["mail.mbox#new duplicate", "private.md duplicate"]);
 }
 
 #[test]

@@ -43,6 +43,9 @@ pub struct Files {
     /// How to read 1.234 in a table that does not settle it
     #[arg(long, value_name = "MARK", value_parser = one_of(DECIMAL_MARKS))]
     decimal_mark: Option<DecimalMark>,
+    /// Also store the sources that were erased with forget_source, which are otherwise left out
+    #[arg(long)]
+    restore: bool,
     /// Report what would happen, but store nothing and ask no model
     #[arg(long)]
     dry_run: bool,
@@ -51,7 +54,7 @@ pub struct Files {
 impl Files {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (brain, caller) = context.open().await?;
-        let Self { paths, source_type, account, dates: date_order, decimal_mark, dry_run } = self;
+        let Self { paths, source_type, account, dates: date_order, decimal_mark, restore, dry_run } = self;
         let options = ReadOptions { source_type, account, date_order, decimal_mark };
         let style =
             ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}").map_err(Error::internal)?;
@@ -65,7 +68,7 @@ impl Files {
                 bar.set_message(output::printable(&from_here(&progress.message)));
             }
         });
-        let outcome = brain.ingest_paths(&caller, IngestPaths { paths, options, dry_run }).await;
+        let outcome = brain.ingest_paths(&caller, IngestPaths { paths, options, dry_run, restore }).await;
         bar.finish_and_clear();
         let outcome = outcome?;
         if context.json() {
@@ -92,7 +95,7 @@ fn source_type(name: &str) -> Result<SourceType, String> {
     SourceType::from_name(&name.to_lowercase()).ok_or_else(|| format!("the types are {}", names()))
 }
 
-fn report(IngestedPaths { items, skipped }: &IngestedPaths) {
+fn report(IngestedPaths { items, skipped, forgotten }: &IngestedPaths) {
     let name = |result: &ItemResult| from_here(result.source_ref.as_deref().unwrap_or_default());
     let is_news = |result: &&ItemResult| {
         result.facts_added > 0 || matches!(result.status, ItemStatus::Ingested | ItemStatus::Updated)
@@ -129,6 +132,10 @@ fn report(IngestedPaths { items, skipped }: &IngestedPaths) {
         ));
     }
     output::line(format_args!("{}.{}", items.summary(), if items.dry_run { " Nothing was stored." } else { "" }));
+    if let Some(first) = forgotten.first() {
+        let (count, first) = (counted(forgotten.len(), "forgotten source"), from_here(first));
+        output::line(format_args!("Left out {count}, such as {first}. --restore stores them again."));
+    }
     if let Some(first) = skipped.first() {
         let count = counted(skipped.len(), "file");
         output::line(format_args!("Passed over {count} in other formats, such as {}.", from_here(first)));

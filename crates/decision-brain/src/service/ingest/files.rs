@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use mcp_core::{Caller, Error, Result, arguments, codes};
+use mcp_core::{Caller, Error, Result, arguments, codes, now};
 use serde_json::json;
 
+use super::incoming::IncomingItem;
 use super::{IngestItems, Ingested};
-use crate::codes::UNREADABLE_FILE;
+use crate::codes::{SOURCE_FORGOTTEN, UNREADABLE_FILE};
 use crate::domain::item::{Item, ItemResult, MAX_ITEMS};
 use crate::files::{self, Cause, Entry, ReadOptions, walk};
 use crate::service::{Brain, INGEST};
+use crate::store::sources;
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 /// A model takes seconds for each item, and what it has read should not be lost to an interruption.
@@ -25,6 +27,8 @@ pub struct IngestPaths {
     pub options: ReadOptions,
     /// Report what would happen, and store nothing.
     pub dry_run: bool,
+    /// Also store the sources that a person had erased with `forget_source`, which are otherwise left out.
+    pub restore: bool,
 }
 
 /// What became of some files.
@@ -36,6 +40,8 @@ pub struct IngestedPaths {
     pub items: Ingested,
     /// The files in folders that are no documents, such as pictures.
     pub skipped: Vec<String>,
+    /// The sources that were left out because a person had erased them.
+    pub forgotten: Vec<String>,
 }
 
 impl IngestPaths {
@@ -55,16 +61,19 @@ impl Brain {
             let message = "A caller who came over the network may not read the server's files.";
             return Err(Error::new(codes::FORBIDDEN, message, "Send the text with ingest_items, or upload the files."));
         }
-        let IngestPaths { paths, options, dry_run } = request;
+        let IngestPaths { paths, options, dry_run, restore } = request;
         let listing = off_thread(caller, move || walk::list(&paths)).await?;
-        let (mut batches, total) = (Batches::new(self, caller, dry_run), listing.found.len() as f64);
+        let mut batches = Batches { dry_run, restore, ..Batches::new(self, caller) };
+        let total = listing.found.len() as f64;
         for (done, found) in listing.found.into_iter().enumerate() {
             caller.progress(done as f64, Some(total), found.name());
             let options = options.clone();
             batches.add(off_thread(caller, move || files::read_found(&found, &options)).await?).await?;
         }
         let skipped = listing.skipped.iter().map(|path| path.display().to_string()).collect();
-        Ok(IngestedPaths { items: batches.finish().await?, skipped })
+        let (forgotten, results): (Vec<_>, Vec<_>) = batches.finish().await?.into_iter().partition(is_forgotten);
+        let forgotten = forgotten.into_iter().filter_map(|result| result.source_ref).collect();
+        Ok(IngestedPaths { items: Ingested::of(results, dry_run), skipped, forgotten })
     }
 
     /// Reads and ingests files that are in memory, each given with its name.
@@ -81,11 +90,13 @@ impl Brain {
     }
 
     /// Ingests what [`files::read_bytes`] or [`files::read_paths`] gave, however much that is.
+    ///
+    /// A source that a person had erased fails with `source_forgotten`.
     pub async fn ingest_entries(&self, caller: &Caller, entries: Vec<Entry>) -> Result<Ingested> {
         caller.require(INGEST)?;
-        let mut batches = Batches::new(self, caller, false);
+        let mut batches = Batches::new(self, caller);
         batches.add(entries).await?;
-        batches.finish().await
+        Ok(Ingested::of(batches.finish().await?, false))
     }
 }
 
@@ -102,15 +113,17 @@ struct Batches<'a> {
     brain: &'a Brain,
     caller: Caller,
     dry_run: bool,
+    restore: bool,
     /// Each with its place among all results.
     waiting: Vec<(usize, Item)>,
     results: Vec<ItemResult>,
 }
 
 impl<'a> Batches<'a> {
-    fn new(brain: &'a Brain, caller: &Caller, dry_run: bool) -> Self {
+    fn new(brain: &'a Brain, caller: &Caller) -> Self {
         // Progress is counted in files. Each batch would report its own count from 0, so its reports are dropped.
-        Self { brain, caller: caller.clone().reporting_to(drop), dry_run, waiting: Vec::new(), results: Vec::new() }
+        let caller = caller.clone().reporting_to(drop);
+        Self { brain, caller, dry_run: false, restore: false, waiting: Vec::new(), results: Vec::new() }
     }
 
     async fn add(&mut self, entries: Vec<Entry>) -> Result<()> {
@@ -129,7 +142,28 @@ impl<'a> Batches<'a> {
         Ok(())
     }
 
+    /// Fails the waiting items that a person had erased. A folder or a mailbox is read again whenever it gains a file or
+    /// a message, and that must not bring them back.
+    async fn refuse_forgotten(&mut self) -> Result<()> {
+        let forgotten = sources::forgotten_origins(&mut self.brain.store.read().await?).await?;
+        if forgotten.is_empty() {
+            return Ok(());
+        }
+        let was_erased = |(_, item): &mut (usize, Item)| {
+            IncomingItem::new(0, item.clone(), now()).is_ok_and(|item| forgotten.contains(&item.origin))
+        };
+        for (index, Item { source_ref, .. }) in self.waiting.extract_if(.., was_erased) {
+            let message = format!("{source_ref} was forgotten, so it was not stored again.");
+            let error = Error::new(SOURCE_FORGOTTEN, message, "To store it after all, give it another name.");
+            self.results.push(ItemResult::failed(index, Some(source_ref), error));
+        }
+        Ok(())
+    }
+
     async fn store(&mut self) -> Result<()> {
+        if !self.restore {
+            self.refuse_forgotten().await?;
+        }
         let (places, items): (Vec<_>, Vec<_>) = self.waiting.drain(..).unzip();
         if items.is_empty() {
             return Ok(());
@@ -144,10 +178,15 @@ impl<'a> Batches<'a> {
         Ok(())
     }
 
-    async fn finish(mut self) -> Result<Ingested> {
+    async fn finish(mut self) -> Result<Vec<ItemResult>> {
         self.store().await?;
-        Ok(Ingested::of(self.results, self.dry_run))
+        Ok(self.results)
     }
+}
+
+/// Whether the item was left out because a person had erased it, which is no fault of its file.
+pub(super) fn is_forgotten(result: &ItemResult) -> bool {
+    result.error.as_ref().is_some_and(|error| error.is(SOURCE_FORGOTTEN))
 }
 
 fn error_of(name: &str, cause: &Cause) -> Error {

@@ -8,17 +8,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
-use mcp_core::{Caller, Check, Health, Result, arguments, now};
+use mcp_core::{Caller, Check, Health, Result, now};
 
-use super::files::off_thread;
-use super::incoming::IncomingItem;
+use super::files::{is_forgotten, off_thread};
 use crate::domain::item::{ItemResult, UnreadFile};
 use crate::domain::key::key_of;
 use crate::files::walk::{self, Found};
-use crate::files::{self, Entry, ReadOptions};
+use crate::files::{self, ReadOptions};
 use crate::roles::OPS_LEAD;
 use crate::service::{Brain, READ, SCOPE};
-use crate::store::sources;
 use crate::store::watched::{self, WatchedFile};
 
 /// Claims take turns among themselves, and need not wait for an ingest.
@@ -187,27 +185,11 @@ impl Watcher<'_> {
     /// For each file, the results of its items.
     async fn results_of(&self, files: Vec<Found>) -> Result<Vec<Vec<ItemResult>>> {
         let read = move || files.iter().map(|found| files::read_found(found, &ReadOptions::default())).collect();
-        let mut entries: Vec<Vec<_>> = off_thread(&self.caller, read).await?;
-        for entries in &mut entries {
-            self.drop_forgotten(entries).await?;
-        }
+        let entries: Vec<Vec<_>> = off_thread(&self.caller, read).await?;
         let counts: Vec<_> = entries.iter().map(Vec::len).collect();
         let entries = entries.into_iter().flatten().collect();
         let mut results = self.brain.ingest_entries(&self.caller, entries).await?.results.into_iter();
         Ok(counts.into_iter().map(|count| results.by_ref().take(count).collect()).collect())
-    }
-
-    /// A mailbox that gains a message is read again, which must not bring back one that a person had erased.
-    async fn drop_forgotten(&self, entries: &mut Vec<Entry>) -> Result<()> {
-        let origin_of = |entry: &Entry| {
-            Some(IncomingItem::new(0, arguments::parse(entry.item.clone().ok()?).ok()?, now()).ok()?.origin)
-        };
-        let origins: Vec<_> = entries.iter().map(origin_of).collect();
-        let known = Vec::from_iter(origins.iter().flatten().copied());
-        let forgotten = sources::forgotten_among(&mut self.brain.store.read().await?, &known).await?;
-        let mut origins = origins.into_iter();
-        entries.retain(|_| origins.next().flatten().is_none_or(|origin| !forgotten.contains(&origin)));
-        Ok(())
     }
 
     async fn drop_failures_of_removed_files(&self) -> Result<()> {
@@ -227,7 +209,8 @@ impl Watcher<'_> {
 
 /// A file is finished unless the model failed on it. The model's error is not kept, since it may quote the file.
 fn note_outcome(row: &mut WatchedFile, found: &Found, results: &[ItemResult]) {
-    let errors: Vec<_> = results.iter().filter_map(|result| result.error.as_ref()).collect();
+    let errors: Vec<_> =
+        results.iter().filter(|result| !is_forgotten(result)).filter_map(|result| result.error.as_ref()).collect();
     let model_failed = results.iter().any(|result| result.model_failure.is_some());
     row.due_at = model_failed.then(|| now() + RETRY_AFTER);
     row.failure = match errors[..] {
