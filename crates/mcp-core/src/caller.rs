@@ -201,13 +201,14 @@ impl Caller {
         }
     }
 
-    /// Asks a person to confirm an act that belongs to one, and says how it was confirmed.
+    /// Asks a person to confirm an act that belongs to one, and says how it was confirmed. Characters of
+    /// `question` that cannot be seen are written out.
     ///
     /// Call it before opening a transaction, and pass its error on unchanged: under the stateless protocol the call
     /// ends here, and is made again from the start once the person has answered the same `question`.
     pub async fn confirm(&self, question: &str) -> Result<ConfirmedVia> {
         match &self.confirmer {
-            Some(confirmer) => confirmer.confirm(question).await?.ok_or_else(|| {
+            Some(confirmer) => confirmer.confirm(&crate::exact::visible(question)).await?.ok_or_else(|| {
                 Error::new(
                     codes::CONFIRMATION_DECLINED,
                     "The person did not confirm, so nothing was changed.",

@@ -198,6 +198,13 @@ impl Error {
         self
     }
 
+    /// The same error in other words.
+    #[cfg(feature = "http")]
+    pub(crate) fn reworded(mut self, message: impl Into<String>, recovery: impl Into<String>) -> Self {
+        (self.0.message, self.0.recovery) = (message.into(), recovery.into());
+        self
+    }
+
     /// Whether this error has that code.
     pub fn is(&self, code: Code) -> bool {
         self.0.code == code.name

@@ -29,6 +29,8 @@ mod confirmation;
 pub mod digest;
 mod directions;
 mod error;
+#[doc(hidden)]
+pub mod exact;
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg(any(feature = "client", feature = "embeddings", feature = "model"))]

@@ -3,9 +3,11 @@
 //! A server implements [`Pages`]. Its handlers take a [`Visit`] and call the same service as its tools do. Every link
 //! in a page is relative to the site's root (`decisions/7`, never `/decisions/7`), so a site can be mounted anywhere.
 
+mod advice;
 mod assets;
 mod entrance;
 mod fields;
+mod form_key;
 mod html;
 mod live;
 mod page;
@@ -22,7 +24,8 @@ use axum::{
 };
 
 pub use fields::Fields;
-pub use html::{Html, markdown, message, time};
+pub use form_key::FORM_KEY;
+pub use html::{Html, exact, markdown, message, time};
 pub use page::Page;
 pub use sign_in::sign_in_path;
 pub use visit::Visit;
@@ -40,6 +43,10 @@ pub const PAGE_NOT_FOUND: Code = Code::user_fixable("page_not_found");
 pub trait Pages: Server {
     /// What its shell shows.
     const SITE: Site;
+
+    /// What a person at a page can do about errors of these codes. For other codes, a page shows those sentences of
+    /// the error's own recovery that name no tool, command or flag.
+    const ADVICE: &'static [(Code, &'static str)] = &[];
 
     /// Its routes. Only a visitor who has signed in reaches them, and only from its own pages with a `POST`.
     fn pages() -> Router<Self>;
@@ -75,6 +82,7 @@ struct Shell {
     gate: Gate,
     sessions: Sessions,
     assets: assets::Assets,
+    adviser: advice::Adviser,
 }
 
 /// The pages at `/`, beside all that [`http::router`] offers. To put them below a path, use `nest_service`.
@@ -86,6 +94,11 @@ pub fn router<S: Pages>(server: S, options: &Options) -> Router {
         gate: Gate::new(store.clone(), options.clone()),
         sessions: Sessions::new(store.clone()),
         assets: assets::Assets::new(S::SITE),
+        adviser: advice::Adviser {
+            program: S::ABOUT.name,
+            tools: S::tools().iter().map(|tool| tool.spec().name).collect(),
+            advice: S::ADVICE,
+        },
         store,
     });
     let private = S::pages()
@@ -96,7 +109,7 @@ pub fn router<S: Pages>(server: S, options: &Options) -> Router {
         .layer(middleware::from_fn_with_state(shell.clone(), entrance::require_sign_in));
     let pages = private
         .route("/sign-in", get(sign_in::show).post(sign_in::submit))
-        .route("/assets/{name}", get(assets::serve))
+        .route("/assets/{version}/{name}", get(assets::serve))
         .layer(DefaultBodyLimit::max(MAX_MESSAGE_BYTES))
         .layer(middleware::from_fn_with_state(shell.clone(), entrance::protect))
         .with_state(shell);

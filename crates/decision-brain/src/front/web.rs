@@ -17,9 +17,10 @@ use axum::extract::{DefaultBodyLimit, FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::routing::{get, post};
 use mcp_core::web::{Pages, Section, Site, not_found};
-use mcp_core::{Error, Result};
+use mcp_core::{Code, Error, Result};
 use uuid::Uuid;
 
+use crate::codes;
 use crate::roles::{INGEST, READ};
 use crate::service::Brain;
 
@@ -38,6 +39,17 @@ impl Pages for Brain {
         style: include_str!("../../assets/site.css"),
         icon: include_str!("../../assets/icon.svg"),
     };
+
+    const ADVICE: &[(Code, &str)] = &[
+        (codes::ALREADY_FINALIZED, "That record stays. You can reverse it, or note its outcome, on this page."),
+        (codes::ALREADY_REVERSED, "To decide it anew, use Ask again."),
+        (codes::NOT_FINALIZED, "Approve or reject it first."),
+        (codes::ALREADY_RESOLVED, "To change what stands, open the fact's quote and correct it there."),
+        (codes::FACT_WITHDRAWN, "Facts lists those that stand now."),
+        (codes::FACT_NOT_FOUND, "Its source may have been forgotten."),
+        (codes::CONTRADICTION_NOT_FOUND, "Conflicts lists those that are still open."),
+        (codes::SOURCE_NOT_FOUND, "It may have been forgotten already."),
+    ];
 
     fn pages() -> Router<Self> {
         let upload = get(upload::form).post(upload::receive).layer(DefaultBodyLimit::max(upload::MAX_BYTES));

@@ -18,7 +18,7 @@ pub(crate) const READ: Access = Access::new("read notes", &["reader", "writer"])
 pub(crate) const ADD: Access = Access::new("add notes", &["writer"]);
 pub(crate) const ERASE: Access = Access::new("erase notes", &[]);
 
-const NOTE_NOT_FOUND: Code = Code::user_fixable("note_not_found");
+pub(crate) const NOTE_NOT_FOUND: Code = Code::user_fixable("note_not_found");
 
 #[derive(Clone)]
 pub(crate) struct Notes {

@@ -8,11 +8,11 @@ use axum::{
     routing::{get, post},
 };
 use mcp_core::{
-    Result,
+    Code, Result,
     web::{Fields, Page, Pages, Section, Site, Visit, markdown},
 };
 
-use super::notes::{ADD, AddNote, ERASE, EraseNote, ListNotes, NotePage, Notes, READ};
+use super::notes::{ADD, AddNote, ERASE, EraseNote, ListNotes, NOTE_NOT_FOUND, NotePage, Notes, READ};
 
 impl Pages for Notes {
     const SITE: Site = Site {
@@ -20,6 +20,8 @@ impl Pages for Notes {
         style: ":root { --hue: 160; }",
         icon: r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"><rect width="8" height="8" rx="2" fill="#087"/></svg>"##,
     };
+
+    const ADVICE: &[(Code, &str)] = &[(NOTE_NOT_FOUND, "Someone else has erased it.")];
 
     fn pages() -> Router<Self> {
         Router::new().route("/", get(list).post(add)).route("/erase", post(erase))

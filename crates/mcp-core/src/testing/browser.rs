@@ -111,6 +111,28 @@ impl Browser {
         self.retry(&format!("{text:?} in {css}"), async || self.find(css, text).await).await;
     }
 
+    /// Waits until the JavaScript `expression` is true in the page.
+    pub async fn until(&self, expression: &str) {
+        let script = json!({ "script": format!("return Boolean({expression})"), "args": [] });
+        let attempt = async || match self.try_command("/execute/sync", script.clone()).await? {
+            Value::Bool(true) => Ok(()),
+            other => Err(other),
+        };
+        self.retry(expression, attempt).await;
+    }
+
+    /// Lets the next form reach the server, but loses its reply, as a failing network would.
+    pub async fn lose_next_reply(&self) {
+        let script = "const send = window.fetch;
+            window.fetch = async (address, options) => {
+                const reply = await send(address, options);
+                if (options?.method !== 'POST') return reply;
+                window.fetch = send;
+                throw new TypeError('lost');
+            }";
+        self.evaluate(script).await;
+    }
+
     /// Runs the body of a function in the page, and gives what it returns.
     pub async fn evaluate(&self, script: &str) -> Value {
         self.command("/execute/sync", json!({ "script": script, "args": [] })).await

@@ -28,6 +28,12 @@ pub fn validated<T: Serialize + DeserializeOwned + JsonSchema + 'static>(request
     parse(serde_json::to_value(request).map_err(Error::internal)?)
 }
 
+/// Whether a request of this type has a field called `name`.
+#[cfg(feature = "http")]
+pub(crate) fn has_field<T: JsonSchema + 'static>(name: &str) -> bool {
+    schema::input::<T>()["properties"].get(name).is_some()
+}
+
 /// Refuses text that is only white space, which a schema's minimum length lets through.
 pub fn require_text(field: &str, text: &str) -> Result<()> {
     if text.trim().is_empty() { Err(invalid(field, "is blank", "Fill it in.")) } else { Ok(()) }

@@ -1,4 +1,4 @@
-//! The style sheet, script and icon, which are built into the binary.
+//! The style sheet, scripts and icon, which are built into the binary.
 
 use std::sync::Arc;
 
@@ -13,7 +13,14 @@ use super::{Shell, Site, not_found};
 use crate::{Result, digest};
 
 const STYLE: [&str; 2] = [include_str!("../../assets/shell.css"), include_str!("../../assets/components.css")];
-const SCRIPT: &str = include_str!("../../assets/shell.js");
+const SCRIPTS: [(&str, &str); 6] = [
+    ("shell.js", include_str!("../../assets/shell.js")),
+    ("dom.js", include_str!("../../assets/dom.js")),
+    ("forms.js", include_str!("../../assets/forms.js")),
+    ("live.js", include_str!("../../assets/live.js")),
+    ("morph.js", include_str!("../../assets/morph.js")),
+    ("reader.js", include_str!("../../assets/reader.js")),
+];
 
 pub(super) struct Assets {
     style: Bytes,
@@ -24,17 +31,22 @@ pub(super) struct Assets {
 impl Assets {
     pub(super) fn new(site: Site) -> Self {
         let style = STYLE.concat() + site.style;
-        let version = digest::sha256_hex([&style, SCRIPT, site.icon].concat())[..12].to_owned();
+        let version = digest::fingerprint(&(&style, SCRIPTS, site.icon))[..12].to_owned();
         Self { style: style.into(), version }
     }
 }
 
-pub(super) async fn serve(State(shell): State<Arc<Shell>>, Path(name): Path<String>) -> Result<Response> {
+pub(super) async fn serve(
+    State(shell): State<Arc<Shell>>,
+    Path((_, name)): Path<(String, String)>,
+) -> Result<Response> {
     let (kind, body) = match name.as_str() {
         "site.css" => ("text/css; charset=utf-8", shell.assets.style.clone()),
-        "shell.js" => ("text/javascript; charset=utf-8", SCRIPT.into()),
         "icon.svg" => ("image/svg+xml", shell.site.icon.into()),
-        _ => return Err(not_found()),
+        name => {
+            let (_, script) = SCRIPTS.into_iter().find(|(known, _)| *known == name).ok_or_else(not_found)?;
+            ("text/javascript; charset=utf-8", script.into())
+        }
     };
     Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=31536000, immutable")], body).into_response())
 }

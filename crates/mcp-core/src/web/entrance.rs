@@ -11,7 +11,7 @@ use axum::{
 };
 use serde_json::json;
 
-use super::{Shell, Visit, page, sign_in, visit::Place};
+use super::{Shell, Visit, advice, page, sign_in, visit::Place};
 use crate::{Error, Result, codes, http::refusal};
 
 /// The shell's script sends this with a form, and wants errors and redirects back as JSON.
@@ -45,10 +45,15 @@ pub(super) async fn protect(State(shell): State<Arc<Shell>>, mut request: Reques
         Ok(()) => next.run(request).await,
         Err(error) => error.into_response(),
     };
-    if from_script {
+    if let Some(error) = response.extensions_mut().remove::<Error>() {
+        if advice::is_for_operator(&error) {
+            tracing::error!("A page failed: {error}");
+        }
+        let error = place.shell.adviser.reword(&error, !place.is_get);
+        response =
+            if from_script { refusal(&error) } else { page::of_error(&place, response.extensions().get(), &error) };
+    } else if from_script {
         response = redirect_as_json(response);
-    } else if let Some(error) = response.extensions_mut().remove::<Error>() {
-        response = page::of_error(&place, response.extensions().get(), &error);
     }
     for (name, value) in PROTECTIONS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));

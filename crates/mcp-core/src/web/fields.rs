@@ -9,10 +9,11 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::FORM_KEY;
 use crate::{Error, Result, arguments, codes};
 
 /// The query of a `GET` or the form of a `POST`, validated as a tool's arguments are. An empty field is absent, and a
-/// name that ends in `[]` gathers a list.
+/// name that ends in `[]` gathers a list. If `T` has an `idempotency_key`, it gets the form's.
 #[derive(Clone, Debug)]
 pub struct Fields<T>(pub T);
 
@@ -36,6 +37,9 @@ impl<S: Send + Sync, T: DeserializeOwned + JsonSchema + 'static> FromRequest<S> 
                 }
                 None => _ = fields.insert(name, value),
             }
+        }
+        if let Some(key) = fields.shift_remove(FORM_KEY).filter(|_| arguments::has_field::<T>("idempotency_key")) {
+            fields.entry("idempotency_key").or_insert(key);
         }
         arguments::parse(fields.into()).map(Self)
     }

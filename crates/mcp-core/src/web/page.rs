@@ -6,7 +6,7 @@ use axum::{
     response::{self, IntoResponse, Response},
 };
 
-use super::{Html, Visit, sign_in, visit::Place};
+use super::{Html, Visit, form_key, sign_in, visit::Place};
 use crate::{Error, ErrorCategory, Result, codes, http::status_of};
 
 /// A page in the shared layout. It keeps itself up to date, unless it is [`Page::still`].
@@ -50,7 +50,7 @@ impl Page {
             place: place.clone(),
             visit: visit.cloned(),
             title: title.to_owned(),
-            content: content.render().map(Html).map_err(Error::internal),
+            content: content.render().map(|html| Html(form_key::add_to_forms(&html))).map_err(Error::internal),
             section: None,
             is_wide: false,
         }

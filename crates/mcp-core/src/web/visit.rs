@@ -15,6 +15,7 @@ use crate::{Access, Caller, Error, Result, page::Paging};
 
 const NOTICE_COOKIE: &str = "notice";
 const MAX_NOTICE_CHARS: usize = 300;
+const CHOICE_LIFE: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// A request from someone who has signed in.
 #[derive(Clone)]
@@ -60,6 +61,22 @@ impl Visit {
         let notice: String = notice.chars().take(MAX_NOTICE_CHARS).collect();
         let cookie = self.place.set_cookie(NOTICE_COOKIE, &Self::encode(&notice), Duration::from_secs(60));
         self.place.redirect(path, (!notice.is_empty()).then_some((header::SET_COOKIE, cookie)))
+    }
+
+    /// Has the browser keep a choice of this visitor's, such as the name that they post under, for a year.
+    pub fn remembering(&self, response: Response, name: &str, value: &str) -> Response {
+        let cookie = self.place.set_cookie(&format!("choice-{name}"), &Self::encode(value), CHOICE_LIFE);
+        (AppendHeaders([(header::SET_COOKIE, cookie)]), response).into_response()
+    }
+
+    /// What [`Visit::remembering`] kept. The browser sent it, so check it before use.
+    pub fn remembered(&self, name: &str) -> Option<String> {
+        decoded(self.place.cookie(&format!("choice-{name}"))?)
+    }
+
+    /// `error` in the words of a page, for one that is shown among results instead of being returned.
+    pub fn reword(&self, error: &Error) -> Error {
+        self.place.shell.adviser.reword(error, true)
     }
 
     /// Whether to offer something. The service still decides whether it is done.
@@ -120,8 +137,7 @@ impl Place {
         let Some(encoded) = self.cookie(NOTICE_COOKIE).filter(|_| self.header("x-shell-refresh").is_none()) else {
             return (None, None);
         };
-        let notice = form_urlencoded::parse(encoded.as_bytes()).next().map(|(notice, _)| notice.into_owned());
-        (notice, Some((header::SET_COOKIE, self.set_cookie(NOTICE_COOKIE, "", Duration::ZERO))))
+        (decoded(encoded), Some((header::SET_COOKIE, self.set_cookie(NOTICE_COOKIE, "", Duration::ZERO))))
     }
 
     pub(super) fn cookie(&self, name: &str) -> Option<&str> {
@@ -163,6 +179,10 @@ impl<S: Sync> FromRequestParts<S> for Place {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         put_there_by_the_shell(parts)
     }
+}
+
+fn decoded(cookie: &str) -> Option<String> {
+    form_urlencoded::parse(cookie.as_bytes()).next().map(|(text, _)| text.into_owned())
 }
 
 fn put_there_by_the_shell<T: Clone + Send + Sync + 'static>(parts: &Parts) -> Result<T> {

@@ -11,6 +11,10 @@ use reqwest::{Method, Response, StatusCode};
 
 use crate::served::Served;
 
+mod forms;
+mod live;
+mod scratch;
+
 on_both_back_ends!(the_owners_link_signs_in_once, a_session_has_its_tokens_role_and_ends_with_it);
 
 fn cookie_of(response: &Response) -> String {
@@ -119,7 +123,8 @@ async fn a_person_works_in_the_browser_while_others_write() {
 
     browser.evaluate("document.querySelector('textarea').value = 'x'.repeat(2000)").await;
     browser.click_on("Add").await;
-    browser.see(".form-error", "the limit is 1 KiB").await;
+    let refusal = "“A new note” is 2000 bytes long, and the limit is 1 KiB. Shorten it, and send it again.";
+    browser.see(".form-error", refusal).await;
     browser.audit("notes").await;
 
     browser.click("#note-1 button").await;

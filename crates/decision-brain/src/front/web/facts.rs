@@ -46,6 +46,7 @@ pub(super) struct Correction {
     #[serde(default)]
     unit: String,
     text: Option<String>,
+    idempotency_key: Option<mcp_core::IdempotencyKey>,
 }
 
 pub(super) async fn charts(
@@ -77,10 +78,11 @@ pub(super) async fn correct(
     visit: Visit,
     Fields(form): Fields<Correction>,
 ) -> Result<Response> {
-    let Correction { fact_id, reason, number, max, unit, text } = form;
+    let Correction { fact_id, reason, number, max, unit, text, idempotency_key } = form;
     let value = number.map(|number| Value::Quantity(Quantity { number, max, unit })).or(text.map(Value::Text));
-    let corrected =
-        brain.correct_fact(&visit.caller, CorrectFact { value, ..CorrectFact::new(fact_id, reason) }).await?;
+    let corrected = brain
+        .correct_fact(&visit.caller, CorrectFact { value, idempotency_key, ..CorrectFact::new(fact_id, reason) })
+        .await?;
     let notice = corrected.fact.map_or("Retracted.".to_owned(), |fact| format!("Corrected to {}.", fact.value));
     Ok(visit.redirect(&corrected.withdrawn.link(), &notice))
 }

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::{Multipart, State};
 use axum::http::StatusCode;
-use mcp_core::web::{Page, Visit};
+use mcp_core::web::{FORM_KEY, Page, Visit};
 use mcp_core::{Error, Result, arguments, codes};
 use serde_json::Map;
 
@@ -24,7 +24,8 @@ const RESULTS_SHOWN: usize = 200;
 
 #[derive(Template)]
 #[template(path = "upload.html")]
-struct Content {
+struct Content<'a> {
+    visit: &'a Visit,
     outcome: Option<Ingested>,
     watched: Option<String>,
 }
@@ -57,6 +58,8 @@ pub(super) async fn receive(
     if uploads.is_empty() {
         return Err(no_files());
     }
+    // A file that is sent again is known by its content, so a retry needs no key.
+    fields.shift_remove(FORM_KEY);
     let options: ReadOptions = arguments::parse(fields.into())?;
     let mut outcome = brain.ingest_uploads(&visit.caller, uploads, options).await?;
     outcome.results.sort_by_key(|result| (result.status != ItemStatus::Failed, result.model_failure.is_none()));
@@ -66,7 +69,7 @@ pub(super) async fn receive(
 
 fn page(brain: &Brain, visit: &Visit, outcome: Option<Ingested>) -> Page {
     let watched = brain.settings().watch.as_ref().map(|folder| folder.display().to_string());
-    visit.page("Upload", &Content { outcome, watched }).still()
+    visit.page("Upload", &Content { visit, outcome, watched }).still()
 }
 
 fn no_files() -> Error {
@@ -75,13 +78,28 @@ fn no_files() -> Error {
 
 fn too_large() -> Error {
     let message = format!("One upload takes {MAX_FILES} files and {} MiB.", MAX_BYTES >> 20);
-    Error::new(codes::TOO_LARGE, message, "Send fewer at a time, or use `decision-brain ingest`.")
+    Error::new(codes::TOO_LARGE, message, "Send fewer at a time.")
 }
 
 fn unreadable(error: MultipartError) -> Error {
     match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => too_large(),
         _ => Error::invalid("files", "The upload did not arrive whole.", "Send it again."),
+    }
+}
+
+impl Content<'_> {
+    /// Why a file was not read, and what to do about it on this page.
+    fn fault(&self, error: &Error) -> String {
+        let field = match error.details().and_then(|details| details["cause"].as_str()) {
+            Some("ambiguous_date") => "Dates in figures",
+            Some("ambiguous_figure") => "Decimal mark",
+            _ => return self.visit.reword(error).to_string(),
+        };
+        format!(
+            "{} Choose “{field}” under “What the files do not say themselves”, and upload it again.",
+            error.message()
+        )
     }
 }
 

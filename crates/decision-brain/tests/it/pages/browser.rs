@@ -141,3 +141,32 @@ async fn figures_are_charted_and_can_be_corrected_at_their_quote() {
     browser.confirm().await;
     browser.see(".toast", "Forgotten, with 1 fact").await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn what_is_signed_is_shown_exactly_and_a_retry_records_once() {
+    let Some((browser, site)) = signed_in().await else { return };
+    let proposal = format!("Pay  2*3*4\n- {} \u{202e}000,01$", "then some more ".repeat(60));
+    let shown = proposal.replace('\u{202e}', "⟨U+202E⟩");
+    let asked = site.call("ask", json!({"question": "What is our runway?", "proposal": proposal}));
+    browser.open(&site.url(&format!("decisions/{}", asked["decision_id"].as_str().unwrap()))).await;
+    assert_eq!(browser.evaluate("return document.querySelector('h1').innerText").await, shown);
+    browser.click("#decide [value=approved]").await;
+    let question = browser.evaluate("return document.getElementById('confirmation-question').innerText").await;
+    assert!(question.as_str().unwrap().contains(&shown), "{question}");
+    browser.confirm().await;
+
+    browser.fill("#amend textarea", "It went well.").await;
+    browser.lose_next_reply().await;
+    browser.click_on("Add note").await;
+    browser.see(".form-error", "did not answer").await;
+    browser.click_on("Add note").await;
+    browser.see(".toast", "Recorded.").await;
+    assert_eq!(browser.evaluate("return document.querySelectorAll('#record li').length").await, 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_that_needs_a_choice_names_the_field_on_the_page() {
+    let Some((browser, site)) = signed_in().await else { return };
+    upload(&browser, &site, &[("deals.csv", "Date,Account,Note\n03/04/2026,Acme,They want SSO.\n")]).await;
+    browser.see("#results", "Choose “Dates in figures” under").await;
+}
