@@ -7,6 +7,8 @@ mod forgetting;
 mod origin;
 mod recalling;
 mod record;
+#[cfg(feature = "web")]
+mod relabelling;
 mod similarity;
 mod store;
 mod tools;

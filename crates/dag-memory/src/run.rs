@@ -14,6 +14,7 @@ mod learning;
 mod list;
 mod ownership;
 mod prune;
+mod question;
 mod read_text;
 mod report;
 mod resume;

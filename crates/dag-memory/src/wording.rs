@@ -5,7 +5,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use mcp_core::wording::{counted, grouped};
 
-use crate::run::StageReport;
+use crate::run::{RunSummary, StageReport};
 
 pub(crate) fn duration(span: Duration) -> String {
     match span.as_secs() {
@@ -38,7 +38,19 @@ pub(crate) fn headline(error: &str) -> &str {
     error.lines().next().unwrap_or_default().trim_end_matches(':')
 }
 
+impl RunSummary {
+    /// Its status for a person, to whom a run that they turned down has not failed.
+    pub(crate) fn status_word(&self) -> &'static str {
+        if self.rejected { "rejected" } else { self.status.as_str() }
+    }
+}
+
 impl StageReport {
+    /// Its status for a person, to whom an approval that they turned down has not failed.
+    pub(crate) fn status_word(&self) -> &'static str {
+        if self.decision.as_ref().is_some_and(|it| !it.approved) { "rejected" } else { self.status.as_str() }
+    }
+
     /// What is worth saying of it beside its status, in a few words each.
     pub(crate) fn remarks(&self) -> Vec<String> {
         let several = |count: u32, noun| (count > 1).then(|| format!("{count} {noun}"));

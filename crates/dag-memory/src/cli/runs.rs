@@ -230,7 +230,10 @@ fn row(run: &RunSummary) -> [String; 7] {
     [
         run.run_id.clone(),
         run.pipeline.clone(),
-        run.status.as_str().to_owned(),
+        match run.needs_approval && run.status != RunStatus::Waiting {
+            true => format!("{}, needs approval", run.status_word()),
+            false => run.status_word().to_owned(),
+        },
         clock::relative(run.created_at, now()),
         wording::took(Some(run.created_at), run.finished_at).unwrap_or_default(),
         wording::cost(run.cost_usd, run.cost_complete),

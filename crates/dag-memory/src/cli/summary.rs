@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use mcp_core::cli::output;
 use mcp_core::wording::counted;
-use mcp_core::{clock, now};
+use mcp_core::{clock, exact, now};
 use serde_json::Value;
 
 use crate::colours::without_colours;
@@ -43,7 +43,7 @@ pub(super) fn show(run: &Run) {
     }
     output::line("");
     let row = |stage: &StageReport| {
-        let status = format!("{} {}", mark(stage.status), stage.status.as_str());
+        let status = format!("{} {}", mark(stage.status), stage.status_word());
         let took = wording::took(stage.started_at, stage.finished_at).unwrap_or_default();
         [stage.name.clone(), status, took, wording::cost(stage.cost_usd, true), stage.remarks().join("; ")]
     };
@@ -61,6 +61,7 @@ fn headline(run: &RunSummary) -> String {
         RunStatus::Running => "is running",
         RunStatus::Waiting => "waits for an approval",
         RunStatus::Succeeded => "succeeded",
+        RunStatus::Failed if run.rejected => "was rejected",
         RunStatus::Failed => "failed",
         RunStatus::Cancelled => "was cancelled",
         RunStatus::Interrupted => "was interrupted",
@@ -82,7 +83,12 @@ fn print_results(run: &Run) {
         !needed.contains(&stage.name) && stage.status == StageStatus::Succeeded && stage.decision.is_none()
     };
     let outputs = run.stages.iter().filter(is_result).map(|stage| (stage.name.clone(), text_of(&stage.output)));
-    let errors = run.stages.iter().filter_map(|stage| Some((format!("{} failed", stage.name), stage.error.clone()?)));
+    let errors = run.stages.iter().filter_map(|stage| {
+        Some((
+            format!("{} {}", stage.name, if stage.decision.is_some() { "was rejected" } else { "failed" }),
+            stage.error.clone()?,
+        ))
+    });
     let results: Vec<_> = errors.chain(outputs).filter(|(_, text)| !text.trim().is_empty()).collect();
     for (title, text) in results.iter().take(MOST_SHOWN) {
         output::line(format_args!("\n{title}:\n{}", indented(&excerpt::both_ends(text, SHOWN_BYTES))));
@@ -112,8 +118,7 @@ fn print_details(run: &Run) {
         worktree.diffstat.iter().for_each(|diffstat| output::line(indented(diffstat)));
     }
     for stage in run.stages.iter().filter(|stage| stage.awaits_decision()) {
-        let (name, question) =
-            (&stage.name, excerpt::both_ends(stage.question.as_deref().unwrap_or_default(), SHOWN_BYTES));
+        let (name, question) = (&stage.name, exact::visible(stage.question.as_deref().unwrap_or_default()));
         output::line(format_args!("\n{name} asks:\n{}", indented(&question)));
         output::line(format_args!("\n  dag-memory approve {id} {name}\n  dag-memory reject {id} {name} -m REASON"));
     }

@@ -148,7 +148,7 @@ impl MemoryBank {
         Ok(outcomes)
     }
 
-    fn draft<'a>(&'a self, caller: &'a Caller, request: AddMemory) -> Result<Draft<'a>> {
+    pub(super) fn draft<'a>(&'a self, caller: &'a Caller, request: AddMemory) -> Result<Draft<'a>> {
         if request.content.trim().is_empty() {
             return Err(Error::invalid("content", "The content is blank.", "Say what should be remembered."));
         }
@@ -266,7 +266,12 @@ fn merged_tags(kept: &[String], new: impl Iterator<Item = String>) -> Vec<String
 }
 
 /// What one stage of one run adds is a sequence: each memory may be about what the one before it was.
-fn document(id: i64, content: &str, tags: &[String], origin: (&String, &String, &Option<String>)) -> Document {
+pub(super) fn document(
+    id: i64,
+    content: &str,
+    tags: &[String],
+    origin: (&String, &String, &Option<String>),
+) -> Document {
     let text = if tags.is_empty() { content.to_owned() } else { format!("{content}\n{}", tags.join(", ")) };
     Document::new(id, text).in_sequence(store::short_hash(&serde_json::json!(origin).to_string()))
 }

@@ -57,6 +57,14 @@ pub(super) async fn confirm(transaction: &mut Transaction, id: i64, context: &Co
     insert_tags(transaction, id, tags).await
 }
 
+#[cfg(feature = "web")]
+pub(super) async fn relabel(transaction: &mut Transaction, id: i64, category: Category, tags: &[String]) -> Result<()> {
+    let sql = "UPDATE dag_memories SET category = $2, tags = $3 WHERE id = $1";
+    transaction.execute(sql, params![id, Word(category), Json(tags)]).await?;
+    transaction.execute("DELETE FROM dag_memory_tags WHERE memory_id = $1", params![id]).await?;
+    insert_tags(transaction, id, tags).await
+}
+
 pub(super) async fn supersede(transaction: &mut Transaction, old: i64, new: i64) -> Result<()> {
     transaction.execute("UPDATE dag_memories SET superseded_by = $2 WHERE id = $1", params![old, new]).await.map(drop)
 }

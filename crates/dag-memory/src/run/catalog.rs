@@ -108,8 +108,8 @@ impl PipelineFile {
     pub(crate) fn path_of(folder: &Path, name: &str) -> Result<PathBuf> {
         let files = pipeline_files(&project_folder(folder));
         let declared = |path: &PathBuf| Self::check(path).ok()?.ok().map(|pipeline| pipeline.name);
-        let by_file = files.iter().find(|path| stem(path) == name);
-        let found = by_file.or_else(|| files.iter().find(|path| declared(path).is_some_and(|own| own == name)));
+        let found = by_file_name(&files, name)
+            .or_else(|| files.iter().find(|path| declared(path).is_some_and(|own| own == name)));
         found.cloned().ok_or_else(|| not_found(name, &files.iter().map(|path| stem(path)).collect::<Vec<_>>()))
     }
 
@@ -156,8 +156,8 @@ impl Runner {
         let after: String = listing.position(request.cursor.as_ref())?.unwrap_or_default();
         let files =
             if self.has_folder_of(caller) { pipeline_files(&project_folder(&self.config.folder)) } else { Vec::new() };
-        let mut taken: HashSet<String> = files.iter().map(|path| stem(path)).collect();
-        let summaries = files.iter().map(|path| summary(path, &mut taken));
+        let mut taken: HashSet<String> = files.iter().flat_map(|path| [stem(path), file_name(path)]).collect();
+        let summaries = files.iter().map(|path| summary(path, &files, &mut taken));
         let rows = summaries.filter(|row| row.file > after).take(request.limit.get() + 1).collect();
         let (pipelines, paging) = listing.page(rows, request.limit.get(), files.len() as u64, |last| last.file.clone());
         Ok(PipelineList { pipelines, paging })
@@ -199,11 +199,18 @@ pub(crate) fn pipeline_files(project_folder: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// The file whose name is `name`, with or without its extension. Of `a.yaml` and `a.yml`, `a` is the first.
+fn by_file_name<'a>(files: &'a [PathBuf], name: &str) -> Option<&'a PathBuf> {
+    let called = |name: &str| files.iter().find(|path| file_name(path) == name);
+    called(name).or_else(|| called(&format!("{name}.yaml"))).or_else(|| files.iter().find(|path| stem(path) == name))
+}
+
 /// `taken` holds the names that [`PipelineFile::path_of`] gives to a file before this one's `name` is looked at.
-fn summary(path: &Path, taken: &mut HashSet<String>) -> PipelineSummary {
+fn summary(path: &Path, files: &[PathBuf], taken: &mut HashSet<String>) -> PipelineSummary {
     let unreadable = |error: Error| Err(vec![Problem::error(1, error.message(), "Check its permissions.")]);
+    let has_twin = by_file_name(files, &stem(path)).is_some_and(|first| first != path);
     let mut summary = PipelineSummary {
-        name: stem(path),
+        name: if has_twin { file_name(path) } else { stem(path) },
         file: file_name(path),
         description: None,
         inputs: Vec::new(),

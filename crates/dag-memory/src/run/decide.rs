@@ -10,9 +10,8 @@ use super::report::{StepKind, StepReport};
 use super::resume::Course;
 use super::store::history::{self, StepRow};
 use super::store::{self, RunRow, StageRow, progress};
-use super::{Receipt, Runner, reread, stage_not_found};
+use super::{Receipt, Runner, question, reread, stage_not_found};
 use crate::codes;
-use crate::excerpt;
 use crate::redaction::redact;
 use crate::roles::DECIDE;
 use crate::schedule::{Decision, RunStatus};
@@ -84,17 +83,14 @@ impl Runner {
         }
         let (asked, approved) = (asked?, request.decision == Verdict::Approve);
         let (verb, done) = if approved { ("Approve", "approved") } else { ("Reject", "rejected") };
+        let question = asked.record.question.as_deref().unwrap_or_default();
         if request.dry_run {
-            let message = format!("Stage {} would be {done}. It asks: {}", asked.name, question_of(&asked));
+            let (question, _) = question::within(question, question::MAX_CHARS, &run.id, &asked.name);
+            let message = format!("Stage {} would be {done}. It asks:\n\n{question}", asked.name);
             return Ok(Receipt { dry_run: true, ..Receipt::new(&run, message) });
         }
-        let question = format!(
-            "{verb} stage {} of {} (run {})? It asks: {}",
-            asked.name,
-            run.pipeline,
-            run.id,
-            question_of(&asked)
-        );
+        let question =
+            format!("{verb} stage {} of {} (run {})? It asks:\n\n{question}", asked.name, run.pipeline, run.id);
         let confirmed_via = caller.confirm(&question).await?;
 
         let mut transaction = self.store().write(&store::scope(&run.id)).await?;
@@ -126,7 +122,7 @@ impl Runner {
         let (done, next) = match approved {
             true => (format!("Stage {stage} is approved."), "The run goes on."),
             false => {
-                (format!("Stage {stage} is rejected."), "What needs it is skipped, and the run will end as failed.")
+                (format!("Stage {stage} is rejected."), "What needs it is skipped, and the run will end as rejected.")
             }
         };
         let goes_on = format!("{done} {next}");
@@ -206,8 +202,4 @@ async fn waiting_stage(connection: &mut Connection, run: &RunRow, name: &str) ->
         }
     };
     Err(Error::new(codes::NOT_WAITING, message, recovery).with_field("stage"))
-}
-
-fn question_of(stage: &StageRow) -> String {
-    excerpt::start(stage.record.question.as_deref().unwrap_or_default().trim(), 4000).into_owned()
 }

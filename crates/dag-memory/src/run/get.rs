@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::report::{Run, StageReport, StepReport};
 use super::store::progress;
-use super::{Runner, StageText, TextPart, stage_not_found};
+use super::{Runner, StageText, TextPart, question, stage_not_found};
 use crate::redaction::redact_json;
 use crate::roles::WATCH;
 use crate::schedule::as_text;
@@ -19,7 +19,7 @@ use crate::schedule::as_text;
 /// What a page may take as JSON, less room for its cursor.
 const PAGE_CHARS: usize = 29_000;
 const TEXT_CHARS: usize = 14_000;
-/// What a stage's output, error or question may take in a page of stages.
+/// What a stage's output, error or answered question may take in a page of stages.
 const PREVIEW_CHARS: usize = 1500;
 const INPUTS_CHARS: usize = 2000;
 const REMARK_CHARS: usize = 300;
@@ -118,7 +118,7 @@ impl Runner {
         let mut used = json_chars(&page);
         for mut stage in stages.into_iter().skip(skipped).take(request.limit.get()) {
             stage.output = output_of(&mut connection, &id, &stage).await?;
-            shorten_stage(&mut stage);
+            shorten_stage(&mut stage, &id);
             used += json_chars(&stage) + 1;
             if used > PAGE_CHARS && !page.run.stages.is_empty() {
                 break;
@@ -146,13 +146,18 @@ fn shorten_run(run: &mut Run) {
     run.warnings.iter_mut().for_each(|warning| _ = page::cut(warning, REMARK_CHARS));
 }
 
-fn shorten_stage(stage: &mut StageReport) {
+fn shorten_stage(stage: &mut StageReport, run: &str) {
     const MOST_IN_A_LIST: usize = 40;
     let lengths = [stage.needs.len(), stage.memories_given.len(), stage.memories_added.len()];
     stage.truncated =
         shorten(&mut stage.output, PREVIEW_CHARS) || lengths.iter().any(|length| *length > MOST_IN_A_LIST);
-    for text in [&mut stage.error, &mut stage.note, &mut stage.question].into_iter().flatten() {
+    for text in [&mut stage.error, &mut stage.note].into_iter().flatten() {
         stage.truncated |= page::cut(text, PREVIEW_CHARS);
+    }
+    if let Some(asked) = &stage.question {
+        let room = if stage.awaits_decision() { question::MAX_CHARS } else { PREVIEW_CHARS };
+        let (shown, is_cut) = question::within(asked, room, run, &stage.name);
+        (stage.question, stage.truncated) = (Some(shown), stage.truncated || is_cut);
     }
     stage.needs.truncate(MOST_IN_A_LIST);
     stage.memories_given.truncate(MOST_IN_A_LIST);

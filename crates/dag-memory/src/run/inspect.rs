@@ -6,7 +6,7 @@ use mcp_core::{Caller, Result};
 
 use super::report::{Run, RunSummary, RunWorktree, StageReport, StepReport};
 use super::store::progress::{self, Load};
-use super::store::{self, history};
+use super::store::{self, approvals, history};
 use super::{Runner, reread};
 use crate::redaction::redact_fields;
 use crate::roles::WATCH;
@@ -30,6 +30,20 @@ impl Runner {
     pub(crate) async fn can_show(&self, caller: &Caller, id: &str) -> Result<bool> {
         let run = store::get(&mut self.store().read().await?, id).await?;
         Ok(caller.require(WATCH).is_ok() && run.is_some_and(|run| run.project == self.project(caller)))
+    }
+
+    /// The inputs that the run would take if it were resumed: those of its file, or else those that it began with.
+    #[cfg(feature = "web")]
+    pub(crate) async fn inputs_on_resuming(&self, caller: &Caller, id: &str) -> Result<Vec<crate::pipeline::Input>> {
+        self.require_running(caller)?;
+        let run = self.find(caller, id).await?;
+        let file = (run.site.is_here() && run.site.file.is_file()).then(|| super::PipelineFile::read(&run.site.file));
+        let pipeline = match file {
+            Some(Ok(file)) => Ok(file.pipeline),
+            _ => super::ownership::stored_pipeline(&mut self.store().read().await?, &run).await.map(|stored| stored.0),
+        };
+        // Resuming says what is wrong with a definition that cannot be read.
+        Ok(pipeline.map(|pipeline| pipeline.inputs.clone()).unwrap_or_default())
     }
 
     async fn load(&self, caller: &Caller, id: &str, load: Load<'_>) -> Result<(Run, Histories)> {
@@ -60,7 +74,8 @@ impl Runner {
         });
         let stages = stages.collect();
         let inputs = redact_fields(store::inputs(&mut connection, id).await?);
-        let (summary, worktree) = (RunSummary::of(&row), RunWorktree::of(&row));
+        let (mut summary, worktree) = (RunSummary::of(&row), RunWorktree::of(&row));
+        approvals::mark(&mut connection, &mut summary).await?;
         let executor = row.site.custom_executor().map(str::to_owned);
         Ok((Run { summary, inputs, worktree, executor, warnings, stages }, histories))
     }

@@ -5,6 +5,7 @@ use mcp_core::{Caller, Result, arguments};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::store::approvals::{self, NEEDS_APPROVAL, REJECTED};
 use super::store::{self, Filter};
 use super::{RunSummary, Runner};
 use crate::roles::WATCH;
@@ -19,6 +20,10 @@ pub struct ListRuns {
     pub pipeline: Option<String>,
     /// Only runs that stand so.
     pub status: Option<RunStatus>,
+    /// Only runs that have, or do not have, an open question. Such a run may still be `running` other stages.
+    pub needs_approval: Option<bool>,
+    /// Only runs that a person did, or did not, reject. Such a run has the status `failed`.
+    pub rejected: Option<bool>,
     /// The most runs to return.
     #[serde(default)]
     pub limit: Limit,
@@ -44,18 +49,26 @@ impl Runner {
         let request = arguments::validated(request)?;
         let filter =
             Filter { project: self.project(caller), pipeline: request.pipeline.as_deref(), status: request.status };
-        let listing = Listing::new("run_list", &filter).if_empty(match (filter.pipeline, filter.status) {
-            (None, None) => "This project has no runs yet. Call pipeline_list to see what can be run.",
-            _ => "No run passes these filters. Try without them.",
-        });
+        let wanted = [(NEEDS_APPROVAL, request.needs_approval), (REJECTED, request.rejected)].into_iter();
+        let also = wanted.filter_map(|(condition, is_so)| Some(format!("{condition} = {}", is_so?)));
+        let also = also.reduce(|both, one| both + " AND " + &one);
+        let listing =
+            Listing::new("run_list", &(&filter, &also)).if_empty(match (filter.pipeline, filter.status, &also) {
+                (None, None, None) => "This project has no runs yet. Call pipeline_list to see what can be run.",
+                _ => "No run passes these filters. Try without them.",
+            });
         let after = listing.position(request.cursor.as_ref())?;
         self.notice_deaths(filter.project).await?;
         let mut connection = self.store().snapshot().await?;
-        let total = store::count(&mut connection, &filter).await?;
-        let rows = store::list(&mut connection, &filter, after, request.limit.get() + 1).await?;
+        let also = also.as_deref().unwrap_or("TRUE");
+        let total = store::count(&mut connection, &filter, also).await?;
+        let rows = store::list_where(&mut connection, &filter, also, after, request.limit.get() + 1).await?;
         let position = |last: &RunSummary| (last.created_at.timestamp_millis(), last.run_id.clone());
-        let (runs, paging) =
+        let (mut runs, paging) =
             listing.page(rows.iter().map(RunSummary::of).collect(), request.limit.get(), total, position);
+        for run in &mut runs {
+            approvals::mark(&mut connection, run).await?;
+        }
         Ok(RunList { runs, paging })
     }
 

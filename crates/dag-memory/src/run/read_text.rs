@@ -1,6 +1,6 @@
 //! Reads a stage's long texts a range at a time.
 
-use mcp_core::{Caller, Result, page};
+use mcp_core::{Caller, Result, exact, page};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,7 @@ impl Runner {
             TextPart::Prompt => Some(
                 history::latest_prompt(&mut connection, id, stage)
                     .await?
-                    .or(record.question.clone())
+                    .or(record.question.as_deref().map(|question| exact::visible(question).into_owned()))
                     .unwrap_or_default(),
             ),
             TextPart::Output => {

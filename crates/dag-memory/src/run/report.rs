@@ -23,6 +23,12 @@ pub struct RunSummary {
     pub pipeline: String,
     /// Where it stands.
     pub status: RunStatus,
+    /// Whether one of its questions is open, as it can be while other stages are still running.
+    #[serde(default)]
+    pub needs_approval: bool,
+    /// Whether it is `failed` because a person rejected it.
+    #[serde(default)]
+    pub rejected: bool,
     /// What its agents have reported spending, across resumes. Null if agents ran and none reported a cost.
     pub cost_usd: Option<f64>,
     /// False if an agent ran whose cost is unknown.
@@ -180,11 +186,14 @@ pub enum StepKind {
 pub(super) const CUT_OFF: &str = "cut off when the run's process died";
 
 impl RunSummary {
+    /// What its approvals say of it is left for the caller to fill in.
     pub(super) fn of(row: &RunRow) -> Self {
         Self {
             run_id: row.id.clone(),
             pipeline: row.pipeline.clone(),
             status: row.status,
+            needs_approval: false,
+            rejected: false,
             cost_usd: known_cost(row.cost_usd, row.cost_unknown),
             cost_complete: !row.cost_unknown,
             budget_usd: row.budget_usd,

@@ -1,5 +1,6 @@
 //! The SQL of runs.
 
+pub(super) mod approvals;
 pub(super) mod history;
 pub(super) mod logs;
 pub(super) mod progress;
@@ -113,12 +114,23 @@ pub(super) async fn list(
     after: Option<(i64, String)>,
     limit: usize,
 ) -> Result<Vec<RunRow>> {
+    list_where(connection, filter, "TRUE", after, limit).await
+}
+
+/// As [`list`], but only the runs that `also` holds for, which is made of the conditions in [`approvals`].
+pub(super) async fn list_where(
+    connection: &mut Connection,
+    filter: &Filter<'_>,
+    also: &str,
+    after: Option<(i64, String)>,
+    limit: usize,
+) -> Result<Vec<RunRow>> {
     let (condition, mut values) = filter.to_sql();
     let (created_at, id) = after.unwrap_or((i64::MAX, String::new()));
     let next = values.len() + 1;
     values.extend([created_at.to_param(), id.to_param(), limit.to_param()]);
     let sql = format!(
-        "SELECT {COLUMNS} FROM dag_runs WHERE {condition} AND (created_at, id) < (${next}, ${}) \
+        "SELECT {COLUMNS} FROM dag_runs WHERE {condition} AND {also} AND (created_at, id) < (${next}, ${}) \
          ORDER BY created_at DESC, id DESC LIMIT ${}",
         next + 1,
         next + 2
@@ -126,9 +138,9 @@ pub(super) async fn list(
     connection.all(&sql, &values).await?.iter().map(decode).collect()
 }
 
-pub(super) async fn count(connection: &mut Connection, filter: &Filter<'_>) -> Result<u64> {
+pub(super) async fn count(connection: &mut Connection, filter: &Filter<'_>, also: &str) -> Result<u64> {
     let (condition, values) = filter.to_sql();
-    connection.scalar(&format!("SELECT COUNT(*) FROM dag_runs WHERE {condition}"), &values).await
+    connection.scalar(&format!("SELECT COUNT(*) FROM dag_runs WHERE {condition} AND {also}"), &values).await
 }
 
 /// The owner's write at every step. It gives the count of signals, or `None` if the run has another owner by now.

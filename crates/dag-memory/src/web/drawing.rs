@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use askama::Template;
 
-use super::layout::{self, Layout, Line, NODE_HEIGHT};
+use super::layout::{self, Layout, Line};
 
 /// Text is not measured on the server, so a node is sized by a generous average.
 const CHAR_WIDTH: f64 = 7.6;
 const ICON_AND_PADDING: f64 = 44.0;
+const ONE_LINE_NODE_HEIGHT: usize = 44;
+const LINE_HEIGHT: usize = 15;
 const SHORTEST_LABEL: usize = 12;
 const LONGEST_LABEL: usize = 24;
 /// A graph up to this width leaves room for a stage's panel beside it.
@@ -31,6 +33,7 @@ pub(super) struct Drawing {
     layout: Layout,
     label_chars: usize,
     node_width: f64,
+    node_height: usize,
 }
 
 impl Drawing {
@@ -41,10 +44,12 @@ impl Drawing {
         let needs_of = |node: &Node| node.needs.iter().filter_map(|need| positions.get(need).copied()).collect();
         let needs: Vec<Vec<usize>> = nodes.iter().map(needs_of).collect();
         let shortest = if nodes.len() > 12 { SHORTEST_LABEL } else { SHORTEST_LABEL + 6 };
-        let label_chars =
-            nodes.iter().map(|node| node.name.chars().map(cells).sum::<usize>()).max()?.clamp(shortest, LONGEST_LABEL);
+        let label_chars = nodes.iter().map(|node| width(&node.name)).max()?.clamp(shortest, LONGEST_LABEL);
         let node_width = ((label_chars as f64 * CHAR_WIDTH + ICON_AND_PADDING) / 2.0).round() * 2.0;
-        Some(Self { layout: layout::lay_out(&needs, node_width)?, nodes, label_chars, node_width })
+        let lines = nodes.iter().map(|node| wrapped(&node.name, label_chars).len()).max()?;
+        let node_height = ONE_LINE_NODE_HEIGHT + (lines - 1) * LINE_HEIGHT;
+        let layout = layout::lay_out(&needs, node_width, node_height as f64)?;
+        Some(Self { layout, nodes, label_chars, node_width, node_height })
     }
 
     pub(super) fn is_narrow(&self) -> bool {
@@ -56,8 +61,16 @@ impl Drawing {
         (self.layout.width * 0.8).round()
     }
 
-    fn fitted(&self, text: &str, is_small: bool) -> String {
-        let room = if is_small { self.label_chars * 7 / 5 } else { self.label_chars };
+    /// The lines of a node's name, and last its detail, each with its baseline. Together they are centred in the node.
+    fn lines_of(&self, node: &Node) -> Vec<(String, usize)> {
+        let mut lines = wrapped(&node.name, self.label_chars);
+        let first = (self.node_height - lines.len() * LINE_HEIGHT) / 2 + 5;
+        lines.push(self.fitted(&node.detail));
+        lines.into_iter().zip((first..).step_by(LINE_HEIGHT)).collect()
+    }
+
+    fn fitted(&self, text: &str) -> String {
+        let room = self.label_chars * 7 / 5;
         let mut used = 0;
         let fits = |character: &char| {
             used += cells(*character);
@@ -89,6 +102,34 @@ impl Drawing {
 }
 
 impl askama::filters::HtmlSafe for Drawing {}
+
+/// A name is never cut, since long ones often differ in a single word. It breaks after a `_` or `-` where it can.
+fn wrapped(name: &str, room: usize) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for word in name.split_inclusive(['_', '-']) {
+        let pieces: Vec<&str> = if width(word) > room { word.split_inclusive(|_| true).collect() } else { vec![word] };
+        for piece in pieces {
+            match lines.last_mut().filter(|line| width(&format!("{line}{piece}")) <= room) {
+                Some(line) => line.push_str(piece),
+                None => lines.push(piece.to_owned()),
+            }
+        }
+    }
+    lines
+}
+
+/// In units of [`CHAR_WIDTH`], for a wide, bold typeface.
+fn width(name: &str) -> usize {
+    let eighths = |letter: char| match letter {
+        'i' | 'j' | 'l' => 5,
+        'f' | 'r' | 't' | '_' | '-' => 7,
+        'm' | 'w' | 'M' | 'W' => 15,
+        _ if letter.is_uppercase() => 11,
+        'a' | 'c' | 'e' | 's' => 9,
+        _ => 10 * cells(letter),
+    };
+    name.chars().map(eighths).sum::<usize>().div_ceil(8)
+}
 
 /// Chinese, Japanese and Korean letters are twice as wide as others.
 fn cells(character: char) -> usize {

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::pipeline::graph::{self, Ancestry};
 
-pub(super) const NODE_HEIGHT: f64 = 44.0;
 const MOST_NODES: usize = 300;
 const MOST_BLOCKS: usize = 5000;
 const SCREEN_WIDTH: f64 = 1300.0;
@@ -63,18 +62,18 @@ struct Block {
 }
 
 /// `None` if the graph is too large to draw.
-pub(super) fn lay_out(needs: &[Vec<usize>], node_width: f64) -> Option<Layout> {
+pub(super) fn lay_out(needs: &[Vec<usize>], node_width: f64, node_height: f64) -> Option<Layout> {
     if needs.len() > MOST_NODES {
         return None;
     }
     let (needs, row_of) = essential(needs)?;
-    let upright = Grid { node_width, node_height: NODE_HEIGHT, gap: 14.0, row_gap: 34.0, columns: few_columns };
+    let upright = Grid { node_width, node_height, gap: 14.0, row_gap: 34.0, columns: few_columns };
     let upright = in_rows(&needs, &row_of, upright)?;
     if upright.width <= SCREEN_WIDTH {
         return Some(upright);
     }
     let on_end =
-        Grid { node_width: NODE_HEIGHT, node_height: node_width, gap: 10.0, row_gap: 64.0, columns: many_columns };
+        Grid { node_width: node_height, node_height: node_width, gap: 10.0, row_gap: 64.0, columns: many_columns };
     let sideways = in_rows(&needs, &row_of, on_end)?.turned();
     Some(if sideways.width < upright.width { sideways } else { upright })
 }
@@ -248,11 +247,12 @@ mod tests {
 
     use super::*;
 
+    const HEIGHT: f64 = 44.0;
     const WIDTH: f64 = 120.0;
 
     #[test]
     fn siblings_share_a_frame_and_an_implied_need_gets_no_line() {
-        let layout = lay_out(&[vec![], vec![0], vec![0], vec![0], vec![0, 1, 2, 3]], WIDTH).unwrap();
+        let layout = lay_out(&[vec![], vec![0], vec![0], vec![0], vec![0, 1, 2, 3]], WIDTH, HEIGHT).unwrap();
         let ends: Vec<_> = layout.lines.iter().map(|line| (&line.from[..], &line.to[..])).collect();
         assert_eq!(ends, [(&[0][..], &[1, 2, 3][..]), (&[1, 2, 3], &[4])]);
         assert_eq!(layout.frames.len(), 1);
@@ -261,7 +261,7 @@ mod tests {
     #[test]
     fn many_lanes_side_by_side_are_turned_to_fit_a_screen() {
         let needs: Vec<Vec<usize>> = (0..60).map(|node| if node % 3 == 0 { vec![] } else { vec![node - 1] }).collect();
-        let layout = lay_out(&needs, WIDTH).unwrap();
+        let layout = lay_out(&needs, WIDTH, HEIGHT).unwrap();
         assert!(layout.is_sideways && layout.width <= SCREEN_WIDTH);
         assert_eq!(layout.nodes[..3], [(16.0, 16.0), (200.0, 16.0), (384.0, 16.0)]);
         assert_eq!(layout.lines[0].points, [(136.0, 38.0), (200.0, 38.0)]);
@@ -274,13 +274,13 @@ mod tests {
         fn nothing_overlaps_and_every_need_comes_first(picks in prop::collection::vec(prop::collection::vec(0..60usize, 0..3), 1..60)) {
             let earlier = |(node, picks): (usize, &Vec<usize>)| BTreeSet::from_iter(picks.iter().filter_map(|pick| pick.checked_rem(node)));
             let needs: Vec<Vec<usize>> = picks.iter().enumerate().map(earlier).map(Vec::from_iter).collect();
-            let layout = lay_out(&needs, WIDTH).unwrap();
+            let layout = lay_out(&needs, WIDTH, HEIGHT).unwrap();
             for (node, &(x, y)) in layout.nodes.iter().enumerate() {
-                prop_assert!(x >= 0.0 && x + WIDTH <= layout.width && y + NODE_HEIGHT <= layout.height);
-                let comes_first = |(left, top): Point| if layout.is_sideways { left + WIDTH < x } else { top + NODE_HEIGHT < y };
+                prop_assert!(x >= 0.0 && x + WIDTH <= layout.width && y + HEIGHT <= layout.height);
+                let comes_first = |(left, top): Point| if layout.is_sideways { left + WIDTH < x } else { top + HEIGHT < y };
                 prop_assert!(needs[node].iter().all(|&need| comes_first(layout.nodes[need])));
-                prop_assert!(layout.nodes[..node].iter().all(|other| (other.0 - x).abs() >= WIDTH || (other.1 - y).abs() >= NODE_HEIGHT));
-                let is_inside = |point: &Point| (x + 1.0..x + WIDTH).contains(&point.0) && (y + 1.0..y + NODE_HEIGHT).contains(&point.1);
+                prop_assert!(layout.nodes[..node].iter().all(|other| (other.0 - x).abs() >= WIDTH || (other.1 - y).abs() >= HEIGHT));
+                let is_inside = |point: &Point| (x + 1.0..x + WIDTH).contains(&point.0) && (y + 1.0..y + HEIGHT).contains(&point.1);
                 prop_assert!(!layout.lines.iter().flat_map(|line| &line.points).any(is_inside));
             }
         }

@@ -1,4 +1,4 @@
-//! The pages of the memory bank: browse, search, add, supersede and forget.
+//! The pages of the memory bank: browse, search, add, correct and forget.
 
 use askama::Template;
 use axum::Router;
@@ -9,7 +9,7 @@ use mcp_core::page::{self, Limit};
 use mcp_core::search::Mode;
 use mcp_core::web::{self, Fields, Page, Visit};
 use mcp_core::wording::grouped;
-use mcp_core::{Result, search};
+use mcp_core::{IdempotencyKey, Result, search};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -24,7 +24,7 @@ const EXCERPT_CHARS: usize = 500;
 pub(super) fn routes() -> Router<DagMemory> {
     Router::new()
         .route("/memories", get(list).post(add))
-        .route("/memories/{id}", get(show).post(supersede))
+        .route("/memories/{id}", get(show).post(correct))
         .route("/memories/{id}/forget", post(forget))
 }
 
@@ -48,6 +48,7 @@ struct One {
     replaced: Vec<Memory>,
     related: Vec<Memory>,
     links_to_run: bool,
+    reaches_prompts: bool,
     may_write: bool,
 }
 
@@ -60,6 +61,7 @@ struct Entry {
     /// With commas between them.
     #[serde(default)]
     tags: String,
+    idempotency_key: Option<IdempotencyKey>,
 }
 
 async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fields<SearchMemories>) -> Result<Page> {
@@ -85,21 +87,30 @@ async fn show(State(server): State<DagMemory>, visit: Visit, Path(id): Path<Stri
         Some(run_id) => server.runner().can_show(caller, run_id).await?,
         None => false,
     };
+    let reaches_prompts = bank.reaches_prompts(caller, memory.id).await?;
     let title = format!("Memory {}", memory.id);
-    Ok(visit.page(&title, &One { memory, successor, replaced, related, links_to_run, may_write: visit.may(WRITE) }))
+    Ok(visit.page(
+        &title,
+        &One { memory, successor, replaced, related, links_to_run, reaches_prompts, may_write: visit.may(WRITE) },
+    ))
 }
 
 async fn add(State(server): State<DagMemory>, visit: Visit, Fields(entry): Fields<Entry>) -> Result<Response> {
     store(&server, &visit, entry.into()).await
 }
 
-async fn supersede(
+/// A new text supersedes the memory. With the same text, it is only filed anew.
+async fn correct(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(id): Path<String>,
     Fields(entry): Fields<Entry>,
 ) -> Result<Response> {
     let old = named(&server, &visit, &id).await?;
+    if entry.content.trim().lines().eq(old.content.trim().lines()) {
+        server.bank().relabel(&visit.caller, old.id, entry.into()).await?;
+        return Ok(visit.redirect(&format!("memories/{}", old.id), "Its category and tags are saved."));
+    }
     // The stage that recalled the old memory has to recall its correction.
     let (supersedes, pipeline, stage) = (Some(old.id), Some(old.pipeline), Some(old.source_stage));
     store(&server, &visit, AddMemory { supersedes, pipeline, stage, ..entry.into() }).await
@@ -124,9 +135,9 @@ async fn store(server: &DagMemory, visit: &Visit, request: AddMemory) -> Result<
 }
 
 impl From<Entry> for AddMemory {
-    fn from(Entry { content, category, tags }: Entry) -> Self {
+    fn from(Entry { content, category, tags, idempotency_key }: Entry) -> Self {
         let tags = tags.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(str::to_owned).collect();
-        Self { category, tags, ..Self::new(content) }
+        Self { category, tags, idempotency_key, ..Self::new(content) }
     }
 }
 

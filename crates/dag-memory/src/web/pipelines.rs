@@ -1,19 +1,19 @@
 //! The project's pipelines, and the form that starts one.
 
 use askama::Template;
-use axum::extract::rejection::FormRejection;
+use axum::Router;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Form, Router};
+use mcp_core::Result;
 use mcp_core::web::{Fields, Page, Visit, message};
-use mcp_core::{Error, Result};
-use serde_json::Value;
+use serde_json::Map;
 
 use super::drawing::{Drawing, Node};
+use super::inputs::{InputFields, SentInputs};
 use super::run::back_to;
 use crate::DagMemory;
-use crate::pipeline::{Input, InputType, Pipeline, Severity, Stage};
+use crate::pipeline::{Pipeline, Severity, Stage};
 use crate::roles::OPERATE;
 use crate::run::{ListPipelines, PipelineList, PipelineSummary, StartRun};
 
@@ -34,6 +34,8 @@ struct List<'a> {
 struct One<'a> {
     visit: &'a Visit,
     pipeline: &'a Pipeline,
+    file: String,
+    fields: InputFields,
     drawing: Option<Drawing>,
     may_run: bool,
 }
@@ -57,28 +59,20 @@ async fn show(State(server): State<DagMemory>, visit: Visit, Path(name): Path<St
     };
     let (drawing, may_run) =
         (Drawing::of(pipeline.stages.iter().map(node).collect()), server.runner().may_run(&visit.caller));
-    Ok(visit.page(pipeline.name(), &One { visit: &visit, pipeline, drawing, may_run }).still())
+    let fields = InputFields::of(pipeline.inputs(), &Map::new());
+    let file = file.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(visit.page(pipeline.name(), &One { visit: &visit, pipeline, file, fields, drawing, may_run }).still())
 }
 
-/// The fields are the pipeline's own inputs, so no fixed schema can read them.
 async fn start(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(name): Path<String>,
-    form: Result<Form<Vec<(String, String)>>, FormRejection>,
+    sent: SentInputs,
 ) -> Result<Response> {
-    let Form(fields) = form.map_err(|why| {
-        Error::invalid("inputs", format!("The form cannot be read: {why}."), "Shorten it, and send it again.")
-    })?;
-    let file = server.runner().pipeline(&visit.caller, &name)?;
-    let may_be_empty = |name: &str| {
-        file.pipeline().inputs().iter().any(|input| {
-            input.name == name && !input.written_default().is_empty() && input.value_type == InputType::String
-        })
-    };
-    let given = fields.into_iter().filter(|(name, text)| !text.is_empty() || may_be_empty(name));
-    let inputs = given.map(|(name, text)| (name, text.replace("\r\n", "\n").into())).collect();
-    let receipt = server.runner().start(&visit.caller, StartRun { inputs, ..StartRun::new(name) }).await?;
+    let inputs = sent.values(server.runner().pipeline(&visit.caller, &name)?.pipeline().inputs());
+    let request = StartRun { inputs, idempotency_key: sent.key(), ..StartRun::new(name) };
+    let receipt = server.runner().start(&visit.caller, request).await?;
     Ok(back_to(&visit, &receipt, if receipt.skipped { &receipt.message } else { "" }))
 }
 
@@ -89,24 +83,9 @@ impl One<'_> {
 }
 
 impl PipelineSummary {
-    /// By its file, since two files can declare one name.
+    /// By its file, since two files can declare one name. Only a `.yaml` is sure to be found without its extension.
     fn link(&self) -> String {
-        let stem = self.file.rsplit_once('.').map_or(&*self.file, |(stem, _)| stem);
+        let stem = self.file.strip_suffix(".yaml").filter(|stem| !stem.contains('.')).unwrap_or(&self.file);
         format!("pipelines/{}", Visit::encode(stem).replace('+', "%20"))
-    }
-}
-
-impl Input {
-    fn written_default(&self) -> String {
-        match &self.default {
-            None | Some(Value::Null) => String::new(),
-            Some(Value::String(text)) => text.clone(),
-            Some(other) => other.to_string(),
-        }
-    }
-
-    /// A task for an agent is usually a required text, and often a long one.
-    fn wants_room(&self) -> bool {
-        self.value_type != InputType::String || self.required || self.written_default().contains('\n')
     }
 }

@@ -5,14 +5,15 @@ use axum::Router;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use axum::routing::{get, post};
-use mcp_core::web::{Fields, Html, Page, Visit, markdown, time};
-use mcp_core::wording::grouped;
-use mcp_core::{Error, Result, now};
+use mcp_core::web::{Fields, Page, Visit, exact, time};
+use mcp_core::wording::{counted, grouped};
+use mcp_core::{Error, IdempotencyKey, Result, now};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::drawing::{Drawing, Node};
+use super::inputs::{InputFields, SentInputs};
 use super::stage::{Panel, Tab};
 use super::timeline::{Axis, Bar};
 use crate::codes;
@@ -26,7 +27,8 @@ use crate::{DagMemory, excerpt};
 const ROWS_A_PAGE: usize = 100;
 const MOST_QUESTIONS: usize = 10;
 const MOST_MEMORIES: usize = 20;
-const QUESTION_BYTES: usize = 20_000;
+/// More would stall the browser. The card then says so, and leads to the rest.
+const QUESTION_BYTES: usize = 1 << 20;
 const INPUT_BYTES: usize = 2000;
 
 pub(super) fn routes() -> Router<DagMemory> {
@@ -35,12 +37,13 @@ pub(super) fn routes() -> Router<DagMemory> {
         .route("/runs/{id}/answer", post(answer))
         .route("/runs/{id}/cancel", post(cancel))
         .route("/runs/{id}/resume", post(resume))
+        .route("/runs/{id}/inputs", post(resume_with_inputs))
 }
 
 /// Which view of a run an address asks for.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub(super) struct View {
-    stage: Option<String>,
+    pub(super) stage: Option<String>,
     #[serde(default)]
     timeline: bool,
     /// The timeline's first row.
@@ -57,11 +60,13 @@ struct Answer {
     comment: Option<String>,
     /// When the question that the person read was put.
     asked_at: i64,
+    idempotency_key: Option<IdempotencyKey>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Resumption {
     from: Option<String>,
+    idempotency_key: Option<IdempotencyKey>,
 }
 
 #[derive(Template)]
@@ -75,6 +80,8 @@ struct One<'a> {
     histories: &'a Histories,
     panel: Option<Panel<'a>>,
     learned: Vec<Memory>,
+    /// To resume it with, if it has inputs and the visitor can.
+    fields: Option<InputFields>,
     may_decide: bool,
     may_run: bool,
 }
@@ -95,14 +102,20 @@ async fn show(
     let node = |stage: &StageReport| Node {
         name: stage.name.clone(),
         needs: stage.needs.clone(),
-        status: stage.status.as_str(),
+        status: stage.status_word(),
         detail: stage.in_a_line(),
         link: Some(view.of_stage(&run, stage)),
         is_selected: selected.is_some_and(|selected| selected.name == stage.name),
     };
     let learned: Vec<i64> =
         run.stages.iter().flat_map(|stage| stage.memories_added.clone()).take(MOST_MEMORIES).collect();
+    let may_run = server.runner().may_run(&visit.caller);
+    let inputs = match may_run && can_resume(&run) {
+        true => server.runner().inputs_on_resuming(&visit.caller, &id).await?,
+        false => Vec::new(),
+    };
     let page = One {
+        fields: (!inputs.is_empty()).then(|| InputFields::of(&inputs, &run.inputs)),
         visit: &visit,
         run: &run,
         view: &view,
@@ -112,7 +125,7 @@ async fn show(
         panel,
         learned: server.bank().get(&visit.caller, &learned).await?,
         may_decide: visit.may(DECIDE),
-        may_run: server.runner().may_run(&visit.caller),
+        may_run,
     };
     Ok(visit.page(&format!("{} · {}", run.summary.standing(), run.summary.pipeline), &page).wide().in_section(""))
 }
@@ -132,25 +145,45 @@ async fn answer(
             "Read it again, then answer.",
         ));
     }
-    let request = ApproveRun { comment: answer.comment, ..ApproveRun::new(id, answer.stage, answer.decision) };
+    let request = ApproveRun {
+        comment: answer.comment,
+        idempotency_key: answer.idempotency_key,
+        ..ApproveRun::new(id, answer.stage, answer.decision)
+    };
     let receipt = server.runner().approve(&visit.caller, request).await?;
-    Ok(back_to(&visit, &receipt, &receipt.message))
+    let done = if answer.decision == Verdict::Approve { "Approved." } else { "Rejected." };
+    let next = if receipt.status == RunStatus::Interrupted { " The run now has to be resumed." } else { "" };
+    Ok(back_to(&visit, &receipt, &format!("{done}{next}")))
 }
 
 async fn cancel(State(server): State<DagMemory>, visit: Visit, Path(id): Path<String>) -> Result<Response> {
     let receipt = server.runner().cancel(&visit.caller, CancelRun::new(id)).await?;
-    Ok(back_to(&visit, &receipt, if receipt.status == RunStatus::Running { &receipt.message } else { "" }))
+    Ok(back_to(&visit, &receipt, if receipt.status == RunStatus::Running { "The run is being stopped." } else { "" }))
 }
 
 async fn resume(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(id): Path<String>,
-    Fields(Resumption { from }): Fields<Resumption>,
+    Fields(Resumption { from, idempotency_key }): Fields<Resumption>,
 ) -> Result<Response> {
-    let receipt = server.runner().resume(&visit.caller, ResumeRun { from, ..ResumeRun::new(id) }).await?;
+    go_on(&server, &visit, ResumeRun { from, idempotency_key, ..ResumeRun::new(id) }).await
+}
+
+async fn resume_with_inputs(
+    State(server): State<DagMemory>,
+    visit: Visit,
+    Path(id): Path<String>,
+    sent: SentInputs,
+) -> Result<Response> {
+    let inputs = sent.values(&server.runner().inputs_on_resuming(&visit.caller, &id).await?);
+    go_on(&server, &visit, ResumeRun { inputs, idempotency_key: sent.key(), ..ResumeRun::new(id) }).await
+}
+
+async fn go_on(server: &DagMemory, visit: &Visit, request: ResumeRun) -> Result<Response> {
+    let receipt = server.runner().resume(&visit.caller, request).await?;
     Ok(back_to(
-        &visit,
+        visit,
         &receipt,
         if receipt.status == RunStatus::Running { "The run goes on." } else { "There is nothing to do again." },
     ))
@@ -158,6 +191,10 @@ async fn resume(
 
 pub(super) fn back_to(visit: &Visit, receipt: &Receipt, notice: &str) -> Response {
     visit.redirect(&format!("runs/{}", receipt.run_id), notice)
+}
+
+fn can_resume(run: &Run) -> bool {
+    matches!(run.summary.status, RunStatus::Failed | RunStatus::Cancelled | RunStatus::Interrupted)
 }
 
 /// The stage to show when none was chosen. As the page is live, this follows the run.
@@ -186,8 +223,14 @@ impl One<'_> {
         self.run.stages.iter().filter(|stage| stage.awaits_decision()).take(MOST_QUESTIONS).collect()
     }
 
-    fn question(&self, stage: &StageReport) -> Html {
-        markdown(&excerpt::both_ends(stage.question.as_deref().unwrap_or_default(), QUESTION_BYTES))
+    fn questions_not_shown(&self) -> usize {
+        self.run.stages.iter().filter(|stage| stage.awaits_decision()).count().saturating_sub(MOST_QUESTIONS)
+    }
+
+    /// As much of the question as a card holds, and the rest.
+    fn question<'s>(&self, stage: &'s StageReport) -> (&'s str, &'s str) {
+        let question = stage.question.as_deref().unwrap_or_default();
+        question.split_at(question.floor_char_boundary(QUESTION_BYTES))
     }
 
     fn progress(&self) -> String {
@@ -202,10 +245,6 @@ impl One<'_> {
 
     fn memories_added(&self) -> usize {
         self.run.stages.iter().map(|stage| stage.memories_added.len()).sum()
-    }
-
-    fn can_resume(&self) -> bool {
-        matches!(self.run.summary.status, RunStatus::Failed | RunStatus::Cancelled | RunStatus::Interrupted)
     }
 
     fn rows(&self) -> Vec<(&StageReport, Vec<Bar>)> {

@@ -8,7 +8,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use futures_util::{StreamExt, stream};
-use mcp_core::web::{Fields, Html, Visit, markdown, time};
+use mcp_core::web::{Fields, Visit, exact, time};
 use mcp_core::wording::counted;
 use mcp_core::{Error, Result, now};
 use schemars::JsonSchema;
@@ -52,6 +52,8 @@ pub(super) struct Panel<'a> {
     run: &'a Run,
     pub(super) stage: &'a StageReport,
     address: String,
+    /// Whether the visitor chose this stage, rather than the page for them.
+    is_chosen: bool,
     tab: Tab,
     text: Option<StageText>,
     /// Whether the text is a log's end, which the page stays at as it grows.
@@ -107,6 +109,7 @@ impl<'a> Panel<'a> {
             run,
             stage,
             address: view.address(run, stage),
+            is_chosen: view.stage.is_some(),
             tab,
             text,
             is_following,
@@ -144,14 +147,6 @@ impl<'a> Panel<'a> {
             .flatten()
             .map(|(label, offset)| (label, self.link(self.tab, offset)))
             .collect()
-    }
-
-    /// An agent's answer in words and an approval's question are Markdown, as a rule.
-    fn as_prose(&self, text: &StageText) -> Option<Html> {
-        let is_prose =
-            matches!((self.stage.kind, self.tab), (StageKind::Agent, Tab::Output) | (StageKind::Approval, Tab::Prompt));
-        (is_prose && text.text.len() as u64 == text.total_bytes && !text.text.starts_with(['{', '[']))
-            .then(|| markdown(&text.text))
     }
 
     /// The lines that an error quotes are left to the log, if that stands just below.
@@ -240,7 +235,8 @@ impl StageReport {
             None => String::new(),
         };
         let parts = match (self.status, &self.decision) {
-            (_, Some(decision)) => vec![format!("by {}", decision.by)],
+            (_, Some(decision)) if decision.approved => vec![format!("by {}", decision.by)],
+            (_, Some(decision)) => vec![format!("rejected by {}", decision.by)],
             _ if self.awaits_decision() => vec!["needs approval".to_owned()],
             (StageStatus::Pending, _) => vec![self.kind.label().to_owned()],
             (StageStatus::Skipped | StageStatus::Cancelled, _) => vec![self.status.as_str().to_owned()],

@@ -45,7 +45,11 @@ async fn a_person_finds_supersedes_and_forgets_a_memory() {
     browser.see("body", "Memory 1 is active again").await;
     browser.click("#add-memory summary").await;
     browser.fill("[name=content]", "Deploy with postgres://app:swordfish@db").await;
+    browser.lose_next_reply().await;
     browser.click("#add-memory button").await;
+    browser.see(".form-error", "did not answer").await;
+    browser.click("#add-memory button").await;
+    browser.see(".toast", "Remembered.").await;
     browser.see(".memory-text", "postgres://app:[REDACTED]@db").await;
 }
 
@@ -67,7 +71,7 @@ async fn a_reader_is_offered_no_change_and_can_make_none() {
     let server = HttpServer::start(&mut store.command(BINARY), &["--no-auth"]);
     let (client, url) = (http_client(), server.url());
     let page = client.get(format!("{url}/memories/1")).send().await.unwrap().text().await.unwrap();
-    assert!(page.contains("a lesson") && !page.contains("Forget") && !page.contains("Supersede"));
+    assert!(page.contains("a lesson") && !page.contains("Forget") && !page.contains("<form class=\"stack"));
     for path in ["memories", "memories/1", "memories/1/forget"] {
         let post = client.post(format!("{url}/{path}")).header("origin", url).form(&[("content", "other")]);
         let refusal = post.send().await.unwrap();

@@ -71,7 +71,8 @@ impl Driver {
             .filter(|(_, record)| record.status == StageStatus::Failed)
             .min_by_key(|(_, record)| record.finished_at)?;
         let error = redact(record.error.as_deref().unwrap_or_default()).text;
-        Some(format!("Stage {} failed. {}", stage.name, excerpt::both_ends(&error, 400)))
+        let ending = if record.decision.is_some() { ":" } else { " failed." };
+        Some(format!("Stage {}{ending} {}", stage.name, excerpt::both_ends(&error, 400)))
     }
 }
 

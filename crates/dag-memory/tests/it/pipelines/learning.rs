@@ -100,10 +100,7 @@ async fn a_rejection_gives_the_next_run_its_reason_and_undoes_the_runs_correctio
 
     shop.write("../claude.sh", "answer done");
     assert_eq!(stage(&shop.run(pipeline, 3), "work")["memories_given"], json!([1]));
-    assert_holds(
-        &shop.read("../work.prompt"),
-        "(the run: rejected). Stage ship failed. Rejected by owner: It hides the bug.",
-    );
+    assert_holds(&shop.read("../work.prompt"), "(the run: rejected). Stage ship: Rejected by owner: It hides the bug.");
 }
 
 #[test]

@@ -6,6 +6,11 @@ use serde_json::json;
 
 use super::{BINARY, FILE, Workshop, assert_holds, id, stage, statuses};
 
+mod approvals;
+mod following;
+mod forms;
+mod names;
+
 const ATTACK: &str = "<script>window.pwned=1</script><img src=x onerror=window.pwned=1> [go](javascript:window.pwned=1) \
     ![pixel](http://127.0.0.1:9/pixel.png)";
 
@@ -31,6 +36,15 @@ stages:
 "#;
 
 on_both_back_ends!(a_role_can_do_on_a_page_only_what_it_can_with_a_tool);
+
+/// A browser at the first page of a server that starts runs.
+async fn signed_in(shop: &Workshop) -> Option<(Browser, HttpServer)> {
+    let browser = Browser::start().await?;
+    std::fs::create_dir_all(shop.path("")).unwrap();
+    let mut server = HttpServer::start(&mut shop.command(&[]), &["--allow-run"]);
+    browser.sign_in(&mut server).await;
+    Some((browser, server))
+}
 
 #[tokio::test]
 async fn a_run_is_started_followed_resumed_approved_and_cancelled_by_clicking() {
@@ -64,7 +78,7 @@ async fn a_run_is_started_followed_resumed_approved_and_cancelled_by_clicking() 
 
     shop.write("../ok", "");
     browser.click_on("Resume").await;
-    browser.see(".question strong", "CSV export").await;
+    browser.see(".question-text", "Ship **CSV export**?").await;
     browser.click_on("Timeline").await;
     browser.click("#row-build a").await;
     browser.see("#stage-name", "build").await;
