@@ -4,6 +4,7 @@ mod agent;
 mod local;
 mod log;
 mod mcp;
+pub(crate) mod script;
 
 use std::fmt;
 use std::path::PathBuf;

@@ -2,22 +2,28 @@
 
 mod check;
 mod comparisons;
+mod conditions;
 mod fields;
 mod filters;
 mod fingerprint;
 pub(crate) mod graph;
 mod inputs;
+mod json;
 mod keys;
 mod mermaid;
+mod misreadings;
 mod output_schema;
 mod problem;
 mod read;
 mod read_stage;
 mod references;
+pub(crate) mod shell;
 mod stage;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;
+mod tokens;
+mod truth;
 mod yaml;
 
 use serde_json::Value;
@@ -25,7 +31,10 @@ use serde_json::Value;
 pub(crate) use self::fingerprint::Fingerprint;
 pub use self::inputs::{Input, InputType};
 pub(crate) use self::output_schema::OutputSchema;
+use self::problem::Faults;
 pub use self::problem::{Problem, Severity};
+pub(crate) use self::shell::Script;
+pub use self::shell::Shell;
 pub(crate) use self::stage::{Action, Items, Stage};
 pub use self::stage::{Adapter, Agent, McpServer, StageKind};
 
@@ -54,14 +63,16 @@ pub struct Pipeline {
     pub(crate) budget_usd: Option<f64>,
     pub(crate) worktree: bool,
     pub(crate) skip_if_going: bool,
-    pub(crate) on_waiting: Option<String>,
-    pub(crate) on_failure: Option<String>,
+    pub(crate) on_waiting: Option<Script>,
+    pub(crate) on_failure: Option<Script>,
     /// In the file's order.
     pub(crate) stages: Vec<Stage>,
     /// Positions in `stages`, each after all that it needs.
     pub(crate) order: Vec<usize>,
     pub(crate) warnings: Vec<Problem>,
     pub(crate) source: String,
+    /// Empty, except in the definition of a run that a version with fewer checks began.
+    faults: Faults,
 }
 
 impl Pipeline {
@@ -70,7 +81,19 @@ impl Pipeline {
     /// # Errors
     /// Everything that is wrong with the file, in the order of its lines.
     pub fn parse(text: &str, default_name: &str) -> Result<Self, Vec<Problem>> {
-        read::pipeline(text, default_name)
+        read::pipeline(text, default_name, &Faults::is_empty)
+    }
+
+    /// Reads the definition that a run began with. It passed the checks of its day, so a fault that is found now does
+    /// not hold up the run: it fails the stage that has it, if that is still to run.
+    pub(crate) fn parse_stored(text: &str, name: &str) -> Result<Self, Vec<Problem>> {
+        read::pipeline(text, name, &|_| true)
+    }
+
+    /// Reads a later state of this stored definition's file, unless it has faults that this one had not. Having to
+    /// mend a stage that has finished would make it run again.
+    pub(crate) fn parse_edited(&self, text: &str) -> Option<Self> {
+        read::pipeline(text, &self.name, &|faults| faults.is_subset(&self.faults)).ok()
     }
 
     /// The JSON Schema of a pipeline file, for editors.

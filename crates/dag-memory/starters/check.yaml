@@ -23,15 +23,15 @@ stages:
 
   lint:
     needs: [tools]
-    if: inputs.lint or stages.tools.output.lint
-    run: sh -c "$COMMAND" >&2
+    if: inputs.lint is not empty or stages.tools.output.lint is not empty
+    run: sh -ec "$COMMAND" >&2
     env: { COMMAND: "{{ inputs.lint or stages.tools.output.lint }}" }
     timeout: 20m
 
   test:
     needs: [tools]
-    if: inputs.test or stages.tools.output.test
-    run: sh -c "$COMMAND" >&2
+    if: inputs.test is not empty or stages.tools.output.test is not empty
+    run: sh -ec "$COMMAND" >&2
     env: { COMMAND: "{{ inputs.test or stages.tools.output.test }}" }
     timeout: 1h
 
@@ -40,7 +40,7 @@ stages:
     run: |
       git rev-parse --git-dir >/dev/null 2>&1 || exit 0
       if git rev-parse --quiet --verify HEAD >/dev/null; then
-        git -c core.quotePath=false diff --name-only --relative --diff-filter=d "$BASE" -- || exit
+        git -c core.quotePath=false diff --name-only --relative --diff-filter=d "$BASE" --
       else
         git -c core.quotePath=false ls-files
       fi

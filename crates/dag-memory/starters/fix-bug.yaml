@@ -49,7 +49,7 @@ stages:
       {% endfor %}
       If you learn something about this project that was not obvious, store it with memory_add.
       End by saying what you changed.
-    until: sh -c "$TEST"
+    until: sh -ec "$TEST"
     env: { TEST: "{{ stages.test_command.output }}" }
     max_rounds: 3
 

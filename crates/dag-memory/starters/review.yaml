@@ -11,19 +11,20 @@ stages:
   diff:
     description: What differs from the base, with the files that git does not track yet
     run: |
-      since=$(git merge-base "$BASE" HEAD) && git diff --no-color "$since" -- || exit
+      since=$(git merge-base "$BASE" HEAD)
+      git diff --no-color "$since" --
       git -c core.quotePath=false ls-files --others --exclude-standard -- ':!.dag-memory' |
         while IFS= read -r file; do git diff --no-color --no-index -- /dev/null "$file" || true; done
     env: { BASE: "{{ inputs.base }}" }
 
   unchanged:
     needs: [diff]
-    if: not stages.diff.output
+    if: stages.diff.output is empty
     run: echo "There is nothing to review. To review a whole branch, add --input base=main."
 
   look:
     needs: [diff]
-    if: stages.diff.output
+    if: stages.diff.output is not empty
     for_each: inputs.sides
     agent: claude
     read_only: true

@@ -150,7 +150,7 @@ impl Manner {
 
 impl Inputs {
     fn read(self) -> Result<Map<String, Value>> {
-        let from_files = self.input_file.into_iter().map(|(name, path)| {
+        let from_files = self.input_file.into_iter().map(|(name, path)| -> Result<(String, String)> {
             let mut text = String::new();
             let read =
                 File::open(&path).and_then(|file| file.take(MAX_OUTPUT_BYTES as u64 + 4).read_to_string(&mut text));
@@ -163,12 +163,15 @@ impl Inputs {
             })?;
             Ok((name, text.trim_start_matches('\u{feff}').to_owned()))
         });
-        self.input
-            .into_iter()
-            .map(Ok)
-            .chain(from_files)
-            .map(|pair| pair.map(|(name, text)| (name, text.into())))
-            .collect()
+        let mut given = Map::new();
+        for pair in self.input.into_iter().map(Ok).chain(from_files) {
+            let (name, text) = pair?;
+            if given.insert(name.clone(), text.into()).is_some() {
+                let recovery = "Give it once. For several values, give one JSON list to an input of type `array`.";
+                return Err(Error::invalid("input", format!("The input `{name}` is given twice."), recovery));
+            }
+        }
+        Ok(given)
     }
 }
 

@@ -2,16 +2,18 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use mcp_core::child::{self, ChildError, Chunk, Output, Program, Stream};
 use mcp_core::{digest, platform};
+use tempfile::TempPath;
 
-use super::{Execution, Executor, Pipe, StepContext, agent, mcp};
+use super::{Execution, Executor, Pipe, StepContext, agent, mcp, script};
 use crate::agent::Question;
 use crate::colours::without_colours;
 use crate::git;
-use crate::pipeline::{MAX_OUTPUT_BYTES, WORKTREE_LOCK};
+use crate::pipeline::{MAX_OUTPUT_BYTES, Shell, WORKTREE_LOCK};
 use crate::redaction::StreamRedactor;
 use crate::schedule::{Answer, Ending, Job, Outcome, Step};
 use crate::{excerpt, redaction};
@@ -45,8 +47,14 @@ impl Executor for LocalExecutor {
 async fn attempt(step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
     let _turn = take_turn(step, context).await?;
     match &step.job {
-        Job::Command { script, stdin } => command(script, stdin, step, context).await.map(Outcome::new),
-        Job::Check { script, stdin } => check(script, stdin, step, context).await.map(Outcome::new),
+        Job::Command { script, shell, stdin } => {
+            let (program, _file) = for_script(script, shell, context)?;
+            command(program.stdin(stdin.as_str()), step, context).await
+        }
+        Job::Check { script, shell, stdin } => {
+            let (program, _file) = for_script(script, shell, context)?;
+            check(program.stdin(stdin.as_str()), step, context).await.map(Outcome::new)
+        }
         Job::Mcp { server, tool, arguments } => {
             mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
         }
@@ -90,12 +98,22 @@ pub(super) fn for_step(program: Program, step: &Step, context: &StepContext) -> 
 /// A program that the pipeline names. A relative path starts where the run did, since a worktree has no
 /// untracked files and `cwd` can point anywhere.
 pub(super) fn named(command: &[String], context: &StepContext) -> Program {
+    program_from(command, &context.origin)
+}
+
+pub(super) fn program_from(command: &[String], origin: &Path) -> Program {
     match command {
         [path, arguments @ ..] if path.contains(std::path::is_separator) => {
-            Program::new(context.origin.join(path)).args(arguments)
+            Program::new(origin.join(path)).args(arguments)
         }
         words => Program::from_words(words),
     }
+}
+
+fn for_script(script: &str, shell: &Shell, context: &StepContext) -> Result<(Program, Option<TempPath>), Ending> {
+    script::program(script, shell, &context.origin, &context.scratch).map_err(|cause| {
+        Ending::failed(format!("The script could not be written in {}: {cause}.", context.scratch.display()))
+    })
 }
 
 fn pipe_of(chunk: &Chunk) -> Pipe {
@@ -130,18 +148,23 @@ pub(super) fn too_large() -> Ending {
     Ending::Impossible(format!("The output is too large: the limit is 8 MiB. {advice}"))
 }
 
-async fn command(script: &str, stdin: &str, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
-    let program = Program::shell(script).stdin(stdin).max_stdout(MAX_OUTPUT_BYTES + "\r\n".len());
+async fn command(program: Program, step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
+    let program = program.max_stdout(MAX_OUTPUT_BYTES + "\r\n".len());
     let output = logged(for_step(program, step, context), context, |_| {}).await?;
     let printed = excerpt::without_final_newline(&String::from_utf8_lossy(&output.stdout)).to_owned();
-    Ok(match failure_of("The command", &output)? {
+    let mut outcome = Outcome::new(match failure_of("The command", &output)? {
         None => Ending::Done(Answer::Text(printed)),
         Some(error) => Ending::failed_with_output(error, printed),
-    })
+    });
+    if str::from_utf8(&output.stdout).is_err() {
+        let warning = "The output is not UTF-8, so some of its bytes were replaced. To pass them on, use a file.";
+        outcome.warnings.push(warning.to_owned());
+    }
+    Ok(outcome)
 }
 
-async fn check(script: &str, stdin: &str, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
-    let program = for_step(Program::shell(script).stdin(stdin).discard_stdout(), step, context);
+async fn check(program: Program, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
+    let program = for_step(program.discard_stdout(), step, context);
     // It is redacted before it is cut, since half a secret fits no pattern.
     let (mut printed, mut redactor) = (Vec::new(), StreamRedactor::default());
     let keep_both_ends = |bytes: &[u8]| {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::keys::{self, Key, Range};
 use super::problem::Problems;
 use super::yaml::{Entry, Node};
+use super::{Shell, misreadings, truth};
 
 const LONGEST_DURATION: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_NAME_CHARS: usize = 64;
@@ -27,7 +28,13 @@ impl<'a, 'p> Fields<'a, 'p> {
                 format!("Write `key: value` lines, with keys such as {}.", names.join(", ")),
             );
         }
+        misreadings::report_trap(node, problems);
         let entries = node.entries().unwrap_or_default();
+        for entry in entries {
+            if let Some(key) = keys.iter().find(|key| key.name == entry.key) {
+                misreadings::check(key, entry, problems);
+            }
+        }
         let is_known = |name: &str| keys.iter().any(|key| key.name == name);
         for entry in entries.iter().filter(|entry| !is_known(&entry.key) && !entry.key.starts_with("x-")) {
             let meant = keys::our_word_for(&entry.key).filter(|ours| is_known(ours)).unwrap_or(&entry.key);
@@ -66,11 +73,7 @@ impl<'a, 'p> Fields<'a, 'p> {
     }
 
     pub(super) fn flag(&mut self, key: &str) -> Option<bool> {
-        self.read(key, "true or false", "Write one of those.", |text| match text.to_lowercase().as_str() {
-            "true" | "yes" | "on" => Some(true),
-            "false" | "no" | "off" => Some(false),
-            _ => None,
-        })
+        self.read(key, "true or false", "Write one of those.", truth::yes_or_no)
     }
 
     pub(super) fn count(&mut self, key: &str, (least, most): Range) -> Option<u32> {
@@ -102,12 +105,29 @@ impl<'a, 'p> Fields<'a, 'p> {
         found
     }
 
+    pub(super) fn shell(&mut self) -> Option<Shell> {
+        let text = self.text("shell")?;
+        let shell = Shell::parse(&text);
+        if shell.is_none() {
+            let suggestion = format!(
+                "Use one of {}, or a command in which {{0}} stands for the script's file, such as `perl {{0}}`.",
+                Shell::NAMES.join(", ")
+            );
+            self.problems.error(self.entry("shell")?.line, format!("`shell` cannot be `{text}`."), suggestion);
+        }
+        shell
+    }
+
     /// A list of texts with their lines. A single text counts as a list of one.
     pub(super) fn words(&mut self, key: &str) -> Vec<(String, usize)> {
         let Some(node) = self.node(key) else { return Vec::new() };
         let mut words = Vec::new();
         for item in node.list().unwrap_or(std::slice::from_ref(node)) {
             match item.text() {
+                Some(text) if key == "allowed_tools" && text.matches('(').count() > text.matches(')').count() => {
+                    let message = format!("`{text}` is cut short: a comma ends an item.");
+                    self.problems.error(item.line, message, "Put an item that holds a comma in quotes.");
+                }
                 Some(text) => words.push((text.to_owned(), item.line)),
                 None => {
                     self.problems.error(item.line, format!("`{key}` must be a list of texts."), "Write it as [a, b].")

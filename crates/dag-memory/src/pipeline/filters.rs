@@ -1,11 +1,14 @@
-//! Jinja's filters for lists, made strict: the engine's own read a field that an item lacks as empty or false.
+//! Jinja's filters for lists, made strict. The engine's own read a field that an item lacks as empty or false, hold any
+//! text to be true, and put "10" before "9".
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State, Value, filters};
 
 use super::template::to_text;
+use super::truth;
 
 pub(super) fn add_to(environment: &mut Environment<'static>) {
     // The engine's own still does the joining, since it stops at a result that is too large.
@@ -18,10 +21,36 @@ pub(super) fn add_to(environment: &mut Environment<'static>) {
                     list.try_iter()?.try_for_each(|item| field(item, &path).map(drop))?;
                 }
                 let own = if keeps { filters::selectattr } else { filters::rejectattr };
-                own(state, list, path.into(), test.map(Cow::from), rest)
+                own(state, list, path.into(), or_truth(test), rest)
             };
         environment.add_filter(name, filter);
     }
+    for (name, keeps) in [("select", true), ("reject", false)] {
+        let filter = move |state: &mut State, list: Value, test: Option<String>, rest: Rest<ValueOrKwargs>| {
+            let own = if keeps { filters::select } else { filters::reject };
+            own(state, list, or_truth(test), rest)
+        };
+        environment.add_filter(name, filter);
+    }
+    for (name, wanted) in [("min", Ordering::Less), ("max", Ordering::Greater)] {
+        environment.add_filter(name, move |state: &State, list: Value, options: Kwargs| -> Result<Value, Error> {
+            let is_number_in_text = |item: Value| item.as_str().is_some_and(|text| text.trim().parse::<f64>().is_ok());
+            if options.args().next().is_some() || !list.try_iter()?.any(is_number_in_text) {
+                return if wanted.is_lt() {
+                    filters::min(state, list, options)
+                } else {
+                    filters::max(state, list, options)
+                };
+            }
+            let mut items = list.try_iter()?;
+            let first = items.next().unwrap_or_default();
+            items.try_fold(first, |best, item| Ok(if truth::order(&item, &best)? == wanted { item } else { best }))
+        });
+    }
+}
+
+fn or_truth(test: Option<String>) -> Option<Cow<'static, str>> {
+    Some(test.map_or("__truth".into(), Cow::from))
 }
 
 fn join(state: &mut State, list: Value, joiner: Option<String>, options: Kwargs) -> Result<Value, Error> {

@@ -1,5 +1,4 @@
-//! Tells a resumed run whether a stage is still the one that ran. Fingerprints are stored, so a change to how they are
-//! made would have every run of an earlier version start again from its first stage.
+//! Tells a resumed run whether a stage is still the one that ran.
 
 use std::collections::HashMap;
 
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::yaml::Node;
-use super::{Agent, Pipeline, StageKind};
+use super::{Pipeline, Shell, Stage, StageKind};
 
 const HEX_DIGITS: usize = 32;
 /// The keys that say how long a stage may try, and not what it does.
@@ -62,12 +61,16 @@ impl Pipeline {
     }
 }
 
-/// Of the stage that `node` holds, with the program that its agent's name stands for.
-pub(super) fn definition(node: &Node, agent: Option<&Agent>) -> Definition {
-    let program = agent.map(|agent| (&agent.command, agent.adapter.as_str()));
+/// Of the stage that `node` holds, with the programs that its agent's name and its shell stand for.
+pub(super) fn definition(node: &Node, stage: &Stage) -> Definition {
+    let program = stage.agent().map(|agent| (&agent.command, agent.adapter.as_str()));
     let mut written = node.canonical();
     let remove = |written: &mut Value, name: &str| written.as_object_mut()?.shift_remove(name);
     remove(&mut written, "description");
+    if let (Shell::Program(words), true) = (&stage.shell, stage.has_script() && written.is_object()) {
+        remove(&mut written, "shell");
+        written["shell"] = words.clone().into();
+    }
     let whole = hash(&(&written, program));
     let limits = LIMITS.iter().filter_map(|name| remove(&mut written, name)).count();
     let without_limits = (limits > 0).then(|| hash(&(&written, program)));

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{MAX_OUTPUT_BYTES, Pipeline};
+use super::{MAX_OUTPUT_BYTES, Pipeline, json, truth};
 
 /// A value that a pipeline takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,9 @@ pub struct Input {
     pub required: bool,
     /// The value when none is given.
     pub default: Option<Value>,
+    /// Whether the file says `type`. A default of 1.29 makes a number of what may be a version.
+    #[serde(skip)]
+    pub(super) has_declared_type: bool,
 }
 
 /// The type of an input. Text given for any type but `string` is read as JSON.
@@ -48,6 +51,13 @@ pub(crate) struct InputFault {
     pub(crate) suggestion: String,
 }
 
+/// Why a value cannot be an input's.
+pub(super) struct Misfit {
+    /// Follows "The input" or "The default".
+    pub(super) what: String,
+    pub(super) suggestion: String,
+}
+
 impl InputType {
     pub(super) const NAMES: &[&str] = &["string", "number", "boolean", "array", "object"];
 
@@ -70,22 +80,20 @@ impl InputType {
             Self::Object => "a JSON object, such as {\"a\": 1}",
         }
     }
-
-    pub(super) fn convert(self, value: Value) -> Option<Value> {
-        let value = match (self, value) {
-            (Self::String, Value::String(text)) => text.into(),
-            (Self::String, other) => other.to_string().into(),
-            (Self::Boolean, Value::String(text)) => serde_json::from_str(&text.to_lowercase()).ok()?,
-            (_, Value::String(text)) => serde_json::from_str(&text).ok()?,
-            (_, other) => other,
-        };
-        (Self::of(&value) == self).then_some(value)
-    }
 }
 
 impl Pipeline {
     /// A value of the right type for every input, from `given` or else from its default.
     pub(crate) fn resolve_inputs(&self, given: &Map<String, Value>) -> Result<Map<String, Value>, InputFault> {
+        self.resolve_inputs_over(&Map::new(), given)
+    }
+
+    /// The same for a run that is resumed: what is not given again stays as it was in `earlier`.
+    pub(crate) fn resolve_inputs_over(
+        &self,
+        earlier: &Map<String, Value>,
+        given: &Map<String, Value>,
+    ) -> Result<Map<String, Value>, InputFault> {
         let names = || self.inputs.iter().map(|input| input.name.as_str());
         if let Some(unknown) = given.keys().find(|key| names().all(|name| name != *key)) {
             let suggestion = match nearest(unknown, names()) {
@@ -98,7 +106,11 @@ impl Pipeline {
                 suggestion,
             });
         }
-        self.inputs.iter().map(|input| Ok((input.name.clone(), input.resolve(given.get(&input.name))?))).collect()
+        let value_of = |input: &Input| match (given.get(&input.name), earlier.get(&input.name)) {
+            (None, Some(kept)) if !kept.is_null() && InputType::of(kept) == input.value_type => Ok(kept.clone()),
+            (given, kept) => input.resolve(given.or(kept)),
+        };
+        self.inputs.iter().map(|input| Ok((input.name.clone(), value_of(input)?))).collect()
     }
 }
 
@@ -116,8 +128,53 @@ impl Input {
         if given.to_string().len() > MAX_OUTPUT_BYTES {
             return Err(fault(format!("The input `{name}` is over 8 MiB."), "Pass the path of a file instead.".into()));
         }
-        self.value_type.convert(given.clone()).ok_or_else(|| {
-            fault(format!("The input `{name}` has the wrong type."), format!("Give {}.", self.value_type.example()))
+        let value = match given {
+            Value::String(text) => self.read(text),
+            // Whoever read the JSON has dropped the last digit of 1.30 already.
+            _ if json::may_be_rounded(given) || (given.is_f64() && self.value_type == InputType::String) => {
+                let what = "came as a JSON number, which may have lost digits".to_owned();
+                Err(Misfit { what, suggestion: "Send it as text, in quotes.".to_owned() })
+            }
+            _ if self.value_type == InputType::String => Ok(given.to_string().into()),
+            _ => self.of_own_type(given.clone()),
+        };
+        value.map_err(|misfit| fault(format!("The input `{name}` {}.", misfit.what), misfit.suggestion))
+    }
+
+    /// The value that `text` stands for, unless reading it would change it.
+    pub(super) fn read(&self, text: &str) -> Result<Value, Misfit> {
+        let value = match self.value_type {
+            InputType::String => return Ok(text.into()),
+            InputType::Boolean => match text.trim() {
+                digit @ ("0" | "1") => (digit == "1").into(),
+                word => truth::yes_or_no(word).into(),
+            },
+            _ => serde_json::from_str(text).unwrap_or_default(),
+        };
+        let (value, bare) = (self.of_own_type(value)?, json::outside_quotes(text));
+        if bare.matches(':').count() > json::count_keys(&value) {
+            return Err(Misfit { what: "has a key twice".into(), suggestion: "Remove one of them.".into() });
+        }
+        let is_amount = self.value_type == InputType::Number && self.has_declared_type;
+        let words = bare.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c));
+        let mut respelt = words.filter_map(|word| Some((word, json::respelt(word)?)));
+        let Some((written, number)) = respelt.find(|(word, number)| !is_amount || !json::is_same_amount(word, number))
+        else {
+            return Ok(value);
+        };
+        let for_text = if value.is_number() { "give the input `type: string`" } else { "put it in quotes" };
+        let otherwise =
+            if json::is_same_amount(written, &number) { format!("write {number}") } else { "round it".to_owned() };
+        Err(Misfit {
+            what: format!("would change: as a number, {written} is {number}"),
+            suggestion: format!("If it is a version or an id, {for_text}. Otherwise {otherwise}."),
         })
+    }
+
+    pub(super) fn of_own_type(&self, value: Value) -> Result<Value, Misfit> {
+        if InputType::of(&value) == self.value_type {
+            return Ok(value);
+        }
+        Err(Misfit { what: "has the wrong type".into(), suggestion: format!("Give {}.", self.value_type.example()) })
     }
 }

@@ -9,12 +9,18 @@ pub(super) struct Key {
     pub(super) name: &'static str,
     /// For a stage's key, the kinds of stage that take it.
     pub(super) kinds: &'static [StageKind],
-    shape: Shape,
-    about: &'static str,
+    pub(super) shape: Shape,
+    pub(super) about: &'static str,
 }
 
-enum Shape {
+pub(super) enum Shape {
+    /// A name or a setting, taken as it is written.
     Text,
+    /// Prose for people, on which nothing depends.
+    Description,
+    Script,
+    Template,
+    Expression,
     Flag,
     Count(Range),
     Amount,
@@ -24,6 +30,8 @@ enum Shape {
     TextOrList,
     TextMap,
     Object,
+    /// An object in which every text is a template.
+    Arguments,
     Any,
     Keys(&'static [Key], &'static [&'static str]),
     Named(&'static Shape),
@@ -49,20 +57,21 @@ const fn only(kinds: &'static [StageKind], name: &'static str, shape: Shape, abo
 
 pub(super) const PIPELINE: &[Key] = &[
     key("name", Shape::Text, "The name under which runs and memories are filed. Default: the file's name."),
-    key("description", Shape::Text, "What the pipeline is for."),
+    key("description", Shape::Description, "What the pipeline is for."),
     key("inputs", Shape::Named(&Shape::Keys(INPUT, &[])), "The values that a run takes, by name."),
     key("max_parallel", Shape::Count(PARALLEL), "The most stages and items that run at once. Default: 4."),
     key("budget_usd", Shape::Amount, "No agent starts once the run has cost this much, across resumes."),
     key("worktree", Shape::Flag, "Run on a new branch, in a git worktree of its own."),
     key("concurrency", Shape::Choice(CONCURRENCY), "What to do if a run of it is still going. Default: allow."),
-    key("on_waiting", Shape::Text, "A shell command to run when an approval is needed. The run's JSON is on stdin."),
-    key("on_failure", Shape::Text, "A shell command to run when the run fails. The run's JSON is on stdin."),
+    key("shell", Shape::Text, "What runs the hooks, and the scripts of stages that name no `shell`."),
+    key("on_waiting", Shape::Script, "A shell command to run when an approval is needed. The run's JSON is on stdin."),
+    key("on_failure", Shape::Script, "A shell command to run when the run fails. The run's JSON is on stdin."),
     key("agents", Shape::Named(&Shape::Keys(AGENT, &["command"])), "Agent programs besides claude and codex."),
     key("stages", Shape::Named(&Shape::Stage), "The stages, by name."),
 ];
 
 pub(super) const INPUT: &[Key] = &[
-    key("description", Shape::Text, "What to give."),
+    key("description", Shape::Description, "What to give."),
     key("default", Shape::Any, "The value when none is given. Without it, the input is required."),
     key("type", Shape::Choice(InputType::NAMES), "The type of the value. Default: that of `default`, or string."),
 ];
@@ -81,32 +90,38 @@ pub(super) const MCP: &[Key] = &[
     key("url", Shape::Text, "A Streamable HTTP endpoint."),
     key("token_env", Shape::Text, "The environment variable that holds a bearer token for `url`."),
     key("tool", Shape::Text, "The tool to call."),
-    key("arguments", Shape::Object, "The tool's arguments. Every text in them is a template."),
+    key("arguments", Shape::Arguments, "The tool's arguments. Every text in them is a template."),
 ];
 
 pub(super) const STAGE: &[Key] = &[
     key("agent", Shape::Text, "The agent to ask: claude, codex, or one from `agents`."),
-    key("run", Shape::Text, "A shell command. Never a template: pass values through `env` or `stdin`."),
-    key("approval", Shape::Text, "A question for a person, as a template. The run waits for the answer."),
+    key("run", Shape::Script, "A script, which stops at its first failing line. Never a template: use `env`."),
+    key("approval", Shape::Template, "A question for a person, as a template. The run waits for the answer."),
     key("mcp", Shape::Keys(MCP, &["tool"]), "One call to an MCP server."),
-    key("description", Shape::Text, "What the stage is for."),
+    key("description", Shape::Description, "What the stage is for."),
     key("needs", Shape::Words, "The stages that must succeed first."),
-    key("if", Shape::Text, "An expression. If it is false, the stage is skipped."),
+    key("if", Shape::Expression, "An expression. If it is false, the stage is skipped."),
     key("always", Shape::Flag, "Run even if a stage that it needs failed or was skipped."),
     only(WORKING, "for_each", Shape::TextOrList, "A list, or an expression that gives one. Runs once for each `item`."),
     only(WORKING, "output_schema", Shape::Object, "A JSON Schema. The output is then JSON that must fit it."),
-    only(WORKING, "fail_if", Shape::Text, "An expression that can read `output`. If it is true, the stage fails."),
-    only(WORKING, "until", Shape::Text, "A shell command. While it fails, the stage goes again. Never a template."),
+    only(
+        WORKING,
+        "fail_if",
+        Shape::Expression,
+        "An expression that can read `output`. If it is true, the stage fails.",
+    ),
+    only(WORKING, "until", Shape::Script, "A shell command. While it fails, the stage goes again. Never a template."),
+    only(WORKING, "shell", Shape::Text, "What runs `run` and `until`: bash, sh, python, pwsh, or a command with {0}."),
     only(WORKING, "max_rounds", Shape::Count(ROUNDS), "The most rounds that `until` may take. Default: 3."),
     only(WORKING, "retries", Shape::Count(RETRIES), "How often to start again after a failure. Default: 0."),
     only(WORKING, "retry_delay", Shape::Duration, "The wait before the first retry; it then doubles. Default: 1s."),
     only(WORKING, "timeout", Shape::Duration, "The time limit of each program. Default: 6h for `run`, else 1h."),
     only(WORKING, "lock", Shape::Text, "Stages and items with the same lock take turns."),
     only(WORKING, "env", Shape::TextMap, "Environment variables. Each value is a template."),
-    only(WORKING, "cwd", Shape::Text, "The folder to run in, relative to the run's, as a template."),
-    only(&[Run], "stdin", Shape::Text, "The command's input, as a template."),
-    only(&[Agent], "prompt", Shape::Text, "What to ask, as a template."),
-    only(&[Agent], "model", Shape::Text, "The model to ask for."),
+    only(WORKING, "cwd", Shape::Template, "The folder to run in, relative to the run's, as a template."),
+    only(&[Run], "stdin", Shape::Template, "The command's input, as a template."),
+    only(&[Agent], "prompt", Shape::Template, "What to ask, as a template."),
+    only(&[Agent], "model", Shape::Template, "The model to ask for, as a template."),
     only(&[Agent], "allowed_tools", Shape::Words, "Tools that Claude Code may use without asking."),
     only(&[Agent], "max_turns", Shape::Count(TURNS), "The most turns that Claude Code may take."),
     only(&[Agent], "permission_mode", Shape::Text, "Claude Code's permission mode, or Codex's sandbox."),
@@ -119,7 +134,8 @@ pub(super) fn our_word_for(foreign: &str) -> Option<&'static str> {
     Some(match foreign {
         "depends" | "depends_on" | "dependsOn" | "deps" | "dependencies" | "after" | "requires" => "needs",
         "steps" | "jobs" | "tasks" => "stages",
-        "command" | "cmd" | "script" | "shell" => "run",
+        "command" | "cmd" | "script" => "run",
+        "defaults" | "interpreter" => "shell",
         "when" | "condition" => "if",
         "matrix" | "loop" | "with_items" => "for_each",
         "retry" | "max_retries" => "retries",
@@ -160,11 +176,27 @@ fn object(keys: &[Key], required: &[&str]) -> Value {
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }
 
+impl Key {
+    /// Whether leaving its value out is a fault that nothing else reports. An empty `if:` must not run its stage.
+    pub(super) fn needs_value(&self) -> bool {
+        let may_be_empty = matches!(
+            self.shape,
+            Shape::Description | Shape::Any | Shape::TextMap | Shape::Arguments | Shape::Named(_) | Shape::Keys(..)
+        );
+        let has_own_check = ["name", "run", "agent", "prompt", "approval", "tool", "command"].contains(&self.name);
+        !may_be_empty && !has_own_check && self.name != "needs"
+    }
+}
+
 impl Shape {
+    pub(super) fn holds_text(&self) -> bool {
+        !matches!(self, Self::Flag | Self::Count(_) | Self::Amount | Self::Duration | Self::Choice(_))
+    }
+
     fn schema(&self) -> Value {
         let text = json!({"type": ["string", "number", "boolean"]});
         match self {
-            Self::Text => text,
+            Self::Text | Self::Description | Self::Script | Self::Template | Self::Expression => text,
             Self::Flag => json!({"type": "boolean"}),
             Self::Count((least, most)) => json!({"type": "integer", "minimum": least, "maximum": most}),
             Self::Amount => json!({"type": "number", "exclusiveMinimum": 0}),
@@ -173,7 +205,7 @@ impl Shape {
             Self::Choice(choices) => json!({"enum": choices}),
             Self::TextOrList => json!({"type": ["string", "array"], "maxItems": MAX_FAN}),
             Self::TextMap => json!({"type": "object", "additionalProperties": text}),
-            Self::Object => json!({"type": "object"}),
+            Self::Object | Self::Arguments => json!({"type": "object"}),
             Self::Any => json!({}),
             Self::Keys(keys, required) => object(keys, required),
             Self::Named(shape) => json!({"type": "object", "additionalProperties": shape.schema()}),

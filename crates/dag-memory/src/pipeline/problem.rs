@@ -1,5 +1,6 @@
 //! What is wrong with a pipeline file, where, and what to do about it.
 
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
 use mcp_core::spelling::nearest;
@@ -53,17 +54,29 @@ impl Problem {
     }
 }
 
+/// Each error's stage, if it is in one, and message: what stays the same when lines move.
+pub(super) type Faults = BTreeSet<(Option<String>, String)>;
+
 /// The problems found so far in one file.
 #[derive(Default)]
 pub(super) struct Problems {
     errors: Vec<Problem>,
     warnings: Vec<Problem>,
+    /// The stage that is being checked.
+    pub(super) stage: Option<String>,
+    pub(super) first_of_stage: HashMap<String, Problem>,
+    pub(super) faults: Faults,
 }
 
 impl Problems {
     pub(super) fn error(&mut self, line: usize, message: impl Into<String>, suggestion: impl Into<String>) {
+        let problem = Problem::error(line, message, suggestion);
+        self.faults.insert((self.stage.clone(), problem.message.clone()));
+        if let Some(stage) = &self.stage {
+            self.first_of_stage.entry(stage.clone()).or_insert_with(|| problem.clone());
+        }
         if !self.is_full() {
-            self.errors.push(Problem::error(line, message, suggestion));
+            self.errors.push(problem);
         }
     }
 
@@ -81,8 +94,9 @@ impl Problems {
         name: &str,
         known: impl IntoIterator<Item = &'a str>,
     ) {
+        // Finding the nearest of 10,000 names, for each of 10,000 errors, would take minutes.
         if self.is_full() {
-            return;
+            return self.error(line, message, "Correct it.");
         }
         let known: Vec<&str> = known.into_iter().collect();
         let suggestion = match nearest(name, known.iter().copied()) {

@@ -6,16 +6,21 @@ use mcp_core::wording::grouped;
 use serde_json::Value;
 
 use super::fields::Fields;
-use super::problem::Problems;
+use super::inputs::Misfit;
+use super::problem::{Faults, Problems};
 use super::read_stage::{self, Draft};
 use super::yaml::{self, Entry};
-use super::{Adapter, Agent, Input, InputType, MAX_FAN, MAX_FILE_BYTES, Pipeline, Problem, check, keys};
+use super::{Adapter, Agent, Input, InputType, MAX_FAN, MAX_FILE_BYTES, Pipeline, Problem, Script, Shell, check, keys};
 
 const MAX_NAME_CHARS: usize = 100;
 const MAX_INPUTS: usize = 200;
 const FIRST_STAGE: &str = "Add `stages:` with a stage below it, such as `hello: { run: echo hello }`.";
 
-pub(super) fn pipeline(text: &str, default_name: &str) -> Result<Pipeline, Vec<Problem>> {
+pub(super) fn pipeline(
+    text: &str,
+    default_name: &str,
+    may_have: &dyn Fn(&Faults) -> bool,
+) -> Result<Pipeline, Vec<Problem>> {
     if text.len() > MAX_FILE_BYTES {
         return Err(vec![Problem::error(
             1,
@@ -33,6 +38,7 @@ pub(super) fn pipeline(text: &str, default_name: &str) -> Result<Pipeline, Vec<P
 
     let mut problems = Problems::default();
     let mut fields = Fields::new(&root, keys::PIPELINE, "the pipeline", &mut problems);
+    let shell = fields.shell().unwrap_or_default();
     let mut pipeline = Pipeline {
         name: name(&mut fields, default_name),
         description: fields.text("description"),
@@ -41,19 +47,26 @@ pub(super) fn pipeline(text: &str, default_name: &str) -> Result<Pipeline, Vec<P
         budget_usd: fields.amount("budget_usd"),
         worktree: fields.flag("worktree").unwrap_or(false),
         skip_if_going: fields.choice("concurrency", keys::CONCURRENCY) == Some("skip"),
-        on_waiting: fields.text("on_waiting"),
-        on_failure: fields.text("on_failure"),
+        on_waiting: hook(&mut fields, "on_waiting", &shell),
+        on_failure: hook(&mut fields, "on_failure", &shell),
         stages: Vec::new(),
         order: Vec::new(),
         warnings: Vec::new(),
         source: String::new(),
+        faults: Faults::new(),
     };
-    let drafts = stages(&mut fields);
+    let drafts = stages(&mut fields, &shell);
     check::link(&mut pipeline, drafts, &source, &mut problems);
-    if problems.has_errors() {
+    if !may_have(&problems.faults) {
         return Err(problems.into_sorted());
     }
-    Ok(Pipeline { warnings: problems.into_sorted(), source, ..pipeline })
+    pipeline.stages.iter_mut().for_each(|stage| stage.fault = problems.first_of_stage.remove(&stage.name));
+    let faults = std::mem::take(&mut problems.faults);
+    Ok(Pipeline { warnings: problems.into_sorted(), source, faults, ..pipeline })
+}
+
+fn hook(fields: &mut Fields, key: &str, shell: &Shell) -> Option<Script> {
+    fields.text(key).map(|text| Script { shell: shell.for_script(&text), text })
 }
 
 fn name(fields: &mut Fields, default: &str) -> String {
@@ -81,28 +94,31 @@ fn input(entry: &Entry, problems: &mut Problems) -> Input {
     let declared = fields.choice("type", InputType::NAMES).and_then(|name| serde_json::from_value(name.into()).ok());
     let value_type =
         declared.unwrap_or_else(|| written.map_or(InputType::String, |node| InputType::of(&node.to_json_as_written())));
-    let default = written.and_then(|node| {
-        let value = match node.text() {
-            _ if node.is_null() => Some(Value::Null),
-            Some(text) => value_type.convert(text.into()),
-            None => value_type.convert(node.to_json_as_written()),
-        };
-        if value.is_none() {
-            let suggestion = format!("Give {}.", value_type.example());
-            fields.problems.error(node.line, "The default does not have the input's `type`.", suggestion);
-        }
-        value
-    });
-    Input {
+    let mut input = Input {
         name: entry.key.clone(),
         description: fields.text("description"),
         value_type,
-        required: default.is_none(),
-        default,
+        required: true,
+        default: None,
+        has_declared_type: declared.is_some(),
+    };
+    if let Some(node) = written {
+        let value = match (node.text(), value_type) {
+            _ if node.is_null() => Ok(Value::Null),
+            (Some(text), _) => input.read(text),
+            (None, InputType::String) => Ok(node.to_json_as_written().to_string().into()),
+            (None, _) => input.of_own_type(node.to_json_as_written()),
+        };
+        let report = |misfit: Misfit| {
+            fields.problems.error(node.line, format!("The default {}.", misfit.what), misfit.suggestion);
+        };
+        input.default = value.map_err(report).ok();
+        input.required = input.default.is_none();
     }
+    input
 }
 
-fn stages(fields: &mut Fields) -> Vec<Draft> {
+fn stages(fields: &mut Fields, shell: &Shell) -> Vec<Draft> {
     let agents = agents(fields);
     let entries = fields.named("stages");
     if entries.is_empty() && !fields.problems.has_errors() {
@@ -114,7 +130,7 @@ fn stages(fields: &mut Fields) -> Vec<Draft> {
         fields.problems.error(extra.line, message, "Split it into several pipelines.");
         return Vec::new();
     }
-    entries.iter().map(|entry| read_stage::stage(entry, &agents, fields.problems)).collect()
+    entries.iter().map(|entry| read_stage::stage(entry, &agents, shell, fields.problems)).collect()
 }
 
 fn agents(fields: &mut Fields) -> HashMap<String, Agent> {

@@ -8,9 +8,11 @@ use serde_json::Value;
 
 use super::fields::Fields;
 use super::problem::Problems;
-use super::template::{Expression, Reference, Template};
+use super::template::{Analysis, Expression, Template};
 use super::yaml::{Entry, Node};
-use super::{Action, Adapter, Agent, Items, MAX_FAN, McpServer, OutputSchema, Stage, StageKind, fingerprint, keys};
+use super::{
+    Action, Adapter, Agent, Items, MAX_FAN, McpServer, OutputSchema, Shell, Stage, StageKind, fingerprint, keys,
+};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -26,7 +28,7 @@ pub(super) struct Draft {
 pub(super) struct Use {
     pub(super) key: &'static str,
     pub(super) node: Node,
-    pub(super) references: BTreeSet<Reference>,
+    pub(super) analysis: Analysis,
 }
 
 struct Reader<'a, 'p> {
@@ -35,7 +37,8 @@ struct Reader<'a, 'p> {
     uses: Vec<Use>,
 }
 
-pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &mut Problems) -> Draft {
+pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, shell: &Shell, problems: &mut Problems) -> Draft {
+    problems.stage = Some(entry.key.clone());
     let fields = Fields::new(&entry.value, keys::STAGE, &format!("stage `{}`", entry.key), problems);
     let mut reader = Reader { fields, line: entry.line, uses: Vec::new() };
     // A stage that cannot be read keeps its place, so that those which need it get no errors of their own.
@@ -51,6 +54,7 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &m
         fail_if: reader.expression("fail_if"),
         for_each: reader.items(),
         until: reader.fields.text("until"),
+        shell: reader.fields.shell().unwrap_or_else(|| shell.clone()),
         max_rounds: reader.fields.count("max_rounds", keys::ROUNDS).unwrap_or(3),
         retries: reader.fields.count("retries", keys::RETRIES).unwrap_or(0),
         retry_delay: reader.fields.duration("retry_delay").unwrap_or(Duration::from_secs(1)),
@@ -64,10 +68,13 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, problems: &m
         reads_inputs: Vec::new(),
         is_read: false,
         definition: Default::default(),
+        fault: None,
     };
-    stage.definition = fingerprint::definition(&entry.value, stage.agent());
+    stage.definition = fingerprint::definition(&entry.value, &stage);
     reader.check_combinations(&stage);
-    Draft { stage, line: entry.line, needs: reader.fields.words("needs"), uses: reader.uses }
+    let draft = Draft { stage, line: entry.line, needs: reader.fields.words("needs"), uses: reader.uses };
+    problems.stage = None;
+    draft
 }
 
 impl Reader<'_, '_> {
@@ -143,9 +150,9 @@ impl Reader<'_, '_> {
             }
         }
         Some(Agent {
-            model: self.fields.text("model"),
+            model: self.template("model").map(|model| model.0),
             allowed_tools: self.fields.words("allowed_tools").into_iter().map(|(tool, _)| tool).collect(),
-            restricts_tools: self.fields.entry("allowed_tools").is_some(),
+            restricts_tools: self.fields.node("allowed_tools").is_some(),
             max_turns: self.fields.count("max_turns", keys::TURNS),
             permission_mode: self.fields.text("permission_mode"),
             read_only: self.fields.flag("read_only").unwrap_or(false),
@@ -169,6 +176,10 @@ impl Reader<'_, '_> {
                 None
             }
         };
+        if let (Some(token), Some(McpServer::Command(_))) = (fields.node("token_env"), &server) {
+            let suggestion = "Remove it: a program inherits the environment, and the stage's `env`.";
+            fields.problems.error(token.line, "`token_env` has no meaning without `url`.", suggestion);
+        }
         let entries = fields.map("arguments");
         entries.iter().for_each(|argument| self.templates_within(&argument.value));
         let arguments = entries.iter().map(|argument| (argument.key.clone(), argument.value.to_json())).collect();
@@ -177,7 +188,7 @@ impl Reader<'_, '_> {
 
     fn templates_within(&mut self, node: &Node) {
         if let Some(text) = node.text() {
-            self.note("arguments", node, Template(text.to_owned()).references());
+            self.note("arguments", node, Template(text.to_owned()).analyse());
         }
         node.list().unwrap_or_default().iter().for_each(|item| self.templates_within(item));
         node.entries().unwrap_or_default().iter().for_each(|entry| self.templates_within(&entry.value));
@@ -195,16 +206,18 @@ impl Reader<'_, '_> {
 
     fn env(&mut self) -> Vec<(String, Template)> {
         let mut env = Vec::new();
-        for Entry { key, line, value } in self.fields.map("env") {
-            if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+        for Entry { key, line, value, .. } in self.fields.map("env") {
+            if !key.starts_with(|c: char| !c.is_ascii_digit())
+                || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            {
                 let message = format!("{key:?} cannot be the name of an environment variable.");
-                self.fields.problems.error(*line, message, "Use letters, digits and `_`.");
+                self.fields.problems.error(*line, message, "Use letters, digits and `_`, and no digit first.");
             }
-            if value.text().is_none() && !value.is_null() {
+            if value.text().is_none() && !value.is_unwritten() {
                 self.fields.problems.error(*line, format!("The value of `{key}` must be text."), "Put it in quotes.");
             }
             let template = Template(value.text().unwrap_or_default().to_owned());
-            self.note("env", value, template.references());
+            self.note("env", value, template.analyse());
             env.push((key.clone(), template));
         }
         env
@@ -212,6 +225,7 @@ impl Reader<'_, '_> {
 
     fn output_schema(&mut self) -> Option<OutputSchema> {
         let node = self.fields.node("output_schema")?;
+        OutputSchema::check_keywords(node, self.fields.problems);
         let compiled = match node.to_json() {
             schema @ Value::Object(_) => OutputSchema::compile(schema),
             _ => Err("it must be a map".to_owned()),
@@ -225,19 +239,19 @@ impl Reader<'_, '_> {
 
     fn template(&mut self, key: &'static str) -> Option<Template> {
         let template = Template(self.fields.text(key)?);
-        self.note(key, self.fields.node(key)?, template.references());
+        self.note(key, self.fields.node(key)?, template.analyse());
         Some(template)
     }
 
     fn expression(&mut self, key: &'static str) -> Option<Expression> {
         let expression = Expression::new(&self.fields.text(key)?);
-        self.note(key, self.fields.node(key)?, expression.references());
+        self.note(key, self.fields.node(key)?, expression.analyse());
         Some(expression)
     }
 
-    fn note(&mut self, key: &'static str, node: &Node, references: Result<BTreeSet<Reference>, String>) {
-        match references {
-            Ok(references) => self.uses.push(Use { key, node: node.clone(), references }),
+    fn note(&mut self, key: &'static str, node: &Node, analysis: Result<Analysis, String>) {
+        match analysis {
+            Ok(analysis) => self.uses.push(Use { key, node: node.clone(), analysis }),
             Err(why) => {
                 let suggestion = if why.contains('\u{a0}') {
                     "It has a no-break space, as text from a web page does. Type a plain one."
@@ -259,34 +273,21 @@ impl Reader<'_, '_> {
         if let Some(entry) = self.fields.entry("timeout").filter(|_| stage.timeout.is_zero()) {
             self.fields.problems.error(entry.line, "`timeout` must be more than zero.", "Write it as in 30s or 10m.");
         }
-        for key in ["run", "until"] {
-            if let Some(node) = self.fields.node(key).filter(|node| node.text().is_some_and(names_another_interpreter))
-            {
-                let suggestion = "Put the script in a file of its own, and run that.";
-                self.fields.problems.warning(
-                    node.line,
-                    format!("`{key}` is run by /bin/sh, whatever its `#!` line says."),
-                    suggestion,
-                );
+        if let Some(node) = self.fields.node("shell").filter(|_| !stage.has_script()) {
+            self.fields.problems.error(node.line, "`shell` has no meaning without `run` or `until`.", "Remove it.");
+        }
+        if let (Some(node), None) = (self.fields.node("retry_delay"), self.fields.entry("retries")) {
+            let message = "`retry_delay` has no effect without `retries`.";
+            self.fields.problems.warning(node.line, message, "Add `retries`, which is 0 by default.");
+        }
+        if let (Action::Mcp { server: McpServer::Url { token_env, .. }, .. }, None) = (&stage.action, &stage.until) {
+            let has_other_variables = stage.env.iter().any(|(name, _)| Some(name) != token_env.as_ref());
+            for (key, is_given) in [("cwd", stage.cwd.is_some()), ("env", has_other_variables)] {
+                if let Some(entry) = self.fields.entry(key).filter(|_| is_given) {
+                    let message = format!("`{key}` does not reach a server at a `url`.");
+                    self.fields.problems.error(entry.line, message, "Remove it, or pass the value in `arguments`.");
+                }
             }
-            let Some(node) = self.fields.node(key).filter(|node| node.text().is_some_and(looks_templated)) else {
-                continue;
-            };
-            self.fields.problems.warning(
-                node.line,
-                format!("`{key}` is never a template, so the shell gets the braces as they are."),
-                "Set `env: { VALUE: \"{{ … }}\" }` and write \"$VALUE\" in the command.",
-            );
         }
     }
-}
-
-fn names_another_interpreter(script: &str) -> bool {
-    script.starts_with("#!") && !script.starts_with("#!/bin/sh")
-}
-
-/// Other tools' braces, such as `docker inspect -f '{{.Id}}'`, are left in peace.
-fn looks_templated(script: &str) -> bool {
-    let is_ours = |rest: &str| ["inputs", "stages", "item"].iter().any(|name| rest.trim_start().starts_with(name));
-    script.split("{{").skip(1).any(is_ours)
 }

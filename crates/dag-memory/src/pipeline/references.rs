@@ -5,10 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use mcp_core::spelling::nearest;
 
+use super::comparisons::{self, Subject};
 use super::graph::Ancestry;
 use super::problem::Problems;
 use super::read_stage::{Draft, Use};
-use super::{InputType, OutputSchema, Pipeline, Stage, comparisons};
+use super::{InputType, OutputSchema, Pipeline, Stage};
 
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
@@ -48,9 +49,9 @@ impl<'a> Names<'a> {
         Self { pipeline, drafts, positions, needs, ancestry: OnceCell::new(), lines: source.lines().collect() }
     }
 
-    fn check_use_of_text(&self, path: &[&str], place: &Place, problems: &mut Problems) {
-        let is_text = match *path {
-            ["output"] => self.drafts[place.stage].stage.gives_text(),
+    fn is_text(&self, path: &[&str], place: &Place) -> bool {
+        match *path {
+            ["output"] => place.used.key == "fail_if" && self.drafts[place.stage].stage.gives_text(),
             ["stages", name, "output"] => {
                 let stage = self.positions.get(name).map(|&it| &self.drafts[it].stage);
                 stage.is_some_and(|stage| stage.gives_text() && stage.for_each.is_none())
@@ -59,31 +60,51 @@ impl<'a> Names<'a> {
                 self.pipeline.inputs.iter().any(|it| it.name == name && it.value_type == InputType::String)
             }
             _ => false,
-        };
+        }
+    }
+
+    fn check_comparisons(&self, stage: usize, used: &Use, problems: &mut Problems) {
+        for comparison in &used.analysis.comparisons {
+            let path: Vec<&str> = comparison.name.iter().map(String::as_str).collect();
+            let place = Place { stage, used, line: self.line_of(&path, used) };
+            let other = path.get(1).and_then(|name| self.positions.get(name)).copied();
+            let subject = match (&path[..], other) {
+                _ if self.is_text(&path, &place) => Subject::Text,
+                (["stages", name, "status"], Some(other)) => Subject::Status {
+                    stage: name,
+                    has_succeeded: comparison.literal != "succeeded"
+                        && comparisons::has_succeeded(other, stage, self.drafts, self.needs),
+                },
+                (["stages", _, "output", ..], Some(other)) if self.drafts[other].stage.for_each.is_none() => {
+                    Subject::Output(&self.drafts[other].stage, &comparison.name[3..])
+                }
+                (["output", ..], _) if used.key == "fail_if" => {
+                    Subject::Output(&self.drafts[stage].stage, &comparison.name[1..])
+                }
+                _ => continue,
+            };
+            comparisons::check(comparison, subject, place.line, problems);
+        }
+    }
+
+    fn check_list_of_items(&self, path: &[&str], place: &Place, problems: &mut Problems) {
         let dotted = path.join(".");
         let is_whole = |text: &str| text.trim_matches(['{', '}', ' ', '\n']) == dotted;
-        if is_text && place.used.key == "for_each" && place.used.node.text().is_some_and(is_whole) {
+        if place.used.key == "for_each" && self.is_text(path, place) && place.used.node.text().is_some_and(is_whole) {
             let suggestion = match path[0] {
                 "inputs" => "Give the input `type: array`.",
                 _ => "Add `| lines`, or give that stage an `output_schema`.",
             };
             problems.warning(place.line, format!("`for_each` needs a list, but `{dotted}` is text."), suggestion);
         }
-        if is_text && comparisons::has_numeric(place.used.node.text().unwrap_or_default(), &dotted) {
-            let message =
-                format!("`{dotted}` is text, so comparing it with a number or a boolean always gives the same result.");
-            let suggestion = match path[0] {
-                "inputs" => "Give the input a `type`, or compare it with text in quotes.",
-                _ => "Add `| trim | int` or `| trim | float`, or compare it with text in quotes.",
-            };
-            problems.error(place.line, message, suggestion);
-        }
     }
 
     pub(super) fn reads_of(&self, stage: usize, problems: &mut Problems) -> Reads {
         let mut reads = Reads::default();
+        problems.stage = Some(self.drafts[stage].stage.name.clone());
         for used in &self.drafts[stage].uses {
-            for reference in &used.references {
+            self.check_comparisons(stage, used, problems);
+            for reference in &used.analysis.references {
                 let mut path: Vec<&str> = reference.iter().map(String::as_str).collect();
                 // The `split` of `stages.list.output.split(",")` is a method, and no field.
                 let is_called =
@@ -91,9 +112,10 @@ impl<'a> Names<'a> {
                 path.pop_if(is_called);
                 let place = Place { stage, used, line: self.line_of(&path, used) };
                 self.resolve(&path, &place, &mut reads, problems);
-                self.check_use_of_text(&path, &place, problems);
+                self.check_list_of_items(&path, &place, problems);
             }
         }
+        problems.stage = None;
         reads
     }
 
@@ -189,7 +211,7 @@ impl<'a> Names<'a> {
         let message = format!("`{name}` is not known in `{key}`.");
         let suggestion = match name {
             "item" | "index" if stage.for_each.is_some() => {
-                "Filter the list in `for_each` instead, as with `| select`.".into()
+                "Filter the list in `for_each` instead, as with `| select('ne', 'x')`.".into()
             }
             "item" | "index" => "Give the stage a `for_each`.".to_owned(),
             _ if self.positions.contains_key(name) => format!("Did you mean `stages.{name}.output`?"),

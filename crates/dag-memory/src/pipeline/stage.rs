@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::OutputSchema;
-use super::template::{Expression, Template};
+use super::template::{Expression, Scope, Template};
+use super::{OutputSchema, Problem, Shell};
 
 /// What a stage does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -90,6 +90,8 @@ pub(crate) struct Stage {
     pub(crate) fail_if: Option<Expression>,
     pub(crate) for_each: Option<Items>,
     pub(crate) until: Option<String>,
+    /// What runs its `run` and `until`, unless they have a `#!` line.
+    pub(crate) shell: Shell,
     pub(crate) max_rounds: u32,
     pub(crate) retries: u32,
     pub(crate) retry_delay: Duration,
@@ -106,6 +108,8 @@ pub(crate) struct Stage {
     /// Whether another stage's templates name it.
     pub(crate) is_read: bool,
     pub(super) definition: super::fingerprint::Definition,
+    /// Why it must not run, in a [stored definition](super::Pipeline::parse_stored).
+    pub(crate) fault: Option<Problem>,
 }
 
 #[derive(Debug)]
@@ -126,6 +130,10 @@ impl Stage {
     /// Whether the output of each of its tasks is sure to be text.
     pub(crate) fn gives_text(&self) -> bool {
         matches!(self.kind(), StageKind::Run | StageKind::Agent) && self.output_schema.is_none()
+    }
+
+    pub(crate) fn has_script(&self) -> bool {
+        self.kind() == StageKind::Run || self.until.is_some()
     }
 
     pub(crate) fn kind(&self) -> StageKind {
@@ -155,6 +163,18 @@ impl Stage {
             Action::Agent { agent, .. } => Some(agent),
             _ => None,
         }
+    }
+}
+
+impl Agent {
+    /// With the template in `model` filled in. If that comes out empty, the agent chooses.
+    pub(crate) fn rendered(&self, scope: &Scope) -> Result<Self, String> {
+        let model = self.model.clone().map(|model| Template(model).render(scope)).transpose()?;
+        let model = model.as_deref().map(str::trim).filter(|model| !matches!(*model, "" | "null"));
+        if model.is_some_and(|model| model.starts_with('-') || model.contains('\n')) {
+            return Err("it gives an option or several lines, and not the name of a model".to_owned());
+        }
+        Ok(Self { model: model.map(str::to_owned), ..self.clone() })
     }
 }
 

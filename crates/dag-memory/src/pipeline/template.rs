@@ -11,6 +11,8 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::MAX_OUTPUT_BYTES;
+use super::conditions::{self, Comparison, Purpose};
+use super::tokens::{self, Token};
 
 /// The engine recurses once for each operator in a chain and each `elif`, so these two keep it within the stack.
 const MAX_CODE_CHARS: usize = 1000;
@@ -30,6 +32,13 @@ pub(crate) struct Expression(pub(crate) String);
 /// A name with the fields that follow it, as in `stages.plan.output`.
 pub(super) type Reference = Vec<String>;
 
+/// What a template or an expression uses, as far as that can be told without running it.
+#[derive(Default)]
+pub(super) struct Analysis {
+    pub(super) references: BTreeSet<Reference>,
+    pub(super) comparisons: Vec<Comparison>,
+}
+
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
@@ -44,6 +53,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     });
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
     super::filters::add_to(&mut environment);
+    super::truth::add_to(&mut environment);
     environment
 });
 
@@ -52,31 +62,30 @@ impl Template {
         if !has_tags(&self.0) {
             return Ok(self.0.clone());
         }
-        let mut rendered = Capped(Vec::new());
+        let (mut rendered, rewritten) = (Capped(Vec::new()), conditions::in_template(&self.0).source);
         ENVIRONMENT
-            .template_from_str(&self.0)
+            .template_from_str(&rewritten)
             .and_then(|template| template.render_captured_to(scope.clone(), &mut rendered).map(drop))
-            .map_err(|error| describe(&error, &self.0))?;
+            .map_err(|error| describe_rewritten(&error, &self.0, &rewritten))?;
         Ok(String::from_utf8_lossy(&rendered.0).into_owned())
     }
 
-    /// The names that it uses, or why it does not compile.
-    pub(super) fn references(&self) -> Result<BTreeSet<Reference>, String> {
-        static TAG: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?s)\{%-? *raw *-?%\}.*?endraw|(\{\{.*?\}\}|\{%.*?%\})"));
+    /// What it uses, or why it does not compile.
+    pub(super) fn analyse(&self) -> Result<Analysis, String> {
         if !has_tags(&self.0) {
-            return Ok(BTreeSet::new());
+            return Ok(Analysis::default());
         }
-        let tags = || TAG.captures_iter(&self.0).filter_map(|tag| tag.get(1)).map(|code| code.as_str());
-        tags().try_for_each(check_length)?;
-        if tags().filter(|code| code.contains("elif")).count() > MAX_BRANCHES {
+        let tags = tokens::tags(&self.0);
+        tags.iter().try_for_each(|tag| check_length(tag.code))?;
+        if tags.iter().filter(|tag| tag.keyword() == Some("elif")).count() > MAX_BRANCHES {
             return Err(format!("it has more than {MAX_BRANCHES} `elif` branches"));
         }
         ENVIRONMENT.template_from_str(&self.0).map_err(|error| describe(&error, &self.0))?;
-        tags().try_for_each(check_filters)?;
+        tags.iter().try_for_each(|tag| check_filters_and_tests(&tag.tokens))?;
         let dotted = with_dots(&self.0);
         let template = ENVIRONMENT.template_from_str(&dotted).map_err(|error| describe(&error, &dotted))?;
-        Ok(references(template.undeclared_variables(true)))
+        let comparisons = conditions::in_template(&self.0).comparisons;
+        Ok(Analysis { references: references(template.undeclared_variables(true)), comparisons })
     }
 }
 
@@ -87,28 +96,30 @@ impl Expression {
     }
 
     pub(crate) fn evaluate(&self, scope: &Scope) -> Result<Value, String> {
-        let value = self.value(scope)?;
+        let value = self.value(scope, Purpose::Value)?;
         to_json(&value).map_err(|error| describe(&error, &self.0))
     }
 
     pub(crate) fn is_true(&self, scope: &Scope) -> Result<bool, String> {
-        Ok(self.value(scope)?.is_true())
+        Ok(self.value(scope, Purpose::Condition)?.is_true())
     }
 
-    pub(super) fn references(&self) -> Result<BTreeSet<Reference>, String> {
+    pub(super) fn analyse(&self) -> Result<Analysis, String> {
         check_length(&self.0)?;
         ENVIRONMENT.compile_expression(&self.0).map_err(|error| describe(&error, &self.0))?;
-        check_filters(&self.0)?;
+        check_filters_and_tests(&tokens::of_expression(&self.0))?;
         let dotted = with_dots(&self.0);
         let expression = ENVIRONMENT.compile_expression(&dotted).map_err(|error| describe(&error, &dotted))?;
-        Ok(references(expression.undeclared_variables(true)))
+        let comparisons = conditions::in_expression(&self.0, Purpose::Value).comparisons;
+        Ok(Analysis { references: references(expression.undeclared_variables(true)), comparisons })
     }
 
-    fn value(&self, scope: &Scope) -> Result<minijinja::Value, String> {
+    fn value(&self, scope: &Scope, purpose: Purpose) -> Result<minijinja::Value, String> {
+        let rewritten = conditions::in_expression(&self.0, purpose).source;
         let value = ENVIRONMENT
-            .compile_expression(&self.0)
+            .compile_expression(&rewritten)
             .and_then(|expression| expression.eval(scope.clone()))
-            .map_err(|error| describe(&error, &self.0))?;
+            .map_err(|error| describe_rewritten(&error, &self.0, &rewritten))?;
         if value.is_undefined() { Err(format!("undefined value in `{}`", self.0)) } else { Ok(value) }
     }
 }
@@ -163,6 +174,11 @@ fn to_json(value: &minijinja::Value) -> Result<Value, minijinja::Error> {
 }
 
 fn describe(error: &minijinja::Error, source: &str) -> String {
+    describe_rewritten(error, source, source)
+}
+
+/// The error arose in `rewritten`, which has the lines of `source` but not its columns.
+fn describe_rewritten(error: &minijinja::Error, source: &str, rewritten: &str) -> String {
     match error.kind() {
         ErrorKind::WriteFailure => return "it renders to more than 9 MiB".to_owned(),
         ErrorKind::OutOfFuel => return "it loops too long".to_owned(),
@@ -170,8 +186,8 @@ fn describe(error: &minijinja::Error, source: &str) -> String {
     }
     let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
     let line = error.line().and_then(|line| source.lines().nth(line - 1)).unwrap_or(source).trim();
-    let place = match error.range().and_then(|range| source.get(range)) {
-        Some(part) if line.len() > 120 => part,
+    let place = match error.range().and_then(|range| rewritten.get(range)) {
+        Some(part) if line.len() > 120 && line.contains(part) => part,
         _ => line,
     };
     format!("{}{detail} in `{}`", error.kind(), place.chars().take(120).collect::<String>())
@@ -185,16 +201,16 @@ fn check_length(code: &str) -> Result<(), String> {
     }
 }
 
-/// The engine looks a filter up only when it is reached, which could be hours into a run.
-fn check_filters(code: &str) -> Result<(), String> {
-    static FILTER: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\| *([A-Za-z_][A-Za-z0-9_]*)"#));
-    if !code.contains('|') {
-        return Ok(());
-    }
-    for name in FILTER.captures_iter(code).filter_map(|found| found.get(1)).map(|name| name.as_str()) {
-        if Expression(format!("'{name}' is filter")).is_true(&scope(&Value::Null)) == Ok(false) {
-            return Err(format!("there is no filter `{name}`"));
+/// The engine looks a filter or a test up only when it is reached, which could be hours into a run.
+fn check_filters_and_tests(tokens: &[Token]) -> Result<(), String> {
+    for pair in tokens.windows(2) {
+        let (kind, name) = match pair[0].text {
+            "|" => ("filter", pair[1].text),
+            "is" | "is not" => ("test", pair[1].text),
+            _ => continue,
+        };
+        if pair[1].is_name() && Expression(format!("'{name}' is {kind}")).is_true(&scope(&Value::Null)) == Ok(false) {
+            return Err(format!("there is no {kind} `{name}`"));
         }
     }
     Ok(())
@@ -205,7 +221,9 @@ const ENCODED: &str = "__hex_";
 
 /// Turns `stages['unit-tests']` into a dotted name, the only kind that the engine reports.
 fn with_dots(source: &str) -> String {
-    static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(stages|inputs)\[ *['"]([^'"\]]+)['"] *\]"#));
+    static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(stages|inputs)\[ *['"]([^'"\]]+)['"] *\]"#).expect("the pattern is fixed and valid")
+    });
     if !source.contains('[') {
         return source.to_owned();
     }
@@ -221,10 +239,6 @@ fn references(dotted: HashSet<String>) -> BTreeSet<Reference> {
         .filter(|path| ENVIRONMENT.globals().all(|(function, _)| function != *path))
         .map(|path| path.split('.').map(|part| decoded(part).unwrap_or_else(|| part.to_owned())).collect())
         .collect()
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is fixed and valid")
 }
 
 /// A buffer that refuses to grow past the limit on outputs.

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Map, json};
 
-use super::template::{self, Template};
+use super::template::{self, Expression, Template};
 use super::*;
 
 const FULL: &str = r#"name: fix-bug
@@ -67,11 +67,6 @@ fn faults_get_their_line_and_a_suggestion() {
     check(&stage("if: output.ok"), 5, "`output` is not known in `if`");
     check(&stage("needs: plan\n    if: stages['plan'].output > 5"), 6, "`stages.plan.output` is text");
     check(&stage("fail_if: 0 < output and 1 < output | int"), 5, "`output` is text");
-    check(
-        &stage("until: '#!/bin/bash'\n    fail_if: 1 < output | int or output == '2'"),
-        5,
-        "warning: `until` is run by /bin/sh",
-    );
     check(&stage("needs: plan\n    for_each: stages.plan.output"), 6, "warning: `for_each` needs a list");
     check(&stage("output_schema: {required: [approved]}\n    fail_if: output.aproved or output.why"), 6, "`approved`?");
     check(
@@ -89,7 +84,7 @@ fn faults_get_their_line_and_a_suggestion() {
     check(&stage("env: {A B: c}"), 5, "environment variable");
     check(&stage("output_schema: {type: objct}"), 5, "not a JSON Schema");
     check(&stage("output_schema: {$ref: 'other.json'}"), 5, "not a JSON Schema");
-    check(&stage("until: test {{ inputs.x }}"), 5, "warning: `until` is never a template");
+    check(&stage("until: test {{ inputs.x }}"), 5, "error: `until` is never a template");
     check("stages:\n  a: {agent: cluade, prompt: x}", 2, "Did you mean `claude`?");
     check("stages:\n  a: {agent: claude}", 2, "`prompt` is missing");
     check("stages:\n  a: {mcp: {tool: t}}", 2, "exactly one server");
@@ -103,6 +98,231 @@ fn faults_get_their_line_and_a_suggestion() {
     check("stages:\n  a: {run: x}\nname:\u{a0}p\nworktree: true", 4, "no-break space");
     check("inputs: {a: {required: true}}\nstages: {a: {run: x}}", 1, "unless it has a `default`");
     check("# nothing\n", 1, "empty");
+}
+
+#[test]
+fn nothing_that_is_written_is_dropped_or_taken_for_something_else() {
+    let stage = |lines: &str| format!("inputs: {{x: }}\nstages:\n  a: {{run: x}}\n  b:\n    needs: a\n    {lines}\n");
+    let (run, agent) = (
+        |lines: &str| stage(&format!("{lines}\n    run: x")),
+        |lines: &str| stage(&format!("{lines}\n    agent: claude")),
+    );
+    let mcp = |keys: &str| stage(&format!("mcp: {{command: [s], tool: t, {keys}}}"));
+    for (text, expected) in [
+        (run("if: !inputs.x"), "`!inputs.x` as a tag"),
+        (run("if: ! inputs.x"), "`!` as a tag"),
+        (run("if: !(inputs.x)"), "not …"),
+        (run("env: !vars {A: b}"), "as a tag"),
+        (run("stdin: !!binary aGk="), "`!!binary` as a tag"),
+        (stage("run: ! grep TODO file"), "as a tag"),
+        (stage("run: &>log make"), "anchor"),
+        (run("if:"), "`if` has no value"),
+        (run("if: # inputs.x"), "`if` has no value"),
+        (run("until: ' '"), "`until` has no value"),
+        (run("fail_if: null"), "`fail_if` has no value"),
+        (run("cwd: ~"), "not the home folder"),
+        (run("env: {A: ~}"), "must be text"),
+        (run("env: {1A: b}"), "no digit first"),
+        (run("env: {A: b,c}"), "`c` as a key without a value"),
+        (run("env:\n      COLOUR: #fff").replace("    needs: a\n", ""), "start of a comment"),
+        (run("stdin: Café issue #12"), "start of a comment"),
+        (stage("run: echo 'a # b'"), "start of a comment"),
+        (stage("run: cd out\n      make"), "joins the lines"),
+        (run("stdin: \"\\bword\""), "control character"),
+        (run("for_each: [a, '{{ inputs.x }}']"), "An item of `for_each` is never a template"),
+        (run("lock: 'deploy-{{ inputs.x }}'"), "`lock` is never a template"),
+        (stage("run: echo ${{ 'v' ~ inputs.x }}"), "`run` is never a template"),
+        (run("shell: fish"), "{0}"),
+        (run("output_schema: {requierd: [ok]}"), "Did you mean `required`?"),
+        (run("output_schema: {properties: {ok: {typ: boolean}}}"), "no keyword `typ`"),
+        (run("if: inputs.x is emty"), "no test `emty`"),
+        (run("if: stages.a.status == 'success'"), "Did you mean `succeeded`?"),
+        (run("if: \"'failure' != stages['a']['status']\""), "Did you mean `failed`?"),
+        (run("if: stages.a.status | lower in ('succeeded', 'ok')"), "never \"ok\""),
+        (run("if: stages.a.status is eq('cancelled')"), "succeeded, failed, skipped"),
+        (run("if: stages.a.status == true"), "never true"),
+        (run("if: stages.a.status == 'failed'"), "`always: true`"),
+        (run("stdin: \"{% if stages.a.status == 'done' %}x{% endif %}\""), "never \"done\""),
+        (
+            run("fail_if: output.v == 'reject'\n    output_schema: {properties: {v: {enum: [approved, rejected]}}}"),
+            "`rejected`?",
+        ),
+        (agent("prompt: Fix issue #12"), "error: YAML reads the `#`"),
+        (agent("prompt: Count the # of lines"), "warning: YAML reads the `#`"),
+        (agent("prompt: &mut self is wrong"), "anchor"),
+        (agent("allowed_tools:\n    prompt: x"), "`[]` for none"),
+        (agent("allowed_tools: [Bash(git add, git commit)]\n    prompt: x"), "cut short"),
+        (agent("model: '{{ inputs.y }}'\n    prompt: x"), "no `y` in `inputs`"),
+        (agent("shell: bash\n    prompt: x"), "without `run` or `until`"),
+        (mcp("arguments: {v: [1.30]}"), "would be sent as 1.3"),
+        (mcp("arguments: {id: 123456789012345678901234}"), "Put it in quotes"),
+        (mcp("arguments: {text: Hello, world}"), "`world` as a key"),
+        (mcp("arguments: {'{{ inputs.x }}': 1}"), "not templates"),
+        (mcp("token_env: TOKEN"), "without `url`"),
+        (stage("cwd: sub\n    mcp: {url: 'http://localhost', tool: t}"), "does not reach"),
+        (stage("mcp: {url: 'http://{{ host }}', tool: t}"), "`url` is never a template"),
+        (stage("mcp: {command: [s, '{{ run.id }}'], tool: t}"), "`command` is never a template"),
+    ] {
+        check(&text, 6, expected);
+    }
+    let top = |line: &str| format!("{line}\nstages: {{a: {{run: x}}}}");
+    check(&top("on_failure: notify {{ run.id }}"), 1, "JSON on stdin");
+    check(&top("inputs: {a: {default: '{{ run.id }}'}}"), 1, "`default` is never a template");
+    check(&top("inputs: {a: {type: number, default: 123456789012345678901234}}"), 1, "would change");
+    check(&top("budget_usd:"), 1, "has no value");
+    check("x-a: &a {run: x}\nx-b: &b {retries: 1}\nstages: {s: {<<: *a, <<: *b}}", 3, "`<<` is given twice");
+}
+
+#[test]
+fn what_only_looks_like_a_trap_is_left_in_peace() {
+    let text = r#"x-base: &base { run: x, until: check, timeout: &limit 5m }
+inputs:
+  a: { default: !!str 010 } # A remark
+  b:
+    default: 3 #tries
+stages:
+  a:
+    <<: *base
+    until: null
+    retries: 2 #flaky
+    env: { EMPTY: , COLOUR: '#fff', URL: http://host/page#part }
+  b:
+    needs: a
+    always: true
+    if: stages.a.status in ['failed', 'skipped'] or 'fail' in stages.a.status # It isn't 'succeeded'
+    run: &inspect docker inspect -f '{{.Id}} {{index .Config "item"}}' # Go's braces
+    stdin: "{% raw %}{{ a if }}{% endraw %}{# {{ b | nothing }} #}"
+  c:
+    needs: b
+    if: stages.a.status != 'failed'
+    until: *inspect
+    run: >-
+      make
+      all
+"#;
+    assert_eq!(parse(text).warnings, []);
+}
+
+#[test]
+fn text_in_a_condition_is_read_as_it_is_meant_or_refused() {
+    let is_true = |code: &str, value: Value| {
+        let scope = template::scope(&json!({"v": value, "o": {"v": value, "in": value}}));
+        let in_tag = Template(format!("{{%- if {code} -%}} true {{%- else -%}} false {{%- endif %}}")).render(&scope);
+        let direct = Expression::new(code).is_true(&scope);
+        assert_eq!(in_tag.ok(), direct.clone().ok().map(|truth| truth.to_string()), "{code}");
+        direct
+    };
+    let positive = [
+        "v",
+        "o.in",
+        "(o['v'])",
+        "not not v",
+        "v and true",
+        "false or v | trim",
+        "(v or false) and (1 or v)",
+        "(true if v else false)",
+        "(v if true else 0)",
+        "v | bool",
+        "v == true",
+        "false != v",
+        "v is true",
+        "v is not false",
+        "v in [true]",
+        "[v] | select | list | length == 1",
+        "[o] | rejectattr('v') | list | length < 1",
+        "[o] | selectattr('v', 'eq', true) | list | length",
+        "{'k': [1 if v else 0]}.k[0]",
+    ];
+    for code in positive {
+        for text in ["false", "false\n", "False", " NO ", "No.", "0", "0.0", "off", "", "\n", "null", "\"false\""] {
+            assert_eq!(is_true(code, text.into()), Ok(false), "{code} on {text:?}");
+        }
+        for text in ["true", "TRUE\r\n", "yes", "**Yes**", "1", "12", "on"] {
+            assert_eq!(is_true(code, text.into()), Ok(true), "{code} on {text:?}");
+        }
+        for text in ["maybe", "No, the tests fail", "false\nfalse", "nan"] {
+            assert!(is_true(code, text.into()).unwrap_err().contains("neither true nor false"), "{code} on {text:?}");
+        }
+    }
+    for (code, value, expected) in [
+        ("v > 3", json!("10\n"), Some(true)),
+        ("v > 30", json!("4"), Some(false)),
+        ("0 < v <= 80.5", json!("80.50"), Some(true)),
+        ("v > '9'", json!("10"), Some(true)),
+        ("v * 100 > 60", json!("0.50"), Some(false)),
+        ("v == 0", json!("0"), Some(true)),
+        ("v not in [1, 2]", json!("2"), Some(false)),
+        ("v == 3", json!("latest"), Some(false)),
+        ("v != 'false'", json!(false), Some(false)),
+        ("v >= 'v1.9.0'", json!("v1.10.0"), Some(true)),
+        ("v < '2026-10-01'", json!("2026-09-30"), Some(true)),
+        ("v | max == 10", json!(["9", "10"]), Some(true)),
+        ("'a == b' in v", json!("if a == b"), Some(true)),
+        ("v is not empty", json!("false"), Some(true)),
+        ("v is empty", json!(null), Some(true)),
+        ("v", json!(["a.rs"]), Some(true)),
+        ("v is not empty and v != 'x'", json!("x".repeat(MAX_OUTPUT_BYTES)), Some(true)),
+        ("v > 3", json!("many"), None),
+        ("v < 3", json!(null), None),
+        ("v > 0", json!([]), None),
+        ("v > '1.9'", json!("1.10"), None),
+        ("v", json!({"approved": false}), None),
+        ("v", json!(["true", "false"]), None),
+        ("o.gone == 1", json!(1), None),
+    ] {
+        assert_eq!(is_true(code, value).ok(), expected, "{code}");
+    }
+}
+
+#[test]
+fn text_that_is_printed_if_there_is_any_needs_no_test() {
+    let scope = template::scope(
+        &json!({"note": "Take care", "ruling": "no", "none_": "", "stages": {"a": {"error": "It broke"}}}),
+    );
+    for (text, expected) in [
+        ("{{ ruling or 'split' }} {{ none_ or note }}", Some("no Take care")),
+        ("{% if note %}Note: {{ note | upper }}{% endif %}", Some("Note: TAKE CARE")),
+        ("{% if not note %}-{% elif ruling %}?{% else %}{{ note }}{% endif %}", Some("Take care")),
+        ("{{ note if note else '-' }}{{ none_ and '--tag ' ~ none_ }}", Some("Take care")),
+        ("{% for line in [note, ''] if line %}[{{ line }}]{% endfor %}", Some("[Take care]")),
+        ("{{ 'failed' if stages.a.error }}", Some("failed")),
+        ("{{ ruling or 1 == 2 }} {{ '}}' if ruling else '%}' }} {{ 'ab' * 2 }}", Some("false %} abab")),
+        ("{% set go = not ruling %}{{ go }}", Some("true")),
+        ("{% if note %}--force{% endif %} {{ note }}", None),
+        ("{{ note and '--force' }}", None),
+    ] {
+        assert_eq!(Template(text.to_owned()).render(&scope).ok().as_deref(), expected, "{text}");
+    }
+}
+
+#[test]
+fn an_input_arrives_unchanged_or_is_refused() {
+    let inputs =
+        "{text: , guessed: {default: 1.29}, number: {type: number}, flag: {type: boolean}, list: {type: array}}";
+    let pipeline = parse(&format!("inputs: {inputs}\nstages: {{a: {{run: x}}}}"));
+    let earlier = json!({"text": "", "number": 1e30, "flag": true, "list": []});
+    for (name, given, expected) in [
+        ("text", json!("1.30"), Some(json!("1.30"))),
+        ("text", json!(12), Some(json!("12"))),
+        ("text", json!(1.3), None),
+        ("guessed", json!("1.31\n"), Some(json!(1.31))),
+        ("guessed", json!("1.30"), None),
+        ("guessed", json!("1e3"), None),
+        ("number", json!("2.50"), Some(json!(2.5))),
+        ("number", json!("010"), None),
+        ("number", json!("0x10"), None),
+        ("number", json!("123456789012345678901234"), None),
+        ("number", json!(1.2e23), None),
+        ("flag", json!("No"), Some(json!(false))),
+        ("flag", json!(""), None),
+        ("list", json!(r#"["3.10", "a\":", {"k": 3.9}]"#), Some(json!(["3.10", "a\":", {"k": 3.9}]))),
+        ("list", json!("[3.9, 3.10]"), None),
+        ("list", json!(r#"[{"k": 1, "k": 2}]"#), None),
+    ] {
+        let given = json!({name: given});
+        let resolved = pipeline.resolve_inputs_over(earlier.as_object().unwrap(), given.as_object().unwrap());
+        assert_eq!(resolved.ok().map(|inputs| inputs[name].clone()), expected, "{given}");
+    }
 }
 
 #[test]
@@ -150,12 +370,16 @@ fn layout_changes_no_fingerprint() {
 }
 
 #[test]
-fn fingerprints_are_those_that_stores_hold() {
-    let fingerprints = parse(FULL).fingerprints(json!({"issue": "It crashes", "depth": 2}).as_object().unwrap());
-    assert_eq!(
-        json!([fingerprints[0].own, fingerprints[2].guarded]),
-        json!(["47795ba4394c872dec165c76bc659c4c", "4851acf0a3e684820fd1f738777cfe61"])
-    );
+fn the_shell_and_an_input_in_the_model_are_part_of_a_stage() {
+    let own = |top: &str, model: &str| {
+        let text = format!(
+            "{top}inputs: {{m: }}\nstages: {{a: {{run: x}}, b: {{agent: claude, prompt: x, model: '{{{{ inputs.m }}}}'}}}}"
+        );
+        parse(&text).fingerprints(json!({"m": model}).as_object().unwrap())
+    };
+    let is_same = |other: Vec<Fingerprint>| [0, 1].map(|stage| own("", "small")[stage] == other[stage]);
+    assert_eq!(is_same(own("shell: bash\n", "small")), [false, true]);
+    assert_eq!(is_same(own("", "large")), [true, false]);
 }
 
 #[test]
@@ -239,8 +463,32 @@ fn the_graph_is_mermaid_even_where_a_name_is_a_keyword() {
     assert_eq!(parse(FULL).mermaid(), expected);
 }
 
+/// Logic over numbers, with and without brackets.
+fn expression() -> impl Strategy<Value = String> {
+    let term = "(n|z|0|1|-n|n ?\\* ?3|\\[n,z\\]\\[1\\]|\\(n\\)|z ?\\| ?abs)";
+    let leaf = format!("{term}(( ?(==|!=|<|>=) ?{term}){{1,2}}| (not )?in \\[0, n\\]| is (not )?eq\\(2\\))?");
+    proptest::string::string_regex(&leaf).unwrap().prop_recursive(4, 24, 3, |inner| {
+        (0..6, inner.clone(), inner.clone(), inner).prop_map(|(form, a, b, c)| match form {
+            0 => format!("not {a}"),
+            1 => format!("({a})"),
+            2 => format!("{a} and {b}"),
+            3 => format!("{a} or\n{b}"),
+            4 => format!("[{a}, {b}] | last"),
+            _ => format!("({a}) if ({b}) else {c}"),
+        })
+    })
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn rewriting_changes_no_result_where_there_is_no_text(code in expression()) {
+        let scope = template::scope(&json!({"n": 2, "z": 0}));
+        let engine = minijinja::Environment::new();
+        let expected = engine.compile_expression(&code).unwrap().eval(scope.clone()).unwrap().is_true();
+        prop_assert_eq!(Expression::new(&code).is_true(&scope), Ok(expected));
+    }
 
     #[test]
     fn a_damaged_file_is_read_or_refused_with_a_line(at in 0..FULL.len(), cut in 0..40usize, junk in "[-:{}\\[\\]&*#|>'\"%é \t\n]{0,4}") {

@@ -1,12 +1,13 @@
 //! YAML as a tree that remembers its lines, and that aliases cannot blow up.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use saphyr_parser::{Event, Parser, ScalarStyle, ScanError};
-use serde_json::Value;
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Tag};
+use serde_json::{Number, Value};
 
-use super::Problem;
+use super::{Problem, json};
 
 const MAX_DEPTH: usize = 64;
 /// The most that a document may weigh with its aliases written out: its text, plus [`NODE_WEIGHT`] a value.
@@ -18,6 +19,9 @@ pub(super) struct Node {
     pub(super) line: usize,
     pub(super) last_line: usize,
     content: Rc<Content>,
+    trap: Option<Rc<Trap>>,
+    /// The comment that follows a value without quotes on its line, from the `#` on.
+    comment: Option<Rc<str>>,
     weight: usize,
     depth: usize,
 }
@@ -27,10 +31,25 @@ pub(super) struct Entry {
     pub(super) key: String,
     pub(super) line: usize,
     pub(super) value: Node,
+    /// Whether it takes the place of an entry that `<<` would have brought in.
+    pub(super) overrides_merge: bool,
+}
+
+/// Valid YAML that does not mean what it seems to.
+pub(super) enum Trap {
+    /// `if: !inputs.dry` is an empty value with a tag.
+    Tag(String),
+    /// `prompt: &mut is wrong here` loses its first word.
+    UnusedAnchor,
+    SecondMerge,
+    /// `{ text: Hello, world }` has the key `world`.
+    KeyWithoutColon(String),
+    /// `"\bword"` begins with a backspace.
+    Escape(char),
 }
 
 enum Content {
-    Scalar { text: String, plain: bool },
+    Scalar { text: String, plain: bool, has_colon_after: bool, has_unused_anchor: Cell<bool> },
     List(Vec<Node>),
     Map(Vec<Entry>),
 }
@@ -39,8 +58,16 @@ enum Content {
 struct Open {
     line: usize,
     anchor: usize,
+    trap: Option<Trap>,
     is_map: bool,
     children: Vec<Node>,
+}
+
+/// Moves forward through the source, to see what the parser skips.
+struct Cursor<'a> {
+    rest: &'a str,
+    line: usize,
+    column: usize,
 }
 
 /// Reads the one document in `text`; `None` if there is none.
@@ -49,13 +76,20 @@ pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
     let mut open: Vec<Open> = Vec::new();
     let mut root = None;
     let mut total_weight = 0;
+    let mut cursor = Cursor { rest: text, line: 1, column: 0 };
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| syntax_problem(&error, text))?;
         let (line, last_line) = (span.start.line(), span.end.line());
         let (node, anchor) = match event {
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+            Event::SequenceStart(anchor, ref tag) | Event::MappingStart(anchor, ref tag) => {
                 let is_map = matches!(event, Event::MappingStart(..));
-                open.push(Open { line, anchor, is_map, children: Vec::new() });
+                open.push(Open {
+                    line,
+                    anchor,
+                    trap: tag.as_deref().and_then(trap_of_tag),
+                    is_map,
+                    children: Vec::new(),
+                });
                 total_weight += NODE_WEIGHT;
                 check_size(line, total_weight, open.len())?;
                 continue;
@@ -68,14 +102,26 @@ pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
             Event::Scalar(text, style, anchor, tag) => {
                 let weight = NODE_WEIGHT + text.len();
                 total_weight += weight;
+                let trap = tag.as_deref().and_then(trap_of_tag).or_else(|| trap_of_escape(&text, style)).map(Rc::new);
                 let plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
-                let content = Rc::new(Content::Scalar { text: text.into_owned(), plain });
-                (Node { line, last_line, content, weight, depth: 0 }, anchor)
+                let has_odd_anchor = anchor != 0 && is_odd_anchor(cursor.after(span.start));
+                // The parser gives a value that is left out the place of whatever comes next.
+                let after = if text.is_empty() { "" } else { cursor.after(span.end) };
+                let comment =
+                    comment_at(after.strip_prefix(':').unwrap_or(after)).filter(|_| plain || after.starts_with(':'));
+                let has_unused_anchor =
+                    Cell::new(anchor != 0 && plain && (text.is_empty() || text.contains(' ') || has_odd_anchor));
+                let (text, has_colon_after) = (text.into_owned(), after.starts_with(':'));
+                let content = Rc::new(Content::Scalar { text, plain, has_colon_after, has_unused_anchor });
+                (Node { line, last_line, content, trap, comment, weight, depth: 0 }, anchor)
             }
             Event::Alias(anchor) => {
                 let node = anchors.get(&anchor).cloned().ok_or_else(|| {
                     Problem::error(line, "This alias is inside the value that it names.", "Write the value out.")
                 })?;
+                if let Content::Scalar { has_unused_anchor, .. } = &*node.content {
+                    has_unused_anchor.set(false);
+                }
                 total_weight += node.weight;
                 (node, 0)
             }
@@ -122,14 +168,43 @@ impl Node {
     }
 
     pub(super) fn is_null(&self) -> bool {
-        matches!(&*self.content, Content::Scalar { text, plain: true } if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
+        matches!(&*self.content, Content::Scalar { text, plain: true, .. } if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// Whether nothing stands there at all, not even `null`.
+    pub(super) fn is_unwritten(&self) -> bool {
+        matches!(&*self.content, Content::Scalar { text, plain: true, .. } if text.is_empty())
+    }
+
+    /// Whether its lines are joined by spaces though it has neither quotes nor `>`.
+    pub(super) fn is_folded_unasked(&self) -> bool {
+        matches!(&*self.content, Content::Scalar { plain: true, .. }) && !self.is_null() && self.last_line > self.line
+    }
+
+    pub(super) fn trap(&self) -> Option<&Trap> {
+        match &*self.content {
+            Content::Scalar { has_unused_anchor, .. } if has_unused_anchor.get() => Some(&Trap::UnusedAnchor),
+            _ => self.trap.as_deref(),
+        }
+    }
+
+    pub(super) fn comment(&self) -> Option<&str> {
+        self.comment.as_deref()
+    }
+
+    /// The number that it is, if that prints differently from how it was written.
+    pub(super) fn respelt_number(&self) -> Option<Number> {
+        match &*self.content {
+            Content::Scalar { text, plain: true, .. } => json::respelt(text),
+            _ => None,
+        }
     }
 
     pub(super) fn to_json(&self) -> Value {
         match &*self.content {
             _ if self.is_null() => Value::Null,
-            Content::Scalar { text, plain: false } => text.as_str().into(),
-            Content::Scalar { text, plain: true } => match text.as_str() {
+            Content::Scalar { text, plain: false, .. } => text.as_str().into(),
+            Content::Scalar { text, plain: true, .. } => match text.as_str() {
                 "true" | "True" | "TRUE" => true.into(),
                 "false" | "False" | "FALSE" => false.into(),
                 other => other.parse().map_or_else(|_| other.into(), Value::Number),
@@ -141,15 +216,13 @@ impl Node {
 
     /// The same, but a number that would not read back as it was written, such as the version `3.10`, stays text.
     pub(super) fn to_json_as_written(&self) -> Value {
-        match (&*self.content, self.to_json()) {
-            (Content::Scalar { text, .. }, Value::Number(number)) if number.to_string() != *text => {
-                text.as_str().into()
-            }
-            (Content::List(items), _) => items.iter().map(Node::to_json_as_written).collect(),
-            (Content::Map(entries), _) => {
+        match &*self.content {
+            Content::List(items) => items.iter().map(Node::to_json_as_written).collect(),
+            Content::Map(entries) => {
                 entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json_as_written())).collect()
             }
-            (_, value) => value,
+            _ if self.respelt_number().is_some() => self.text().into(),
+            _ => self.to_json(),
         }
     }
 
@@ -171,32 +244,87 @@ impl Open {
     fn close(self, last_line: usize) -> Result<Node, Problem> {
         let weight = NODE_WEIGHT + self.children.iter().map(|child| child.weight).sum::<usize>();
         let depth = 1 + self.children.iter().map(|child| child.depth).max().unwrap_or(0);
-        let content = if self.is_map { Content::Map(entries(&self.children)?) } else { Content::List(self.children) };
-        Ok(Node { line: self.line, last_line, content: Rc::new(content), weight, depth })
+        let mut trap = self.trap.map(Rc::new);
+        let content =
+            if self.is_map { Content::Map(entries(&self.children, &mut trap)?) } else { Content::List(self.children) };
+        Ok(Node { line: self.line, last_line, content: Rc::new(content), trap, comment: None, weight, depth })
     }
 }
 
-/// Pairs keys with values, and fills in what `<<` merges.
-fn entries(children: &[Node]) -> Result<Vec<Entry>, Problem> {
+impl<'a> Cursor<'a> {
+    /// What follows `marker`, from the first character that is not a space.
+    fn after(&mut self, marker: Marker) -> &'a str {
+        while (self.line, self.column) < (marker.line(), marker.col()) {
+            let mut chars = self.rest.chars();
+            match chars.next() {
+                Some('\n' | '\r') => (self.line, self.column) = (self.line + 1, 0),
+                Some(_) => self.column += 1,
+                None => break,
+            }
+            self.rest = chars.as_str();
+        }
+        self.rest.trim_start_matches([' ', '\t'])
+    }
+}
+
+/// Whether `rest` begins with something like `&>log`, which nobody would choose as an anchor's name.
+fn is_odd_anchor(rest: &str) -> bool {
+    let name = rest.strip_prefix('&').and_then(|rest| rest.split_whitespace().next()).unwrap_or_default();
+    name.contains(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
+}
+
+fn comment_at(rest: &str) -> Option<Rc<str>> {
+    Some(rest.trim_start_matches([' ', '\t'])).filter(|rest| rest.starts_with('#'))?.lines().next().map(Rc::from)
+}
+
+fn trap_of_tag(tag: &Tag) -> Option<Trap> {
+    let is_plain_type = ["str", "int", "float", "bool", "null", "seq", "map", "merge"].contains(&tag.suffix.as_str());
+    match tag.is_yaml_core_schema() {
+        true if is_plain_type => None,
+        true => Some(Trap::Tag(format!("!!{}", tag.suffix))),
+        false => Some(Trap::Tag(format!("{}{}", tag.handle, tag.suffix))),
+    }
+}
+
+/// The escapes that nobody means, but that regular expressions and Windows paths are full of.
+fn trap_of_escape(text: &str, style: ScalarStyle) -> Option<Trap> {
+    let escapes = [('\u{7}', 'a'), ('\u{8}', 'b'), ('\u{b}', 'v'), ('\u{c}', 'f'), ('\u{2029}', 'P')];
+    let found = escapes.iter().find(|(control, _)| style == ScalarStyle::DoubleQuoted && text.contains(*control));
+    found.map(|(_, letter)| Trap::Escape(*letter))
+}
+
+/// Pairs keys with values, and fills in what `<<` merges. A trap in a key or a merged map becomes the map's own.
+fn entries(children: &[Node], trap: &mut Option<Rc<Trap>>) -> Result<Vec<Entry>, Problem> {
     let mut entries = Vec::with_capacity(children.len() / 2);
     let mut seen = HashSet::new();
-    let mut merged = Vec::new();
+    let (mut merged, mut has_merged) = (Vec::new(), false);
+    let mut note = |found: Option<Rc<Trap>>| *trap = trap.take().or(found);
     for [key, value] in children.as_chunks().0 {
-        let Content::Scalar { text, .. } = &*key.content else {
+        let Content::Scalar { text, plain, has_colon_after, .. } = &*key.content else {
             let suggestion = "If this is a template, put it in quotes: \"{{ … }}\".";
             return Err(Problem::error(key.line, "YAML reads `{{` without quotes as a map inside a map.", suggestion));
         };
-        if text == "<<" {
+        note(key.trap.clone());
+        if text == "<<" && *plain {
+            note(std::mem::replace(&mut has_merged, true).then(|| Rc::new(Trap::SecondMerge)));
             for source in value.list().unwrap_or(std::slice::from_ref(value)) {
                 let wrong = || Problem::error(key.line, "`<<` merges only maps.", "Give it an alias of a map.");
                 merged.extend(source.entries().ok_or_else(wrong)?);
+                note(source.trap.clone());
             }
         } else if seen.insert(text.as_str()) {
-            entries.push(Entry { key: text.clone(), line: key.line, value: value.clone() });
+            let mut value = value.clone();
+            if value.is_unwritten() {
+                let without_colon = (!has_colon_after).then(|| Rc::new(Trap::KeyWithoutColon(text.clone())));
+                (value.line, value.comment, value.trap) = (key.line, key.comment.clone(), value.trap.or(without_colon));
+            }
+            entries.push(Entry { key: text.clone(), line: key.line, value, overrides_merge: false });
         } else {
             return Err(Problem::error(key.line, format!("`{text}` is given twice."), "Rename or remove one of them."));
         }
     }
+    let merged_keys: HashSet<&str> = merged.iter().map(|entry| entry.key.as_str()).collect();
+    entries.iter_mut().for_each(|entry| entry.overrides_merge = merged_keys.contains(entry.key.as_str()));
     entries.extend(merged.into_iter().filter(|entry| seen.insert(&entry.key)).cloned());
     Ok(entries)
 }
@@ -221,6 +349,8 @@ fn syntax_problem(error: &ScanError, text: &str) -> Problem {
         "Remove the Markdown fence around the pipeline."
     } else if text.lines().take(line).skip(line.saturating_sub(2)).any(|near| near.contains('\u{a0}')) {
         "This line or the one above has a no-break space, as text from a web page does. Type a plain one."
+    } else if written.contains(": !") {
+        "YAML reads a value that begins with `!` as a tag. In a condition, write `not …`; put anything else in quotes."
     } else if written.contains("{{") {
         "Put a value that holds a template in quotes: \"{{ … }}\"."
     } else {

@@ -25,6 +25,7 @@ use super::watch::tell_of_stage;
 use super::worker::Worker;
 use super::{RunEvent, Runner, hooks};
 use crate::execute::LogPiece;
+use crate::pipeline::Script;
 use crate::redaction::redact;
 use crate::schedule::{Cost, Duty, Ending, Job, Outcome, RunStatus, Scheduler, StageStatus, Start, TaskId};
 
@@ -267,7 +268,7 @@ impl Driver {
         }
     }
 
-    fn fire(&mut self, key: &'static str, script: Option<String>) {
+    fn fire(&mut self, key: &'static str, script: Option<Script>) {
         if let Some(script) = script {
             self.hooks.spawn(hooks::fire(self.worker.runner.clone(), self.worker.run.clone(), key, script));
         }

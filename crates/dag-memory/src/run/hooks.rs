@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use mcp_core::child::Program;
 use mcp_core::{Caller, Result};
 
 use super::store::{self, RunRow};
 use super::{Runner, reread};
+use crate::execute::script;
+use crate::pipeline::Script;
 use crate::redaction::{last_words, redact};
 use crate::roles;
 
@@ -14,21 +15,26 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 const WARNINGS_KEPT: usize = 20;
 
 /// Runs `script` with the run's JSON on stdin. A hook that fails changes nothing but the run's warnings.
-pub(super) async fn fire(runner: Runner, run: RunRow, key: &'static str, script: String) {
+pub(super) async fn fire(runner: Runner, run: RunRow, key: &'static str, script: Script) {
     if let Err(error) = try_fire(&runner, &run, key, &script).await {
         tracing::warn!("`{key}` could not be run: {}", error.message());
     }
 }
 
-async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &str) -> Result<()> {
+async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &Script) -> Result<()> {
     let report = runner.report(&Caller::owner().in_project(&run.project), &run.id).await?;
-    let hook = Program::shell(script)
-        .stdin(format!("{}\n", serde_json::json!(report)))
-        .envs(runner.environment(run, key, roles::READER))
-        .current_dir(&run.site.origin)
-        .time_limit(TIME_LIMIT)
-        .discard_stdout();
-    let warning = match hook.run().await {
+    let ran = async {
+        let (hook, _file) = script::program(&script.text, &script.shell, &run.site.origin, &std::env::temp_dir())
+            .map_err(|cause| format!("Its script could not be written: {cause}."))?;
+        let hook = hook
+            .stdin(format!("{}\n", serde_json::json!(report)))
+            .envs(runner.environment(run, key, roles::READER))
+            .current_dir(&run.site.origin)
+            .time_limit(TIME_LIMIT)
+            .discard_stdout();
+        hook.run().await.map_err(|cause| cause.to_string())
+    };
+    let warning = match ran.await {
         Ok(output) if output.ending.is_success() => return Ok(()),
         Ok(output) => format!("`{key}` {}. {}", output.ending, last_words(&output)),
         Err(cause) => format!("`{key}` did not start. {cause}"),

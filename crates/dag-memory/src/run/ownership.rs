@@ -165,7 +165,7 @@ pub(super) async fn stored_pipeline(
     run: &RunRow,
 ) -> Result<(Arc<Pipeline>, Map<String, Value>)> {
     let definition = store::definition(connection, &run.id).await?;
-    let pipeline = Pipeline::parse(&definition.source, &run.pipeline)
+    let pipeline = Pipeline::parse_stored(&definition.source, &run.pipeline)
         .map_err(|problems| catalog::invalid(&run.site.file, &problems))?;
     Ok((Arc::new(pipeline), definition.inputs))
 }

@@ -1,5 +1,6 @@
 //! Takes a stored run up again.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use mcp_core::store::Transaction;
@@ -10,7 +11,6 @@ use serde_json::{Map, Value};
 
 use super::ownership::{Claim, stored_pipeline};
 use super::report::StepKind;
-use super::start::resolve_inputs;
 use super::store::{self, RunRow, history, logs, progress};
 use super::{PipelineFile, Receipt, Runner, reread, stage_not_found};
 use crate::codes;
@@ -89,7 +89,12 @@ impl Runner {
     ) -> Result<Claim> {
         let Course { pipeline, inputs, from } = course;
         let mut tasks = progress::tasks(transaction, &run.id, progress::Load::All).await?;
-        let stored = (progress::stages(transaction, &run.id).await?.into_iter())
+        let mut rows = progress::stages(transaction, &run.id).await?;
+        // Made afresh, since the version that stored them may have made them differently.
+        let (former, former_inputs) = stored_pipeline(transaction, &run).await?;
+        let mut former: HashMap<&str, _> = former.stage_names().zip(former.fingerprints(&former_inputs)).collect();
+        rows.iter_mut().for_each(|row| row.record.fingerprint = former.remove(&*row.name).unwrap_or_default());
+        let stored = (rows.into_iter())
             .map(|row| (row.name.clone(), (row.record, tasks.remove(&row.name).unwrap_or_default())))
             .collect();
         let (fingerprints, retry_failures) = (pipeline.fingerprints(&inputs), run.status.has_ended());
@@ -135,19 +140,22 @@ pub(super) fn check_free(run: &RunRow) -> Result<()> {
 }
 
 async fn course(transaction: &mut Transaction, run: &RunRow, request: &ResumeRun) -> Result<Course> {
+    let (stored, earlier) = stored_pipeline(transaction, run).await?;
+    let with_old_faults = || stored.parse_edited(&std::fs::read_to_string(&run.site.file).ok()?).map(Arc::new);
     // A file that is gone, or was a pipe, has no edits to offer.
-    let (pipeline, mut given) = match run.site.file.is_file() {
-        true => (PipelineFile::read(&run.site.file)?.pipeline, store::inputs(transaction, &run.id).await?),
-        false => stored_pipeline(transaction, run).await?,
+    let pipeline = match run.site.file.is_file().then(|| PipelineFile::read(&run.site.file)) {
+        Some(Ok(file)) => file.pipeline,
+        Some(Err(error)) => with_old_faults().ok_or(error)?,
+        None => stored,
     };
     if pipeline.worktree != run.site.worktree.is_some() {
         let message = "`worktree` has changed since the run began, and a run cannot move.";
         return Err(Error::new(codes::INVALID_PIPELINE, message, "Change it back, or start a new run."));
     }
-    given.retain(|name, _| pipeline.inputs.iter().any(|input| input.name == *name));
-    given.extend(request.inputs.clone());
+    let inputs = (pipeline.resolve_inputs_over(&earlier, &request.inputs))
+        .map_err(|fault| Error::invalid("inputs", fault.message, fault.suggestion))?;
     let position =
         |name: &String| pipeline.position(name).ok_or_else(|| stage_not_found("from", name, pipeline.stage_names()));
     let from = request.from.as_ref().map(position).transpose()?;
-    Ok(Course { inputs: resolve_inputs(&pipeline, &given)?, from, pipeline })
+    Ok(Course { inputs, from, pipeline })
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Answer;
-use crate::pipeline::Stage;
+use crate::pipeline::{OutputSchema, Stage};
 use crate::redaction;
 
 /// Text stays text, unless the stage has an `output_schema`.
@@ -14,9 +14,11 @@ pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
         (Answer::Text(text), Some(schema)) => {
             serde_json::from_str(text.trim_start_matches('\u{feff}')).or_else(|error| {
                 // Agents wrap JSON in prose and fences. A command has no such excuse.
-                stage.agent().and_then(|_| last_json(&text, &schema.json)).ok_or_else(|| {
+                stage.agent().and_then(|_| last_json(&text, schema)).unwrap_or_else(|| {
                     let start = redaction::quoted(&text, 200);
-                    format!("The output must be JSON to fit `output_schema`, but is not ({error}). It begins: {start}")
+                    Err(format!(
+                        "The output must be JSON to fit `output_schema`, but is not ({error}). It begins: {start}"
+                    ))
                 })
             })?
         }
@@ -37,10 +39,11 @@ pub(super) fn size(output: &Value) -> usize {
 }
 
 /// The last JSON object in `text`, or the last list if the schema asks for one. If that one is broken there is none:
-/// an earlier one may be a quoted example that says the opposite.
-fn last_json(text: &str, schema: &Value) -> Option<Value> {
-    let wants_list = schema["type"] == "array" || schema.get("items").is_some();
-    let (mut last, mut at) = (None, 0);
+/// an earlier one may be a quoted example that says the opposite. Nor does one in the middle of a sentence, such as
+/// "with a test, I would say …", overrule an earlier answer.
+fn last_json(text: &str, schema: &OutputSchema) -> Option<Result<Value, String>> {
+    let wants_list = schema.json["type"] == "array" || schema.json.get("items").is_some();
+    let (mut last, mut is_disputed, mut at) = (None::<Value>, false, 0);
     while let Some(found) = text[at..].find(['{', '[']) {
         let start = at + found;
         let (opening, inside) = (&text[start..=start], text[start + 1..].trim_start());
@@ -48,6 +51,9 @@ fn last_json(text: &str, schema: &Value) -> Option<Value> {
         if let Some(Ok(value)) = values.next() {
             at = start + values.byte_offset();
             if value.is_array() == wants_list && !is_mark_in_prose(&value, &text[..start], &text[at..]) {
+                let is_other_answer = |earlier: &Value| *earlier != value && schema.check(earlier).is_ok();
+                is_disputed = !is_set_apart(&text[..start], &text[at..])
+                    && (is_disputed || last.as_ref().is_some_and(is_other_answer));
                 last = Some(value);
             }
         } else if inside.starts_with('"') || (opening == "[" && inside.starts_with(['{', '['])) {
@@ -56,7 +62,16 @@ fn last_json(text: &str, schema: &Value) -> Option<Value> {
             at = start + 1;
         }
     }
-    last
+    let dispute = || "The answer holds several JSON values that differ. It must end with the one that counts.".into();
+    last.map(|value| if is_disputed { Err(dispute()) } else { Ok(value) })
+}
+
+/// Whether what stands between these ends its line, and has only a label such as "Verdict:" before it.
+fn is_set_apart(before: &str, after: &str) -> bool {
+    let (before, after) =
+        (before.trim_end_matches([' ', '\t', '`', '*']), after.trim_start_matches([' ', '\t', '\r', '`', '.']));
+    (before.is_empty() || before.ends_with(['\n', ':']) || before.ends_with("```json"))
+        && (after.is_empty() || after.starts_with('\n'))
 }
 
 /// A footnote's `[1]` or a to-do's `[ ]`.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Millis, OpenStage, Scheduler, StageStatus, TaskId, output};
 use crate::pipeline::template::{self, Scope};
-use crate::pipeline::{Action, Items, MAX_FAN, Stage};
+use crate::pipeline::{Action, Items, MAX_FAN, Problem, Stage};
 use crate::redaction;
 
 /// How many failed items a stage's error names.
@@ -69,9 +69,16 @@ impl Scheduler {
             self.skip(position, format!("`{}` {what}", pipeline.stages[need].name), now);
             return Ok(());
         }
-        let scope = self.scope_of(stage);
+        let (scope, tasks) = (self.scope_of(stage), &self.state.tasks[position]);
+        let has_only_successes = !tasks.is_empty() && tasks.values().all(|task| task.status == StageStatus::Succeeded);
+        if let Some(fault) = stage.fault.as_ref().filter(|_| !has_only_successes) {
+            let Problem { line, message, suggestion, .. } = fault;
+            return Err(format!("Line {line} of the file: {message} {suggestion} Then resume the run."));
+        }
+        // A stage that has tasks has passed its condition before, and must not lose them for want of an answer now.
+        let unless_begun = |why: String| if tasks.is_empty() { Err(unusable("if", &why)) } else { Ok(true) };
         if let Some(condition) = &stage.condition
-            && !condition.is_true(&scope).map_err(|why| unusable("if", &why))?
+            && !condition.is_true(&scope).or_else(unless_begun)?
         {
             self.skip(position, format!("`{}` is false", condition.0), now);
             return Ok(());

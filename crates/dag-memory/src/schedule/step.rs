@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use super::TaskId;
-use crate::pipeline::{Agent, McpServer};
+use crate::pipeline::{Agent, McpServer, Shell};
 
 /// One program to run or call to make, with every template filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,8 @@ pub enum Job {
     Command {
         /// For the shell.
         script: String,
+        /// What runs it.
+        shell: Shell,
         /// Its input.
         stdin: String,
     },
@@ -45,6 +47,8 @@ pub enum Job {
     Check {
         /// For the shell.
         script: String,
+        /// What runs it.
+        shell: Shell,
         /// The output of the round that it judges.
         stdin: String,
     },

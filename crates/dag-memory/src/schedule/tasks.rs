@@ -255,14 +255,16 @@ impl Scheduler {
             }
             (Phase::Check | Phase::Checked, _) => Job::Check {
                 script: stage.until.clone().unwrap_or_default(),
+                shell: stage.shell.for_script(stage.until.as_deref().unwrap_or_default()),
                 stdin: task.output.as_ref().map(output::as_text).unwrap_or_default(),
             },
             (Phase::Work, Action::Run { script, stdin }) => Job::Command {
                 script: script.clone(),
+                shell: stage.shell.for_script(script),
                 stdin: stdin.as_ref().map(|stdin| render("stdin", stdin)).transpose()?.unwrap_or_default(),
             },
             (Phase::Work, Action::Agent { agent, prompt }) => Job::Agent {
-                agent: agent.clone(),
+                agent: agent.rendered(&scope).map_err(|why| unusable("model", &why))?,
                 budget_usd: self.share_of_budget()?,
                 prompt: render("prompt", prompt)? + &what_went_before(stage, task),
                 output_schema: stage.output_schema.as_ref().map(|schema| schema.json.clone()),

@@ -71,7 +71,7 @@ impl World {
             }
             Duty::Execute { step, then_commit } => match &step.job {
                 Job::Check { script, .. } => ("?", script.as_str(), None),
-                Job::Command { script, stdin } => {
+                Job::Command { script, stdin, .. } => {
                     let script = if stdin.is_empty() { script.as_str() } else { stdin };
                     ("", script, then_commit.then(|| format!("after-{}", stage.name)))
                 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod approvals;
+mod as_written;
 mod commands;
 mod complaints;
 mod crashes;

@@ -43,14 +43,14 @@ async fn no_output_becomes_code(store: TestStore) {
       by_env: { needs: source, run: 'printf %s "$TEXT"', env: { TEXT: "{{ stages.source.output }}" } }
       by_stdin: { needs: source, run: cat, stdin: "{{ stages.source.output }}" }
       by_item: { needs: source, for_each: "[stages.source.output]", run: cat, stdin: "{{ item }}" }
-      braces: { needs: source, run: "echo '{{ stages.source.output }}'" }
+      braces: { needs: source, run: "echo '{{ .Id }}'" }
       nul: { run: 'printf "a\000b"' }
       after_nul: { needs: nul, run: cat, stdin: "{{ stages.nul.output }}" }"#;
     let run = shop.run(pipeline, 0);
     let outputs =
         [&stage(&run, "by_env")["output"], &stage(&run, "by_stdin")["output"], &stage(&run, "by_item")["output"][0]];
     assert_eq!(outputs, [text; 3]);
-    assert_eq!(stage(&run, "braces")["output"], "{{ stages.source.output }}");
+    assert_eq!(stage(&run, "braces")["output"], "{{ .Id }}");
     assert!(["a", "b", "c"].iter().all(|file| !shop.path(file).exists()));
     assert_eq!(stage(&run, "after_nul")["output"], "a\0b");
     assert_eq!(shop.call("run_get", json!({"run_id": id(&run), "stage": "nul"}))["text"]["text"], "a\0b\n");

@@ -41,7 +41,7 @@ stages:
     env: { <<: *env, BRANCH: "{{ run.branch | default('') }}" }
   polish: { <<: *fix, needs: fix, until: 'step check; test "$(cat)" = 2' }
   join: { needs: [each, polish], run: step command; cat, stdin: "{{ stages.each.output }} {{ stages.fix.output }}", env: *env }
-  last: { needs: join, run: 'step command; until test -f "$HOME/go"; do sleep 0.02; done; cat work.txt 2>/dev/null; true', env: *env }
+  last: { needs: join, run: 'step command; until test -f "$HOME/go"; do sleep 0.02; done; cat work.txt 2>/dev/null || true', env: *env }
 "#;
 
 on_both_back_ends!(fifty_kills_repeat_nothing_that_had_finished, an_edited_stage_runs_again_with_all_below_it);
