@@ -36,6 +36,7 @@ impl Pages for DagMemory {
         (codes::NOT_WAITING, "The page shows how the run stands now, and any question that is open."),
         (codes::RUN_ACTIVE, "Follow it on this page, or cancel it first."),
         (codes::OTHER_MACHINE, "Resume it on that machine, or start a new run here."),
+        (codes::OTHER_EXECUTOR, "Resume it from the program that started it, or start a new run here."),
         (codes::FOLDER_UNUSABLE, "Whoever runs this server has to mend that."),
     ];
 

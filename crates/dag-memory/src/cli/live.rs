@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use mcp_core::cli::output;
+use mcp_core::exact::visible;
 
 use super::summary::mark;
 use crate::colours::without_colours;
@@ -91,7 +92,7 @@ impl Display {
     }
 
     fn show_stage(&mut self, name: &str, status: StageStatus, detail: Option<&str>, took: Option<Duration>) {
-        let detail = detail.map(|text| excerpt::start(wording::headline(text), 200).into_owned());
+        let detail = detail.map(|text| visible(&excerpt::start(wording::headline(text), 200)).into_owned());
         let before = self.last_said.insert(name.to_owned(), (status, detail.clone()));
         if status == StageStatus::Pending || before.as_ref() == Some(&(status, detail.clone())) {
             return;

@@ -26,6 +26,12 @@ pub struct List {
     /// Only runs that are running, waiting, succeeded, failed, cancelled or interrupted
     #[arg(long)]
     status: Option<String>,
+    /// Only runs with an open question, even if other stages are still running
+    #[arg(long)]
+    needs_approval: bool,
+    /// Only runs that a person rejected
+    #[arg(long)]
+    rejected: bool,
     /// The most runs to show, up to 200
     #[arg(long, default_value_t = 50)]
     limit: u32,
@@ -75,8 +81,14 @@ pub struct Prune {
 
 impl List {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
-        let request =
-            json!({"pipeline": self.pipeline, "status": self.status, "limit": self.limit, "cursor": self.cursor});
+        let request = json!({
+            "pipeline": self.pipeline,
+            "status": self.status,
+            "needs_approval": self.needs_approval.then_some(true),
+            "rejected": self.rejected.then_some(true),
+            "limit": self.limit,
+            "cursor": self.cursor,
+        });
         let (server, caller) = context.open().await?;
         let list = server.runner().list_runs(&caller, arguments::parse(request)?).await?;
         if context.json() {

@@ -64,7 +64,7 @@ impl Runner {
             return Ok(Receipt { dry_run: request.dry_run, ..Receipt::new(&run, "The run was cancelled already.") });
         }
         if run.status.has_ended() {
-            let message = format!("Run {id} has {} already.", run.status.as_str());
+            let message = format!("Run {id} has ended already.");
             return Err(Error::new(codes::RUN_FINISHED, message, "There is nothing left to cancel."));
         }
         if request.dry_run {

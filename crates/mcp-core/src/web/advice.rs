@@ -59,6 +59,7 @@ impl Adviser {
         let kept: String = sentences.filter(|sentence| !self.is_for_programs(sentence, error.field())).collect();
         match kept.trim() {
             "" if error.is(codes::INVALID_ARGUMENT) => "Correct it, and try again.".to_owned(),
+            "" if error.is(codes::FORBIDDEN) => "Ask whoever runs this server.".to_owned(),
             "" => "Look at how things stand now, then try again.".to_owned(),
             kept => kept.to_owned(),
         }

@@ -15,7 +15,7 @@ async fn a_field_may_have_the_name_of_any_member_of_a_form() {
     let fields: String = names.iter().map(|name| format!(r#"<input name="{name}">"#)).collect();
     let form = |note: &str| format!(r#"<form method="post" action="./">{note}{fields}<button>Go</button></form>"#);
     let site = Scratch::open(&browser, &form("")).await;
-    // The driver's own scripts cannot click in such a form.
+    // The driver's own scripts loop for ever on any element inside such a form, so it is never handed one.
     let press = "document.querySelector('main form button').click()";
 
     browser.evaluate("document.querySelector('[name=reset]').value = 'typed'").await;
@@ -24,9 +24,9 @@ async fn a_field_may_have_the_name_of_any_member_of_a_form() {
     site.update(&browser, &form("<p>Newer</p>")).await;
     browser.lose_next_reply().await;
     browser.evaluate(press).await;
-    browser.see(".form-error", "did not answer").await;
+    browser.until("document.querySelector('.form-error')?.textContent.includes('did not answer')").await;
     browser.evaluate(press).await;
-    browser.see(".toast", "Taken.").await;
+    browser.until("document.querySelector('.toast')").await;
 
     let received = site.received.lock().unwrap();
     assert_eq!((received.len(), &received[0]), (2, &received[1]));

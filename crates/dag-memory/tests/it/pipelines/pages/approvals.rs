@@ -87,6 +87,7 @@ async fn a_question_is_listed_while_another_branch_runs_and_its_rejection_reads_
     browser.click_on("Waiting").await;
     browser.see(".runs", "Running · Needs approval").await;
     browser.see("header p", "One run needs an approval.").await;
+    assert_holds(&shop.dag(&["runs", "--needs-approval"]).stdout, "running, needs approval");
     browser.audit("runs-waiting").await;
 
     // A comment outlives its card, when someone else answers first.
@@ -108,7 +109,7 @@ async fn a_question_is_listed_while_another_branch_runs_and_its_rejection_reads_
     browser.see("h2", "No such runs").await;
     browser.click_on("Rejected").await;
     browser.see(".runs .badge", "Rejected").await;
-    for arguments in [&["runs"][..], &["show", id(&run)]] {
+    for arguments in [&["runs", "--rejected"][..], &["show", id(&run)]] {
         let said = shop.dag(arguments).stdout;
         assert!(said.contains("rejected") && !said.contains("failed"), "{said}");
     }
