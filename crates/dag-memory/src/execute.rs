@@ -1,6 +1,7 @@
 //! What executes a step. The scheduler never sees more of it than the [`Executor`] trait.
 
 mod agent;
+mod feedback;
 mod local;
 mod log;
 mod mcp;
@@ -15,6 +16,7 @@ use mcp_core::CancellationToken;
 pub use self::local::LocalExecutor;
 pub(crate) use self::log::LogPiece;
 pub use self::log::{Pipe, StepLog};
+use crate::redaction::Secrets;
 pub use crate::schedule::{Answer, Cost, Ending, Job, Outcome, Step};
 
 /// Runs steps somewhere: on this machine, as [`LocalExecutor`] does, or in a container, say.
@@ -60,6 +62,8 @@ pub struct StepContext {
     pub(crate) own_program: Option<PathBuf>,
     /// The folder in which runs on this machine take turns at locks of the same name.
     pub(crate) locks: PathBuf,
+    /// What to take out of a text before it is cut.
+    pub(crate) secrets: Secrets,
 }
 
 /// Leaves out `env`, since a store's address can hold a password.

@@ -18,6 +18,7 @@ mod question;
 mod read_text;
 mod report;
 mod resume;
+mod secrets;
 mod site;
 mod start;
 mod store;

@@ -6,6 +6,7 @@
 mod locks;
 mod output;
 mod resume;
+mod secrets;
 mod stages;
 mod state;
 mod step;
@@ -23,12 +24,14 @@ use serde_json::{Map, Value};
 use self::locks::Locks;
 pub(crate) use self::output::as_text;
 pub(crate) use self::resume::{Resumption, Undo};
+pub(crate) use self::secrets::secrets_of_run;
 pub use self::state::{Decision, RunStatus, StageStatus};
 pub(crate) use self::state::{Millis, RunState, StageRecord, TaskRecord};
 pub use self::step::{Answer, Cost, Ending, Job, Outcome, Step};
 pub(crate) use self::step::{Duty, Start};
 use crate::pipeline::Pipeline;
 use crate::pipeline::template::Scope;
+use crate::redaction::Secrets;
 
 pub(crate) struct Scheduler {
     pipeline: Arc<Pipeline>,
@@ -36,6 +39,9 @@ pub(crate) struct Scheduler {
     /// What templates see as `run`.
     about_run: Value,
     state: RunState,
+    /// Kept out of every error, question and feedback in `state`. Outputs hold them, since other stages need those.
+    secrets: Secrets,
+    secret_readers: Vec<Vec<usize>>,
     /// For each stage, how many of its needs have not ended.
     unmet: Vec<usize>,
     /// Stages whose needs have all ended, and that have not been looked at since.
@@ -68,7 +74,7 @@ pub(crate) struct Changes {
     pub(crate) asked: bool,
 }
 
-/// A check that failed, and then passed once an agent had been shown the failure.
+/// A check that failed, and then passed once an agent had been shown the failure. Its texts are redacted.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Lesson {
     pub(crate) stage: usize,
@@ -87,7 +93,13 @@ struct OpenStage {
 
 impl Scheduler {
     /// Takes a run up from `state`, which is new or has been through [`Resumption`].
-    pub(crate) fn new(pipeline: Arc<Pipeline>, inputs: Map<String, Value>, about_run: Value, state: RunState) -> Self {
+    pub(crate) fn new(
+        pipeline: Arc<Pipeline>,
+        inputs: Map<String, Value>,
+        about_run: Value,
+        state: RunState,
+        secrets: Secrets,
+    ) -> Self {
         let has_ended = |stage: usize| state.stages[stage].status.has_ended();
         let unmet: Vec<usize> =
             pipeline.stages.iter().map(|stage| stage.needs.iter().filter(|&&need| !has_ended(need)).count()).collect();
@@ -95,6 +107,8 @@ impl Scheduler {
         let mut scheduler = Self {
             due: (0..unmet.len()).filter(is_due).collect(),
             unmet,
+            secrets,
+            secret_readers: secrets::secret_readers(&pipeline),
             pipeline,
             inputs,
             about_run,
@@ -186,6 +200,10 @@ impl Scheduler {
 
     pub(crate) fn state(&self) -> &RunState {
         &self.state
+    }
+
+    pub(crate) fn secrets(&self) -> &Secrets {
+        &self.secrets
     }
 
     fn wake(&mut self, now: Millis) {

@@ -4,8 +4,8 @@ use chrono::{DateTime, FixedOffset};
 use serde_json::Value;
 
 use super::{Question, SERVER_NAME, Transcript, indented, text_of, usage_limit};
+use crate::excerpt;
 use crate::schedule::{Answer, Cost, Ending, Outcome};
-use crate::{excerpt, redaction};
 
 const MEMORY_TOOLS: [&str; 4] = ["memory_add", "memory_search", "memory_recall_stage", "memory_stats"];
 const EDITING_TOOLS: &str = "Edit,Write,NotebookEdit";
@@ -77,7 +77,7 @@ impl Events {
         }
         let subtype = text_of(&result["subtype"]);
         let reasons: Vec<&str> = list(&result["errors"]).iter().map(text_of).chain([answer]).collect();
-        let reasons = redaction::quoted(reasons.join(" ").trim(), excerpt::CAUSE_BYTES);
+        let reasons = reasons.join(" ").trim().to_owned();
         match (subtype, &result["structured_output"]) {
             _ if result.is_null() => Ending::failed(
                 failure.unwrap_or_else(|| "Claude Code ended without a result. See the stage's log.".to_owned()),

@@ -4,8 +4,8 @@ use chrono::{DateTime, FixedOffset};
 use serde_json::{Value, json};
 
 use super::{Question, SERVER_NAME, Transcript, indented, text_of, usage_limit};
+use crate::excerpt;
 use crate::schedule::{Answer, Cost, Ending, Outcome};
-use crate::{excerpt, redaction};
 
 pub(super) fn arguments(question: &Question) -> Vec<String> {
     let agent = question.agent;
@@ -91,10 +91,7 @@ impl Transcript for Events {
             Some(Ok(())) if usage_limit::is_notice(&self.answer) => usage_limit::ending(&self.answer, None, now),
             Some(Ok(())) => Ending::Done(Answer::Text(excerpt::without_final_newline(&self.answer).to_owned())),
             Some(Err(message)) if usage_limit::is_notice(&message) => usage_limit::ending(&message, None, now),
-            Some(Err(message)) => Ending::failed(format!(
-                "Codex reported an error: {}",
-                redaction::quoted(&message, excerpt::CAUSE_BYTES)
-            )),
+            Some(Err(message)) => Ending::failed(format!("Codex reported an error: {}", message.trim())),
             None => Ending::failed(
                 failure.unwrap_or_else(|| "Codex ended in the middle of its turn. See the stage's log.".into()),
             ),

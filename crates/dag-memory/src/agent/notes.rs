@@ -1,7 +1,6 @@
 //! What an agent is told of earlier runs, and what is written down when it mends a check.
 
 use crate::excerpt;
-use crate::redaction::redact;
 
 /// The most that notes add to a prompt.
 const BUDGET_BYTES: usize = 8000;
@@ -61,10 +60,8 @@ pub(crate) fn without(prompt: &str, id: i64) -> String {
     kept
 }
 
-/// The content of an `error_fix` memory. It is sized so that a prompt can show all of it.
+/// The content of an `error_fix` memory. It is cut so that a prompt can show all of it, so redact its parts first.
 pub(crate) fn error_fix(check: &str, failure: &str, answer: &str) -> String {
-    // Before they are cut, since half a secret fits no pattern.
-    let [check, failure, answer] = [check, failure, answer].map(|text| redact(text).text);
     let answer = if answer.trim().is_empty() { "(the agent did not say)" } else { answer.trim() };
     format!(
         "The check `{}` failed with:\n{}\nWhat the agent did to make it pass:\n{}",

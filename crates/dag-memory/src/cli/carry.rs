@@ -13,6 +13,7 @@ use serde_json::{Map, Value, json};
 use super::live::Live;
 use super::{Invocation, files, summary, until_interrupted};
 use crate::pipeline::{MAX_OUTPUT_BYTES, Pipeline};
+use crate::redaction::{Secrets, secrets_in_fields};
 use crate::run::{ApproveRun, Receipt, ResumeRun, Runner, Verdict, resolve_inputs};
 use crate::schedule::RunStatus;
 
@@ -207,6 +208,7 @@ fn print_plan(pipeline: &Pipeline, inputs: &Map<String, Value>, as_json: bool) {
     if as_json {
         let stages: Value =
             stages.map(|(stage, needs)| json!({"name": stage.name, "kind": stage.kind(), "needs": needs})).collect();
+        let inputs = Secrets::of_process().with(secrets_in_fields(inputs)).redact_fields(inputs.clone());
         return output::json(&json!({"pipeline": pipeline.name, "dry_run": true, "inputs": inputs, "stages": stages}));
     }
     output::table(

@@ -50,7 +50,7 @@ pub(super) async fn ask(
     follow(&mut running, &mut *transcript, &mut context.log).await?;
     let output = running.finish().await.map_err(cannot_run)?;
     let now = chrono::Local::now().fixed_offset();
-    match failure_of(&subject, &output) {
+    match failure_of(&subject, &output, &context.secrets) {
         Ok(failure) => Ok(transcript.conclude(failure, now)),
         // Work that was paid for is kept, even if the run was cancelled while the agent lingered.
         Err(_) if transcript.is_complete() => Ok(transcript.conclude(None, now)),

@@ -9,17 +9,15 @@ use mcp_core::child::{self, ChildError, Chunk, Output, Program, Stream};
 use mcp_core::{digest, platform};
 use tempfile::TempPath;
 
+use super::feedback::Feedback;
 use super::{Execution, Executor, Pipe, StepContext, agent, mcp, script};
 use crate::agent::Question;
 use crate::colours::without_colours;
-use crate::git;
 use crate::pipeline::{MAX_OUTPUT_BYTES, Shell, WORKTREE_LOCK};
-use crate::redaction::StreamRedactor;
+use crate::redaction::Secrets;
 use crate::schedule::{Answer, Ending, Job, Outcome, Step};
-use crate::{excerpt, redaction};
+use crate::{excerpt, git};
 
-/// How much of a failing check's output the next round is shown.
-const FEEDBACK_BYTES: usize = 16 << 10;
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
 /// The executor that a [`Runner`](crate::run::Runner) has unless it is given another.
@@ -128,7 +126,7 @@ pub(super) fn cannot_run(error: ChildError) -> Ending {
 }
 
 /// Why `subject` failed, if it did. The endings that leave nothing to judge are errors.
-pub(super) fn failure_of(subject: &str, output: &Output) -> Result<Option<String>, Ending> {
+pub(super) fn failure_of(subject: &str, output: &Output, secrets: &Secrets) -> Result<Option<String>, Ending> {
     let how = match output.ending {
         child::Ending::Cancelled => return Err(Ending::Cancelled),
         child::Ending::OutputTooLarge(_) => return Err(too_large()),
@@ -136,7 +134,7 @@ pub(super) fn failure_of(subject: &str, output: &Output) -> Result<Option<String
         ending if ending.is_success() => return Ok(None),
         ending => ending.to_string(),
     };
-    Ok(Some(match without_colours(&redaction::last_words(output)).trim() {
+    Ok(Some(match without_colours(&secrets.last_words(output)).trim() {
         "" => format!("{subject} {how}."),
         lines if lines.contains('\n') => format!("{subject} {how}:\n{lines}"),
         words => format!("{subject} {how}: {words}"),
@@ -150,9 +148,9 @@ pub(super) fn too_large() -> Ending {
 
 async fn command(program: Program, step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
     let program = program.max_stdout(MAX_OUTPUT_BYTES + "\r\n".len());
-    let output = logged(for_step(program, step, context), context, |_| {}).await?;
+    let output = logged(for_step(program, step, context), context, |_, _| {}).await?;
     let printed = excerpt::without_final_newline(&String::from_utf8_lossy(&output.stdout)).to_owned();
-    let mut outcome = Outcome::new(match failure_of("The command", &output)? {
+    let mut outcome = Outcome::new(match failure_of("The command", &output, &context.secrets)? {
         None => Ending::Done(Answer::Text(printed)),
         Some(error) => Ending::failed_with_output(error, printed),
     });
@@ -165,32 +163,27 @@ async fn command(program: Program, step: &Step, context: &mut StepContext) -> Re
 
 async fn check(program: Program, step: &Step, context: &mut StepContext) -> Result<Ending, Ending> {
     let program = for_step(program.discard_stdout(), step, context);
-    // It is redacted before it is cut, since half a secret fits no pattern.
-    let (mut printed, mut redactor) = (Vec::new(), StreamRedactor::default());
-    let keep_both_ends = |bytes: &[u8]| {
-        printed.extend(redactor.push(bytes));
-        if printed.len() > 4 * FEEDBACK_BYTES {
-            printed.drain(FEEDBACK_BYTES..printed.len() - FEEDBACK_BYTES);
-        }
-    };
-    let mut output = logged(program, context, keep_both_ends).await?;
-    printed.extend(redactor.finish());
-    let mut feedback =
-        excerpt::both_ends(without_colours(&String::from_utf8_lossy(&printed)).trim(), FEEDBACK_BYTES).into_owned();
+    let mut printed = Feedback::new(&context.secrets);
+    let mut output = logged(program, context, |pipe, bytes| printed.push(pipe, bytes)).await?;
+    let mut feedback = printed.finish();
+    output.stderr = feedback.clone().into_bytes();
     if let child::Ending::TimedOut(_) = output.ending {
         feedback.push_str("\n(The check timed out.)");
     }
-    output.stderr = printed;
-    Ok(match failure_of("The check", &output)? {
+    Ok(match failure_of("The check", &output, &context.secrets)? {
         None => Ending::Done(Answer::Text(String::new())),
         Some(error) => Ending::failed_with_output(error, feedback),
     })
 }
 
-async fn logged(program: Program, context: &mut StepContext, mut watch: impl FnMut(&[u8])) -> Result<Output, Ending> {
+async fn logged(
+    program: Program,
+    context: &mut StepContext,
+    mut watch: impl FnMut(Pipe, &[u8]),
+) -> Result<Output, Ending> {
     let mut running = program.start().map_err(cannot_run)?;
     while let Some(chunk) = running.next().await.map_err(cannot_run)? {
-        watch(&chunk.bytes);
+        watch(pipe_of(&chunk), &chunk.bytes);
         context.log.write(pipe_of(&chunk), &chunk.bytes).await;
     }
     running.finish().await.map_err(cannot_run)

@@ -1,29 +1,27 @@
 //! A step's log on its way to the store: redacted, labelled and bounded.
 
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
 use tokio::sync::mpsc;
 
-use crate::redaction::StreamRedactor;
+use crate::redaction::{Secrets, StreamRedactor};
 
 /// What one step may log. Past it, only the end is kept, which is where a failure explains itself.
 const MAX_BYTES: usize = 32 << 20;
 const KEPT_END_BYTES: usize = 64 << 10;
+/// A line that stays unfinished for this long, or at most twice as long, is shown as far as it has come.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// The log of one step. A write waits while the store is behind, so a flood never piles up in memory.
-#[derive(Debug)]
 pub struct StepLog {
     stage: usize,
-    /// Written before the first line, if there ever is one.
-    heading: Option<String>,
-    /// Tells apart the lines of items that run side by side.
-    line_prefix: Option<String>,
-    pipes: [Buffers; 2],
-    is_mid_line: bool,
-    written: usize,
-    overflow: String,
+    lines: Arc<Mutex<Lines>>,
     sender: mpsc::Sender<LogPiece>,
 }
 
-/// One of a program's two outputs. They are kept apart until a line is whole.
+/// One of a program's two outputs. Their lines are kept apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pipe {
@@ -39,11 +37,25 @@ pub(crate) struct LogPiece {
     pub(crate) text: String,
 }
 
-#[derive(Debug, Default)]
+struct Lines {
+    /// Written before the first line, if there ever is one.
+    heading: Option<String>,
+    /// Tells apart the lines of items that run side by side.
+    line_prefix: Option<String>,
+    pipes: [Buffers; 2],
+    hides_stdout: bool,
+    /// Whose line the log ends in the middle of.
+    open: Option<Pipe>,
+    written: usize,
+    overflow: String,
+}
+
 struct Buffers {
     redactor: StreamRedactor,
     /// The first bytes of a character whose rest has not come yet.
     partial: Vec<u8>,
+    /// Whether its unfinished line has begun since that was last looked at.
+    is_fresh: bool,
 }
 
 impl StepLog {
@@ -51,65 +63,129 @@ impl StepLog {
         stage: usize,
         heading: Option<String>,
         item: Option<usize>,
+        secrets: &Secrets,
         sender: mpsc::Sender<LogPiece>,
     ) -> Self {
-        let line_prefix = item.map(|item| format!("[{item}] "));
-        Self {
-            stage,
+        let buffers = || Buffers { redactor: StreamRedactor::new(secrets), partial: Vec::new(), is_fresh: true };
+        let lines = Lines {
             heading,
-            line_prefix,
-            pipes: Default::default(),
-            is_mid_line: false,
+            line_prefix: item.map(|item| format!("[{item}] ")),
+            pipes: [buffers(), buffers()],
+            hides_stdout: false,
+            open: None,
             written: 0,
             overflow: String::new(),
-            sender,
-        }
+        };
+        Self { stage, lines: Arc::new(Mutex::new(lines)), sender }
     }
 
     /// Adds bytes that may end anywhere, even inside a character or a secret.
     pub async fn write(&mut self, pipe: Pipe, bytes: &[u8]) {
-        let buffers = &mut self.pipes[pipe as usize];
-        let mut safe = std::mem::take(&mut buffers.partial);
-        safe.extend(buffers.redactor.push(bytes));
-        let unfinished = safe.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
-        buffers.partial = safe.split_off(safe.len() - unfinished);
-        self.add(&String::from_utf8_lossy(&safe)).await;
+        self.send(&|lines| {
+            if pipe == Pipe::Stdout && lines.hides_stdout {
+                return String::new();
+            }
+            let buffers = &mut lines.pipes[pipe as usize];
+            let safe = buffers.redactor.push(bytes);
+            buffers.is_fresh |= !safe.is_empty();
+            lines.add_bytes(pipe, safe)
+        })
+        .await;
+    }
+
+    /// Logs `notice` in place of all that comes on stdout.
+    pub(crate) async fn hide_stdout(&self, notice: &str) {
+        self.send(&|lines| {
+            lines.hides_stdout = true;
+            lines.add(Pipe::Stdout, &format!("--- {notice} ---\n"))
+        })
+        .await;
+    }
+
+    /// Runs beside the step, and shows lines such as `Compiling... ` before they end. Those of items wait, since they
+    /// would run into each other.
+    pub(crate) fn show_slow_lines(&self) -> impl Future<Output = Infallible> + use<> {
+        let log = Self { stage: self.stage, lines: self.lines.clone(), sender: self.sender.clone() };
+        let show = |lines: &mut Lines, pipe: Pipe| {
+            let buffers = &mut lines.pipes[pipe as usize];
+            if std::mem::take(&mut buffers.is_fresh) || lines.line_prefix.is_some() {
+                return String::new();
+            }
+            let safe = buffers.redactor.show_unfinished();
+            lines.add_bytes(pipe, safe)
+        };
+        async move {
+            loop {
+                tokio::time::sleep(PATIENCE).await;
+                log.send(&|lines| show(lines, Pipe::Stdout) + &show(lines, Pipe::Stderr)).await;
+            }
+        }
     }
 
     /// Writes out what was held back, and leaves the log at the start of a line.
-    pub(crate) async fn close(mut self) {
-        for Buffers { mut redactor, mut partial } in std::mem::take(&mut self.pipes) {
-            partial.extend(redactor.finish());
-            self.add(&String::from_utf8_lossy(&partial)).await;
-            if self.is_mid_line {
-                self.add("\n").await;
+    pub(crate) async fn close(self) {
+        self.send(&|lines| {
+            let mut rest = String::new();
+            for pipe in [Pipe::Stdout, Pipe::Stderr] {
+                let Buffers { redactor, partial, .. } = &mut lines.pipes[pipe as usize];
+                let held = [std::mem::take(partial), redactor.finish()].concat();
+                rest += &lines.add(pipe, &String::from_utf8_lossy(&held));
             }
-        }
-        if !self.overflow.is_empty() {
-            self.send(format!("\n--- the log is over 32 MiB; only its end follows ---\n{}", self.overflow)).await;
-        }
+            rest.extend(lines.open.map(|pipe| lines.add(pipe, "\n")));
+            if !lines.overflow.is_empty() {
+                rest += &format!("\n--- the log is over 32 MiB; only its end follows ---\n{}", lines.overflow);
+            }
+            rest
+        })
+        .await;
     }
 
-    async fn add(&mut self, text: &str) {
+    /// The text is made only once there is room for it, so that pieces keep their order and none is dropped half-way.
+    async fn send(&self, text: &(dyn Fn(&mut Lines) -> String + Sync)) {
+        // This fails only once the run has been given up, when nobody is left to store it.
+        let Ok(room) = self.sender.reserve().await else { return };
+        let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = text(&mut lines);
+        if !text.is_empty() {
+            room.send(LogPiece { stage: self.stage, text });
+        }
+    }
+}
+
+/// Leaves out what is held back, which may be a secret.
+impl std::fmt::Debug for StepLog {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("StepLog").field("stage", &self.stage).finish_non_exhaustive()
+    }
+}
+
+impl Lines {
+    fn add_bytes(&mut self, pipe: Pipe, bytes: Vec<u8>) -> String {
+        let partial = &mut self.pipes[pipe as usize].partial;
+        let mut whole = [std::mem::take(partial), bytes].concat();
+        let unfinished = whole.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        *partial = whole.split_off(whole.len() - unfinished);
+        self.add(pipe, &String::from_utf8_lossy(&whole))
+    }
+
+    /// What to store for `text`.
+    fn add(&mut self, pipe: Pipe, text: &str) -> String {
         if text.is_empty() {
-            return;
+            return String::new();
         }
         let mut piece = self.heading.take().map(|heading| format!("--- {heading} ---\n")).unwrap_or_default();
+        piece.extend(self.open.take_if(|open| *open != pipe).map(|_| '\n'));
         for line in text.split_inclusive('\n') {
-            piece.extend(self.line_prefix.as_deref().filter(|_| !self.is_mid_line));
+            piece.extend(self.line_prefix.as_deref().filter(|_| self.open.is_none()));
             piece.push_str(line);
-            self.is_mid_line = !line.ends_with('\n');
+            self.open = (!line.ends_with('\n')).then_some(pipe);
         }
         if self.written < MAX_BYTES {
             self.written += piece.len();
-            return self.send(piece).await;
+            return piece;
         }
         self.overflow.push_str(&piece);
         self.overflow.drain(..self.overflow.ceil_char_boundary(self.overflow.len().saturating_sub(KEPT_END_BYTES)));
-    }
-
-    async fn send(&self, text: String) {
-        // This fails only once the run has been given up, when nobody is left to store it.
-        let _ = self.sender.send(LogPiece { stage: self.stage, text }).await;
+        String::new()
     }
 }

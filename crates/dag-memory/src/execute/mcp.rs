@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::local::{cannot_run, for_step, named};
 use super::{Pipe, StepContext};
+use crate::excerpt;
 use crate::pipeline::McpServer;
 use crate::schedule::{Answer, Ending, Step};
-use crate::{excerpt, redaction};
 
 pub(super) async fn call(
     server: &McpServer,
@@ -34,7 +34,7 @@ pub(super) async fn call(
     context.log.write(Pipe::Stdout, text.as_bytes()).await;
     Ok(match structured {
         _ if is_error => Ending::Failed {
-            error: format!("The tool `{tool}` failed: {}", redaction::quoted(&text, excerpt::CAUSE_BYTES)),
+            error: format!("The tool `{tool}` failed: {}", context.secrets.quoted(&text, excerpt::CAUSE_BYTES)),
             output: Some(text),
         },
         Some(value) => Ending::Done(Answer::Json(value)),

@@ -12,7 +12,7 @@ use super::store::{self, Draft};
 use super::{Category, ContextSource, Memory, MemoryBank, label, not_found};
 use super::{MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS};
 use crate::codes::ALREADY_SUPERSEDED;
-use crate::redaction::{MARK, redact};
+use crate::redaction::MARK;
 use crate::roles::WRITE;
 
 /// How many of the index's nearest memories are compared word for word.
@@ -154,7 +154,7 @@ impl MemoryBank {
         }
         let mut kinds = Vec::new();
         let mut without_secrets = |text: &str| {
-            let redacted = redact(text);
+            let redacted = self.secrets.redact_with_kinds(text);
             kinds.extend(redacted.kinds);
             redacted.text
         };

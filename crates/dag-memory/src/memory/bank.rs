@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Origin, store};
+use crate::redaction::Secrets;
 use crate::roles::READ;
 use crate::{Config, Project};
 
@@ -34,6 +35,7 @@ pub struct MemoryBank {
     pub(super) index: Index,
     project: Project,
     origin: Origin,
+    pub(super) secrets: Secrets,
 }
 
 /// How many memories a project has.
@@ -61,7 +63,7 @@ impl MemoryBank {
         let store = Store::open(&config.db, crate::server::SCHEMA).await?;
         let index = Index::open(&store, &config.search).await?;
         let project = config.project.joined_in(&store).await?;
-        Ok(Self { store, index, project, origin: config.origin })
+        Ok(Self { store, index, project, origin: config.origin, secrets: Secrets::of_process() })
     }
 
     /// Closes the store's connections, which leaves a SQLite store as one file.

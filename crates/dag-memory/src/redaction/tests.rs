@@ -1,6 +1,19 @@
 //! What is redacted, and what is not.
 
+use serde_json::json;
+
+use super::stream::LONGEST_SECRET;
 use super::*;
+
+const VALUE: &str = "vK9qLm2x-Rt7w \"Zp4/n\u{e9}&3Hs8";
+
+fn redact(text: &str) -> Redacted {
+    Secrets::default().redact_with_kinds(text)
+}
+
+fn knowing(values: &[&str]) -> Secrets {
+    Secrets::default().with(values.iter().map(|value| (*value).to_owned()).collect())
+}
 
 /// Put together here so that no scanner takes this file for a leak.
 fn key(prefix: &str) -> String {
@@ -70,7 +83,7 @@ fn a_stream_is_redacted_alike_wherever_it_is_cut() {
     let one_long_line = format!("{} ", key("ghp_")).repeat(2000);
     for (text, sizes) in [(short, 1..60), (one_long_line, 4090..4093)] {
         for size in sizes {
-            let mut stream = StreamRedactor::default();
+            let mut stream = StreamRedactor::new(&Secrets::default());
             let mut shown: Vec<u8> = text.as_bytes().chunks(size).flat_map(|piece| stream.push(piece)).collect();
             assert!(stream.held.len() <= 2 * LONGEST_SECRET);
             shown.extend(stream.finish());
@@ -88,14 +101,120 @@ fn colours_hide_no_secret_and_otherwise_stay() {
 
 #[test]
 fn a_field_of_json_is_read_beside_its_name() {
-    let object = |password: &str, token: &str| serde_json::json!({"db": [{"password": password, "user": "app"}], "say": "\"a\"\n", "note": token, "token": 7});
-    assert_eq!(redact_json(object("swordfish", &key("ghp_"))), object(MARK, MARK));
+    let object = |password: &str, token: &str| json!({"db": [{"password": password, "user": "app"}], "say": "\"a\"\n", "note": token, "token": 7});
+    assert_eq!(Secrets::default().redact_json(object("swordfish", &key("ghp_"))), object(MARK, MARK));
 }
 
 #[test]
 fn a_cut_leaves_no_half_of_a_secret() {
-    assert_eq!(quoted("postgres://app:swordfish@db/main", 22), "postgres://app:[REDACT…");
-    let failure = format!("{}{}{}", "building\n".repeat(200), private_key(), "\ndone".repeat(70));
-    let lesson = crate::agent::notes::error_fix("make", &failure, "Mended.");
-    assert!(lesson.contains(MARK) && !lesson.contains("a1B2"), "{lesson}");
+    assert_eq!(Secrets::default().quoted("postgres://app:swordfish@db/main", 22), "postgres://app:[REDACT…");
+    let secrets = knowing(&[VALUE]);
+    assert_eq!(
+        secrets.redact(&format!("a {}... b …{} c", &VALUE[..9], &VALUE[9..])),
+        "a [REDACTED]... b …[REDACTED] c"
+    );
+    assert_eq!(secrets.redact(&format!("a {}\n{} c", &VALUE[..12], &VALUE[12..])), "a [REDACTED]\n[REDACTED] c");
+    assert_eq!(knowing(&["production-7Hq2"]).redact("to production\n"), "to production\n");
+}
+
+#[test]
+fn a_name_and_its_value_together_say_what_is_secret() {
+    let secret = [
+        ("PGPASSWORD", "swordfish"),
+        ("dbPassword", "correct horse"),
+        ("DB_PASS", "4711"),
+        ("MYSQL_PWD", "hunter2"),
+        ("api-key", "plainwords"),
+        ("NPM_TOKEN_2", "opensesame"),
+        ("SECRET_KEY_BASE", "opensesame"),
+        ("AWS_SECRET_ACCESS_KEY", "/wJalrXUtnF/K7MDENG/bPxRfiCY"),
+        ("STRIPE_KEY", "4eC39HqLyjWD"),
+        ("SLACK_WEBHOOK_URL", "https://chat.example/T0A1B2C3D4"),
+        ("TOKEN", "123456789012345"),
+    ];
+    for (name, value) in secret {
+        assert_eq!(secrets_in_variable(name, &format!("{value}\n")), [value], "{name}");
+    }
+    let harmless = [
+        ("SSH_AUTH_SOCK", "/tmp/ssh-Xk29fLq81a/agent.77"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/etc/keys/ci.json"),
+        ("MAX_TOKENS", "4096"),
+        ("OUTPUT_TOKEN", "128000"),
+        ("TOKENIZERS_PARALLELISM", "false"),
+        ("HAS_SECRET", "sometimes"),
+        ("MASK_SECRETS", "True"),
+        ("API_TOKEN", "1"),
+        ("POSTGRES_PASSWORD", "postgres"),
+        ("TOKEN_URL", "https://login.example/oauth2Token9"),
+        ("SECRET_NAME", "billing-db"),
+        ("PWD", "/work"),
+        ("OLDPWD", "/work"),
+        ("GIT_AUTHOR_NAME", "Ada Lovelace"),
+        ("CACHE_KEY", "9fceb02d0ae598e9"),
+        ("key", "PROJ-1234"),
+        ("MONKEY", "4eC39HqLyjWD"),
+    ];
+    for (name, value) in harmless {
+        assert_eq!(secrets_in_variable(name, value), [""; 0], "{name}");
+    }
+    let inputs = json!({"db": {"host": "db.example", "password": "swordfish"}, "credentials": {"user": "ada-l0velace99", "kind": "x", "blob": "4eC39HqLyjWD"}});
+    assert_eq!(secrets_in_fields(inputs.as_object().unwrap()), ["swordfish", "4eC39HqLyjWD"]);
+}
+
+#[test]
+fn a_known_value_is_hidden_in_the_forms_that_programs_give_it() {
+    let secrets = knowing(&[VALUE, "first line of it\r\nsecond", "4711", "abcdefgh12", "gh12ijklmn"]);
+    for form in [
+        VALUE,
+        r#"vK9qLm2x-Rt7w \"Zp4/né&3Hs8"#,
+        r#"vK9qLm2x-Rt7w \"Zp4/n\u00e9&3Hs8"#,
+        r#"vK9qLm2x-Rt7w \\\"Zp4/né&3Hs8"#,
+        "vK9qLm2x-Rt7w%20%22Zp4%2Fn%C3%A9%263Hs8",
+        "vK9q\x1b[1mLm2x-Rt7w \"Zp4/né&3Hs8",
+        r"first line of it\r\nsecond",
+        "second",
+        "4711",
+        "abcdefgh12ijklmn",
+    ] {
+        assert_eq!(secrets.redact(&format!("<{form}>")), "<[REDACTED]>", "{form}");
+    }
+    assert_eq!(secrets.redact("147110 seconds"), "147110 seconds");
+    assert_eq!(secrets.redact_json(json!({"n": 4711, VALUE: 1})), json!({"n": MARK, MARK: 1}));
+    assert_eq!(knowing(&["hunter22 and more"]).redact("PASSWORD=hunter22 and more!"), "PASSWORD=[REDACTED]!");
+}
+
+#[test]
+fn places_give_back_the_secrets_of_a_stored_value() {
+    let stored = json!([{"a": format!("x {VALUE} y {VALUE}"), "b": 4711}]);
+    let places = knowing(&[VALUE, "4711", "absent-1234"]).places_in(&[&stored]);
+    assert_eq!(places.read(&[&stored]), ["4711", VALUE]);
+}
+
+#[test]
+fn an_unfinished_line_is_shown_as_far_as_that_gives_nothing_away() {
+    let secrets = knowing(&[VALUE, "open sesame now"]);
+    let shown_of = |text: &str| {
+        let mut stream = StreamRedactor::new(&secrets);
+        String::from_utf8([stream.push(text.as_bytes()), stream.show_unfinished()].concat()).unwrap()
+    };
+    for text in ["Compiling... ", "done\nno newline yet", "tests ....", "\x1b[32mGo on?\x1b[0m [y/N] ", "45%"] {
+        assert_eq!(shown_of(text), text);
+    }
+    let lines = [
+        format!("use {VALUE} here"),
+        "say open sesame now please".to_owned(),
+        format!("with {} and {}.", key("ghp_"), key("sk-ant-")),
+        "DB_PASSWORD='correct horse' then curl -u ada:swordfish".to_owned(),
+        "at postgres://app:swordfish@db".to_owned(),
+        private_key(),
+    ];
+    for line in lines {
+        let mut stream = StreamRedactor::new(&secrets);
+        let mut shown: Vec<u8> =
+            line.bytes().flat_map(|byte| [stream.push(&[byte]), stream.show_unfinished()].concat()).collect();
+        shown.extend(stream.finish());
+        // What comes before a key's own characters is the same in every key.
+        let shown = String::from_utf8(shown).unwrap().replace("ghp[", "[").replace("sk[", "[").replace("-----B[", "[");
+        assert_eq!(shown, secrets.redact(&line));
+    }
 }

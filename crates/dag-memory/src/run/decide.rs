@@ -12,7 +12,6 @@ use super::store::history::{self, StepRow};
 use super::store::{self, RunRow, StageRow, progress};
 use super::{Receipt, Runner, question, reread, stage_not_found};
 use crate::codes;
-use crate::redaction::redact;
 use crate::roles::DECIDE;
 use crate::schedule::{Decision, RunStatus};
 
@@ -103,8 +102,10 @@ impl Runner {
             let message = "The run was resumed while you were being asked, and the question has changed.";
             return Err(Error::new(codes::NOT_WAITING, message, "Look at the run again, then answer anew."));
         }
-        let comment =
-            request.comment.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(|text| redact(text).text);
+        let comment = match request.comment.as_deref().map(str::trim).filter(|text| !text.is_empty()) {
+            Some(text) => Some(self.stored_secrets(&mut transaction, &run).await?.redact(text)),
+            None => None,
+        };
         let decision = Decision { approved, by: caller.name().to_owned(), comment, confirmed_via, at: now() };
         record(&mut transaction, &mut run, stage, decision).await?;
         self.go_on_after(caller, transaction, run, once, &asked.name, approved).await

@@ -22,11 +22,10 @@ use super::report::{StepKind, StepReport};
 use super::store::history::{PromptRow, StepRow};
 use super::store::{self, progress};
 use super::watch::tell_of_stage;
-use super::worker::Worker;
+use super::worker::{Secrecy, Worker};
 use super::{RunEvent, Runner, hooks};
 use crate::execute::LogPiece;
 use crate::pipeline::Script;
-use crate::redaction::redact;
 use crate::schedule::{Cost, Duty, Ending, Job, Outcome, RunStatus, Scheduler, StageStatus, Start, TaskId};
 
 /// How often logs are stored, and the store is asked for approvals and cancellations.
@@ -50,18 +49,18 @@ struct Driver {
 
 /// Carries a run on until it has ended or waits. On an error its programs are ended, and it is left interrupted.
 pub(super) async fn drive(runner: &Runner, claim: Claim, caller: &Caller) -> Result<RunStatus> {
-    let Claim { mut run, pipeline, inputs, state, logs, presence } = claim;
+    let Claim { mut run, pipeline, inputs, state, secrets, logs, presence } = claim;
     presence.iter().for_each(|presence| presence.sweep());
     if let Some(watcher) = &runner.watcher {
         watcher(RunEvent::Began { run_id: &run.id, pipeline: &run.pipeline });
     }
-    let checkout = match rest::open_worktree(runner, &mut run).await? {
+    let checkout = match rest::open_worktree(runner, &mut run, &secrets).await? {
         Ok(checkout) => checkout,
         Err(why) => {
             rest::give_up(runner, &run, why).await?;
             drop(presence);
             if let Some(script) = pipeline.on_failure.clone() {
-                hooks::fire(runner.clone(), run, "on_failure", script).await;
+                hooks::fire(runner.clone(), run, "on_failure", script, secrets).await;
             }
             return Ok(RunStatus::Failed);
         }
@@ -73,12 +72,13 @@ pub(super) async fn drive(runner: &Runner, claim: Claim, caller: &Caller) -> Res
     let ((log_sender, log_receiver), (prompt_sender, prompts)) =
         (mpsc::channel(LOG_PIECES_IN_FLIGHT), mpsc::unbounded_channel());
     let mut driver = Driver {
-        scheduler: Scheduler::new(pipeline.clone(), inputs, about_run, state),
+        scheduler: Scheduler::new(pipeline.clone(), inputs, about_run, state, secrets),
         journal: Journal::new(runner.store().clone(), run.clone(), logs),
         // A request to cancel may have come while a background owner was starting.
         signals_seen: if run.cancelled_by.is_some() { -1 } else { run.signals },
         worker: Arc::new(Worker {
             executor: runner.executor(),
+            inherited_secrets: runner.own_secrets(),
             runner: runner.clone(),
             run,
             pipeline,
@@ -112,7 +112,8 @@ impl Driver {
             starts.iter().for_each(|start| self.note_start(start));
             self.store_changes().await?;
             for start in starts {
-                self.steps.spawn(self.worker.clone().perform(start));
+                let secrecy = Secrecy::of(&self.scheduler, start.task.stage);
+                self.steps.spawn(self.worker.clone().perform(start, secrecy));
             }
             match self.scheduler.rest() {
                 Some(status) if self.come_to_rest(status).await? => return Ok(status),
@@ -165,7 +166,7 @@ impl Driver {
                 tracing::warn!("what an agent mended could not be remembered: {}", error.message());
             }
         }
-        self.journal.save(&worker.pipeline, state, &changes).await?;
+        self.journal.save(&worker.pipeline, state, &changes, self.scheduler.secrets()).await?;
         self.owes_notice |= changes.asked;
         if let Some(watcher) = &worker.runner.watcher {
             let mut stages = Vec::from_iter(changes.stages);
@@ -247,8 +248,7 @@ impl Driver {
         if report.status == StageStatus::Succeeded
             && (record.failures > failures_before || record.status == StageStatus::Failed)
         {
-            (report.status, report.error) =
-                (StageStatus::Failed, record.error.as_deref().map(|error| redact(error).text));
+            (report.status, report.error) = (StageStatus::Failed, record.error.clone());
         }
         self.journal.add_step(row);
         Ok(())
@@ -270,7 +270,8 @@ impl Driver {
 
     fn fire(&mut self, key: &'static str, script: Option<Script>) {
         if let Some(script) = script {
-            self.hooks.spawn(hooks::fire(self.worker.runner.clone(), self.worker.run.clone(), key, script));
+            let (worker, secrets) = (&self.worker, self.scheduler.secrets().clone());
+            self.hooks.spawn(hooks::fire(worker.runner.clone(), worker.run.clone(), key, script, secrets));
         }
     }
 

@@ -12,7 +12,6 @@ use serde_json::Value;
 use super::report::{Run, StageReport, StepReport};
 use super::store::progress;
 use super::{Runner, StageText, TextPart, question, stage_not_found};
-use crate::redaction::redact_json;
 use crate::roles::WATCH;
 use crate::schedule::as_text;
 
@@ -136,7 +135,7 @@ async fn output_of(connection: &mut Connection, run: &str, stage: &StageReport) 
     if !stage.status.has_ended() || stage.decision.is_some() {
         return Ok(stage.output.clone());
     }
-    Ok(progress::output(connection, run, &stage.name).await?.map(redact_json).unwrap_or_default())
+    Ok(progress::shown_output(connection, run, &stage.name).await?.unwrap_or_default())
 }
 
 fn shorten_run(run: &mut Run) {

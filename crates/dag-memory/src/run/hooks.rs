@@ -8,20 +8,20 @@ use super::store::{self, RunRow};
 use super::{Runner, reread};
 use crate::execute::script;
 use crate::pipeline::Script;
-use crate::redaction::{last_words, redact};
+use crate::redaction::Secrets;
 use crate::roles;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const WARNINGS_KEPT: usize = 20;
 
 /// Runs `script` with the run's JSON on stdin. A hook that fails changes nothing but the run's warnings.
-pub(super) async fn fire(runner: Runner, run: RunRow, key: &'static str, script: Script) {
-    if let Err(error) = try_fire(&runner, &run, key, &script).await {
+pub(super) async fn fire(runner: Runner, run: RunRow, key: &'static str, script: Script, secrets: Secrets) {
+    if let Err(error) = try_fire(&runner, &run, key, &script, &secrets).await {
         tracing::warn!("`{key}` could not be run: {}", error.message());
     }
 }
 
-async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &Script) -> Result<()> {
+async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &Script, secrets: &Secrets) -> Result<()> {
     let report = runner.report(&Caller::owner().in_project(&run.project), &run.id).await?;
     let ran = async {
         let (hook, _file) = script::program(&script.text, &script.shell, &run.site.origin, &std::env::temp_dir())
@@ -36,12 +36,12 @@ async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &Script) -> 
     };
     let warning = match ran.await {
         Ok(output) if output.ending.is_success() => return Ok(()),
-        Ok(output) => format!("`{key}` {}. {}", output.ending, last_words(&output)),
+        Ok(output) => format!("`{key}` {}. {}", output.ending, secrets.last_words(&output)),
         Err(cause) => format!("`{key}` did not start. {cause}"),
     };
     let mut transaction = runner.store().write(&store::scope(&run.id)).await?;
     let mut run = reread(&mut transaction, &run.id).await?;
-    run.warnings.push(redact(warning.trim()).text);
+    run.warnings.push(secrets.redact(warning.trim()));
     run.warnings.drain(..run.warnings.len().saturating_sub(WARNINGS_KEPT));
     store::put(&mut transaction, &run).await?;
     transaction.commit().await

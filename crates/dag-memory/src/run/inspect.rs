@@ -8,7 +8,6 @@ use super::report::{Run, RunSummary, RunWorktree, StageReport, StepReport};
 use super::store::progress::{self, Load};
 use super::store::{self, approvals, history};
 use super::{Runner, reread};
-use crate::redaction::redact_fields;
 use crate::roles::WATCH;
 
 /// Each stage's history, oldest first.
@@ -73,7 +72,7 @@ impl Runner {
             }
         });
         let stages = stages.collect();
-        let inputs = redact_fields(store::inputs(&mut connection, id).await?);
+        let inputs = row.site.shown(store::inputs(&mut connection, id).await?);
         let (mut summary, worktree) = (RunSummary::of(&row), RunWorktree::of(&row));
         approvals::mark(&mut connection, &mut summary).await?;
         let executor = row.site.custom_executor().map(str::to_owned);

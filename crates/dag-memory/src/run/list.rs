@@ -79,12 +79,9 @@ impl Runner {
         const VALUE_BYTES: usize = 120;
         caller.require(WATCH)?;
         let inputs = store::small_inputs(&mut self.store().read().await?, self.project(caller), id).await?;
-        let brief = crate::redaction::redact_fields(inputs)
-            .into_iter()
-            .filter(|(_, value)| !value.is_null() && value != "")
-            .map(|(name, value)| {
-                format!("{name}: {}", crate::excerpt::start(&crate::schedule::as_text(&value), VALUE_BYTES))
-            });
+        let brief = inputs.into_iter().filter(|(_, value)| !value.is_null() && value != "").map(|(name, value)| {
+            format!("{name}: {}", crate::excerpt::start(&crate::schedule::as_text(&value), VALUE_BYTES))
+        });
         Ok(brief.take(MOST_INPUTS).collect::<Vec<_>>().join(" · "))
     }
 }

@@ -14,6 +14,7 @@ use super::store::{self, Filter, RunRow, logs};
 use super::{Receipt, Runner, catalog, driver, reread};
 use crate::codes;
 use crate::pipeline::Pipeline;
+use crate::redaction::Secrets;
 use crate::roles::WATCH;
 use crate::schedule::{RunState, RunStatus};
 
@@ -29,6 +30,7 @@ pub(super) struct Claim {
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) inputs: Map<String, Value>,
     pub(super) state: RunState,
+    pub(super) secrets: Secrets,
     pub(super) logs: logs::Writer,
     /// `None` if a background process is to be the owner.
     pub(super) presence: Option<Presence>,
@@ -115,6 +117,7 @@ impl Runner {
         if is_orphan(&run) {
             // The owner stays on record: if it was only out of reach, its next write sets this right.
             run.status = RunStatus::Interrupted;
+            run.site.clear_scratch(&run.id);
             store::put(&mut transaction, &run).await?;
             transaction.commit().await?;
         }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::store::{history, logs, progress};
 use super::{Runner, stage_not_found};
-use crate::redaction::redact_json;
 use crate::roles::WATCH;
 
 /// Which of a stage's texts to read.
@@ -67,7 +66,7 @@ impl Runner {
                     .unwrap_or_default(),
             ),
             TextPart::Output => {
-                let output = progress::output(&mut connection, id, stage).await?.map(redact_json);
+                let output = progress::shown_output(&mut connection, id, stage).await?;
                 Some(
                     output
                         .map(|value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned))

@@ -10,7 +10,6 @@ use serde_json::{Map, Value};
 
 use super::store::{RunRow, StageRow};
 use crate::pipeline::StageKind;
-use crate::redaction::redact_json;
 use crate::schedule::{Decision, RunStatus, StageStatus, TaskRecord};
 
 /// A run without its stages.
@@ -231,7 +230,7 @@ impl StageReport {
             status: if is_cut_off { StageStatus::Pending } else { record.status },
             attempts: tasks.values().map(|task| task.attempts).max().unwrap_or(record.question.is_some().into()),
             rounds: tasks.values().map(|task| task.round).max().unwrap_or(0),
-            output: record.output(tasks).map(redact_json).unwrap_or_default(),
+            output: record.shown_output(tasks).unwrap_or_default(),
             truncated: false,
             cost_usd: known_cost(
                 steps.iter().filter_map(|step| step.cost_usd).sum(),

@@ -103,14 +103,17 @@ impl Runner {
         if let Some(worktree) = &mut run.site.worktree {
             worktree.undo.extend(undo);
         }
+        let earlier = run.site.secrets_in(&former_inputs);
+        let secrets = self.secrets_for(&pipeline, &inputs, &state, earlier);
+        run.site.note_secrets(&inputs, &secrets);
         close_open_steps(transaction, &mut run).await?;
         run.budget_usd = pipeline.budget_usd;
         let presence = self.assume(&mut run)?;
         store::put(transaction, &run).await?;
         store::put_definition(transaction, &run.id, &pipeline.source, &inputs).await?;
-        progress::replace(transaction, &run.id, &pipeline, &state).await?;
+        progress::replace(transaction, &run.id, &pipeline, &state, &secrets).await?;
         let logs = logs::Writer::resume(transaction, &run.id).await?;
-        Ok(Claim { run, pipeline, inputs, state, logs, presence })
+        Ok(Claim { run, pipeline, inputs, state, secrets, logs, presence })
     }
 }
 

@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use super::RunnerConfig;
 use super::worktree::Worktree;
+use crate::redaction::Places;
 use crate::{codes, execute};
 
 /// The folder on this machine for what runs keep outside the store: worktrees, locks and the machine's identity.
@@ -30,6 +31,9 @@ pub(super) struct Site {
     pub(super) worktree: Option<Worktree>,
     /// The name of the executor that its steps go to. Version 0.1.0 did not record it.
     pub(super) executor: Option<String>,
+    /// Where the inputs hold secrets, some of which only the environment of the run's process showed to be such.
+    #[serde(default, skip_serializing_if = "Places::is_empty")]
+    pub(super) secrets_in_inputs: Places,
 }
 
 /// Shows other processes on this machine that an owner lives. The system takes it back when the process dies.
@@ -96,7 +100,7 @@ impl Site {
     pub(super) fn here(yard: Yard, origin: &Path, file: &Path, executor: &str) -> Result<Self> {
         let machine = yard.machine().or_else(|_| yard.name_machine()).map_err(|cause| yard.unusable(&cause))?;
         let (origin, file, executor) = (origin.to_owned(), file.to_owned(), Some(executor.to_owned()));
-        let site = Self { machine, yard, origin, file, worktree: None, executor };
+        let site = Self { machine, yard, origin, file, worktree: None, executor, secrets_in_inputs: Places::default() };
         match serde_json::to_string(&site) {
             Ok(_) => Ok(site),
             Err(_) => Err(Error::new(
@@ -122,6 +126,13 @@ impl Site {
             .and_then(|()| File::create(&path))
             .and_then(|file| file.lock().map(|()| file));
         Ok(Presence { _lock: lock.map_err(|cause| self.yard.unusable(&cause))?, path })
+    }
+
+    /// Removes the private files of the steps of an owner that has died. Call it inside a write on the run.
+    pub(super) fn clear_scratch(&self, run: &str) {
+        if self.is_here() {
+            let _ = fs::remove_dir_all(self.yard.scratch(run));
+        }
     }
 
     /// Only meaningful if the site [is here](Self::is_here).

@@ -86,13 +86,16 @@ impl Runner {
         }
         let presence = self.assume(&mut run)?;
         let state = RunState::new(pipeline.fingerprints(&inputs));
+        let secrets = self.secrets_for(&pipeline, &inputs, &state, Vec::new());
+        run.site.note_secrets(&inputs, &secrets);
         store::put(&mut transaction, &run).await?;
         store::put_definition(&mut transaction, &run.id, &pipeline.source, &inputs).await?;
-        progress::replace(&mut transaction, &run.id, &pipeline, &state).await?;
+        progress::replace(&mut transaction, &run.id, &pipeline, &state, &secrets).await?;
         let receipt = once
             .commit(transaction, Receipt::new(&run, "The run has started. Follow it with run_get and wait_secs."))
             .await?;
-        self.carry(caller, Claim { run, pipeline, inputs, state, logs: Default::default(), presence }, receipt).await
+        let claim = Claim { run, pipeline, inputs, state, secrets, logs: Default::default(), presence };
+        self.carry(caller, claim, receipt).await
     }
 
     async fn new_run(&self, caller: &Caller, file: &PipelineFile) -> Result<RunRow> {

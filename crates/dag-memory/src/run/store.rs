@@ -181,12 +181,13 @@ pub(super) async fn inputs(connection: &mut Connection, run: &str) -> Result<Map
     connection.one("SELECT inputs FROM dag_definitions WHERE run_id = $1", params![run]).await?.json("inputs")
 }
 
-/// The inputs of a run of the project, unless they are too large to read for a list.
+/// The inputs of a run of the project without their secrets, unless they are too large to read for a list.
 #[cfg(feature = "web")]
 pub(super) async fn small_inputs(connection: &mut Connection, project: &str, run: &str) -> Result<Map<String, Value>> {
-    let sql = "SELECT inputs FROM dag_definitions JOIN dag_runs ON id = run_id \
+    let sql = "SELECT inputs, site FROM dag_definitions JOIN dag_runs ON id = run_id \
                WHERE run_id = $1 AND project = $2 AND octet_length(inputs) < 65536";
-    connection.optional(sql, params![run, project]).await?.map_or_else(|| Ok(Map::new()), |row| row.json("inputs"))
+    let Some(row) = connection.optional(sql, params![run, project]).await? else { return Ok(Map::new()) };
+    Ok(row.json::<Site>("site")?.shown(row.json("inputs")?))
 }
 
 pub(super) async fn delete(transaction: &mut Transaction, run: &str) -> Result<()> {

@@ -27,8 +27,9 @@ impl Runner {
         let (tasks, stages) =
             rows.into_iter().map(|row| (tasks.remove(&row.name).unwrap_or_default(), row.record)).unzip();
         let state = RunState { stages, tasks, spent_usd: run.cost_usd, steps_started: run.steps_started };
+        let secrets = self.secrets_for(&pipeline, &inputs, &state, run.site.secrets_in(&inputs));
         let logs = logs::Writer::resume(&mut transaction, id).await?;
         transaction.commit().await?;
-        driver::drive(self, Claim { run, pipeline, inputs, state, logs, presence }, caller).await
+        driver::drive(self, Claim { run, pipeline, inputs, state, secrets, logs, presence }, caller).await
     }
 }

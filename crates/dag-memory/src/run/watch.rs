@@ -8,7 +8,6 @@ use mcp_core::{Caller, Result};
 
 use super::Runner;
 use super::store::{self, progress};
-use crate::redaction::redact;
 use crate::roles::WATCH;
 use crate::schedule::{RunStatus, StageRecord, StageStatus};
 
@@ -55,8 +54,8 @@ pub enum RunEvent<'a> {
 pub(super) fn tell_of_stage(watcher: &Watcher, name: &str, record: &StageRecord) {
     let question = record.question.as_ref().filter(|_| record.awaits_decision());
     let took = record.started_at.zip(record.finished_at).map(|(from, to)| Duration::from_millis(to.abs_diff(from)));
-    let detail = record.error.as_ref().or(record.note.as_ref()).or(question).map(|text| redact(text).text);
-    watcher(RunEvent::Stage { name, status: record.status, detail: detail.as_deref(), took });
+    let detail = record.error.as_ref().or(record.note.as_ref()).or(question);
+    watcher(RunEvent::Stage { name, status: record.status, detail: detail.map(String::as_str), took });
 }
 
 /// Waits for one run to change.

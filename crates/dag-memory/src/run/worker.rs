@@ -1,25 +1,27 @@
 //! Does one step: gives an agent its notes, has the executor run it, and commits what it changed.
 
+use std::io;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 use mcp_core::CancellationToken;
+use tempfile::NamedTempFile;
 use tokio::sync::mpsc;
 
-use super::Runner;
 use super::learning::Learning;
 use super::store::RunRow;
 use super::store::history::PromptRow;
 use super::worktree::Checkout;
-use crate::agent;
+use super::{Runner, secrets};
 use crate::execute::{Executor, LogPiece, StepContext, StepLog};
 use crate::pipeline::Pipeline;
-use crate::redaction::{quoted, redact};
-use crate::roles;
-use crate::schedule::{Answer, Cost, Duty, Ending, Job, Outcome, Start, Step};
+use crate::redaction::{FILE_VARIABLE, Secrets};
+use crate::schedule::{Answer, Cost, Duty, Ending, Job, Outcome, Scheduler, Start, Step};
+use crate::{agent, excerpt, roles};
 
 const COMMIT_BODY_BYTES: usize = 2000;
+const ERROR_BYTES: usize = 2 * excerpt::CAUSE_BYTES;
 
 /// What all the steps of one run share.
 pub(super) struct Worker {
@@ -27,35 +29,53 @@ pub(super) struct Worker {
     pub(super) run: RunRow,
     pub(super) pipeline: Arc<Pipeline>,
     pub(super) executor: Arc<dyn Executor>,
+    /// The secrets that a step's programs can find in their own environment.
+    pub(super) inherited_secrets: Secrets,
     pub(super) checkout: Option<Checkout>,
     pub(super) cancellation: CancellationToken,
     pub(super) logs: mpsc::Sender<LogPiece>,
     pub(super) prompts: mpsc::UnboundedSender<PromptRow>,
 }
 
+/// What one step must not show.
+pub(super) struct Secrecy {
+    secrets: Secrets,
+    /// Why its whole answer is hidden, if it is.
+    notice: Option<String>,
+}
+
+impl Secrecy {
+    pub(super) fn of(scheduler: &Scheduler, stage: usize) -> Self {
+        let notice =
+            |(reader, variable)| format!("stdout is not logged, since stage {reader} takes {variable} from it");
+        Self { secrets: scheduler.secrets().clone(), notice: scheduler.secret_use_of(stage).map(notice) }
+    }
+}
+
 impl Worker {
-    pub(super) async fn perform(self: Arc<Self>, start: Start) -> (u64, Outcome) {
+    pub(super) async fn perform(self: Arc<Self>, start: Start, secrecy: Secrecy) -> (u64, Outcome) {
         let crashed =
             |_| Outcome::new(Ending::Impossible("The executor crashed. This is a bug; please report it.".into()));
-        let mut outcome = AssertUnwindSafe(self.do_duty(&start)).catch_unwind().await.unwrap_or_else(crashed);
+        let mut outcome = AssertUnwindSafe(self.do_duty(&start, &secrecy)).catch_unwind().await.unwrap_or_else(crashed);
         if let Ending::Failed { error, .. } | Ending::Impossible(error) = &mut outcome.ending {
-            *error = redact(error).text;
+            *error = excerpt::both_ends(&secrecy.secrets.redact(error), ERROR_BYTES).into_owned();
         }
+        outcome.warnings.iter_mut().for_each(|warning| *warning = secrecy.secrets.redact(warning));
         if matches!(outcome.cost, Cost::Usd(amount) if !(amount.is_finite() && amount >= 0.0)) {
             outcome.cost = Cost::Unknown;
         }
         (start.number, outcome)
     }
 
-    async fn do_duty(&self, start: &Start) -> Outcome {
+    async fn do_duty(&self, start: &Start, secrecy: &Secrecy) -> Outcome {
         let title = self.title(start);
         let (outcome, commit) = match (&start.duty, &self.checkout) {
             (Duty::Execute { step, then_commit: true }, Some(checkout)) => {
-                let outcome = self.execute(start, (**step).clone()).await;
-                let message = commit_message(&title, &outcome, &self.run.id);
+                let outcome = self.execute(start, (**step).clone(), secrecy).await;
+                let message = commit_message(&title, &outcome, &self.run.id, secrecy);
                 (outcome, checkout.commit(&message).await)
             }
-            (Duty::Execute { step, .. }, _) => return self.execute(start, (**step).clone()).await,
+            (Duty::Execute { step, .. }, _) => return self.execute(start, (**step).clone(), secrecy).await,
             (Duty::Checkpoint { reset_to: Some(commit) }, Some(checkout)) => match checkout.go_back(commit).await {
                 Ok(warning) => (Outcome { warnings: Vec::from_iter(warning), ..done() }, Ok(commit.clone())),
                 Err(why) => (done(), Err(why)),
@@ -73,7 +93,7 @@ impl Worker {
         }
     }
 
-    async fn execute(&self, start: &Start, mut step: Step) -> Outcome {
+    async fn execute(&self, start: &Start, mut step: Step, Secrecy { secrets, notice }: &Secrecy) -> Outcome {
         let mut warnings = Vec::new();
         if let Job::Agent { agent, prompt, output_schema, .. } = &mut step.job {
             // In a long prompt, the few words of an error would count for nothing.
@@ -86,20 +106,49 @@ impl Worker {
                 warnings.push(format!("No notes could be read for the prompt. {}", error.message()))
             };
             let (notes, memories) = notes.map_err(unread).ok().flatten().unzip();
+            // A note may be from before one of its words was known to be a secret.
+            let notes = notes.map(|notes| secrets.redact(&notes));
             for addition in notes.into_iter().chain(agent::schema_request(agent, output_schema.as_ref())) {
                 *prompt = format!("{}\n\n{addition}\n", prompt.trim_end());
             }
             let (stage, memories) = (step.stage.clone(), memories.unwrap_or_default());
-            let _ = self.prompts.send(PromptRow { stage, step: start.number, memories, prompt: redact(prompt).text });
+            let _ =
+                self.prompts.send(PromptRow { stage, step: start.number, memories, prompt: secrets.redact(prompt) });
         }
-        let mut context = self.context(start, &step);
-        let mut outcome = self.executor.execute(&step, &mut context).await;
+        let mut context = self.context(start, &step, secrets);
+        let _file = match self.hand_on_secrets(&step, &mut context) {
+            Ok(file) => file,
+            Err(cause) => {
+                let folder = context.scratch.display();
+                return Outcome::new(Ending::failed(format!(
+                    "A private file could not be written in {folder}: {cause}."
+                )));
+            }
+        };
+        if let Some(notice) = notice.as_ref().filter(|_| !matches!(step.job, Job::Check { .. })) {
+            context.log.hide_stdout(notice).await;
+        }
+        let slow_lines = context.log.show_slow_lines();
+        let mut outcome = tokio::select! {
+            outcome = self.executor.execute(&step, &mut context) => outcome,
+            never = slow_lines => match never {},
+        };
         context.log.close().await;
         outcome.warnings.extend(warnings);
         outcome
     }
 
-    fn context(&self, start: &Start, step: &Step) -> StepContext {
+    /// Lets a dag-memory that the step starts keep the run's secrets out of memories. The file goes when it is dropped.
+    fn hand_on_secrets(&self, step: &Step, context: &mut StepContext) -> io::Result<Option<NamedTempFile>> {
+        // An agent may start its memory server with none of its own environment.
+        let inherits = !matches!(&step.job, Job::Agent { agent, .. } if agent.memory);
+        let unknown = context.secrets.values().filter(|value| !(inherits && self.inherited_secrets.knows(value)));
+        let file = secrets::write_file(&Vec::from_iter(unknown), &context.scratch)?;
+        context.env.extend(file.iter().map(|file| (FILE_VARIABLE.to_owned(), file.path().display().to_string())));
+        Ok(file)
+    }
+
+    fn context(&self, start: &Start, step: &Step, secrets: &Secrets) -> StepContext {
         let mut env = self.runner.environment(&self.run, &step.stage, roles::AGENT);
         env.push(("STAGE_NAME".to_owned(), step.stage.clone()));
         let heading = [
@@ -118,7 +167,8 @@ impl Worker {
             locks: site.yard.locks(),
             env,
             cancellation: self.cancellation.clone(),
-            log: StepLog::new(start.task.stage, heading, self.item(start), self.logs.clone()),
+            log: StepLog::new(start.task.stage, heading, self.item(start), secrets, self.logs.clone()),
+            secrets: secrets.clone(),
         }
     }
 
@@ -137,9 +187,11 @@ fn done() -> Outcome {
     Outcome::new(Ending::Done(Answer::Text(String::new())))
 }
 
-fn commit_message(title: &str, outcome: &Outcome, run: &str) -> String {
+fn commit_message(title: &str, outcome: &Outcome, run: &str, secrecy: &Secrecy) -> String {
     let body = match &outcome.ending {
-        Ending::Done(Answer::Text(answer)) => quoted(answer, COMMIT_BODY_BYTES).replace('\0', ""),
+        Ending::Done(Answer::Text(answer)) if secrecy.notice.is_none() => {
+            secrecy.secrets.quoted(answer, COMMIT_BODY_BYTES).replace('\0', "")
+        }
         Ending::Done(_) => String::new(),
         _ => "The stage did not finish this work.".to_owned(),
     };

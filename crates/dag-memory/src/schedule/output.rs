@@ -4,10 +4,10 @@ use serde_json::Value;
 
 use super::Answer;
 use crate::pipeline::{OutputSchema, Stage};
-use crate::redaction;
+use crate::redaction::Secrets;
 
 /// Text stays text, unless the stage has an `output_schema`.
-pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
+pub(super) fn read(answer: Answer, stage: &Stage, secrets: &Secrets) -> Result<Value, String> {
     let output = match (answer, &stage.output_schema) {
         (Answer::Json(value), _) => value,
         (Answer::Text(text), None) => text.into(),
@@ -15,7 +15,7 @@ pub(super) fn read(answer: Answer, stage: &Stage) -> Result<Value, String> {
             serde_json::from_str(text.trim_start_matches('\u{feff}')).or_else(|error| {
                 // Agents wrap JSON in prose and fences. A command has no such excuse.
                 stage.agent().and_then(|_| last_json(&text, schema)).unwrap_or_else(|| {
-                    let start = redaction::quoted(&text, 200);
+                    let start = secrets.quoted(&text, 200);
                     Err(format!(
                         "The output must be JSON to fit `output_schema`, but is not ({error}). It begins: {start}"
                     ))

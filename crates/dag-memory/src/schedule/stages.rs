@@ -5,10 +5,9 @@ use std::cmp::Reverse;
 use mcp_core::wording::{counted, grouped};
 use serde_json::{Map, Value, json};
 
-use super::{Millis, OpenStage, Scheduler, StageStatus, TaskId, output};
+use super::{Millis, OpenStage, RunState, Scheduler, StageStatus, TaskId, output};
 use crate::pipeline::template::{self, Scope};
-use crate::pipeline::{Action, Items, MAX_FAN, Problem, Stage};
-use crate::redaction;
+use crate::pipeline::{Action, Items, MAX_FAN, Pipeline, Problem, Stage};
 
 /// How many failed items a stage's error names.
 const FAILURES_NAMED: usize = 3;
@@ -33,7 +32,7 @@ impl Scheduler {
                 let named = failures.iter().take(FAILURES_NAMED).map(|&(index, error)| {
                     format!(
                         "\nItem {index} ({}): {error}",
-                        redaction::quoted(&output::as_text(items.get(index).unwrap_or(&Value::Null)), 80)
+                        self.secrets.quoted(&output::as_text(items.get(index).unwrap_or(&Value::Null)), 80)
                     )
                 });
                 format!(
@@ -49,6 +48,7 @@ impl Scheduler {
     }
 
     pub(super) fn release_dependents(&mut self, position: usize) {
+        self.learn_secrets_from(position);
         self.changes.stages.insert(position);
         for &next in &self.pipeline.stages[position].needed_by {
             self.unmet[next] -= 1;
@@ -69,7 +69,8 @@ impl Scheduler {
             self.skip(position, format!("`{}` {what}", pipeline.stages[need].name), now);
             return Ok(());
         }
-        let (scope, tasks) = (self.scope_of(stage), &self.state.tasks[position]);
+        let scope = scope_of(&pipeline, stage, &self.inputs, &self.about_run, &self.state);
+        let tasks = &self.state.tasks[position];
         let has_only_successes = !tasks.is_empty() && tasks.values().all(|task| task.status == StageStatus::Succeeded);
         if let Some(fault) = stage.fault.as_ref().filter(|_| !has_only_successes) {
             let Problem { line, message, suggestion, .. } = fault;
@@ -85,7 +86,8 @@ impl Scheduler {
         }
         if let Action::Approval { question } = &stage.action {
             let record = &mut self.state.stages[position];
-            record.question = Some(question.render(&scope).map_err(|why| unusable("approval", &why))?);
+            let question = question.render(&scope).map_err(|why| unusable("approval", &why))?;
+            record.question = Some(self.secrets.redact(&question));
             (record.status, record.started_at) = (StageStatus::Waiting, Some(now));
             self.changes.stages.insert(position);
             self.changes.asked = true;
@@ -128,25 +130,32 @@ impl Scheduler {
     }
 
     fn end_stage(&mut self, position: usize, status: StageStatus, error: Option<String>, now: Millis) {
-        self.state.stages[position].end(status, error, now);
+        self.state.stages[position].end(status, error.map(|error| self.secrets.redact(&error)), now);
         self.release_dependents(position);
     }
+}
 
-    fn scope_of(&self, stage: &Stage) -> Scope {
-        let about = |position: usize| {
-            let record = &self.state.stages[position];
-            let mut fields = json!({"status": record.status, "error": record.error});
-            // Left out rather than null, so that reading the output of a skipped stage is an error.
-            if let Some(output) = self.state.output(position) {
-                fields["output"] = output;
-            }
-            (self.pipeline.stages[position].name.clone(), fields)
-        };
-        let stages: Map<String, Value> = stage.reads_stages.iter().copied().map(about).collect();
-        let inputs: Map<String, Value> =
-            stage.reads_inputs.iter().filter_map(|name| Some((name.clone(), self.inputs.get(name)?.clone()))).collect();
-        template::scope(&json!({"inputs": inputs, "stages": stages, "run": self.about_run}))
-    }
+/// What the stage's templates can read.
+pub(super) fn scope_of(
+    pipeline: &Pipeline,
+    stage: &Stage,
+    inputs: &Map<String, Value>,
+    about_run: &Value,
+    state: &RunState,
+) -> Scope {
+    let about = |position: usize| {
+        let record = &state.stages[position];
+        let mut fields = json!({"status": record.status, "error": record.error});
+        // Left out rather than null, so that reading the output of a skipped stage is an error.
+        if let Some(output) = state.output(position) {
+            fields["output"] = output;
+        }
+        (pipeline.stages[position].name.clone(), fields)
+    };
+    let stages: Map<String, Value> = stage.reads_stages.iter().copied().map(about).collect();
+    let inputs: Map<String, Value> =
+        stage.reads_inputs.iter().filter_map(|name| Some((name.clone(), inputs.get(name)?.clone()))).collect();
+    template::scope(&json!({"inputs": inputs, "stages": stages, "run": about_run}))
 }
 
 pub(super) fn unusable(key: &str, why: &str) -> String {
@@ -154,7 +163,7 @@ pub(super) fn unusable(key: &str, why: &str) -> String {
     format!("`{key}` could not be worked out: {why}.{hint}")
 }
 
-fn list(items: &Items, scope: &Scope) -> Result<Vec<Value>, String> {
+pub(super) fn list(items: &Items, scope: &Scope) -> Result<Vec<Value>, String> {
     let expression = match items {
         Items::Listed(items) => return Ok(items.clone()),
         Items::Computed(expression) => expression,

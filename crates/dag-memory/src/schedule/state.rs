@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::pipeline::{Fingerprint, Stage};
+use crate::redaction::{Places, Secrets};
 
 /// Milliseconds since 1970.
 pub(crate) type Millis = i64;
@@ -106,6 +107,9 @@ pub(crate) struct TaskRecord {
     /// Whether the stored output lacks a secret, which no stage had a use for at the time.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_redacted: bool,
+    /// Where the stored output holds secrets, which some stage has a use for.
+    #[serde(default, skip_serializing_if = "Places::is_empty")]
+    pub(crate) secrets_in_output: Places,
     /// Why the latest attempt failed.
     pub(crate) error: Option<String>,
     /// Counted across resumes.
@@ -209,6 +213,12 @@ impl StageRecord {
         (self.status, self.error, self.note, self.finished_at) = (status, error, None, Some(now));
     }
 
+    /// The output of a stored stage, without its secrets.
+    pub(crate) fn shown_output(&self, tasks: &BTreeMap<usize, TaskRecord>) -> Option<Value> {
+        let output = self.output(tasks)?;
+        Some(Secrets::default().with(tasks.values().flat_map(TaskRecord::secrets).collect()).redact_json(output))
+    }
+
     /// A stage that failed keeps what it gave, for an `always` stage to read.
     pub(crate) fn output(&self, tasks: &BTreeMap<usize, TaskRecord>) -> Option<Value> {
         if !matches!(self.status, StageStatus::Succeeded | StageStatus::Failed) {
@@ -226,6 +236,11 @@ impl StageRecord {
 }
 
 impl TaskRecord {
+    /// Those in the output of a task that was loaded from the store.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        self.secrets_in_output.read(self.output.as_ref().as_slice())
+    }
+
     pub(super) fn holds_worktree(&self) -> bool {
         self.commits.is_some() && !self.status.has_ended()
     }

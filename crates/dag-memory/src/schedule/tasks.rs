@@ -11,9 +11,10 @@ use super::stages::unusable;
 use super::state::{Commits, Phase};
 use super::{Answer, Cost, Duty, Ending, Job, Lesson, Millis, Outcome, Scheduler, StageStatus, Start, Step};
 use super::{TaskId, TaskRecord, output};
+use crate::excerpt;
 use crate::pipeline::template::{self, Scope, Template};
 use crate::pipeline::{Action, Adapter, MAX_OUTPUT_BYTES, Stage};
-use crate::{excerpt, redaction};
+use crate::redaction::Secrets;
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
 /// An agent that is still limited after this many resets is taken to be broken.
@@ -78,7 +79,7 @@ impl Scheduler {
             (Phase::Check, Ending::Failed { error, output }) => self.fail_check(id, error, output, now),
             (_, Ending::Failed { error, output }) => {
                 let stage = &self.pipeline.stages[id.stage];
-                let output = output.and_then(|text| output::read(Answer::Text(text), stage).ok());
+                let output = output.and_then(|text| output::read(Answer::Text(text), stage, &self.secrets).ok());
                 let task = self.task(id);
                 if !task.has_rounds_to_keep() {
                     task.output = output.filter(|output| output::size(output) <= MAX_OUTPUT_BYTES);
@@ -136,7 +137,7 @@ impl Scheduler {
     fn take_answer(&mut self, id: TaskId, answer: Answer, now: Millis) {
         let stage = &self.pipeline.stages[id.stage];
         let has_check = stage.until.is_some();
-        match output::read(answer, stage) {
+        match output::read(answer, stage, &self.secrets) {
             Err(error) => self.fail_attempt(id, error, now),
             Ok(output) => {
                 let task = self.task(id);
@@ -156,10 +157,10 @@ impl Scheduler {
         if let (Some(check), Some(failure), Some(output)) = (&stage.until, &task.feedback, &task.output)
             && stage.agent().is_some_and(|agent| agent.memory)
         {
-            let answer = output::as_text(output);
+            let answer = self.secrets.redact(&output::as_text(output));
             self.changes.lessons.push(Lesson {
                 stage: id.stage,
-                check: check.clone(),
+                check: self.secrets.redact(check),
                 failure: failure.clone(),
                 answer,
             });
@@ -170,10 +171,10 @@ impl Scheduler {
     }
 
     fn fail_check(&mut self, id: TaskId, error: String, printed: Option<String>, now: Millis) {
+        let feedback = self.secrets.redact(printed.as_ref().filter(|text| !text.trim().is_empty()).unwrap_or(&error));
         let pipeline = self.pipeline.clone();
         let task = self.task(id);
-        task.phase = Phase::Checked;
-        task.feedback = printed.filter(|text| !text.trim().is_empty()).or_else(|| Some(error.clone()));
+        (task.phase, task.feedback) = (Phase::Checked, Some(feedback));
         if task.round < task.last_round(&pipeline.stages[id.stage]) {
             return self.ready.push_front(id);
         }
@@ -184,6 +185,7 @@ impl Scheduler {
 
     fn fail_attempt(&mut self, id: TaskId, error: String, now: Millis) {
         let Stage { retries, retry_delay, .. } = self.pipeline.stages[id.stage];
+        let error = self.secrets.redact(&error);
         let task = self.task(id);
         task.failures += 1;
         if task.failures > retries {
@@ -213,7 +215,8 @@ impl Scheduler {
         self.end_task(id, error, now);
     }
 
-    fn end_task(&mut self, id: TaskId, mut error: Option<String>, now: Millis) {
+    fn end_task(&mut self, id: TaskId, error: Option<String>, now: Millis) {
+        let mut error = error.map(|error| self.secrets.redact(&error));
         let size = self.task(id).output.as_ref().map_or(0, output::size);
         let Some(open) = self.open.get_mut(&id.stage) else { return };
         open.unfinished -= 1;
@@ -266,7 +269,7 @@ impl Scheduler {
             (Phase::Work, Action::Agent { agent, prompt }) => Job::Agent {
                 agent: agent.rendered(&scope).map_err(|why| unusable("model", &why))?,
                 budget_usd: self.share_of_budget()?,
-                prompt: render("prompt", prompt)? + &what_went_before(stage, task),
+                prompt: render("prompt", prompt)? + &what_went_before(stage, task, &self.secrets),
                 output_schema: stage.output_schema.as_ref().map(|schema| schema.json.clone()),
             },
             (Phase::Work, Action::Mcp { server, tool, arguments }) => Job::Mcp {
@@ -308,7 +311,7 @@ impl Scheduler {
 }
 
 /// Each round is a new conversation, so the agent has to be told what it did and how that went.
-fn what_went_before(stage: &Stage, task: &TaskRecord) -> String {
+fn what_went_before(stage: &Stage, task: &TaskRecord, secrets: &Secrets) -> String {
     let mut told = String::new();
     if let (Some(check), Some(printed)) = (&stage.until, &task.feedback) {
         let answer = task.output.as_ref().map(Value::to_string).unwrap_or_default();
@@ -317,7 +320,7 @@ fn what_went_before(stage: &Stage, task: &TaskRecord) -> String {
              Mend what it reports, and say what you did. Its output:\n<check-output>\n{printed}\n</check-output>",
             task.round,
             task.last_round(stage),
-            redaction::quoted(&answer, excerpt::CAUSE_BYTES),
+            secrets.quoted(&answer, excerpt::CAUSE_BYTES),
             check.trim(),
         );
     }

@@ -26,7 +26,7 @@ impl World {
     fn new(text: &str) -> Self {
         let pipeline = parse(text);
         let state = RunState::new(pipeline.fingerprints(&Map::new()));
-        let scheduler = Scheduler::new(pipeline, Map::new(), json!({}), state);
+        let scheduler = Scheduler::new(pipeline, Map::new(), json!({}), state, Secrets::default());
         Self { scheduler, running: Vec::new(), finished: Vec::new(), lessons: Vec::new(), undone: Vec::new(), now: 0 }
     }
 
@@ -37,7 +37,8 @@ impl World {
         let (fingerprints, from) = (pipeline.fingerprints(&Map::new()), from.and_then(|name| pipeline.position(name)));
         let (planned, undone) = Resumption { pipeline: &pipeline, fingerprints, stored, from, retry_failures }.plan();
         let state = RunState { spent_usd: state.spent_usd, steps_started: state.steps_started, ..planned };
-        (self.scheduler, self.undone) = (Scheduler::new(pipeline, Map::new(), json!({}), state), undone);
+        (self.scheduler, self.undone) =
+            (Scheduler::new(pipeline, Map::new(), json!({}), state, Secrets::default()), undone);
         self.running.clear();
     }
 
@@ -246,7 +247,7 @@ fn agents_that_start_together_divide_the_budget() {
 #[test]
 fn an_agents_json_is_found_in_prose_and_checked() {
     let stage = &parse("stages: {a: {agent: codex, prompt: x, output_schema: {required: [ok]}}}").stages[0];
-    let read = |text: &str| output::read(Answer::Text(text.into()), stage);
+    let read = |text: &str| output::read(Answer::Text(text.into()), stage, &Secrets::default());
     assert_eq!(read("Draft {\"ok\": 0}\n```json\n{\"ok\": {\"a\": 1}}\n```\nSee [1]."), Ok(json!({"ok": {"a": 1}})));
     assert!(read("{\"cut\": {\"ok\": 1}, \"sho").unwrap_err().contains("must be JSON"));
     assert_eq!(
@@ -259,7 +260,10 @@ fn an_agents_json_is_found_in_prose_and_checked() {
         assert!(read(broken).unwrap_err().contains("must be JSON"), "{broken}");
     }
     let lists = &parse("stages: {a: {agent: codex, prompt: x, output_schema: {type: array}}}").stages[0];
-    assert_eq!(output::read(Answer::Text("Files: [\"a\"]\n[ ] see [1]".into()), lists), Ok(json!(["a"])));
+    assert_eq!(
+        output::read(Answer::Text("Files: [\"a\"]\n[ ] see [1]".into()), lists, &Secrets::default()),
+        Ok(json!(["a"]))
+    );
     assert!(read("{}").unwrap_err().contains("\"ok\" is a required"));
 }
 

@@ -12,6 +12,7 @@ mod library;
 mod loops;
 mod pages;
 mod pruning;
+mod secrets;
 mod submodules;
 mod tools;
 mod worktrees;

@@ -7,6 +7,7 @@ use mcp_core::store::Store;
 use mcp_core::{ErrorCategory, Result, now};
 
 use crate::pipeline::Pipeline;
+use crate::redaction::Secrets;
 use crate::run::ownership::superseded;
 use crate::run::store::history::{self, PromptRow, StepRow};
 use crate::run::store::{self, RunRow, logs, progress};
@@ -78,7 +79,13 @@ impl Journal {
     }
 
     /// When this returns, `changes` are durable.
-    pub(super) async fn save(&mut self, pipeline: &Pipeline, state: &RunState, changes: &Changes) -> Result<()> {
+    pub(super) async fn save(
+        &mut self,
+        pipeline: &Pipeline,
+        state: &RunState,
+        changes: &Changes,
+        secrets: &Secrets,
+    ) -> Result<()> {
         let has_progress = !(changes.stages.is_empty() && changes.tasks.is_empty() && self.steps.is_empty());
         if !has_progress && !self.is_due && self.logs.unsaved_bytes() < MAX_UNSAVED_LOG_BYTES {
             return Ok(());
@@ -88,7 +95,7 @@ impl Journal {
         let notify = self.noticed_at.elapsed() >= NOTICE_INTERVAL;
         let first_try = Instant::now();
         self.run.signals = loop {
-            match self.commit(pipeline, state, changes, notify).await {
+            match self.commit(pipeline, state, changes, secrets, notify).await {
                 Err(error) if error.category() == ErrorCategory::Retryable && first_try.elapsed() < OUTAGE_PATIENCE => {
                     tracing::warn!("waiting for the store: {}", error.message());
                     tokio::time::sleep(Duration::from_secs(1)).await;
@@ -106,13 +113,20 @@ impl Journal {
         Ok(())
     }
 
-    async fn commit(&mut self, pipeline: &Pipeline, state: &RunState, changes: &Changes, notify: bool) -> Result<i64> {
+    async fn commit(
+        &mut self,
+        pipeline: &Pipeline,
+        state: &RunState,
+        changes: &Changes,
+        secrets: &Secrets,
+        notify: bool,
+    ) -> Result<i64> {
         self.run.heartbeat_at = now();
         let (id, scope) = (&self.run.id, store::scope(&self.run.id));
         let mut transaction = self.store.write(&scope).await?;
         let signals = store::beat(&mut transaction, &self.run).await?.ok_or_else(|| superseded(id))?;
         let (stages, tasks) = (changes.stages.iter().copied().collect(), changes.tasks.iter().copied().collect());
-        progress::put(&mut transaction, id, pipeline, state, stages, tasks).await?;
+        progress::put(&mut transaction, id, pipeline, state, secrets, stages, tasks).await?;
         history::put_steps(&mut transaction, id, self.steps.values().collect()).await?;
         history::put_prompts(&mut transaction, id, &self.prompts).await?;
         self.logs.write(&mut transaction, id).await?;

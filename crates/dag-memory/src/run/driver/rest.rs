@@ -6,7 +6,7 @@ use mcp_core::{Result, now};
 use super::Driver;
 use crate::excerpt;
 use crate::git::Git;
-use crate::redaction::redact;
+use crate::redaction::Secrets;
 use crate::run::ownership::superseded;
 use crate::run::store::{self, RunRow};
 use crate::run::worktree::Checkout;
@@ -14,15 +14,19 @@ use crate::run::{Runner, cancel, reread};
 use crate::schedule::{RunStatus, StageStatus};
 
 /// The inner error says why the run cannot have its worktree.
-pub(super) async fn open_worktree(runner: &Runner, run: &mut RunRow) -> Result<Result<Option<Checkout>, String>> {
+pub(super) async fn open_worktree(
+    runner: &Runner,
+    run: &mut RunRow,
+    secrets: &Secrets,
+) -> Result<Result<Option<Checkout>, String>> {
     let Some(worktree) = &mut run.site.worktree else { return Ok(Ok(None)) };
     let mut warnings = Vec::new();
     let opened = worktree.open(&run.site.origin, run.commit.as_deref(), &mut warnings).await;
     let (mut transaction, mut stored) = as_owner(runner, run).await?;
-    stored.warnings.extend(warnings);
+    stored.warnings.extend(warnings.iter().map(|warning| secrets.redact(warning)));
     store::put(&mut transaction, &RunRow { site: run.site.clone(), heartbeat_at: now(), ..stored }).await?;
     transaction.commit().await?;
-    Ok(opened.map(Some).map_err(|why| format!("The worktree could not be got ready: {why}")))
+    Ok(opened.map(Some).map_err(|why| format!("The worktree could not be got ready: {}", secrets.redact(&why))))
 }
 
 /// Fails a run before any of its stages has been looked at.
@@ -34,7 +38,7 @@ pub(super) async fn give_up(runner: &Runner, run: &RunRow, why: String) -> Resul
 impl Driver {
     /// Lets the run go, unless an answer or a cancellation has come that the scheduler has yet to see.
     pub(super) async fn come_to_rest(&mut self, status: RunStatus) -> Result<bool> {
-        let warning = self.note_commit().await.err();
+        let warning = self.note_commit().await.err().map(|why| self.scheduler.secrets().redact(&why));
         let ours = &self.journal.run;
         let (transaction, mut run) = as_owner(&self.worker.runner, ours).await?;
         if status == RunStatus::Waiting && run.signals != self.signals_seen {
@@ -70,9 +74,9 @@ impl Driver {
         let (stage, record) = stages
             .filter(|(_, record)| record.status == StageStatus::Failed)
             .min_by_key(|(_, record)| record.finished_at)?;
-        let error = redact(record.error.as_deref().unwrap_or_default()).text;
+        let error = record.error.as_deref().unwrap_or_default();
         let ending = if record.decision.is_some() { ":" } else { " failed." };
-        Some(format!("Stage {}{ending} {}", stage.name, excerpt::both_ends(&error, 400)))
+        Some(format!("Stage {}{ending} {}", stage.name, excerpt::both_ends(error, 400)))
     }
 }
 

@@ -7,7 +7,7 @@ use mcp_core::{Result, params};
 use serde_json::Value;
 
 use crate::pipeline::{Pipeline, StageKind};
-use crate::redaction::{redact, redact_json};
+use crate::redaction::Secrets;
 use crate::schedule::{RunState, StageRecord, TaskId, TaskRecord};
 
 #[derive(Clone, Debug)]
@@ -35,12 +35,13 @@ pub(in crate::run) async fn replace(
     run: &str,
     pipeline: &Pipeline,
     state: &RunState,
+    secrets: &Secrets,
 ) -> Result<()> {
     transaction.execute("DELETE FROM dag_stages WHERE run_id = $1", params![run]).await?;
     transaction.execute("DELETE FROM dag_tasks WHERE run_id = $1", params![run]).await?;
     let tasks =
         state.tasks.iter().enumerate().flat_map(|(stage, tasks)| tasks.keys().map(move |&item| TaskId { stage, item }));
-    put(transaction, run, pipeline, state, (0..state.stages.len()).collect(), tasks.collect()).await
+    put(transaction, run, pipeline, state, secrets, (0..state.stages.len()).collect(), tasks.collect()).await
 }
 
 /// Writes the given stages and tasks, with one statement for each kind.
@@ -49,6 +50,7 @@ pub(in crate::run) async fn put(
     run: &str,
     pipeline: &Pipeline,
     state: &RunState,
+    secrets: &Secrets,
     stages: Vec<usize>,
     tasks: Vec<TaskId>,
 ) -> Result<()> {
@@ -57,7 +59,7 @@ pub(in crate::run) async fn put(
         let (stage, record) = (&pipeline.stages[position], &state.stages[position]);
         let needs: Vec<&str> = stage.needs.iter().map(|&need| pipeline.stages[need].name.as_str()).collect();
         cells.extend([run.to_param(), stage.name.to_param(), owned(position), stage.kind().as_str().to_param()]);
-        cells.extend([owned(Json(needs)), record.status.as_str().to_param(), owned(Json(without_secrets(record)))]);
+        cells.extend([owned(Json(needs)), record.status.as_str().to_param(), owned(Json(record))]);
     }
     let head = "INSERT INTO dag_stages (run_id, name, position, kind, needs, status, record)";
     let tail = "ON CONFLICT (run_id, name) DO UPDATE SET status = excluded.status, record = excluded.record";
@@ -65,7 +67,7 @@ pub(in crate::run) async fn put(
 
     cells.clear();
     for TaskId { stage, item } in tasks {
-        let task = task_without_secrets(&state.tasks[stage][&item], pipeline.stages[stage].is_read);
+        let task = as_stored(&state.tasks[stage][&item], pipeline.stages[stage].is_read, secrets);
         cells.extend([run.to_param(), pipeline.stages[stage].name.to_param(), owned(item)]);
         cells.extend([owned(Json(&task)), owned(task.output.as_ref().map(Json))]);
     }
@@ -112,32 +114,23 @@ pub(in crate::run) async fn tasks(connection: &mut Connection, run: &str, load: 
     Ok(tasks)
 }
 
-/// The output of one stage, if it has one.
-pub(in crate::run) async fn output(connection: &mut Connection, run: &str, stage: &str) -> Result<Option<Value>> {
+/// The output of one stage without its secrets, if it has one.
+pub(in crate::run) async fn shown_output(connection: &mut Connection, run: &str, stage: &str) -> Result<Option<Value>> {
     let sql = "SELECT record FROM dag_stages WHERE run_id = $1 AND name = $2";
     let Some(row) = connection.optional(sql, params![run, stage]).await? else { return Ok(None) };
     let tasks = tasks(connection, run, Load::OneStage(stage)).await?.remove(stage).unwrap_or_default();
-    Ok(row.json::<StageRecord>("record")?.output(&tasks))
-}
-
-/// A question is rendered from outputs, and an error can quote one.
-fn without_secrets(record: &StageRecord) -> StageRecord {
-    StageRecord { error: clean(&record.error), question: clean(&record.question), ..record.clone() }
+    Ok(row.json::<StageRecord>("record")?.shown_output(&tasks))
 }
 
 /// An output stays as it is only for as long as its own check or another stage may read it.
-fn task_without_secrets(task: &TaskRecord, is_read: bool) -> TaskRecord {
+fn as_stored(task: &TaskRecord, is_read: bool, secrets: &Secrets) -> TaskRecord {
     let mut stored = task.clone();
-    (stored.error, stored.feedback) = (clean(&task.error), clean(&task.feedback));
     if task.status.has_ended() && !is_read {
-        stored.output = stored.output.map(redact_json);
+        stored.output = stored.output.map(|output| secrets.redact_json(output));
         stored.is_redacted |= stored.output != task.output;
     }
+    stored.secrets_in_output = secrets.places_in(stored.output.as_ref().as_slice());
     stored
-}
-
-fn clean(text: &Option<String>) -> Option<String> {
-    text.as_deref().map(|text| redact(text).text)
 }
 
 pub(super) fn owned(value: impl ToParam) -> Param<'static> {
