@@ -143,7 +143,7 @@ impl Logs {
 
     async fn print_stage(&self, stage: &str, runner: &Runner, caller: &Caller, as_json: bool) -> Result<()> {
         let (mut offset, mut changes) = (0, runner.changes(caller, &self.run).await?);
-        loop {
+        while output::is_open() {
             let may_grow = self.follow && changes.status().await? == RunStatus::Running;
             let range = runner.text(caller, &self.run, stage, TextPart::Log, offset, BYTES_AT_A_TIME).await?;
             offset = range.next_offset.cast_signed();
@@ -153,12 +153,13 @@ impl Logs {
                 text => print_piece(stage, text, as_json),
             }
         }
+        Ok(())
     }
 
     async fn print_all(&self, runner: &Runner, caller: &Caller, as_json: bool) -> Result<()> {
         let (mut position, mut lines, mut changes) =
             (0, LabelledLines::default(), runner.changes(caller, &self.run).await?);
-        loop {
+        while output::is_open() {
             let next = runner.log_lines(caller, &self.run, position).await?;
             position = next.position;
             for (stage, text) in &next.pieces {
@@ -173,6 +174,7 @@ impl Logs {
                 false => {}
             }
         }
+        Ok(())
     }
 }
 

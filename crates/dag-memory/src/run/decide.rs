@@ -1,7 +1,7 @@
 //! Answers an approval.
 
 use mcp_core::store::{Connection, Transaction};
-use mcp_core::{Caller, Error, IdempotencyKey, Once, Result, arguments, now};
+use mcp_core::{Caller, Directions, Error, IdempotencyKey, Once, Result, arguments, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -90,7 +90,10 @@ impl Runner {
         }
         let question =
             format!("{verb} stage {} of {} (run {})? It asks:\n\n{question}", asked.name, run.pipeline, run.id);
-        let confirmed_via = caller.confirm(&question).await?;
+        let directions = Directions::new(&[&verb.to_lowercase(), &run.id, &asked.name], format!("runs/{}", run.id))
+            .with_note("--project", Some(&run.project))
+            .with_note("--comment", request.comment.as_deref());
+        let confirmed_via = caller.confirm_or_direct(&question, directions).await?;
 
         let mut transaction = self.store().write(&store::scope(&run.id)).await?;
         if let Some(first) = once.replay(&mut transaction).await? {

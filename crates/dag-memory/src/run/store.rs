@@ -200,7 +200,8 @@ pub(super) async fn delete(transaction: &mut Transaction, run: &str) -> Result<(
     let taught = "EXISTS (SELECT 1 FROM dag_memories WHERE run_id = $1) \
                   OR EXISTS (SELECT 1 FROM dag_memory_confirmations WHERE run_id = $1)";
     transaction.execute(&format!("DELETE FROM dag_runs WHERE id = $1 AND NOT ({taught})"), params![run]).await?;
-    let sql = "UPDATE dag_runs SET project = '', error = NULL, warnings = '[]' WHERE id = $1";
+    let sql = "UPDATE dag_runs SET project = '', error = NULL, warnings = '[]', \
+               status = CASE WHEN finished_at IS NULL THEN 'cancelled' ELSE status END WHERE id = $1";
     transaction.execute(sql, params![run]).await.map(drop)
 }
 

@@ -65,7 +65,11 @@ impl Scheduler {
         if let Some(&need) =
             stage.needs.iter().find(|&&need| !stage.always && status_of(need) != StageStatus::Succeeded)
         {
-            let what = if status_of(need) == StageStatus::Failed { "failed" } else { "was skipped" };
+            let what = match status_of(need) {
+                StageStatus::Failed if self.state.stages[need].decision.is_some() => "was rejected",
+                StageStatus::Failed => "failed",
+                _ => "was skipped",
+            };
             self.skip(position, format!("`{}` {what}", pipeline.stages[need].name), now);
             return Ok(());
         }

@@ -93,6 +93,20 @@ async fn logs_are_followed_as_they_come_and_hold_no_secret(store: TestStore) {
     assert!(!shop.dag(&["export"]).stdout.contains("hunter2"));
 }
 
+#[tokio::test]
+async fn following_a_log_ends_once_nobody_reads_it() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.write(FILE, "stages: { talk: { run: 'echo $$ >pids; while echo more; do sleep 0.05; done' } }");
+    let _owner = shop.start(&["run", "job"]);
+    shop.await_file("pids").await;
+    let run = shop.newest_run();
+    for arguments in [&["logs", &run, "-f"][..], &["logs", &run, "talk", "-f"]] {
+        let mut follower = Background(shop.command(arguments).stdout(Stdio::piped()).spawn().unwrap());
+        drop(follower.0.stdout.take());
+        eventually("the follower to end", async || follower.0.try_wait().unwrap()).await;
+    }
+}
+
 async fn a_secret_in_an_output_is_stored_only_if_a_stage_reads_it(store: TestStore) {
     let shop = Workshop::new(store);
     let address = "postgres://app:hunter2hunter2@db/app";

@@ -1,9 +1,9 @@
 //! The pipeline tools.
 
 use mcp_core::child::Program;
-use mcp_core::client::Connector;
+use mcp_core::client::{Connector, ElicitationAnswer};
 use mcp_core::on_both_back_ends;
-use mcp_core::testing::{HttpServer, TestStore};
+use mcp_core::testing::{HttpServer, TestStore, program, run};
 use serde_json::{Value, json};
 
 use super::{BINARY, FILE, Workshop, assert_holds, id, stage, statuses};
@@ -118,13 +118,32 @@ async fn long_runs_and_lists_come_in_pages(store: TestStore) {
     assert_eq!(shop.call("run_list", json!({"status": "failed"}))["total_count"], 1);
 }
 
+#[tokio::test]
+async fn a_client_with_no_form_approves_nothing_and_is_given_a_command_that_works_from_any_folder() {
+    let shop = Workshop::with_repository(TestStore::sqlite());
+    let waiting = shop.run("stages:\n  gate: { approval: Deploy? }\n  ship: { needs: gate, run: touch shipped }", 3);
+    let client = Connector::command(program(&shop.command(&["serve"]))).connect().await.unwrap();
+    let request = json!({"run_id": id(&waiting), "stage": "gate", "comment": "It's fine"});
+    let refusal = client.call_tool("run_approve", request).await.unwrap().json().unwrap();
+    assert_eq!(refusal["error"]["code"], "confirmation_required");
+    assert_eq!(statuses(&shop.json(&["show", id(&waiting)], 0)), "gate waiting, ship pending");
+
+    let command = refusal["error"]["details"]["command"].as_str().unwrap();
+    let path = format!("{}:/usr/bin:/bin", std::path::Path::new(BINARY).parent().unwrap().display());
+    let mut shell = shop.store.command_without_db("sh");
+    run(shell.args(["-c", command]).env("PATH", path).env("DAG_MEMORY_EMBEDDINGS", "off").current_dir("/")).success();
+    assert_eq!(stage(&shop.json(&["show", id(&waiting)], 0), "gate")["decision"]["comment"], "It's fine");
+    assert!(shop.path("shipped").exists());
+}
+
 async fn over_http_nothing_runs_unless_the_server_allows_it(store: TestStore) {
     let shop = Workshop::new(store);
     let run = shop.run("stages:\n  gate: { approval: Go? }\n  ship: { needs: gate, run: echo shipped }", 3);
     let token = shop.store.token(BINARY, "ada", "owner");
     let call = async |server: &HttpServer, tool: &str, arguments: Value| {
-        let client = Connector::url(server.mcp_url()).bearer_token(&token).connect().await.unwrap();
-        client.call_tool(tool, arguments).await.unwrap().json().unwrap()
+        let connector = Connector::url(server.mcp_url()).bearer_token(&token);
+        let connector = connector.on_elicitation(|_| ElicitationAnswer::Accept(json!({"confirm": true})));
+        connector.connect().await.unwrap().call_tool(tool, arguments).await.unwrap().json().unwrap()
     };
     let server = HttpServer::start(&mut shop.command(&[]), &[]);
     assert_holds(&call(&server, "pipeline_run", json!({"pipeline": "job"})).await["error"]["recovery"], "--allow-run");
