@@ -178,6 +178,7 @@ fn a_known_value_is_hidden_in_the_forms_that_programs_give_it() {
     ] {
         assert_eq!(secrets.redact(&format!("<{form}>")), "<[REDACTED]>", "{form}");
     }
+    assert_eq!(knowing(&[r#"it's "a" b\c"#]).redact(r#"<it\'s "a" b\\c>"#), "<[REDACTED]>");
     assert_eq!(secrets.redact("147110 seconds"), "147110 seconds");
     assert_eq!(secrets.redact_json(json!({"n": 4711, VALUE: 1})), json!({"n": MARK, MARK: 1}));
     assert_eq!(knowing(&["hunter22 and more"]).redact("PASSWORD=hunter22 and more!"), "PASSWORD=[REDACTED]!");

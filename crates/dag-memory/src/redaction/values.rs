@@ -72,7 +72,7 @@ impl Values {
     }
 }
 
-/// As it is, a line at a time, and as JSON, a URL or a shell's trace would have it.
+/// As it is, a line at a time, and as JSON, a URL, a shell's trace or Python's `repr` would have it.
 fn forms_of(value: &str) -> Vec<String> {
     let json = |text: &str| {
         let quoted = serde_json::Value::from(text).to_string();
@@ -100,6 +100,7 @@ fn forms_of(value: &str) -> Vec<String> {
         with_unicode_escapes(|c| "<>&'".contains(c)),
         in_url.replace("%20", "+"),
         value.replace('\'', r"'\''"),
+        value.replace('\\', r"\\").replace('\'', r"\'"),
     ];
     forms.extend([escaped, in_url]);
     let lines = value.split(['\n', '\r']).map(str::trim);
