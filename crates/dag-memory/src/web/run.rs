@@ -152,7 +152,11 @@ async fn answer(
     };
     let receipt = server.runner().approve(&visit.caller, request).await?;
     let done = if answer.decision == Verdict::Approve { "Approved." } else { "Rejected." };
-    let next = if receipt.status == RunStatus::Interrupted { " The run now has to be resumed." } else { "" };
+    let next = match receipt.status {
+        RunStatus::Interrupted if run.executor.is_some() => " The program that began the run now has to resume it.",
+        RunStatus::Interrupted => " The run now has to be resumed.",
+        _ => "",
+    };
     Ok(back_to(&visit, &receipt, &format!("{done}{next}")))
 }
 

@@ -171,7 +171,10 @@ fn large_pipeline() -> String {
 async fn a_role_can_do_on_a_page_only_what_it_can_with_a_tool(store: TestStore) {
     let shop = Workshop::new(store);
     let run = shop.run("stages:\n  talk: { run: seq 30000 }\n  gate: { approval: Go? }", 3);
-    let server = HttpServer::start(&mut shop.command(&[]), &["--allow-run"]);
+    // A form that comes with a token was sent by a program, which by default cannot answer for a person.
+    shop.write("../trusting.toml", "require_confirmation = false\n");
+    let mut command = shop.command(&[]);
+    let server = HttpServer::start(command.env("DAG_MEMORY_CONFIG", shop.path("../trusting.toml")), &["--allow-run"]);
     let (http, page) = (http_client(), format!("{}/runs/{}", server.url(), id(&run)));
     let [reader, agent, approver] = ["reader", "agent", "approver"].map(|role| shop.store.token(BINARY, role, role));
     let asked_at =
