@@ -1,92 +1,125 @@
-//! Adapters for agent programs: the arguments that each takes, and what its output means. Nothing here does I/O.
+//! What a stage asks of its agent program, and what the program's reply means for the stage. Nothing here does I/O.
 
-mod claude;
-mod codex;
 pub(crate) mod notes;
 #[cfg(test)]
 mod tests;
-mod text;
-mod usage_limit;
 
 use std::path::Path;
 
-use chrono::{DateTime, FixedOffset};
+use mcp_core::agents::{self, Kind, Refusal, Reply, Request, Server, Task};
 use serde_json::{Value, json};
 
+use crate::excerpt;
 use crate::pipeline::{Adapter, Agent};
-use crate::schedule::Outcome;
+use crate::schedule::{Answer, Cost, Ending, Outcome};
 
 /// The name under which an agent sees this server.
 pub(crate) const SERVER_NAME: &str = "dag-memory";
+const MEMORY_TOOLS: [&str; 4] = ["memory_add", "memory_search", "memory_recall_stage", "memory_stats"];
 
 /// One question for an agent.
 pub(crate) struct Question<'a> {
     pub(crate) agent: &'a Agent,
     pub(crate) output_schema: Option<&'a Value>,
     pub(crate) budget_usd: Option<f64>,
-    pub(crate) memory: Option<MemoryServer<'a>>,
 }
 
-/// How an agent starts this server for itself.
-#[derive(Clone, Copy)]
-pub(crate) struct MemoryServer<'a> {
-    pub(crate) program: &'a Path,
-    pub(crate) env: &'a [(String, String)],
-    /// Holds [`MemoryServer::config`].
-    pub(crate) config_file: &'a Path,
-}
-
-/// Follows what one run of an agent prints.
-pub(crate) trait Transcript: Send {
-    /// Takes one line of stdout, with its newline if it had one, and gives what the log should show for it.
-    fn read(&mut self, line: &str) -> String;
-
-    /// Whether the agent has said its last word, so that it need not be waited for.
-    fn is_complete(&self) -> bool;
-
-    /// `failure` says what went wrong with the program itself, if anything did. `now` is on this machine's clock.
-    fn conclude(self: Box<Self>, failure: Option<String>, now: DateTime<FixedOffset>) -> Outcome;
-}
-
-impl Question<'_> {
-    /// What follows the agent's own `command`.
-    pub(crate) fn arguments(&self) -> Vec<String> {
-        match self.agent.adapter {
-            Adapter::Text => Vec::new(),
-            Adapter::Claude => claude::arguments(self),
-            Adapter::Codex => codex::arguments(self),
+impl Agent {
+    /// What the stage's own keys ask for.
+    pub(crate) fn request(&self) -> Request<'_> {
+        let has_list = self.restricts_tools || !self.allowed_tools.is_empty();
+        Request {
+            command: &self.command,
+            declared: match self.adapter {
+                Adapter::Text => None,
+                Adapter::Claude => Some(Kind::Claude),
+                Adapter::Codex => Some(Kind::Codex),
+            },
+            task: if self.read_only { Task::Read } else { Task::Work },
+            tools: has_list.then_some(self.allowed_tools.as_slice()),
+            model: self.model.as_deref(),
+            permission_mode: self.permission_mode.as_deref(),
+            max_turns: self.max_turns,
+            ..Request::default()
         }
     }
 
-    pub(crate) fn transcript(&self) -> Box<dyn Transcript> {
-        match self.agent.adapter {
-            Adapter::Text => Box::<text::Printed>::default(),
-            Adapter::Claude => Box::new(claude::Events::new(self.memory.is_some())),
-            Adapter::Codex => Box::<codex::Events>::default(),
-        }
+    /// Why it would not be started.
+    pub(crate) fn refusal(&self) -> Option<Refusal> {
+        let server = self.memory.then(|| memory_server(Path::new(""), &[], Path::new("")));
+        Request { server, ..self.request() }.check().err()
     }
+
+    /// Whether it is meant to read its folder and cannot. Codex reads files only through its shell.
+    pub(crate) fn is_blind(&self) -> bool {
+        self.read_only && !self.restricts_tools && self.request().kind() == Some(Kind::Codex)
+    }
+
+    /// `allowed_tools: []` takes these away too.
+    pub(crate) fn gets_memory_tools(&self) -> bool {
+        self.memory && !self.request().tools.is_some_and(<[String]>::is_empty)
+    }
+}
+
+/// How an agent starts this server for itself. `config_file` holds [`memory_config`].
+pub(crate) fn memory_server<'a>(program: &'a Path, env: &'a [(String, String)], config_file: &'a Path) -> Server<'a> {
+    Server { name: SERVER_NAME, program, env, tools: &MEMORY_TOOLS, config_file }
+}
+
+/// The server in the `mcpServers` form that most agent programs read.
+pub(crate) fn memory_config(program: &Path, env: &[(String, String)]) -> Value {
+    let env: Value = env.iter().cloned().collect();
+    let server = json!({"type": "stdio", "command": program.to_string_lossy(), "args": ["serve"], "env": env, "alwaysLoad": true});
+    json!({"mcpServers": {SERVER_NAME: server}})
 }
 
 /// What to add to the prompt of an agent that cannot be given the schema in any other way.
 pub(crate) fn schema_request(agent: &Agent, output_schema: Option<&Value>) -> Option<String> {
-    let schema = output_schema.filter(|schema| agent.adapter != Adapter::Claude || !claude::takes_schema(schema))?;
+    let schema = output_schema.filter(|_| !Request { output_schema, ..agent.request() }.takes_schema())?;
     Some(format!("End your answer with one JSON value that fits this JSON Schema: {schema}"))
 }
 
-impl MemoryServer<'_> {
-    /// The server in the `mcpServers` form that most agent programs read.
-    pub(crate) fn config(&self) -> Value {
-        let env: Value = self.env.iter().cloned().collect();
-        let server = json!({"type": "stdio", "command": self.program.to_string_lossy(), "args": ["serve"], "env": env, "alwaysLoad": true});
-        json!({"mcpServers": {SERVER_NAME: server}})
+/// `failure` says what went wrong with the program itself, if anything did.
+pub(crate) fn outcome(request: &Request, reply: Reply, failure: Option<String>) -> Outcome {
+    let mut warnings = Vec::new();
+    if let (Some(servers), Some(_)) = (&reply.servers, request.server) {
+        let status = servers.iter().find(|(name, _)| name == SERVER_NAME).map_or("not listed", |(_, status)| status);
+        if status != "connected" {
+            warnings.push(format!(
+                "The memory server did not connect ({status}), so the agent had no memory tools. Run `dag-memory doctor`."
+            ));
+        }
     }
-}
-
-fn text_of(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// How a log shows what a tool or a subagent said.
-fn indented(text: &str) -> String {
-    text.lines().map(|line| format!("  {line}\n")).collect()
+    if !reply.refused_tools.is_empty() {
+        let tools = reply.refused_tools.join(", ");
+        warnings.push(format!("The agent was refused {tools}. If it needs them, add them to `allowed_tools`."));
+    }
+    let trimmed = |text: &str| excerpt::without_final_newline(text).to_owned();
+    let failure = || {
+        let program = request.kind().map_or("The agent", Kind::title);
+        failure.unwrap_or_else(|| format!("{program} ended without a result. See the stage's log."))
+    };
+    let ending = match reply.ending {
+        agents::Ending::Text(answer) => {
+            warnings.extend(answer.trim().is_empty().then(|| "The agent printed no answer.".to_owned()));
+            Ending::Done(Answer::Text(trimmed(&answer)))
+        }
+        agents::Ending::Json(answer) => Ending::Done(Answer::Json(answer)),
+        agents::Ending::Limited { resets_at: Some(time), .. } => Ending::Limited(time),
+        // It fails without spending its retries.
+        agents::Ending::Limited { notice, .. } => {
+            Ending::Impossible(format!("The agent is at its usage limit; resume the run once that is lifted. {notice}"))
+        }
+        agents::Ending::OutOfBudget => Ending::Impossible(
+            "The run's budget, or this agent's share of it, ran out while it was working. Raise `budget_usd`, then resume the run."
+                .to_owned(),
+        ),
+        agents::Ending::OutOfTurns(words) => {
+            Ending::failed(format!("The agent used all its turns; raise `max_turns`. {words}"))
+        }
+        agents::Ending::Failed { what, words } => Ending::failed(format!("{what}: {words}")),
+        agents::Ending::Broke(printed) => Ending::failed_with_output(failure(), trimmed(&printed)),
+        agents::Ending::Unfinished => Ending::failed(failure()),
+    };
+    Outcome { cost: reply.cost_usd.map_or(Cost::Unknown, Cost::Usd), warnings, ..Outcome::new(ending) }
 }

@@ -104,8 +104,12 @@ impl App for DagApp {
     type ServeFlags = ServeFlags;
     type Command = Command;
 
+    async fn arguments_for_elsewhere(context: &Invocation) -> Result<Vec<String>> {
+        settings::naming_this_project(context).await
+    }
+
     async fn open(context: &Invocation, serve: &ServeFlags) -> Result<DagMemory> {
-        let mut config = settings::config(context, context.db()?)?;
+        let mut config = settings::config_in(context, context.db()?, serve.folder.as_deref())?;
         config.runner.allow_remote_runs |= serve.allow_run;
         DagMemory::open(config).await
     }

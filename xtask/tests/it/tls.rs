@@ -44,7 +44,8 @@ async fn a_certificate_is_checked_against_its_authority_and_its_name() {
     let home = TestStore::sqlite();
     let (_cluster, url) = encrypted_database(&home).await.unwrap();
     let trusting = |url: &str, authority: &str| {
-        home.at(Location::Postgres(format!("{url}?sslmode=verify-full&sslrootcert={authority}.crt")))
+        let folder = home.folder().display();
+        home.at(Location::Postgres(format!("{url}?sslmode=verify-full&sslrootcert={folder}/{authority}.crt")))
     };
 
     for server in crate::servers() {

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use mcp_core::Result;
-use mcp_core::cli::SearchFlags;
+use mcp_core::cli::{SearchFlags, output};
 use mcp_core::search::{self, Embeddings};
 use mcp_core::store::Location;
+use mcp_core::{Error, Result};
 use serde::Deserialize;
 
 use super::Invocation;
 use crate::memory::Origin;
-use crate::run::RunnerConfig;
-use crate::{Config, Project};
+use crate::run::{FOLDER, RunnerConfig, project_folder};
+use crate::{Config, Project, codes};
 
 /// The global flags that only this binary has.
 #[derive(clap::Args)]
@@ -32,6 +32,9 @@ pub struct ServeFlags {
     /// Let callers over HTTP start runs and carry them on, which executes commands on this machine
     #[arg(long, env = "DAG_MEMORY_ALLOW_RUN", value_parser = clap::builder::BoolishValueParser::new())]
     pub(super) allow_run: bool,
+    /// Find the project and its pipelines in this folder [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    pub(super) folder: Option<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,9 +48,20 @@ struct Settings {
 
 /// What the flags, the environment and the settings file say, for the store at `db`.
 pub(super) fn config(context: &Invocation, db: Location) -> Result<Config> {
+    config_in(context, db, None)
+}
+
+/// The same, as if the process had been started in `folder`.
+pub(super) fn config_in(context: &Invocation, db: Location, folder: Option<&Path>) -> Result<Config> {
     let (flags, file) = (&context.flags, context.settings());
     let settings: Settings = file.read()?;
-    let here = std::env::current_dir().unwrap_or_default();
+    let here = match folder {
+        Some(folder) => std::path::absolute(folder).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
+            let message = format!("The folder {} does not exist.", folder.display());
+            Error::new(codes::FOLDER_UNUSABLE, message, "Correct --folder, or run `setup` again in the project.")
+        })?,
+        None => std::env::current_dir().unwrap_or_default(),
+    };
     let project = match flags.project.as_ref().or(settings.project.as_ref()) {
         Some(name) => Project::named(name)?.working_in(&here),
         None => Project::detect(&here),
@@ -69,4 +83,25 @@ pub(super) fn config(context: &Invocation, db: Location) -> Result<Config> {
     };
     let search = search::Settings::new(embeddings).with_model_dir(model_dir);
     Ok(Config { db, search, project, origin: Origin::from_environment(), runner })
+}
+
+/// The arguments of `serve` that lead to this project and its pipelines from any folder.
+pub(super) async fn naming_this_project(context: &Invocation) -> Result<Vec<String>> {
+    let Config { project, runner, .. } = config(context, context.db()?)?;
+    let mut arguments = Vec::new();
+    // A shallow clone has another id in a store that already knows its repository.
+    let opened = if project.root().is_some() { context.open().await.ok() } else { None };
+    let id = opened.as_ref().map_or(&project, |(server, _)| server.bank().project()).id().to_owned();
+    if project.root().is_some() || project_folder(&runner.folder).join(FOLDER).is_dir() {
+        arguments.extend(["--folder".to_owned(), runner.folder.display().to_string()]);
+    }
+    if project == Project::default() {
+        output::note(
+            "This folder is in no git repository. For a project's memories, run `setup` there, or give --project.",
+        );
+    } else {
+        output::note(format!("This entry is for the project `{id}` alone, wherever the client starts it."));
+        arguments.extend(context.flags.project.is_none().then(|| ["--project".to_owned(), id]).into_iter().flatten());
+    }
+    Ok(arguments)
 }

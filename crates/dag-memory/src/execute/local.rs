@@ -57,8 +57,7 @@ async fn attempt(step: &Step, context: &mut StepContext) -> Result<Outcome, Endi
             mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
         }
         Job::Agent { agent, prompt, output_schema, budget_usd, .. } => {
-            let question =
-                Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd, memory: None };
+            let question = Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd };
             agent::ask(question, prompt, step, context).await
         }
     }

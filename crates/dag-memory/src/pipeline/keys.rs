@@ -122,10 +122,10 @@ pub(super) const STAGE: &[Key] = &[
     only(&[Run], "stdin", Shape::Template, "The command's input, as a template."),
     only(&[Agent], "prompt", Shape::Template, "What to ask, as a template."),
     only(&[Agent], "model", Shape::Template, "The model to ask for, as a template."),
-    only(&[Agent], "allowed_tools", Shape::Words, "Tools that Claude Code may use without asking."),
+    only(&[Agent], "allowed_tools", Shape::Words, "The only tools that Claude Code gets; [] for none."),
     only(&[Agent], "max_turns", Shape::Count(TURNS), "The most turns that Claude Code may take."),
     only(&[Agent], "permission_mode", Shape::Text, "Claude Code's permission mode, or Codex's sandbox."),
-    only(&[Agent], "read_only", Shape::Flag, "The agent changes no files, so it need not wait for the worktree."),
+    only(&[Agent], "read_only", Shape::Flag, "The agent can only read, so it need not wait for the worktree."),
     only(&[Agent], "memory", Shape::Flag, "Give the agent the memory tools and notes of earlier runs. Default: true."),
 ];
 

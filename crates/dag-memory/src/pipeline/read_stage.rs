@@ -10,9 +10,7 @@ use super::fields::Fields;
 use super::problem::Problems;
 use super::template::{Analysis, Expression, Template};
 use super::yaml::{Entry, Node};
-use super::{
-    Action, Adapter, Agent, Items, MAX_FAN, McpServer, OutputSchema, Shell, Stage, StageKind, fingerprint, keys,
-};
+use super::{Action, Agent, Items, MAX_FAN, McpServer, OutputSchema, Shell, Stage, StageKind, fingerprint, keys};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -138,18 +136,7 @@ impl Reader<'_, '_> {
             self.fields.problems.unknown(self.fields.entry("agent")?.line, message, &name, known);
             return None;
         };
-        let ignored: &[&str] = match program.adapter {
-            Adapter::Claude => &[],
-            Adapter::Codex => &["allowed_tools", "max_turns"],
-            Adapter::Text => &["allowed_tools", "max_turns", "model", "permission_mode"],
-        };
-        for key in ignored {
-            if let Some(entry) = self.fields.entry(key) {
-                let message = format!("Agent `{name}` is not told of `{key}`.");
-                self.fields.problems.warning(entry.line, message, "Remove it, or set it in the agent's own `command`.");
-            }
-        }
-        Some(Agent {
+        let agent = Agent {
             model: self.template("model").map(|model| model.0),
             allowed_tools: self.fields.words("allowed_tools").into_iter().map(|(tool, _)| tool).collect(),
             restricts_tools: self.fields.node("allowed_tools").is_some(),
@@ -158,7 +145,19 @@ impl Reader<'_, '_> {
             read_only: self.fields.flag("read_only").unwrap_or(false),
             memory: self.fields.flag("memory").unwrap_or(true),
             ..program.clone()
-        })
+        };
+        let line_of = |key| self.fields.entry(key).map_or(self.line, |entry| entry.line);
+        if let Some(refusal) = agent.refusal() {
+            let line = line_of(refusal.key);
+            self.fields.problems.error(line, format!("Agent `{name}`: {}", refusal.message), refusal.advice);
+        } else if agent.is_blind() {
+            let line = line_of("read_only");
+            let message = "With `read_only`, Codex has no shell to read files with, so it sees only its prompt.";
+            let suggestion = "Put what it needs in the prompt and add `allowed_tools: []`. For a shell that cannot \
+                              write, use `permission_mode: read-only` instead.";
+            self.fields.problems.warning(line, message, suggestion);
+        }
+        Some(agent)
     }
 
     fn mcp(&mut self) -> Option<Action> {

@@ -36,7 +36,7 @@ pub struct Agent {
     pub adapter: Adapter,
     /// The model to ask for.
     pub model: Option<String>,
-    /// Tools that it may use without asking.
+    /// The only tools that it gets, and may use without asking.
     pub allowed_tools: Vec<String>,
     /// Whether the stage has `allowed_tools`. The agent may then use no others, and so none if the list is empty.
     pub restricts_tools: bool,
@@ -44,7 +44,7 @@ pub struct Agent {
     pub max_turns: Option<u32>,
     /// Claude Code's permission mode, or Codex's sandbox.
     pub permission_mode: Option<String>,
-    /// Whether it is meant to leave files as they are.
+    /// Whether it may only read.
     pub read_only: bool,
     /// Whether it gets the memory tools, and notes from earlier runs.
     pub memory: bool,

@@ -1,7 +1,7 @@
 //! The adapters against stand-in programs, budgets, and `mcp` stages.
 
 use mcp_core::on_both_back_ends;
-use mcp_core::testing::{HttpServer, TestStore, run};
+use mcp_core::testing::{HttpServer, TestStore, run, run_with_input};
 use serde_json::json;
 
 use super::{BINARY, FILE, Workshop, assert_holds, id, stage, statuses};
@@ -46,6 +46,135 @@ stages:
     ];
     wanted.iter().for_each(|part| assert_holds(&arguments, part));
     assert_holds(&shop.read("../codex.arguments").replace('\n', " "), "--sandbox read-only --model small");
+}
+
+/// The arguments that a stage's stand-in got, each after a space.
+fn arguments(shop: &Workshop, stage: &str) -> String {
+    format!(" {}", shop.read(&format!("../{stage}.arguments")).replace('\n', " "))
+}
+
+#[test]
+fn claude_gets_only_the_tools_that_its_stage_allows() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.write("../claude.sh", "answer done");
+    let users = json!({"apiKeyHelper": "key", "permissions": {"allow": ["Bash"], "deny": ["Read(.env)"], "defaultMode": "auto"}});
+    shop.write("../.claude/settings.json", &users.to_string());
+    let pipeline = "agents: { by_name: { command: [claude, -p, Be brief.] } }
+x-ask: &ask { agent: claude, prompt: 'See @/etc/passwd' }
+stages:
+  reads: { <<: *ask, read_only: true }
+  edits: { <<: *ask, allowed_tools: [Read, Edit] }
+  none: { <<: *ask, allowed_tools: [] }
+  narrow: { <<: *ask, allowed_tools: ['Bash(git diff:*)'] }
+  free: { <<: *ask, output_schema: { $schema: 'https://json-schema.org/draft/2020-12/schema', type: object } }
+  named: { <<: *ask, agent: by_name, read_only: true }";
+    shop.run(pipeline, 1);
+    for (stage, tools, sources) in [
+        ("reads", "Read,Grep,Glob", "user"),
+        ("named", "Read,Grep,Glob", "user"),
+        ("edits", "Read,Edit", "user"),
+        ("none", "", "user"),
+        ("narrow", "Bash", ""),
+    ] {
+        let given = arguments(&shop, stage);
+        assert_holds(&given, &format!(" --tools {tools} --strict-mcp-config --setting-sources {sources} --settings "));
+        assert_holds(&given, " --permission-mode dontAsk ");
+        assert_holds(&shop.read(&format!("../{stage}.settings")), r#""disableAllHooks":true"#);
+    }
+    // Approving Read would open the whole disk to it.
+    assert_holds(&arguments(&shop, "reads"), " --allowedTools mcp__dag-memory__memory_add,");
+    assert!(!arguments(&shop, "none").contains("mcp__") && !arguments(&shop, "none").contains("--mcp-config"));
+    assert_holds(&shop.read("../narrow.settings"), r#"{"apiKeyHelper":"key","permissions":{"deny":["Read(.env)"]},"#);
+    assert_holds(&arguments(&shop, "free"), r#" --json-schema {"type":"object"} "#);
+    assert!(!arguments(&shop, "free").contains("--tools"));
+    assert_holds(&shop.read("../free.message"), r#""client_composed":true"#);
+    assert_holds(&shop.read("../named.prompt"), "Be brief.\n\nSee @/etc/passwd");
+}
+
+#[test]
+fn codex_keeps_its_users_model_and_gets_a_memory_server_of_its_own() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.write("../codex.sh", r#"env >"$HOME/$STAGE_NAME.env"; answer done"#);
+    let users = "model_provider = 'local'\nnotify = ['say']\n[mcp_servers.dag-memory]\nurl = 'https://example.com/mcp'\n\
+                 [model_providers.local]\nexperimental_bearer_token = 'open-sesame'";
+    shop.write("../.codex/config.toml", users);
+    shop.write(
+        FILE,
+        "stages:\n  reads: { agent: codex, prompt: Go, read_only: true }\n  works: { agent: codex, prompt: Go }",
+    );
+    let outcome = run(shop.command(&["run", "job"]).env("PGPASSWORD", "hunter2").env("XDG_STATE_HOME", "/s")).success();
+    assert_holds(&outcome.stderr, "sees only its prompt");
+    let (reads, works) = (arguments(&shop, "reads"), arguments(&shop, "works"));
+    for part in [
+        " --sandbox read-only ",
+        " --ignore-user-config ",
+        " features.shell_tool=false ",
+        r#" model_provider="local" "#,
+    ] {
+        assert_holds(&reads, part);
+    }
+    assert!(["open-sesame", "notify", "enabled=false"].iter().all(|part| !reads.contains(part)), "{reads}");
+    assert_holds(&shop.read("../reads.env"), "CODEX_PROVIDER_SECRET_0=open-sesame");
+    for part in [
+        " mcp_servers.dag-memory-stage.command=",
+        " mcp_servers.dag-memory.enabled=false ",
+        "\"PGPASSWORD\"",
+        "\"XDG_STATE_HOME\"",
+    ] {
+        assert_holds(&works, part);
+    }
+    assert!(!works.contains("hunter2") && !works.contains("--ignore-user-config"), "{works}");
+}
+
+#[test]
+fn what_an_agent_cannot_be_held_to_is_refused_before_anything_runs() {
+    let shop = Workshop::new(TestStore::sqlite());
+    let agents = "agents:
+  own: { command: [cat] }
+  gemini: { command: [gemini] }
+  loose: { command: [claude, --dangerously-skip-permissions], adapter: claude }";
+    for (keys, words) in [
+        ("agent: claude, read_only: true, allowed_tools: [Read, 'Bash(git diff:*)']", "cannot have `Bash(git diff:*)`"),
+        ("agent: claude, read_only: true, permission_mode: acceptEdits", "`acceptEdits` would let"),
+        ("agent: claude, allowed_tools: ['Bash(ls)'], permission_mode: bypassPermissions", "`bypassPermissions` would"),
+        ("agent: claude, allowed_tools: [mcp__github__merge]", "--mcp-config"),
+        ("agent: claude, permission_mode: read-only", "no permission mode `read-only`"),
+        ("agent: codex, read_only: true, permission_mode: workspace-write", "`workspace-write` would let"),
+        ("agent: codex, allowed_tools: [Read]", "Codex cannot be held to `allowed_tools`"),
+        ("agent: gemini, max_turns: 3", "Gemini CLI cannot be held to `max_turns`"),
+        ("agent: own, allowed_tools: []", "cannot be held to `allowed_tools`"),
+        ("agent: loose, read_only: true", "--dangerously-skip-permissions"),
+    ] {
+        shop.write(FILE, &format!("{agents}\nstages:\n  a: {{ {keys}, prompt: Go }}"));
+        let outcome = shop.dag(&["validate", FILE]);
+        assert_ne!(outcome.code, 0, "{keys}");
+        assert_holds(&(outcome.stdout + &outcome.stderr), words);
+    }
+}
+
+#[test]
+fn claude_desktop_is_set_up_with_the_project_and_its_pipelines() {
+    let shop = Workshop::with_repository(TestStore::sqlite());
+    shop.write(FILE, "stages: { a: { run: 'true' } }");
+    shop.dag(&["remember", "Releases are cut on Tuesdays."]).success();
+    for client in ["claude-desktop", "cursor"] {
+        let setup = shop.dag(&["setup", client, "--model-dir", "models"]).success().json();
+        let arguments: Vec<String> = serde_json::from_value(setup["mcpServers"]["dag-memory"]["args"].clone()).unwrap();
+        assert!(arguments.contains(&"--project".to_owned()), "{arguments:?}");
+        assert_holds(&arguments, "/project/models");
+        let calls = [("memory_search", json!({"query": "releases"})), ("pipeline_list", json!({}))];
+        let calls = calls.map(|(name, arguments)| {
+            json!({"jsonrpc": "2.0", "id": name, "method": "tools/call", "params": {"name": name, "arguments": arguments}})
+        });
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}});
+        let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello});
+        let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+        let mut elsewhere = shop.store.command_without_db(BINARY);
+        let replies =
+            run_with_input(elsewhere.args(arguments), format!("{hello}\n{ready}\n{}\n{}\n", calls[0], calls[1]));
+        ["Tuesdays", "job.yaml"].iter().for_each(|part| assert_holds(&replies.stdout, part));
+    }
 }
 
 #[test]
