@@ -72,7 +72,7 @@ impl Model {
     ///
     /// An API's passing failures are retried within the time limit. A program is run once.
     pub async fn ask<T: DeserializeOwned>(&self, question: &Question) -> Result<T, ModelError> {
-        answer::read(&self.words(question).await?, &question.schema)
+        answer::read(&self.words(question).await?, question)
     }
 
     /// Boxed, so that it is compiled here and not in each crate that asks.

@@ -41,7 +41,7 @@ const FORM_OF_ANSWER: &str = r#"Take one position:
 - conditional: yes, but only if your conditions are met; name at least one
 - info: you cannot decide without more information; say what is missing
 
-End your reply with one JSON object of this form:
+End your reply with one JSON object of this form, and write nothing after it:
 {"position": "<yes, no, conditional or info>", "reasoning": "<your reasons, citing the evidence>", "conditions": ["<only if you have any>"]}
 "#;
 

@@ -86,21 +86,21 @@ struct Exchange<'a> {
 impl Exchange<'_> {
     async fn words(&self, question: &Question) -> Result<String, ModelError> {
         if self.settings.provider == Provider::Anthropic {
-            return anthropic::words(&self.with_retries(&anthropic::request(self.settings, question)).await?);
+            return anthropic::words(&self.with_retries(&anthropic::request(self.settings, question), question).await?);
         }
         let mut request = openai::request(self.settings, question);
-        let mut reply = self.with_retries(&request).await;
+        let mut reply = self.with_retries(&request, question).await;
         // Behind another address, such as Azure's, there may be a model of OpenAI's that refuses the limit's old name.
         if reply.as_ref().is_err_and(|error| error.to_string().contains(openai::NEW_LIMIT))
             && let Some(limit) = request.as_object_mut().and_then(|fields| fields.shift_remove(openai::OLD_LIMIT))
         {
             request[openai::NEW_LIMIT] = limit;
-            reply = self.with_retries(&request).await;
+            reply = self.with_retries(&request, question).await;
         }
         let reply = reply?;
         let words = openai::words(&reply, question)?;
         if let Some(longer) = openai::longer_request(request, &reply).filter(|_| self.settings.base_url.is_some()) {
-            match self.with_retries(&longer).await {
+            match self.with_retries(&longer, question).await {
                 // A server that refuses a longer prompt does not cut one.
                 Err(error) if error.kind() == ModelErrorKind::Rejected => {}
                 to_longer => openai::check_count_moved(&reply, &to_longer?)?,
@@ -109,7 +109,7 @@ impl Exchange<'_> {
         Ok(words)
     }
 
-    async fn with_retries(&self, body: &Value) -> Result<Value, ModelError> {
+    async fn with_retries(&self, body: &Value, question: &Question) -> Result<Value, ModelError> {
         let mut retries = 0;
         loop {
             let error = match self.once(body).await {
@@ -124,6 +124,9 @@ impl Exchange<'_> {
                 return Err(error);
             }
             tracing::debug!(?pause, "the model is unavailable; retrying");
+            if let Some(retries) = &question.retries {
+                let _ = retries.send(error.hiding(self.key.as_deref()));
+            }
             tokio::time::sleep(pause).await;
             retries += 1;
         }

@@ -4,7 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
+
+use super::ModelError;
 
 /// What a model is asked.
 #[derive(Debug, Clone)]
@@ -16,6 +19,8 @@ pub struct Question {
     pub(super) env: Vec<(OsString, OsString)>,
     pub(super) folder: Option<PathBuf>,
     pub(super) cancellation: CancellationToken,
+    pub(super) answer_is_last_word: bool,
+    pub(super) retries: Option<UnboundedSender<ModelError>>,
 }
 
 impl Question {
@@ -30,6 +35,8 @@ impl Question {
             env: Vec::new(),
             folder: None,
             cancellation: CancellationToken::new(),
+            answer_is_last_word: false,
+            retries: None,
         }
     }
 
@@ -54,6 +61,19 @@ impl Question {
     /// Gives up when the token fires.
     pub fn cancel_on(mut self, token: CancellationToken) -> Self {
         self.cancellation = token;
+        self
+    }
+
+    /// Takes no answer that the model goes on talking after, or that stands in a tag of unknown purpose: it may have
+    /// been taken back, or be a draft. Ask for this where nothing checks the answer afterwards, as with a vote.
+    pub fn answer_is_last_word(mut self) -> Self {
+        self.answer_is_last_word = true;
+        self
+    }
+
+    /// Sends each passing failure of an API here, before the request is made again.
+    pub fn report_retries_to(mut self, retries: UnboundedSender<ModelError>) -> Self {
+        self.retries = Some(retries);
         self
     }
 
