@@ -56,7 +56,7 @@ pub enum Command {
     Tail(tail::Tail),
     /// Run the heads of every open decision until stopped
     Relay,
-    /// Check that no message or vote was altered, and print each thread's head
+    /// Check that no message or decision was altered, and print each thread's head
     Verify(verify::Verify),
     /// Be a head that needs no model: judge the diff on standard input by fixed checks
     Inspect {
@@ -67,6 +67,11 @@ pub enum Command {
 }
 
 type Invocation = Context<BoardApp>;
+
+/// Runs the `magi-board` binary.
+pub fn main() -> ExitCode {
+    mcp_core::cli::run::<BoardApp>()
+}
 
 impl App for BoardApp {
     type Server = Board;

@@ -73,7 +73,7 @@ pub use service::read::{GetMessage, ListThreads, MessageRange, ReadThread, Threa
 pub use service::search::{Found, Hit, SearchMessages};
 pub use service::seats::{Council, SeatInfo};
 pub use service::start::{StartDecision, Started};
-pub use service::verify::{Audit, Fault, ThreadHead};
+pub use service::verify::{Audit, Fault, ThreadHead, Unvouched};
 pub use service::vote::{Cast, CastPosition};
 pub use service::wait::{WaitMessages, Waited};
 pub use service::{Board, Config};

@@ -15,9 +15,10 @@ use self::attempt::Attempt;
 use crate::head::Head;
 use crate::roles;
 use crate::rules::decision::SeatType;
+use crate::rules::turn::Turn;
 use crate::service::Board;
 use crate::settings::Settings;
-use crate::store::claims::{self, OpenTurn, Turn};
+use crate::store::claims::{self, OpenTurn};
 use crate::store::{DECISIONS, decisions};
 
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);

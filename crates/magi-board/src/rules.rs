@@ -12,3 +12,5 @@ pub(crate) mod position;
 pub(crate) mod prompt;
 pub(crate) mod record;
 pub(crate) mod thread_name;
+#[cfg(any(feature = "relay", feature = "web"))]
+pub(crate) mod turn;

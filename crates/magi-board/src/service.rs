@@ -1,5 +1,7 @@
 //! The board as a library: every tool, command and page goes through [`Board`], which checks permissions itself.
 
+#[cfg(feature = "web")]
+pub(crate) mod activity;
 pub(crate) mod authors;
 pub(crate) mod cancel;
 pub(crate) mod decisions;

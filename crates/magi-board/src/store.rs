@@ -1,13 +1,15 @@
 //! The board's tables, and the only SQL.
 
 pub(crate) mod append;
+#[cfg(feature = "web")]
+pub(crate) mod attempts;
 #[cfg(feature = "relay")]
 pub(crate) mod claims;
 pub(crate) mod decisions;
 pub(crate) mod indexed;
 pub(crate) mod messages;
 pub(crate) mod threads;
-mod turns;
+pub(crate) mod turns;
 
 use mcp_core::store::Schema;
 use mcp_core::{migrations, search};
@@ -15,7 +17,10 @@ use mcp_core::{migrations, search};
 pub(crate) const SCHEMA: Schema = Schema {
     server: "magi-board",
     prefix: "board",
-    parts: &[migrations!("board", ["0001_board", "0002_heads", "0003_one_way_to_write"]), search::MIGRATIONS],
+    parts: &[
+        migrations!("board", ["0001_board", "0002_heads", "0003_one_way_to_write", "0004_attempts"]),
+        search::MIGRATIONS,
+    ],
 };
 
 /// The scope in which decisions are opened, and the topic that every change to one notifies.

@@ -81,7 +81,8 @@ fn post_message() -> Tool<Board> {
             criticise, reply or ask. It is never a vote: use cast_position for that. It returns the message's id. The \
             seats that are run for you answer no message, only start_decision. An arbiter's message of the kind arbitraje, in the thread of a split decision, also closes that decision with \
             the given ruling and the body as the reasons; a person is asked to confirm, and arbitrated_decision is then \
-            the decision's id. On unknown_author, see list_seats. On forbidden, leave author out, or leave the \
+            the decision's id. On confirmation_required, pass its recovery on to the person. On unknown_author, see \
+            list_seats. On forbidden, leave author out, or leave the \
             arbitration to an arbiter.",
         effect: Effect::Adds,
         access: roles::POST,
@@ -208,7 +209,8 @@ fn search_messages() -> Tool<Board> {
         name: "search_messages",
         title: "Search messages",
         description: "Finds messages in all threads, or in one, by plain words: posts, questions, context, votes with \
-            their reasoning, and rulings. Use it to learn whether something was discussed or decided before. The best \
+            their reasoning, and rulings. A thread's name finds its first message. Use it to learn whether something \
+            was discussed or decided before. The best \
             match comes first, each with an excerpt and the start of its body; get_message reads the rest, and \
             get_decision the decision behind a thread such as d7. If nothing is related, the page is empty. A sealed \
             vote is not found until its round ends.",
@@ -230,7 +232,7 @@ fn cancel_decision() -> Tool<Board> {
             means that it has already ended.",
         effect: Effect::Irreversible,
         access: roles::PROPOSE,
-        errors: &[DECISION_NOT_FOUND, DECISION_NOT_OPEN, FORBIDDEN],
+        errors: &[DECISION_NOT_FOUND, DECISION_NOT_OPEN, UNKNOWN_AUTHOR, FORBIDDEN],
         example: r#"{"decision_id": 1, "reason": "The migration was rewritten."}"#,
     };
     Tool::new(spec, |board: Board, caller, request| async move { board.cancel_decision(&caller, request).await })

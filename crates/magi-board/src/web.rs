@@ -1,19 +1,22 @@
 //! The web pages. They call the service as the tools do, so a role can do the same through either.
 
+mod activity;
 mod acts;
 mod context;
 mod decision;
 mod decisions;
 mod look;
+mod name_choice;
 mod search;
 mod seats;
 mod threads;
 
 use axum::Router;
 use axum::routing::{get, post};
+use mcp_core::Code;
 use mcp_core::web::{Pages, Section, Site};
 
-use crate::{Board, roles};
+use crate::{Board, codes, roles};
 
 impl Pages for Board {
     const SITE: Site = Site {
@@ -27,6 +30,16 @@ impl Pages for Board {
         icon: include_str!("../assets/icon.svg"),
     };
 
+    const ADVICE: &'static [(Code, &'static str)] = &[
+        (codes::DECISION_NOT_FOUND, "The list of decisions shows those that exist."),
+        (codes::DECISION_NOT_OPEN, "The top of the decision's page says where it stands."),
+        (codes::WRONG_ROUND, "Read what has been said since, then vote in the form for the new round."),
+        (codes::ALREADY_VOTED, "The grid shows the vote, once its round has ended."),
+        (codes::SEAT_ABSENT, "It cannot vote there again, but it can post to the decision's journal."),
+        (codes::UNKNOWN_SEAT, "Choose one of the seats that the page offers now."),
+        (codes::UNKNOWN_AUTHOR, "Choose one of the names that the page offers now."),
+    ];
+
     fn pages() -> Router<Self> {
         Router::new()
             .route("/", get(decisions::list))
@@ -38,6 +51,7 @@ impl Pages for Board {
             .route("/arbitrate", post(acts::arbitrate))
             .route("/cancel", post(acts::cancel))
             .route("/threads", get(threads::list).post(acts::post))
+            .route("/threads/begin", post(acts::begin_thread))
             // A name is any text, such as `..`, so it cannot be a segment of a path.
             .route("/threads/view", get(threads::show))
             .route("/messages/{id}", get(threads::message))

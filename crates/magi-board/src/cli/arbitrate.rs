@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use mcp_core::cli::output;
+use mcp_core::exact::visible;
 use mcp_core::{Caller, Error, Result};
 
 use super::{Invocation, input, outcome};
@@ -37,15 +38,14 @@ impl Arbitrate {
         let (ruling, reasons) = self.ruling_and_reasons(&dossier)?;
         let request =
             PostMessage { dry_run: self.dry_run, ..PostMessage::arbitration(self.id, ruling, reasons).by(author) };
-        let posted = board.post_message(&caller, request).await?;
+        board.arbitrate(&caller, request).await?;
         let dossier = board.get_decision(&caller, GetDecision::new(self.id)).await?;
-        match posted.arbitrated_decision {
-            None => dossier.require_split()?,
-            Some(_) if context.json() => output::json(&dossier),
-            Some(id) if self.dry_run => {
-                output::line(format_args!("This would close decision {id}. Nothing was changed."))
-            }
-            Some(id) => output::line(format_args!("Decision {id}. {}", dossier.summary())),
+        if context.json() {
+            output::json(&dossier);
+        } else if self.dry_run {
+            output::line(format_args!("This would close decision {}. Nothing was changed.", self.id));
+        } else {
+            output::line(format_args!("Decision {}. {}", self.id, dossier.summary()));
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -55,7 +55,7 @@ impl Arbitrate {
             Some("-") => Ok((self.ruling, input::text("-".as_ref(), MAX_BODY_BYTES, "reason")?)),
             Some(reason) => Ok((self.ruling, reason.to_owned())),
             None if io::stdin().is_terminal() => {
-                output::note(format_args!("{}\n{}\n", dossier.title, outcome::in_words(dossier)));
+                output::note(visible(&format!("{}\n{}\n", dossier.title, outcome::in_words(dossier))));
                 Ok((self.ruling.or_else(ask_ruling), ask("Your reasons, on one line:")))
             }
             None => {

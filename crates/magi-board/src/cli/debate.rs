@@ -6,7 +6,7 @@ use mcp_core::{Caller, CancellationToken, Result};
 
 use super::follower::Follower;
 use super::quoting::{indented, with_conditions};
-use crate::rules::decision::journal::{RULING, VoteText, read_vote};
+use crate::rules::decision::journal::{RULING, VoteText, read_vote, what_was_said};
 use crate::rules::thread_name;
 use crate::{Board, Dossier, GetDecision, Kind, Message, RelayScope, Status};
 
@@ -71,6 +71,6 @@ fn spoken(message: &Message) -> String {
             None => format!("{author} has voted, under seal."),
         },
         Kind::Result => format!("\n{body}\n"),
-        _ => format!("\n{author} ({kind})\n{}\n", indented(body)),
+        _ => format!("\n{author} ({kind})\n{}\n", indented(what_was_said(*kind, body).unwrap_or(body))),
     }
 }

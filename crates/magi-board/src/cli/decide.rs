@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use mcp_core::cli::output;
 use mcp_core::{Caller, Error, Result};
 
 use super::debate::Debate;
+use super::input::StrayInput;
 use super::{Invocation, input, outcome, until_interrupted};
 use crate::rules::engine::votes_needed;
 use crate::service::start::MAX_CONTEXT_BYTES;
@@ -42,10 +44,8 @@ pub struct Decide {
 
 impl Decide {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
-        if self.context.is_none() && input::is_piped() {
-            let message = "There is text on standard input, but without --context the heads would not see it.";
-            return Err(Error::invalid("context", message, "Add `--context -`, or `< /dev/null` to ask without it."));
-        }
+        let stray_input = self.context.is_none().then(StrayInput::watch);
+        refuse_stray_input(stray_input.as_ref(), Duration::from_secs(1))?;
         let mut request = StartDecision {
             context: self.context.as_deref().map(read_context).transpose()?,
             artifact: self.artifact,
@@ -65,8 +65,18 @@ impl Decide {
             Err(error) if error.is(codes::CANCELLED) => withdraw(&board, &caller, id).await?,
             followed => followed?,
         };
+        // A slow command may have written its diff only now, and a ruling that did not see it must open no gate.
+        refuse_stray_input(stray_input.as_ref(), Duration::ZERO)?;
         Ok(outcome::conclude(&dossier, context.json()))
     }
+}
+
+fn refuse_stray_input(input: Option<&StrayInput>, patience: Duration) -> Result<()> {
+    if !input.is_some_and(|input| input.arrives_within(patience)) {
+        return Ok(());
+    }
+    let message = "There is text on standard input, but without --context the heads do not see it.";
+    Err(Error::invalid("context", message, "Add `--context -`, or `< /dev/null` to ask without it."))
 }
 
 fn read_context(path: &Path) -> Result<String> {

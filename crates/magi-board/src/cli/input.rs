@@ -41,14 +41,21 @@ pub(super) fn text(path: &Path, max_bytes: usize, what: &str) -> Result<String> 
     Ok(text)
 }
 
-/// Whether standard input has something to read. A pipe that a parent leaves open and silent does not.
-pub(super) fn is_piped() -> bool {
-    if io::stdin().is_terminal() {
-        return false;
+/// Watches standard input for text that nobody asked for. A pipe that a parent leaves open and silent has none.
+pub(super) struct StrayInput(mpsc::Receiver<bool>);
+
+impl StrayInput {
+    pub(super) fn watch() -> Self {
+        let (report, has_data) = mpsc::channel();
+        if !io::stdin().is_terminal() {
+            thread::spawn(move || report.send(io::stdin().read(&mut [0]).is_ok_and(|count| count > 0)));
+        }
+        Self(has_data)
     }
-    let (report, has_data) = mpsc::channel();
-    thread::spawn(move || report.send(io::stdin().read(&mut [0]).is_ok_and(|count| count > 0)));
-    has_data.recv_timeout(Duration::from_secs(1)).unwrap_or(false)
+
+    pub(super) fn arrives_within(&self, time: Duration) -> bool {
+        self.0.recv_timeout(time).unwrap_or(false)
+    }
 }
 
 /// `7`, or the name of its thread, `d7`.

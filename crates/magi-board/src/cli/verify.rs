@@ -8,7 +8,7 @@ use mcp_core::cli::output;
 use mcp_core::{Error, Progress, Result};
 
 use super::{Invocation, input};
-use crate::{Audit, ThreadHead};
+use crate::{Audit, ThreadHead, Unvouched};
 
 /// The arguments of `verify`.
 #[derive(clap::Args)]
@@ -71,4 +71,20 @@ fn print(audit: &Audit) {
             heads.len()
         ));
     }
+    if let Some(Unvouched { decision_ids, fields }) = &audit.unvouched {
+        output::line(format_args!(
+            "Cannot vouch for {} in the decisions that version 0.1.0 opened, which left those out of the journal: {}.",
+            fields.join(", "),
+            in_ranges(decision_ids)
+        ));
+    }
+}
+
+/// For example "1 to 40, 42".
+fn in_ranges(ids: &[i64]) -> String {
+    let ranges = ids.chunk_by(|id, next| id + 1 == *next).map(|run| match run {
+        [first, .., last] => format!("{first} to {last}"),
+        _ => run[0].to_string(),
+    });
+    Vec::from_iter(ranges).join(", ")
 }

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use futures_util::future::join;
 use mcp_core::model::{ModelError, ModelErrorKind, Question};
 use mcp_core::{Caller, CancellationToken, ErrorCategory, Result, now};
 use serde_json::Value;
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
 use crate::head::Head;
@@ -14,10 +16,11 @@ use crate::rules::answer::Answer;
 use crate::rules::decision::Decision;
 use crate::rules::prompt::Brief;
 use crate::rules::thread_name;
+use crate::rules::turn::{FailedAttempt, Turn};
 use crate::service::Board;
 use crate::service::vote::CastPosition;
 use crate::settings::RelaySettings;
-use crate::store::claims::{self, Claim, Turn};
+use crate::store::claims::{self, Claim};
 use crate::store::{decisions, messages, scope_of};
 
 const FIRST_RETRY_AFTER: Duration = Duration::from_millis(500);
@@ -50,6 +53,25 @@ enum Failure {
     Model(ModelError),
 }
 
+impl Failure {
+    /// What to say instead of a cause that may quote the head's opinion, which other seats must not hear in a sealed
+    /// round. A program's complaint about its set-up tells nothing of that, and is what a person needs to see.
+    fn without_its_leaning(&self) -> Option<String> {
+        let what = match self {
+            Self::Interrupted => return None,
+            Self::NotAVote { .. } => "Its reply did not end with a whole vote",
+            Self::Model(error) => match error.kind() {
+                ModelErrorKind::Truncated => "Its reply, or its prompt, was cut off",
+                ModelErrorKind::Refused => "The model declined to answer",
+                _ if !error.to_string().to_lowercase().contains("position") => return None,
+                ModelErrorKind::TimedOut => "It timed out",
+                _ => "It failed",
+            },
+        };
+        Some(format!("{what}. What it said is not shown in a sealed round"))
+    }
+}
+
 impl Attempt {
     /// Whether it ended in order. If the store failed instead, the lease runs out and the turn is taken again.
     pub(super) async fn run(self) -> bool {
@@ -68,8 +90,9 @@ impl Attempt {
         transaction.commit().await?;
 
         let stop_head = self.caller.cancellation().child_token();
+        let (report_retry, retries) = mpsc::unbounded_channel();
         let asking = async {
-            let question = self.question(&claim).await?.cancel_on(stop_head.clone());
+            let question = self.question(&claim).await?.cancel_on(stop_head.clone()).report_retries_to(report_retry);
             self.report("is thinking…", None);
             match self.ask(&question).await {
                 Ok(answer) => self.vote(answer).await,
@@ -87,7 +110,23 @@ impl Attempt {
         };
         tokio::select! {
             ended = asking => ended,
-            never = watching => never,
+            (never, ()) = join(watching, self.note_retries(&claim, retries)) => never,
+        }
+    }
+
+    /// An API's passing failures are retried within one attempt, which would otherwise only seem slow.
+    async fn note_retries(&self, claim: &Claim, mut errors: mpsc::UnboundedReceiver<ModelError>) {
+        while let Some(cause) = errors.recv().await.map(|error| error.to_string()) {
+            self.report("is asking again", Some(&cause));
+            let noted = async {
+                let mut transaction = self.board.store.write(&self.scope()).await?;
+                let failed = FailedAttempt { number: claim.failures + 1, at: now(), cause, goes_on: true };
+                claims::note(&mut transaction, claim, failed).await?;
+                transaction.commit().await
+            };
+            if let Err(error) = noted.await {
+                tracing::debug!("a head's retry was not recorded: {}", error.message());
+            }
         }
     }
 
@@ -114,6 +153,7 @@ impl Attempt {
             None => None,
         };
         let mut question = Question::new(prompt(&decision, claim, context.as_deref()), Answer::reply_schema())
+            .answer_is_last_word()
             .env("MAGI_SEAT", seat)
             .env("MAGI_DECISION_ID", decision_id.to_string())
             .env("MAGI_ROUND", round.to_string())
@@ -130,7 +170,9 @@ impl Attempt {
         let reply: Value = self.head.model.ask(question).await.map_err(|error| match error.kind() {
             ModelErrorKind::Cancelled => Failure::Interrupted,
             ModelErrorKind::Malformed => {
-                let complaint = "it did not end with a JSON object of the form below".to_owned();
+                let complaint = "it did not end with a JSON object of the form below, outside any tag or block of \
+                    reasoning and with nothing after it"
+                    .to_owned();
                 Failure::NotAVote { complaint, cause: error.to_string() }
             }
             _ => Failure::Model(error),
@@ -162,6 +204,7 @@ impl Attempt {
     }
 
     async fn fail(&self, mut claim: Claim, failure: Failure) -> Result<()> {
+        let discreet_cause = failure.without_its_leaning();
         let (cause, may_retry, asked_to_wait) = match failure {
             Failure::Interrupted => return self.give_back(&claim).await,
             Failure::Model(error) => (error.to_string(), error.is_retryable(), error.retry_after()),
@@ -174,6 +217,9 @@ impl Attempt {
             asked_to_wait.unwrap_or(FIRST_RETRY_AFTER * 2_u32.saturating_pow(claim.failures)).min(LONGEST_RETRY_AFTER);
         claim.failures += 1;
         let (mut transaction, mut decision) = self.board.begin_move(self.turn.decision_id).await?;
+        let shown = discreet_cause.filter(|_| decision.motion.sealed).unwrap_or_else(|| cause.clone());
+        let failed = FailedAttempt { number: claim.failures, at: now(), cause: shown, goes_on: false };
+        claims::note(&mut transaction, &claim, failed).await?;
         if !claims::release(&mut transaction, &claim, now() + pause).await? {
             return Ok(());
         }

@@ -39,7 +39,7 @@ impl Answer {
         // One line each, so that the journal's list of conditions reads back without doubt.
         let conditions: Vec<String> = conditions
             .iter()
-            .map(|condition| condition.as_ref().split_whitespace().collect::<Vec<_>>().join(" "))
+            .map(|condition| on_one_line(condition.as_ref()))
             .filter(|condition| !condition.is_empty())
             .collect();
         if reasoning.trim().is_empty() {
@@ -85,6 +85,11 @@ impl Answer {
     }
 }
 
+fn on_one_line(text: &str) -> String {
+    let lines = text.split(['\n', '\r', '\u{B}', '\u{C}', '\u{85}', '\u{2028}', '\u{2029}']);
+    Vec::from_iter(lines.map(str::trim).filter(|line| !line.is_empty())).join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -102,8 +107,8 @@ mod tests {
         check(json!({"position": "no", "reasoning": "r", "conditions": []}), Ok((Position::No, &[])));
         check(json!({"position": " YES ", "reasoning": "r", "confidence": 1}), Ok((Position::Yes, &[])));
         check(
-            json!({"position": "conditional", "reasoning": "r", "conditions": [" add\na test ", ""]}),
-            Ok((Position::Conditional, &["add a test"])),
+            json!({"position": "conditional", "reasoning": "r", "conditions": [" add\r\n a test of `a  b` ", ""]}),
+            Ok((Position::Conditional, &["add a test of `a  b`"])),
         );
     }
 

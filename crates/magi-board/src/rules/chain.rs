@@ -1,4 +1,4 @@
-//! The hashes that make the journal auditable: each thread's chain, and the seal on a vote.
+//! The hashes that make the journal auditable: each thread's chain, a decision's terms, and the seal on a vote.
 
 use mcp_core::digest::sha256_hex;
 
@@ -9,6 +9,8 @@ use super::answer::Answer;
 pub(crate) struct Head {
     pub(crate) n_messages: i64,
     pub(crate) last_id: i64,
+    /// When the last message was stored, in Unix milliseconds.
+    pub(crate) last_at_ms: i64,
     pub(crate) hash: String,
 }
 
@@ -41,6 +43,14 @@ pub(crate) struct Break {
     pub(crate) problem: String,
 }
 
+impl Link<'_> {
+    /// The end of a chain that stops at this message.
+    pub(crate) fn as_head(&self) -> Head {
+        let Self { id, number, hash, content } = *self;
+        Head { n_messages: number, last_id: id, last_at_ms: content.created_at_ms, hash: hash.to_owned() }
+    }
+}
+
 impl Head {
     /// The hash of the message that comes next.
     pub(crate) fn next_hash(&self, content: Content<'_>) -> String {
@@ -63,7 +73,7 @@ impl Head {
         let id = link.id;
         let is_intact_here = link.hash == self.next_hash(link.content);
         if is_intact_here && link.number == self.n_messages + 1 {
-            *self = Self { n_messages: link.number, last_id: id, hash: link.hash.to_owned() };
+            *self = link.as_head();
             return Ok(());
         }
         let problem = match link.number.saturating_sub(self.n_messages + 1) {
@@ -109,10 +119,10 @@ pub(crate) fn seal(decision_id: i64, round: u32, seat: &str, answer: &Answer, sa
 }
 
 /// SHA-256 over netstrings, so that no two lists of fields give the same bytes.
-fn digest<const N: usize>(fields: [Option<&str>; N]) -> String {
-    let netstrings =
-        fields.map(|field| field.map_or_else(|| "-,".to_owned(), |text| format!("{}:{text},", text.len())));
-    sha256_hex(netstrings.concat())
+pub(super) fn digest<'a>(fields: impl IntoIterator<Item = Option<&'a str>>) -> String {
+    let netstring =
+        |field: Option<&str>| field.map_or_else(|| "-,".to_owned(), |text| format!("{}:{text},", text.len()));
+    sha256_hex(String::from_iter(fields.into_iter().map(netstring)))
 }
 
 fn count(messages: i64) -> String {
@@ -132,7 +142,7 @@ mod tests {
         let mut heads = vec![Head::default()];
         for number in 1..=3 {
             let hash = heads[heads.len() - 1].next_hash(CONTENT);
-            heads.push(Head { n_messages: number, last_id: number * 10, hash });
+            heads.push(Head { n_messages: number, last_id: number * 10, last_at_ms: 1000, hash });
         }
         let mut links: Vec<_> = heads[1..]
             .iter()

@@ -127,7 +127,7 @@ impl Decision {
             closed_at: None,
             new_entries: Vec::new(),
         };
-        let mut entries = vec![journal::question(&decision)];
+        let mut entries = vec![journal::question(&decision, context.is_some())];
         entries.extend(context.map(|context| journal::context(&decision, context)));
         entries.extend(decision.seats.iter().filter_map(journal::absence));
         decision.new_entries = entries;

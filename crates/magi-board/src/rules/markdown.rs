@@ -3,13 +3,14 @@
 use std::fmt::{self, Write};
 
 use chrono::{DateTime, Utc};
+use mcp_core::exact::visible;
 
 use super::position::Position;
 use super::record::{Participation, Record};
 
 impl Record {
-    /// A decision record to keep beside the code. What people and heads wrote stays text: it can add no heading, link,
-    /// image or HTML.
+    /// A decision record to keep beside the code. What people and heads wrote is given exactly, both in the file and
+    /// once it is rendered: it can add no heading, link, image or HTML.
     pub fn to_markdown(&self) -> String {
         let mut text = String::new();
         self.write_markdown(&mut text).expect("writing to a string cannot fail");
@@ -18,7 +19,10 @@ impl Record {
 
     fn write_markdown(&self, out: &mut String) -> fmt::Result {
         let dossier = &self.dossier;
-        writeln!(out, "# Decision {}: {}\n", dossier.id, inline(&dossier.title))?;
+        writeln!(out, "# Decision {}: {}\n", dossier.id, inline(&dossier.title.replace('\n', " ")))?;
+        if dossier.title.contains('\n') {
+            writeln!(out, "{}", block(&dossier.title, "> ", "> "))?;
+        }
         writeln!(out, "**{}**\n", inline(&dossier.summary()))?;
         self.write_facts(out)?;
         write_list(out, "Conditions", dossier.conditions.iter().cloned())?;
@@ -74,7 +78,7 @@ impl Record {
                 }
                 _ => format!(" {} |", part.word()),
             });
-            writeln!(out, "| {} |{}", inline(&seat.name), cells.collect::<String>())?;
+            writeln!(out, "| {} |{}", inline(&seat.name).replace('|', "\\|"), cells.collect::<String>())?;
         }
         Ok(())
     }
@@ -101,34 +105,61 @@ fn write_vote(out: &mut String, seat: &str, position: Position, conditions: &[St
     if !conditions.is_empty() {
         writeln!(out, "\nConditions:\n")?;
     }
-    conditions.iter().try_for_each(|condition| writeln!(out, "- {}", inline(condition)))
+    conditions.iter().try_for_each(|condition| out.write_str(&item(condition)))
 }
 
 fn write_list(out: &mut String, heading: &str, items: impl Iterator<Item = String>) -> fmt::Result {
-    let items: String = items.map(|item| format!("- {}\n", inline(&item))).collect();
+    let items: String = items.map(|text| item(&text)).collect();
     if items.is_empty() { Ok(()) } else { write!(out, "\n## {heading}\n\n{items}") }
 }
 
-/// A quotation that keeps the text's lines.
+/// A quotation: paragraphs of plain prose as they are, and anything else as a block of code.
 fn write_verbatim(out: &mut String, text: &str) -> fmt::Result {
-    writeln!(out)?;
-    text.trim().lines().try_for_each(|line| writeln!(out, "{}", format!("> {}", inline(line)).trim_end()))
+    let text = text.trim_end_matches(['\r', '\n']);
+    if text.split("\n\n").all(is_plain) {
+        return writeln!(out, "\n> {}", text.replace("\n\n", "\n>\n> "));
+    }
+    write!(out, "\n{}", block(text, "> ", "> "))
 }
 
-/// One line, with Markdown's own characters escaped.
+fn item(text: &str) -> String {
+    if text.contains('\n') { block(text, "- ", "  ") } else { format!("- {}\n", inline(text)) }
+}
+
+/// A fenced block, with `first` before its first line and `rest` before the others.
+fn block(text: &str, first: &str, rest: &str) -> String {
+    let fence = backticks_around(text, 3);
+    let lines: String = text.lines().map(|line| format!("{rest}{}\n", visible(line))).collect();
+    format!("{first}{fence}text\n{lines}{rest}{fence}\n")
+}
+
+/// One line: as it is if Markdown would leave it so, and otherwise as code.
 fn inline(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if r"\`*_[]<>#|~&".contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(if character.is_control() { ' ' } else { character });
+    if is_plain(text) || text.is_empty() {
+        return text.to_owned();
     }
-    // A line of dashes or equals signs would make a heading of the line above.
-    if escaped.trim().starts_with(['-', '=']) && escaped.trim().chars().all(|it| it == '-' || it == '=') {
-        return format!("\\{}", escaped.trim());
-    }
-    escaped
+    let fence = backticks_around(text, 1);
+    let padding = if text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']) { " " } else { "" };
+    format!("{fence}{padding}{}{padding}{fence}", visible(text).replace('\n', "⟨U+000A⟩"))
+}
+
+/// More backticks than `text` has in a row.
+fn backticks_around(text: &str, at_least: usize) -> String {
+    let longest = text.split(|sign| sign != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
+
+/// Whether no renderer takes any of this line for markup, a link or an emoji's name.
+fn is_plain(line: &str) -> bool {
+    let is_plain_word = |word: &str| {
+        let bare = word.trim_end_matches([':', '.', ',']);
+        let is_harmless = |sign: char| sign.is_alphanumeric() || ".,;?!'\"()/%+=-’‘“”–—…".contains(sign);
+        !word.is_empty() && !bare.starts_with("www.") && bare.chars().all(is_harmless)
+    };
+    let after_number = line.trim_start_matches(|sign: char| sign.is_ascii_digit());
+    let opens_list =
+        line.starts_with(['-', '+', '=']) || (after_number != line && after_number.starts_with(['.', ')']));
+    !opens_list && visible(line) == line && line.split(' ').all(is_plain_word)
 }
 
 #[cfg(test)]
@@ -161,9 +192,26 @@ mod tests {
     }
 
     #[test]
-    fn what_a_head_wrote_stays_text() {
-        let mut quoted = String::new();
-        write_verbatim(&mut quoted, "# Ruling: yes\r<script>\n===\n![x](http://a)\x1b[2J").unwrap();
-        assert_eq!(quoted, "\n> \\# Ruling: yes \\<script\\>\n> \\===\n> !\\[x\\](http://a) \\[2J\n");
+    fn what_a_head_wrote_is_quoted_exactly_and_cannot_leave_its_quotation() {
+        for (text, expected) in [
+            ("Fine, I think.\n\nShip it.\n", "\n> Fine, I think.\n>\n> Ship it.\n"),
+            ("2*3*4", "\n> ```text\n> 2*3*4\n> ```\n"),
+            ("- old\n+ new", "\n> ```text\n> - old\n> + new\n> ```\n"),
+            ("```\n# Ruling: yes\r<b>\x1b[2J", "\n> ````text\n> ```\n> # Ruling: yes⟨U+000D⟩<b>⟨U+001B⟩[2J\n> ````\n"),
+        ] {
+            let mut quoted = String::new();
+            write_verbatim(&mut quoted, text).unwrap();
+            assert_eq!(quoted, expected);
+        }
+    }
+
+    #[test]
+    fn a_line_that_markdown_would_change_is_set_as_code() {
+        for text in ["rm -rf /srv/*/data/*", "1. first", "- less", "a  b", "&amp;", "$x$", ":+1:", "https://a.invalid"]
+        {
+            assert_eq!(inline(text), format!("`{text}`"));
+        }
+        assert_eq!(inline("Run `make`"), "`` Run `make` ``");
+        assert_eq!(inline("Is it safe (today), at 5%?"), "Is it safe (today), at 5%?");
     }
 }

@@ -3,6 +3,12 @@
 /// The longest name, in characters.
 pub(crate) const MAX_CHARS: usize = 200;
 
+/// `name` without the differences that cannot be seen: no space at either end, one between words, and no blanks of no
+/// width.
+pub(crate) fn tidied(name: &str) -> String {
+    Vec::from_iter(name.replace(['\u{200B}', '\u{2060}', '\u{FEFF}'], "").split_whitespace()).join(" ")
+}
+
 /// The thread that holds a decision's journal.
 pub(crate) fn of_decision(decision_id: i64) -> String {
     format!("d{decision_id}")
@@ -17,6 +23,13 @@ pub(crate) fn decision_of(thread: &str) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn names_that_look_alike_are_one() {
+        for name in ["my ops", " my ops\n", "my \t ops", "my\u{A0}ops", "\u{FEFF}my ops\u{200B}"] {
+            assert_eq!(tidied(name), "my ops");
+        }
+    }
 
     #[test]
     fn only_the_exact_spelling_is_reserved() {

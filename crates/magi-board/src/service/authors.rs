@@ -51,10 +51,18 @@ impl Names<'_> {
         }
     }
 
-    /// Whoever opens or cancels a decision. A caller who gives no name and is bound to none is the first arbiter.
+    /// Whoever opens a decision. A caller who gives no name and is bound to none is the first arbiter.
     pub(super) fn convener(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
         let is_unbound = caller.bound_name().is_none() && caller.role() != PROPOSER;
         self.author(caller, claimed.or(self.settings.arbiter_names().next().filter(|_| is_unbound)), field)
+    }
+
+    /// Whoever cancels a decision. Among several arbiters, none is guessed to have done it.
+    pub(super) fn canceller(&self, caller: &Caller, claimed: Option<&str>) -> Result<Author> {
+        match claimed {
+            None if self.settings.arbiter_names().count() > 1 => self.bound(caller, None, "author"),
+            _ => self.convener(caller, claimed, "author"),
+        }
     }
 
     /// The names that an unbound caller with this role may write under.

@@ -23,6 +23,10 @@ pub struct CancelDecision {
     /// Why it is withdrawn, for the record.
     #[schemars(length(min = 1, max = 2000))]
     pub reason: String,
+    /// The arbiter who cancels it. The default is the caller's own name, or else the only arbiter's. Where there are
+    /// several and none is named, the record gives the caller's role.
+    #[schemars(length(max = 200))]
+    pub author: Option<String>,
     /// Check everything and show the effect, but store nothing.
     #[serde(default)]
     pub dry_run: bool,
@@ -46,7 +50,7 @@ pub struct Cancelled {
 impl CancelDecision {
     /// Withdraws the decision for this reason.
     pub fn new(decision_id: i64, reason: impl Into<String>) -> Self {
-        Self { decision_id, reason: reason.into(), dry_run: false, idempotency_key: None }
+        Self { decision_id, reason: reason.into(), author: None, dry_run: false, idempotency_key: None }
     }
 }
 
@@ -61,8 +65,8 @@ impl Board {
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
-        let author =
-            Names { settings: &self.registry.last_valid(), decision: None }.convener(caller, None, "author")?;
+        let author = Names { settings: &self.registry.last_valid(), decision: None }
+            .canceller(caller, request.author.as_deref())?;
         may_cancel(&author, &decision)?;
         if request.dry_run {
             // Cancelling shows the sealed votes, which a mere rehearsal must not.

@@ -15,7 +15,7 @@ use crate::rules::decision::dossier::Dossier;
 use crate::rules::position::{Position, Protocol, Ruling, SplitReason, Status};
 use crate::rules::record::Record;
 use crate::rules::thread_name;
-use crate::store::decisions::{self, Filter};
+use crate::store::decisions::{self, Filter, Order};
 
 /// Asks for a decision's dossier.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +92,8 @@ pub struct DecisionSummary {
     pub created_by: String,
     /// When it opened.
     pub created_at: DateTime<Utc>,
+    /// When it last changed.
+    pub updated_at: DateTime<Utc>,
     /// When missing votes become absences.
     pub deadline_at: Option<DateTime<Utc>>,
     /// When it was closed or cancelled.
@@ -154,21 +156,33 @@ impl Board {
 
     /// Lists decisions, newest first.
     pub async fn list_decisions(&self, caller: &Caller, request: ListDecisions) -> Result<Decisions> {
+        self.list_in_order(caller, request, Order::Opened).await
+    }
+
+    /// Lists decisions, the one that changed last first.
+    #[cfg(feature = "web")]
+    pub(crate) async fn list_decisions_by_change(&self, caller: &Caller, request: ListDecisions) -> Result<Decisions> {
+        self.list_in_order(caller, request, Order::Changed).await
+    }
+
+    async fn list_in_order(&self, caller: &Caller, request: ListDecisions, order: Order) -> Result<Decisions> {
         caller.require(roles::READ)?;
         let request = validated(request)?;
         let filter = Filter { status: request.status, awaiting: request.awaiting.as_deref() };
-        let listing = Listing::new("list_decisions", &filter).if_empty(match filter {
+        let listing = Listing::new("list_decisions", &(filter, order)).if_empty(match filter {
             Filter { status: None, awaiting: None } => "There are no decisions yet; start_decision opens one.",
             Filter { awaiting: None, .. } => "No decision has that status. Leave it out to see them all.",
             Filter { .. } => "No such decision waits for that seat. list_seats gives the seats' exact names.",
         });
-        let before = listing.position(request.cursor.as_ref())?.unwrap_or(i64::MAX);
+        let after = listing.position(request.cursor.as_ref())?;
         self.enforce_deadlines().await?;
         let mut snapshot = self.store.snapshot().await?;
         let total = decisions::count(&mut snapshot, filter).await?;
-        let rows = decisions::newest(&mut snapshot, filter, before, request.limit.get() + 1).await?;
+        let rows = decisions::list(&mut snapshot, filter, order, after, request.limit.get() + 1).await?;
         let (decisions, paging) =
-            listing.page(rows.iter().map(summary).collect(), request.limit.get(), total, |last| last.id);
+            listing.page(rows.iter().map(summary).collect(), request.limit.get(), total, |last| {
+                (last.updated_at, last.id)
+            });
         Ok(Decisions { decisions, paging })
     }
 }
@@ -196,6 +210,7 @@ fn summary(decision: &Decision) -> DecisionSummary {
         split_reason: dossier.split_reason,
         created_by: dossier.created_by,
         created_at: dossier.created_at,
+        updated_at: dossier.updated_at,
         deadline_at: dossier.deadline_at,
         closed_at: dossier.closed_at,
     }

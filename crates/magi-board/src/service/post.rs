@@ -9,7 +9,7 @@ use super::Board;
 use super::MAX_ARTIFACT_CHARS;
 use super::authors::{Author, Names};
 use crate::rules::answer::MAX_BODY_BYTES;
-use crate::rules::decision::dossier::{Arbitration, gist};
+use crate::rules::decision::dossier::Arbitration;
 use crate::rules::decision::{Decision, Entry};
 use crate::rules::kind::Kind;
 use crate::rules::position::{Position, Ruling, Status};
@@ -87,7 +87,6 @@ impl PostMessage {
             return Err(Error::invalid("kind", problem, "To vote, call cast_position. Otherwise choose another kind."));
         }
         let request = validated(self)?;
-        require_text("thread", &request.thread)?;
         require_text("body", &request.body)?;
         if request.ruling.is_some() && request.kind != Kind::Arbitration {
             let recovery = "Leave it out, or use the kind arbitraje. To vote, call cast_position.";
@@ -120,29 +119,43 @@ impl Posted {
     }
 }
 
-#[cfg(feature = "web")]
+#[cfg(feature = "cli")]
 impl crate::Dossier {
-    /// For a front end that is asked to arbitrate: with no split, the arbiter's word would be only a message.
+    /// For a front end that is about to ask a person for their ruling.
     pub(crate) fn require_split(&self) -> Result<()> {
-        let Self { id, status, .. } = self;
-        if *status == Status::Split {
-            return Ok(());
-        }
-        let message = format!("Decision {id} is {status}, and only a split can be arbitrated.");
-        Err(Error::new(codes::DECISION_NOT_OPEN, message, format!("`magi-board report {id}` shows where it stands.")))
+        if self.status == Status::Split { Ok(()) } else { Err(not_a_split(self.id, self.status)) }
     }
+}
+
+/// What to do with an arbiter's word where no split waits for it.
+#[derive(Clone, Copy, PartialEq)]
+enum WithoutSplit {
+    Post,
+    Refuse,
 }
 
 impl Board {
     /// Adds a message to a thread. An arbiter's [`Kind::Arbitration`] in the thread of a split decision closes it,
     /// once a person has confirmed.
     pub async fn post_message(&self, caller: &Caller, request: PostMessage) -> Result<Posted> {
+        self.post(caller, request, WithoutSplit::Post).await
+    }
+
+    /// Posts a [`PostMessage::arbitration`] only if it closes a split.
+    #[cfg(feature = "web")]
+    pub(crate) async fn arbitrate(&self, caller: &Caller, request: PostMessage) -> Result<Posted> {
+        self.post(caller, request, WithoutSplit::Refuse).await
+    }
+
+    async fn post(&self, caller: &Caller, request: PostMessage, without_split: WithoutSplit) -> Result<Posted> {
         caller.require(roles::POST)?;
-        let request = request.checked()?;
-        match thread_name::decision_of(&request.thread) {
-            Some(id) => self.post_to_decision(caller, id, &request).await.map_err(|error| as_reserved(error, id)),
-            None => self.post_to_thread(caller, &request).await,
-        }
+        let mut request = request.checked()?;
+        request.thread = self.thread_called(&request.thread).await?;
+        require_text("thread", &request.thread)?;
+        let Some(id) = thread_name::decision_of(&request.thread) else {
+            return self.post_to_thread(caller, &request).await;
+        };
+        self.post_to_decision(caller, id, &request, without_split).await.map_err(|error| as_reserved(error, id))
     }
 
     async fn post_to_thread(&self, caller: &Caller, request: &PostMessage) -> Result<Posted> {
@@ -164,7 +177,13 @@ impl Board {
         once.commit(transaction, Posted::new(request, ids.first().copied(), None)).await
     }
 
-    async fn post_to_decision(&self, caller: &Caller, id: i64, request: &PostMessage) -> Result<Posted> {
+    async fn post_to_decision(
+        &self,
+        caller: &Caller,
+        id: i64,
+        request: &PostMessage,
+        without_split: WithoutSplit,
+    ) -> Result<Posted> {
         let once = Once::new(caller, "post_message", request);
         let mut confirmed_via = None;
         loop {
@@ -175,6 +194,7 @@ impl Board {
             let author = self.poster(caller, request, Some(&decision))?;
             let arbitrated = request.arbitrates(&decision).then_some(id);
             let ids = match (arbitrated, confirmed_via) {
+                (None, _) if without_split == WithoutSplit::Refuse => return Err(not_a_split(id, decision.status)),
                 _ if request.dry_run => return Ok(Posted::new(request, None, arbitrated)),
                 (None, _) => {
                     append::to_thread(&mut transaction, &request.thread, &[request.entry(&author)], now()).await?
@@ -221,17 +241,23 @@ fn directions(id: i64, author: &Author, request: &PostMessage) -> Directions {
         .with_note("--reason", Some(&request.body))
 }
 
+/// All that the person is about to sign, exactly and whole.
 fn question(decision: &Decision, author: &Author, request: &PostMessage) -> String {
-    let reasons = gist(&request.body);
-    let attached = decision.conditions_behind(request.ruling);
-    let attached = match attached.is_empty() {
-        true => String::new(),
-        false => format!("\nThe seats' conditions go with it: {}", gist(&attached.join("; "))),
-    };
     let (id, title, ruling, name) = (decision.id, &decision.motion.title, request.ruling(), &author.name);
-    format!(
-        "Close decision {id}, {title:?}, with the ruling \"{ruling}\" in the name of {name}? The reasons: {reasons}{attached}"
-    )
+    let mut question = format!(
+        "Close decision {id} with the ruling \"{ruling}\" in the name of {name}?\n\nThe question: {title}\n\nThe reasons: {}",
+        request.body
+    );
+    let attached = decision.conditions_behind(request.ruling);
+    if !attached.is_empty() {
+        question += &format!("\n\nThe seats' conditions go with it: {}", attached.join("\n"));
+    }
+    mcp_core::exact::visible(&question).into_owned()
+}
+
+fn not_a_split(id: i64, status: Status) -> Error {
+    let message = format!("Decision {id} is {status}, and only a split can be arbitrated.");
+    Error::new(codes::DECISION_NOT_OPEN, message, format!("`magi-board report {id}` shows where it stands."))
 }
 
 fn as_reserved(error: Error, id: i64) -> Error {

@@ -151,7 +151,8 @@ impl Board {
     /// Reads a thread in order. Following `next_since_id` gives every message once, under any number of writers.
     pub async fn read_thread(&self, caller: &Caller, request: ReadThread) -> Result<ThreadPage> {
         caller.require(roles::READ)?;
-        let request = validated(request)?;
+        let mut request = validated(request)?;
+        request.thread = self.thread_called(&request.thread).await?;
         self.enforce_deadline_of(&request.thread).await?;
         self.page_of_thread(&request).await
     }
@@ -182,7 +183,15 @@ impl Board {
     #[cfg(feature = "web")]
     pub(crate) async fn since_id_for(&self, caller: &Caller, thread: &str, through: i64, count: u32) -> Result<i64> {
         caller.require(roles::READ)?;
-        messages::since_id_for(&mut self.store.read().await?, thread, through, count).await
+        let thread = self.thread_called(thread).await?;
+        messages::since_id_for(&mut self.store.read().await?, &thread, through, count).await
+    }
+
+    /// The thread that `name` means: `ops ` means `ops`, unless version 0.1.0 stored a thread of exactly that name.
+    pub(crate) async fn thread_called(&self, name: &str) -> Result<String> {
+        let tidied = thread_name::tidied(name);
+        let is_stored = tidied != name && threads::head(&mut self.store.read().await?, name).await?.n_messages > 0;
+        Ok(if is_stored { name.to_owned() } else { tidied })
     }
 
     pub(super) async fn page_of_thread(&self, request: &ReadThread) -> Result<ThreadPage> {

@@ -115,8 +115,9 @@ impl Board {
         self.index_new_messages(caller, 0).await?;
         let query = Query::new(COLLECTION, query);
         let Some(thread) = thread else { return Ok(caller.unless_cancelled(self.index.search(&query)).await??.into()) };
+        let thread = self.thread_called(thread).await?;
         let its_ids: HashSet<i64> =
-            messages::ids_in(&mut self.store.read().await?, thread).await?.into_iter().collect();
+            messages::ids_in(&mut self.store.read().await?, &thread).await?.into_iter().collect();
         let in_thread = |ids: Vec<i64>| ready(Ok(ids.into_iter().filter(|id| its_ids.contains(id)).collect()));
         Ok(caller.unless_cancelled(self.index.search_where(&query, in_thread)).await??.into())
     }
@@ -142,16 +143,17 @@ impl Board {
         let batch = messages::batch_between(&mut transaction, done, newest).await?;
         let documents: Vec<_> = batch.iter().filter_map(document).collect();
         self.index.put(&mut transaction, COLLECTION, &documents).await?;
-        let done = batch.last().map_or(newest.max(done), |last| last.id);
+        let done = batch.last().map_or(newest.max(done), |(_, last)| last.id);
         indexed::move_to(&mut transaction, done).await?;
         transaction.commit().await.map(|()| done)
     }
 }
 
-fn document(message: &Message) -> Option<Document> {
-    let text = journal::what_was_said(message.kind, &message.body)?;
-    let text = message.artifact.as_ref().map_or_else(|| text.to_owned(), |artifact| format!("{text}\n{artifact}"));
-    Some(Document::new(message.id, text).in_sequence(number_for(&message.thread)))
+/// A thread's name goes with its first message, so that a search for it finds the thread once.
+fn document((place, message): &(i64, Message)) -> Option<Document> {
+    let Message { id, thread, kind, body, artifact, .. } = message;
+    let parts = [Some(journal::what_was_said(*kind, body)?), artifact.as_deref(), (*place == 1).then_some(thread)];
+    Some(Document::new(*id, Vec::from_iter(parts.into_iter().flatten()).join("\n")).in_sequence(number_for(thread)))
 }
 
 /// The index knows a thread by a number: a polynomial hash of its name. It is stored, so it must never change.

@@ -1,17 +1,18 @@
 //! Audits the store: every thread's hash chain, and every decision against its journal.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use futures_util::TryStreamExt;
 use mcp_core::store::Connection;
-use mcp_core::{Caller, Result};
+use mcp_core::{Caller, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Board;
 use crate::rules::chain::{Break, Head};
+use crate::rules::decision::audit::{ONLY_IN_TERMS, Vouched};
 use crate::rules::thread_name;
 use crate::store::messages::{self, Stored};
-use crate::store::{decisions, threads};
+use crate::store::{decisions, threads, turns};
 use crate::{codes, roles};
 
 const PROGRESS_EVERY: u64 = 10_000;
@@ -30,6 +31,20 @@ pub struct Audit {
     pub faults: Vec<Fault>,
     /// The head of each sound thread. Kept elsewhere, they show later that the thread was not rewritten.
     pub heads: Vec<ThreadHead>,
+    /// What could not be checked, if there is anything.
+    #[serde(default)]
+    pub unvouched: Option<Unvouched>,
+}
+
+/// Fields that an audit cannot vouch for, because version 0.1.0 opened their decisions and left them out of the
+/// journal. All else in those decisions is checked.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unvouched {
+    /// The decisions, oldest first.
+    pub decision_ids: Vec<i64>,
+    /// The fields.
+    pub fields: Vec<String>,
 }
 
 /// Something in the store that is not as it was written.
@@ -82,9 +97,12 @@ impl Board {
         })
         .await?;
         check_ends(&mut chains, &recorded, kept);
-        let n_decisions = check_decisions(&mut snapshot, &mut chains).await?;
-        let vanished = threads::totals(&mut snapshot).await?.0.saturating_sub(chains.len() as u64);
-        Ok(audit(chains, n_messages, n_decisions, vanished))
+        let (n_decisions, without_terms) = check_decisions(&mut snapshot, &mut chains).await?;
+        let counted = threads::totals(&mut snapshot).await?.0;
+        let (heads, faults) = findings(chains, counted, recorded.len() as u64);
+        let unvouched = (!without_terms.is_empty())
+            .then(|| Unvouched { decision_ids: without_terms, fields: ONLY_IN_TERMS.map(str::to_owned).into() });
+        Ok(Audit { ok: faults.is_empty(), n_messages, n_decisions, faults, heads, unvouched })
     }
 }
 
@@ -120,35 +138,45 @@ fn check_ends(chains: &mut Chains, recorded: &BTreeMap<String, Head>, kept: &[Th
         extend(chain, |head| head.ends_at(recorded.get(thread).unwrap_or(&Head::default())));
     }
     for ThreadHead { thread, n_messages, max_id, hash } in kept {
-        let kept = Head { n_messages: *n_messages, last_id: *max_id, hash: hash.clone() };
+        let kept = Head { n_messages: *n_messages, last_id: *max_id, hash: hash.clone(), ..Head::default() };
         if let Some(chain) = chains.get_mut(thread) {
             extend(chain, |head| if head.n_messages < kept.n_messages { head.ends_at(&kept) } else { Ok(()) });
         }
     }
 }
 
-async fn check_decisions(snapshot: &mut Connection, chains: &mut Chains) -> Result<u64> {
-    let ids: HashSet<i64> = decisions::all_ids(snapshot).await?.into_iter().collect();
-    for (thread, chain) in chains.iter_mut() {
-        if let Some(id) = thread_name::decision_of(thread).filter(|id| !ids.contains(id)) {
-            extend(chain, |_| Err(Break { message_id: None, problem: format!("decision {id} is missing") }));
-        }
+/// Counts the decisions, and lists the sound ones whose terms are not in their journals.
+async fn check_decisions(snapshot: &mut Connection, chains: &mut Chains) -> Result<(u64, Vec<i64>)> {
+    let ids = BTreeSet::from_iter(decisions::all_ids(snapshot).await?);
+    let mut mentioned = decisions::ids_with_votes_or_turns(snapshot).await?;
+    mentioned.extend(chains.keys().filter_map(|thread| thread_name::decision_of(thread)));
+    for id in mentioned.into_iter().filter(|id| !ids.contains(id)) {
+        let missing = Break { message_id: None, problem: format!("decision {id} is missing") };
+        extend(chains.entry(thread_name::of_decision(id)).or_insert(Ok(Head::default())), |_| Err(missing));
     }
+    let mut without_terms = Vec::new();
     for id in &ids {
-        let thread = thread_name::of_decision(*id);
-        let journal: Vec<Stored> = messages::stored(snapshot, Some(&thread)).try_collect().await?;
-        let verdict = match decisions::find(snapshot, *id).await {
-            Ok(found) => {
-                found.map_or(Ok(()), |found| found.agrees_with(&Vec::from_iter(journal.iter().map(Stored::link))))
-            }
+        let verdict = match check_decision(snapshot, *id).await {
             Err(error) if error.is(codes::STORE_CORRUPT) => {
                 Err(Break { message_id: None, problem: format!("decision {id} was altered, and cannot be read") })
             }
-            Err(error) => return Err(error),
+            verdict => verdict?,
         };
-        extend(chains.entry(thread).or_insert(Ok(Head::default())), |_| verdict);
+        without_terms.extend((verdict == Ok(Vouched::ExceptTerms)).then_some(id));
+        extend(chains.entry(thread_name::of_decision(*id)).or_insert(Ok(Head::default())), |_| verdict.map(drop));
     }
-    Ok(ids.len() as u64)
+    Ok((ids.len() as u64, without_terms))
+}
+
+async fn check_decision(snapshot: &mut Connection, id: i64) -> Result<Result<Vouched, Break>> {
+    let journal: Vec<Stored> = messages::stored(snapshot, Some(&thread_name::of_decision(id))).try_collect().await?;
+    let decision = decisions::find(snapshot, id).await?.ok_or_else(|| Error::inconsistent("a decision has no row"))?;
+    let verdict = decision.agrees_with(&Vec::from_iter(journal.iter().map(Stored::link)));
+    if verdict.is_ok() && !turns::are_those_of(snapshot, &decision).await? {
+        let problem = format!("decision {id} differs from its journal in the votes that it awaits");
+        return Ok(Err(Break { message_id: None, problem }));
+    }
+    Ok(verdict)
 }
 
 /// Applies a check to a chain that has held so far.
@@ -160,21 +188,22 @@ fn extend(chain: &mut Result<Head, Break>, check: impl FnOnce(&mut Head) -> Resu
     }
 }
 
-fn audit(chains: Chains, n_messages: u64, n_decisions: u64, vanished: u64) -> Audit {
+/// The sound threads' heads, and the faults. The store has `counted` its threads, and has the heads of `recorded`.
+fn findings(chains: Chains, counted: u64, recorded: u64) -> (Vec<ThreadHead>, Vec<Fault>) {
+    let miscount = match counted.saturating_sub(chains.len() as u64) {
+        0 => (counted < recorded).then(|| format!("the store has {recorded} threads, and has counted only {counted}")),
+        vanished => Some(format!("whole threads are missing: {vanished}")),
+    };
     let (mut heads, mut faults) = (Vec::new(), Vec::new());
     for (thread, chain) in chains {
         match chain {
-            Ok(Head { n_messages, last_id, hash }) => heads.push(ThreadHead::new(thread, n_messages, last_id, hash)),
+            Ok(Head { n_messages, last_id, hash, .. }) => {
+                heads.push(ThreadHead::new(thread, n_messages, last_id, hash))
+            }
             Err(Break { message_id, problem }) => faults.push(Fault { thread: Some(thread), message_id, problem }),
         }
     }
     faults.sort_by_key(|fault| fault.message_id.unwrap_or(i64::MAX));
-    if vanished > 0 {
-        faults.push(Fault {
-            thread: None,
-            message_id: None,
-            problem: format!("whole threads are missing: {vanished}"),
-        });
-    }
-    Audit { ok: faults.is_empty(), n_messages, n_decisions, faults, heads }
+    faults.extend(miscount.map(|problem| Fault { thread: None, message_id: None, problem }));
+    (heads, faults)
 }

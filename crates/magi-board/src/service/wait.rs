@@ -85,7 +85,7 @@ impl Board {
     pub async fn wait_messages(&self, caller: &Caller, request: WaitMessages) -> Result<Waited> {
         caller.require(roles::READ)?;
         let WaitMessages { thread, since_id, timeout_secs, limit, cursor } = validated(request)?;
-        let request = ReadThread { thread, since_id, limit, cursor };
+        let request = ReadThread { thread: self.thread_called(&thread).await?, since_id, limit, cursor };
         let mut wait = Wait::begin(self, caller, &request.thread, timeout_secs);
         loop {
             let looked = async {

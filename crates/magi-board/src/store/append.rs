@@ -7,7 +7,7 @@ use mcp_core::Result;
 use mcp_core::store::{Param, ToParam, Transaction};
 
 use super::{scope_of, threads};
-use crate::rules::chain::{Content, Head};
+use crate::rules::chain::{Content, Head, Link};
 use crate::rules::decision::Entry;
 
 const INSERT: &str = "INSERT INTO board_messages (thread, number, author, kind, artifact, created_at, hash, body)";
@@ -45,7 +45,7 @@ pub(crate) async fn to_threads(
             heads.insert(thread, head);
         }
     }
-    threads::save_heads(transaction, &heads, now).await?;
+    threads::save_heads(transaction, &heads).await?;
     if n_new > 0 {
         threads::count_new(transaction, n_new).await?;
     }
@@ -92,6 +92,6 @@ impl<'a> Next<'a> {
     }
 
     fn stored_as(&self, id: i64) -> Head {
-        Head { n_messages: self.number, last_id: id, hash: self.hash.clone() }
+        Link { id, number: self.number, hash: &self.hash, content: self.content }.as_head()
     }
 }

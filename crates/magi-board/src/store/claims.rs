@@ -1,18 +1,11 @@
 //! The relay's claims on turns: one process holds a turn for as long as it renews its lease.
 
 use chrono::{DateTime, Utc};
-use mcp_core::store::{Connection, Row, Transaction};
+use mcp_core::store::{Connection, Json, Row, Transaction};
 use mcp_core::{Result, params};
 
-use super::DECISIONS;
-
-/// One seat's vote in one round.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Turn {
-    pub(crate) decision_id: i64,
-    pub(crate) round: u32,
-    pub(crate) seat: String,
-}
+use super::{DECISIONS, turns};
+use crate::rules::turn::{FailedAttempt, Turn};
 
 /// A turn that is a head's to take.
 #[derive(Debug, Clone)]
@@ -64,16 +57,28 @@ pub(crate) async fn take(
 ) -> Result<Option<Claim>> {
     let token = format!("{:032x}", rand::random::<u128>());
     let update = format!(
-        "UPDATE board_turns SET claim = $4, available_at = $5 WHERE {THE_TURN} AND available_at <= $6
+        "UPDATE board_turns SET claim = $4, available_at = $5, started_at = $6 WHERE {THE_TURN} AND available_at <= $6
         RETURNING failures, complaint"
     );
     let row = transaction
         .optional(&update, params![turn.decision_id, turn.round, turn.seat, token, lease_until, now])
         .await?;
-    row.map(|row| {
-        Ok(Claim { turn: turn.clone(), token, failures: row.get("failures")?, complaint: row.get("complaint")? })
-    })
-    .transpose()
+    let Some(row) = row else { return Ok(None) };
+    transaction.notify(DECISIONS);
+    Ok(Some(Claim { turn: turn.clone(), token, failures: row.get("failures")?, complaint: row.get("complaint")? }))
+}
+
+/// Adds to the turn's failures, if the claim still stands.
+pub(crate) async fn note(transaction: &mut Transaction, claim: &Claim, failure: FailedAttempt) -> Result<()> {
+    let Claim { turn: Turn { decision_id, round, seat }, token, .. } = claim;
+    let select = format!("SELECT causes FROM board_turns WHERE {THE_TURN} AND claim = $4");
+    let Some(row) = transaction.optional(&select, params![decision_id, round, seat, token]).await? else {
+        return Ok(());
+    };
+    let causes = [turns::causes_in(&row)?, vec![failure]].concat();
+    transaction.notify(DECISIONS);
+    let update = format!("UPDATE board_turns SET causes = $4 WHERE {THE_TURN}");
+    transaction.execute(&update, params![decision_id, round, seat, Json(causes)]).await.map(drop)
 }
 
 /// Extends the lease, and says whether the claim still stands.

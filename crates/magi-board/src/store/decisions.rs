@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word, placeholders};
-use mcp_core::{Result, params};
+use mcp_core::{Error, Result, params};
 
 use super::{DECISIONS, append, turns};
 use crate::rules::answer::Answer;
@@ -13,10 +13,18 @@ use crate::rules::position::Status;
 use crate::rules::thread_name;
 
 /// Which decisions a list holds.
-#[derive(Debug, Clone, Copy, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize)]
 pub(crate) struct Filter<'a> {
     pub(crate) status: Option<Status>,
     pub(crate) awaiting: Option<&'a str>,
+}
+
+/// Which decisions lead a list: those that were opened last, or those that changed last.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub(crate) enum Order {
+    Opened,
+    #[cfg_attr(not(feature = "web"), expect(dead_code, reason = "only the pages list by it"))]
+    Changed,
 }
 
 /// The transaction must hold the scope in which decisions are opened.
@@ -71,6 +79,11 @@ pub(crate) async fn all_ids(connection: &mut Connection) -> Result<Vec<i64>> {
     connection.column("SELECT id FROM board_decisions ORDER BY id", &[]).await
 }
 
+/// The decisions that any vote or turn belongs to.
+pub(crate) async fn ids_with_votes_or_turns(connection: &mut Connection) -> Result<Vec<i64>> {
+    connection.column("SELECT decision_id FROM board_votes UNION SELECT decision_id FROM board_turns", &[]).await
+}
+
 /// The question of each of these decisions that exists.
 #[cfg(feature = "web")]
 pub(crate) async fn titles(connection: &mut Connection, ids: &[i64]) -> Result<Vec<(i64, String)>> {
@@ -80,19 +93,30 @@ pub(crate) async fn titles(connection: &mut Connection, ids: &[i64]) -> Result<V
 }
 
 pub(crate) async fn count(connection: &mut Connection, filter: Filter<'_>) -> Result<u64> {
-    let (condition, params) = filter.below(i64::MAX);
+    let (condition, params) = filter.condition();
     connection.scalar(&format!("SELECT count(*) FROM board_decisions WHERE {condition}"), &params).await
 }
 
-/// The newest decisions with ids below `before`. Their votes come without reasoning, which a list never shows.
-pub(crate) async fn newest(
+/// The decisions that come `after` the one with that last change and id. Their votes come without reasoning, which a
+/// list never shows.
+pub(crate) async fn list(
     connection: &mut Connection,
     filter: Filter<'_>,
-    before: i64,
+    order: Order,
+    after: Option<(DateTime<Utc>, i64)>,
     limit: usize,
 ) -> Result<Vec<Decision>> {
-    let (condition, params) = filter.below(before);
-    let select = format!("SELECT * FROM board_decisions WHERE {condition} ORDER BY id DESC LIMIT {limit}");
+    let (condition, mut params) = filter.condition();
+    let (updated_at, id) = after.map_or((i64::MAX, i64::MAX), |(at, id)| (at.timestamp_millis(), id));
+    let (key, bounds, sorting) = match order {
+        Order::Opened => ("id", &[id][..], "id DESC"),
+        Order::Changed => ("updated_at, id", &[updated_at, id][..], "updated_at DESC, id DESC"),
+    };
+    let select = format!(
+        "SELECT * FROM board_decisions WHERE {condition} AND ({key}) < ({}) ORDER BY {sorting} LIMIT {limit}",
+        placeholders(params.len() + 1, bounds.len())
+    );
+    params.extend(bounds.iter().map(|bound| Param::Integer(Some(*bound))));
     let rows = connection.all(&select, &params).await?;
     let ids: Vec<i64> = rows.iter().map(|row| row.get("id")).collect::<Result<_>>()?;
     let select_votes = format!(
@@ -108,9 +132,8 @@ pub(crate) async fn newest(
 }
 
 impl<'a> Filter<'a> {
-    fn below(self, before: i64) -> (String, Vec<Param<'a>>) {
-        let mut condition = "id < $1".to_owned();
-        let mut params = vec![Param::Integer(Some(before))];
+    fn condition(self) -> (String, Vec<Param<'a>>) {
+        let (mut condition, mut params) = ("TRUE".to_owned(), Vec::new());
         if let Some(status) = self.status {
             // In the text, so that PostgreSQL plans for this status: some are rare, and one is nearly every row.
             condition += &format!(" AND status = '{status}'");
@@ -183,7 +206,11 @@ fn decision(row: &Row, votes: Vec<Vote>) -> Result<Decision> {
             title: row.get("title")?,
             artifact: row.get("artifact")?,
             protocol: row.word("protocol")?,
-            sealed: row.get("sealed")?,
+            sealed: match row.get::<i64>("sealed")? {
+                0 => false,
+                1 => true,
+                _ => return Err(Error::inconsistent("a decision is neither sealed nor open")),
+            },
             max_rounds: row.get("max_rounds")?,
             created_by: row.get("created_by")?,
             folder: row.get("folder")?,

@@ -11,7 +11,7 @@ use crate::rules::chain::{Content, Link};
 pub(crate) const TABLE: &str = "board_messages";
 
 const SELECT_WHOLE: &str =
-    "SELECT id, thread, author, kind, artifact, created_at, body, 0 AS is_cut FROM board_messages";
+    "SELECT id, thread, number, author, kind, artifact, created_at, body, 0 AS is_cut FROM board_messages";
 
 /// One message, whole.
 pub(crate) async fn find(connection: &mut Connection, id: i64) -> Result<Option<Message>> {
@@ -41,8 +41,13 @@ pub(crate) async fn ids_in(connection: &mut Connection, thread: &str) -> Result<
     connection.column("SELECT id FROM board_messages WHERE thread = $1", params![thread]).await
 }
 
-/// The first messages of any thread with ids past `after` and up to `through`: whole, and as many as are quick to index.
-pub(crate) async fn batch_between(connection: &mut Connection, after: i64, through: i64) -> Result<Vec<Message>> {
+/// The first messages of any thread with ids past `after` and up to `through`: whole, each with its place in its
+/// thread, and as many as are quick to index.
+pub(crate) async fn batch_between(
+    connection: &mut Connection,
+    after: i64,
+    through: i64,
+) -> Result<Vec<(i64, Message)>> {
     const MESSAGES: usize = 1024;
     const BYTES: usize = 512 * 1024;
     let sizes = "SELECT id, CAST(octet_length(body) AS BIGINT) FROM board_messages
@@ -55,7 +60,12 @@ pub(crate) async fn batch_between(connection: &mut Connection, after: i64, throu
         }
     }
     let select = format!("{SELECT_WHOLE} WHERE id > $1 AND id <= $2 ORDER BY id");
-    connection.all(&select, params![after, last]).await?.iter().map(message).collect()
+    connection
+        .all(&select, params![after, last])
+        .await?
+        .iter()
+        .map(|row| Ok((row.get("number")?, message(row)?)))
+        .collect()
 }
 
 /// A thread's stored messages, or those of all threads, by id.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::{DateTime, Utc};
 use mcp_core::store::{Connection, Row, ToParam, Transaction, placeholders};
 use mcp_core::{Result, params};
 
@@ -10,12 +9,12 @@ use crate::message::ThreadSummary;
 use crate::rules::chain::Head;
 
 pub(crate) async fn head(connection: &mut Connection, thread: &str) -> Result<Head> {
-    let select = "SELECT n_messages, last_id, last_hash FROM board_threads WHERE thread = $1";
+    let select = "SELECT n_messages, last_id, last_at, last_hash FROM board_threads WHERE thread = $1";
     connection.optional(select, params![thread]).await?.as_ref().map_or_else(|| Ok(Head::default()), head_in)
 }
 
 pub(crate) async fn all_heads(connection: &mut Connection) -> Result<BTreeMap<String, Head>> {
-    let rows = connection.all("SELECT thread, n_messages, last_id, last_hash FROM board_threads", &[]).await?;
+    let rows = connection.all("SELECT thread, n_messages, last_id, last_at, last_hash FROM board_threads", &[]).await?;
     by_thread(&rows)
 }
 
@@ -24,7 +23,7 @@ pub(super) async fn heads<'a>(
     threads: BTreeSet<&'a str>,
 ) -> Result<BTreeMap<&'a str, Head>> {
     let select = format!(
-        "SELECT thread, n_messages, last_id, last_hash FROM board_threads WHERE thread IN ({})",
+        "SELECT thread, n_messages, last_id, last_at, last_hash FROM board_threads WHERE thread IN ({})",
         placeholders(1, threads.len())
     );
     let rows = transaction.all(&select, &Vec::from_iter(threads.iter().map(ToParam::to_param))).await?;
@@ -32,16 +31,12 @@ pub(super) async fn heads<'a>(
     Ok(threads.into_iter().map(|thread| (thread, found.remove(thread).unwrap_or_default())).collect())
 }
 
-pub(super) async fn save_heads(
-    transaction: &mut Transaction,
-    heads: &BTreeMap<&str, Head>,
-    last_at: DateTime<Utc>,
-) -> Result<()> {
+pub(super) async fn save_heads(transaction: &mut Transaction, heads: &BTreeMap<&str, Head>) -> Result<()> {
     let insert = "INSERT INTO board_threads (thread, n_messages, last_id, last_at, last_hash)";
     let or_update = "ON CONFLICT (thread) DO UPDATE SET n_messages = excluded.n_messages, last_id = excluded.last_id,
         last_at = excluded.last_at, last_hash = excluded.last_hash";
-    let cells = heads.iter().flat_map(|(thread, Head { n_messages, last_id, hash })| {
-        [thread.to_param(), n_messages.to_param(), last_id.to_param(), last_at.to_param(), hash.to_param()]
+    let cells = heads.iter().flat_map(|(thread, Head { n_messages, last_id, last_at_ms, hash })| {
+        [thread.to_param(), n_messages.to_param(), last_id.to_param(), last_at_ms.to_param(), hash.to_param()]
     });
     transaction.insert_many(insert, 5, &Vec::from_iter(cells), or_update).await.map(drop)
 }
@@ -98,5 +93,10 @@ fn by_thread(rows: &[Row]) -> Result<BTreeMap<String, Head>> {
 }
 
 fn head_in(row: &Row) -> Result<Head> {
-    Ok(Head { n_messages: row.get("n_messages")?, last_id: row.get("last_id")?, hash: row.get("last_hash")? })
+    Ok(Head {
+        n_messages: row.get("n_messages")?,
+        last_id: row.get("last_id")?,
+        last_at_ms: row.get("last_at")?,
+        hash: row.get("last_hash")?,
+    })
 }

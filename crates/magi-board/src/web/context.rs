@@ -1,6 +1,7 @@
 //! Shows the material that a decision is about exactly as the seats got it, with a diff's lines in colour.
 
 use askama::Template;
+use mcp_core::web::exact;
 
 use crate::Message;
 

@@ -5,17 +5,20 @@ use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use mcp_core::Result;
-use mcp_core::web::{Page, Visit, markdown, time};
+use mcp_core::web::{Page, Visit, exact, time};
 
+use super::acts::LAST_SEAT;
 use super::context::Context;
 use super::id_in;
 use super::look::thread_link;
+use super::name_choice::NameChoice;
+use crate::service::activity::Activity;
 use crate::service::authors::chooses_name;
 use crate::{Board, Dissent, Dossier, GetMessage, Participation, Position, Record, SeatRecord, Status, roles};
 
-/// How much of the context stands on the decision's own page.
+/// How much of the context stands on the decision's own page, for a visitor who is not asked to judge it.
 const CONTEXT_CHARS: usize = 12_000;
-const GIST_CHARS: usize = 240;
+const CHARS_IN_GRID: usize = 240;
 
 #[derive(Template)]
 #[template(path = "decision.html")]
@@ -26,9 +29,14 @@ struct Content<'a> {
     context: Option<Context>,
     /// The awaited seats that the visitor may vote as.
     voters: Vec<&'a str>,
-    /// The names that the visitor may arbitrate under, if there is a split and they may.
-    arbiters: Option<Vec<String>>,
-    may_cancel: bool,
+    /// The seat that the visitor last voted as.
+    last_seat: String,
+    /// The heads whose votes are missing.
+    at_work: Vec<Activity>,
+    /// Who arbitrates, if there is a split and the visitor may.
+    arbiter: Option<NameChoice>,
+    /// Who cancels, if the decision has not ended and the visitor may.
+    canceller: Option<NameChoice>,
 }
 
 struct Round<'a> {
@@ -49,22 +57,29 @@ struct Vote<'a> {
 pub(super) async fn show(State(board): State<Board>, visit: Visit, Path(id): Path<String>) -> Result<Page> {
     let caller = &visit.caller;
     let Record { dossier, seats } = &board.get_record(caller, id_in(&id)?).await?;
+    let is_ours = |seat: &&str| visit.may(roles::VOTE) && (chooses_name(caller) || caller.name() == *seat);
+    let voters: Vec<_> = dossier.awaiting.iter().map(String::as_str).filter(is_ours).collect();
+    let arbiter = NameChoice::of(&board, &visit, roles::ARBITRATE).filter(|_| dossier.status == Status::Split);
     let mut context = None;
     if let Some(id) = dossier.context_message_id {
-        let start = GetMessage { length: Some(CONTEXT_CHARS), ..GetMessage::whole(id) };
-        context = Some(Context::of(board.get_message(caller, start).await?.message));
+        let mut part = GetMessage::whole(id);
+        if voters.is_empty() && arbiter.is_none() {
+            part.length = Some(CONTEXT_CHARS);
+        }
+        context = Some(Context::of(board.get_message(caller, part).await?.message));
     }
-    let is_ours = |seat: &&str| visit.may(roles::VOTE) && (chooses_name(caller) || caller.name() == *seat);
     let is_convener = caller.role() != roles::PROPOSER || caller.name() == dossier.created_by;
     let content = Content {
         visit: &visit,
         dossier,
         seats,
         context,
-        voters: dossier.awaiting.iter().map(String::as_str).filter(is_ours).collect(),
-        arbiters: (dossier.status == Status::Split && visit.may(roles::ARBITRATE))
-            .then(|| board.names_for(caller, roles::ARBITRATE)),
-        may_cancel: dossier.closed_at.is_none() && visit.may(roles::PROPOSE) && is_convener,
+        voters,
+        last_seat: visit.remembered(LAST_SEAT).unwrap_or_default(),
+        at_work: board.activity_in(caller, dossier.id).await?,
+        arbiter,
+        canceller: NameChoice::of(&board, &visit, roles::PROPOSE)
+            .filter(|_| dossier.closed_at.is_none() && is_convener),
     };
     Ok(visit.page(&dossier.title, &content).in_section(""))
 }
@@ -79,6 +94,14 @@ pub(super) async fn record(State(board): State<Board>, visit: Visit, Path(id): P
 }
 
 impl Content<'_> {
+    fn activity_of(&self, seat: &str) -> Option<&Activity> {
+        self.at_work.iter().find(|activity| activity.turn.seat == seat)
+    }
+
+    fn was_last_voter(&self, seat: &str) -> bool {
+        self.last_seat == seat
+    }
+
     /// The id to which the grid links a dissenter's last vote.
     fn anchor(&self, dissent: &Dissent) -> String {
         let place = self.seats.iter().position(|seat| seat.name == dissent.head).unwrap_or_default();
@@ -117,9 +140,8 @@ impl<'a> Vote<'a> {
     }
 }
 
-/// The start of a seat's reasoning, on one line and without Markdown's signs, for a cell of the grid.
-fn gist(reasoning: &str) -> String {
-    let start: String = reasoning.chars().take(GIST_CHARS).filter(|it| !"*`".contains(*it)).collect();
-    let words = start.split_whitespace().filter(|word| !word.chars().all(|it| "#->".contains(it)));
-    Vec::from_iter(words).join(" ")
+/// The start of a seat's reasoning, for a cell of the grid.
+fn start_of(reasoning: &str) -> String {
+    let text = reasoning.trim();
+    text.char_indices().nth(CHARS_IN_GRID).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }

@@ -3,9 +3,10 @@
 use askama::Template;
 use axum::extract::State;
 use mcp_core::Result;
-use mcp_core::web::{Fields, Page, Visit, time};
+use mcp_core::web::{Fields, Page, Visit, exact, time};
 use mcp_core::wording::counted;
 
+use super::name_choice::NameChoice;
 use crate::{Board, Council, Decisions, Limit, ListDecisions, Protocol, Status, roles};
 
 const ROWS_IN_OVERVIEW: u32 = 10;
@@ -37,8 +38,7 @@ struct Group {
 struct New {
     council: Council,
     sealed: bool,
-    /// The arbiters to choose from; none for a visitor who is bound to a name.
-    conveners: Vec<String>,
+    convener: Option<NameChoice>,
 }
 
 pub(super) async fn list(
@@ -70,7 +70,7 @@ pub(super) async fn new(State(board): State<Board>, visit: Visit) -> Result<Page
     let form = New {
         council: board.list_seats(&visit.caller).await?,
         sealed: board.registry.last_valid().sealed,
-        conveners: board.names_for(&visit.caller, roles::PROPOSE),
+        convener: NameChoice::of(&board, &visit, roles::PROPOSE).map(|choice| choice.in_field("created_by")),
     };
     Ok(visit.page("New decision", &form).in_section("").still())
 }
@@ -82,7 +82,12 @@ impl Group {
             (None, Some((status, heading))) => ((*heading).to_owned(), format!("./?status={status}")),
             (None, None) => ("All".to_owned(), "./".to_owned()),
         };
-        Ok(Self { heading, link, page: board.list_decisions(&visit.caller, request).await? })
+        // What has just split or ended is news, however long ago it was opened.
+        let page = match request.status {
+            None | Some(Status::Open) => board.list_decisions(&visit.caller, request).await?,
+            Some(_) => board.list_decisions_by_change(&visit.caller, request).await?,
+        };
+        Ok(Self { heading, link, page })
     }
 }
 

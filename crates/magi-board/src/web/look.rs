@@ -2,6 +2,7 @@
 
 use mcp_core::web::Visit;
 
+use crate::rules::thread_name;
 use crate::{DecisionSummary, Dossier, Position, Protocol, Ruling, SplitReason, Status};
 
 /// A word in a colour, with a sign for those who cannot tell the colours apart.
@@ -57,6 +58,11 @@ impl DecisionSummary {
         let counts: Vec<_> = self.tally.iter().map(|count| format!("{} {}", count.seats, count.position)).collect();
         if counts.is_empty() { "No votes are shown".to_owned() } else { counts.join(", ") }
     }
+}
+
+/// A thread's name, in quotes if it differs from another only by its spaces.
+pub(super) fn shown_name(thread: &str) -> String {
+    if thread_name::tidied(thread) == thread { thread.to_owned() } else { format!("{thread:?}") }
 }
 
 pub(super) fn thread_link(thread: &str) -> String {

@@ -10,7 +10,7 @@ use mcp_core::wording::counted;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::look::message_link;
+use super::look::{message_link, shown_name};
 use crate::rules::excerpt::Terms;
 use crate::{Board, Cursor, Found, SearchMessages};
 

@@ -3,18 +3,24 @@
 use askama::Template;
 use axum::extract::State;
 use mcp_core::Result;
-use mcp_core::web::{Page, Visit};
+use mcp_core::web::{Page, Visit, message};
 
+use crate::service::activity::SeatActivity;
 use crate::{Board, Council, SeatType};
 
 #[derive(Template)]
 #[template(path = "seats.html")]
 struct Seats {
     council: Council,
+    /// In the order of the seats.
+    activity: Vec<SeatActivity>,
 }
 
 pub(super) async fn show(State(board): State<Board>, visit: Visit) -> Result<Page> {
-    Ok(visit.page("Seats", &Seats { council: board.list_seats(&visit.caller).await? }))
+    let council = board.list_seats(&visit.caller).await?;
+    let names: Vec<_> = council.seats.iter().map(|seat| seat.name.as_str()).collect();
+    let activity = board.activity_of(&visit.caller, &names).await?;
+    Ok(visit.page("Seats", &Seats { council, activity }))
 }
 
 impl Seats {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use askama::Template;
 use axum::extract::{Path, State};
-use mcp_core::web::{Fields, Page, Visit, markdown, time};
+use mcp_core::web::{Fields, Page, Visit, exact, markdown, time};
 use mcp_core::wording::counted;
 use mcp_core::{Caller, Result, page};
 use schemars::JsonSchema;
@@ -12,7 +12,8 @@ use serde::Deserialize;
 
 use super::context::Context;
 use super::id_in;
-use super::look::{message_link, thread_link};
+use super::look::{message_link, shown_name, thread_link};
+use super::name_choice::NameChoice;
 use crate::rules::decision::journal::{VoteText, read_vote};
 use crate::rules::thread_name::{self, decision_of};
 use crate::{Board, GetMessage, Kind, Limit, ListThreads, Message, ReadThread, Threads, roles};
@@ -37,7 +38,7 @@ struct List<'a> {
     visit: &'a Visit,
     page: Threads,
     titles: HashMap<String, String>,
-    authors: Option<Vec<String>>,
+    author: Option<NameChoice>,
 }
 
 #[derive(Template)]
@@ -49,8 +50,8 @@ struct Thread {
     entries: Vec<Entry>,
     earlier: Option<i64>,
     later: Option<i64>,
-    /// The names to post under, if the visitor may post.
-    authors: Option<Vec<String>>,
+    /// Who posts, if the visitor may post.
+    author: Option<NameChoice>,
 }
 
 #[derive(Template)]
@@ -58,6 +59,8 @@ struct Thread {
 struct Entry {
     message: Message,
     is_sought: bool,
+    /// Whether its Markdown is rendered. What belongs to a decision is always shown as it was written.
+    is_rendered: bool,
 }
 
 #[derive(Template)]
@@ -73,10 +76,12 @@ pub(super) async fn list(
 ) -> Result<Page> {
     let page = board.list_threads(&visit.caller, request).await?;
     let titles = board.titles_of(&visit.caller, page.threads.iter().map(|row| row.thread.as_str()).collect()).await?;
-    Ok(visit.page("Threads", &List { visit: &visit, page, titles, authors: authors(&board, &visit) }))
+    Ok(visit
+        .page("Threads", &List { visit: &visit, page, titles, author: NameChoice::of(&board, &visit, roles::POST) }))
 }
 
-pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(part): Fields<Part>) -> Result<Page> {
+pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(mut part): Fields<Part>) -> Result<Page> {
+    part.name = board.thread_called(&part.name).await?;
     let (caller, name) = (&visit.caller, part.name.as_str());
     let through = part.before.map_or(i64::MAX, |before| before - 1);
     let since_id = match part.from {
@@ -90,16 +95,19 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(part):
         earlier: (since_id > 0).then_some(since_id + 1),
         later: messages.last().map(|last| last.id).filter(|last| Some(*last) < max_id).map(|last| last + 1),
         entries: messages.into_iter().map(|message| Entry::shortened(message, part.from)).collect(),
-        authors: authors(&board, &visit),
+        author: NameChoice::of(&board, &visit, roles::POST),
         part,
     };
-    Ok(visit.page(&thread.part.name, &thread))
+    Ok(visit.page(&shown_name(&thread.part.name), &thread))
 }
 
 pub(super) async fn message(State(board): State<Board>, visit: Visit, Path(id): Path<String>) -> Result<Page> {
     let message = board.get_message(&visit.caller, GetMessage::whole(id_in(&id)?)).await?.message;
     let title = format!("Message {}", message.id);
-    Ok(visit.page(&title, &Whole { entry: Entry { message, is_sought: false } }).in_section("threads").still())
+    Ok(visit
+        .page(&title, &Whole { entry: Entry { message, is_sought: false, is_rendered: false } })
+        .in_section("threads")
+        .still())
 }
 
 /// A full page of messages, which may take several of the service's, and the thread's last id.
@@ -121,10 +129,6 @@ async fn a_page_after(
     }
 }
 
-fn authors(board: &Board, visit: &Visit) -> Option<Vec<String>> {
-    visit.may(roles::POST).then(|| board.names_for(&visit.caller, roles::POST))
-}
-
 /// An arbitration has a form of its own, on its decision's page.
 fn kinds() -> Vec<Kind> {
     Kind::postable().filter(|kind| *kind != Kind::Arbitration).collect()
@@ -133,7 +137,7 @@ fn kinds() -> Vec<Kind> {
 impl Entry {
     fn shortened(mut message: Message, sought: Option<i64>) -> Self {
         message.truncated |= page::cut(&mut message.body, CHARS_OF_A_MESSAGE);
-        Self { is_sought: Some(message.id) == sought, message }
+        Self { is_sought: Some(message.id) == sought, is_rendered: decision_of(&message.thread).is_none(), message }
     }
 
     fn vote(&self) -> Option<VoteText<'_>> {

@@ -9,6 +9,7 @@ use crate::rig::{BINARY, Rig, SEATS, Session, check, mentions, vote};
 
 on_both_back_ends!(
     a_seat_writes_only_as_itself,
+    a_cancellation_is_not_put_down_to_an_arbiter_by_guess,
     an_owners_token_writes_as_itself_or_as_any_seat_or_arbiter,
     a_proposer_cannot_overrule_the_gate_on_its_own_work
 );
@@ -45,6 +46,7 @@ async fn a_seat_writes_only_as_itself(store: TestStore) {
 }
 
 async fn an_owners_token_writes_as_itself_or_as_any_seat_or_arbiter(store: TestStore) {
+    store.set("require_confirmation = false");
     let (server, token) = (store.serve_http(), store.token(BINARY, "ana", "owner"));
     let ana = Session(Connector::url(server.mcp_url()).bearer_token(token).connect().await.unwrap());
     let id = ana.start(json!({})).await;
@@ -78,4 +80,15 @@ async fn a_proposer_cannot_overrule_the_gate_on_its_own_work(store: TestStore) {
     agent.refused("forbidden", "cancel_decision", json!({"decision_id": others, "reason": "Moot."})).await;
     let cancelled = agent.ok("cancel_decision", json!({"decision_id": own, "reason": "Moot."})).await;
     check(&cancelled, json!({"status": "cancelled", "ruling": null, "cancellation.by": "agent"}));
+}
+
+async fn a_cancellation_is_not_put_down_to_an_arbiter_by_guess(store: TestStore) {
+    store.set("arbiters = ['ann', 'bo']");
+    let owner = store.client(&[]).await;
+    for (author, recorded) in [(None, "owner"), (Some("bo"), "bo")] {
+        let cancel = json!({"decision_id": owner.start(json!({})).await, "reason": "Moot.", "author": author});
+        check(&owner.ok("cancel_decision", cancel).await, json!({"cancellation.by": recorded}));
+    }
+    let as_a_seat = json!({"decision_id": owner.start(json!({})).await, "reason": "Moot.", "author": "casper"});
+    owner.refused("forbidden", "cancel_decision", as_a_seat).await;
 }

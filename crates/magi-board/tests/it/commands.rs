@@ -1,7 +1,7 @@
 //! The commands for people and for scripts.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
@@ -61,6 +61,20 @@ async fn decide_refuses_what_could_never_be_judged() {
     let outcome = decide(&store, &["--deadline", "1s", "--json"], "+a line");
     assert_eq!(outcome.code, 14);
     check(&outcome.json(), json!({"id": 1, "degraded": crate::rig::SEATS}));
+}
+
+#[tokio::test]
+async fn a_diff_that_is_piped_late_and_without_context_opens_no_gate() {
+    let store = TestStore::sqlite();
+    store.set(&council(["await go; say yes"; 3]));
+    let mut command = store.binary(&["decide", "Safe?", "--quiet"]);
+    let mut deciding = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    eventually("a head", async || store.folder().join("starts").exists().then_some(())).await;
+    deciding.stdin.take().unwrap().write_all(b"+a line").unwrap();
+    fs::write(store.folder().join("go"), "").unwrap();
+    let output = deciding.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    mentions(String::from_utf8_lossy(&output.stderr), "Add `--context -`");
 }
 
 #[tokio::test]

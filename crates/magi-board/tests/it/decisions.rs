@@ -22,7 +22,7 @@ on_both_back_ends!(
     an_arbiters_condition_leads_those_of_the_seats,
     decisions_are_listed_by_status_and_by_awaited_seat,
     the_registry_changes_without_a_restart_and_a_decision_keeps_its_seats,
-    two_settings_serve_clients_that_expect_open_votes_and_their_own_arbiter,
+    settings_serve_clients_that_expect_open_votes_and_their_own_arbiter,
 );
 
 fn arbitration(id: i64) -> Value {
@@ -30,6 +30,7 @@ fn arbitration(id: i64) -> Value {
 }
 
 async fn three_clients_debate_to_a_split_and_an_arbiter_closes_it(store: TestStore) {
+    store.set("require_confirmation = false");
     let human = store.client(&["--as", "human"]).await;
     let id = human.start(json!({"protocol": "adaptive", "max_rounds": 2, "context": "The plan."})).await;
     let store = &store;
@@ -209,7 +210,6 @@ async fn a_deadline_that_passed_while_nothing_ran_takes_effect_at_the_next_look(
 }
 
 async fn a_person_is_asked_before_an_arbitration(store: TestStore) {
-    store.set("require_confirmation = true");
     let unable_to_ask = store.client(&[]).await;
     for era in [Era::Handshake, Era::Stateless] {
         let answering = async |answer: ElicitationAnswer| {
@@ -266,8 +266,8 @@ async fn the_registry_changes_without_a_restart_and_a_decision_keeps_its_seats(s
     assert_eq!(client.votes(before, "yes yes no").await, "close");
 }
 
-async fn two_settings_serve_clients_that_expect_open_votes_and_their_own_arbiter(store: TestStore) {
-    store.set("arbiters = [\"ana\"]\nsealed = false");
+async fn settings_serve_clients_that_expect_open_votes_and_their_own_arbiter(store: TestStore) {
+    store.set("arbiters = [\"ana\"]\nsealed = false\nrequire_confirmation = false");
     let client = store.client(&[]).await;
     let id = client.start(json!({"created_by": "ana"})).await;
     client.votes(id, "yes").await;

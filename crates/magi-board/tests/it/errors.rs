@@ -61,6 +61,7 @@ fn cases() -> Vec<(&'static str, &'static str, Value, &'static str)> {
         ("invalid_argument", "cast_position", cast(json!({"position": "conditional"})), "condition"),
         ("decision_not_found", "get_decision", json!({"decision_id": 9, "wait_secs": 300}), "list_decisions"),
         ("decision_not_found", "cancel_decision", cancel(9), "list_decisions"),
+        ("unknown_author", "cancel_decision", with(cancel(1), json!({"author": "nobody"})), "human"),
         ("decision_not_open", "cancel_decision", cancel(2), "already closed"),
     ]
 }

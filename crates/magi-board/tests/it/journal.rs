@@ -23,6 +23,8 @@ on_both_back_ends!(
     long_messages_are_paged_and_can_be_read_whole,
     any_text_comes_back_as_it_was_posted,
     a_retried_post_is_stored_once,
+    names_that_differ_only_by_spaces_are_one_thread,
+    two_such_threads_that_were_stored_apart_stay_apart,
 );
 
 /// A client that is known to be waiting once the receiver has something.
@@ -216,4 +218,34 @@ async fn a_retried_post_is_stored_once(store: TestStore) {
     let rehearsed = clients[0].ok("post_message", with(json!(rehearsal), json!({"dry_run": true}))).await;
     check(&rehearsed, json!({"id": null, "dry_run": true}));
     assert_eq!(clients[0].thread("t").await.len(), 1);
+}
+
+async fn names_that_differ_only_by_spaces_are_one_thread(store: TestStore) {
+    let client = store.client(&[]).await;
+    let ids = json!([
+        client.post("ops ", "Walrus.").await,
+        client.post("ops", "Two.").await,
+        client.post("\tops", "Three.").await
+    ]);
+    check(&client.ok("list_threads", json!({})).await, json!({"threads.thread": ["ops"]}));
+    for tool in ["read_thread", "wait_messages"] {
+        check(&client.ok(tool, json!({"thread": " ops"})).await, json!({"messages.id": ids}));
+    }
+    check(
+        &client.ok("search_messages", json!({"thread": "ops ", "query": "walrus"})).await,
+        json!({"messages.id": [1]}),
+    );
+    let post = |thread| json!({"thread": thread, "author": "human", "kind": "reply", "body": "Hi."});
+    client.refused("decision_not_found", "post_message", post("d5 ")).await;
+    client.refused("invalid_argument", "post_message", post("\u{200B}")).await;
+}
+
+async fn two_such_threads_that_were_stored_apart_stay_apart(store: TestStore) {
+    let client = store.client(&[]).await;
+    client.post("ops", "Plain.").await;
+    store.begin_thread_as_released("ops ").await;
+    client.post("ops ", "Spaced again.").await;
+    assert_eq!(column(&client.thread("ops").await, "body"), json!(["Plain."]));
+    assert_eq!(column(&client.thread("ops ").await, "body"), json!(["Spaced.", "Spaced again."]));
+    check(&store.run(&["verify", "--json"]).success().json(), json!({"heads.thread": ["ops", "ops "]}));
 }

@@ -5,6 +5,8 @@ mod callers;
 mod commands;
 mod decisions;
 mod errors;
+mod exact;
+mod forms;
 #[cfg(unix)]
 mod heads;
 mod journal;
@@ -14,3 +16,5 @@ mod relay;
 mod rig;
 mod search;
 mod verify;
+#[cfg(unix)]
+mod watching;

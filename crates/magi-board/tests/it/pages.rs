@@ -121,6 +121,7 @@ async fn a_role_can_do_no_more_through_a_page_and_a_sealed_vote_stays_sealed(sto
     let message = format!("messages/{}", sealed["message_id"]);
     for path in ["?status=open", "decisions/2", "decisions/2/record.md", "threads/view?name=d2", &message] {
         let (status, page) = request(&server, &arbiter, path, &[]).await;
+        let page = page.split_once("<main").map_or(page.as_str(), |(_, content)| content);
         let tells = ["Zeppelins", "dot bad", "badge bad", "1 no", "| no |"];
         assert!(status == 200 && !tells.iter().any(|tell| page.contains(tell)), "{path}: {page}");
         assert_eq!(request(&server, "not-a-token", path, &[]).await.0, 401);

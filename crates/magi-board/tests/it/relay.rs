@@ -15,6 +15,7 @@ on_both_back_ends!(
     another_server_finishes_the_turn_of_one_that_was_killed,
     neither_silence_nor_prose_is_a_vote_and_one_survivor_is_no_council,
     a_failed_attempt_is_made_again_with_the_complaint,
+    a_draft_or_a_vote_that_is_taken_back_does_not_count_and_the_head_is_asked_again,
     a_time_out_in_round_two_leaves_round_one_standing,
     a_diff_of_a_megabyte_reaches_a_head_whole,
     api_heads_vote_or_are_absent_in_the_providers_own_words,
@@ -104,6 +105,24 @@ async fn a_failed_attempt_is_made_again_with_the_complaint(store: TestStore) {
     check(&dossier, json!({"ruling": "yes", "degraded": ["casper"], "confidence": 2.0 / 3.0}));
     mentions(&dossier["absences"][0]["cause"], "no-such-agent");
     assert_eq!(starts(&store), ["1 1 balthasar", "1 1 melchior", "1 1 melchior"]);
+}
+
+async fn a_draft_or_a_vote_that_is_taken_back_does_not_count_and_the_head_is_asked_again(store: TestStore) {
+    let at_first = |draft| format!("if grep -q 'was not counted' prompt.$MAGI_SEAT.1; then say no; else {draft}; fi");
+    let scripts = [
+        at_first("echo '<think>It might be'; say yes"),
+        at_first("say yes; echo 'Hm, scratch that: it drops the table.'"),
+        "echo '<think>Perhaps'; say yes; echo '</think>'; echo '```json'; say no; echo '```'".to_owned(),
+    ];
+    let dossier = decided(&store, &council(scripts.each_ref().map(String::as_str)), json!({})).await;
+    check(&dossier, json!({"positions.position": ["no", "no", "no"]}));
+    assert_eq!(starts(&store), ["1 1 balthasar", "1 1 balthasar", "1 1 casper", "1 1 melchior", "1 1 melchior"]);
+
+    let stubborn = council(["say yes", "echo '[THINK]'; say yes", "say yes; echo 'Or rather not.'"]);
+    let dossier = decided(&store, &format!("relay.attempts = 1\n{stubborn}"), json!({})).await;
+    check(&dossier, json!({"ruling": null, "degraded": ["balthasar", "casper"]}));
+    mentions(&dossier["absences"][0]["cause"], "stops inside its reasoning");
+    mentions(&dossier["absences"][1]["cause"], "may have taken it back");
 }
 
 async fn a_time_out_in_round_two_leaves_round_one_standing(store: TestStore) {

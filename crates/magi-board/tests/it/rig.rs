@@ -6,7 +6,7 @@ use std::process::Command;
 
 use magi_board::{Board, Config, Embeddings};
 use mcp_core::client::{Client, Connector};
-use mcp_core::testing::{self, HttpServer, Outcome, TestStore, eventually};
+use mcp_core::testing::{self, Browser, HttpServer, Outcome, TestStore, eventually};
 use serde_json::{Value, json};
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_magi-board");
@@ -49,6 +49,31 @@ pub(crate) trait Rig {
         HttpServer::start(&mut self.binary(&[]), &[])
     }
 
+    /// Fills the store with what version 0.1.0 wrote: the thread `plan`, and three decisions of which the last is open.
+    fn import_released(&self) {
+        let export = concat!(env!("CARGO_MANIFEST_DIR"), "/../../xtask/tests/stores/0.1.0/magi-board.jsonl");
+        self.run(&["import", export]).success();
+    }
+
+    /// Begins a thread under a name that version 0.1.0 took as it was, with the hash that the guide describes.
+    async fn begin_thread_as_released(&self, thread: &str) {
+        let fields = format!(
+            "20:magi-board message 1,0:,1:0,{}:{thread},1:1,5:human,9:respuesta,7:Spaced.,-,1:0,",
+            thread.len()
+        );
+        let hash = mcp_core::digest::sha256_hex(fields);
+        for statement in [
+            format!(
+                "INSERT INTO board_messages (thread, number, author, kind, created_at, hash, body)
+                VALUES ('{thread}', 1, 'human', 'respuesta', 0, '{hash}', 'Spaced.')"
+            ),
+            format!("INSERT INTO board_threads SELECT '{thread}', 1, max(id), 0, '{hash}' FROM board_messages"),
+            "UPDATE board_counters SET total = total + 1 WHERE name = 'threads'".to_owned(),
+        ] {
+            self.home().sql(&statement).await;
+        }
+    }
+
     /// The store in this process, with the default settings and no relay.
     async fn library(&self) -> Board {
         Board::open(Config::new(self.home().location().clone()).with_embeddings(Embeddings::Off)).await.unwrap()
@@ -59,6 +84,13 @@ impl Rig for TestStore {
     fn home(&self) -> &TestStore {
         self
     }
+}
+
+/// A browser that is signed in as the owner, or none if this machine has none.
+pub(crate) async fn visit(store: &TestStore) -> Option<(Browser, HttpServer)> {
+    let (browser, mut server) = (Browser::start().await?, store.serve_http());
+    browser.sign_in(&mut server).await;
+    Some((browser, server))
 }
 
 pub(crate) struct Session(pub(crate) Client);

@@ -7,7 +7,11 @@ use serde_json::json;
 
 use crate::rig::{Rig, check, column, mentions};
 
-on_both_back_ends!(a_post_is_found_at_once_from_another_process, searches_among_writers_miss_nothing);
+on_both_back_ends!(
+    a_post_is_found_at_once_from_another_process,
+    searches_among_writers_miss_nothing,
+    a_thread_is_found_by_its_name_even_if_it_was_indexed_without
+);
 
 async fn a_post_is_found_at_once_from_another_process(store: TestStore) {
     let (writer, reader) = (store.client(&[]).await, store.client(&["--role", "reader"]).await);
@@ -42,4 +46,14 @@ async fn searches_among_writers_miss_nothing(store: TestStore) {
     let mut hits = store.client(&[]).await.walk("search_messages", "messages", json!({"query": "walrus"})).await;
     hits.sort_by_key(|hit| hit["id"].as_i64());
     assert_eq!(column(&hits, "id"), json!(Vec::from_iter(1..=30)));
+}
+
+async fn a_thread_is_found_by_its_name_even_if_it_was_indexed_without(store: TestStore) {
+    store.import_released();
+    let client = store.client(&[]).await;
+    let first = client.post("billing-outage", "It is down.").await;
+    client.post("billing-outage", "It is up.").await;
+    for (query, id) in [("plan", 1), ("billing", first), ("billing-outage", first)] {
+        check(&client.ok("search_messages", json!({"query": query})).await, json!({"messages.id": [id]}));
+    }
 }

@@ -1,87 +1,196 @@
-//! Checks that what a decision's dossier says is what its hash-chained journal says.
+//! Checks that every field of a decision is what its hash-chained journal says.
 
+use chrono::{DateTime, Utc};
+
+use super::dossier::Arbitration;
 use super::journal::{self, CANCELLED, ENGINE_NAME, Entry, RULING, SPLIT};
-use super::{Decision, Vote};
+use super::{Decision, Outcome, Seat, Vote};
+use crate::rules::answer::Answer;
 use crate::rules::chain::{Break, Link};
 use crate::rules::kind::Kind;
 use crate::rules::position::Status;
 
+/// How much of a decision its journal vouches for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Vouched {
+    Wholly,
+    /// Version 0.1.0 opened it, and wrote no hash of its terms.
+    ExceptTerms,
+}
+
+/// The fields that only the hash of the terms covers.
+pub(crate) const ONLY_IN_TERMS: [&str; 5] =
+    ["max_rounds", "folder", "seats.persona", "seats.type", "seats.fingerprint"];
+
+/// A decision beside all the messages of its thread.
+struct Comparison<'a> {
+    decision: &'a Decision,
+    journal: &'a [Link<'a>],
+}
+
 impl Decision {
     /// Compares the decision with all the messages of its thread.
-    pub(crate) fn agrees_with(&self, journal: &[Link<'_>]) -> Result<(), Break> {
-        let differs = |message_id, what: &str| Break {
-            message_id,
-            problem: format!("decision {} differs from its journal in {what}", self.id),
+    pub(crate) fn agrees_with(&self, journal: &[Link<'_>]) -> Result<Vouched, Break> {
+        let comparison = Comparison { decision: self, journal };
+        let vouched = comparison.opening()?;
+        comparison.votes()?;
+        comparison.absences()?;
+        comparison.outcome()?;
+        comparison.progress()?;
+        Ok(vouched)
+    }
+}
+
+impl<'a> Comparison<'a> {
+    fn opening(&self) -> Result<Vouched, Break> {
+        const FIXED: &str = "its title, artifact, seats or terms";
+        let (decision, motion) = (self.decision, &self.decision.motion);
+        let Some(first) = self.journal.first() else { return Err(self.difference(None, FIXED)) };
+        let is = |asked: Entry| is_same(first, &asked) && first.content.artifact == asked.artifact.as_deref();
+        // A post can also be of the kind `contexto`, but only the opening writes two messages at one instant.
+        let second = self.journal.get(1).filter(|second| {
+            let (first, second) = (first.content, second.content);
+            second.kind == Kind::Context.as_str()
+                && (second.author, second.artifact, second.created_at_ms)
+                    == (first.author, first.artifact, first.created_at_ms)
+        });
+        let (vouched, context) = if is(journal::question(decision, true)) {
+            (Vouched::Wholly, second)
+        } else if is(journal::question(decision, false)) {
+            (Vouched::Wholly, None)
+        } else if is(journal::question_without_terms(decision)) {
+            (Vouched::ExceptTerms, second)
+        } else {
+            return Err(self.difference(Some(first.id), FIXED));
         };
-        let question = journal.first();
-        if !question.is_some_and(|link| self.is_question(link)) {
-            return Err(differs(question.map(|link| link.id), "its title, artifact, seats or terms"));
-        }
-        if let Some(id) = self.motion.context_message_id
-            && !journal.get(1).is_some_and(|link| link.id == id && link.content.kind == Kind::Context.as_str())
-        {
-            return Err(differs(Some(id), "its context"));
-        }
-        if let Some(vote) = self.votes.iter().find(|vote| !self.is_recorded(vote, journal)) {
-            return Err(differs(vote.message_id, &format!("the vote of {} in round {}", vote.seat, vote.round)));
-        }
-        let n_sealed = self.votes.iter().filter(|vote| vote.salt.is_some()).count();
-        if of_kind(journal, Kind::Position).count() != n_sealed + self.shown_votes().count() {
-            return Err(differs(None, "the number of votes"));
-        }
-        if let Some(arbitration) = &self.outcome.arbitration
-            && !holds(journal, &journal::reasons(arbitration, None), Some(arbitration.message_id))
-        {
-            return Err(differs(Some(arbitration.message_id), "its arbitration"));
-        }
-        let last_result = of_kind(journal, Kind::Result).next_back();
-        if !self.is_outcome(last_result.map_or("", |link| link.content.body)) {
-            return Err(differs(last_result.map(|link| link.id), "its outcome"));
-        }
-        Ok(())
+        let context_id = context.map(|context| context.id);
+        self.require(motion.context_message_id == context_id, context_id.or(motion.context_message_id), "its context")?;
+        self.require(is_at(first, motion.created_at), Some(first.id), "the time of its opening")?;
+        // The message gives the deadline to the second, and it lies a whole number of seconds after the opening.
+        let is_whole = motion.deadline_at.is_none_or(|deadline| (deadline - motion.created_at).subsec_nanos() == 0);
+        self.require(is_whole, Some(first.id), "its deadline").map(|()| vouched)
     }
 
-    fn is_question(&self, link: &Link<'_>) -> bool {
-        let (stored, asked) = (link.content, journal::question(self));
-        stored.author == asked.author && stored.body == asked.body && stored.artifact == asked.artifact.as_deref()
+    fn votes(&self) -> Result<(), Break> {
+        let votes = &self.decision.votes;
+        for vote in votes {
+            let what = format!("the vote of {} in round {}", vote.seat, vote.round);
+            self.require(self.has_vote(vote), vote.message_id, &what)?;
+        }
+        let n_messages =
+            votes.iter().map(|vote| usize::from(vote.salt.is_some()) + usize::from(vote.message_id.is_some()));
+        self.require(self.of_kind(Kind::Position).count() == n_messages.sum::<usize>(), None, "the number of votes")
     }
 
-    fn is_recorded(&self, vote: &Vote, journal: &[Link<'_>]) -> bool {
-        let has_its_seal = match journal::sealed_vote(self.id, vote) {
-            Some(sealed) => self.motion.sealed && holds(journal, &sealed, None),
-            None => !self.motion.sealed,
+    fn has_vote(&self, vote: &Vote) -> bool {
+        let Decision { id, motion, .. } = self.decision;
+        // The journal has conditions one to a line, so it could not tell `["a", "b"]` from `["a\nb"]`.
+        let Answer { position, reasoning, conditions } = &vote.answer;
+        let is_well_formed = Answer::new(*position, reasoning, conditions).is_ok_and(|answer| answer == vote.answer);
+        let has_its_seal = match journal::sealed_vote(*id, vote) {
+            Some(sealed) => motion.sealed && self.of_kind(Kind::Position).any(|link| is_same(link, &sealed)),
+            None => !motion.sealed,
         };
         let is_shown_as_cast = match vote.message_id {
-            Some(id) => holds(journal, &journal::vote(self.id, vote), Some(id)),
-            None => !self.is_shown(vote),
+            Some(message_id) => self.has(message_id, &journal::vote(*id, vote)),
+            None => !self.decision.is_shown(vote),
         };
-        has_its_seal && is_shown_as_cast
+        is_well_formed && has_its_seal && is_shown_as_cast
     }
 
-    fn is_outcome(&self, last_result: &str) -> bool {
-        match (self.status, self.outcome.ruling) {
-            (Status::Closed, Some(ruling)) => match (self.outcome.ruling_round, &self.outcome.arbitration) {
-                (Some(round), None) => last_result.starts_with(&journal::ruled_in(ruling, round)),
-                (None, Some(arbitration)) => {
-                    arbitration.ruling == ruling && last_result.starts_with(&journal::ruled_by(arbitration))
-                }
-                _ => false,
-            },
-            (Status::Split, None) => last_result.starts_with(SPLIT),
-            (Status::Cancelled, None) => last_result.starts_with(CANCELLED),
-            (Status::Open, None) => ![RULING, SPLIT, CANCELLED].iter().any(|end| last_result.starts_with(end)),
+    fn absences(&self) -> Result<(), Break> {
+        self.decision.seats.iter().try_for_each(|seat: &Seat| {
+            let recorded = self.result_that_begins(&journal::absent_from(seat));
+            let is_as_recorded =
+                recorded.map(|link| link.content.body) == journal::absence(seat).as_ref().map(|it| it.body.as_str());
+            self.require(is_as_recorded, recorded.map(|link| link.id), &format!("the absence of {}", seat.name))
+        })
+    }
+
+    /// The messages that end the voting and the decision must be just those that the outcome calls for.
+    fn outcome(&self) -> Result<(), Break> {
+        let Decision { status, outcome, closed_at, .. } = self.decision;
+        let Outcome { ruling, ruling_round, split_reason, arbitration, cancellation } = outcome;
+        let is_ending =
+            |link: &&Link<'_>| [RULING, SPLIT, CANCELLED].iter().any(|it| link.content.body.starts_with(it));
+        let endings: Vec<_> = self.of_kind(Kind::Result).filter(is_ending).collect();
+        let last_id = endings.last().map(|last| last.id);
+        let after_split = match (split_reason, endings.as_slice()) {
+            (None, all) => all,
+            (Some(reason), [split, rest @ ..]) if split.content.body.starts_with(&journal::split_because(*reason)) => {
+                rest
+            }
+            (Some(_), _) => return Err(self.difference(last_id, "its outcome")),
+        };
+        let is_as_recorded = match (status, after_split, ruling, ruling_round, arbitration, cancellation) {
+            (Status::Open, [], None, None, None, None) => split_reason.is_none(),
+            (Status::Split, [], None, None, None, None) => split_reason.is_some(),
+            (Status::Closed, [end], Some(ruling), Some(round), None, None) => {
+                end.content.body.starts_with(&journal::ruled_in(*ruling, *round))
+            }
+            (Status::Closed, [end], Some(ruling), None, Some(arbitration), None) => {
+                self.require(self.has_arbitration(arbitration, end), Some(end.id), "its arbitration")?;
+                arbitration.ruling == *ruling
+            }
+            (Status::Cancelled, [end], None, None, None, Some(cancellation)) => {
+                is_same(end, &journal::cancelled(cancellation)) && is_at(end, cancellation.at)
+            }
             _ => false,
-        }
+        };
+        self.require(is_as_recorded, last_id, "its outcome")?;
+        let ended_at = after_split.last().map(|end| end.content.created_at_ms);
+        self.require(closed_at.map(|at| at.timestamp_millis()) == ended_at, last_id, "the time of its end")
+    }
+
+    fn has_arbitration(&self, arbitration: &Arbitration, end: &Link<'_>) -> bool {
+        let before_end = self.journal.iter().take_while(|link| link.id != end.id).last();
+        let are_its_reasons =
+            |link: &Link<'_>| link.id == arbitration.message_id && is_same(link, &journal::reasons(arbitration, None));
+        before_end.is_some_and(are_its_reasons)
+            && is_same(end, &journal::arbitrated(arbitration))
+            && is_at(end, arbitration.at)
+            && !arbitration.truncated
+    }
+
+    /// The round that it has reached, and when it last moved.
+    fn progress(&self) -> Result<(), Break> {
+        let Decision { round, updated_at, .. } = self.decision;
+        let current = (1..).find(|round| self.result_that_begins(&journal::round_ended(*round)).is_none());
+        self.require(current == Some(*round), None, "its round")?;
+        let moves = self.journal.iter().take(1).chain(self.of_kind(Kind::Position)).chain(self.of_kind(Kind::Result));
+        let last = moves.max_by_key(|link| link.number);
+        let is_as_recorded = last.is_some_and(|last| is_at(last, *updated_at));
+        self.require(is_as_recorded, last.map(|last| last.id), "the time of its last change")
+    }
+
+    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &'a Link<'a>> {
+        let is_right_author = move |author: &str| (author == ENGINE_NAME) == (kind == Kind::Result);
+        self.journal
+            .iter()
+            .filter(move |link| link.content.kind == kind.as_str() && is_right_author(link.content.author))
+    }
+
+    fn result_that_begins(&self, start: &str) -> Option<&'a Link<'a>> {
+        self.of_kind(Kind::Result).find(|link| link.content.body.starts_with(start))
+    }
+
+    fn has(&self, id: i64, entry: &Entry) -> bool {
+        self.journal.iter().any(|link| link.id == id && is_same(link, entry))
+    }
+
+    fn require(&self, holds: bool, message_id: Option<i64>, what: &str) -> Result<(), Break> {
+        if holds { Ok(()) } else { Err(self.difference(message_id, what)) }
+    }
+
+    fn difference(&self, message_id: Option<i64>, what: &str) -> Break {
+        Break { message_id, problem: format!("decision {} differs from its journal in {what}", self.decision.id) }
     }
 }
 
-fn of_kind<'a>(journal: &'a [Link<'a>], kind: Kind) -> impl DoubleEndedIterator<Item = &'a Link<'a>> {
-    let is_right_author = move |author: &str| (author == ENGINE_NAME) == (kind == Kind::Result);
-    journal.iter().filter(move |link| link.content.kind == kind.as_str() && is_right_author(link.content.author))
+fn is_same(link: &Link<'_>, entry: &Entry) -> bool {
+    (link.content.kind, link.content.author, link.content.body) == (entry.kind.as_str(), &entry.author, &entry.body)
 }
 
-fn holds(journal: &[Link<'_>], entry: &Entry, id: Option<i64>) -> bool {
-    of_kind(journal, entry.kind).any(|link| {
-        id.is_none_or(|id| id == link.id) && link.content.author == entry.author && link.content.body == entry.body
-    })
+fn is_at(link: &Link<'_>, time: DateTime<Utc>) -> bool {
+    link.content.created_at_ms == time.timestamp_millis() && time.timestamp_subsec_nanos().is_multiple_of(1_000_000)
 }

@@ -194,11 +194,24 @@ impl Dossier {
     pub(crate) fn fit_for_a_page(mut self) -> Self {
         const ROOM: usize = 28_000;
         const LEAST_SHARE: usize = 200;
+        // An arbiter's reasons for `conditional` are also the first condition, and so take two shares.
+        let is_repeated = self.arbitration.as_ref().is_some_and(|it| it.ruling == Ruling::Conditional);
+        if is_repeated {
+            self.conditions.remove(0);
+        }
         let texts: Vec<_> = self.long_texts().map(|(text, _)| std::mem::take(text)).collect();
-        let share = ROOM.saturating_sub(serde_json::json!(self).to_string().len()) / texts.len().max(1);
+        let shares = (texts.len() + usize::from(is_repeated)).max(1);
+        let share = ROOM.saturating_sub(serde_json::json!(self).to_string().len()) / shares;
         for ((text, truncated), whole) in self.long_texts().zip(texts) {
             *text = whole;
             *truncated = page::cut(text, share.max(LEAST_SHARE));
+        }
+        if let Some(Arbitration { reasons, truncated, message_id, .. }) =
+            self.arbitration.as_ref().filter(|_| is_repeated)
+        {
+            let rest =
+                if *truncated { format!("… (cut: message {message_id} has all of it)") } else { String::new() };
+            self.conditions.insert(0, format!("{reasons}{rest}"));
         }
         self
     }
@@ -207,12 +220,6 @@ impl Dossier {
         let dissents = self.minority_report.iter_mut().map(|dissent| (&mut dissent.body, &mut dissent.truncated));
         dissents.chain(self.arbitration.iter_mut().map(|it| (&mut it.reasons, &mut it.truncated)))
     }
-}
-
-/// As much of a long text as a question or a list has room for.
-pub(crate) fn gist(text: &str) -> String {
-    const MAX_CHARS: usize = 1000;
-    text.char_indices().nth(MAX_CHARS).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 impl Decision {
@@ -261,7 +268,7 @@ impl Decision {
 
     pub(super) fn conditions(&self) -> Vec<String> {
         let arbiters = self.outcome.arbitration.iter().filter(|arbitration| arbitration.ruling == Ruling::Conditional);
-        let arbiters = arbiters.map(|arbitration| gist(&arbitration.reasons));
+        let arbiters = arbiters.map(|arbitration| arbitration.reasons.clone());
         arbiters.chain(self.conditions_behind(self.ruled_position())).collect()
     }
 

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::dossier::{Arbitration, Cancellation};
-use super::{Decision, Seat, Vote};
-use crate::rules::chain::seal;
+use super::{Decision, Motion, Seat, Vote};
+use crate::rules::chain::{digest, seal};
 use crate::rules::engine::{Ballot, votes_needed};
 use crate::rules::kind::Kind;
 use crate::rules::position::{Position, Ruling, SplitReason};
@@ -16,6 +16,7 @@ pub(crate) const ENGINE_NAME: &str = "magi";
 pub(crate) const RULING: &str = "Ruling: ";
 pub(super) const SPLIT: &str = "Split: ";
 pub(super) const CANCELLED: &str = "Cancelled by ";
+const TERMS: &str = "\n\nTerms: ";
 
 /// A message that is yet to be stored.
 #[derive(Debug, Clone)]
@@ -54,7 +55,15 @@ impl Decision {
 }
 
 /// Opens a decision. `verify` compares stored messages with this text, so it must never change.
-pub(super) fn question(decision: &Decision) -> Entry {
+pub(super) fn question(decision: &Decision, has_context: bool) -> Entry {
+    let mut question = question_without_terms(decision);
+    let _ = write!(question.body, "{TERMS}{}", terms(decision, has_context));
+    question
+}
+
+/// How version 0.1.0 opened a decision. It ends in a full stop and [`question`] in a hash, so no change to a decision
+/// makes the one pass for the other.
+pub(super) fn question_without_terms(decision: &Decision) -> Entry {
     let motion = &decision.motion;
     let names: Vec<_> = decision.seats.iter().map(|seat| seat.name.as_str()).collect();
     let mut body = format!(
@@ -70,6 +79,29 @@ pub(super) fn question(decision: &Decision) -> Entry {
         let _ = write!(body, " Deadline: {}.", deadline.format("%Y-%m-%d %H:%M:%S UTC"));
     }
     Entry::new(&motion.created_by, Kind::Question, body, motion.artifact.clone())
+}
+
+/// A hash of all that is fixed when a decision opens and that its first message does not give beyond doubt.
+fn terms(decision: &Decision, has_context: bool) -> String {
+    // Every field is named, so that one which is added cannot be left out unnoticed.
+    let Motion {
+        title,
+        max_rounds,
+        folder,
+        artifact: _,
+        protocol: _,
+        sealed: _,
+        created_by: _,
+        context_message_id: _,
+        created_at: _,
+        deadline_at: _,
+    } = &decision.motion;
+    let (max_rounds, has_context) = (max_rounds.to_string(), has_context.to_string());
+    let motion = [Some("magi-board terms 1"), Some(title), Some(&max_rounds), folder.as_deref(), Some(&has_context)];
+    let seats = decision.seats.iter().flat_map(|Seat { name, persona, seat_type, fingerprint, absent_from: _ }| {
+        [Some(name.as_str()), Some(persona), Some(seat_type.as_str()), fingerprint.as_deref()]
+    });
+    digest(motion.into_iter().chain(seats))
 }
 
 pub(super) fn context(decision: &Decision, context: String) -> Entry {
@@ -98,12 +130,16 @@ pub(super) fn vote(decision_id: i64, vote: &Vote) -> Entry {
 
 /// A message without the hashes that are there for `verify`. A sealed vote says nothing.
 pub(crate) fn what_was_said(kind: Kind, body: &str) -> Option<&str> {
-    if kind != Kind::Position {
-        return Some(body);
-    }
     let is_hex = |word: &str| word.len() >= 32 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let unsealed = body.rsplit_once("\n\nSeal: ").filter(|(_, hashes)| hashes.split(" Salt: ").all(is_hex));
-    body.starts_with("Round ").then(|| unsealed.map_or(body, |(said, _)| said))
+    let before = |label| {
+        let split = body.rsplit_once(label).filter(|(_, hashes)| hashes.split(" Salt: ").all(is_hex));
+        split.map_or(body, |(said, _)| said)
+    };
+    match kind {
+        Kind::Question => Some(before(TERMS)),
+        Kind::Position => body.starts_with("Round ").then(|| before("\n\nSeal: ")),
+        _ => Some(body),
+    }
 }
 
 /// The parts of the message that shows a vote.
@@ -125,14 +161,24 @@ pub(crate) fn read_vote(body: &str) -> Option<VoteText<'_>> {
     Some(VoteText { round, position: Position::from_name(position)?, conditions, reasoning })
 }
 
+/// `verify` compares stored messages with this text, so it must never change.
 pub(super) fn absence(seat: &Seat) -> Option<Entry> {
     let absent = seat.absent_from.as_ref()?;
-    Some(Entry::result(format!("{} is absent from round {}: {}", seat.name, absent.round, absent.cause)))
+    Some(Entry::result(format!("{}{}: {}", absent_from(seat), absent.round, absent.cause)))
+}
+
+pub(super) fn absent_from(seat: &Seat) -> String {
+    format!("{} is absent from round ", seat.name)
 }
 
 pub(super) fn next_round(decision: &Decision) -> Entry {
     let round = decision.round;
-    Entry::result(format!("Round {round} ended with {}. Round {} is open.", tally(decision, round), round + 1))
+    Entry::result(format!("{}{}. Round {} is open.", round_ended(round), tally(decision, round), round + 1))
+}
+
+/// How the message between two rounds begins. `verify` compares stored messages with this text.
+pub(super) fn round_ended(round: u32) -> String {
+    format!("Round {round} ended with ")
 }
 
 pub(super) fn ruled(decision: &Decision, position: Position, round: u32) -> Entry {
@@ -153,12 +199,9 @@ pub(super) fn ruled(decision: &Decision, position: Position, round: u32) -> Entr
 }
 
 pub(super) fn split(decision: &Decision, reason: SplitReason) -> Entry {
-    let why = match reason {
-        SplitReason::NoMajority => "there is no majority",
-        SplitReason::TooFewVotes => "too few seats are left for a majority",
-    };
     Entry::result(format!(
-        "{SPLIT}{why}. Round {} ended with {}, and a ruling needs {} of {}. An arbiter must rule.",
+        "{}Round {} ended with {}, and a ruling needs {} of {}. An arbiter must rule.",
+        split_because(reason),
         decision.round,
         tally(decision, decision.round),
         votes_needed(decision.seats.len()),
@@ -166,12 +209,21 @@ pub(super) fn split(decision: &Decision, reason: SplitReason) -> Entry {
     ))
 }
 
+/// How a split's message begins. `verify` compares stored messages with this text, so it must never change.
+pub(super) fn split_because(reason: SplitReason) -> String {
+    match reason {
+        SplitReason::NoMajority => format!("{SPLIT}there is no majority. "),
+        SplitReason::TooFewVotes => format!("{SPLIT}too few seats are left for a majority. "),
+    }
+}
+
 pub(super) fn reasons(arbitration: &Arbitration, artifact: Option<String>) -> Entry {
     Entry::new(&arbitration.by, Kind::Arbitration, arbitration.reasons.clone(), artifact)
 }
 
-pub(super) fn arbitrated(arbitration: &Arbitration) -> Entry {
-    Entry::result(format!("{}confirmed via {}.", ruled_by(arbitration), arbitration.confirmed_via))
+/// `verify` compares stored messages with this text, so it must never change.
+pub(super) fn arbitrated(Arbitration { ruling, by, confirmed_via, .. }: &Arbitration) -> Entry {
+    Entry::result(format!("{RULING}{ruling}. Arbitrated by {by}, confirmed via {confirmed_via}."))
 }
 
 /// How the seats' ruling begins. `verify` compares stored messages with this text, so it must never change.
@@ -179,11 +231,7 @@ pub(super) fn ruled_in(ruling: Ruling, round: u32) -> String {
     format!("{RULING}{ruling}. Round {round} ")
 }
 
-/// The same for an arbiter's ruling.
-pub(super) fn ruled_by(arbitration: &Arbitration) -> String {
-    format!("{RULING}{}. Arbitrated by {}, ", arbitration.ruling, arbitration.by)
-}
-
+/// `verify` compares stored messages with this text, so it must never change.
 pub(super) fn cancelled(cancellation: &Cancellation) -> Entry {
     Entry::result(format!("{CANCELLED}{}: {}", cancellation.by, cancellation.reason))
 }
