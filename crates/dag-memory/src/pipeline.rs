@@ -1,30 +1,19 @@
 //! The pipeline file: what it says once it has been read and checked. Nothing here does I/O.
 
 mod check;
-mod comparisons;
-mod conditions;
-mod fields;
-mod filters;
 mod fingerprint;
 pub(crate) mod graph;
 mod inputs;
 mod json;
-mod keys;
 mod mermaid;
-mod misreadings;
 mod output_schema;
 mod problem;
 mod read;
-mod read_stage;
-mod references;
 pub(crate) mod shell;
 mod stage;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;
-mod tokens;
-mod truth;
-mod yaml;
 
 use serde_json::Value;
 
@@ -98,7 +87,7 @@ impl Pipeline {
 
     /// The JSON Schema of a pipeline file, for editors.
     pub fn json_schema() -> Value {
-        keys::json_schema()
+        read::keys::json_schema()
     }
 
     /// The name under which its runs and memories are filed.

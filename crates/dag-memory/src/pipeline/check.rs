@@ -1,10 +1,13 @@
 //! Links the stages of a file into a graph, with the checks that span stages.
 
+mod comparisons;
+mod references;
+
 use std::collections::{BTreeSet, HashMap};
 
+use self::references::{Names, Reads};
 use super::problem::Problems;
-use super::read_stage::Draft;
-use super::references::{Names, Reads};
+use super::read::stage::Draft;
 use super::{Adapter, Pipeline, StageKind, graph};
 
 /// Turns names into positions, and moves the stages into `pipeline`.

@@ -6,7 +6,7 @@ use mcp_core::digest;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::yaml::Node;
+use super::read::yaml::Node;
 use super::{Pipeline, Shell, Stage, StageKind};
 
 const HEX_DIGITS: usize = 32;

@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{MAX_OUTPUT_BYTES, Pipeline, json, truth};
+use super::template::truth;
+use super::{MAX_OUTPUT_BYTES, Pipeline, json};
 
 /// A value that a pipeline takes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

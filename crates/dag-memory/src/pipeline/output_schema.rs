@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::problem::Problems;
-use super::yaml::Node;
+use super::read::yaml::Node;
 
 /// The keywords of JSON Schema, from draft 4 to 2020-12, whose value is a schema or a list of them.
 const OF_SCHEMAS: &str = "items prefixItems additionalItems unevaluatedItems contains additionalProperties \

@@ -1,16 +1,23 @@
 //! Reads a pipeline file's top level, and puts the whole together.
 
+mod fields;
+pub(super) mod keys;
+mod misreadings;
+pub(super) mod stage;
+mod traps;
+pub(super) mod yaml;
+
 use std::collections::HashMap;
 
 use mcp_core::wording::grouped;
 use serde_json::Value;
 
-use super::fields::Fields;
+use self::fields::Fields;
+use self::stage::Draft;
+use self::yaml::Entry;
 use super::inputs::Misfit;
 use super::problem::{Faults, Problems};
-use super::read_stage::{self, Draft};
-use super::yaml::{self, Entry};
-use super::{Adapter, Agent, Input, InputType, MAX_FAN, MAX_FILE_BYTES, Pipeline, Problem, Script, Shell, check, keys};
+use super::{Adapter, Agent, Input, InputType, MAX_FAN, MAX_FILE_BYTES, Pipeline, Problem, Script, Shell, check};
 
 const MAX_NAME_CHARS: usize = 100;
 const MAX_INPUTS: usize = 200;
@@ -130,7 +137,7 @@ fn stages(fields: &mut Fields, shell: &Shell) -> Vec<Draft> {
         fields.problems.error(extra.line, message, "Split it into several pipelines.");
         return Vec::new();
     }
-    entries.iter().map(|entry| read_stage::stage(entry, &agents, shell, fields.problems)).collect()
+    entries.iter().map(|entry| stage::stage(entry, &agents, shell, fields.problems)).collect()
 }
 
 fn agents(fields: &mut Fields) -> HashMap<String, Agent> {

@@ -1,5 +1,12 @@
 //! Strict Jinja: an unknown name is an error, and whatever is not text renders as JSON.
 
+pub(super) mod conditions;
+mod filters;
+#[cfg(test)]
+mod tests;
+pub(super) mod tokens;
+pub(super) mod truth;
+
 use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::sync::LazyLock;
@@ -10,9 +17,9 @@ use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use self::conditions::{Comparison, Purpose};
+use self::tokens::Token;
 use super::MAX_OUTPUT_BYTES;
-use super::conditions::{self, Comparison, Purpose};
-use super::tokens::{self, Token};
 
 /// The engine recurses once for each operator in a chain and each `elif`, so these two keep it within the stack.
 const MAX_CODE_CHARS: usize = 1000;
@@ -52,8 +59,8 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
         _ => Ok(out.write_str(&to_text(value)?)?),
     });
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
-    super::filters::add_to(&mut environment);
-    super::truth::add_to(&mut environment);
+    filters::add_to(&mut environment);
+    truth::add_to(&mut environment);
     environment
 });
 

@@ -2,9 +2,10 @@
 //! syntax, or it holds a template where none is filled in.
 
 use super::keys::{Key, Shape};
-use super::problem::Problems;
-use super::tokens;
-use super::yaml::{Entry, Node, Trap};
+use super::traps::Trap;
+use super::yaml::{Entry, Node};
+use crate::pipeline::problem::Problems;
+use crate::pipeline::template::tokens;
 
 const IN_QUOTES: &str = "Put the whole value in quotes, or after `|` on lines of its own.";
 

@@ -48,7 +48,7 @@ pub(super) fn add_to(environment: &mut Environment<'static>) {
 }
 
 /// `true`, `yes` or `on`, or their opposites, in any case.
-pub(super) fn yes_or_no(word: &str) -> Option<bool> {
+pub(in crate::pipeline) fn yes_or_no(word: &str) -> Option<bool> {
     let is_one_of = |words: [&str; 4]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     let is_yes = is_one_of(["true", "yes", "y", "on"]);
     (is_yes || is_one_of(["false", "no", "n", "off"])).then_some(is_yes)

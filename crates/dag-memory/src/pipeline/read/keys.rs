@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::StageKind::{self, Agent, Mcp, Run};
-use super::{Adapter, InputType, MAX_FAN};
+use crate::pipeline::StageKind::{self, Agent, Mcp, Run};
+use crate::pipeline::{Adapter, InputType, MAX_FAN};
 
 pub(super) struct Key {
     pub(super) name: &'static str,
@@ -150,7 +150,7 @@ pub(super) fn our_word_for(foreign: &str) -> Option<&'static str> {
     })
 }
 
-pub(super) fn json_schema() -> Value {
+pub(in crate::pipeline) fn json_schema() -> Value {
     let mut schema = Map::new();
     schema.insert("$schema".into(), "https://json-schema.org/draft/2020-12/schema".into());
     schema.insert("title".into(), "dag-memory pipeline".into());

@@ -6,10 +6,10 @@ use std::collections::{BTreeSet, HashMap};
 use mcp_core::spelling::nearest;
 
 use super::comparisons::{self, Subject};
-use super::graph::Ancestry;
-use super::problem::Problems;
-use super::read_stage::{Draft, Use};
-use super::{InputType, OutputSchema, Pipeline, Stage};
+use crate::pipeline::graph::Ancestry;
+use crate::pipeline::problem::Problems;
+use crate::pipeline::read::stage::{Draft, Use};
+use crate::pipeline::{InputType, OutputSchema, Pipeline, Stage};
 
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Tag};
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError};
 use serde_json::{Number, Value};
 
-use super::{Problem, json};
+use super::traps::{Cursor, Trap, comment_at, is_odd_anchor, trap_of_escape, trap_of_tag};
+use crate::pipeline::{Problem, json};
 
 const MAX_DEPTH: usize = 64;
 /// The most that a document may weigh with its aliases written out: its text, plus [`NODE_WEIGHT`] a value.
@@ -15,9 +16,9 @@ const MAX_WEIGHT: usize = 16 << 20;
 const NODE_WEIGHT: usize = 16;
 
 #[derive(Clone)]
-pub(super) struct Node {
-    pub(super) line: usize,
-    pub(super) last_line: usize,
+pub(in crate::pipeline) struct Node {
+    pub(in crate::pipeline) line: usize,
+    pub(in crate::pipeline) last_line: usize,
     content: Rc<Content>,
     trap: Option<Rc<Trap>>,
     /// The comment that follows a value without quotes on its line, from the `#` on.
@@ -27,25 +28,12 @@ pub(super) struct Node {
 }
 
 #[derive(Clone)]
-pub(super) struct Entry {
-    pub(super) key: String,
-    pub(super) line: usize,
-    pub(super) value: Node,
+pub(in crate::pipeline) struct Entry {
+    pub(in crate::pipeline) key: String,
+    pub(in crate::pipeline) line: usize,
+    pub(in crate::pipeline) value: Node,
     /// Whether it takes the place of an entry that `<<` would have brought in.
     pub(super) overrides_merge: bool,
-}
-
-/// Valid YAML that does not mean what it seems to.
-pub(super) enum Trap {
-    /// `if: !inputs.dry` is an empty value with a tag.
-    Tag(String),
-    /// `prompt: &mut is wrong here` loses its first word.
-    UnusedAnchor,
-    SecondMerge,
-    /// `{ text: Hello, world }` has the key `world`.
-    KeyWithoutColon(String),
-    /// `"\bword"` begins with a backspace.
-    Escape(char),
 }
 
 enum Content {
@@ -63,15 +51,8 @@ struct Open {
     children: Vec<Node>,
 }
 
-/// Moves forward through the source, to see what the parser skips.
-struct Cursor<'a> {
-    rest: &'a str,
-    line: usize,
-    column: usize,
-}
-
 /// Reads the one document in `text`; `None` if there is none.
-pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
+pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
     let mut anchors: HashMap<usize, Node> = HashMap::new();
     let mut open: Vec<Open> = Vec::new();
     let mut root = None;
@@ -146,21 +127,21 @@ pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
 
 impl Node {
     /// A scalar as it was written, so that `run: true` and `VERSION: 1.10` stay what they look like.
-    pub(super) fn text(&self) -> Option<&str> {
+    pub(in crate::pipeline) fn text(&self) -> Option<&str> {
         match &*self.content {
             Content::Scalar { text, .. } if !self.is_null() => Some(text),
             _ => None,
         }
     }
 
-    pub(super) fn list(&self) -> Option<&[Node]> {
+    pub(in crate::pipeline) fn list(&self) -> Option<&[Node]> {
         match &*self.content {
             Content::List(items) => Some(items),
             _ => None,
         }
     }
 
-    pub(super) fn entries(&self) -> Option<&[Entry]> {
+    pub(in crate::pipeline) fn entries(&self) -> Option<&[Entry]> {
         match &*self.content {
             Content::Map(entries) => Some(entries),
             _ => None,
@@ -200,7 +181,7 @@ impl Node {
         }
     }
 
-    pub(super) fn to_json(&self) -> Value {
+    pub(in crate::pipeline) fn to_json(&self) -> Value {
         match &*self.content {
             _ if self.is_null() => Value::Null,
             Content::Scalar { text, plain: false, .. } => text.as_str().into(),
@@ -227,7 +208,7 @@ impl Node {
     }
 
     /// The value with its keys sorted and its scalars as written: the same for any layout of the same content.
-    pub(super) fn canonical(&self) -> Value {
+    pub(in crate::pipeline) fn canonical(&self) -> Value {
         match &*self.content {
             Content::Scalar { .. } => self.text().into(),
             Content::List(items) => items.iter().map(Node::canonical).collect(),
@@ -249,48 +230,6 @@ impl Open {
             if self.is_map { Content::Map(entries(&self.children, &mut trap)?) } else { Content::List(self.children) };
         Ok(Node { line: self.line, last_line, content: Rc::new(content), trap, comment: None, weight, depth })
     }
-}
-
-impl<'a> Cursor<'a> {
-    /// What follows `marker`, from the first character that is not a space.
-    fn after(&mut self, marker: Marker) -> &'a str {
-        while (self.line, self.column) < (marker.line(), marker.col()) {
-            let mut chars = self.rest.chars();
-            match chars.next() {
-                Some('\n' | '\r') => (self.line, self.column) = (self.line + 1, 0),
-                Some(_) => self.column += 1,
-                None => break,
-            }
-            self.rest = chars.as_str();
-        }
-        self.rest.trim_start_matches([' ', '\t'])
-    }
-}
-
-/// Whether `rest` begins with something like `&>log`, which nobody would choose as an anchor's name.
-fn is_odd_anchor(rest: &str) -> bool {
-    let name = rest.strip_prefix('&').and_then(|rest| rest.split_whitespace().next()).unwrap_or_default();
-    name.contains(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
-}
-
-fn comment_at(rest: &str) -> Option<Rc<str>> {
-    Some(rest.trim_start_matches([' ', '\t'])).filter(|rest| rest.starts_with('#'))?.lines().next().map(Rc::from)
-}
-
-fn trap_of_tag(tag: &Tag) -> Option<Trap> {
-    let is_plain_type = ["str", "int", "float", "bool", "null", "seq", "map", "merge"].contains(&tag.suffix.as_str());
-    match tag.is_yaml_core_schema() {
-        true if is_plain_type => None,
-        true => Some(Trap::Tag(format!("!!{}", tag.suffix))),
-        false => Some(Trap::Tag(format!("{}{}", tag.handle, tag.suffix))),
-    }
-}
-
-/// The escapes that nobody means, but that regular expressions and Windows paths are full of.
-fn trap_of_escape(text: &str, style: ScalarStyle) -> Option<Trap> {
-    let escapes = [('\u{7}', 'a'), ('\u{8}', 'b'), ('\u{b}', 'v'), ('\u{c}', 'f'), ('\u{2029}', 'P')];
-    let found = escapes.iter().find(|(control, _)| style == ScalarStyle::DoubleQuoted && text.contains(*control));
-    found.map(|(_, letter)| Trap::Escape(*letter))
 }
 
 /// Pairs keys with values, and fills in what `<<` merges. A trap in a key or a merged map becomes the map's own.

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::template::Reference;
+use super::Reference;
 use super::tokens::{self, Tag, Token};
 
 const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">=", "in", "not in"];
@@ -18,11 +18,11 @@ pub(super) struct Rewritten {
 }
 
 /// A name that is compared with a value that is written out, as in `stages.test.status == 'failed'`.
-pub(super) struct Comparison {
-    pub(super) name: Reference,
-    pub(super) literal: Value,
+pub(in crate::pipeline) struct Comparison {
+    pub(in crate::pipeline) name: Reference,
+    pub(in crate::pipeline) literal: Value,
     /// Whether it asks for equality, rather than for an order.
-    pub(super) is_equality: bool,
+    pub(in crate::pipeline) is_equality: bool,
 }
 
 /// What an expression's value is for.

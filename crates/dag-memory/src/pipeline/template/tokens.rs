@@ -2,8 +2,8 @@
 
 /// A name, a run of digits, a quoted text or an operator. `not in` and `is not` are one token each.
 #[derive(Clone, Copy)]
-pub(super) struct Token<'a> {
-    pub(super) text: &'a str,
+pub(in crate::pipeline) struct Token<'a> {
+    pub(in crate::pipeline) text: &'a str,
     pub(super) start: usize,
     pub(super) end: usize,
 }
@@ -68,7 +68,7 @@ pub(super) fn tags(source: &str) -> Vec<Tag<'_>> {
     tags
 }
 
-pub(super) fn of_expression(source: &str) -> Vec<Token<'_>> {
+pub(in crate::pipeline) fn of_expression(source: &str) -> Vec<Token<'_>> {
     scan(source, 0, None).0
 }
 

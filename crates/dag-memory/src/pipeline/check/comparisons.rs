@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::Stage;
-use super::conditions::Comparison;
-use super::problem::Problems;
-use super::read_stage::Draft;
+use crate::pipeline::Stage;
+use crate::pipeline::problem::Problems;
+use crate::pipeline::read::stage::Draft;
+use crate::pipeline::template::conditions::Comparison;
 
 /// A stage starts only after all upstream of it have ended, and not at all in a cancelled run.
 const STATUSES: [&str; 3] = ["succeeded", "failed", "skipped"];

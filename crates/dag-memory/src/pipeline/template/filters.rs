@@ -7,8 +7,7 @@ use std::cmp::Ordering;
 use minijinja::value::{Kwargs, Rest, ValueOrKwargs};
 use minijinja::{Environment, Error, ErrorKind, State, Value, filters};
 
-use super::template::to_text;
-use super::truth;
+use super::{to_text, truth};
 
 pub(super) fn add_to(environment: &mut Environment<'static>) {
     // The engine's own still does the joining, since it stops at a result that is too large.

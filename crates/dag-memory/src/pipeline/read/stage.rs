@@ -7,26 +7,27 @@ use mcp_core::wording::grouped;
 use serde_json::Value;
 
 use super::fields::Fields;
-use super::problem::Problems;
-use super::template::{Analysis, Expression, Template};
+use super::keys;
 use super::yaml::{Entry, Node};
-use super::{Action, Agent, Items, MAX_FAN, McpServer, OutputSchema, Shell, Stage, StageKind, fingerprint, keys};
+use crate::pipeline::problem::Problems;
+use crate::pipeline::template::{Analysis, Expression, Template};
+use crate::pipeline::{Action, Agent, Items, MAX_FAN, McpServer, OutputSchema, Shell, Stage, StageKind, fingerprint};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
 /// A stage whose links to others are still names.
-pub(super) struct Draft {
-    pub(super) stage: Stage,
-    pub(super) line: usize,
-    pub(super) needs: Vec<(String, usize)>,
-    pub(super) uses: Vec<Use>,
+pub(in crate::pipeline) struct Draft {
+    pub(in crate::pipeline) stage: Stage,
+    pub(in crate::pipeline) line: usize,
+    pub(in crate::pipeline) needs: Vec<(String, usize)>,
+    pub(in crate::pipeline) uses: Vec<Use>,
 }
 
 /// The names that one template or expression uses.
-pub(super) struct Use {
-    pub(super) key: &'static str,
-    pub(super) node: Node,
-    pub(super) analysis: Analysis,
+pub(in crate::pipeline) struct Use {
+    pub(in crate::pipeline) key: &'static str,
+    pub(in crate::pipeline) node: Node,
+    pub(in crate::pipeline) analysis: Analysis,
 }
 
 struct Reader<'a, 'p> {

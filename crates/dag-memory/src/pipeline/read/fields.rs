@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use super::keys::{self, Key, Range};
-use super::problem::Problems;
+use super::misreadings;
 use super::yaml::{Entry, Node};
-use super::{Shell, misreadings, truth};
+use crate::pipeline::Shell;
+use crate::pipeline::problem::Problems;
+use crate::pipeline::template::truth;
 
 const LONGEST_DURATION: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_NAME_CHARS: usize = 64;
