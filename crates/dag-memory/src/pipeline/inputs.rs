@@ -47,13 +47,13 @@ pub enum InputType {
 
 /// Why a run cannot take the inputs that it was given.
 #[derive(Debug, PartialEq)]
-pub(crate) struct InputFault {
+pub(crate) struct InputError {
     pub(crate) message: String,
     pub(crate) suggestion: String,
 }
 
 /// Why a value cannot be an input's.
-pub(super) struct Misfit {
+pub(super) struct ValueError {
     /// Follows "The input" or "The default".
     pub(super) what: String,
     pub(super) suggestion: String,
@@ -85,7 +85,7 @@ impl InputType {
 
 impl Pipeline {
     /// A value of the right type for every input, from `given` or else from its default.
-    pub(crate) fn resolve_inputs(&self, given: &Map<String, Value>) -> Result<Map<String, Value>, InputFault> {
+    pub(crate) fn resolve_inputs(&self, given: &Map<String, Value>) -> Result<Map<String, Value>, InputError> {
         self.resolve_inputs_over(&Map::new(), given)
     }
 
@@ -94,7 +94,7 @@ impl Pipeline {
         &self,
         earlier: &Map<String, Value>,
         given: &Map<String, Value>,
-    ) -> Result<Map<String, Value>, InputFault> {
+    ) -> Result<Map<String, Value>, InputError> {
         let names = || self.inputs.iter().map(|input| input.name.as_str());
         if let Some(unknown) = given.keys().find(|key| names().all(|name| name != *key)) {
             let suggestion = match nearest(unknown, names()) {
@@ -102,7 +102,7 @@ impl Pipeline {
                 None if self.inputs.is_empty() => "It takes no inputs.".to_owned(),
                 None => format!("Its inputs are: {}.", names().collect::<Vec<_>>().join(", ")),
             };
-            return Err(InputFault {
+            return Err(InputError {
                 message: format!("Pipeline `{}` has no input `{unknown}`.", self.name),
                 suggestion,
             });
@@ -116,9 +116,9 @@ impl Pipeline {
 }
 
 impl Input {
-    fn resolve(&self, given: Option<&Value>) -> Result<Value, InputFault> {
+    fn resolve(&self, given: Option<&Value>) -> Result<Value, InputError> {
         let name = &self.name;
-        let fault = |message: String, suggestion: String| InputFault { message, suggestion };
+        let fault = |message: String, suggestion: String| InputError { message, suggestion };
         let Some(given) = given.filter(|value| !value.is_null()) else {
             let about = self.description.as_ref().map(|text| format!(" ({text})")).unwrap_or_default();
             return self.default.clone().ok_or_else(|| {
@@ -134,16 +134,16 @@ impl Input {
             // Whoever read the JSON has dropped the last digit of 1.30 already.
             _ if json::may_be_rounded(given) || (given.is_f64() && self.value_type == InputType::String) => {
                 let what = "came as a JSON number, which may have lost digits".to_owned();
-                Err(Misfit { what, suggestion: "Send it as text, in quotes.".to_owned() })
+                Err(ValueError { what, suggestion: "Send it as text, in quotes.".to_owned() })
             }
             _ if self.value_type == InputType::String => Ok(given.to_string().into()),
             _ => self.of_own_type(given.clone()),
         };
-        value.map_err(|misfit| fault(format!("The input `{name}` {}.", misfit.what), misfit.suggestion))
+        value.map_err(|error| fault(format!("The input `{name}` {}.", error.what), error.suggestion))
     }
 
     /// The value that `text` stands for, unless reading it would change it.
-    pub(super) fn read(&self, text: &str) -> Result<Value, Misfit> {
+    pub(super) fn read(&self, text: &str) -> Result<Value, ValueError> {
         let value = match self.value_type {
             InputType::String => return Ok(text.into()),
             InputType::Boolean => match text.trim() {
@@ -154,7 +154,7 @@ impl Input {
         };
         let (value, bare) = (self.of_own_type(value)?, json::outside_quotes(text));
         if bare.matches(':').count() > json::count_keys(&value) {
-            return Err(Misfit { what: "has a key twice".into(), suggestion: "Remove one of them.".into() });
+            return Err(ValueError { what: "has a key twice".into(), suggestion: "Remove one of them.".into() });
         }
         let is_amount = self.value_type == InputType::Number && self.has_declared_type;
         let words = bare.split(|c: char| !c.is_ascii_alphanumeric() && !"+-.".contains(c));
@@ -166,16 +166,19 @@ impl Input {
         let for_text = if value.is_number() { "give the input `type: string`" } else { "put it in quotes" };
         let otherwise =
             if json::is_same_amount(written, &number) { format!("write {number}") } else { "round it".to_owned() };
-        Err(Misfit {
+        Err(ValueError {
             what: format!("would change: as a number, {written} is {number}"),
             suggestion: format!("If it is a version or an id, {for_text}. Otherwise {otherwise}."),
         })
     }
 
-    pub(super) fn of_own_type(&self, value: Value) -> Result<Value, Misfit> {
+    pub(super) fn of_own_type(&self, value: Value) -> Result<Value, ValueError> {
         if InputType::of(&value) == self.value_type {
             return Ok(value);
         }
-        Err(Misfit { what: "has the wrong type".into(), suggestion: format!("Give {}.", self.value_type.example()) })
+        Err(ValueError {
+            what: "has the wrong type".into(),
+            suggestion: format!("Give {}.", self.value_type.example()),
+        })
     }
 }

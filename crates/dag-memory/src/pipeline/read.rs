@@ -13,9 +13,9 @@ use mcp_core::wording::grouped;
 use serde_json::Value;
 
 use self::fields::Fields;
-use self::stage::Draft;
+use self::stage::UnlinkedStage;
 use self::yaml::Entry;
-use super::inputs::Misfit;
+use super::inputs::ValueError;
 use super::problem::{Faults, Problems};
 use super::{Adapter, Agent, Input, InputType, MAX_FAN, MAX_FILE_BYTES, Pipeline, Problem, Script, Shell, check};
 
@@ -62,8 +62,8 @@ pub(super) fn pipeline(
         source: String::new(),
         faults: Faults::new(),
     };
-    let drafts = stages(&mut fields, &shell);
-    check::link(&mut pipeline, drafts, &source, &mut problems);
+    let unlinked_stages = stages(&mut fields, &shell);
+    check::link(&mut pipeline, unlinked_stages, &source, &mut problems);
     if !may_have(&problems.faults) {
         return Err(problems.into_sorted());
     }
@@ -116,8 +116,8 @@ fn input(entry: &Entry, problems: &mut Problems) -> Input {
             (None, InputType::String) => Ok(node.to_json_as_written().to_string().into()),
             (None, _) => input.of_own_type(node.to_json_as_written()),
         };
-        let report = |misfit: Misfit| {
-            fields.problems.error(node.line, format!("The default {}.", misfit.what), misfit.suggestion);
+        let report = |error: ValueError| {
+            fields.problems.error(node.line, format!("The default {}.", error.what), error.suggestion);
         };
         input.default = value.map_err(report).ok();
         input.required = input.default.is_none();
@@ -125,7 +125,7 @@ fn input(entry: &Entry, problems: &mut Problems) -> Input {
     input
 }
 
-fn stages(fields: &mut Fields, shell: &Shell) -> Vec<Draft> {
+fn stages(fields: &mut Fields, shell: &Shell) -> Vec<UnlinkedStage> {
     let agents = agents(fields);
     let entries = fields.named("stages");
     if entries.is_empty() && !fields.problems.has_errors() {

@@ -69,7 +69,7 @@ impl Template {
         if !has_tags(&self.0) {
             return Ok(self.0.clone());
         }
-        let (mut rendered, rewritten) = (Capped(Vec::new()), conditions::in_template(&self.0).source);
+        let (mut rendered, rewritten) = (LimitedBuffer(Vec::new()), conditions::in_template(&self.0).source);
         ENVIRONMENT
             .template_from_str(&rewritten)
             .and_then(|template| template.render_captured_to(scope.clone(), &mut rendered).map(drop))
@@ -89,7 +89,7 @@ impl Template {
         }
         ENVIRONMENT.template_from_str(&self.0).map_err(|error| describe(&error, &self.0))?;
         tags.iter().try_for_each(|tag| check_filters_and_tests(&tag.tokens))?;
-        let dotted = with_dots(&self.0);
+        let dotted = subscripts_as_dots(&self.0);
         let template = ENVIRONMENT.template_from_str(&dotted).map_err(|error| describe(&error, &dotted))?;
         let comparisons = conditions::in_template(&self.0).comparisons;
         Ok(Analysis { references: references(template.undeclared_variables(true)), comparisons })
@@ -115,7 +115,7 @@ impl Expression {
         check_length(&self.0)?;
         ENVIRONMENT.compile_expression(&self.0).map_err(|error| describe(&error, &self.0))?;
         check_filters_and_tests(&tokens::of_expression(&self.0))?;
-        let dotted = with_dots(&self.0);
+        let dotted = subscripts_as_dots(&self.0);
         let expression = ENVIRONMENT.compile_expression(&dotted).map_err(|error| describe(&error, &dotted))?;
         let comparisons = conditions::in_expression(&self.0, Purpose::Value).comparisons;
         Ok(Analysis { references: references(expression.undeclared_variables(true)), comparisons })
@@ -223,11 +223,11 @@ fn check_filters_and_tests(tokens: &[Token]) -> Result<(), String> {
     Ok(())
 }
 
-/// Marks a name that [`with_dots`] has encoded.
+/// Marks a name that [`subscripts_as_dots`] has encoded.
 const ENCODED: &str = "__hex_";
 
 /// Turns `stages['unit-tests']` into a dotted name, the only kind that the engine reports.
-fn with_dots(source: &str) -> String {
+fn subscripts_as_dots(source: &str) -> String {
     static SUBSCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(stages|inputs)\[ *['"]([^'"\]]+)['"] *\]"#).expect("the pattern is fixed and valid")
     });
@@ -249,9 +249,9 @@ fn references(dotted: HashSet<String>) -> BTreeSet<Reference> {
 }
 
 /// A buffer that refuses to grow past the limit on outputs.
-struct Capped(Vec<u8>);
+struct LimitedBuffer(Vec<u8>);
 
-impl io::Write for Capped {
+impl io::Write for LimitedBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // Room for a whole output and the prompt around it.
         if self.0.len() + bytes.len() > MAX_OUTPUT_BYTES + (1 << 20) {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::pipeline::Stage;
 use crate::pipeline::problem::Problems;
-use crate::pipeline::read::stage::Draft;
+use crate::pipeline::read::stage::UnlinkedStage;
 use crate::pipeline::template::conditions::Comparison;
 
 /// A stage starts only after all upstream of it have ended, and not at all in a cancelled run.
@@ -51,10 +51,15 @@ pub(super) fn check(comparison: &Comparison, subject: Subject, line: usize, prob
 }
 
 /// Whether `reader` can start only once `upstream` has succeeded: a chain of `needs` without `always` leads there.
-pub(super) fn has_succeeded(upstream: usize, reader: usize, drafts: &[Draft], needs: &[Vec<usize>]) -> bool {
+pub(super) fn has_succeeded(
+    upstream: usize,
+    reader: usize,
+    unlinked_stages: &[UnlinkedStage],
+    needs: &[Vec<usize>],
+) -> bool {
     let (mut seen, mut open) = (vec![false; needs.len()], vec![reader]);
     while let Some(stage) = open.pop().filter(|_| !seen[upstream]) {
-        let needed = needs[stage].iter().filter(|_| !drafts[stage].stage.always);
+        let needed = needs[stage].iter().filter(|_| !unlinked_stages[stage].stage.always);
         open.extend(needed.filter(|&&need| !std::mem::replace(&mut seen[need], true)));
     }
     seen[upstream]

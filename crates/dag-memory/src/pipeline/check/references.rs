@@ -8,16 +8,16 @@ use mcp_core::spelling::nearest;
 use super::comparisons::{self, Subject};
 use crate::pipeline::graph::Ancestry;
 use crate::pipeline::problem::Problems;
-use crate::pipeline::read::stage::{Draft, Use};
+use crate::pipeline::read::stage::{TemplateUse, UnlinkedStage};
 use crate::pipeline::{InputType, OutputSchema, Pipeline, Stage};
 
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
 
 /// Everything that a template could mean.
-pub(super) struct Names<'a> {
+pub(super) struct ReferenceChecker<'a> {
     pipeline: &'a Pipeline,
-    drafts: &'a [Draft],
+    unlinked_stages: &'a [UnlinkedStage],
     positions: HashMap<&'a str, usize>,
     needs: &'a [Vec<usize>],
     /// Quadratic in size, so it is only built for a template that looks past its stage's own needs.
@@ -32,28 +32,28 @@ pub(super) struct Reads {
 }
 
 /// One reference, and where it stands.
-struct Place<'a> {
+struct ReferenceSite<'a> {
     stage: usize,
-    used: &'a Use,
+    used: &'a TemplateUse,
     line: usize,
 }
 
-impl<'a> Names<'a> {
+impl<'a> ReferenceChecker<'a> {
     pub(super) fn new(
         pipeline: &'a Pipeline,
-        drafts: &'a [Draft],
+        unlinked_stages: &'a [UnlinkedStage],
         positions: HashMap<&'a str, usize>,
         needs: &'a [Vec<usize>],
         source: &'a str,
     ) -> Self {
-        Self { pipeline, drafts, positions, needs, ancestry: OnceCell::new(), lines: source.lines().collect() }
+        Self { pipeline, unlinked_stages, positions, needs, ancestry: OnceCell::new(), lines: source.lines().collect() }
     }
 
-    fn is_text(&self, path: &[&str], place: &Place) -> bool {
+    fn is_text(&self, path: &[&str], place: &ReferenceSite) -> bool {
         match *path {
-            ["output"] => place.used.key == "fail_if" && self.drafts[place.stage].stage.gives_text(),
+            ["output"] => place.used.key == "fail_if" && self.unlinked_stages[place.stage].stage.gives_text(),
             ["stages", name, "output"] => {
-                let stage = self.positions.get(name).map(|&it| &self.drafts[it].stage);
+                let stage = self.positions.get(name).map(|&it| &self.unlinked_stages[it].stage);
                 stage.is_some_and(|stage| stage.gives_text() && stage.for_each.is_none())
             }
             ["inputs", name] => {
@@ -63,23 +63,23 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn check_comparisons(&self, stage: usize, used: &Use, problems: &mut Problems) {
+    fn check_comparisons(&self, stage: usize, used: &TemplateUse, problems: &mut Problems) {
         for comparison in &used.analysis.comparisons {
             let path: Vec<&str> = comparison.name.iter().map(String::as_str).collect();
-            let place = Place { stage, used, line: self.line_of(&path, used) };
+            let place = ReferenceSite { stage, used, line: self.line_of(&path, used) };
             let other = path.get(1).and_then(|name| self.positions.get(name)).copied();
             let subject = match (&path[..], other) {
                 _ if self.is_text(&path, &place) => Subject::Text,
                 (["stages", name, "status"], Some(other)) => Subject::Status {
                     stage: name,
                     has_succeeded: comparison.literal != "succeeded"
-                        && comparisons::has_succeeded(other, stage, self.drafts, self.needs),
+                        && comparisons::has_succeeded(other, stage, self.unlinked_stages, self.needs),
                 },
-                (["stages", _, "output", ..], Some(other)) if self.drafts[other].stage.for_each.is_none() => {
-                    Subject::Output(&self.drafts[other].stage, &comparison.name[3..])
+                (["stages", _, "output", ..], Some(other)) if self.unlinked_stages[other].stage.for_each.is_none() => {
+                    Subject::Output(&self.unlinked_stages[other].stage, &comparison.name[3..])
                 }
                 (["output", ..], _) if used.key == "fail_if" => {
-                    Subject::Output(&self.drafts[stage].stage, &comparison.name[1..])
+                    Subject::Output(&self.unlinked_stages[stage].stage, &comparison.name[1..])
                 }
                 _ => continue,
             };
@@ -87,7 +87,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn check_list_of_items(&self, path: &[&str], place: &Place, problems: &mut Problems) {
+    fn check_list_of_items(&self, path: &[&str], place: &ReferenceSite, problems: &mut Problems) {
         let dotted = path.join(".");
         let is_whole = |text: &str| text.trim_matches(['{', '}', ' ', '\n']) == dotted;
         if place.used.key == "for_each" && self.is_text(path, place) && place.used.node.text().is_some_and(is_whole) {
@@ -101,8 +101,8 @@ impl<'a> Names<'a> {
 
     pub(super) fn reads_of(&self, stage: usize, problems: &mut Problems) -> Reads {
         let mut reads = Reads::default();
-        problems.stage = Some(self.drafts[stage].stage.name.clone());
-        for used in &self.drafts[stage].uses {
+        problems.stage = Some(self.unlinked_stages[stage].stage.name.clone());
+        for used in &self.unlinked_stages[stage].uses {
             self.check_comparisons(stage, used, problems);
             for reference in &used.analysis.references {
                 let mut path: Vec<&str> = reference.iter().map(String::as_str).collect();
@@ -110,7 +110,7 @@ impl<'a> Names<'a> {
                 let is_called =
                     |last: &mut &str| used.node.text().is_some_and(|text| text.contains(&format!("output.{last}(")));
                 path.pop_if(is_called);
-                let place = Place { stage, used, line: self.line_of(&path, used) };
+                let place = ReferenceSite { stage, used, line: self.line_of(&path, used) };
                 self.resolve(&path, &place, &mut reads, problems);
                 self.check_list_of_items(&path, &place, problems);
             }
@@ -119,12 +119,12 @@ impl<'a> Names<'a> {
         reads
     }
 
-    fn resolve(&self, path: &[&str], place: &Place, reads: &mut Reads, problems: &mut Problems) {
+    fn resolve(&self, path: &[&str], place: &ReferenceSite, reads: &mut Reads, problems: &mut Problems) {
         let inputs = || self.pipeline.inputs.iter().map(|input| input.name.as_str());
         match *path {
-            ["stages"] => {
-                reads.stages.extend((0..self.drafts.len()).filter(|&other| self.is_upstream(other, place.stage)))
-            }
+            ["stages"] => reads
+                .stages
+                .extend((0..self.unlinked_stages.len()).filter(|&other| self.is_upstream(other, place.stage))),
             ["stages", name, ref fields @ ..] => reads.stages.extend(self.stage(name, fields, place, problems)),
             ["inputs"] => reads.inputs.extend(inputs().map(str::to_owned)),
             ["inputs", name, ..] if inputs().any(|input| input == name) => drop(reads.inputs.insert(name.to_owned())),
@@ -133,19 +133,25 @@ impl<'a> Names<'a> {
                 problems.unknown(place.line, format!("`run` has no field `{field}`."), field, RUN_FIELDS);
             }
             ["output", field, ..] if place.used.key == "fail_if" => {
-                warn_of_slip(&self.drafts[place.stage].stage, field, place, problems);
+                warn_of_misspelt_field(&self.unlinked_stages[place.stage].stage, field, place, problems);
             }
             [name, ..] => self.check_plain_name(name, place, problems),
             [] => {}
         }
     }
 
-    fn stage(&self, name: &str, fields: &[&str], place: &Place, problems: &mut Problems) -> Option<usize> {
+    fn stage(&self, name: &str, fields: &[&str], place: &ReferenceSite, problems: &mut Problems) -> Option<usize> {
         let Some(&other) = self.positions.get(name) else {
-            self.unknown_member("stages", name, self.drafts.iter().map(|draft| &*draft.stage.name), place, problems);
+            self.unknown_member(
+                "stages",
+                name,
+                self.unlinked_stages.iter().map(|unlinked| &*unlinked.stage.name),
+                place,
+                problems,
+            );
             return None;
         };
-        let own = &self.drafts[place.stage].stage.name;
+        let own = &self.unlinked_stages[place.stage].stage.name;
         if !self.is_upstream(other, place.stage) {
             let suggestion = if other == place.stage {
                 "A stage cannot read itself; in `fail_if`, write `output`.".to_owned()
@@ -158,7 +164,7 @@ impl<'a> Names<'a> {
                 suggestion,
             );
         }
-        let stage = &self.drafts[other].stage;
+        let stage = &self.unlinked_stages[other].stage;
         let gives_text = stage.gives_text() && stage.for_each.is_none();
         match *fields {
             [field @ ("approved" | "by" | "comment"), ..] => {
@@ -173,7 +179,7 @@ impl<'a> Names<'a> {
                 format!("The output of `{name}` is text, so it has no field `{field}`."),
                 format!("Give `{name}` an `output_schema` to have its output read as JSON."),
             ),
-            ["output", field, ..] if stage.for_each.is_none() => warn_of_slip(stage, field, place, problems),
+            ["output", field, ..] if stage.for_each.is_none() => warn_of_misspelt_field(stage, field, place, problems),
             _ => {}
         }
         Some(other)
@@ -184,10 +190,10 @@ impl<'a> Names<'a> {
         group: &str,
         name: &str,
         known: impl Iterator<Item = &'k str> + Clone,
-        place: &Place,
+        place: &ReferenceSite,
         problems: &mut Problems,
     ) {
-        match known.clone().find(|whole| whole.starts_with(name) && is_dotted(group, whole, place.used)) {
+        match known.clone().find(|whole| whole.starts_with(name) && is_written_with_dot(group, whole, place.used)) {
             Some(whole) => problems.error(
                 place.line,
                 format!("Jinja reads the `-` in `{group}.{whole}` as a minus."),
@@ -197,8 +203,8 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn check_plain_name(&self, name: &str, place: &Place, problems: &mut Problems) {
-        let (stage, key) = (&self.drafts[place.stage].stage, place.used.key);
+    fn check_plain_name(&self, name: &str, place: &ReferenceSite, problems: &mut Problems) {
+        let (stage, key) = (&self.unlinked_stages[place.stage].stage, place.used.key);
         let mut known = vec!["inputs", "stages", "run"];
         if !matches!(key, "if" | "for_each" | "approval") {
             known.push("round");
@@ -224,13 +230,13 @@ impl<'a> Names<'a> {
     }
 
     /// The `tests` of `stages.unit-tests`, which has its own error already.
-    fn is_tail_of_hyphenated(&self, name: &str, used: &Use) -> bool {
+    fn is_tail_of_hyphenated(&self, name: &str, used: &TemplateUse) -> bool {
         let stages = self.positions.keys().map(|stage| ("stages", *stage));
         let inputs = self.pipeline.inputs.iter().map(|input| ("inputs", input.name.as_str()));
         stages.chain(inputs).any(|(group, whole)| {
             let mut parts = whole.split('-');
             let head_is_unknown = parts.next().is_some_and(|head| !self.is_member(group, head));
-            parts.any(|part| part == name) && head_is_unknown && is_dotted(group, whole, used)
+            parts.any(|part| part == name) && head_is_unknown && is_written_with_dot(group, whole, used)
         })
     }
 
@@ -247,7 +253,7 @@ impl<'a> Names<'a> {
     }
 
     /// The line of a long prompt on which the reference stands.
-    fn line_of(&self, path: &[&str], used: &Use) -> usize {
+    fn line_of(&self, path: &[&str], used: &TemplateUse) -> usize {
         let dotted = path.join(".");
         (used.node.line..=used.node.last_line)
             .find(|line| self.lines.get(line.saturating_sub(1)).is_some_and(|text| text.contains(&dotted)))
@@ -256,7 +262,7 @@ impl<'a> Names<'a> {
 }
 
 /// An output may have fields that its schema does not name, so only one that is spelt nearly like those is doubted.
-fn warn_of_slip(stage: &Stage, field: &str, place: &Place, problems: &mut Problems) {
+fn warn_of_misspelt_field(stage: &Stage, field: &str, place: &ReferenceSite, problems: &mut Problems) {
     let named: Vec<&str> = stage.output_schema.iter().flat_map(OutputSchema::fields).collect();
     if let Some(near) = nearest(field, named.iter().copied()).filter(|_| !named.contains(&field)) {
         let message = format!("The `output_schema` of `{}` names no field `{field}`.", stage.name);
@@ -264,6 +270,6 @@ fn warn_of_slip(stage: &Stage, field: &str, place: &Place, problems: &mut Proble
     }
 }
 
-fn is_dotted(group: &str, name: &str, used: &Use) -> bool {
+fn is_written_with_dot(group: &str, name: &str, used: &TemplateUse) -> bool {
     name.contains('-') && used.node.text().is_some_and(|text| text.contains(&format!("{group}.{name}")))
 }

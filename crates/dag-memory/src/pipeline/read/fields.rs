@@ -39,7 +39,7 @@ impl<'a, 'p> Fields<'a, 'p> {
         }
         let is_known = |name: &str| keys.iter().any(|key| key.name == name);
         for entry in entries.iter().filter(|entry| !is_known(&entry.key) && !entry.key.starts_with("x-")) {
-            let meant = keys::our_word_for(&entry.key).filter(|ours| is_known(ours)).unwrap_or(&entry.key);
+            let meant = keys::our_key_for(&entry.key).filter(|ours| is_known(ours)).unwrap_or(&entry.key);
             let message = format!("Unknown key `{}` in {owner}.", entry.key);
             if entry.key == "required" && is_known("default") {
                 problems.error(entry.line, message, "Remove it: an input is required unless it has a `default`.");

@@ -45,7 +45,7 @@ pub(super) const ROUNDS: Range = (1, 1000);
 pub(super) const TURNS: Range = (1, 100_000);
 pub(super) const CONCURRENCY: &[&str] = &["allow", "skip"];
 
-const WORKING: &[StageKind] = &[Agent, Run, Mcp];
+const NOT_APPROVALS: &[StageKind] = &[Agent, Run, Mcp];
 
 const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
     only(&StageKind::ALL, name, shape, about)
@@ -102,23 +102,43 @@ pub(super) const STAGE: &[Key] = &[
     key("needs", Shape::Words, "The stages that must succeed first."),
     key("if", Shape::Expression, "An expression. If it is false, the stage is skipped."),
     key("always", Shape::Flag, "Run even if a stage that it needs failed or was skipped."),
-    only(WORKING, "for_each", Shape::TextOrList, "A list, or an expression that gives one. Runs once for each `item`."),
-    only(WORKING, "output_schema", Shape::Object, "A JSON Schema. The output is then JSON that must fit it."),
     only(
-        WORKING,
+        NOT_APPROVALS,
+        "for_each",
+        Shape::TextOrList,
+        "A list, or an expression that gives one. Runs once for each `item`.",
+    ),
+    only(NOT_APPROVALS, "output_schema", Shape::Object, "A JSON Schema. The output is then JSON that must fit it."),
+    only(
+        NOT_APPROVALS,
         "fail_if",
         Shape::Expression,
         "An expression that can read `output`. If it is true, the stage fails.",
     ),
-    only(WORKING, "until", Shape::Script, "A shell command. While it fails, the stage goes again. Never a template."),
-    only(WORKING, "shell", Shape::Text, "What runs `run` and `until`: bash, sh, python, pwsh, or a command with {0}."),
-    only(WORKING, "max_rounds", Shape::Count(ROUNDS), "The most rounds that `until` may take. Default: 3."),
-    only(WORKING, "retries", Shape::Count(RETRIES), "How often to start again after a failure. Default: 0."),
-    only(WORKING, "retry_delay", Shape::Duration, "The wait before the first retry; it then doubles. Default: 1s."),
-    only(WORKING, "timeout", Shape::Duration, "The time limit of each program. Default: 6h for `run`, else 1h."),
-    only(WORKING, "lock", Shape::Text, "Stages and items with the same lock take turns."),
-    only(WORKING, "env", Shape::TextMap, "Environment variables. Each value is a template."),
-    only(WORKING, "cwd", Shape::Template, "The folder to run in, relative to the run's, as a template."),
+    only(
+        NOT_APPROVALS,
+        "until",
+        Shape::Script,
+        "A shell command. While it fails, the stage goes again. Never a template.",
+    ),
+    only(
+        NOT_APPROVALS,
+        "shell",
+        Shape::Text,
+        "What runs `run` and `until`: bash, sh, python, pwsh, or a command with {0}.",
+    ),
+    only(NOT_APPROVALS, "max_rounds", Shape::Count(ROUNDS), "The most rounds that `until` may take. Default: 3."),
+    only(NOT_APPROVALS, "retries", Shape::Count(RETRIES), "How often to start again after a failure. Default: 0."),
+    only(
+        NOT_APPROVALS,
+        "retry_delay",
+        Shape::Duration,
+        "The wait before the first retry; it then doubles. Default: 1s.",
+    ),
+    only(NOT_APPROVALS, "timeout", Shape::Duration, "The time limit of each program. Default: 6h for `run`, else 1h."),
+    only(NOT_APPROVALS, "lock", Shape::Text, "Stages and items with the same lock take turns."),
+    only(NOT_APPROVALS, "env", Shape::TextMap, "Environment variables. Each value is a template."),
+    only(NOT_APPROVALS, "cwd", Shape::Template, "The folder to run in, relative to the run's, as a template."),
     only(&[Run], "stdin", Shape::Template, "The command's input, as a template."),
     only(&[Agent], "prompt", Shape::Template, "What to ask, as a template."),
     only(&[Agent], "model", Shape::Template, "The model to ask for, as a template."),
@@ -130,7 +150,7 @@ pub(super) const STAGE: &[Key] = &[
 ];
 
 /// What other engines call our keys.
-pub(super) fn our_word_for(foreign: &str) -> Option<&'static str> {
+pub(super) fn our_key_for(foreign: &str) -> Option<&'static str> {
     Some(match foreign {
         "depends" | "depends_on" | "dependsOn" | "deps" | "dependencies" | "after" | "requires" => "needs",
         "steps" | "jobs" | "tasks" => "stages",

@@ -64,7 +64,7 @@ fn check_within(key: &Key, node: &Node, problems: &mut Problems) {
     if let Some(text) = node.text() {
         check_template(key, text, node.line, problems);
     }
-    if matches!(key.shape, Shape::Script) && node.is_folded_unasked() {
+    if matches!(key.shape, Shape::Script) && node.is_implicitly_folded() {
         let message = format!("YAML joins the lines of this `{}` into one command.", key.name);
         problems.error(node.line, message, "Begin it with `|` to keep the lines apart, or with `>-` to join them.");
     }
@@ -74,7 +74,7 @@ fn check_within(key: &Key, node: &Node, problems: &mut Problems) {
         problems.error(node.line, format!("As a number, {written} would be sent as {number}."), suggestion);
     }
     for item in node.list().unwrap_or_default() {
-        if item.is_unwritten() && item.trap().is_none() {
+        if item.is_omitted() && item.trap().is_none() {
             let suggestion = "Remove it, or put it in quotes if it begins with `#`.";
             problems.error(item.line, format!("An item in `{}` is empty.", key.name), suggestion);
         }

@@ -16,30 +16,35 @@ use crate::pipeline::{Action, Agent, Items, MAX_FAN, McpServer, OutputSchema, Sh
 const HOUR: Duration = Duration::from_secs(3600);
 
 /// A stage whose links to others are still names.
-pub(in crate::pipeline) struct Draft {
+pub(in crate::pipeline) struct UnlinkedStage {
     pub(in crate::pipeline) stage: Stage,
     pub(in crate::pipeline) line: usize,
     pub(in crate::pipeline) needs: Vec<(String, usize)>,
-    pub(in crate::pipeline) uses: Vec<Use>,
+    pub(in crate::pipeline) uses: Vec<TemplateUse>,
 }
 
 /// The names that one template or expression uses.
-pub(in crate::pipeline) struct Use {
+pub(in crate::pipeline) struct TemplateUse {
     pub(in crate::pipeline) key: &'static str,
     pub(in crate::pipeline) node: Node,
     pub(in crate::pipeline) analysis: Analysis,
 }
 
-struct Reader<'a, 'p> {
+struct StageReader<'a, 'p> {
     fields: Fields<'a, 'p>,
     line: usize,
-    uses: Vec<Use>,
+    uses: Vec<TemplateUse>,
 }
 
-pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, shell: &Shell, problems: &mut Problems) -> Draft {
+pub(super) fn stage(
+    entry: &Entry,
+    agents: &HashMap<String, Agent>,
+    shell: &Shell,
+    problems: &mut Problems,
+) -> UnlinkedStage {
     problems.stage = Some(entry.key.clone());
     let fields = Fields::new(&entry.value, keys::STAGE, &format!("stage `{}`", entry.key), problems);
-    let mut reader = Reader { fields, line: entry.line, uses: Vec::new() };
+    let mut reader = StageReader { fields, line: entry.line, uses: Vec::new() };
     // A stage that cannot be read keeps its place, so that those which need it get no errors of their own.
     let action = reader.action(&entry.key, agents).unwrap_or(Action::Run { script: String::new(), stdin: None });
     let usual_timeout = if matches!(action, Action::Run { .. }) { 6 * HOUR } else { HOUR };
@@ -71,12 +76,12 @@ pub(super) fn stage(entry: &Entry, agents: &HashMap<String, Agent>, shell: &Shel
     };
     stage.definition = fingerprint::definition(&entry.value, &stage);
     reader.check_combinations(&stage);
-    let draft = Draft { stage, line: entry.line, needs: reader.fields.words("needs"), uses: reader.uses };
+    let unlinked = UnlinkedStage { stage, line: entry.line, needs: reader.fields.words("needs"), uses: reader.uses };
     problems.stage = None;
-    draft
+    unlinked
 }
 
-impl Reader<'_, '_> {
+impl StageReader<'_, '_> {
     fn action(&mut self, name: &str, agents: &HashMap<String, Agent>) -> Option<Action> {
         let kind = self.kind(name)?;
         for key in keys::STAGE.iter().filter(|key| !key.kinds.contains(&kind)) {
@@ -188,7 +193,7 @@ impl Reader<'_, '_> {
 
     fn templates_within(&mut self, node: &Node) {
         if let Some(text) = node.text() {
-            self.note("arguments", node, Template(text.to_owned()).analyse());
+            self.record_use("arguments", node, Template(text.to_owned()).analyse());
         }
         node.list().unwrap_or_default().iter().for_each(|item| self.templates_within(item));
         node.entries().unwrap_or_default().iter().for_each(|entry| self.templates_within(&entry.value));
@@ -213,11 +218,11 @@ impl Reader<'_, '_> {
                 let message = format!("{key:?} cannot be the name of an environment variable.");
                 self.fields.problems.error(*line, message, "Use letters, digits and `_`, and no digit first.");
             }
-            if value.text().is_none() && !value.is_unwritten() {
+            if value.text().is_none() && !value.is_omitted() {
                 self.fields.problems.error(*line, format!("The value of `{key}` must be text."), "Put it in quotes.");
             }
             let template = Template(value.text().unwrap_or_default().to_owned());
-            self.note("env", value, template.analyse());
+            self.record_use("env", value, template.analyse());
             env.push((key.clone(), template));
         }
         env
@@ -239,19 +244,19 @@ impl Reader<'_, '_> {
 
     fn template(&mut self, key: &'static str) -> Option<Template> {
         let template = Template(self.fields.text(key)?);
-        self.note(key, self.fields.node(key)?, template.analyse());
+        self.record_use(key, self.fields.node(key)?, template.analyse());
         Some(template)
     }
 
     fn expression(&mut self, key: &'static str) -> Option<Expression> {
         let expression = Expression::new(&self.fields.text(key)?);
-        self.note(key, self.fields.node(key)?, expression.analyse());
+        self.record_use(key, self.fields.node(key)?, expression.analyse());
         Some(expression)
     }
 
-    fn note(&mut self, key: &'static str, node: &Node, analysis: Result<Analysis, String>) {
+    fn record_use(&mut self, key: &'static str, node: &Node, analysis: Result<Analysis, String>) {
         match analysis {
-            Ok(analysis) => self.uses.push(Use { key, node: node.clone(), analysis }),
+            Ok(analysis) => self.uses.push(TemplateUse { key, node: node.clone(), analysis }),
             Err(why) => {
                 let suggestion = if why.contains('\u{a0}') {
                     "It has a no-break space, as text from a web page does. Type a plain one."

@@ -11,9 +11,9 @@ use super::traps::{Cursor, Trap, comment_at, is_odd_anchor, trap_of_escape, trap
 use crate::pipeline::{Problem, json};
 
 const MAX_DEPTH: usize = 64;
-/// The most that a document may weigh with its aliases written out: its text, plus [`NODE_WEIGHT`] a value.
-const MAX_WEIGHT: usize = 16 << 20;
-const NODE_WEIGHT: usize = 16;
+/// The most that a document may weigh with its aliases written out: its text, plus [`BYTES_PER_NODE`] a value.
+const MAX_EXPANDED_BYTES: usize = 16 << 20;
+const BYTES_PER_NODE: usize = 16;
 
 #[derive(Clone)]
 pub(in crate::pipeline) struct Node {
@@ -23,7 +23,7 @@ pub(in crate::pipeline) struct Node {
     trap: Option<Rc<Trap>>,
     /// The comment that follows a value without quotes on its line, from the `#` on.
     comment: Option<Rc<str>>,
-    weight: usize,
+    expanded_bytes: usize,
     depth: usize,
 }
 
@@ -43,7 +43,7 @@ enum Content {
 }
 
 /// A list or map whose end has not been read yet.
-struct Open {
+struct OpenCollection {
     line: usize,
     anchor: usize,
     trap: Option<Trap>,
@@ -54,9 +54,9 @@ struct Open {
 /// Reads the one document in `text`; `None` if there is none.
 pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
     let mut anchors: HashMap<usize, Node> = HashMap::new();
-    let mut open: Vec<Open> = Vec::new();
+    let mut open: Vec<OpenCollection> = Vec::new();
     let mut root = None;
-    let mut total_weight = 0;
+    let mut total_bytes = 0;
     let mut cursor = Cursor { rest: text, line: 1, column: 0 };
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| syntax_problem(&error, text))?;
@@ -64,15 +64,15 @@ pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
         let (node, anchor) = match event {
             Event::SequenceStart(anchor, ref tag) | Event::MappingStart(anchor, ref tag) => {
                 let is_map = matches!(event, Event::MappingStart(..));
-                open.push(Open {
+                open.push(OpenCollection {
                     line,
                     anchor,
                     trap: tag.as_deref().and_then(trap_of_tag),
                     is_map,
                     children: Vec::new(),
                 });
-                total_weight += NODE_WEIGHT;
-                check_size(line, total_weight, open.len())?;
+                total_bytes += BYTES_PER_NODE;
+                check_size(line, total_bytes, open.len())?;
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => {
@@ -81,8 +81,8 @@ pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
                 (ended.close(last_line)?, anchor)
             }
             Event::Scalar(text, style, anchor, tag) => {
-                let weight = NODE_WEIGHT + text.len();
-                total_weight += weight;
+                let expanded_bytes = BYTES_PER_NODE + text.len();
+                total_bytes += expanded_bytes;
                 let trap = tag.as_deref().and_then(trap_of_tag).or_else(|| trap_of_escape(&text, style)).map(Rc::new);
                 let plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
                 let has_odd_anchor = anchor != 0 && is_odd_anchor(cursor.after(span.start));
@@ -94,7 +94,7 @@ pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
                     Cell::new(anchor != 0 && plain && (text.is_empty() || text.contains(' ') || has_odd_anchor));
                 let (text, has_colon_after) = (text.into_owned(), after.starts_with(':'));
                 let content = Rc::new(Content::Scalar { text, plain, has_colon_after, has_unused_anchor });
-                (Node { line, last_line, content, trap, comment, weight, depth: 0 }, anchor)
+                (Node { line, last_line, content, trap, comment, expanded_bytes, depth: 0 }, anchor)
             }
             Event::Alias(anchor) => {
                 let node = anchors.get(&anchor).cloned().ok_or_else(|| {
@@ -103,12 +103,12 @@ pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
                 if let Content::Scalar { has_unused_anchor, .. } = &*node.content {
                     has_unused_anchor.set(false);
                 }
-                total_weight += node.weight;
+                total_bytes += node.expanded_bytes;
                 (node, 0)
             }
             _ => continue,
         };
-        check_size(line, total_weight, open.len() + node.depth)?;
+        check_size(line, total_bytes, open.len() + node.depth)?;
         if anchor != 0 {
             anchors.insert(anchor, node.clone());
         }
@@ -153,12 +153,12 @@ impl Node {
     }
 
     /// Whether nothing stands there at all, not even `null`.
-    pub(super) fn is_unwritten(&self) -> bool {
+    pub(super) fn is_omitted(&self) -> bool {
         matches!(&*self.content, Content::Scalar { text, plain: true, .. } if text.is_empty())
     }
 
     /// Whether its lines are joined by spaces though it has neither quotes nor `>`.
-    pub(super) fn is_folded_unasked(&self) -> bool {
+    pub(super) fn is_implicitly_folded(&self) -> bool {
         matches!(&*self.content, Content::Scalar { plain: true, .. }) && !self.is_null() && self.last_line > self.line
     }
 
@@ -221,14 +221,14 @@ impl Node {
     }
 }
 
-impl Open {
+impl OpenCollection {
     fn close(self, last_line: usize) -> Result<Node, Problem> {
-        let weight = NODE_WEIGHT + self.children.iter().map(|child| child.weight).sum::<usize>();
+        let expanded_bytes = BYTES_PER_NODE + self.children.iter().map(|child| child.expanded_bytes).sum::<usize>();
         let depth = 1 + self.children.iter().map(|child| child.depth).max().unwrap_or(0);
         let mut trap = self.trap.map(Rc::new);
         let content =
             if self.is_map { Content::Map(entries(&self.children, &mut trap)?) } else { Content::List(self.children) };
-        Ok(Node { line: self.line, last_line, content: Rc::new(content), trap, comment: None, weight, depth })
+        Ok(Node { line: self.line, last_line, content: Rc::new(content), trap, comment: None, expanded_bytes, depth })
     }
 }
 
@@ -253,7 +253,7 @@ fn entries(children: &[Node], trap: &mut Option<Rc<Trap>>) -> Result<Vec<Entry>,
             }
         } else if seen.insert(text.as_str()) {
             let mut value = value.clone();
-            if value.is_unwritten() {
+            if value.is_omitted() {
                 let without_colon = (!has_colon_after).then(|| Rc::new(Trap::KeyWithoutColon(text.clone())));
                 (value.line, value.comment, value.trap) = (key.line, key.comment.clone(), value.trap.or(without_colon));
             }
@@ -268,8 +268,8 @@ fn entries(children: &[Node], trap: &mut Option<Rc<Trap>>) -> Result<Vec<Entry>,
     Ok(entries)
 }
 
-fn check_size(line: usize, weight: usize, depth: usize) -> Result<(), Problem> {
-    if weight > MAX_WEIGHT {
+fn check_size(line: usize, expanded_bytes: usize, depth: usize) -> Result<(), Problem> {
+    if expanded_bytes > MAX_EXPANDED_BYTES {
         let message = "The file is too large once its aliases are written out (over 16 MiB).";
         return Err(Problem::error(line, message, "Use fewer aliases of aliases, or split the pipeline."));
     }

@@ -42,8 +42,10 @@ pub(super) fn in_template(source: &str) -> Rewritten {
             None => rewriter.expression(&tag.tokens, Purpose::Value, &[]),
             Some("if" | "elif") => rewriter.expression(&tag.tokens[1..], Purpose::Condition, &printed()),
             Some("for") => {
-                let list = cuts(&tag.tokens, &["in"]).first().map_or(&[][..], |&at| &tag.tokens[at + 1..]);
-                let is_recursive = list.len() > 1 && cuts(list, &["recursive"]).contains(&(list.len() - 1));
+                let list =
+                    operator_positions(&tag.tokens, &["in"]).first().map_or(&[][..], |&at| &tag.tokens[at + 1..]);
+                let is_recursive =
+                    list.len() > 1 && operator_positions(list, &["recursive"]).contains(&(list.len() - 1));
                 rewriter.expression(&list[..list.len() - usize::from(is_recursive)], Purpose::Value, &printed());
             }
             Some(_) => rewriter.expression(&tag.tokens[1..], Purpose::Value, &[]),
@@ -89,7 +91,7 @@ impl<'a> Rewriter<'a> {
         if let parts @ [_, _, ..] = &split(tokens, &[",", ":", "="])[..] {
             parts.iter().for_each(|part| self.expression(part, Purpose::Value, &[]));
         } else if let parts @ [_, _, ..] = &split(tokens, &["if", "else"])[..] {
-            let follows_if = cuts(tokens, &["if", "else"]).into_iter().map(|at| tokens[at].text == "if");
+            let follows_if = operator_positions(tokens, &["if", "else"]).into_iter().map(|at| tokens[at].text == "if");
             let parts: Vec<(Tokens, bool)> = parts.iter().copied().zip([false].into_iter().chain(follows_if)).collect();
             let branches: Vec<Tokens> = parts.iter().filter(|(_, is_test)| !is_test).map(|(part, _)| *part).collect();
             for (part, is_test) in parts {
@@ -113,7 +115,7 @@ impl<'a> Rewriter<'a> {
             self.expression(last, purpose, &printed);
         } else if let [Token { text: "not", .. }, rest @ ..] = tokens {
             self.expression(rest, Purpose::Condition, printed);
-        } else if !cuts(tokens, COMPARISONS).is_empty() {
+        } else if !operator_positions(tokens, COMPARISONS).is_empty() {
             self.comparison(tokens);
         } else if let (Some(first), Some(last), Purpose::Condition) = (tokens.first(), tokens.last(), purpose) {
             self.insert(first.start, "(");
@@ -133,15 +135,15 @@ impl<'a> Rewriter<'a> {
         let operands = split(tokens, COMPARISONS);
         self.insert(tokens[0].start, "(");
         self.operand(operands[0]);
-        for (position, at) in cuts(tokens, COMPARISONS).into_iter().enumerate() {
+        for (position, at) in operator_positions(tokens, COMPARISONS).into_iter().enumerate() {
             let (left, operator, right) = (operands[position], tokens[at], operands[position + 1]);
             let opening = if position == 0 { ")|__compare(" } else { "," };
             self.insert(operator.start, &format!("{opening}'{}',", operator.text));
             self.copied = operator.end;
             self.operand(right);
-            self.note(left, operator.text, right);
+            self.record_comparison(left, operator.text, right);
             if !operator.text.ends_with("in") {
-                self.note(right, operator.text, left);
+                self.record_comparison(right, operator.text, left);
             }
         }
         self.insert(tokens[tokens.len() - 1].end, ") ");
@@ -152,9 +154,9 @@ impl<'a> Rewriter<'a> {
         if let [name, [test, argument @ ..]] = &split(tokens, &["is", "is not"])[..]
             && matches!(test.text, "eq" | "equalto" | "ne" | "in")
         {
-            self.note(name, "in", argument);
+            self.record_comparison(name, "in", argument);
         }
-        let operators = cuts(tokens, ARITHMETIC);
+        let operators = operator_positions(tokens, ARITHMETIC);
         let is_times = |position: usize| operators.get(position).is_some_and(|&at| at > 0 && tokens[at].text == "*");
         for (position, term) in split(tokens, ARITHMETIC).into_iter().enumerate() {
             brackets(term).into_iter().for_each(|inside| self.expression(inside, Purpose::Value, &[]));
@@ -166,7 +168,7 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    fn note(&mut self, name: Tokens, operator: &str, values: Tokens) {
+    fn record_comparison(&mut self, name: Tokens, operator: &str, values: Tokens) {
         let Some(name) = name_of(name) else { return };
         let is_list = |first: &Token| operator.ends_with("in") && first.nesting() == 1;
         let values = match (values.first(), &brackets(values)[..]) {
@@ -184,7 +186,7 @@ impl<'a> Rewriter<'a> {
 }
 
 /// Where one of `operators` stands outside all brackets, and is not the name of a field, a filter or a test.
-fn cuts(tokens: Tokens, operators: &[&str]) -> Vec<usize> {
+fn operator_positions(tokens: Tokens, operators: &[&str]) -> Vec<usize> {
     let mut depth = 0;
     let is_cut = |&at: &usize| {
         depth += tokens[at].nesting();
@@ -197,7 +199,7 @@ fn cuts(tokens: Tokens, operators: &[&str]) -> Vec<usize> {
 fn split<'t, 'a>(tokens: Tokens<'t, 'a>, operators: &[&str]) -> Vec<Tokens<'t, 'a>> {
     let mut start = 0;
     let part = |end: usize| &tokens[std::mem::replace(&mut start, end + 1)..end];
-    cuts(tokens, operators).into_iter().chain([tokens.len()]).map(part).collect()
+    operator_positions(tokens, operators).into_iter().chain([tokens.len()]).map(part).collect()
 }
 
 /// What stands inside each outermost pair of brackets.
@@ -216,8 +218,8 @@ fn brackets<'t, 'a>(tokens: Tokens<'t, 'a>) -> Vec<Tokens<'t, 'a>> {
 
 fn gives_boolean(tokens: Tokens) -> bool {
     let last = split(tokens, &["and"]).pop().unwrap_or_default();
-    !cuts(last, COMPARISONS).is_empty()
-        || !cuts(last, &["not", "is", "is not"]).is_empty()
+    !operator_positions(last, COMPARISONS).is_empty()
+        || !operator_positions(last, &["not", "is", "is not"]).is_empty()
         || literal_of(last).is_some_and(|literal| literal.is_boolean())
 }
 
@@ -242,7 +244,7 @@ fn asks_for_presence(condition: Tokens, printed: &[Tokens]) -> bool {
             (at == 0 || tokens[at - 1].text != ".") && value.iter().all(|token| from_here.next() == Some(token.text))
         };
         // One that is only tested again there is not printed.
-        cuts(tokens, &["if"]).is_empty() && !gives_boolean(tokens) && (0..tokens.len()).any(is_value)
+        operator_positions(tokens, &["if"]).is_empty() && !gives_boolean(tokens) && (0..tokens.len()).any(is_value)
     };
     let is_error = |name: Reference| matches!(&name[..], [stages, _, error] if stages == "stages" && error == "error");
     printed.iter().any(holds_value) || name_of(value).is_some_and(is_error)
