@@ -1,4 +1,7 @@
 //! The pipeline file: what it says once it has been read and checked. Nothing here does I/O.
+//!
+//! `read` turns the YAML into stages, `check` links them and checks what spans stages, and `template` is the Jinja that
+//! both look into and that a run fills in.
 
 mod check;
 mod fingerprint;
@@ -73,14 +76,14 @@ impl Pipeline {
         read::pipeline(text, default_name, &Faults::is_empty)
     }
 
-    /// Reads the definition that a run began with. It passed the checks of its day, so a fault that is found now does
-    /// not hold up the run: it fails the stage that has it, if that is still to run.
+    /// Reads the definition that a run began with. An earlier version may have accepted what this one refuses. Such a
+    /// fault is put in [`Stage::fault`], and fails that stage if it is still to run, rather than the whole run.
     pub(crate) fn parse_stored(text: &str, name: &str) -> Result<Self, Vec<Problem>> {
         read::pipeline(text, name, &|_| true)
     }
 
-    /// Reads a later state of this stored definition's file, unless it has faults that this one had not. Having to
-    /// mend a stage that has finished would make it run again.
+    /// Reads the file again for a resume, accepting the faults that this stored definition had but no new ones.
+    /// Otherwise a finished stage would have to be mended, and would then run again.
     pub(crate) fn parse_edited(&self, text: &str) -> Option<Self> {
         read::pipeline(text, &self.name, &|faults| faults.is_subset(&self.faults)).ok()
     }
@@ -119,14 +122,14 @@ impl Pipeline {
         self.stages.iter().position(|candidate| candidate.name == stage)
     }
 
-    /// Whether the stage takes its turn at the worktree and has its changes committed.
+    /// Whether the stage has the worktree to itself while it runs, and gets a commit of its own.
     pub(crate) fn writes_worktree(&self, stage: &Stage) -> bool {
         let asks_for_a_turn = stage.lock.as_deref() == Some(WORKTREE_LOCK);
         self.worktree
             && (asks_for_a_turn || stage.is_lone_command || stage.agent().is_some_and(|agent| !agent.read_only))
     }
 
-    /// Whether the stage may change the worktree beside others of its kind, so that its changes cannot be told apart.
+    /// Whether the stage is a command that runs beside others in the worktree, so that they share a commit.
     pub(crate) fn shares_worktree(&self, stage: &Stage) -> bool {
         self.worktree && stage.kind() == StageKind::Run && !self.writes_worktree(stage)
     }

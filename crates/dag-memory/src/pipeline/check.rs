@@ -88,7 +88,7 @@ fn warn_of_unknown_costs(pipeline: &Pipeline, unlinked_stages: &[UnlinkedStage],
     }
 }
 
-/// The single commands beside which no other command can run.
+/// The `run` stages without `for_each` that are upstream or downstream of every other `run` stage.
 fn lone_commands(unlinked_stages: &[UnlinkedStage], checker: &ReferenceChecker) -> Vec<usize> {
     let stage = |position: usize| &unlinked_stages[position].stage;
     let commands: Vec<usize> = (0..unlinked_stages.len()).filter(|&it| stage(it).kind() == StageKind::Run).collect();

@@ -33,7 +33,7 @@ pub(super) struct Definition {
 }
 
 impl Fingerprint {
-    /// Whether what the stage has done still stands. Raising a limit that stopped it must not undo that.
+    /// Whether the two differ in nothing but limits. Raising `max_rounds` must not repeat the finished rounds.
     pub(crate) fn is_same_work(&self, other: &Self) -> bool {
         self.own == other.own || self.work.as_ref().unwrap_or(&self.own) == other.work.as_ref().unwrap_or(&other.own)
     }

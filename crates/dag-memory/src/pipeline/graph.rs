@@ -25,7 +25,7 @@ pub(crate) fn order(needs: &[Vec<usize>], needed_by: &[Vec<usize>]) -> Result<Ve
     }
     let Some(stuck) = unmet.iter().position(|&count| count > 0) else { return Ok(order) };
 
-    // A node that is stuck needs another that is, so following them must come round.
+    // Each node that is left needs another that is left, so following those needs must end in a cycle.
     let mut path = Vec::new();
     let mut place_in_path = vec![None; needs.len()];
     let mut node = stuck;

@@ -23,7 +23,7 @@ pub struct Input {
     pub required: bool,
     /// The value when none is given.
     pub default: Option<Value>,
-    /// Whether the file says `type`. A default of 1.29 makes a number of what may be a version.
+    /// Whether the file says `type`. If not, `default: 1.29` is a number only by guess, and may be a version.
     #[serde(skip)]
     pub(super) has_declared_type: bool,
 }
@@ -131,7 +131,7 @@ impl Input {
         }
         let value = match given {
             Value::String(text) => self.read(text),
-            // Whoever read the JSON has dropped the last digit of 1.30 already.
+            // By now 1.30 has been parsed as 1.3, so its spelling cannot be recovered.
             _ if json::may_be_rounded(given) || (given.is_f64() && self.value_type == InputType::String) => {
                 let what = "came as a JSON number, which may have lost digits".to_owned();
                 Err(ValueError { what, suggestion: "Send it as text, in quotes.".to_owned() })

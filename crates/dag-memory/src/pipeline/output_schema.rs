@@ -52,7 +52,7 @@ impl OutputSchema {
         }
     }
 
-    /// The texts that the value at a path of fields can be, if an `enum` of nothing but texts says.
+    /// The `enum` of the field at a path such as `["review", "verdict"]`, if it has one that holds only texts.
     pub(super) fn choices(&self, fields: &[String]) -> Option<Vec<&str>> {
         let schema = fields.iter().fold(&self.json, |schema, field| &schema["properties"][field]);
         schema["enum"].as_array()?.iter().map(Value::as_str).collect()

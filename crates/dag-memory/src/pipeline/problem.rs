@@ -7,7 +7,7 @@ use mcp_core::spelling::nearest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A file with more errors than this is reported only so far.
+/// The most errors, and the most warnings, that are reported for one file.
 const MAX_REPORTED: usize = 50;
 
 /// One fault in a pipeline file.
@@ -54,7 +54,7 @@ impl Problem {
     }
 }
 
-/// Each error's stage, if it is in one, and message: what stays the same when lines move.
+/// Errors as pairs of stage and message. They have no line, so that they stay equal when the file is edited elsewhere.
 pub(super) type Faults = BTreeSet<(Option<String>, String)>;
 
 /// The problems found so far in one file.

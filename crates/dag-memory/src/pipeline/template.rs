@@ -32,7 +32,7 @@ pub(crate) type Scope = minijinja::Value;
 #[derive(Clone, Debug)]
 pub(crate) struct Template(pub(crate) String);
 
-/// What would stand between `{{` and `}}`.
+/// A Jinja expression without its braces, such as `inputs.count > 3`.
 #[derive(Clone, Debug)]
 pub(crate) struct Expression(pub(crate) String);
 
@@ -54,7 +54,7 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_fuel(Some(5_000_000));
     environment.set_syntax(SyntaxConfig::builder().keep_trailing_newline(true).build().unwrap_or_default());
     environment.set_formatter(|out, _, value| match value.kind() {
-        // The engine has refused an unknown name by now. This is an inline `if` without an `else`.
+        // Only `{{ 'late' if false }}` gets here; an unknown name has been refused already.
         ValueKind::Undefined => Ok(()),
         _ => Ok(out.write_str(&to_text(value)?)?),
     });
@@ -97,7 +97,7 @@ impl Template {
 }
 
 impl Expression {
-    /// People often wrap a condition in braces, which means the same.
+    /// Takes `x > 3` or `{{ x > 3 }}`.
     pub(super) fn new(text: &str) -> Self {
         Self(sole_expression(text.trim()).unwrap_or(text).trim().to_owned())
     }

@@ -14,7 +14,7 @@ use crate::pipeline::{InputType, OutputSchema, Pipeline, Stage};
 const STAGE_FIELDS: [&str; 3] = ["output", "status", "error"];
 const RUN_FIELDS: [&str; 4] = ["id", "pipeline", "branch", "base"];
 
-/// Everything that a template could mean.
+/// Knows the pipeline's inputs and stages, to check the names in templates against.
 pub(super) struct ReferenceChecker<'a> {
     pipeline: &'a Pipeline,
     unlinked_stages: &'a [UnlinkedStage],
@@ -229,7 +229,7 @@ impl<'a> ReferenceChecker<'a> {
         problems.error(place.line, message, suggestion);
     }
 
-    /// The `tests` of `stages.unit-tests`, which has its own error already.
+    /// Jinja reads `stages.unit-tests` as `stages.unit - tests`. The first half is reported, so `tests` is not.
     fn is_tail_of_hyphenated(&self, name: &str, used: &TemplateUse) -> bool {
         let stages = self.positions.keys().map(|stage| ("stages", *stage));
         let inputs = self.pipeline.inputs.iter().map(|input| ("inputs", input.name.as_str()));
@@ -261,7 +261,7 @@ impl<'a> ReferenceChecker<'a> {
     }
 }
 
-/// An output may have fields that its schema does not name, so only one that is spelt nearly like those is doubted.
+/// Warns of `output.aproved` where the schema has `approved`. Other unnamed fields pass, since a schema allows them.
 fn warn_of_misspelt_field(stage: &Stage, field: &str, place: &ReferenceSite, problems: &mut Problems) {
     let named: Vec<&str> = stage.output_schema.iter().flat_map(OutputSchema::fields).collect();
     if let Some(near) = nearest(field, named.iter().copied()).filter(|_| !named.contains(&field)) {

@@ -149,7 +149,7 @@ pub(super) const STAGE: &[Key] = &[
     only(&[Agent], "memory", Shape::Flag, "Give the agent the memory tools and notes of earlier runs. Default: true."),
 ];
 
-/// What other engines call our keys.
+/// The key to suggest for one from another workflow engine, such as `needs` for `depends_on`.
 pub(super) fn our_key_for(foreign: &str) -> Option<&'static str> {
     Some(match foreign {
         "depends" | "depends_on" | "dependsOn" | "deps" | "dependencies" | "after" | "requires" => "needs",

@@ -45,7 +45,7 @@ pub(super) fn stage(
     problems.stage = Some(entry.key.clone());
     let fields = Fields::new(&entry.value, keys::STAGE, &format!("stage `{}`", entry.key), problems);
     let mut reader = StageReader { fields, line: entry.line, uses: Vec::new() };
-    // A stage that cannot be read keeps its place, so that those which need it get no errors of their own.
+    // An unreadable stage gets an empty action, so that `needs` that name it are not reported as well.
     let action = reader.action(&entry.key, agents).unwrap_or(Action::Run { script: String::new(), stdin: None });
     let usual_timeout = if matches!(action, Action::Run { .. }) { 6 * HOUR } else { HOUR };
     let mut stage = Stage {

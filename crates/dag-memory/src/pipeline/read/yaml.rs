@@ -1,4 +1,6 @@
-//! YAML as a tree that remembers its lines, and that aliases cannot blow up.
+//! YAML as a tree with line numbers and each scalar's own spelling. Its size is limited, with aliases written out.
+//!
+//! This is built on the parser's events and not on serde, which would stop at a file's first error.
 
 use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
@@ -11,7 +13,7 @@ use super::traps::{Cursor, Trap, comment_at, is_odd_anchor, trap_of_escape, trap
 use crate::pipeline::{Problem, json};
 
 const MAX_DEPTH: usize = 64;
-/// The most that a document may weigh with its aliases written out: its text, plus [`BYTES_PER_NODE`] a value.
+/// The most bytes in a document with its aliases written out: its text, plus [`BYTES_PER_NODE`] a value.
 const MAX_EXPANDED_BYTES: usize = 16 << 20;
 const BYTES_PER_NODE: usize = 16;
 
@@ -86,7 +88,7 @@ pub(in crate::pipeline) fn parse(text: &str) -> Result<Option<Node>, Problem> {
                 let trap = tag.as_deref().and_then(trap_of_tag).or_else(|| trap_of_escape(&text, style)).map(Rc::new);
                 let plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
                 let has_odd_anchor = anchor != 0 && is_odd_anchor(cursor.after(span.start));
-                // The parser gives a value that is left out the place of whatever comes next.
+                // An omitted value has the position of the next token, so what follows that says nothing about it.
                 let after = if text.is_empty() { "" } else { cursor.after(span.end) };
                 let comment =
                     comment_at(after.strip_prefix(':').unwrap_or(after)).filter(|_| plain || after.starts_with(':'));
@@ -195,7 +197,7 @@ impl Node {
         }
     }
 
-    /// The same, but a number that would not read back as it was written, such as the version `3.10`, stays text.
+    /// Like [`Self::to_json`], but a number that would not read back as it was written, such as the version `3.10`, stays text.
     pub(super) fn to_json_as_written(&self) -> Value {
         match &*self.content {
             Content::List(items) => items.iter().map(Node::to_json_as_written).collect(),

@@ -10,7 +10,7 @@ use minijinja::{Environment, Error, ErrorKind, State, Value, filters};
 use super::{to_text, truth};
 
 pub(super) fn add_to(environment: &mut Environment<'static>) {
-    // The engine's own still does the joining, since it stops at a result that is too large.
+    // Our `join` ends by calling the engine's, which limits the size of the result.
     environment.add_filter("__join", filters::join);
     environment.add_filter("join", join);
     for (name, keeps) in [("selectattr", true), ("rejectattr", false)] {
