@@ -1,10 +1,10 @@
 //! Scripts, conditions and inputs do what their author meant, or nothing.
 
 use mcp_core::on_both_back_ends;
-use mcp_core::testing::TestStore;
+use mcp_core::testing::{HttpServer, TestStore, http_client};
 use serde_json::json;
 
-use super::{FILE, Workshop, assert_holds, id, stage, statuses};
+use super::{BINARY, FILE, Workshop, assert_holds, id, stage, statuses};
 
 on_both_back_ends!(a_run_that_began_under_fewer_checks_keeps_its_work_and_ships_nothing_wrongly);
 
@@ -69,8 +69,8 @@ stages:
     assert!(shop.path("shipped").exists());
 }
 
-#[test]
-fn an_input_reaches_its_stage_unchanged_or_is_refused() {
+#[tokio::test]
+async fn an_input_reaches_its_stage_unchanged_or_is_refused() {
     let shop = Workshop::new(TestStore::sqlite());
     let pipeline = "inputs: { release: { default: 1.29 }, tag: { default: v1 } }
 stages: { show: { run: cat, stdin: '{{ inputs.release }} {{ inputs.tag }}' } }";
@@ -87,6 +87,11 @@ stages: { show: { run: cat, stdin: '{{ inputs.release }} {{ inputs.tag }}' } }";
     for (inputs, expected) in [(json!({"release": "1.30"}), "`type: string`"), (json!({"tag": 1.30}), "as text")] {
         assert_holds(&shop.call("pipeline_run", json!({"pipeline": "job", "inputs": inputs}))["error"], expected);
     }
+    let server = HttpServer::start(&mut shop.command(&[]), &["--allow-run"]);
+    let form = (http_client().post(format!("{}/pipelines/job", server.url())))
+        .bearer_auth(shop.store.token(BINARY, "ada", "owner"))
+        .header("content-type", "application/x-www-form-urlencoded");
+    assert_holds(&form.body("release=1.30").send().await.unwrap().text().await.unwrap(), "1.30 is 1.3");
     assert_eq!(shop.json(&["runs"], 0)["runs"].as_array().unwrap().len(), 1);
 
     shop.write(FILE, &pipeline.replace("default: 1.29", "default: 1.29, type: string"));
