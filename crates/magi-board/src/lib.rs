@@ -25,26 +25,14 @@
 //! | `embeddings` | Search by meaning |
 //! | `cli` (default) | All three, and the binary |
 
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
 pub mod codes;
-mod head;
-#[cfg(feature = "cli")]
-mod inspectors;
-mod message;
-mod registry;
-#[cfg(feature = "relay")]
-mod relay;
+mod front;
+mod heads;
 pub mod roles;
 mod rules;
-mod server;
 mod service;
 mod settings;
 mod store;
-mod tools;
-#[cfg(feature = "web")]
-mod web;
 
 /// The crate that this one is built on, for serving it: `mcp_core::Server`, `serve_stdio` and `web::router`.
 pub use mcp_core;
@@ -56,20 +44,23 @@ pub use mcp_core::{
     Caller, CancellationToken, Code, Confirm, ConfirmedVia, Error, ErrorCategory, IdempotencyKey, Progress, Result,
 };
 
-pub use message::{Message, ThreadSummary};
-#[cfg(feature = "relay")]
-pub use relay::RelayScope;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use front::cli;
 pub use rules::decision::SeatType;
 pub use rules::decision::dossier::{
     Absence, Arbitration, Cancellation, Dissent, Dossier, MindChange, RecordedPosition,
 };
 pub use rules::kind::Kind;
+pub use rules::message::{Message, ThreadSummary};
 pub use rules::position::{Action, Position, Protocol, Ruling, SplitReason, Status};
 pub use rules::record::{Participation, Record, SeatRecord};
 pub use service::cancel::{CancelDecision, Cancelled};
 pub use service::decisions::{Count, DecisionSummary, Decisions, GetDecision, ListDecisions};
 pub use service::post::{PostMessage, Posted};
 pub use service::read::{GetMessage, ListThreads, MessageRange, ReadThread, ThreadPage, Threads};
+#[cfg(feature = "relay")]
+pub use service::relay::RelayScope;
 pub use service::search::{Found, Hit, SearchMessages};
 pub use service::seats::{Council, SeatInfo};
 pub use service::start::{StartDecision, Started};

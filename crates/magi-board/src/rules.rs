@@ -7,6 +7,7 @@ pub(crate) mod engine;
 pub(crate) mod excerpt;
 pub(crate) mod kind;
 mod markdown;
+pub(crate) mod message;
 pub(crate) mod position;
 #[cfg(feature = "relay")]
 pub(crate) mod prompt;

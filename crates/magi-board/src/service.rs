@@ -9,6 +9,8 @@ mod moves;
 mod outbox;
 pub(crate) mod post;
 pub(crate) mod read;
+#[cfg(feature = "relay")]
+pub(crate) mod relay;
 pub(crate) mod search;
 pub(crate) mod seats;
 pub(crate) mod start;
@@ -25,8 +27,8 @@ use mcp_core::search::{self as index, Embeddings, Index};
 use mcp_core::settings::SettingsFile;
 use mcp_core::store::{Location, Store};
 
-use crate::registry::Registry;
 use crate::settings::Settings;
+use crate::settings::registry::Registry;
 use crate::store::SCHEMA;
 
 const MAX_ARTIFACT_CHARS: usize = 1000;

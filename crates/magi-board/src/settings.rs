@@ -1,5 +1,7 @@
 //! The board's settings: its seats, its arbiters and the relay's limits.
 
+pub(crate) mod registry;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -8,7 +10,7 @@ use mcp_core::search::Embeddings;
 use mcp_core::{Error, Result};
 use serde::Deserialize;
 
-use crate::head::Head;
+use crate::heads::Head;
 use crate::rules::decision::{ENGINE_NAME, SeatType};
 use crate::{codes, roles};
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use crate::message::{Message, ThreadSummary};
+use crate::rules::message::{Message, ThreadSummary};
 use crate::rules::thread_name;
 use crate::store::{messages, threads};
 use crate::{codes, roles};

@@ -12,10 +12,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use crate::message::Message;
 use crate::roles;
 use crate::rules::decision::journal;
 use crate::rules::excerpt::Terms;
+use crate::rules::message::Message;
 use crate::rules::thread_name;
 use crate::store::{indexed, messages, threads};
 

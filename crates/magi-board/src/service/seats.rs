@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use crate::head::Head;
+use crate::heads::Head;
 use crate::roles;
 use crate::rules::decision::SeatType;
 use crate::rules::engine::votes_needed;

@@ -5,8 +5,8 @@ use mcp_core::page::MAX_TEXT_CHARS;
 use mcp_core::store::{Connection, Row};
 use mcp_core::{Result, params};
 
-use crate::message::Message;
 use crate::rules::chain::{Content, Link};
+use crate::rules::message::Message;
 
 pub(crate) const TABLE: &str = "board_messages";
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use mcp_core::store::{Connection, Row, ToParam, Transaction, placeholders};
 use mcp_core::{Result, params};
 
-use crate::message::ThreadSummary;
 use crate::rules::chain::Head;
+use crate::rules::message::ThreadSummary;
 
 pub(crate) async fn head(connection: &mut Connection, thread: &str) -> Result<Head> {
     let select = "SELECT n_messages, last_id, last_at, last_hash FROM board_threads WHERE thread = $1";

@@ -26,8 +26,8 @@ impl Pages for Board {
             Section { label: "Search", path: "search", access: roles::READ },
             Section { label: "Seats", path: "seats", access: roles::READ },
         ],
-        style: include_str!("../assets/board.css"),
-        icon: include_str!("../assets/icon.svg"),
+        style: include_str!("../../assets/board.css"),
+        icon: include_str!("../../assets/icon.svg"),
     };
 
     const ADVICE: &'static [(Code, &'static str)] = &[

@@ -90,7 +90,7 @@ impl Init {
 /// The sample council, with this very program as its heads, wherever it is installed.
 pub(super) fn inspectors() -> Result<String> {
     let program = toml::Value::from(env::current_exe().map_err(Error::internal)?.to_string_lossy().as_ref());
-    Ok(include_str!("../../sample/inspectors.toml").replace(r#"["magi-board","#, &format!("[{program},")))
+    Ok(include_str!("../../../sample/inspectors.toml").replace(r#"["magi-board","#, &format!("[{program},")))
 }
 
 /// The programs take the seats in turn, so that the council is as mixed as it can be.

@@ -208,7 +208,7 @@ mod tests {
         fn a_damaged_diff_still_gets_a_whole_vote(
             edits in proptest::collection::vec((0..1200_usize, 0..40_usize, "[-+@ ,0-9\n\\\\é/]{0,12}|9{9,22}"), 1..8),
         ) {
-            let mut diff: Vec<char> = include_str!("../sample/retry-refunds.diff").chars().collect();
+            let mut diff: Vec<char> = include_str!("../../sample/retry-refunds.diff").chars().collect();
             for (start, length, text) in edits {
                 diff.splice(start.min(diff.len())..(start + length).min(diff.len()), text.chars());
             }

@@ -3,11 +3,12 @@
 use mcp_core::store::Store;
 use mcp_core::{About, Caller, Check, Health, Server, Tool};
 
-use crate::head::Head;
+use super::tools;
+use crate::heads::Head;
+use crate::roles;
 use crate::rules::engine::votes_needed;
 use crate::service::Board;
 use crate::settings::SeatSettings;
-use crate::{roles, tools};
 
 const INSTRUCTIONS: &str = "A lasting board that agents and people post to, and a council of seats that votes on it.
 

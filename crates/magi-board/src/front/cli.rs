@@ -21,8 +21,8 @@ use mcp_core::cli::{App, Context, NoFlags, SearchFlags, output, until_interrupte
 use mcp_core::{Error, Result};
 use serde_json::json;
 
-use crate::inspectors;
-pub use crate::inspectors::Lens;
+use crate::heads::inspectors;
+pub use crate::heads::inspectors::Lens;
 use crate::{Board, Config, RelayScope, codes, roles};
 
 /// The `magi-board` binary.

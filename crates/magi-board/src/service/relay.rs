@@ -12,7 +12,7 @@ use mcp_core::{Caller, CancellationToken, Result, now};
 use tokio::task::JoinHandle;
 
 use self::attempt::Attempt;
-use crate::head::Head;
+use crate::heads::Head;
 use crate::roles;
 use crate::rules::decision::SeatType;
 use crate::rules::turn::Turn;

@@ -10,7 +10,7 @@ use super::quoting::indented;
 use super::{Invocation, init, outcome, until_interrupted};
 use crate::{Board, Config, Protocol, StartDecision};
 
-const SAMPLE_DIFF: &str = include_str!("../../sample/retry-refunds.diff");
+const SAMPLE_DIFF: &str = include_str!("../../../sample/retry-refunds.diff");
 
 const NEXT_STEPS: &str = "
 The heads were `magi-board inspect`, which judges any diff by fixed checks. To judge your own changes:

@@ -1,5 +1,8 @@
 //! The program or API behind a seat.
 
+#[cfg(feature = "cli")]
+pub(crate) mod inspectors;
+
 use mcp_core::digest::fingerprint;
 #[cfg(feature = "relay")]
 use mcp_core::model::Model;

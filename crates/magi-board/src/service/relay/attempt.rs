@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
-use crate::head::Head;
+use crate::heads::Head;
 use crate::roles::SEAT;
 use crate::rules::answer::Answer;
 use crate::rules::decision::Decision;
