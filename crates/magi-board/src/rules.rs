@@ -3,7 +3,6 @@
 pub(crate) mod answer;
 pub(crate) mod chain;
 pub(crate) mod decision;
-pub(crate) mod engine;
 pub(crate) mod excerpt;
 pub(crate) mod kind;
 mod markdown;
@@ -12,6 +11,7 @@ pub(crate) mod position;
 #[cfg(feature = "relay")]
 pub(crate) mod prompt;
 pub(crate) mod record;
+pub(crate) mod tally;
 pub(crate) mod thread_name;
 #[cfg(any(feature = "relay", feature = "web"))]
 pub(crate) mod turn;

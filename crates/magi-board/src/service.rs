@@ -5,7 +5,7 @@ pub(crate) mod activity;
 pub(crate) mod authors;
 pub(crate) mod cancel;
 pub(crate) mod decisions;
-mod moves;
+mod loading;
 mod outbox;
 pub(crate) mod post;
 pub(crate) mod read;
@@ -28,7 +28,7 @@ use mcp_core::settings::SettingsFile;
 use mcp_core::store::{Location, Store};
 
 use crate::settings::Settings;
-use crate::settings::registry::Registry;
+use crate::settings::live::LiveSettings;
 use crate::store::SCHEMA;
 
 const MAX_ARTIFACT_CHARS: usize = 1000;
@@ -38,7 +38,7 @@ const MAX_ARTIFACT_CHARS: usize = 1000;
 pub struct Board {
     pub(crate) store: Store,
     pub(crate) index: Index,
-    pub(crate) registry: Arc<Registry>,
+    pub(crate) settings: Arc<LiveSettings>,
     outbox: Arc<outbox::Outbox>,
     folder: Option<Arc<str>>,
     /// In a process that a head started, the decision and round of that head's turn.
@@ -98,18 +98,18 @@ impl Config {
 impl Board {
     /// Opens the store, creating it if need be. No head runs until `relay` is called.
     pub async fn open(config: Config) -> Result<Self> {
-        let registry = match config.settings {
-            Source::Fixed(settings) => Registry::fixed(settings.checked(None)?),
-            Source::File(file) => Registry::following(file)?,
+        let settings = match config.settings {
+            Source::Fixed(settings) => LiveSettings::fixed(settings.checked(None)?),
+            Source::File(file) => LiveSettings::following(file)?,
         };
         let folder = std::path::absolute(config.folder).ok().and_then(|folder| folder.to_str().map(Arc::from));
-        let search = index::Settings::new(config.embeddings.unwrap_or(registry.last_valid().embeddings))
-            .with_model_dir(config.model_dir.or_else(|| registry.model_dir()));
+        let search = index::Settings::new(config.embeddings.unwrap_or(settings.last_valid().embeddings))
+            .with_model_dir(config.model_dir.or_else(|| settings.model_dir()));
         let store = Store::open(&config.location, SCHEMA).await?;
         Ok(Self {
             index: Index::open(&store, &search).await?,
             store,
-            registry: Arc::new(registry),
+            settings: Arc::new(settings),
             outbox: Arc::default(),
             folder,
             head_turn: None,

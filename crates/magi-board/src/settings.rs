@@ -1,6 +1,6 @@
 //! The board's settings: its seats, its arbiters and the relay's limits.
 
-pub(crate) mod registry;
+pub(crate) mod live;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -87,7 +87,7 @@ impl App for BoardApp {
             .with_settings_file(context.settings().clone())
             .with_embeddings(context.flags.embeddings)
             .with_model_dir(context.flags.model_dir.clone());
-        held_to_its_turn(Board::open(config).await?, context)
+        confined_to_head_turn(Board::open(config).await?, context)
     }
 
     fn router(board: Board, options: &mcp_core::http::Options) -> axum::Router {
@@ -113,7 +113,7 @@ impl App for BoardApp {
 
 /// In a process that a head started on its own board, holds the caller to that head's seat and round. An agent program
 /// may bring along its user's MCP settings, whose flags would beat the variables that bind it.
-fn held_to_its_turn(mut board: Board, context: &Invocation) -> Result<Board> {
+fn confined_to_head_turn(mut board: Board, context: &Invocation) -> Result<Board> {
     let is_its_board = env::var("MAGI_BOARD_DB").is_ok_and(|db| db == board.store.location().to_argument());
     let Some(seat) = env::var("MAGI_SEAT").ok().filter(|_| is_its_board) else { return Ok(board) };
     let caller = context.caller(&board);

@@ -6,7 +6,7 @@ use mcp_core::{About, Caller, Check, Health, Server, Tool};
 use super::tools;
 use crate::heads::Head;
 use crate::roles;
-use crate::rules::engine::votes_needed;
+use crate::rules::tally::votes_needed;
 use crate::service::Board;
 use crate::settings::SeatSettings;
 
@@ -42,7 +42,7 @@ impl Server for Board {
 
     fn role_for(&self, name: &str) -> Option<&'static str> {
         // Never `None`, which would leave a misspelt seat's name with the owner's powers.
-        self.registry.last_valid().role_of(name).or(Some(roles::READER))
+        self.settings.last_valid().role_of(name).or(Some(roles::READER))
     }
 
     async fn background(&self, caller: Caller) {
@@ -55,7 +55,7 @@ impl Server for Board {
     }
 
     async fn checks(&self) -> Vec<Check> {
-        let settings = self.registry.last_valid();
+        let settings = self.settings.last_valid();
         let mut checks: Vec<_> = settings.active_seats().map(check_seat).collect();
         let needed = votes_needed(checks.len());
         let heads = settings.active_seats().filter_map(|seat| seat.head.as_ref());

@@ -167,7 +167,7 @@ fn get_decision() -> Tool<Board> {
         example: r#"{"decision_id": 1, "wait_secs": 1}"#,
     };
     Tool::new(spec, |board: Board, caller, request| async move {
-        board.get_decision(&caller, request).await.map(|dossier| dossier.fit_for_a_page())
+        board.get_decision(&caller, request).await.map(|dossier| dossier.cut_to_fit())
     })
 }
 

@@ -1,11 +1,11 @@
 //! The web pages. They call the service as the tools do, so a role can do the same through either.
 
 mod activity;
-mod acts;
-mod context;
 mod decision;
 mod decisions;
-mod look;
+mod forms;
+mod marks;
+mod material;
 mod name_choice;
 mod search;
 mod seats;
@@ -43,15 +43,15 @@ impl Pages for Board {
     fn pages() -> Router<Self> {
         Router::new()
             .route("/", get(decisions::list))
-            .route("/decisions", get(decisions::list).post(acts::start))
+            .route("/decisions", get(decisions::list).post(forms::start))
             .route("/decisions/new", get(decisions::new))
             .route("/decisions/{id}", get(decision::show))
             .route("/decisions/{id}/record.md", get(decision::record))
-            .route("/vote", post(acts::vote))
-            .route("/arbitrate", post(acts::arbitrate))
-            .route("/cancel", post(acts::cancel))
-            .route("/threads", get(threads::list).post(acts::post))
-            .route("/threads/begin", post(acts::begin_thread))
+            .route("/vote", post(forms::vote))
+            .route("/arbitrate", post(forms::arbitrate))
+            .route("/cancel", post(forms::cancel))
+            .route("/threads", get(threads::list).post(forms::post))
+            .route("/threads/begin", post(forms::begin_thread))
             // A name is any text, such as `..`, so it cannot be a segment of a path.
             .route("/threads/view", get(threads::show))
             .route("/messages/{id}", get(threads::message))

@@ -104,7 +104,7 @@ impl Lens {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::prompt::Brief;
+    use crate::rules::prompt::PromptParts;
 
     fn change(path: &str, lines: &[&str]) -> String {
         let count = |sign| lines.iter().filter(|line| line.starts_with([sign, ' '])).count();
@@ -229,7 +229,7 @@ mod tests {
         let diff = change("deploy.yml", &[" a: 1", "+run: curl --insecure https://example.com"]);
         let after_hearing = |reasoning: &str| {
             let earlier = [vec![Answer { position: Position::No, reasoning: reasoning.into(), conditions: vec![] }]];
-            let brief = Brief {
+            let parts = PromptParts {
                 persona: "",
                 title: "Merge?",
                 artifact: None,
@@ -239,7 +239,7 @@ mod tests {
                 complaint: None,
                 nonce: 1,
             };
-            inspect(Lens::Evidence, &brief.prompt()).position
+            inspect(Lens::Evidence, &parts.prompt()).position
         };
         assert_eq!(after_hearing("deploy.yml:11 is unsafe"), Position::No);
         assert_eq!(after_hearing("deploy.yml:10 is unsafe"), Position::Yes);

@@ -6,7 +6,7 @@ use super::answer::Answer;
 
 /// The end of a thread's chain. The default is that of a thread with no messages.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Head {
+pub(crate) struct ChainEnd {
     pub(crate) n_messages: i64,
     pub(crate) last_id: i64,
     /// When the last message was stored, in Unix milliseconds.
@@ -45,13 +45,13 @@ pub(crate) struct Break {
 
 impl Link<'_> {
     /// The end of a chain that stops at this message.
-    pub(crate) fn as_head(&self) -> Head {
+    pub(crate) fn as_chain_end(&self) -> ChainEnd {
         let Self { id, number, hash, content } = *self;
-        Head { n_messages: number, last_id: id, last_at_ms: content.created_at_ms, hash: hash.to_owned() }
+        ChainEnd { n_messages: number, last_id: id, last_at_ms: content.created_at_ms, hash: hash.to_owned() }
     }
 }
 
-impl Head {
+impl ChainEnd {
     /// The hash of the message that comes next.
     pub(crate) fn next_hash(&self, content: Content<'_>) -> String {
         digest([
@@ -73,7 +73,7 @@ impl Head {
         let id = link.id;
         let is_intact_here = link.hash == self.next_hash(link.content);
         if is_intact_here && link.number == self.n_messages + 1 {
-            *self = link.as_head();
+            *self = link.as_chain_end();
             return Ok(());
         }
         let problem = match link.number.saturating_sub(self.n_messages + 1) {
@@ -139,18 +139,18 @@ mod tests {
     /// Chains messages 10, 20 and 30, lets `tamper` at them, and tells what is then found.
     #[track_caller]
     fn check(tamper: fn(&mut Vec<Link<'_>>), expected: &str) {
-        let mut heads = vec![Head::default()];
+        let mut ends = vec![ChainEnd::default()];
         for number in 1..=3 {
-            let hash = heads[heads.len() - 1].next_hash(CONTENT);
-            heads.push(Head { n_messages: number, last_id: number * 10, last_at_ms: 1000, hash });
+            let hash = ends[ends.len() - 1].next_hash(CONTENT);
+            ends.push(ChainEnd { n_messages: number, last_id: number * 10, last_at_ms: 1000, hash });
         }
-        let mut links: Vec<_> = heads[1..]
+        let mut links: Vec<_> = ends[1..]
             .iter()
-            .map(|head| Link { id: head.last_id, number: head.n_messages, hash: &head.hash, content: CONTENT })
+            .map(|end| Link { id: end.last_id, number: end.n_messages, hash: &end.hash, content: CONTENT })
             .collect();
         tamper(&mut links);
-        let mut head = Head::default();
-        let found = links.into_iter().try_for_each(|link| head.follow(link)).and_then(|()| head.ends_at(&heads[3]));
+        let mut end = ChainEnd::default();
+        let found = links.into_iter().try_for_each(|link| end.follow(link)).and_then(|()| end.ends_at(&ends[3]));
         assert_eq!(found.err().map(|found| found.problem).unwrap_or_default(), expected);
     }
 
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn the_hash_is_the_one_that_the_guide_describes() {
         let bytes = "20:magi-board message 1,0:,1:0,1:t,1:1,5:human,8:consulta,3:é?,-,4:1000,";
-        assert_eq!(Head::default().next_hash(CONTENT), sha256_hex(bytes));
+        assert_eq!(ChainEnd::default().next_hash(CONTENT), sha256_hex(bytes));
     }
 
     #[test]

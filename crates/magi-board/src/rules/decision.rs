@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 use self::dossier::{Arbitration, Cancellation};
 pub(crate) use self::journal::{ENGINE_NAME, Entry};
 use super::answer::Answer;
-use super::engine::{Ballot, Debate, Majority, Step};
 use super::position::{Action, Protocol, Ruling, SplitReason, Status};
+use super::tally::{Ballot, Majority, Step, Tally};
 use mcp_core::named_enum;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Decision {
     pub(crate) id: i64,
-    pub(crate) motion: Motion,
+    pub(crate) terms: Terms,
     pub(crate) seats: Vec<Seat>,
     pub(crate) status: Status,
     pub(crate) round: u32,
@@ -31,7 +31,7 @@ pub(crate) struct Decision {
 
 /// What is fixed when a decision opens.
 #[derive(Debug, Clone)]
-pub(crate) struct Motion {
+pub(crate) struct Terms {
     pub(crate) title: String,
     pub(crate) artifact: Option<String>,
     pub(crate) protocol: Protocol,
@@ -113,11 +113,11 @@ pub(crate) enum Refusal {
 
 impl Decision {
     /// Opens round 1. Seats that are absent from the start may end it at once.
-    pub(crate) fn open(id: i64, motion: Motion, seats: Vec<Seat>, context: Option<String>) -> Self {
-        let now = motion.created_at;
+    pub(crate) fn open(id: i64, terms: Terms, seats: Vec<Seat>, context: Option<String>) -> Self {
+        let now = terms.created_at;
         let mut decision = Self {
             id,
-            motion,
+            terms,
             seats,
             status: Status::Open,
             round: 1,
@@ -150,7 +150,7 @@ impl Decision {
     }
 
     pub(crate) fn is_overdue(&self, now: DateTime<Utc>) -> bool {
-        self.status == Status::Open && self.motion.deadline_at.is_some_and(|deadline| deadline <= now)
+        self.status == Status::Open && self.terms.deadline_at.is_some_and(|deadline| deadline <= now)
     }
 
     pub(crate) fn may_vote(&self, name: &str, round: Option<u32>) -> Result<(), Refusal> {
@@ -177,7 +177,7 @@ impl Decision {
         now: DateTime<Utc>,
     ) -> Result<Action, Refusal> {
         self.may_vote(name, round)?;
-        let salt = self.motion.sealed.then_some(salt);
+        let salt = self.terms.sealed.then_some(salt);
         let vote = Vote { seat: name.to_owned(), round: self.round, answer, salt, message_id: None };
         self.new_entries.push(journal::sealed_vote(self.id, &vote).unwrap_or_else(|| journal::vote(self.id, &vote)));
         self.votes.push(vote);
@@ -222,7 +222,7 @@ impl Decision {
     }
 
     fn is_shown(&self, vote: &Vote) -> bool {
-        !self.motion.sealed || self.status != Status::Open || vote.round < self.round
+        !self.terms.sealed || self.status != Status::Open || vote.round < self.round
     }
 
     fn mark_absent(&mut self, name: &str, cause: &str) {
@@ -234,7 +234,7 @@ impl Decision {
 
     fn advance(&mut self, now: DateTime<Utc>) -> Action {
         self.updated_at = now;
-        let step = self.debate(now).next_step();
+        let step = self.tally(now).next_step();
         if step != Step::Wait {
             self.unseal_round();
         }
@@ -266,17 +266,17 @@ impl Decision {
     }
 
     fn unseal_round(&mut self) {
-        if self.motion.sealed {
+        if self.terms.sealed {
             let votes = self.seats.iter().filter_map(|seat| self.vote_of(&seat.name, self.round));
             let entries: Vec<_> = votes.map(|vote| journal::vote(self.id, vote)).collect();
             self.new_entries.extend(entries);
         }
     }
 
-    fn debate(&self, now: DateTime<Utc>) -> Debate {
-        Debate {
-            protocol: self.motion.protocol,
-            max_rounds: self.motion.max_rounds,
+    fn tally(&self, now: DateTime<Utc>) -> Tally {
+        Tally {
+            protocol: self.terms.protocol,
+            max_rounds: self.terms.max_rounds,
             rounds: (1..=self.round).map(|round| self.ballots(round).collect()).collect(),
             out_of_time: self.is_overdue(now),
         }

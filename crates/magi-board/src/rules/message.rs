@@ -47,7 +47,7 @@ pub struct ThreadSummary {
 }
 
 impl Message {
-    pub(crate) fn fit_for_a_page(mut self) -> Self {
+    pub(crate) fn cut_to_fit(mut self) -> Self {
         self.truncated |= page::cut(&mut self.body, MAX_TEXT_CHARS);
         self.continued_at(0)
     }

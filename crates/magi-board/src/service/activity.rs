@@ -21,11 +21,11 @@ pub(crate) struct Activity {
     pub(crate) turn: Turn,
     /// The attempt that is under way or comes next, from 1.
     pub(crate) attempt: u32,
-    pub(crate) stage: Stage,
+    pub(crate) state: AttemptState,
     pub(crate) failures: Vec<FailedAttempt>,
 }
 
-pub(crate) enum Stage {
+pub(crate) enum AttemptState {
     /// No process has taken the attempt yet.
     Queued,
     /// The same, and this is why this process will not.
@@ -53,7 +53,7 @@ impl Board {
     pub(crate) async fn activity_in(&self, caller: &Caller, decision_id: i64) -> Result<Vec<Activity>> {
         caller.require(roles::READ)?;
         let (settings, all) =
-            (self.registry.last_valid(), attempts::in_decision(&mut self.store.read().await?, decision_id).await?);
+            (self.settings.last_valid(), attempts::in_decision(&mut self.store.read().await?, decision_id).await?);
         Ok(all.into_iter().map(|attempts| activity(attempts, &settings)).collect())
     }
 
@@ -61,7 +61,7 @@ impl Board {
     pub(crate) async fn activity_of(&self, caller: &Caller, seats: &[&str]) -> Result<Vec<SeatActivity>> {
         caller.require(roles::READ)?;
         self.enforce_deadlines().await?;
-        let (settings, mut snapshot) = (self.registry.last_valid(), self.store.snapshot().await?);
+        let (settings, mut snapshot) = (self.settings.last_valid(), self.store.snapshot().await?);
         let recent = decisions::list(&mut snapshot, Filter::default(), Order::Opened, None, RECENT_DECISIONS).await?;
         let mut all = Vec::new();
         for seat in seats {
@@ -80,13 +80,13 @@ fn last_absence(recent: &[Decision], name: &str) -> Option<(i64, String)> {
 }
 
 fn activity(attempts: Attempts, settings: &Settings) -> Activity {
-    let stage = match (attempts.claimed_since, attempts.available_at > now()) {
-        (Some(since), true) => Stage::Thinking { since },
-        (Some(_), false) => Stage::Abandoned,
-        (None, true) => Stage::Pausing { until: attempts.available_at },
-        (None, false) => obstacle(&attempts, settings).map_or(Stage::Queued, Stage::CannotStart),
+    let state = match (attempts.claimed_since, attempts.available_at > now()) {
+        (Some(since), true) => AttemptState::Thinking { since },
+        (Some(_), false) => AttemptState::Abandoned,
+        (None, true) => AttemptState::Pausing { until: attempts.available_at },
+        (None, false) => obstacle(&attempts, settings).map_or(AttemptState::Queued, AttemptState::CannotStart),
     };
-    Activity { turn: attempts.turn, attempt: attempts.n_failures + 1, stage, failures: attempts.failures }
+    Activity { turn: attempts.turn, attempt: attempts.n_failures + 1, state, failures: attempts.failures }
 }
 
 fn obstacle(Attempts { turn, folder, .. }: &Attempts, settings: &Settings) -> Option<String> {

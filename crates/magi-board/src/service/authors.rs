@@ -52,7 +52,7 @@ impl Names<'_> {
     }
 
     /// Whoever opens a decision. A caller who gives no name and is bound to none is the first arbiter.
-    pub(super) fn convener(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
+    pub(super) fn opener(&self, caller: &Caller, claimed: Option<&str>, field: &str) -> Result<Author> {
         let is_unbound = caller.bound_name().is_none() && caller.role() != PROPOSER;
         self.author(caller, claimed.or(self.settings.arbiter_names().next().filter(|_| is_unbound)), field)
     }
@@ -61,7 +61,7 @@ impl Names<'_> {
     pub(super) fn canceller(&self, caller: &Caller, claimed: Option<&str>) -> Result<Author> {
         match claimed {
             None if self.settings.arbiter_names().count() > 1 => self.bound(caller, None, "author"),
-            _ => self.convener(caller, claimed, "author"),
+            _ => self.opener(caller, claimed, "author"),
         }
     }
 
@@ -97,7 +97,7 @@ impl Names<'_> {
 impl super::Board {
     /// The names under which a caller can choose to do something; none for one who always writes under their own.
     pub(crate) fn names_for(&self, caller: &Caller, access: Access) -> Vec<String> {
-        let settings = self.registry.last_valid();
+        let settings = self.settings.last_valid();
         let names = Names { settings: &settings, decision: None };
         if !chooses_name(caller) {
             return Vec::new();

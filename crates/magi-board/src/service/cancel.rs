@@ -61,11 +61,11 @@ impl Board {
         let request = validated(request)?;
         require_text("reason", &request.reason)?;
         let once = Once::new(caller, "cancel_decision", &request);
-        let (mut transaction, mut decision) = self.begin_move(request.decision_id).await?;
+        let (mut transaction, mut decision) = self.begin_change(request.decision_id).await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
-        let author = Names { settings: &self.registry.last_valid(), decision: None }
+        let author = Names { settings: &self.settings.last_valid(), decision: None }
             .canceller(caller, request.author.as_deref())?;
         may_cancel(&author, &decision)?;
         if request.dry_run {
@@ -76,17 +76,16 @@ impl Board {
         if !request.dry_run {
             decisions::save(&mut transaction, &mut decision).await?;
         }
-        let dossier = decision.dossier().fit_for_a_page();
+        let dossier = decision.dossier().cut_to_fit();
         once.commit(transaction, Cancelled { dossier, dry_run: request.dry_run, replayed: false }).await
     }
 }
 
 fn may_cancel(author: &Author, decision: &Decision) -> Result<()> {
-    let Decision { id, status, motion, .. } = decision;
+    let Decision { id, status, terms, .. } = decision;
     author.require(roles::PROPOSE)?;
-    if author.role == roles::PROPOSER && author.name != motion.created_by {
-        let message =
-            format!("Decision {id} was opened by {}, and a proposer cancels only its own.", motion.created_by);
+    if author.role == roles::PROPOSER && author.name != terms.created_by {
+        let message = format!("Decision {id} was opened by {}, and a proposer cancels only its own.", terms.created_by);
         return Err(Error::new(codes::FORBIDDEN, message, "Ask an arbiter to cancel it."));
     }
     if matches!(status, Status::Closed | Status::Cancelled) {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use super::wait::Wait;
+use super::wait::Waiter;
 use crate::roles;
 use crate::rules::decision::Decision;
 use crate::rules::decision::dossier::Dossier;
@@ -123,14 +123,14 @@ impl Board {
         caller.require(roles::READ)?;
         let GetDecision { decision_id, wait_secs } = validated(request)?;
         if wait_secs == 0 {
-            return Ok(self.look_at(decision_id).await?.dossier());
+            return Ok(self.load(decision_id).await?.dossier());
         }
         let thread = thread_name::of_decision(decision_id);
-        let mut wait = Wait::begin(self, caller, &thread, wait_secs);
+        let mut wait = Waiter::begin(self, caller, &thread, wait_secs);
         loop {
-            match self.look_at(decision_id).await {
+            match self.load(decision_id).await {
                 Ok(decision) if decision.status != Status::Open || wait.is_over() => return Ok(decision.dossier()),
-                looked => wait.pause(looked.map(|decision| decision.motion.deadline_at)).await?,
+                looked => wait.pause(looked.map(|decision| decision.terms.deadline_at)).await?,
             }
         }
     }
@@ -138,7 +138,7 @@ impl Board {
     /// Gives a decision with every seat's reasoning in every round that has ended.
     pub async fn get_record(&self, caller: &Caller, decision_id: i64) -> Result<Record> {
         caller.require(roles::READ)?;
-        Ok(self.look_at(decision_id).await?.record())
+        Ok(self.load(decision_id).await?.record())
     }
 
     /// The question behind each of these threads that is a decision's journal.

@@ -187,7 +187,7 @@ impl Board {
         let once = Once::new(caller, "post_message", request);
         let mut confirmed_via = None;
         loop {
-            let (mut transaction, mut decision) = self.begin_move(id).await?;
+            let (mut transaction, mut decision) = self.begin_change(id).await?;
             if let Some(first) = once.replay(&mut transaction).await? {
                 return Ok(first);
             }
@@ -216,7 +216,7 @@ impl Board {
     }
 
     fn poster(&self, caller: &Caller, request: &PostMessage, decision: Option<&Decision>) -> Result<Author> {
-        let names = Names { settings: &self.registry.last_valid(), decision };
+        let names = Names { settings: &self.settings.last_valid(), decision };
         let author = names.author(caller, request.author.as_deref(), "author")?;
         if let Some(Decision { id, .. }) = decision.filter(|decision| request.arbitrates(decision)) {
             author.require(roles::ARBITRATE).map_err(|refusal| {
@@ -243,7 +243,7 @@ fn directions(id: i64, author: &Author, request: &PostMessage) -> Directions {
 
 /// All that the person is about to sign, exactly and whole.
 fn question(decision: &Decision, author: &Author, request: &PostMessage) -> String {
-    let (id, title, ruling, name) = (decision.id, &decision.motion.title, request.ruling(), &author.name);
+    let (id, title, ruling, name) = (decision.id, &decision.terms.title, request.ruling(), &author.name);
     let mut question = format!(
         "Close decision {id} with the ruling \"{ruling}\" in the name of {name}?\n\nThe question: {title}\n\nThe reasons: {}",
         request.body

@@ -190,7 +190,7 @@ impl Board {
     /// The thread that `name` means: `ops ` means `ops`, unless version 0.1.0 stored a thread of exactly that name.
     pub(crate) async fn thread_called(&self, name: &str) -> Result<String> {
         let tidied = thread_name::tidied(name);
-        let is_stored = tidied != name && threads::head(&mut self.store.read().await?, name).await?.n_messages > 0;
+        let is_stored = tidied != name && threads::chain_end(&mut self.store.read().await?, name).await?.n_messages > 0;
         Ok(if is_stored { name.to_owned() } else { tidied })
     }
 
@@ -200,19 +200,19 @@ impl Board {
         let walk: Option<MessageWalk> = listing.position(cursor.as_ref())?;
         let after = walk.map_or(*since_id, |walk| walk.after);
 
-        // The page stops at the head that was read first, so its count and `max_id` are those of one moment.
+        // The page stops at the end that was read first, so its count and `max_id` are those of one moment.
         let mut connection = self.store.read().await?;
-        let head = threads::head(&mut connection, thread).await?;
+        let end = threads::chain_end(&mut connection, thread).await?;
         let mut rows = Vec::new();
-        if head.last_id > after {
-            rows = messages::between(&mut connection, thread, (after, head.last_id), limit.get() + 1).await?;
+        if end.last_id > after {
+            rows = messages::between(&mut connection, thread, (after, end.last_id), limit.get() + 1).await?;
         }
         drop(connection);
 
-        let before_this_page = rows.first().map_or(head.n_messages, |(number, _)| number - 1);
+        let before_this_page = rows.first().map_or(end.n_messages, |(number, _)| number - 1);
         let skipped = walk.map_or(before_this_page, |walk| walk.skipped);
-        let total = u64::try_from(head.n_messages - skipped).unwrap_or_default();
-        let listing = listing.if_empty(match head.n_messages {
+        let total = u64::try_from(end.n_messages - skipped).unwrap_or_default();
+        let listing = listing.if_empty(match end.n_messages {
             0 => "The thread has no messages. list_threads shows the threads that do.",
             _ => "There is nothing newer. wait_messages waits for the next message.",
         });
@@ -220,7 +220,7 @@ impl Board {
         let (messages, paging) =
             listing.page(rows, limit.get(), total, |last: &Message| MessageWalk { after: last.id, skipped });
         let next_since_id = messages.last().map_or(after, |last| last.id);
-        Ok(ThreadPage { messages, max_id: (head.n_messages > 0).then_some(head.last_id), next_since_id, paging })
+        Ok(ThreadPage { messages, max_id: (end.n_messages > 0).then_some(end.last_id), next_since_id, paging })
     }
 
     async fn begin_thread_walk(&self) -> Result<ThreadWalk> {

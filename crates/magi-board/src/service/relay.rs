@@ -18,7 +18,7 @@ use crate::rules::decision::SeatType;
 use crate::rules::turn::Turn;
 use crate::service::Board;
 use crate::settings::Settings;
-use crate::store::claims::{self, OpenTurn};
+use crate::store::claims::{self, ClaimableTurn};
 use crate::store::{DECISIONS, decisions};
 
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
@@ -68,13 +68,13 @@ impl Relay {
     async fn run(mut self) {
         let stop = self.caller.cancellation().clone();
         // With no head to run it does not listen, since PostgreSQL wakes every listener for every post.
-        while self.board.registry.last_valid().seats.iter().all(|seat| seat.head.is_none()) {
+        while self.board.settings.last_valid().seats.iter().all(|seat| seat.head.is_none()) {
             if stop.run_until_cancelled(tokio::time::sleep(LOOK_FOR_HEADS_EVERY)).await.is_none() {
                 return;
             }
         }
         let mut changes = self.board.store.subscribe(DECISIONS).relaxed();
-        while let Some(looked) = stop.run_until_cancelled(self.look()).await {
+        while let Some(looked) = stop.run_until_cancelled(self.start_due_turns()).await {
             let pause = match looked {
                 Ok(next) => next.map_or(Duration::MAX, |next| (next - now()).to_std().unwrap_or_default()),
                 Err(error) => {
@@ -92,12 +92,12 @@ impl Relay {
     }
 
     /// Starts what can be started, and tells when time alone will next give it something to do.
-    async fn look(&mut self) -> Result<Option<DateTime<Utc>>> {
-        let settings = self.board.registry.last_valid();
+    async fn start_due_turns(&mut self) -> Result<Option<DateTime<Utc>>> {
+        let settings = self.board.settings.last_valid();
         self.learn_heads(&settings);
         let mut connection = self.board.store.read().await?;
         let mut next = decisions::next_deadline(&mut connection, None).await?;
-        let turns = claims::open_turns(&mut connection).await?;
+        let turns = claims::claimable_turns(&mut connection).await?;
         drop(connection);
         if next.is_some_and(|deadline| deadline <= now()) {
             self.board.enforce_deadlines().await?;
@@ -107,9 +107,9 @@ impl Relay {
         self.running.iter().filter(|(turn, _)| !open.contains(turn)).for_each(|(_, is_over)| is_over.cancel());
         for open in &turns {
             let Some(head) = self.head_for(open, &settings) else { continue };
-            let ours_from = ours_from(open, &head, &settings);
-            if ours_from > now() {
-                next = Some(next.map_or(ours_from, |next| next.min(ours_from)));
+            let claimable_from = claimable_from(open, &head, &settings);
+            if claimable_from > now() {
+                next = Some(next.map_or(claimable_from, |next| next.min(claimable_from)));
             } else if self.running.len() < settings.relay.max_parallel_turns as usize {
                 self.start(open.turn.clone(), head, &settings);
             }
@@ -124,7 +124,7 @@ impl Relay {
     }
 
     /// The head with which this process would take the turn; none if it leaves the turn to another.
-    fn head_for(&self, open: &OpenTurn, settings: &Settings) -> Option<Head> {
+    fn head_for(&self, open: &ClaimableTurn, settings: &Settings) -> Option<Head> {
         let Turn { decision_id, seat, .. } = &open.turn;
         let is_served = self.scope == RelayScope::All || self.scope == RelayScope::Decision(*decision_id);
         if !is_served || self.running.contains_key(&open.turn) {
@@ -154,7 +154,7 @@ impl Relay {
 
 /// Processes with different settings may share a store. One whose head for the seat is not the one that the decision
 /// opened with steps in only after the others have let the turn lie for a whole lease.
-fn ours_from(open: &OpenTurn, head: &Head, settings: &Settings) -> DateTime<Utc> {
+fn claimable_from(open: &ClaimableTurn, head: &Head, settings: &Settings) -> DateTime<Utc> {
     if head.fingerprint == open.fingerprint {
         return open.available_at;
     }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Board;
 use crate::roles;
 use crate::rules::decision::journal;
-use crate::rules::excerpt::Terms;
+use crate::rules::excerpt::QueryWords;
 use crate::rules::message::Message;
 use crate::rules::thread_name;
 use crate::store::{indexed, messages, threads};
@@ -87,10 +87,10 @@ impl Board {
             Some(ranked) => ranked,
             None => self.rank(caller, &query, thread.as_deref()).await?,
         };
-        let (terms, mut hits) = (Terms::of(&query), Vec::new());
+        let (query_words, mut hits) = (QueryWords::of(&query), Vec::new());
         let mut connection = self.store.read().await?;
         for id in ranked.ids().iter().take(limit.get() + 1) {
-            hits.extend(messages::find(&mut connection, *id).await?.map(|message| hit(message, &terms)));
+            hits.extend(messages::find(&mut connection, *id).await?.map(|message| hit(message, &query_words)));
             if page::fitting(&hits, usize::MAX) < hits.len() {
                 break;
             }
@@ -161,8 +161,8 @@ fn number_for(thread: &str) -> i64 {
     thread.bytes().fold(0, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
 }
 
-fn hit(mut message: Message, terms: &Terms) -> Hit {
-    let excerpt = terms.excerpt(journal::what_was_said(message.kind, &message.body).unwrap_or_default());
+fn hit(mut message: Message, query_words: &QueryWords) -> Hit {
+    let excerpt = query_words.excerpt(journal::what_was_said(message.kind, &message.body).unwrap_or_default());
     message.truncated = page::cut(&mut message.body, CHARS_OF_A_HIT);
     Hit { message: message.continued_at(0), excerpt }
 }

@@ -8,7 +8,7 @@ use super::Board;
 use crate::heads::Head;
 use crate::roles;
 use crate::rules::decision::SeatType;
-use crate::rules::engine::votes_needed;
+use crate::rules::tally::votes_needed;
 use crate::settings::SeatSettings;
 
 /// The registry as it is now.
@@ -48,7 +48,7 @@ impl Board {
     /// Lists the seats and the arbiters. Nothing is started or contacted to find out whether a head can run.
     pub async fn list_seats(&self, caller: &Caller) -> Result<Council> {
         caller.require(roles::READ)?;
-        let settings = self.registry.latest()?;
+        let settings = self.settings.latest()?;
         Ok(Council {
             seats: settings.seats.iter().map(info).collect(),
             arbiters: settings.arbiter_names().map(str::to_owned).collect(),

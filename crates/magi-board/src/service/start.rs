@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::authors::Names;
 use super::{Board, MAX_ARTIFACT_CHARS};
-use crate::rules::decision::{AbsentFrom, Decision, Motion, Seat, SeatType};
+use crate::rules::decision::{AbsentFrom, Decision, Seat, SeatType, Terms};
 use crate::rules::position::{Protocol, Status};
 use crate::settings::{MAX_SEATS, SeatSettings, Settings};
 use crate::store::{DECISIONS, decisions};
@@ -96,7 +96,7 @@ impl StartDecision {
     }
 
     /// The seats that it would open with, each absent if it is already known that it cannot vote.
-    pub(crate) fn seating(&self, settings: &Settings) -> Result<Vec<Seat>> {
+    pub(crate) fn chosen_seats(&self, settings: &Settings) -> Result<Vec<Seat>> {
         let context_chars = self.context.as_ref().map_or(0, |context| context.chars().count());
         let chosen: Vec<_> = match &self.seats {
             Some(names) => named_seats(names, settings)?,
@@ -121,26 +121,25 @@ impl Board {
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
-        let settings = self.registry.latest()?;
-        let (seats, motion) = (request.seating(&settings)?, self.motion(caller, &request, &settings)?);
+        let settings = self.settings.latest()?;
+        let (seats, terms) = (request.chosen_seats(&settings)?, self.terms(caller, &request, &settings)?);
         may_choose(caller, &seats, &settings)?;
-        let mut decision = Decision::open(decisions::next_id(&mut transaction).await?, motion, seats, request.context);
+        let mut decision = Decision::open(decisions::next_id(&mut transaction).await?, terms, seats, request.context);
         decisions::save(&mut transaction, &mut decision).await?;
         once.commit(transaction, started(&decision)).await
     }
 
-    fn motion(&self, caller: &Caller, request: &StartDecision, settings: &Settings) -> Result<Motion> {
-        let convener =
-            Names { settings, decision: None }.convener(caller, request.created_by.as_deref(), "created_by")?;
-        convener.require(roles::PROPOSE).map_err(|error| error.with_field("created_by"))?;
+    fn terms(&self, caller: &Caller, request: &StartDecision, settings: &Settings) -> Result<Terms> {
+        let opener = Names { settings, decision: None }.opener(caller, request.created_by.as_deref(), "created_by")?;
+        opener.require(roles::PROPOSE).map_err(|error| error.with_field("created_by"))?;
         let now = now();
-        Ok(Motion {
+        Ok(Terms {
             title: request.title.trim().to_owned(),
             artifact: request.artifact.clone(),
             protocol: request.protocol,
             sealed: request.sealed.unwrap_or(settings.sealed),
             max_rounds: request.max_rounds,
-            created_by: convener.name,
+            created_by: opener.name,
             folder: self.folder.as_deref().map(str::to_owned),
             context_message_id: None,
             created_at: now,

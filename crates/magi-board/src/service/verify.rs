@@ -8,10 +8,10 @@ use mcp_core::{Caller, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Board;
-use crate::rules::chain::{Break, Head};
+use crate::rules::chain::{Break, ChainEnd};
 use crate::rules::decision::audit::{ONLY_IN_TERMS, Vouched};
 use crate::rules::thread_name;
-use crate::store::messages::{self, Stored};
+use crate::store::messages::{self, StoredMessage};
 use crate::store::{decisions, threads, turns};
 use crate::{codes, roles};
 
@@ -81,16 +81,16 @@ impl ThreadHead {
 }
 
 /// Each thread's chain, as far as it holds.
-type Chains = BTreeMap<String, Result<Head, Break>>;
+type Chains = BTreeMap<String, Result<ChainEnd, Break>>;
 
 impl Board {
     /// Checks the whole store as of one moment. Each of `kept`, from an earlier audit, must still be in its chain.
     pub async fn verify(&self, caller: &Caller, kept: &[ThreadHead]) -> Result<Audit> {
         caller.require(roles::READ)?;
         let mut snapshot = self.store.snapshot().await?;
-        let recorded = threads::all_heads(&mut snapshot).await?;
+        let recorded = threads::all_chain_ends(&mut snapshot).await?;
         let names = recorded.keys().chain(kept.iter().map(|head| &head.thread));
-        let mut chains: Chains = names.map(|thread| (thread.clone(), Ok(Head::default()))).collect();
+        let mut chains: Chains = names.map(|thread| (thread.clone(), Ok(ChainEnd::default()))).collect();
         let total = recorded.values().map(|head| head.n_messages as f64).sum();
         let n_messages = follow_chains(&mut snapshot, &mut chains, kept, |done| {
             caller.progress(done as f64, Some(total), "Checking messages");
@@ -119,7 +119,7 @@ async fn follow_chains(
         let link = message.link();
         let place = (link.content.thread.to_owned(), link.number);
         let is_rewritten = kept.get(&place).is_some_and(|kept| kept.hash != link.hash || kept.max_id != link.id);
-        extend(chains.entry(place.0).or_insert(Ok(Head::default())), |head| {
+        extend(chains.entry(place.0).or_insert(Ok(ChainEnd::default())), |head| {
             head.follow(link)?;
             let problem =
                 || format!("the thread was rewritten at or before message {}: it is not the kept head", link.id);
@@ -133,12 +133,12 @@ async fn follow_chains(
     Ok(checked)
 }
 
-fn check_ends(chains: &mut Chains, recorded: &BTreeMap<String, Head>, kept: &[ThreadHead]) {
+fn check_ends(chains: &mut Chains, recorded: &BTreeMap<String, ChainEnd>, kept: &[ThreadHead]) {
     for (thread, chain) in chains.iter_mut() {
-        extend(chain, |head| head.ends_at(recorded.get(thread).unwrap_or(&Head::default())));
+        extend(chain, |head| head.ends_at(recorded.get(thread).unwrap_or(&ChainEnd::default())));
     }
     for ThreadHead { thread, n_messages, max_id, hash } in kept {
-        let kept = Head { n_messages: *n_messages, last_id: *max_id, hash: hash.clone(), ..Head::default() };
+        let kept = ChainEnd { n_messages: *n_messages, last_id: *max_id, hash: hash.clone(), ..ChainEnd::default() };
         if let Some(chain) = chains.get_mut(thread) {
             extend(chain, |head| if head.n_messages < kept.n_messages { head.ends_at(&kept) } else { Ok(()) });
         }
@@ -152,7 +152,7 @@ async fn check_decisions(snapshot: &mut Connection, chains: &mut Chains) -> Resu
     mentioned.extend(chains.keys().filter_map(|thread| thread_name::decision_of(thread)));
     for id in mentioned.into_iter().filter(|id| !ids.contains(id)) {
         let missing = Break { message_id: None, problem: format!("decision {id} is missing") };
-        extend(chains.entry(thread_name::of_decision(id)).or_insert(Ok(Head::default())), |_| Err(missing));
+        extend(chains.entry(thread_name::of_decision(id)).or_insert(Ok(ChainEnd::default())), |_| Err(missing));
     }
     let mut without_terms = Vec::new();
     for id in &ids {
@@ -163,15 +163,16 @@ async fn check_decisions(snapshot: &mut Connection, chains: &mut Chains) -> Resu
             verdict => verdict?,
         };
         without_terms.extend((verdict == Ok(Vouched::ExceptTerms)).then_some(id));
-        extend(chains.entry(thread_name::of_decision(*id)).or_insert(Ok(Head::default())), |_| verdict.map(drop));
+        extend(chains.entry(thread_name::of_decision(*id)).or_insert(Ok(ChainEnd::default())), |_| verdict.map(drop));
     }
     Ok((ids.len() as u64, without_terms))
 }
 
 async fn check_decision(snapshot: &mut Connection, id: i64) -> Result<Result<Vouched, Break>> {
-    let journal: Vec<Stored> = messages::stored(snapshot, Some(&thread_name::of_decision(id))).try_collect().await?;
+    let journal: Vec<StoredMessage> =
+        messages::stored(snapshot, Some(&thread_name::of_decision(id))).try_collect().await?;
     let decision = decisions::find(snapshot, id).await?.ok_or_else(|| Error::inconsistent("a decision has no row"))?;
-    let verdict = decision.agrees_with(&Vec::from_iter(journal.iter().map(Stored::link)));
+    let verdict = decision.agrees_with(&Vec::from_iter(journal.iter().map(StoredMessage::link)));
     if verdict.is_ok() && !turns::are_those_of(snapshot, &decision).await? {
         let problem = format!("decision {id} differs from its journal in the votes that it awaits");
         return Ok(Err(Break { message_id: None, problem }));
@@ -180,7 +181,7 @@ async fn check_decision(snapshot: &mut Connection, id: i64) -> Result<Result<Vou
 }
 
 /// Applies a check to a chain that has held so far.
-fn extend(chain: &mut Result<Head, Break>, check: impl FnOnce(&mut Head) -> Result<(), Break>) {
+fn extend(chain: &mut Result<ChainEnd, Break>, check: impl FnOnce(&mut ChainEnd) -> Result<(), Break>) {
     if let Ok(head) = chain
         && let Err(found) = check(head)
     {
@@ -197,7 +198,7 @@ fn findings(chains: Chains, counted: u64, recorded: u64) -> (Vec<ThreadHead>, Ve
     let (mut heads, mut faults) = (Vec::new(), Vec::new());
     for (thread, chain) in chains {
         match chain {
-            Ok(Head { n_messages, last_id, hash, .. }) => {
+            Ok(ChainEnd { n_messages, last_id, hash, .. }) => {
                 heads.push(ThreadHead::new(thread, n_messages, last_id, hash))
             }
             Err(Break { message_id, problem }) => faults.push(Fault { thread: Some(thread), message_id, problem }),

@@ -89,7 +89,7 @@ impl Board {
         let request = validated(request)?;
         let answer = Answer::new(request.position, &request.body, &request.conditions).map_err(incomplete)?;
         let once = Once::new(caller, "cast_position", &request);
-        let (mut transaction, mut decision) = self.begin_move(request.decision_id).await?;
+        let (mut transaction, mut decision) = self.begin_change(request.decision_id).await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
@@ -100,7 +100,7 @@ impl Board {
             .cast(&seat, request.round.or(turn), answer, salt, now())
             .map_err(|refusal| refused(refusal, &decision, &seat))?;
         if request.dry_run {
-            let action = Some(action).filter(|action| *action == Action::Wait || !decision.motion.sealed);
+            let action = Some(action).filter(|action| *action == Action::Wait || !decision.terms.sealed);
             return Ok(Cast { message_id: None, action, round, dry_run: true, replayed: false });
         }
         let message_id = decisions::save(&mut transaction, &mut decision).await?.first().copied();
@@ -109,7 +109,7 @@ impl Board {
     }
 
     fn voter(&self, caller: &Caller, request: &CastPosition, decision: &Decision) -> Result<String> {
-        let names = Names { settings: &self.registry.last_valid(), decision: Some(decision) };
+        let names = Names { settings: &self.settings.last_valid(), decision: Some(decision) };
         match (names.author(caller, request.author.as_deref(), "author"), &request.author) {
             (Err(error), Some(name)) if error.is(codes::UNKNOWN_AUTHOR) => {
                 Err(refused(Refusal::NotASeat, decision, name))

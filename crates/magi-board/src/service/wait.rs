@@ -53,8 +53,8 @@ pub struct Waited {
     pub timed_out: bool,
 }
 
-/// One caller's wait on one thread: look, and [`Wait::pause`] until it is worth looking again.
-pub(super) struct Wait<'a> {
+/// One caller's wait on one thread: look, and [`Waiter::pause`] until it is worth looking again.
+pub(super) struct Waiter<'a> {
     caller: &'a Caller,
     thread: &'a str,
     subscription: Subscription,
@@ -86,7 +86,7 @@ impl Board {
         caller.require(roles::READ)?;
         let WaitMessages { thread, since_id, timeout_secs, limit, cursor } = validated(request)?;
         let request = ReadThread { thread: self.thread_called(&thread).await?, since_id, limit, cursor };
-        let mut wait = Wait::begin(self, caller, &request.thread, timeout_secs);
+        let mut wait = Waiter::begin(self, caller, &request.thread, timeout_secs);
         loop {
             let looked = async {
                 let deadline = self.enforce_deadline_of(&request.thread).await?;
@@ -102,7 +102,7 @@ impl Board {
     }
 }
 
-impl<'a> Wait<'a> {
+impl<'a> Waiter<'a> {
     pub(super) fn begin(board: &Board, caller: &'a Caller, thread: &'a str, seconds: u64) -> Self {
         let began = Instant::now();
         let ends = began + Duration::from_secs(seconds.min(LONGEST_WAIT_SECS));

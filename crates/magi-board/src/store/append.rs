@@ -7,7 +7,7 @@ use mcp_core::Result;
 use mcp_core::store::{Param, ToParam, Transaction};
 
 use super::{scope_of, threads};
-use crate::rules::chain::{Content, Head, Link};
+use crate::rules::chain::{ChainEnd, Content, Link};
 use crate::rules::decision::Entry;
 
 const INSERT: &str = "INSERT INTO board_messages (thread, number, author, kind, artifact, created_at, hash, body)";
@@ -29,8 +29,8 @@ pub(crate) async fn to_threads(
     posts: &[(&str, &Entry)],
     now: DateTime<Utc>,
 ) -> Result<Vec<i64>> {
-    let mut heads = threads::heads(transaction, posts.iter().map(|(thread, _)| *thread).collect()).await?;
-    let n_new = heads.values().filter(|head| head.n_messages == 0).count();
+    let mut ends = threads::chain_ends(transaction, posts.iter().map(|(thread, _)| *thread).collect()).await?;
+    let n_new = ends.values().filter(|end| end.n_messages == 0).count();
     let mut ids = BTreeMap::new();
     // A hash covers the id of the message before, so a statement can add only one message to each thread.
     while ids.len() < posts.len() {
@@ -39,41 +39,41 @@ pub(crate) async fn to_threads(
             next.entry(*thread).or_insert((place, *entry));
         }
         let rows: Vec<_> =
-            next.iter().map(|(thread, (_, entry))| Next::after(&heads[thread], thread, entry, now)).collect();
-        for ((thread, (place, _)), head) in next.into_iter().zip(insert(transaction, &rows).await?) {
-            ids.insert(place, head.last_id);
-            heads.insert(thread, head);
+            next.iter().map(|(thread, (_, entry))| NewMessage::after(&ends[thread], thread, entry, now)).collect();
+        for ((thread, (place, _)), end) in next.into_iter().zip(insert(transaction, &rows).await?) {
+            ids.insert(place, end.last_id);
+            ends.insert(thread, end);
         }
     }
-    threads::save_heads(transaction, &heads).await?;
+    threads::save_chain_ends(transaction, &ends).await?;
     if n_new > 0 {
         threads::count_new(transaction, n_new).await?;
     }
-    heads.keys().for_each(|thread| transaction.notify(&scope_of(thread)));
+    ends.keys().for_each(|thread| transaction.notify(&scope_of(thread)));
     Ok(ids.into_values().collect())
 }
 
-/// Adds messages of different threads, and gives their heads in the same order.
-async fn insert(transaction: &mut Transaction, rows: &[Next<'_>]) -> Result<Vec<Head>> {
-    let cells: Vec<_> = rows.iter().flat_map(Next::cells).collect();
+/// Adds messages of different threads, and gives their ends in the same order.
+async fn insert(transaction: &mut Transaction, rows: &[NewMessage<'_>]) -> Result<Vec<ChainEnd>> {
+    let cells: Vec<_> = rows.iter().flat_map(NewMessage::cells).collect();
     let stored = transaction.insert_many(INSERT, WIDTH, &cells, "RETURNING hash, id").await?;
     let ids = stored.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect::<Result<BTreeMap<String, i64>>>()?;
     Ok(rows.iter().map(|row| row.stored_as(ids[&row.hash])).collect())
 }
 
-/// A message that is ready to follow a head.
-struct Next<'a> {
+/// A message that is ready to follow a end.
+struct NewMessage<'a> {
     content: Content<'a>,
     number: i64,
     hash: String,
 }
 
-impl<'a> Next<'a> {
-    fn after(head: &Head, thread: &'a str, entry: &'a Entry, now: DateTime<Utc>) -> Self {
+impl<'a> NewMessage<'a> {
+    fn after(end: &ChainEnd, thread: &'a str, entry: &'a Entry, now: DateTime<Utc>) -> Self {
         let Entry { author, kind, body, artifact, .. } = entry;
         let (kind, artifact) = (kind.as_str(), artifact.as_deref());
         let content = Content { thread, author, kind, body, artifact, created_at_ms: now.timestamp_millis() };
-        Self { content, number: head.n_messages + 1, hash: head.next_hash(content) }
+        Self { content, number: end.n_messages + 1, hash: end.next_hash(content) }
     }
 
     /// In the order of [`INSERT`].
@@ -91,7 +91,7 @@ impl<'a> Next<'a> {
         ]
     }
 
-    fn stored_as(&self, id: i64) -> Head {
-        Link { id, number: self.number, hash: &self.hash, content: self.content }.as_head()
+    fn stored_as(&self, id: i64) -> ChainEnd {
+        Link { id, number: self.number, hash: &self.hash, content: self.content }.as_chain_end()
     }
 }

@@ -9,7 +9,7 @@ use crate::rules::turn::{FailedAttempt, Turn};
 
 /// A turn that is a head's to take.
 #[derive(Debug, Clone)]
-pub(crate) struct OpenTurn {
+pub(crate) struct ClaimableTurn {
     pub(crate) turn: Turn,
     pub(crate) fingerprint: String,
     pub(crate) folder: Option<String>,
@@ -31,13 +31,13 @@ pub(crate) struct Claim {
 const THE_TURN: &str = "decision_id = $1 AND round = $2 AND seat = $3";
 
 /// The oldest decisions' turns come first.
-pub(crate) async fn open_turns(connection: &mut Connection) -> Result<Vec<OpenTurn>> {
+pub(crate) async fn claimable_turns(connection: &mut Connection) -> Result<Vec<ClaimableTurn>> {
     let select = "SELECT decision_id, board_turns.round, seat, fingerprint, available_at, updated_at, folder
         FROM board_turns JOIN board_decisions ON id = decision_id
         WHERE seat_type IN ('command', 'api') ORDER BY decision_id, seat";
     let rows = connection.all(select, &[]).await?;
     let open_turn = |row: &Row| {
-        Ok(OpenTurn {
+        Ok(ClaimableTurn {
             turn: Turn { decision_id: row.get("decision_id")?, round: row.get("round")?, seat: row.get("seat")? },
             fingerprint: row.get("fingerprint")?,
             folder: row.get("folder")?,

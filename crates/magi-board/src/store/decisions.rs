@@ -8,7 +8,7 @@ use mcp_core::{Error, Result, params};
 
 use super::{DECISIONS, append, turns};
 use crate::rules::answer::Answer;
-use crate::rules::decision::{Decision, Motion, Outcome, Vote};
+use crate::rules::decision::{Decision, Outcome, Terms, Vote};
 use crate::rules::position::Status;
 use crate::rules::thread_name;
 
@@ -147,7 +147,7 @@ impl<'a> Filter<'a> {
 }
 
 async fn save_row(transaction: &mut Transaction, decision: &Decision) -> Result<()> {
-    let Decision { id, motion, seats, status, round, outcome, updated_at, closed_at, .. } = decision;
+    let Decision { id, terms, seats, status, round, outcome, updated_at, closed_at, .. } = decision;
     let upsert = "INSERT INTO board_decisions (
             id, title, artifact, protocol, sealed, max_rounds, created_by, folder, context_message_id, created_at,
             deadline_at, status, round, ruling, ruling_round, split_reason, updated_at, closed_at, seats, cancellation,
@@ -160,16 +160,16 @@ async fn save_row(transaction: &mut Transaction, decision: &Decision) -> Result<
             upsert,
             params![
                 id,
-                motion.title,
-                motion.artifact,
-                Word(motion.protocol),
-                motion.sealed,
-                motion.max_rounds,
-                motion.created_by,
-                motion.folder,
-                motion.context_message_id,
-                motion.created_at,
-                motion.deadline_at,
+                terms.title,
+                terms.artifact,
+                Word(terms.protocol),
+                terms.sealed,
+                terms.max_rounds,
+                terms.created_by,
+                terms.folder,
+                terms.context_message_id,
+                terms.created_at,
+                terms.deadline_at,
                 Word(status),
                 round,
                 outcome.ruling.map(Word),
@@ -202,7 +202,7 @@ async fn save_vote(transaction: &mut Transaction, decision_id: i64, vote: &Vote)
 fn decision(row: &Row, votes: Vec<Vote>) -> Result<Decision> {
     Ok(Decision {
         id: row.get("id")?,
-        motion: Motion {
+        terms: Terms {
             title: row.get("title")?,
             artifact: row.get("artifact")?,
             protocol: row.word("protocol")?,

@@ -27,7 +27,7 @@ pub(crate) async fn between(
 ) -> Result<Vec<(i64, Message)>> {
     let select = format!("{} WHERE thread = $1 AND id > $2 AND id <= $3 ORDER BY id LIMIT $4", select_shortened());
     let rows = connection.all(&select, params![thread, after, through, limit]).await?;
-    rows.iter().map(|row| Ok((row.get("number")?, message(row)?.fit_for_a_page()))).collect()
+    rows.iter().map(|row| Ok((row.get("number")?, message(row)?.cut_to_fit()))).collect()
 }
 
 /// The `since_id` from which a thread has `count` messages up to `through`, or all that it has if those are fewer.
@@ -69,17 +69,17 @@ pub(crate) async fn batch_between(
 }
 
 /// A thread's stored messages, or those of all threads, by id.
-pub(crate) fn stored<'a>(connection: &'a mut Connection, thread: Option<&str>) -> BoxStream<'a, Result<Stored>> {
+pub(crate) fn stored<'a>(connection: &'a mut Connection, thread: Option<&str>) -> BoxStream<'a, Result<StoredMessage>> {
     let select = "SELECT id, thread, number, author, kind, artifact, created_at, hash, body FROM board_messages";
     let rows = match thread {
         Some(thread) => connection.stream(&format!("{select} WHERE thread = $1 ORDER BY id"), params![thread]),
         None => connection.stream(&format!("{select} ORDER BY id"), &[]),
     };
-    rows.map(|row| Stored::from_row(&row?)).boxed()
+    rows.map(|row| StoredMessage::from_row(&row?)).boxed()
 }
 
 /// A message exactly as it is stored, even if that is not as we wrote it.
-pub(crate) struct Stored {
+pub(crate) struct StoredMessage {
     id: i64,
     number: i64,
     hash: String,
@@ -91,7 +91,7 @@ pub(crate) struct Stored {
     created_at_ms: i64,
 }
 
-impl Stored {
+impl StoredMessage {
     fn from_row(row: &Row) -> Result<Self> {
         Ok(Self {
             id: row.get("id")?,

@@ -5,23 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use mcp_core::store::{Connection, Row, ToParam, Transaction, placeholders};
 use mcp_core::{Result, params};
 
-use crate::rules::chain::Head;
+use crate::rules::chain::ChainEnd;
 use crate::rules::message::ThreadSummary;
 
-pub(crate) async fn head(connection: &mut Connection, thread: &str) -> Result<Head> {
+pub(crate) async fn chain_end(connection: &mut Connection, thread: &str) -> Result<ChainEnd> {
     let select = "SELECT n_messages, last_id, last_at, last_hash FROM board_threads WHERE thread = $1";
-    connection.optional(select, params![thread]).await?.as_ref().map_or_else(|| Ok(Head::default()), head_in)
+    connection.optional(select, params![thread]).await?.as_ref().map_or_else(|| Ok(ChainEnd::default()), chain_end_in)
 }
 
-pub(crate) async fn all_heads(connection: &mut Connection) -> Result<BTreeMap<String, Head>> {
+pub(crate) async fn all_chain_ends(connection: &mut Connection) -> Result<BTreeMap<String, ChainEnd>> {
     let rows = connection.all("SELECT thread, n_messages, last_id, last_at, last_hash FROM board_threads", &[]).await?;
     by_thread(&rows)
 }
 
-pub(super) async fn heads<'a>(
+pub(super) async fn chain_ends<'a>(
     transaction: &mut Transaction,
     threads: BTreeSet<&'a str>,
-) -> Result<BTreeMap<&'a str, Head>> {
+) -> Result<BTreeMap<&'a str, ChainEnd>> {
     let select = format!(
         "SELECT thread, n_messages, last_id, last_at, last_hash FROM board_threads WHERE thread IN ({})",
         placeholders(1, threads.len())
@@ -31,11 +31,11 @@ pub(super) async fn heads<'a>(
     Ok(threads.into_iter().map(|thread| (thread, found.remove(thread).unwrap_or_default())).collect())
 }
 
-pub(super) async fn save_heads(transaction: &mut Transaction, heads: &BTreeMap<&str, Head>) -> Result<()> {
+pub(super) async fn save_chain_ends(transaction: &mut Transaction, ends: &BTreeMap<&str, ChainEnd>) -> Result<()> {
     let insert = "INSERT INTO board_threads (thread, n_messages, last_id, last_at, last_hash)";
     let or_update = "ON CONFLICT (thread) DO UPDATE SET n_messages = excluded.n_messages, last_id = excluded.last_id,
         last_at = excluded.last_at, last_hash = excluded.last_hash";
-    let cells = heads.iter().flat_map(|(thread, Head { n_messages, last_id, last_at_ms, hash })| {
+    let cells = ends.iter().flat_map(|(thread, ChainEnd { n_messages, last_id, last_at_ms, hash })| {
         [thread.to_param(), n_messages.to_param(), last_id.to_param(), last_at_ms.to_param(), hash.to_param()]
     });
     transaction.insert_many(insert, 5, &Vec::from_iter(cells), or_update).await.map(drop)
@@ -88,12 +88,12 @@ fn summary(row: &Row) -> Result<ThreadSummary> {
     })
 }
 
-fn by_thread(rows: &[Row]) -> Result<BTreeMap<String, Head>> {
-    rows.iter().map(|row| Ok((row.get("thread")?, head_in(row)?))).collect()
+fn by_thread(rows: &[Row]) -> Result<BTreeMap<String, ChainEnd>> {
+    rows.iter().map(|row| Ok((row.get("thread")?, chain_end_in(row)?))).collect()
 }
 
-fn head_in(row: &Row) -> Result<Head> {
-    Ok(Head {
+fn chain_end_in(row: &Row) -> Result<ChainEnd> {
+    Ok(ChainEnd {
         n_messages: row.get("n_messages")?,
         last_id: row.get("last_id")?,
         last_at_ms: row.get("last_at")?,

@@ -67,7 +67,7 @@ impl Arbitrate {
 
 /// The record must name the right person, so the name is guessed only where there is just one.
 fn arbiter(board: &Board, caller: &Caller) -> Result<String> {
-    let settings = board.registry.last_valid();
+    let settings = board.settings.last_valid();
     match (caller.bound_name(), Vec::from_iter(settings.arbiter_names()).as_slice()) {
         (Some(name), _) | (None, &[name]) => Ok(name.to_owned()),
         (None, several) => Err(Error::invalid(

@@ -42,7 +42,7 @@ impl Debate {
     fn show(&self, message: &Message) {
         // The ruling is printed in full afterwards.
         if message.kind != Kind::Result || !message.body.starts_with(RULING) {
-            (self.show)(spoken(message));
+            (self.show)(debate_line(message));
         }
     }
 
@@ -60,7 +60,7 @@ impl Debate {
 }
 
 /// A message as a line of the debate.
-fn spoken(message: &Message) -> String {
+fn debate_line(message: &Message) -> String {
     let Message { author, kind, body, .. } = message;
     match kind {
         Kind::Context => format!("{author} gave {} of context.\n", counted(body.lines().count(), "line")),

@@ -10,7 +10,7 @@ use mcp_core::{Caller, Error, Result};
 use super::debate::Debate;
 use super::input::StrayInput;
 use super::{Invocation, input, outcome, until_interrupted};
-use crate::rules::engine::votes_needed;
+use crate::rules::tally::votes_needed;
 use crate::service::start::MAX_CONTEXT_BYTES;
 use crate::{Board, CancelDecision, Dossier, GetDecision, Protocol, SeatType, StartDecision, codes, roles};
 
@@ -95,7 +95,7 @@ fn read_context(path: &Path) -> Result<String> {
 
 /// Refuses to wait for ever on seats that nothing will run.
 fn check_council(board: &Board, request: &StartDecision) -> Result<()> {
-    let seats = request.seating(&*board.registry.latest()?)?;
+    let seats = request.chosen_seats(&*board.settings.latest()?)?;
     let (external, heads): (Vec<_>, Vec<_>) = seats.iter().partition(|seat| seat.seat_type == SeatType::External);
     if external.is_empty() || request.deadline_secs.is_some() {
         return Ok(());

@@ -7,10 +7,10 @@ use axum::response::{IntoResponse, Response};
 use mcp_core::Result;
 use mcp_core::web::{Page, Visit, exact, time};
 
-use super::acts::LAST_SEAT;
-use super::context::Context;
+use super::forms::LAST_SEAT;
 use super::id_in;
-use super::look::thread_link;
+use super::marks::thread_link;
+use super::material::Material;
 use super::name_choice::NameChoice;
 use crate::service::activity::Activity;
 use crate::service::authors::chooses_name;
@@ -22,11 +22,11 @@ const CHARS_IN_GRID: usize = 240;
 
 #[derive(Template)]
 #[template(path = "decision.html")]
-struct Content<'a> {
+struct DecisionPage<'a> {
     visit: &'a Visit,
     dossier: &'a Dossier,
     seats: &'a [SeatRecord],
-    context: Option<Context>,
+    context: Option<Material>,
     /// The awaited seats that the visitor may vote as.
     voters: Vec<&'a str>,
     /// The seat that the visitor last voted as.
@@ -39,13 +39,13 @@ struct Content<'a> {
     canceller: Option<NameChoice>,
 }
 
-struct Round<'a> {
+struct RoundSection<'a> {
     number: usize,
     heading: String,
-    votes: Vec<Vote<'a>>,
+    votes: Vec<VoteCard<'a>>,
 }
 
-struct Vote<'a> {
+struct VoteCard<'a> {
     anchor: String,
     seat: &'a str,
     position: Position,
@@ -66,10 +66,10 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit, Path(id): Pat
         if voters.is_empty() && arbiter.is_none() {
             part.length = Some(CONTEXT_CHARS);
         }
-        context = Some(Context::of(board.get_message(caller, part).await?.message));
+        context = Some(Material::of(board.get_message(caller, part).await?.message));
     }
-    let is_convener = caller.role() != roles::PROPOSER || caller.name() == dossier.created_by;
-    let content = Content {
+    let is_opener = caller.role() != roles::PROPOSER || caller.name() == dossier.created_by;
+    let content = DecisionPage {
         visit: &visit,
         dossier,
         seats,
@@ -78,8 +78,7 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit, Path(id): Pat
         last_seat: visit.remembered(LAST_SEAT).unwrap_or_default(),
         at_work: board.activity_in(caller, dossier.id).await?,
         arbiter,
-        canceller: NameChoice::of(&board, &visit, roles::PROPOSE)
-            .filter(|_| dossier.closed_at.is_none() && is_convener),
+        canceller: NameChoice::of(&board, &visit, roles::PROPOSE).filter(|_| dossier.closed_at.is_none() && is_opener),
     };
     Ok(visit.page(&dossier.title, &content).in_section(""))
 }
@@ -93,7 +92,7 @@ pub(super) async fn record(State(board): State<Board>, visit: Visit, Path(id): P
     Ok((headers, board.get_record(&visit.caller, id).await?.to_markdown()).into_response())
 }
 
-impl Content<'_> {
+impl DecisionPage<'_> {
     fn activity_of(&self, seat: &str) -> Option<&Activity> {
         self.at_work.iter().find(|activity| activity.turn.seat == seat)
     }
@@ -109,22 +108,22 @@ impl Content<'_> {
     }
 
     /// The votes that the minority report does not show, the latest round first.
-    fn other_votes(&self) -> Vec<Round<'_>> {
+    fn other_votes(&self) -> Vec<RoundSection<'_>> {
         let reported: Vec<_> = self.dossier.minority_report.iter().map(|dissent| self.anchor(dissent)).collect();
         let round = |number| {
             let mut votes: Vec<_> =
-                self.seats.iter().zip(1..).filter_map(|(seat, place)| Vote::of(seat, place, number)).collect();
+                self.seats.iter().zip(1..).filter_map(|(seat, place)| VoteCard::of(seat, place, number)).collect();
             let n_votes = votes.len();
             votes.retain(|vote| !reported.contains(&vote.anchor));
             let heading =
                 if votes.len() < n_votes { format!("The others in round {number}") } else { format!("Round {number}") };
-            Round { number, heading, votes }
+            RoundSection { number, heading, votes }
         };
         (1..=self.dossier.round as usize).rev().map(round).filter(|round| !round.votes.is_empty()).collect()
     }
 }
 
-impl<'a> Vote<'a> {
+impl<'a> VoteCard<'a> {
     fn of(seat: &'a SeatRecord, place: usize, round: usize) -> Option<Self> {
         let Participation::Voted { position, conditions, reasoning, changed_from } = &seat.rounds[round - 1] else {
             return None;

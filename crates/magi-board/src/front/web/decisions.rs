@@ -19,7 +19,7 @@ const HEADINGS: [(Status, &str); 4] = [
 
 #[derive(Template)]
 #[template(path = "decisions.html")]
-struct List<'a> {
+struct DecisionsPage<'a> {
     visit: &'a Visit,
     tabs: Vec<Group>,
     /// The one list that the address asks for. Without it, the page shows the start of each tab's.
@@ -30,15 +30,15 @@ struct List<'a> {
 struct Group {
     heading: String,
     link: String,
-    page: Decisions,
+    listed: Decisions,
 }
 
 #[derive(Template)]
 #[template(path = "new_decision.html")]
-struct New {
+struct NewDecisionPage {
     council: Council,
     sealed: bool,
-    convener: Option<NameChoice>,
+    opener: Option<NameChoice>,
 }
 
 pub(super) async fn list(
@@ -48,7 +48,7 @@ pub(super) async fn list(
 ) -> Result<Page> {
     let is_filtered = request.status.is_some() || request.awaiting.is_some();
     let start = ListDecisions { limit: Limit::new(ROWS_IN_OVERVIEW), ..ListDecisions::default() };
-    let mut list = List { visit: &visit, tabs: Vec::new(), chosen: None, own_turns: None };
+    let mut list = DecisionsPage { visit: &visit, tabs: Vec::new(), chosen: None, own_turns: None };
     for (status, _) in HEADINGS {
         list.tabs.push(Group::of(&board, &visit, ListDecisions { status: Some(status), ..start.clone() }).await?);
     }
@@ -58,7 +58,7 @@ pub(super) async fn list(
         let turns = Group::of(&board, &visit, ListDecisions { awaiting: Some(seat.to_owned()), ..start }).await?;
         list.own_turns = Some(Group { heading: "Needs your vote".to_owned(), ..turns });
     }
-    let title = match list.tabs[0].page.paging.total_count {
+    let title = match list.tabs[0].listed.paging.total_count {
         0 => "Decisions".to_owned(),
         splits => format!("({splits}) Decisions"),
     };
@@ -67,10 +67,10 @@ pub(super) async fn list(
 
 pub(super) async fn new(State(board): State<Board>, visit: Visit) -> Result<Page> {
     visit.caller.require(roles::PROPOSE)?;
-    let form = New {
+    let form = NewDecisionPage {
         council: board.list_seats(&visit.caller).await?,
-        sealed: board.registry.last_valid().sealed,
-        convener: NameChoice::of(&board, &visit, roles::PROPOSE).map(|choice| choice.in_field("created_by")),
+        sealed: board.settings.last_valid().sealed,
+        opener: NameChoice::of(&board, &visit, roles::PROPOSE).map(|choice| choice.in_field("created_by")),
     };
     Ok(visit.page("New decision", &form).in_section("").still())
 }
@@ -83,17 +83,17 @@ impl Group {
             (None, None) => ("All".to_owned(), "./".to_owned()),
         };
         // What has just split or ended is news, however long ago it was opened.
-        let page = match request.status {
+        let listed = match request.status {
             None | Some(Status::Open) => board.list_decisions(&visit.caller, request).await?,
             Some(_) => board.list_decisions_by_change(&visit.caller, request).await?,
         };
-        Ok(Self { heading, link, page })
+        Ok(Self { heading, link, listed })
     }
 }
 
-impl List<'_> {
+impl DecisionsPage<'_> {
     fn groups(&self) -> Vec<&Group> {
-        self.own_turns.iter().chain(&self.tabs).filter(|group| !group.page.decisions.is_empty()).collect()
+        self.own_turns.iter().chain(&self.tabs).filter(|group| !group.listed.decisions.is_empty()).collect()
     }
 
     fn is_current(&self, tab: &Group) -> bool {

@@ -10,12 +10,12 @@ use mcp_core::wording::counted;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::look::{message_link, shown_name};
-use crate::rules::excerpt::Terms;
+use super::marks::{message_link, shown_name};
+use crate::rules::excerpt::QueryWords;
 use crate::{Board, Cursor, Found, SearchMessages};
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Form {
+pub(super) struct SearchForm {
     #[serde(default)]
     query: String,
     thread: Option<String>,
@@ -24,16 +24,16 @@ pub(super) struct Form {
 
 #[derive(Template)]
 #[template(path = "search.html")]
-struct Results<'a> {
+struct SearchPage<'a> {
     visit: &'a Visit,
-    form: &'a Form,
-    terms: Terms,
+    form: &'a SearchForm,
+    query_words: QueryWords,
     found: Option<Found>,
     titles: HashMap<String, String>,
 }
 
-pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(form): Fields<Form>) -> Result<Page> {
-    let Form { query, thread, cursor } = &form;
+pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(form): Fields<SearchForm>) -> Result<Page> {
+    let SearchForm { query, thread, cursor } = &form;
     let (mut found, mut titles) = (None, HashMap::new());
     if !query.trim().is_empty() {
         let request = SearchMessages { thread: thread.clone(), cursor: cursor.clone(), ..SearchMessages::new(query) };
@@ -42,5 +42,7 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(form):
         titles = board.titles_of(&visit.caller, threads).await?;
         found = Some(page);
     }
-    Ok(visit.page("Search", &Results { visit: &visit, form: &form, terms: Terms::of(query), found, titles }).still())
+    Ok(visit
+        .page("Search", &SearchPage { visit: &visit, form: &form, query_words: QueryWords::of(query), found, titles })
+        .still())
 }

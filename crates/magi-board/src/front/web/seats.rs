@@ -10,7 +10,7 @@ use crate::{Board, Council, SeatType};
 
 #[derive(Template)]
 #[template(path = "seats.html")]
-struct Seats {
+struct SeatsPage {
     council: Council,
     /// In the order of the seats.
     activity: Vec<SeatActivity>,
@@ -20,10 +20,10 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit) -> Result<Pag
     let council = board.list_seats(&visit.caller).await?;
     let names: Vec<_> = council.seats.iter().map(|seat| seat.name.as_str()).collect();
     let activity = board.activity_of(&visit.caller, &names).await?;
-    Ok(visit.page("Seats", &Seats { council, activity }))
+    Ok(visit.page("Seats", &SeatsPage { council, activity }))
 }
 
-impl Seats {
+impl SeatsPage {
     fn active(&self) -> usize {
         self.council.seats.iter().filter(|seat| seat.active).count()
     }

@@ -10,9 +10,9 @@ use mcp_core::{Caller, Result, page};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::context::Context;
 use super::id_in;
-use super::look::{message_link, shown_name, thread_link};
+use super::marks::{message_link, shown_name, thread_link};
+use super::material::Material;
 use super::name_choice::NameChoice;
 use crate::rules::decision::journal::{VoteText, read_vote};
 use crate::rules::thread_name::{self, decision_of};
@@ -23,7 +23,7 @@ const CHARS_OF_A_MESSAGE: usize = 4_000;
 
 /// Which part of a thread to show. With neither `from` nor `before`, it is the end.
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Part {
+pub(super) struct ThreadRange {
     #[schemars(length(min = 1, max = thread_name::MAX_CHARS))]
     name: String,
     #[schemars(range(min = 1))]
@@ -34,20 +34,20 @@ pub(super) struct Part {
 
 #[derive(Template)]
 #[template(path = "threads.html")]
-struct List<'a> {
+struct ThreadsPage<'a> {
     visit: &'a Visit,
-    page: Threads,
+    listed: Threads,
     titles: HashMap<String, String>,
     author: Option<NameChoice>,
 }
 
 #[derive(Template)]
 #[template(path = "thread.html")]
-struct Thread {
-    part: Part,
+struct OneThreadPage {
+    part: ThreadRange,
     /// The question, if this is a decision's journal.
     title: Option<String>,
-    entries: Vec<Entry>,
+    entries: Vec<MessageCard>,
     earlier: Option<i64>,
     later: Option<i64>,
     /// Who posts, if the visitor may post.
@@ -56,7 +56,7 @@ struct Thread {
 
 #[derive(Template)]
 #[template(path = "entry.html")]
-struct Entry {
+struct MessageCard {
     message: Message,
     is_sought: bool,
     /// Whether its Markdown is rendered. What belongs to a decision is always shown as it was written.
@@ -65,8 +65,8 @@ struct Entry {
 
 #[derive(Template)]
 #[template(path = "message.html")]
-struct Whole {
-    entry: Entry,
+struct MessagePage {
+    entry: MessageCard,
 }
 
 pub(super) async fn list(
@@ -74,13 +74,19 @@ pub(super) async fn list(
     visit: Visit,
     Fields(request): Fields<ListThreads>,
 ) -> Result<Page> {
-    let page = board.list_threads(&visit.caller, request).await?;
-    let titles = board.titles_of(&visit.caller, page.threads.iter().map(|row| row.thread.as_str()).collect()).await?;
-    Ok(visit
-        .page("Threads", &List { visit: &visit, page, titles, author: NameChoice::of(&board, &visit, roles::POST) }))
+    let listed = board.list_threads(&visit.caller, request).await?;
+    let titles = board.titles_of(&visit.caller, listed.threads.iter().map(|row| row.thread.as_str()).collect()).await?;
+    Ok(visit.page(
+        "Threads",
+        &ThreadsPage { visit: &visit, listed, titles, author: NameChoice::of(&board, &visit, roles::POST) },
+    ))
 }
 
-pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(mut part): Fields<Part>) -> Result<Page> {
+pub(super) async fn show(
+    State(board): State<Board>,
+    visit: Visit,
+    Fields(mut part): Fields<ThreadRange>,
+) -> Result<Page> {
     part.name = board.thread_called(&part.name).await?;
     let (caller, name) = (&visit.caller, part.name.as_str());
     let through = part.before.map_or(i64::MAX, |before| before - 1);
@@ -90,11 +96,11 @@ pub(super) async fn show(State(board): State<Board>, visit: Visit, Fields(mut pa
     };
     let (mut messages, max_id) = a_page_after(&board, caller, name, since_id).await?;
     messages.retain(|message| message.id <= through);
-    let thread = Thread {
+    let thread = OneThreadPage {
         title: board.titles_of(caller, vec![name]).await?.remove(name),
         earlier: (since_id > 0).then_some(since_id + 1),
         later: messages.last().map(|last| last.id).filter(|last| Some(*last) < max_id).map(|last| last + 1),
-        entries: messages.into_iter().map(|message| Entry::shortened(message, part.from)).collect(),
+        entries: messages.into_iter().map(|message| MessageCard::shortened(message, part.from)).collect(),
         author: NameChoice::of(&board, &visit, roles::POST),
         part,
     };
@@ -105,7 +111,7 @@ pub(super) async fn message(State(board): State<Board>, visit: Visit, Path(id): 
     let message = board.get_message(&visit.caller, GetMessage::whole(id_in(&id)?)).await?.message;
     let title = format!("Message {}", message.id);
     Ok(visit
-        .page(&title, &Whole { entry: Entry { message, is_sought: false, is_rendered: false } })
+        .page(&title, &MessagePage { entry: MessageCard { message, is_sought: false, is_rendered: false } })
         .in_section("threads")
         .still())
 }
@@ -134,7 +140,7 @@ fn kinds() -> Vec<Kind> {
     Kind::postable().filter(|kind| *kind != Kind::Arbitration).collect()
 }
 
-impl Entry {
+impl MessageCard {
     fn shortened(mut message: Message, sought: Option<i64>) -> Self {
         message.truncated |= page::cut(&mut message.body, CHARS_OF_A_MESSAGE);
         Self { is_sought: Some(message.id) == sought, is_rendered: decision_of(&message.thread).is_none(), message }
@@ -144,7 +150,7 @@ impl Entry {
         read_vote(&self.message.body).filter(|_| self.message.kind == Kind::Position)
     }
 
-    fn context(&self) -> Option<Context> {
-        (self.message.kind == Kind::Context).then(|| Context::of(self.message.clone()))
+    fn context(&self) -> Option<Material> {
+        (self.message.kind == Kind::Context).then(|| Material::of(self.message.clone()))
     }
 }

@@ -44,7 +44,7 @@ impl Decision {
 impl<'a> Comparison<'a> {
     fn opening(&self) -> Result<Vouched, Break> {
         const FIXED: &str = "its title, artifact, seats or terms";
-        let (decision, motion) = (self.decision, &self.decision.motion);
+        let (decision, terms) = (self.decision, &self.decision.terms);
         let Some(first) = self.journal.first() else { return Err(self.difference(None, FIXED)) };
         let is = |asked: Entry| is_same(first, &asked) && first.content.artifact == asked.artifact.as_deref();
         // A post can also be of the kind `contexto`, but only the opening writes two messages at one instant.
@@ -64,10 +64,10 @@ impl<'a> Comparison<'a> {
             return Err(self.difference(Some(first.id), FIXED));
         };
         let context_id = context.map(|context| context.id);
-        self.require(motion.context_message_id == context_id, context_id.or(motion.context_message_id), "its context")?;
-        self.require(is_at(first, motion.created_at), Some(first.id), "the time of its opening")?;
+        self.require(terms.context_message_id == context_id, context_id.or(terms.context_message_id), "its context")?;
+        self.require(is_at(first, terms.created_at), Some(first.id), "the time of its opening")?;
         // The message gives the deadline to the second, and it lies a whole number of seconds after the opening.
-        let is_whole = motion.deadline_at.is_none_or(|deadline| (deadline - motion.created_at).subsec_nanos() == 0);
+        let is_whole = terms.deadline_at.is_none_or(|deadline| (deadline - terms.created_at).subsec_nanos() == 0);
         self.require(is_whole, Some(first.id), "its deadline").map(|()| vouched)
     }
 
@@ -83,13 +83,13 @@ impl<'a> Comparison<'a> {
     }
 
     fn has_vote(&self, vote: &Vote) -> bool {
-        let Decision { id, motion, .. } = self.decision;
+        let Decision { id, terms, .. } = self.decision;
         // The journal has conditions one to a line, so it could not tell `["a", "b"]` from `["a\nb"]`.
         let Answer { position, reasoning, conditions } = &vote.answer;
         let is_well_formed = Answer::new(*position, reasoning, conditions).is_ok_and(|answer| answer == vote.answer);
         let has_its_seal = match journal::sealed_vote(*id, vote) {
-            Some(sealed) => motion.sealed && self.of_kind(Kind::Position).any(|link| is_same(link, &sealed)),
-            None => !motion.sealed,
+            Some(sealed) => terms.sealed && self.of_kind(Kind::Position).any(|link| is_same(link, &sealed)),
+            None => !terms.sealed,
         };
         let is_shown_as_cast = match vote.message_id {
             Some(message_id) => self.has(message_id, &journal::vote(*id, vote)),

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Decision, Vote};
-use crate::rules::engine::votes_needed;
 use crate::rules::position::{Position, Protocol, Ruling, SplitReason, Status};
+use crate::rules::tally::votes_needed;
 use crate::rules::thread_name;
 
 /// Where a decision stands and how it got there. Votes that are still sealed have no part in it.
@@ -191,7 +191,7 @@ impl Dossier {
     }
 
     /// Cuts the long texts to equal shares of the room that the rest leaves on a page.
-    pub(crate) fn fit_for_a_page(mut self) -> Self {
+    pub(crate) fn cut_to_fit(mut self) -> Self {
         const ROOM: usize = 28_000;
         const LEAST_SHARE: usize = 200;
         // An arbiter's reasons for `conditional` are also the first condition, and so take two shares.
@@ -224,13 +224,13 @@ impl Dossier {
 
 impl Decision {
     pub(crate) fn dossier(&self) -> Dossier {
-        let motion = &self.motion;
+        let terms = &self.terms;
         let absences = self.absences();
         Dossier {
             id: self.id,
-            title: motion.title.clone(),
-            artifact: motion.artifact.clone(),
-            protocol: motion.protocol,
+            title: terms.title.clone(),
+            artifact: terms.artifact.clone(),
+            protocol: terms.protocol,
             thread: thread_name::of_decision(self.id),
             heads: self.seats.iter().map(|seat| seat.name.clone()).collect(),
             status: self.status,
@@ -247,13 +247,13 @@ impl Decision {
             arbitration: self.outcome.arbitration.clone(),
             cancellation: self.outcome.cancellation.clone(),
             votes_needed: votes_needed(self.seats.len()) as u32,
-            sealed: motion.sealed,
-            max_rounds: motion.max_rounds,
-            context_message_id: motion.context_message_id,
-            created_by: motion.created_by.clone(),
-            created_at: motion.created_at,
+            sealed: terms.sealed,
+            max_rounds: terms.max_rounds,
+            context_message_id: terms.context_message_id,
+            created_by: terms.created_by.clone(),
+            created_at: terms.created_at,
             updated_at: self.updated_at,
-            deadline_at: motion.deadline_at,
+            deadline_at: terms.deadline_at,
             closed_at: self.closed_at,
             positions: self.votes_in_order().map(RecordedPosition::of).collect(),
         }

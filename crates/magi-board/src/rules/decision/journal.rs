@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use super::dossier::{Arbitration, Cancellation};
-use super::{Decision, Motion, Seat, Vote};
+use super::{Decision, Seat, Terms, Vote};
 use crate::rules::chain::{digest, seal};
-use crate::rules::engine::{Ballot, votes_needed};
 use crate::rules::kind::Kind;
 use crate::rules::position::{Position, Ruling, SplitReason};
+use crate::rules::tally::{Ballot, votes_needed};
 
 /// The author of the engine's own messages. Nobody else may write under it.
 pub(crate) const ENGINE_NAME: &str = "magi";
@@ -43,7 +43,7 @@ impl Decision {
     /// Notes the id under which one of this decision's entries was stored.
     pub(crate) fn stored_as(&mut self, entry: &Entry, message_id: i64) {
         match (entry.kind, &mut self.outcome.arbitration) {
-            (Kind::Context, _) => self.motion.context_message_id = Some(message_id),
+            (Kind::Context, _) => self.terms.context_message_id = Some(message_id),
             (Kind::Arbitration, Some(arbitration)) => arbitration.message_id = message_id,
             _ => {}
         }
@@ -57,34 +57,34 @@ impl Decision {
 /// Opens a decision. `verify` compares stored messages with this text, so it must never change.
 pub(super) fn question(decision: &Decision, has_context: bool) -> Entry {
     let mut question = question_without_terms(decision);
-    let _ = write!(question.body, "{TERMS}{}", terms(decision, has_context));
+    let _ = write!(question.body, "{TERMS}{}", terms_hash(decision, has_context));
     question
 }
 
 /// How version 0.1.0 opened a decision. It ends in a full stop and [`question`] in a hash, so no change to a decision
 /// makes the one pass for the other.
 pub(super) fn question_without_terms(decision: &Decision) -> Entry {
-    let motion = &decision.motion;
+    let terms = &decision.terms;
     let names: Vec<_> = decision.seats.iter().map(|seat| seat.name.as_str()).collect();
     let mut body = format!(
         "{}\n\nSeats: {}. A ruling needs {} of {}. Protocol: {}, with {} votes.",
-        motion.title,
+        terms.title,
         names.join(", "),
         votes_needed(names.len()),
         names.len(),
-        motion.protocol,
-        if motion.sealed { "sealed" } else { "open" },
+        terms.protocol,
+        if terms.sealed { "sealed" } else { "open" },
     );
-    if let Some(deadline) = motion.deadline_at {
+    if let Some(deadline) = terms.deadline_at {
         let _ = write!(body, " Deadline: {}.", deadline.format("%Y-%m-%d %H:%M:%S UTC"));
     }
-    Entry::new(&motion.created_by, Kind::Question, body, motion.artifact.clone())
+    Entry::new(&terms.created_by, Kind::Question, body, terms.artifact.clone())
 }
 
 /// A hash of all that is fixed when a decision opens and that its first message does not give beyond doubt.
-fn terms(decision: &Decision, has_context: bool) -> String {
+fn terms_hash(decision: &Decision, has_context: bool) -> String {
     // Every field is named, so that one which is added cannot be left out unnoticed.
-    let Motion {
+    let Terms {
         title,
         max_rounds,
         folder,
@@ -95,17 +95,17 @@ fn terms(decision: &Decision, has_context: bool) -> String {
         context_message_id: _,
         created_at: _,
         deadline_at: _,
-    } = &decision.motion;
+    } = &decision.terms;
     let (max_rounds, has_context) = (max_rounds.to_string(), has_context.to_string());
-    let motion = [Some("magi-board terms 1"), Some(title), Some(&max_rounds), folder.as_deref(), Some(&has_context)];
+    let terms = [Some("magi-board terms 1"), Some(title), Some(&max_rounds), folder.as_deref(), Some(&has_context)];
     let seats = decision.seats.iter().flat_map(|Seat { name, persona, seat_type, fingerprint, absent_from: _ }| {
         [Some(name.as_str()), Some(persona), Some(seat_type.as_str()), fingerprint.as_deref()]
     });
-    digest(motion.into_iter().chain(seats))
+    digest(terms.into_iter().chain(seats))
 }
 
 pub(super) fn context(decision: &Decision, context: String) -> Entry {
-    Entry::new(&decision.motion.created_by, Kind::Context, context, decision.motion.artifact.clone())
+    Entry::new(&decision.terms.created_by, Kind::Context, context, decision.terms.artifact.clone())
 }
 
 /// Says that a seat has voted, in words whose length does not depend on the vote.
@@ -173,7 +173,7 @@ pub(super) fn absent_from(seat: &Seat) -> String {
 
 pub(super) fn next_round(decision: &Decision) -> Entry {
     let round = decision.round;
-    Entry::result(format!("{}{}. Round {} is open.", round_ended(round), tally(decision, round), round + 1))
+    Entry::result(format!("{}{}. Round {} is open.", round_ended(round), counts_in_words(decision, round), round + 1))
 }
 
 /// How the message between two rounds begins. `verify` compares stored messages with this text.
@@ -182,7 +182,7 @@ pub(super) fn round_ended(round: u32) -> String {
 }
 
 pub(super) fn ruled(decision: &Decision, position: Position, round: u32) -> Entry {
-    let mut body = format!("{}ended with {}.", ruled_in(position.into(), round), tally(decision, round));
+    let mut body = format!("{}ended with {}.", ruled_in(position.into(), round), counts_in_words(decision, round));
     if round < decision.round {
         body.push_str(" Too few seats were left for a later majority, so that one stands.");
     }
@@ -203,7 +203,7 @@ pub(super) fn split(decision: &Decision, reason: SplitReason) -> Entry {
         "{}Round {} ended with {}, and a ruling needs {} of {}. An arbiter must rule.",
         split_because(reason),
         decision.round,
-        tally(decision, decision.round),
+        counts_in_words(decision, decision.round),
         votes_needed(decision.seats.len()),
         decision.seats.len(),
     ))
@@ -237,7 +237,7 @@ pub(super) fn cancelled(cancellation: &Cancellation) -> Entry {
 }
 
 /// For example "2 yes, 1 absent".
-fn tally(decision: &Decision, round: u32) -> String {
+fn counts_in_words(decision: &Decision, round: u32) -> String {
     let positions = Position::ALL.iter().map(|position| (Ballot::Cast(*position), position.as_str()));
     let counts =
         positions.chain([(Ballot::Absent, "absent"), (Ballot::Pending, "yet to vote")]).filter_map(|(it, word)| {

@@ -18,7 +18,7 @@ pub(crate) fn debated(protocol: Protocol, moves: &str) -> Decision {
         fingerprint: None,
         absent_from: None,
     };
-    let motion = Motion {
+    let terms = Terms {
         title: "Ship it?".to_owned(),
         artifact: None,
         protocol,
@@ -30,7 +30,7 @@ pub(crate) fn debated(protocol: Protocol, moves: &str) -> Decision {
         created_at: START,
         deadline_at: Some(START + TimeDelta::hours(1)),
     };
-    let mut decision = Decision::open(1, motion, ["a", "b", "c"].map(seat).into(), None);
+    let mut decision = Decision::open(1, terms, ["a", "b", "c"].map(seat).into(), None);
     for (name, said) in moves.split_whitespace().filter_map(|step| step.split_once(':')) {
         let words: Vec<_> = said.split('+').collect();
         let round = decision.round;

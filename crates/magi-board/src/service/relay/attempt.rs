@@ -14,7 +14,7 @@ use crate::heads::Head;
 use crate::roles::SEAT;
 use crate::rules::answer::Answer;
 use crate::rules::decision::Decision;
-use crate::rules::prompt::Brief;
+use crate::rules::prompt::PromptParts;
 use crate::rules::thread_name;
 use crate::rules::turn::{FailedAttempt, Turn};
 use crate::service::Board;
@@ -147,8 +147,8 @@ impl Attempt {
 
     async fn question(&self, claim: &Claim) -> Result<Question> {
         let Turn { decision_id, round, seat } = &self.turn;
-        let decision = self.board.look_at(*decision_id).await?;
-        let context = match decision.motion.context_message_id {
+        let decision = self.board.load(*decision_id).await?;
+        let context = match decision.terms.context_message_id {
             Some(id) => messages::find(&mut self.board.store.read().await?, id).await?.map(|message| message.body),
             None => None,
         };
@@ -160,10 +160,10 @@ impl Attempt {
             .env("MAGI_BOARD_AS", seat)
             .env("MAGI_BOARD_ROLE", SEAT)
             .env("MAGI_BOARD_DB", self.board.store.location().to_argument());
-        if let Some(file) = self.board.registry.file().filter(|file| file.was_named()) {
+        if let Some(file) = self.board.settings.file().filter(|file| file.was_named()) {
             question = question.env("MAGI_BOARD_CONFIG", file.path());
         }
-        Ok(decision.motion.folder.into_iter().fold(question, Question::current_dir))
+        Ok(decision.terms.folder.into_iter().fold(question, Question::current_dir))
     }
 
     async fn ask(&self, question: &Question) -> Result<Answer, Failure> {
@@ -216,8 +216,8 @@ impl Attempt {
         let pause =
             asked_to_wait.unwrap_or(FIRST_RETRY_AFTER * 2_u32.saturating_pow(claim.failures)).min(LONGEST_RETRY_AFTER);
         claim.failures += 1;
-        let (mut transaction, mut decision) = self.board.begin_move(self.turn.decision_id).await?;
-        let shown = discreet_cause.filter(|_| decision.motion.sealed).unwrap_or_else(|| cause.clone());
+        let (mut transaction, mut decision) = self.board.begin_change(self.turn.decision_id).await?;
+        let shown = discreet_cause.filter(|_| decision.terms.sealed).unwrap_or_else(|| cause.clone());
         let failed = FailedAttempt { number: claim.failures, at: now(), cause: shown, goes_on: false };
         claims::note(&mut transaction, &claim, failed).await?;
         if !claims::release(&mut transaction, &claim, now() + pause).await? {
@@ -266,15 +266,15 @@ fn prompt(decision: &Decision, claim: &Claim, context: Option<&str>) -> String {
     // Rounds that have ended only: even with open votes, heads of one round must not hear each other.
     let answers_in =
         |round| decision.votes_in_order().filter(|vote| vote.round == round).map(|vote| vote.answer.clone()).collect();
-    let brief = Brief {
+    let parts = PromptParts {
         persona: decision.seat(&claim.turn.seat).map_or("", |seat| &seat.persona),
-        title: &decision.motion.title,
-        artifact: decision.motion.artifact.as_deref(),
+        title: &decision.terms.title,
+        artifact: decision.terms.artifact.as_deref(),
         context,
         earlier_rounds: &Vec::from_iter((1..claim.turn.round).map(answers_in)),
         seat_names: &Vec::from_iter(decision.seats.iter().map(|seat| seat.name.as_str())),
         complaint: claim.complaint.as_deref(),
         nonce: rand::random(),
     };
-    brief.prompt()
+    parts.prompt()
 }

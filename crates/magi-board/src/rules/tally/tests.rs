@@ -6,7 +6,7 @@ use super::*;
 
 const NEEDED: [usize; 6] = [0, 1, 2, 2, 3, 4];
 
-fn engine_says(protocol: Protocol, max_rounds: u32, rounds: &[Vec<u8>], out_of_time: bool) -> Said {
+fn tally_says(protocol: Protocol, max_rounds: u32, rounds: &[Vec<u8>], out_of_time: bool) -> Said {
     let ballot = |letter: &u8| match letter {
         b'y' => Ballot::Cast(Position::Yes),
         b'n' => Ballot::Cast(Position::No),
@@ -16,7 +16,7 @@ fn engine_says(protocol: Protocol, max_rounds: u32, rounds: &[Vec<u8>], out_of_t
         _ => Ballot::Pending,
     };
     let rounds = rounds.iter().map(|round| round.iter().map(ballot).collect()).collect();
-    match (Debate { protocol, max_rounds, rounds, out_of_time }).next_step() {
+    match (Tally { protocol, max_rounds, rounds, out_of_time }).next_step() {
         Step::Wait => Said::Wait,
         Step::NextRound => Said::Again,
         Step::Close(majority) => Said::Close(majority.position.as_str().as_bytes()[0], majority.round as usize),
@@ -120,7 +120,7 @@ impl Exploration {
     fn compare(&self, rounds: &[Vec<u8>], out_of_time: bool) -> Said {
         let expected = oracle_says(self.protocol, self.max_rounds, rounds, out_of_time);
         assert_eq!(
-            engine_says(self.protocol, self.max_rounds, rounds, out_of_time),
+            tally_says(self.protocol, self.max_rounds, rounds, out_of_time),
             expected,
             "{} up to {} rounds, out of time: {out_of_time}: {:?}",
             self.protocol,
@@ -193,7 +193,7 @@ proptest::proptest! {
 fn check(protocol: Protocol, debate: &str, expected: Said) {
     let (debate, out_of_time) = debate.strip_suffix(" late").map_or((debate, false), |debate| (debate, true));
     let rounds: Vec<Vec<u8>> = debate.split(' ').map(Vec::from).collect();
-    assert_eq!(engine_says(protocol, 3, &rounds, out_of_time), expected, "{protocol}: {debate}");
+    assert_eq!(tally_says(protocol, 3, &rounds, out_of_time), expected, "{protocol}: {debate}");
 }
 
 #[test]

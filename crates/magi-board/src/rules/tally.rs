@@ -12,7 +12,7 @@ pub(crate) enum Ballot {
 
 /// A decision's ballots, by round and then by seat. The last round is the current one.
 #[derive(Debug, Clone)]
-pub(crate) struct Debate {
+pub(crate) struct Tally {
     pub(crate) protocol: Protocol,
     pub(crate) max_rounds: u32,
     pub(crate) rounds: Vec<Vec<Ballot>>,
@@ -41,7 +41,7 @@ pub(crate) fn votes_needed(seats: usize) -> usize {
     (2 * seats).div_ceil(3)
 }
 
-impl Debate {
+impl Tally {
     pub(crate) fn next_step(&self) -> Step {
         let Some(current) = self.rounds.last() else { return Step::Wait };
         let seats_left = current.iter().filter(|ballot| **ballot != Ballot::Absent).count();

@@ -7,7 +7,7 @@ use mcp_core::{Error, IdempotencyKey, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::look::thread_link;
+use super::marks::thread_link;
 use super::name_choice::NameChoice;
 use crate::rules::thread_name::decision_of;
 use crate::{Action, Board, CancelDecision, CastPosition, Position, PostMessage, ReadThread, StartDecision};

@@ -12,7 +12,7 @@ use crate::settings::Settings;
 /// A file system may give two writes this close together the same time.
 const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 
-pub(crate) struct Registry {
+pub(crate) struct LiveSettings {
     file: Option<SettingsFile>,
     state: Mutex<State>,
 }
@@ -30,7 +30,7 @@ enum Stamp {
     Written(SystemTime, u64),
 }
 
-impl Registry {
+impl LiveSettings {
     pub(crate) fn fixed(settings: Settings) -> Self {
         let settings = Arc::new(settings);
         Self {

@@ -6,12 +6,12 @@ use mcp_core::web::exact;
 use crate::Message;
 
 #[derive(Template)]
-#[template(path = "context.html")]
-pub(super) struct Context {
+#[template(path = "material.html")]
+pub(super) struct Material {
     message: Message,
 }
 
-impl Context {
+impl Material {
     pub(super) fn of(message: Message) -> Self {
         Self { message }
     }

@@ -11,14 +11,14 @@ use crate::rules::thread_name;
 use crate::store::{decisions, scope_of};
 
 impl Board {
-    pub(crate) async fn look_at(&self, id: i64) -> Result<Decision> {
+    pub(crate) async fn load(&self, id: i64) -> Result<Decision> {
         let found = decisions::find(&mut self.store.snapshot().await?, id).await?;
         let decision = found.ok_or_else(|| not_found(id))?;
-        if decision.is_overdue(now()) { Ok(self.begin_move(id).await?.1) } else { Ok(decision) }
+        if decision.is_overdue(now()) { Ok(self.begin_change(id).await?.1) } else { Ok(decision) }
     }
 
     /// Begins a write in which nobody else can change the decision.
-    pub(crate) async fn begin_move(&self, id: i64) -> Result<(Transaction, Decision)> {
+    pub(crate) async fn begin_change(&self, id: i64) -> Result<(Transaction, Decision)> {
         loop {
             let mut transaction = self.store.write(&scope_of(&thread_name::of_decision(id))).await?;
             let mut decision = decisions::find(&mut transaction, id).await?.ok_or_else(|| not_found(id))?;
@@ -37,7 +37,7 @@ impl Board {
     pub(crate) async fn enforce_deadlines(&self) -> Result<()> {
         let overdue = decisions::overdue(&mut self.store.read().await?, now()).await?;
         for id in overdue {
-            self.begin_move(id).await?;
+            self.begin_change(id).await?;
         }
         Ok(())
     }
@@ -47,7 +47,7 @@ impl Board {
         let Some(id) = thread_name::decision_of(thread) else { return Ok(None) };
         let deadline = decisions::next_deadline(&mut self.store.read().await?, Some(id)).await?;
         if deadline.is_some_and(|deadline| deadline <= now()) {
-            self.begin_move(id).await?;
+            self.begin_change(id).await?;
             return Ok(None);
         }
         Ok(deadline)
