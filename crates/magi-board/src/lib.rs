@@ -55,17 +55,12 @@ pub use rules::kind::Kind;
 pub use rules::message::{Message, ThreadSummary};
 pub use rules::position::{Action, Position, Protocol, Ruling, SplitReason, Status};
 pub use rules::record::{Participation, Record, SeatRecord};
-pub use service::cancel::{CancelDecision, Cancelled};
-pub use service::decisions::{Count, DecisionSummary, Decisions, GetDecision, ListDecisions};
-pub use service::post::{PostMessage, Posted};
-pub use service::read::{GetMessage, ListThreads, MessageRange, ReadThread, ThreadPage, Threads};
 #[cfg(feature = "relay")]
-pub use service::relay::RelayScope;
-pub use service::search::{Found, Hit, SearchMessages};
-pub use service::seats::{Council, SeatInfo};
-pub use service::start::{StartDecision, Started};
-pub use service::verify::{Audit, Fault, ThreadHead, Unvouched};
-pub use service::vote::{Cast, CastPosition};
-pub use service::wait::{WaitMessages, Waited};
-pub use service::{Board, Config};
+pub use service::RelayScope;
+pub use service::{
+    Audit, Board, CancelDecision, Cancelled, Cast, CastPosition, Config, Council, Count, DecisionSummary, Decisions,
+    Fault, Found, GetDecision, GetMessage, Hit, ListDecisions, ListThreads, MessageRange, PostMessage, Posted,
+    ReadThread, SearchMessages, SeatInfo, StartDecision, Started, ThreadHead, ThreadPage, Threads, Unvouched,
+    WaitMessages, Waited,
+};
 pub use settings::Settings;

@@ -1,22 +1,22 @@
 //! The board as a library: every tool, command and page goes through [`Board`], which checks permissions itself.
 
 #[cfg(feature = "web")]
-pub(crate) mod activity;
-pub(crate) mod authors;
-pub(crate) mod cancel;
-pub(crate) mod decisions;
+mod activity;
+mod authors;
+mod cancel;
+mod decisions;
 mod loading;
 mod outbox;
-pub(crate) mod post;
-pub(crate) mod read;
+mod post;
+mod read;
 #[cfg(feature = "relay")]
-pub(crate) mod relay;
-pub(crate) mod search;
-pub(crate) mod seats;
-pub(crate) mod start;
-pub(crate) mod verify;
-pub(crate) mod vote;
-pub(crate) mod wait;
+mod relay;
+mod search;
+mod seats;
+mod start;
+mod verify;
+mod vote;
+mod wait;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -31,18 +31,51 @@ use crate::settings::Settings;
 use crate::settings::live::LiveSettings;
 use crate::store::SCHEMA;
 
+pub use self::cancel::{CancelDecision, Cancelled};
+pub use self::decisions::{Count, DecisionSummary, Decisions, GetDecision, ListDecisions};
+pub use self::post::{PostMessage, Posted};
+pub use self::read::{GetMessage, ListThreads, MessageRange, ReadThread, ThreadPage, Threads};
+#[cfg(feature = "relay")]
+pub use self::relay::RelayScope;
+pub use self::search::{Found, Hit, SearchMessages};
+pub use self::seats::{Council, SeatInfo};
+pub use self::start::{StartDecision, Started};
+pub use self::verify::{Audit, Fault, ThreadHead, Unvouched};
+pub use self::vote::{Cast, CastPosition};
+pub use self::wait::{WaitMessages, Waited};
+
+// What the front ends need beyond the public API. They import nothing from further down.
+#[cfg(feature = "cli")]
+pub use crate::heads::inspectors::Lens;
+#[cfg(feature = "web")]
+pub(crate) use {
+    self::activity::{Activity, AttemptState, SeatActivity},
+    self::authors::chooses_name,
+    crate::rules::decision::journal::{VoteText, read_vote},
+    crate::rules::excerpt::QueryWords,
+    crate::rules::thread_name,
+};
+#[cfg(feature = "cli")]
+pub(crate) use {
+    self::seats::Prospects,
+    self::start::MAX_CONTEXT_BYTES,
+    crate::heads::inspectors::inspect,
+    crate::rules::answer::MAX_BODY_BYTES,
+    crate::rules::decision::journal::{RULING, what_was_said},
+};
+
 const MAX_ARTIFACT_CHARS: usize = 1000;
 
 /// A journal, and the decisions that are taken in it. A clone is another handle to the same board.
 #[derive(Clone)]
 pub struct Board {
-    pub(crate) store: Store,
-    pub(crate) index: Index,
-    pub(crate) settings: Arc<LiveSettings>,
+    store: Store,
+    index: Index,
+    settings: Arc<LiveSettings>,
     outbox: Arc<outbox::Outbox>,
     folder: Option<Arc<str>>,
     /// In a process that a head started, the decision and round of that head's turn.
-    pub(crate) head_turn: Option<(i64, u32)>,
+    head_turn: Option<(i64, u32)>,
 }
 
 /// How to open a [`Board`].
@@ -120,6 +153,17 @@ impl Board {
     /// first, or they wait out their time.
     pub async fn close(&self) {
         self.store.close().await;
+    }
+
+    /// For what all servers share: tokens, sessions, export and import.
+    pub(crate) fn shared_store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Counts this process's votes on that decision in that round alone.
+    #[cfg(feature = "cli")]
+    pub(crate) fn confined_to(self, head_turn: Option<(i64, u32)>) -> Self {
+        Self { head_turn, ..self }
     }
 }
 

@@ -18,11 +18,11 @@ use std::env;
 use std::process::ExitCode;
 
 use mcp_core::cli::{App, Context, NoFlags, SearchFlags, output, until_interrupted};
-use mcp_core::{Error, Result};
+use mcp_core::{Error, Result, Server};
 use serde_json::json;
 
-use crate::heads::inspectors;
-pub use crate::heads::inspectors::Lens;
+use crate::service;
+pub use crate::service::Lens;
 use crate::{Board, Config, RelayScope, codes, roles};
 
 /// The `magi-board` binary.
@@ -113,8 +113,8 @@ impl App for BoardApp {
 
 /// In a process that a head started on its own board, holds the caller to that head's seat and round. An agent program
 /// may bring along its user's MCP settings, whose flags would beat the variables that bind it.
-fn confined_to_head_turn(mut board: Board, context: &Invocation) -> Result<Board> {
-    let is_its_board = env::var("MAGI_BOARD_DB").is_ok_and(|db| db == board.store.location().to_argument());
+fn confined_to_head_turn(board: Board, context: &Invocation) -> Result<Board> {
+    let is_its_board = env::var("MAGI_BOARD_DB").is_ok_and(|db| db == board.store().location().to_argument());
     let Some(seat) = env::var("MAGI_SEAT").ok().filter(|_| is_its_board) else { return Ok(board) };
     let caller = context.caller(&board);
     if caller.name() != seat || ![roles::SEAT, roles::READER].contains(&caller.role()) {
@@ -122,8 +122,7 @@ fn confined_to_head_turn(mut board: Board, context: &Invocation) -> Result<Board
         return Err(Error::new(codes::FORBIDDEN, message, "Leave --as and --role out."));
     }
     let variable = |name| env::var(name).unwrap_or_default();
-    board.head_turn = variable("MAGI_DECISION_ID").parse().ok().zip(variable("MAGI_ROUND").parse().ok());
-    Ok(board)
+    Ok(board.confined_to(variable("MAGI_DECISION_ID").parse().ok().zip(variable("MAGI_ROUND").parse().ok())))
 }
 
 async fn report(id: i64, context: &Invocation) -> Result<ExitCode> {
@@ -141,14 +140,14 @@ async fn relay(context: &Invocation) -> Result<ExitCode> {
     let (board, caller) = context.open().await?;
     caller.require(roles::RELAY)?;
     let caller = until_interrupted(caller).reporting_to(|progress| output::note(progress.message));
-    output::note(format_args!("Running the heads of open decisions in {}. Ctrl-C stops.", board.store.location()));
+    output::note(format_args!("Running the heads of open decisions in {}. Ctrl-C stops.", board.store().location()));
     board.relay(&caller, RelayScope::All).await?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn inspect(lens: Lens) -> Result<ExitCode> {
     const LONGEST_PROMPT: usize = 64 * 1024 * 1024;
-    let answer = inspectors::inspect(lens, &input::text("-".as_ref(), LONGEST_PROMPT, "prompt")?);
+    let answer = service::inspect(lens, &input::text("-".as_ref(), LONGEST_PROMPT, "prompt")?);
     output::json(&json!({"position": answer.position, "reasoning": answer.reasoning, "conditions": answer.conditions}));
     Ok(ExitCode::SUCCESS)
 }

@@ -1,14 +1,11 @@
 //! The board as an MCP server.
 
 use mcp_core::store::Store;
-use mcp_core::{About, Caller, Check, Health, Server, Tool};
+use mcp_core::{About, Caller, Check, Server, Tool};
 
 use super::tools;
-use crate::heads::Head;
 use crate::roles;
-use crate::rules::tally::votes_needed;
 use crate::service::Board;
-use crate::settings::SeatSettings;
 
 const INSTRUCTIONS: &str = "A lasting board that agents and people post to, and a council of seats that votes on it.
 
@@ -37,12 +34,12 @@ impl Server for Board {
     }
 
     fn store(&self) -> &Store {
-        &self.store
+        self.shared_store()
     }
 
     fn role_for(&self, name: &str) -> Option<&'static str> {
         // Never `None`, which would leave a misspelt seat's name with the owner's powers.
-        self.settings.last_valid().role_of(name).or(Some(roles::READER))
+        self.role_of(name).or(Some(roles::READER))
     }
 
     async fn background(&self, caller: Caller) {
@@ -55,31 +52,6 @@ impl Server for Board {
     }
 
     async fn checks(&self) -> Vec<Check> {
-        let settings = self.settings.last_valid();
-        let mut checks: Vec<_> = settings.active_seats().map(check_seat).collect();
-        let needed = votes_needed(checks.len());
-        let heads = settings.active_seats().filter_map(|seat| seat.head.as_ref());
-        let runnable = heads.filter(|head| head.obstacle().is_none()).count();
-        let detail = format!("{runnable} of {} active seats can run, and a ruling needs {needed}.", checks.len());
-        checks.push(if runnable >= needed.max(1) {
-            Check::new("council", Health::Ok, detail)
-        } else {
-            Check::new(
-                "council",
-                Health::Warning,
-                detail + " For `decide`, give the seats heads: run `magi-board init`.",
-            )
-        });
-        checks.push(self.index.check().await);
-        checks
-    }
-}
-
-fn check_seat(seat: &SeatSettings) -> Check {
-    let name = format!("seat {}", seat.name);
-    match seat.head.as_ref().map(Head::obstacle) {
-        None => Check::new(name, Health::Ok, "It is external: a person or an agent casts its vote."),
-        Some(None) => Check::new(name, Health::Ok, format!("Its {} head is set up.", seat.seat_type)),
-        Some(Some(obstacle)) => Check::new(name, Health::Failed, obstacle),
+        self.health().await
     }
 }

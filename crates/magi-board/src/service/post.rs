@@ -120,7 +120,7 @@ impl Posted {
 }
 
 #[cfg(feature = "cli")]
-impl crate::Dossier {
+impl crate::rules::decision::dossier::Dossier {
     /// For a front end that is about to ask a person for their ruling.
     pub(crate) fn require_split(&self) -> Result<()> {
         if self.status == Status::Split { Ok(()) } else { Err(not_a_split(self.id, self.status)) }

@@ -8,7 +8,7 @@ use mcp_core::exact::visible;
 use mcp_core::{Caller, Error, Result};
 
 use super::{Invocation, input, outcome};
-use crate::rules::answer::MAX_BODY_BYTES;
+use crate::service::MAX_BODY_BYTES;
 use crate::{Board, Dossier, GetDecision, Position, PostMessage, roles};
 
 /// The arguments of `arbitrate`.
@@ -67,9 +67,9 @@ impl Arbitrate {
 
 /// The record must name the right person, so the name is guessed only where there is just one.
 fn arbiter(board: &Board, caller: &Caller) -> Result<String> {
-    let settings = board.settings.last_valid();
-    match (caller.bound_name(), Vec::from_iter(settings.arbiter_names()).as_slice()) {
-        (Some(name), _) | (None, &[name]) => Ok(name.to_owned()),
+    match (caller.bound_name(), board.arbiter_names().as_slice()) {
+        (Some(name), _) => Ok(name.to_owned()),
+        (None, [only]) => Ok(only.clone()),
         (None, several) => Err(Error::invalid(
             "as",
             "There are several arbiters.",

@@ -6,8 +6,7 @@ use mcp_core::{Caller, CancellationToken, Result};
 
 use super::follower::Follower;
 use super::quoting::{indented, with_conditions};
-use crate::rules::decision::journal::{RULING, VoteText, read_vote, what_was_said};
-use crate::rules::thread_name;
+use crate::service::{RULING, VoteText, read_vote, thread_name, what_was_said};
 use crate::{Board, Dossier, GetDecision, Kind, Message, RelayScope, Status};
 
 /// How to follow a decision.

@@ -10,9 +10,8 @@ use mcp_core::{Caller, Error, Result};
 use super::debate::Debate;
 use super::input::StrayInput;
 use super::{Invocation, input, outcome, until_interrupted};
-use crate::rules::tally::votes_needed;
-use crate::service::start::MAX_CONTEXT_BYTES;
-use crate::{Board, CancelDecision, Dossier, GetDecision, Protocol, SeatType, StartDecision, codes, roles};
+use crate::service::{MAX_CONTEXT_BYTES, Prospects};
+use crate::{Board, CancelDecision, Dossier, GetDecision, Protocol, StartDecision, codes, roles};
 
 /// The arguments of `decide`.
 #[derive(clap::Args)]
@@ -95,14 +94,11 @@ fn read_context(path: &Path) -> Result<String> {
 
 /// Refuses to wait for ever on seats that nothing will run.
 fn check_council(board: &Board, request: &StartDecision) -> Result<()> {
-    let seats = request.chosen_seats(&*board.settings.latest()?)?;
-    let (external, heads): (Vec<_>, Vec<_>) = seats.iter().partition(|seat| seat.seat_type == SeatType::External);
+    let Prospects { n_seats, external, runnable, needed } = board.prospects_of(request)?;
     if external.is_empty() || request.deadline_secs.is_some() {
         return Ok(());
     }
-    let external = Vec::from_iter(external.iter().map(|seat| seat.name.as_str())).join(", ");
-    let (runnable, needed) =
-        (heads.iter().filter(|seat| seat.absent_from.is_none()).count(), votes_needed(seats.len()));
+    let external = external.join(", ");
     if runnable >= needed {
         output::note(format_args!(
             "With no --deadline, this waits for as long as it takes for the votes of: {external}."
@@ -112,9 +108,8 @@ fn check_council(board: &Board, request: &StartDecision) -> Result<()> {
     Err(Error::new(
         codes::INVALID_SETTINGS,
         format!(
-            "The council cannot reach a majority by itself: a ruling needs {needed} of {} seats, and {runnable} can be run. \
-             These are external: {external}.",
-            seats.len()
+            "The council cannot reach a majority by itself: a ruling needs {needed} of {n_seats} seats, and {runnable} can be run. \
+             These are external: {external}."
         ),
         "Give the seats heads in the settings file that `magi-board init` writes, or give --deadline to wait for them.",
     ))

@@ -3,7 +3,7 @@
 use askama::Template;
 use mcp_core::web::{message, time};
 
-use crate::service::activity::{Activity, AttemptState};
+use crate::service::{Activity, AttemptState};
 
 #[derive(Template)]
 #[template(path = "attempts.html")]

@@ -12,8 +12,7 @@ use super::id_in;
 use super::marks::thread_link;
 use super::material::Material;
 use super::name_choice::NameChoice;
-use crate::service::activity::Activity;
-use crate::service::authors::chooses_name;
+use crate::service::{Activity, chooses_name};
 use crate::{Board, Dissent, Dossier, GetMessage, Participation, Position, Record, SeatRecord, Status, roles};
 
 /// How much of the context stands on the decision's own page, for a visitor who is not asked to judge it.

@@ -69,7 +69,7 @@ pub(super) async fn new(State(board): State<Board>, visit: Visit) -> Result<Page
     visit.caller.require(roles::PROPOSE)?;
     let form = NewDecisionPage {
         council: board.list_seats(&visit.caller).await?,
-        sealed: board.settings.last_valid().sealed,
+        sealed: board.seals_by_default(),
         opener: NameChoice::of(&board, &visit, roles::PROPOSE).map(|choice| choice.in_field("created_by")),
     };
     Ok(visit.page("New decision", &form).in_section("").still())

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::marks::thread_link;
 use super::name_choice::NameChoice;
-use crate::rules::thread_name::decision_of;
+use crate::service::thread_name::decision_of;
 use crate::{Action, Board, CancelDecision, CastPosition, Position, PostMessage, ReadThread, StartDecision};
 
 /// The choice in which the browser keeps the seat that its owner last voted as.

@@ -2,7 +2,7 @@
 
 use mcp_core::web::Visit;
 
-use crate::rules::thread_name;
+use crate::service::thread_name;
 use crate::{DecisionSummary, Dossier, Position, Protocol, Ruling, SplitReason, Status};
 
 /// A word in a colour, with a sign for those who cannot tell the colours apart.

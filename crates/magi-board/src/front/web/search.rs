@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::marks::{message_link, shown_name};
-use crate::rules::excerpt::QueryWords;
+use crate::service::QueryWords;
 use crate::{Board, Cursor, Found, SearchMessages};
 
 #[derive(Deserialize, JsonSchema)]

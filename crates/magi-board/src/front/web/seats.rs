@@ -5,7 +5,7 @@ use axum::extract::State;
 use mcp_core::Result;
 use mcp_core::web::{Page, Visit, message};
 
-use crate::service::activity::SeatActivity;
+use crate::service::SeatActivity;
 use crate::{Board, Council, SeatType};
 
 #[derive(Template)]

@@ -14,8 +14,8 @@ use super::id_in;
 use super::marks::{message_link, shown_name, thread_link};
 use super::material::Material;
 use super::name_choice::NameChoice;
-use crate::rules::decision::journal::{VoteText, read_vote};
-use crate::rules::thread_name::{self, decision_of};
+use crate::service::thread_name::{self, decision_of};
+use crate::service::{VoteText, read_vote};
 use crate::{Board, GetMessage, Kind, Limit, ListThreads, Message, ReadThread, Threads, roles};
 
 const MESSAGES_ON_A_PAGE: u32 = 50;
