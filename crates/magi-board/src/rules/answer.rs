@@ -60,7 +60,8 @@ impl Answer {
     /// Reads a head's reply. Nothing is guessed: a position is never looked for in prose.
     #[cfg(any(feature = "relay", test))]
     pub(crate) fn from_reply(reply: &Value) -> Result<Self, NotAVote> {
-        let position = reply["position"].as_str().and_then(Position::from_name).ok_or(NotAVote::Position)?;
+        let position =
+            reply["position"].as_str().and_then(|word| word.trim().parse().ok()).ok_or(NotAVote::Position)?;
         let conditions: Option<Vec<&str>> = match &reply["conditions"] {
             Value::Null => Some(Vec::new()),
             Value::Array(conditions) => conditions.iter().map(Value::as_str).collect(),
@@ -76,7 +77,7 @@ impl Answer {
             "type": "object",
             "properties": {
                 "reasoning": {"type": "string"},
-                "position": {"type": "string", "enum": Position::ALL},
+                "position": {"type": "string", "enum": <Position as strum::VariantArray>::VARIANTS},
                 "conditions": {"type": "array", "items": {"type": "string"}},
             },
             "required": ["reasoning", "position"],

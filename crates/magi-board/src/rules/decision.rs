@@ -5,6 +5,7 @@ pub(crate) mod dossier;
 pub(crate) mod journal;
 
 use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::dossier::{Arbitration, Cancellation};
@@ -12,7 +13,6 @@ pub(crate) use self::journal::{ENGINE_NAME, Entry};
 use super::answer::Answer;
 use super::position::{Action, Protocol, Ruling, SplitReason, Status};
 use super::tally::{Ballot, Majority, Step, Tally};
-use mcp_core::named_enum;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Decision {
@@ -45,19 +45,27 @@ pub(crate) struct Terms {
     pub(crate) deadline_at: Option<DateTime<Utc>>,
 }
 
-named_enum! {
-    /// How a seat gets its vote.
-    #[derive(Default)]
-    #[non_exhaustive]
-    #[schemars(transform = super::position::names_only)]
-    pub enum SeatType {
-        /// It votes by itself, through the tools or the pages.
-        #[default]
-        External = "external",
-        /// The relay runs a program.
-        Command = "command",
-        /// The relay asks a model's API.
-        Api = "api",
+/// How a seat gets its vote.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+#[schemars(transform = super::position::names_only)]
+pub enum SeatType {
+    /// It votes by itself, through the tools or the pages.
+    #[default]
+    External,
+    /// The relay runs a program.
+    Command,
+    /// The relay asks a model's API.
+    Api,
+}
+
+impl SeatType {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

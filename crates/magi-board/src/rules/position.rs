@@ -1,103 +1,155 @@
 //! The words of a decision: what a seat may say, how votes are counted, and where a decision stands.
 
-use mcp_core::named_enum;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-named_enum! {
-    /// What a seat says to the question. The four are counted apart.
-    #[schemars(transform = names_only)]
-    pub enum Position {
-        /// In favour.
-        Yes = "yes",
-        /// Against.
-        No = "no",
-        /// In favour only if the attached conditions are met.
-        Conditional = "conditional",
-        /// Cannot decide without more information.
-        Info = "info",
+/// What a seat says to the question. The four are counted apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[schemars(transform = names_only)]
+pub enum Position {
+    /// In favour.
+    Yes,
+    /// Against.
+    No,
+    /// In favour only if the attached conditions are met.
+    Conditional,
+    /// Cannot decide without more information.
+    Info,
+}
+
+impl Position {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-named_enum! {
-    /// How a closed decision came out.
-    #[schemars(transform = names_only)]
-    pub enum Ruling {
-        /// In favour.
-        Yes = "yes",
-        /// Against.
-        No = "no",
-        /// In favour only if the conditions are met.
-        Conditional = "conditional",
-        /// More information is needed.
-        Info = "info",
-        /// An arbiter closed it with reasons, and named no position.
-        Arbitrated = "arbitrated",
-    }
-}
-
-named_enum! {
-    /// When a decision goes to another round.
-    #[derive(Default)]
-    #[non_exhaustive]
-    #[schemars(transform = names_only)]
-    pub enum Protocol {
-        /// One round: a majority closes it, and anything else is a split.
-        #[default]
-        Vote = "vote",
-        /// Another round until the seats are unanimous or the rounds run out.
-        Critique = "critique",
-        /// Another round only while there is no majority.
-        Adaptive = "adaptive",
-    }
-}
-
-named_enum! {
-    /// Where a decision stands.
-    #[non_exhaustive]
-    #[schemars(transform = names_only)]
-    pub enum Status {
-        /// Seats are voting.
-        Open = "open",
-        /// There is no majority, and an arbiter must rule.
-        Split = "split",
-        /// It has a ruling.
-        Closed = "closed",
-        /// It was withdrawn without a ruling.
-        Cancelled = "cancelled",
-    }
-}
-
-named_enum! {
-    /// Why a decision went to an arbiter.
-    #[non_exhaustive]
-    #[schemars(transform = names_only)]
-    pub enum SplitReason {
-        /// Enough seats voted, and they disagree.
-        NoMajority = "no_majority",
-        /// So many seats are absent that the rest could not be a majority.
-        TooFewVotes = "too_few_votes",
-    }
-}
-
-named_enum! {
-    /// What a vote set off.
-    #[non_exhaustive]
-    #[schemars(transform = names_only)]
-    pub enum Action {
-        /// Other seats have yet to vote in this round.
-        Wait = "wait",
-        /// The decision has its ruling.
-        Close = "close",
-        /// The round is over and another has begun.
-        NextRound = "next_round",
-        /// There is no majority, and an arbiter must rule.
-        Split = "split",
-    }
+/// How a closed decision came out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[schemars(transform = names_only)]
+pub enum Ruling {
+    /// In favour.
+    Yes,
+    /// Against.
+    No,
+    /// In favour only if the conditions are met.
+    Conditional,
+    /// More information is needed.
+    Info,
+    /// An arbiter closed it with reasons, and named no position.
+    Arbitrated,
 }
 
 impl Ruling {
     /// The position that this ruling takes, if it takes one.
     pub fn position(self) -> Option<Position> {
-        Position::from_name(self.as_str())
+        self.as_str().parse().ok()
+    }
+
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// When a decision goes to another round.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+#[schemars(transform = names_only)]
+pub enum Protocol {
+    /// One round: a majority closes it, and anything else is a split.
+    #[default]
+    Vote,
+    /// Another round until the seats are unanimous or the rounds run out.
+    Critique,
+    /// Another round only while there is no majority.
+    Adaptive,
+}
+
+impl Protocol {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// Where a decision stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+#[schemars(transform = names_only)]
+pub enum Status {
+    /// Seats are voting.
+    Open,
+    /// There is no majority, and an arbiter must rule.
+    Split,
+    /// It has a ruling.
+    Closed,
+    /// It was withdrawn without a ruling.
+    Cancelled,
+}
+
+impl Status {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// Why a decision went to an arbiter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+#[schemars(transform = names_only)]
+pub enum SplitReason {
+    /// Enough seats voted, and they disagree.
+    NoMajority,
+    /// So many seats are absent that the rest could not be a majority.
+    TooFewVotes,
+}
+
+impl SplitReason {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+}
+
+/// What a vote set off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+#[schemars(transform = names_only)]
+pub enum Action {
+    /// Other seats have yet to vote in this round.
+    Wait,
+    /// The decision has its ruling.
+    Close,
+    /// The round is over and another has begun.
+    NextRound,
+    /// There is no majority, and an arbiter must rule.
+    Split,
+}
+
+impl Action {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

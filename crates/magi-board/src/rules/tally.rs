@@ -1,5 +1,7 @@
 //! Counts the votes: from the ballots so far, what happens to a decision next.
 
+use strum::VariantArray;
+
 use super::position::{Action, Position, Protocol, SplitReason};
 
 /// What one seat has done in one round. A seat that is absent stays absent in later rounds.
@@ -114,7 +116,7 @@ impl Ballot {
 
 fn majority_of(ballots: &[Ballot]) -> Option<Position> {
     let votes_for = |position| ballots.iter().filter(|ballot| **ballot == Ballot::Cast(position)).count();
-    Position::ALL.iter().copied().find(|position| votes_for(*position) >= votes_needed(ballots.len()))
+    Position::VARIANTS.iter().copied().find(|position| votes_for(*position) >= votes_needed(ballots.len()))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use mcp_core::page::{Cursor, Limit, Listing, Paging};
 use mcp_core::{Caller, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::Board;
 use super::wait::Waiter;
@@ -194,7 +195,7 @@ fn summary(decision: &Decision) -> DecisionSummary {
         seats: decision.last_votes().filter(|vote| vote.answer.position == position).count() as u32,
     };
     DecisionSummary {
-        tally: Position::ALL.iter().map(count).filter(|count| count.seats > 0).collect(),
+        tally: Position::VARIANTS.iter().map(count).filter(|count| count.seats > 0).collect(),
         id: dossier.id,
         title: dossier.title,
         artifact: dossier.artifact,

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use mcp_core::cli::output;
 use mcp_core::exact::visible;
 use mcp_core::{Caller, Error, Result};
+use strum::VariantArray;
 
 use super::{Invocation, input, outcome};
 use crate::service::MAX_BODY_BYTES;
@@ -18,7 +19,7 @@ pub struct Arbitrate {
     #[arg(value_parser = input::decision_id)]
     id: i64,
     /// The ruling [default: none, which is recorded as "arbitrated"]
-    #[arg(long, ignore_case = true, value_parser = input::one_of(Position::ALL, Position::as_str))]
+    #[arg(long, ignore_case = true, value_parser = input::one_of(Position::VARIANTS, Position::as_str))]
     ruling: Option<Position>,
     /// Why, or - for standard input. On a terminal, leave it out to read the positions and be asked
     #[arg(long, short = 'm', alias = "reasons", alias = "body", value_name = "TEXT")]
@@ -81,8 +82,9 @@ fn arbiter(board: &Board, caller: &Caller) -> Result<String> {
 fn ask_ruling() -> Option<Position> {
     loop {
         let answer = ask("Your ruling (yes, no, conditional or info; empty for none):");
-        if answer.is_empty() || Position::from_name(&answer).is_some() {
-            return Position::from_name(&answer);
+        let ruling = answer.parse().ok();
+        if answer.is_empty() || ruling.is_some() {
+            return ruling;
         }
     }
 }

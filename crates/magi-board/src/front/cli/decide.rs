@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use mcp_core::cli::output;
 use mcp_core::{Caller, Error, Result};
+use strum::VariantArray;
 
 use super::debate::Debate;
 use super::input::StrayInput;
@@ -22,7 +23,7 @@ pub struct Decide {
     #[arg(long, value_name = "FILE")]
     context: Option<PathBuf>,
     /// vote: one round; adaptive: more while there is no majority; critique: more until all agree
-    #[arg(long, default_value = "vote", ignore_case = true, value_parser = input::one_of(Protocol::ALL, Protocol::as_str))]
+    #[arg(long, default_value = "vote", ignore_case = true, value_parser = input::one_of(Protocol::VARIANTS, Protocol::as_str))]
     protocol: Protocol,
     /// The most rounds [default: 3]
     #[arg(long, value_name = "N")]

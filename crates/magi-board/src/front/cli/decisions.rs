@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use mcp_core::cli::output;
 use mcp_core::{Result, clock, now};
+use strum::VariantArray;
 
 use super::{Invocation, input};
 use crate::{DecisionSummary, Limit, ListDecisions, Status};
@@ -12,7 +13,7 @@ use crate::{DecisionSummary, Limit, ListDecisions, Status};
 #[derive(clap::Args)]
 pub struct Decisions {
     /// Only those with this status; a split waits for an arbiter
-    #[arg(long, ignore_case = true, value_parser = input::one_of(Status::ALL, Status::as_str))]
+    #[arg(long, ignore_case = true, value_parser = input::one_of(Status::VARIANTS, Status::as_str))]
     status: Option<Status>,
     /// The most to list
     #[arg(long, short = 'n', default_value_t = 20, value_name = "N")]

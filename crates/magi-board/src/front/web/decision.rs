@@ -6,6 +6,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use mcp_core::Result;
 use mcp_core::web::{Page, Visit, exact, time};
+use strum::VariantArray;
 
 use super::forms::LAST_SEAT;
 use super::id_in;

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use strum::VariantArray;
+
 use super::dossier::{Arbitration, Cancellation};
 use super::{Decision, Seat, Terms, Vote};
 use crate::rules::chain::{digest, seal};
@@ -158,7 +160,7 @@ pub(crate) fn read_vote(body: &str) -> Option<VoteText<'_>> {
     let (heading, reasoning) = said.split_once("\n\n").unwrap_or((said, ""));
     let (round, position) = heading.lines().next()?.strip_prefix("Round ")?.split_once(": ")?;
     let conditions = heading.lines().filter_map(|line| line.strip_prefix("Condition: ")).collect();
-    Some(VoteText { round, position: Position::from_name(position)?, conditions, reasoning })
+    Some(VoteText { round, position: position.parse().ok()?, conditions, reasoning })
 }
 
 /// `verify` compares stored messages with this text, so it must never change.
@@ -238,7 +240,7 @@ pub(super) fn cancelled(cancellation: &Cancellation) -> Entry {
 
 /// For example "2 yes, 1 absent".
 fn counts_in_words(decision: &Decision, round: u32) -> String {
-    let positions = Position::ALL.iter().map(|position| (Ballot::Cast(*position), position.as_str()));
+    let positions = Position::VARIANTS.iter().map(|position| (Ballot::Cast(*position), position.as_str()));
     let counts =
         positions.chain([(Ballot::Absent, "absent"), (Ballot::Pending, "yet to vote")]).filter_map(|(it, word)| {
             let count = decision.ballots(round).filter(|ballot| *ballot == it).count();

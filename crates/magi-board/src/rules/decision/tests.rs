@@ -34,7 +34,7 @@ pub(crate) fn debated(protocol: Protocol, moves: &str) -> Decision {
     for (name, said) in moves.split_whitespace().filter_map(|step| step.split_once(':')) {
         let words: Vec<_> = said.split('+').collect();
         let round = decision.round;
-        match Position::from_name(words[0]) {
+        match words[0].parse::<Position>().ok() {
             Some(position) => {
                 let answer = Answer::new(position, &format!("why {name} {round}"), &words[1..]).unwrap();
                 decision.cast(name, Some(round), answer, "salt".to_owned(), START).unwrap();

@@ -137,7 +137,7 @@ fn compare_all(seats: usize, protocol: Protocol, max_rounds: u32, by_symmetry: b
 
 #[test]
 fn every_round_of_one_to_five_seats_is_judged_as_the_oracle_judges_it() {
-    for protocol in Protocol::ALL {
+    for protocol in Protocol::VARIANTS {
         for seats in 1..=5 {
             assert_eq!(compare_all(seats, *protocol, 1, false), 6_usize.pow(seats as u32));
         }
@@ -146,7 +146,7 @@ fn every_round_of_one_to_five_seats_is_judged_as_the_oracle_judges_it() {
 
 #[test]
 fn every_debate_of_up_to_three_seats_and_two_rounds_is_judged_as_the_oracle_judges_it() {
-    for protocol in Protocol::ALL {
+    for protocol in Protocol::VARIANTS {
         for seats in 1..=3 {
             let compared = compare_all(seats, *protocol, 2, false);
             assert_eq!(compared > 6_usize.pow(seats as u32), *protocol != Protocol::Vote && seats > 1);
@@ -156,7 +156,7 @@ fn every_debate_of_up_to_three_seats_and_two_rounds_is_judged_as_the_oracle_judg
 
 #[test]
 fn debates_of_up_to_five_seats_and_three_rounds_are_judged_as_the_oracle_judges_them() {
-    for protocol in Protocol::ALL {
+    for protocol in Protocol::VARIANTS {
         for seats in 1..=5 {
             assert!(compare_all(seats, *protocol, 3, true) >= 6_usize.pow(seats as u32));
         }
