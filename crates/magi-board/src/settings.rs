@@ -90,7 +90,7 @@ impl Settings {
         self.arbiters.iter().map(|Name(name)| name.as_str())
     }
 
-    /// What the registry makes a name.
+    /// Whether a name is a seat's or an arbiter's.
     pub(crate) fn role_of(&self, name: &str) -> Option<&'static str> {
         let is_arbiter = || self.arbiter_names().any(|arbiter| arbiter == name);
         self.seat(name).map(|_| roles::SEAT).or_else(|| is_arbiter().then_some(roles::ARBITER))

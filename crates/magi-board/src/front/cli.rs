@@ -79,7 +79,7 @@ impl App for BoardApp {
     type ServeFlags = NoFlags;
     type Command = Command;
 
-    // A proposer cannot overrule the gate on its own work.
+    // A proposer can neither vote nor arbitrate, so an agent cannot approve its own work.
     const AGENT_IDENTITY: &'static [&'static str] = &["--as", "agent", "--role", roles::PROPOSER];
 
     async fn open(context: &Invocation, _: &NoFlags) -> Result<Board> {

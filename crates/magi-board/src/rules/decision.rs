@@ -1,4 +1,5 @@
-//! A decision's state, and the moves that change it. Each move also says what the journal must record.
+//! A decision's state, and what changes it: a vote, an absence, an arbitration or a cancellation. Each change also
+//! words the messages that the journal must get.
 
 pub(crate) mod audit;
 pub(crate) mod dossier;
@@ -25,7 +26,7 @@ pub(crate) struct Decision {
     pub(crate) outcome: Outcome,
     pub(crate) updated_at: DateTime<Utc>,
     pub(crate) closed_at: Option<DateTime<Utc>>,
-    /// What the moves since the decision was loaded have added to its journal.
+    /// The messages that changes have added since it was loaded, which are yet to be stored.
     pub(crate) new_entries: Vec<Entry>,
 }
 

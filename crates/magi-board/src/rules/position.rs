@@ -164,8 +164,8 @@ impl From<Position> for Ruling {
     }
 }
 
-/// Keeps the meanings of an enum's values out of its schema. They recur in a dozen fields, and the arguments that take
-/// them say what they mean.
+/// Keeps the meanings of an enum's values out of its schema. They would be repeated in a dozen fields, and each
+/// argument's own description gives them.
 pub(super) fn names_only(schema: &mut schemars::Schema) {
     let branches = schema.get_mut("oneOf").and_then(serde_json::Value::as_array_mut).into_iter().flatten();
     branches.filter_map(serde_json::Value::as_object_mut).for_each(|branch| _ = branch.shift_remove("description"));

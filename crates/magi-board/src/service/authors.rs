@@ -14,10 +14,10 @@ pub(super) struct Author {
     pub(super) role: String,
 }
 
-/// Who the names stand for.
+/// Tells which names are seats and which are arbiters.
 pub(super) struct Names<'a> {
     pub(super) settings: &'a Settings,
-    /// The decision concerned, whose seats stay seats even if the registry has dropped them.
+    /// The decision concerned, whose seats can still vote in it after the settings have dropped them.
     pub(super) decision: Option<&'a Decision>,
 }
 

@@ -26,7 +26,7 @@ impl Board {
             if !decision.is_overdue(now) {
                 return Ok((transaction, decision));
             }
-            // Committed by itself, since the move that was intended may now be refused.
+            // Committed by itself, since the caller's own change, such as a late vote, may now be refused and undone.
             decision.expire(now);
             decisions::save(&mut transaction, &mut decision).await?;
             transaction.commit().await?;

@@ -127,7 +127,7 @@ impl crate::rules::decision::dossier::Dossier {
     }
 }
 
-/// What to do with an arbiter's word where no split waits for it.
+/// What to do with an arbitration when the decision is not split: post it as a plain message, or refuse it.
 #[derive(Clone, Copy, PartialEq)]
 enum WithoutSplit {
     Post,

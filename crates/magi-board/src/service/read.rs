@@ -97,7 +97,7 @@ pub struct MessageRange {
     pub next_offset: Option<usize>,
 }
 
-/// Where a walk over the threads stands.
+/// The cursor of `list_threads`. It keeps the order that the threads had when message `as_of` was the newest.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct ThreadWalk {
     total: u64,
@@ -105,7 +105,7 @@ struct ThreadWalk {
     up_to_place: i64,
 }
 
-/// Where a walk over a thread stands, and how many messages lie before its `since_id`.
+/// The cursor of `read_thread`: the last id given, and how many messages come before its `since_id`.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct MessageWalk {
     after: i64,

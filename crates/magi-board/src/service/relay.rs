@@ -91,7 +91,7 @@ impl Relay {
         while self.tasks.next().await.is_some() {}
     }
 
-    /// Starts what can be started, and tells when time alone will next give it something to do.
+    /// Starts the turns that are due, and tells when the next lease, pause or deadline ends.
     async fn start_due_turns(&mut self) -> Result<Option<DateTime<Utc>>> {
         let settings = self.board.settings.last_valid();
         self.learn_heads(&settings);
@@ -153,7 +153,7 @@ impl Relay {
 }
 
 /// Processes with different settings may share a store. One whose head for the seat is not the one that the decision
-/// opened with steps in only after the others have let the turn lie for a whole lease.
+/// opened with steps in only once nobody has claimed the turn for a whole lease.
 fn claimable_from(open: &ClaimableTurn, head: &Head, settings: &Settings) -> DateTime<Utc> {
     if head.fingerprint == open.fingerprint {
         return open.available_at;

@@ -148,7 +148,7 @@ impl Board {
     }
 }
 
-/// A proposer who could pick its own jury would not need to overrule it.
+/// A proposer asks all the active seats. Otherwise it could ask only the one that will say yes.
 fn may_choose(caller: &Caller, seats: &[Seat], settings: &Settings) -> Result<()> {
     let is_seated = |active: &SeatSettings| seats.iter().any(|seat| seat.name == active.name);
     let is_the_council = seats.len() == settings.active_seats().count() && settings.active_seats().all(is_seated);

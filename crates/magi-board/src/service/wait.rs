@@ -53,7 +53,7 @@ pub struct Waited {
     pub timed_out: bool,
 }
 
-/// One caller's wait on one thread: look, and [`Waiter::pause`] until it is worth looking again.
+/// One caller's wait on one thread: the caller reads, and calls [`Waiter::pause`] until something may have changed.
 pub(super) struct Waiter<'a> {
     caller: &'a Caller,
     thread: &'a str,

@@ -42,10 +42,10 @@ pub(crate) async fn find(connection: &mut Connection, id: i64) -> Result<Option<
     decision(&row, votes.iter().map(vote).collect::<Result<_>>()?).map(Some)
 }
 
-/// Stores the decision as it now is, and gives the ids of the messages that its moves added.
+/// Stores the decision as it now is, and gives the ids of the messages that its changes added.
 pub(crate) async fn save(transaction: &mut Transaction, decision: &mut Decision) -> Result<Vec<i64>> {
     let entries = std::mem::take(&mut decision.new_entries);
-    // A vote that was shown before these moves is stored as it will stay.
+    // A vote that already has its message never changes again, so it need not be written.
     let was_final: Vec<bool> = decision.votes.iter().map(|vote| vote.message_id.is_some()).collect();
     let thread = thread_name::of_decision(decision.id);
     let ids = append::to_thread(transaction, &thread, &entries, decision.updated_at).await?;

@@ -116,7 +116,7 @@ fn check_council(board: &Board, request: &StartDecision) -> Result<()> {
     ))
 }
 
-/// Without this, another server's relay would go on paying for a question that nobody waits for.
+/// Cancels the decision after Ctrl-C. Otherwise another server would go on running its heads, at a cost.
 async fn withdraw(board: &Board, caller: &Caller, id: i64) -> Result<Dossier> {
     match board.cancel_decision(caller, CancelDecision::new(id, "The command that opened it was interrupted.")).await {
         Err(error) if !error.is(codes::DECISION_NOT_OPEN) => Err(error),

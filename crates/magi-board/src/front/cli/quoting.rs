@@ -1,4 +1,4 @@
-//! Sets off what seats and people wrote, so that in a terminal it cannot pass for the program's own word.
+//! Indents what seats and people wrote, so that a vote which says "Ruling: yes" cannot pass for the program's output.
 
 use std::borrow::Borrow;
 

@@ -1,4 +1,4 @@
-//! How the pages word, colour and link the board's things.
+//! The words, colours and signs that the pages give to positions and decisions, and their links to threads.
 
 use mcp_core::web::Visit;
 

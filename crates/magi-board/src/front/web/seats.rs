@@ -1,4 +1,4 @@
-//! The council as the registry has it now.
+//! The council as the settings have it now, and what each head is doing.
 
 use askama::Template;
 use axum::extract::State;

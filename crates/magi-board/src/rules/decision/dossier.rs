@@ -283,7 +283,7 @@ impl Decision {
         conditions
     }
 
-    /// A seat that dissented and then dropped out is still a dissenter.
+    /// The last vote of each seat that is against the ruling, even if the seat has dropped out since.
     pub(super) fn dissent(&self) -> impl Iterator<Item = &Vote> {
         let is_counted = matches!(self.status, Status::Split | Status::Closed);
         self.last_votes().filter(move |vote| is_counted && Some(vote.answer.position) != self.ruled_position())
@@ -293,7 +293,7 @@ impl Decision {
         self.behind(self.ruled_position())
     }
 
-    /// A seat that dropped out before the deciding round backs no ruling, whatever it once said.
+    /// The last votes for `position`. A `yes` from round 1 does not back a ruling of round 2 that the seat missed.
     fn behind(&self, position: Option<Position>) -> impl Iterator<Item = &Vote> {
         let since = self.outcome.ruling_round.unwrap_or(1);
         self.last_votes().filter(move |vote| vote.round >= since && Some(vote.answer.position) == position)

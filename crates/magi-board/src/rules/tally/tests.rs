@@ -1,4 +1,4 @@
-//! The engine against worked cases, and against an oracle that shares no code with it.
+//! The tally against worked cases, and against an oracle that shares no code with it.
 //!
 //! A round is written as one letter a seat: `y`, `n`, `c` and `i` for the positions, `-` for absent, `?` for pending.
 

@@ -249,7 +249,7 @@ impl Attempt {
         } else {
             format!("{seat} {what}")
         };
-        // Progress must only rise, and a relay has no end to count towards, so the time stands in for it.
+        // MCP wants a progress figure that only rises. A relay has nothing to count, so it reports the time.
         self.caller.progress(now().timestamp_millis() as f64, None, line);
     }
 
