@@ -14,61 +14,56 @@
 //!
 //! The hidden modules, and the features `agents` and `testing`, serve Cabinet's own crates and are no part of the API.
 
-#[cfg(feature = "agents")]
-#[doc(hidden)]
-pub mod agents;
-mod caller;
-pub mod child;
-#[cfg(feature = "cli")]
-pub mod cli;
-#[cfg(feature = "client")]
-pub mod client;
-pub mod clock;
-mod confirmation;
-#[doc(hidden)]
-pub mod digest;
-mod directions;
+// The folders are layers; docs/architecture.md has their order. This file gives each public item its public path.
+mod access;
+mod contract;
 mod error;
-#[doc(hidden)]
-pub mod exact;
-#[cfg(feature = "http")]
-pub mod http;
-#[cfg(any(feature = "client", feature = "embeddings", feature = "model"))]
-mod http_client;
-mod idempotency;
-mod mcp;
-mod metrics;
-#[cfg(feature = "model")]
-pub mod model;
 mod named_enum;
-pub mod page;
-#[doc(hidden)]
-pub mod platform;
+#[cfg(feature = "embeddings")]
+mod neural;
+mod outbound;
 pub mod search;
-mod server;
-pub mod settings;
-#[doc(hidden)]
-pub mod spelling;
+mod serve;
 pub mod store;
-#[doc(hidden)]
-pub mod terminal;
+mod system;
 #[cfg(feature = "testing")]
 #[doc(hidden)]
 pub mod testing;
-pub mod token;
-mod tool;
-#[cfg(feature = "http")]
-pub mod web;
-#[doc(hidden)]
-pub mod wording;
+mod text;
 
-pub use caller::{Access, Caller, OWNER, Progress};
-pub use clock::now;
-pub use confirmation::{Confirm, ConfirmedVia};
-pub use directions::Directions;
+pub use access::token;
+pub use contract::page;
+#[cfg(feature = "client")]
+pub use outbound::client;
+#[cfg(feature = "model")]
+pub use outbound::model;
+#[cfg(feature = "cli")]
+pub use serve::cli;
+#[cfg(feature = "http")]
+pub use serve::{http, web};
+pub use system::{child, clock, settings};
+
+#[cfg(feature = "agents")]
+#[doc(hidden)]
+pub use outbound::agents;
+#[doc(hidden)]
+pub use system::{digest, platform};
+#[doc(hidden)]
+pub use text::{exact, spelling, terminal, wording};
+
+pub use contract::{
+    caller::{Access, Caller, OWNER, Progress},
+    confirmation::{Confirm, ConfirmedVia},
+    directions::Directions,
+    idempotency::{IdempotencyKey, Once},
+    message_limits::MAX_MESSAGE_BYTES,
+    server::{About, Role, Server},
+    tool::{Checked, Effect, Registry, Spec, Tool, arguments},
+};
 pub use error::{Code, Error, ErrorCategory, Result, codes};
-pub use idempotency::{IdempotencyKey, Once};
-pub use mcp::{MAX_MESSAGE_BYTES, serve_stdio};
-pub use server::{About, Check, Health, Role, Server};
+pub use serve::mcp::serve_stdio;
+pub use system::{
+    clock::now,
+    health::{Check, Health},
+};
 pub use tokio_util::sync::CancellationToken;
-pub use tool::{Checked, Effect, Registry, Spec, Tool, arguments};

@@ -15,30 +15,24 @@
 //! # Ok(()) }
 //! ```
 
-mod catalog;
 #[cfg(feature = "embeddings")]
 mod embedding;
 #[cfg(not(feature = "embeddings"))]
 #[path = "search/embedding/absent.rs"]
 mod embedding;
-mod entry;
 mod index;
-mod keywords;
+mod keyword;
 mod ranked_ids;
 mod scoring;
-mod segment;
 mod settings;
-mod tables;
-mod words;
-mod writer;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use index::Index;
+pub use keyword::words::words;
 pub use ranked_ids::RankedIds;
 pub use settings::{Embeddings, Settings};
-pub use words::words;
 
 /// The tables of the index.
 pub const MIGRATIONS: crate::store::Migrations = crate::migrations!("search", ["0001_search"]);

@@ -10,35 +10,31 @@
 //!
 //! What reaches a driver returns a boxed future. An `async fn` would be compiled anew in each crate that awaits it.
 
+mod backend;
 mod catalog;
 mod connection;
-mod dialect;
 mod examine;
-mod export;
-mod failure;
-mod import;
 mod location;
 mod migrate;
-mod postgres;
-mod postgres_write;
 mod row;
 mod signals;
-mod sqlite;
+mod transfer;
 mod value;
 
 use std::{fmt, sync::Arc};
 
 pub use connection::{Connection, Transaction, placeholders};
-pub use export::Transferred;
 pub use location::Location;
 pub use migrate::{Migration, Migrations, Schema};
 pub use row::Row;
 pub use signals::Subscription;
+pub use transfer::Transferred;
 pub use value::{FromValue, Json, Param, ToParam, Value, Word};
 
 use futures_util::future::BoxFuture;
 
-use crate::{Result, digest, params};
+use crate::{Result, params, system::digest};
+use backend::{failure, postgres, sqlite};
 use connection::Link;
 
 /// A server's tables in a database. Clones share one set of connections.

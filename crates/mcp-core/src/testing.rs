@@ -169,6 +169,6 @@ fn missing<T>(how: &str, reason: &str) -> Option<T> {
 /// An HTTP client for loopback servers. It follows no redirect.
 pub fn http_client() -> reqwest::Client {
     let loopback = "http://127.0.0.1".parse().expect("an address");
-    let builder = crate::http_client::builder_for(&loopback).expect("TLS settings");
+    let builder = crate::outbound::http_client::builder_for(&loopback).expect("TLS settings");
     builder.redirect(reqwest::redirect::Policy::none()).build().expect("a client")
 }

@@ -1,15 +1,10 @@
 //! Search by meaning: gets the model, keeps the documents embedded in the background, and compares a query with them.
 
 mod backlog;
-mod bert;
-mod download;
-mod linear;
 mod model;
 mod supply;
 mod tables;
-mod threads;
 mod vectors;
-mod weights;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -21,12 +16,9 @@ use tokio_util::task::AbortOnDropHandle;
 use self::backlog::Backlog;
 use self::model::Model;
 use self::supply::Supply;
-use self::threads::Threads;
 use self::vectors::Vectors;
-use super::catalog::Catalog;
-use super::{Embeddings, Settings};
-use crate::store::Store;
-use crate::{Error, Health, Result};
+use super::{Embeddings, Settings, keyword::catalog::Catalog};
+use crate::{Error, Health, Result, neural::threads::Threads, store::Store};
 
 /// How long the background waits after a write: the write has yet to commit, more may follow, and a process that only
 /// came to write has ended by then, without loading the model.

@@ -7,12 +7,20 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use super::catalog::Catalogs;
-use super::embedding::Embedder;
-use super::keywords::{Matches, Sought};
-use super::{Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings, scoring, writer};
-use crate::store::{Store, Transaction};
-use crate::{Check, Error, Health, Result, codes};
+use super::{
+    Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings,
+    embedding::Embedder,
+    keyword::{
+        catalog::Catalogs,
+        keywords::{Matches, Sought},
+        writer,
+    },
+    scoring,
+};
+use crate::{
+    Check, Error, Health, Result, codes,
+    store::{Store, Transaction},
+};
 
 /// The most ids that a filter is given at once.
 const LARGEST_BATCH: usize = 2_048;

@@ -1,8 +1,12 @@
 //! The ranking itself: the fusion of words with meaning, context from neighbours, and the relevance floor.
 
-use super::Hit;
-use super::catalog::Catalog;
-use super::keywords::{Matches, by_cohesion};
+use super::{
+    Hit,
+    keyword::{
+        catalog::Catalog,
+        keywords::{Matches, by_cohesion},
+    },
+};
 
 /// The part of the score that meaning has, among documents that stand alone and among fragments of a conversation. A
 /// fragment's vector lacks what came before it, so there its words are the better guide.
@@ -117,8 +121,8 @@ fn best(values: &[f32]) -> f32 {
 mod tests {
     use super::*;
     use crate::search::Document;
-    use crate::search::entry::Analysed;
-    use crate::search::keywords::Sought;
+    use crate::search::keyword::entry::Analysed;
+    use crate::search::keyword::keywords::Sought;
 
     fn ranked(texts: &[impl AsRef<str>], query: &str, similarities: Option<&[f32]>) -> Vec<i64> {
         let documents =

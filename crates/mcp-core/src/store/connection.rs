@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
 use sqlx::{AssertSqlSafe, Database, Encode, PgConnection, Postgres, Sqlite, SqliteConnection, Type, query::Query};
 
-use super::{FromValue, Param, Row, Store, postgres_write, row::Decoder, value::hide_nul};
+use super::{FromValue, Param, Row, Store, backend::postgres::write, row::Decoder, value::hide_nul};
 use crate::{Error, Result};
 
 /// Both databases take over 32,000 parameters, but a longer statement is no faster.
@@ -30,7 +30,7 @@ pub(super) enum Link {
     SqliteTransaction(sqlx::Transaction<'static, Sqlite>),
     Postgres(sqlx::pool::PoolConnection<Postgres>),
     PostgresTransaction(sqlx::Transaction<'static, Postgres>),
-    PostgresWrite(postgres_write::Write),
+    PostgresWrite(write::Write),
 }
 
 enum Driver<'a> {

@@ -2,8 +2,8 @@
 
 use futures_util::future::BoxFuture;
 
-use super::{Location, Store, catalog, failure};
-use crate::{Check, Health, Result, platform};
+use super::{Location, Store, backend::failure, catalog};
+use crate::{Check, Health, Result, system::platform};
 
 impl Store {
     /// Whether the store is whole, takes writes, and is kept from others.

@@ -2,8 +2,8 @@
 
 use std::{fmt, path::PathBuf, str::FromStr};
 
-use super::postgres::address;
-use crate::{Error, Result, codes, settings};
+use super::backend::postgres::address;
+use crate::{Error, Result, codes, system::settings};
 
 /// Where a store is. It is shown without its password.
 #[derive(Clone, PartialEq, Eq)]

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Connection, Store, Transaction, dialect, sqlite};
+use super::{
+    Connection, Store, Transaction,
+    backend::{dialect, sqlite},
+};
 use crate::{Error, Result, codes, now, params};
 
 /// The [`Migrations`] called `$part`, from the named files in the crate's `migrations/` folder.

@@ -16,7 +16,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Backend, Json, Transaction, postgres};
+use super::{Backend, Json, Transaction, backend::postgres};
 use crate::{Result, params};
 
 pub(super) const ANY_TOPIC: i64 = 0;

@@ -9,7 +9,7 @@ use std::{
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
-use crate::{platform, store::Location};
+use crate::{store::Location, system::platform};
 
 /// Stops the cluster and removes its folder once our end of the pipe closes, however this process ends.
 const JANITOR: &str = r#"trap '' INT TERM HUP; read -r _; "$0" stop -D "$1/data" -m immediate; rm -rf "$1""#;

@@ -10,7 +10,7 @@ use std::{
 use serde_json::Value;
 
 use super::PATIENCE;
-use crate::child::Program;
+use crate::system::child::Program;
 
 /// How a command ended.
 #[derive(Clone, Debug)]

@@ -1,9 +1,7 @@
 //! Stands in for the embedder in a build without the feature `embeddings`. No value of it can exist.
 
-use super::catalog::Catalog;
-use super::{Embeddings, Settings};
-use crate::store::Store;
-use crate::{Error, Health, Result, codes};
+use super::{Embeddings, Settings, keyword::catalog::Catalog};
+use crate::{Error, Health, Result, codes, store::Store};
 
 pub(super) enum Embedder {}
 

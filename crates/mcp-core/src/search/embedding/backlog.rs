@@ -6,13 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::model::Model;
-use super::tables::{self, Waiting};
-use super::threads::Threads;
-use super::vectors;
-use crate::search::writer::SEGMENTS_LOCK;
-use crate::store::Store;
-use crate::{Error, Result, now};
+use super::{
+    model::Model,
+    tables::{self, Waiting},
+    vectors,
+};
+use crate::{Error, Result, neural::threads::Threads, now, search::keyword::writer::SEGMENTS_LOCK, store::Store};
 
 const LEASE: Duration = Duration::from_secs(5);
 const RENEWAL: Duration = Duration::from_millis(1_500);

@@ -9,9 +9,13 @@ use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
 use rten_text::normalizers::{self, BertOptions, Normalizer};
 use rten_text::pre_tokenizers::{self, PreTokenizer};
 
-use super::bert::{Bert, Config, add};
-use super::weights::Weights;
-use crate::digest;
+use crate::{
+    neural::{
+        bert::{Bert, Config, add},
+        weights::Weights,
+    },
+    system::digest,
+};
 
 /// What a model's folder holds.
 pub(super) const FILES: [&str; 3] = ["config.json", "vocab.txt", "model.safetensors"];

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::download;
 use super::model::{FILES, Model};
-use super::threads::Threads;
-use crate::{Error, Health, Result, codes, settings};
+use crate::{
+    Error, Health, Result, codes,
+    neural::{download, threads::Threads},
+    system::settings,
+};
 
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);

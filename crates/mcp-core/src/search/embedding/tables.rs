@@ -4,8 +4,10 @@ use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
 
 use super::vectors::Vectors;
-use crate::store::{Connection, Row, Transaction};
-use crate::{Result, now, params};
+use crate::{
+    Result, now, params,
+    store::{Connection, Row, Transaction},
+};
 
 /// A document that has no vectors from the model in use.
 pub(super) struct Waiting {

@@ -5,8 +5,10 @@ use std::io;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, QuantParams};
 use rten_tensor::Matrix;
 
-use super::linear::{MULTIPLIER, to_integers};
-use crate::search::entry::Entry;
+use crate::{
+    neural::linear::{MULTIPLIER, to_integers},
+    search::keyword::entry::Entry,
+};
 
 /// The stored form of one document's vectors.
 pub(super) fn encode(vectors: &[Vec<f32>]) -> Vec<u8> {
