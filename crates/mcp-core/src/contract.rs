@@ -6,6 +6,6 @@ pub(crate) mod confirmation;
 pub(crate) mod directions;
 pub(crate) mod idempotency;
 pub(crate) mod message_limits;
-pub mod page;
+pub mod paging;
 pub(crate) mod server;
 pub(crate) mod tool;

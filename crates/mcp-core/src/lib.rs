@@ -32,11 +32,11 @@ pub mod testing;
 mod text;
 
 pub use access::token;
-pub use contract::page;
-#[cfg(feature = "client")]
-pub use outbound::client;
+pub use contract::paging as page;
 #[cfg(feature = "model")]
-pub use outbound::model;
+pub use outbound::llm as model;
+#[cfg(feature = "client")]
+pub use outbound::mcp_client as client;
 #[cfg(feature = "cli")]
 pub use serve::cli;
 #[cfg(feature = "http")]

@@ -4,9 +4,9 @@
 #[cfg(feature = "agents")]
 #[doc(hidden)]
 pub mod agents;
-#[cfg(feature = "client")]
-pub mod client;
 #[cfg(any(feature = "client", feature = "embeddings", feature = "model"))]
 pub(crate) mod http_client;
 #[cfg(feature = "model")]
-pub mod model;
+pub mod llm;
+#[cfg(feature = "client")]
+pub mod mcp_client;

@@ -15,15 +15,15 @@
 //! # Ok(()) }
 //! ```
 
-#[cfg(feature = "embeddings")]
-mod embedding;
-#[cfg(not(feature = "embeddings"))]
-#[path = "search/embedding/absent.rs"]
-mod embedding;
 mod index;
 mod keyword;
 mod ranked_ids;
 mod scoring;
+#[cfg(feature = "embeddings")]
+mod semantic;
+#[cfg(not(feature = "embeddings"))]
+#[path = "search/semantic/absent.rs"]
+mod semantic;
 mod settings;
 
 use schemars::JsonSchema;

@@ -11,13 +11,13 @@
 //! What reaches a driver returns a boxed future. An `async fn` would be compiled anew in each crate that awaits it.
 
 mod backend;
-mod catalog;
 mod connection;
 mod examine;
 mod location;
 mod migrate;
 mod row;
 mod signals;
+mod table_info;
 mod transfer;
 mod value;
 

@@ -9,13 +9,13 @@ use futures_util::future::BoxFuture;
 
 use super::{
     Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings,
-    embedding::Embedder,
     keyword::{
+        bm25::{Matches, Sought},
         catalog::Catalogs,
-        keywords::{Matches, Sought},
         writer,
     },
     scoring,
+    semantic::Embedder,
 };
 use crate::{
     Check, Error, Health, Result, codes,

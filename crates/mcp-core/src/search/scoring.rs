@@ -3,8 +3,8 @@
 use super::{
     Hit,
     keyword::{
+        bm25::{Matches, by_cohesion},
         catalog::Catalog,
-        keywords::{Matches, by_cohesion},
     },
 };
 
@@ -121,8 +121,8 @@ fn best(values: &[f32]) -> f32 {
 mod tests {
     use super::*;
     use crate::search::Document;
+    use crate::search::keyword::bm25::Sought;
     use crate::search::keyword::entry::Analysed;
-    use crate::search::keyword::keywords::Sought;
 
     fn ranked(texts: &[impl AsRef<str>], query: &str, similarities: Option<&[f32]>) -> Vec<i64> {
         let documents =

@@ -2,7 +2,7 @@
 
 use futures_util::future::BoxFuture;
 
-use super::{Location, Store, backend::failure, catalog};
+use super::{Location, Store, backend::failure, table_info};
 use crate::{Check, Health, Result, system::platform};
 
 impl Store {
@@ -47,7 +47,7 @@ impl Store {
                    coalesce((SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()), false) AS encrypted,
                    coalesce(inet_client_addr() = inet_server_addr(), true) AS local";
         let mut connection = self.read().await?;
-        for table in catalog::table_names(&mut connection).await? {
+        for table in table_info::table_names(&mut connection).await? {
             // Counting whole rows reads the table's own pages, and not just an index.
             connection.one(&format!("SELECT count({table}.*) FROM {table}"), &[]).await?;
         }

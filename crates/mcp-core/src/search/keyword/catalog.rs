@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{
+    bm25::Sought,
     entry::{Analysed, Entry, Term, Totals, measure_affinities},
-    keywords::Sought,
+    index_tables::{self, Glance, Heading},
     segment::{page_of, postings_in},
-    tables::{self, Glance, Heading},
 };
 use crate::{
     Result,
@@ -50,7 +50,7 @@ impl Catalogs {
             let settled = last.with_current_segments(&mut connection, collection).await?;
             current = settled.caught_up(&mut connection, collection, sought).await?;
         }
-        let (catalog, pages) = current.ok_or_else(tables::damaged)?;
+        let (catalog, pages) = current.ok_or_else(index_tables::damaged)?;
         self.latest().insert(collection.to_owned(), catalog.clone());
         Ok((catalog, pages))
     }
@@ -128,11 +128,11 @@ impl Catalog {
     /// The store's segments, and no fresh documents yet.
     async fn with_current_segments(&self, connection: &mut Connection, collection: &str) -> Result<Self> {
         let mut segments = Vec::new();
-        for heading in tables::headings(connection, collection).await? {
+        for heading in index_tables::headings(connection, collection).await? {
             segments.push(match self.segments.iter().find(|known| known.heading == heading) {
                 Some(known) => known.clone(),
                 None => {
-                    let entries = tables::entries(connection, &heading).await?;
+                    let entries = index_tables::entries(connection, &heading).await?;
                     Arc::new(Listed { heading, totals: Totals::of(entries.iter()), entries })
                 }
             });

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::{
     entry::{Analysed, Entry, measure_affinities},
+    index_tables,
     segment::{Segment, segments_to_merge},
-    tables,
 };
 use crate::{Result, search::Document, store::Transaction};
 
@@ -26,8 +26,8 @@ pub(in crate::search) async fn put(
         let analysed: Vec<_> = run.iter().copied().map(Analysed::of).collect();
         let stamped = run.iter().copied().zip(analysed.iter().map(|document| document.entry.stamp));
         store_texts(transaction, collection, stamped.collect()).await?;
-        if analysed.len() + tables::count_fresh(transaction, collection).await? < FRESH_LIMIT {
-            tables::insert_fresh(transaction, collection, &analysed).await?;
+        if analysed.len() + index_tables::count_fresh(transaction, collection).await? < FRESH_LIMIT {
+            index_tables::insert_fresh(transaction, collection, &analysed).await?;
         } else {
             settle(transaction, collection, analysed).await?;
         }
@@ -40,17 +40,17 @@ pub(in crate::search) async fn remove(transaction: &mut Transaction, collection:
         return Ok(());
     }
     transaction.lock(SEGMENTS_LOCK).await?;
-    let settled = tables::delete_documents(transaction, collection, ids).await?;
-    for heading in tables::headings(transaction, collection).await? {
+    let settled = index_tables::delete_documents(transaction, collection, ids).await?;
+    for heading in index_tables::headings(transaction, collection).await? {
         if !settled.iter().any(|id| heading.ids.contains(id)) {
             continue;
         }
-        let mut segment = tables::segment(transaction, &heading).await?;
+        let mut segment = index_tables::segment(transaction, &heading).await?;
         let changed_pages = segment.remove(|id| settled.contains(&id));
         if segment.entries.iter().any(Entry::is_live) {
-            tables::update_segment(transaction, &heading, &segment, &changed_pages).await?;
+            index_tables::update_segment(transaction, &heading, &segment, &changed_pages).await?;
         } else {
-            tables::delete_segment(transaction, &heading).await?;
+            index_tables::delete_segment(transaction, &heading).await?;
         }
     }
     Ok(())
@@ -61,27 +61,27 @@ async fn store_texts(
     collection: &str,
     mut documents: Vec<(&Document, u32)>,
 ) -> Result<()> {
-    let new = tables::insert_texts(transaction, collection, &documents).await?;
+    let new = index_tables::insert_texts(transaction, collection, &documents).await?;
     documents.retain(|(document, _)| !new.contains(&document.id));
     let replaced: Vec<_> = documents.iter().map(|(document, _)| document.id).collect();
     remove(transaction, collection, &replaced).await?;
-    tables::insert_texts(transaction, collection, &documents).await.map(drop)
+    index_tables::insert_texts(transaction, collection, &documents).await.map(drop)
 }
 
 /// Makes one segment of the fresh documents, of `documents`, and of the newest segments if they are small.
 async fn settle(transaction: &mut Transaction, collection: &str, mut documents: Vec<Analysed>) -> Result<()> {
     transaction.lock(SEGMENTS_LOCK).await?;
-    documents.extend(tables::take_fresh(transaction, collection).await?);
+    documents.extend(index_tables::take_fresh(transaction, collection).await?);
     documents.sort_unstable_by_key(|document| document.entry.id);
     measure_affinities(&mut documents);
     let newest = Segment::of(&documents);
-    let headings = tables::headings(transaction, collection).await?;
+    let headings = index_tables::headings(transaction, collection).await?;
     let sizes: Vec<_> = headings.iter().map(|heading| heading.size).collect();
     let mut segments = Vec::new();
     for heading in &headings[headings.len() - segments_to_merge(&sizes, newest.size_in_bytes())..] {
-        segments.push(tables::segment(transaction, heading).await?);
-        tables::delete_segment(transaction, heading).await?;
+        segments.push(index_tables::segment(transaction, heading).await?);
+        index_tables::delete_segment(transaction, heading).await?;
     }
     segments.push(newest);
-    tables::insert_segment(transaction, collection, &Segment::merge(segments)).await
+    index_tables::insert_segment(transaction, collection, &Segment::merge(segments)).await
 }

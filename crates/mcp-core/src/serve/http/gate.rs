@@ -15,7 +15,7 @@ use futures_util::StreamExt;
 use super::{Options, refusal};
 use crate::{
     Caller, Error, ErrorCategory, MAX_MESSAGE_BYTES, Result,
-    access::{rate::RateLimit, token},
+    access::{rate_limit::RateLimit, token},
     codes,
     contract::directions::Route,
     serve::mcp::incoming::{Envelope, Incoming},

@@ -11,7 +11,7 @@ use axum::{
 use url::{Position, Url, form_urlencoded};
 
 use super::{Html, Page, Shell};
-use crate::{Access, Caller, Error, Result, contract::page::Paging};
+use crate::{Access, Caller, Error, Result, contract::paging::Paging};
 
 const NOTICE_COOKIE: &str = "notice";
 const MAX_NOTICE_CHARS: usize = 300;

@@ -10,7 +10,7 @@ use tokio::io::{AsyncWrite, AsyncWriteExt, BufWriter};
 
 use crate::{
     Error, Result, codes,
-    store::{Store, Value, catalog, migrate},
+    store::{Store, Value, migrate, table_info},
 };
 
 pub(super) const FORMAT: &str = "cabinet-export";
@@ -66,7 +66,7 @@ impl Store {
         write_line(&mut output, &header).await?;
 
         let mut exported = Transferred::default();
-        for table in catalog::data_tables(&mut connection).await? {
+        for table in table_info::data_tables(&mut connection).await? {
             let of_table = || Line { table: Some(table.name.clone()), ..Line::default() };
             if let Some(last_id) = table.last_id(&mut connection).await? {
                 write_line(&mut output, &Line { last_id: Some(last_id), ..of_table() }).await?;

@@ -11,9 +11,8 @@ use super::export::{FORMAT, Header, Line, Transferred, VERSION};
 use crate::{
     Error, Result, codes,
     store::{
-        Param, Store, Transaction,
-        catalog::{self, Kind, Table},
-        migrate,
+        Param, Store, Transaction, migrate,
+        table_info::{self, Kind, Table},
     },
 };
 
@@ -45,7 +44,7 @@ impl Store {
         claim_empty(&mut transaction, replaceable).await?;
         // Rows of an earlier version go into that version's tables, and are then migrated as its store would be.
         if header.migrations != migrate::applied(&mut transaction).await? {
-            for name in catalog::table_names(&mut transaction).await? {
+            for name in table_info::table_names(&mut transaction).await? {
                 transaction.script(format!("DROP TABLE {name}")).await?;
             }
             migrate::apply(&mut transaction, Some(&header.migrations)).await?;
@@ -77,7 +76,7 @@ impl Store {
 }
 
 async fn claim_empty(transaction: &mut Transaction, replaceable: &[&str]) -> Result<()> {
-    for Table { name, .. } in catalog::data_tables(transaction).await? {
+    for Table { name, .. } in table_info::data_tables(transaction).await? {
         if transaction.is_postgres() {
             transaction.script(format!("LOCK TABLE {name} IN EXCLUSIVE MODE")).await?;
         }
@@ -96,7 +95,7 @@ async fn claim_empty(transaction: &mut Transaction, replaceable: &[&str]) -> Res
 }
 
 async fn load(transaction: &mut Transaction, lines: &mut Lines<impl AsyncRead + Unpin>) -> Result<Transferred> {
-    let tables = catalog::data_tables(transaction).await?;
+    let tables = table_info::data_tables(transaction).await?;
     let (mut imported, mut batch, mut last_ids) = (Transferred::default(), Batch::default(), HashMap::new());
     let total_rows = loop {
         let line: Line = lines.next().await?.ok_or_else(|| unusable("The export is cut short: it has no last line"))?;

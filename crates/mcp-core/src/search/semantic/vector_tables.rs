@@ -79,7 +79,7 @@ pub(super) async fn store(
 pub(super) async fn read_new(
     connection: &mut Connection,
     collection: &str,
-    model: &super::model::Model,
+    model: &super::encoder::Model,
     vectors: &mut Vectors,
 ) -> Result<()> {
     let sql = connection.prefixed(

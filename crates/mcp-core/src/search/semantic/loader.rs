@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::model::{FILES, Model};
+use super::encoder::{FILES, Model};
 use crate::{
     Error, Health, Result, codes,
     neural::{download, threads::Threads},

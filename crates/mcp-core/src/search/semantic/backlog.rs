@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{
-    model::Model,
-    tables::{self, Waiting},
+    encoder::Model,
+    vector_tables::{self, Waiting},
     vectors,
 };
 use crate::{Error, Result, neural::threads::Threads, now, search::keyword::writer::SEGMENTS_LOCK, store::Store};
@@ -40,8 +40,8 @@ impl Backlog {
     /// Whether a document has not been embedded by any model, and no other process is seeing to it.
     pub(super) async fn needs_work(&self) -> Result<bool> {
         let mut connection = self.store.read().await?;
-        let is_empty = tables::waiting(&mut connection, None, 1).await?.is_empty();
-        Ok(!is_empty && !tables::is_leased_to_another(&mut connection, self.holder).await?)
+        let is_empty = vector_tables::waiting(&mut connection, None, 1).await?.is_empty();
+        Ok(!is_empty && !vector_tables::is_leased_to_another(&mut connection, self.holder).await?)
     }
 
     /// Returns once no document waits, whichever process embeds them.
@@ -57,7 +57,7 @@ impl Backlog {
                 return Ok(());
             }
             let turn = self.turn.lock().await;
-            let is_free = !tables::is_leased_to_another(&mut self.store.read().await?, self.holder).await?;
+            let is_free = !vector_tables::is_leased_to_another(&mut self.store.read().await?, self.holder).await?;
             if is_free && self.renew().await? {
                 self.embed_batch(model, threads).await?;
             } else {
@@ -71,12 +71,12 @@ impl Backlog {
 
     async fn waiting(&self, model: &Model, limit: usize) -> Result<Vec<Waiting>> {
         let replacing_all_but = Some(model.name.as_str()).filter(|_| !self.has_caught_up.load(Ordering::Relaxed));
-        tables::waiting(&mut self.store.read().await?, replacing_all_but, limit).await
+        vector_tables::waiting(&mut self.store.read().await?, replacing_all_but, limit).await
     }
 
     async fn renew(&self) -> Result<bool> {
         let mut transaction = self.store.write("search lease").await?;
-        let is_ours = tables::lease(&mut transaction, self.holder, now() + LEASE).await?.is_some();
+        let is_ours = vector_tables::lease(&mut transaction, self.holder, now() + LEASE).await?.is_some();
         transaction.commit().await?;
         Ok(is_ours)
     }
@@ -103,9 +103,9 @@ impl Backlog {
         };
         // A removal deletes several documents under this lock; without it, each could wait for a row of the other's.
         let mut transaction = self.store.write(SEGMENTS_LOCK).await?;
-        if let Some(batch) = tables::lease(&mut transaction, self.holder, chrono::DateTime::UNIX_EPOCH).await? {
+        if let Some(batch) = vector_tables::lease(&mut transaction, self.holder, chrono::DateTime::UNIX_EPOCH).await? {
             for (vectors, document) in &embedded {
-                tables::store(&mut transaction, document, &model.name, batch, vectors).await?;
+                vector_tables::store(&mut transaction, document, &model.name, batch, vectors).await?;
             }
         }
         transaction.commit().await

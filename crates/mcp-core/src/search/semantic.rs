@@ -1,9 +1,9 @@
 //! Search by meaning: gets the model, keeps the documents embedded in the background, and compares a query with them.
 
 mod backlog;
-mod model;
-mod supply;
-mod tables;
+mod encoder;
+mod loader;
+mod vector_tables;
 mod vectors;
 
 use std::collections::HashMap;
@@ -14,8 +14,8 @@ use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::backlog::Backlog;
-use self::model::Model;
-use self::supply::Supply;
+use self::encoder::Model;
+use self::loader::Supply;
 use self::vectors::Vectors;
 use super::{Embeddings, Settings, keyword::catalog::Catalog};
 use crate::{Error, Health, Result, neural::threads::Threads, store::Store};
@@ -123,7 +123,7 @@ impl Meaning<'_> {
         if vectors.documents() > 2 * documents + 1_000 {
             *vectors = Vectors::default();
         }
-        tables::read_new(&mut embedder.shared.store.read().await?, collection, &model, &mut vectors).await?;
+        vector_tables::read_new(&mut embedder.shared.store.read().await?, collection, &model, &mut vectors).await?;
         let catalog = catalog.clone();
         let scan = Threads::Query.run(move || vectors.cosines(&vector, catalog.entries()));
         let mut cosines = scan.await.map_err(Error::internal)?;
