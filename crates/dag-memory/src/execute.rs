@@ -1,11 +1,8 @@
 //! What executes a step. The scheduler never sees more of it than the [`Executor`] trait.
 
-mod agent;
-mod feedback;
-mod local;
+pub(crate) mod adapters;
+pub(crate) mod local;
 mod log;
-mod mcp;
-pub(crate) mod script;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -17,7 +14,7 @@ pub use self::local::LocalExecutor;
 pub(crate) use self::log::LogPiece;
 pub use self::log::{Pipe, StepLog};
 use crate::redaction::Secrets;
-pub use crate::schedule::{Answer, Cost, Ending, Job, Outcome, Step};
+pub use crate::scheduler::{Answer, Cost, Ending, Job, Outcome, Step};
 
 /// Runs steps somewhere: on this machine, as [`LocalExecutor`] does, or in a container, say.
 ///

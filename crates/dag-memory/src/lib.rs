@@ -26,28 +26,20 @@
 //! | `web` | The web pages |
 //! | `cli` (default) | Both, and the binary |
 
-mod agent;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
 pub mod codes;
-mod colours;
 mod config;
-mod excerpt;
 pub mod execute;
-mod git;
+mod front;
+mod learning;
 pub mod memory;
 pub mod pipeline;
 mod project;
 mod redaction;
 pub mod roles;
 pub mod run;
-mod schedule;
-mod server;
-#[cfg(feature = "web")]
-mod web;
-#[cfg(feature = "web")]
-mod wording;
+mod scheduler;
+mod text;
+mod workspace;
 
 /// The crate that this one is built on, for serving it: `mcp_core::Server`, `serve_stdio` and `web::router`.
 pub use mcp_core;
@@ -59,5 +51,8 @@ pub use mcp_core::{
 };
 
 pub use config::Config;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use front::cli;
+pub use front::server::DagMemory;
 pub use project::Project;
-pub use server::DagMemory;

@@ -11,7 +11,6 @@ mod record;
 mod relabelling;
 mod similarity;
 mod store;
-mod tools;
 
 use mcp_core::Error;
 
@@ -23,7 +22,6 @@ pub use origin::{ContextSource, Origin};
 pub use recalling::{RecallStage, Recalled, RecentRun};
 pub use record::{Category, Memory, RunOutcome};
 pub use similarity::Similar;
-pub(crate) use tools::tools;
 
 use crate::codes::MEMORY_NOT_FOUND;
 

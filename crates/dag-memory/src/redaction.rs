@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 pub(crate) use self::names::{is_secret_name, may_be_secret_name, secrets_in_fields, secrets_in_variable};
 pub(crate) use self::stream::StreamRedactor;
 use self::values::Values;
-use crate::excerpt;
+use crate::text::excerpt;
 
 /// What stands in the place of a secret.
 pub(crate) const MARK: &str = "[REDACTED]";

@@ -1,33 +1,14 @@
 //! [`Runner`]: starts pipelines, carries their runs on, and tells how they stand.
 
-mod cancel;
 mod catalog;
-mod decide;
-mod doctor;
-mod driver;
-#[cfg(feature = "cli")]
-mod follow;
-mod get;
-mod hooks;
-mod inspect;
+mod control;
+mod engine;
 mod learning;
-mod list;
-mod ownership;
-mod prune;
+mod query;
 mod question;
-mod read_text;
 mod report;
-mod resume;
-mod secrets;
-mod site;
-mod start;
 mod store;
-#[cfg(feature = "cli")]
-mod take_over;
-mod tools;
 mod watch;
-mod worker;
-mod worktree;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,35 +18,34 @@ use mcp_core::{Caller, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::cancel::CancelRun;
 #[cfg(feature = "cli")]
 pub(crate) use self::catalog::{FOLDER, is_yaml, pipeline_files, project_folder};
 pub use self::catalog::{ListPipelines, PipelineFile, PipelineList, PipelineSummary};
-pub use self::decide::{ApproveRun, Verdict};
-pub use self::get::{GetRun, RunPage};
+pub use self::control::approve::{ApproveRun, Verdict};
+pub use self::control::cancel::CancelRun;
+pub use self::control::prune::{DiscardedWork, KeptWorktree, PruneRuns, Pruned};
+pub use self::control::resume::ResumeRun;
+pub use self::control::start::StartRun;
+#[cfg(feature = "cli")]
+pub(crate) use self::control::start::resolve_inputs;
+#[cfg(feature = "cli")]
+pub(crate) use self::engine::ownership::TAKE_OVER;
+pub use self::query::get::{GetRun, RunPage};
 #[cfg(feature = "web")]
-pub(crate) use self::inspect::Histories;
-pub use self::list::{ListRuns, RunList};
-#[cfg(feature = "cli")]
-pub(crate) use self::ownership::TAKE_OVER;
-pub use self::prune::{DiscardedWork, KeptWorktree, PruneRuns, Pruned};
-pub use self::read_text::{StageText, TextPart};
+pub(crate) use self::query::inspect::Histories;
+pub use self::query::list::{ListRuns, RunList};
+pub use self::query::read_text::{StageText, TextPart};
 pub use self::report::{ItemCounts, Run, RunSummary, RunWorktree, StageReport, StepKind, StepReport};
-pub use self::resume::ResumeRun;
-#[cfg(feature = "cli")]
-pub(crate) use self::site::yard_folder;
-pub use self::start::StartRun;
-#[cfg(feature = "cli")]
-pub(crate) use self::start::resolve_inputs;
 use self::store::RunRow;
-pub(crate) use self::tools::tools;
 pub use self::watch::RunEvent;
 use self::watch::Watcher;
 use crate::codes;
 use crate::execute::{Executor, LocalExecutor};
 use crate::memory::MemoryBank;
 use crate::roles::OPERATE;
-pub use crate::schedule::{Decision, RunStatus, StageStatus};
+pub use crate::scheduler::{Decision, RunStatus, StageStatus};
+#[cfg(feature = "cli")]
+pub(crate) use crate::workspace::yard_folder;
 
 /// The shortest beginning of an id that names a run.
 const SHORTEST_PREFIX: usize = 4;
@@ -262,7 +242,7 @@ async fn reread(connection: &mut Connection, id: &str) -> Result<RunRow> {
 }
 
 fn run_not_found(id: &str) -> Error {
-    let message = format!("This project has no run {:?}.", crate::excerpt::start(id, MAX_ID_CHARS));
+    let message = format!("This project has no run {:?}.", crate::text::excerpt::start(id, MAX_ID_CHARS));
     Error::new(codes::RUN_NOT_FOUND, message, "List the runs with run_list or `dag-memory runs`.").with_field("run_id")
 }
 
@@ -270,8 +250,8 @@ fn stage_not_found<'a>(field: &str, name: &str, known: impl Iterator<Item = &'a 
     let known: Vec<&str> = known.collect();
     let recovery = match mcp_core::spelling::nearest(name, known.iter().copied()) {
         Some(near) => format!("Did you mean {near}?"),
-        None => format!("Its stages are: {}.", crate::excerpt::start(&known.join(", "), 600)),
+        None => format!("Its stages are: {}.", crate::text::excerpt::start(&known.join(", "), 600)),
     };
-    let message = format!("The run has no stage {:?}.", crate::excerpt::start(name, 64));
+    let message = format!("The run has no stage {:?}.", crate::text::excerpt::start(name, 64));
     Error::new(codes::STAGE_NOT_FOUND, message, recovery).with_field(field)
 }

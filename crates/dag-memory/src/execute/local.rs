@@ -1,5 +1,10 @@
 //! Executes steps as child processes on this machine.
 
+mod agent;
+mod feedback;
+mod mcp;
+pub(crate) mod script;
+
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
@@ -9,14 +14,15 @@ use mcp_core::child::{self, ChildError, Chunk, Output, Program, Stream};
 use mcp_core::{digest, platform};
 use tempfile::TempPath;
 
-use super::feedback::Feedback;
-use super::{Execution, Executor, Pipe, StepContext, agent, mcp, script};
-use crate::agent::Question;
-use crate::colours::without_colours;
+use self::feedback::Feedback;
+use super::adapters::Question;
+use super::{Execution, Executor, Pipe, StepContext};
 use crate::pipeline::{MAX_OUTPUT_BYTES, Shell, WORKTREE_LOCK};
 use crate::redaction::Secrets;
-use crate::schedule::{Answer, Ending, Job, Outcome, Step};
-use crate::{excerpt, git};
+use crate::scheduler::{Answer, Ending, Job, Outcome, Step};
+use crate::text::colours::without_colours;
+use crate::text::excerpt;
+use crate::workspace::git;
 
 const LOCK_POLL: Duration = Duration::from_millis(25);
 
@@ -83,7 +89,7 @@ async fn take_turn(step: &Step, context: &StepContext) -> Result<Option<File>, E
 }
 
 /// `program` with the step's folder, environment, time limit and cancellation.
-pub(super) fn for_step(program: Program, step: &Step, context: &StepContext) -> Program {
+fn for_step(program: Program, step: &Step, context: &StepContext) -> Program {
     let program = if context.folder == context.origin { program } else { git::unbound(program) };
     program
         .current_dir(step.cwd.as_ref().map_or_else(|| context.folder.clone(), |cwd| context.folder.join(cwd)))
@@ -94,11 +100,11 @@ pub(super) fn for_step(program: Program, step: &Step, context: &StepContext) -> 
 
 /// A program that the pipeline names. A relative path starts where the run did, since a worktree has no
 /// untracked files and `cwd` can point anywhere.
-pub(super) fn named(command: &[String], context: &StepContext) -> Program {
+fn named(command: &[String], context: &StepContext) -> Program {
     program_from(command, &context.origin)
 }
 
-pub(super) fn program_from(command: &[String], origin: &Path) -> Program {
+fn program_from(command: &[String], origin: &Path) -> Program {
     match command {
         [path, arguments @ ..] if path.contains(std::path::is_separator) => {
             Program::new(origin.join(path)).args(arguments)
@@ -117,7 +123,7 @@ fn pipe_of(chunk: &Chunk) -> Pipe {
     if chunk.stream == Stream::Stdout { Pipe::Stdout } else { Pipe::Stderr }
 }
 
-pub(super) fn cannot_run(error: ChildError) -> Ending {
+fn cannot_run(error: ChildError) -> Ending {
     match error {
         ChildError::System { .. } => Ending::failed(error.to_string()),
         _ => Ending::Impossible(error.to_string()),
@@ -125,7 +131,7 @@ pub(super) fn cannot_run(error: ChildError) -> Ending {
 }
 
 /// Why `subject` failed, if it did. The endings that leave nothing to judge are errors.
-pub(super) fn failure_of(subject: &str, output: &Output, secrets: &Secrets) -> Result<Option<String>, Ending> {
+fn failure_of(subject: &str, output: &Output, secrets: &Secrets) -> Result<Option<String>, Ending> {
     let how = match output.ending {
         child::Ending::Cancelled => return Err(Ending::Cancelled),
         child::Ending::OutputTooLarge(_) => return Err(too_large()),
@@ -140,7 +146,7 @@ pub(super) fn failure_of(subject: &str, output: &Output, secrets: &Secrets) -> R
     }))
 }
 
-pub(super) fn too_large() -> Ending {
+fn too_large() -> Ending {
     let advice = "Write it to a file and print the path, or send it to stderr if it is only a log.";
     Ending::Impossible(format!("The output is too large: the limit is 8 MiB. {advice}"))
 }

@@ -60,7 +60,7 @@ pub struct MemoryStats {
 impl MemoryBank {
     /// Opens the store, creating it if need be.
     pub async fn open(config: Config) -> Result<Self> {
-        let store = Store::open(&config.db, crate::server::SCHEMA).await?;
+        let store = Store::open(&config.db, crate::front::server::SCHEMA).await?;
         let index = Index::open(&store, &config.search).await?;
         let project = config.project.joined_in(&store).await?;
         Ok(Self { store, index, project, origin: config.origin, secrets: Secrets::of_process() })

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::finding::View;
 use super::store::{self, Filter};
 use super::{MAX_NAME_CHARS, Memory, MemoryBank, RunOutcome};
-use crate::excerpt;
 use crate::roles::READ;
-use crate::schedule::StageStatus;
+use crate::scheduler::StageStatus;
+use crate::text::excerpt;
 
 const RECENT_RUNS: usize = 5;
 

@@ -155,7 +155,7 @@ impl Stage {
             Action::Mcp { tool, .. } => tool,
         };
         let what = what.split_whitespace().collect::<Vec<_>>().join(" ");
-        format!("{}: {}", self.kind().as_str(), crate::excerpt::start(&what, 60))
+        format!("{}: {}", self.kind().as_str(), crate::text::excerpt::start(&what, 60))
     }
 
     pub(crate) fn agent(&self) -> Option<&Agent> {

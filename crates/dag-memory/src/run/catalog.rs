@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 
 use super::Runner;
 use crate::codes;
-use crate::excerpt;
 use crate::pipeline::{Input, MAX_FILE_BYTES, Pipeline, Problem};
 use crate::roles::WATCH;
+use crate::text::excerpt;
 
 /// Where a project keeps its pipelines.
 pub(crate) const FOLDER: &str = ".dag-memory/pipelines";

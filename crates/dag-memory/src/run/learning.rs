@@ -4,10 +4,10 @@ use mcp_core::{Caller, Result, clock, now};
 
 use super::Runner;
 use super::store::RunRow;
-use crate::agent::notes::{self, Note};
+use crate::learning::notes::{self, Note};
 use crate::memory::{AddMemory, Category, Memory, MemoryBank, Origin, RecallStage, RecentRun, RunOutcome};
 use crate::roles;
-use crate::schedule::Lesson;
+use crate::scheduler::Lesson;
 
 const MOST_NOTES: usize = 12;
 const MOST_OUTCOMES: usize = 3;

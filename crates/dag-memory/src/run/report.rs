@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::store::{RunRow, StageRow};
 use crate::pipeline::StageKind;
-use crate::schedule::{Decision, RunStatus, StageStatus, TaskRecord};
+use crate::scheduler::{Decision, RunStatus, StageStatus, TaskRecord};
 
 /// A run without its stages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -11,8 +11,8 @@ use mcp_core::{Result, params};
 use serde_json::{Map, Value};
 
 pub(super) use self::progress::StageRow;
-use super::site::Site;
-use crate::schedule::RunStatus;
+use crate::scheduler::RunStatus;
+use crate::workspace::Site;
 
 const COLUMNS: &str = "id, project, pipeline, status, started_by, created_at, finished_at, error, warnings, budget_usd, \
     cost_usd, cost_unknown, steps_started, rejected, commit_sha, site, owner, owner_starting, heartbeat_at, signals, \

@@ -9,7 +9,7 @@ use mcp_core::{Caller, Result};
 use super::Runner;
 use super::store::{self, progress};
 use crate::roles::WATCH;
-use crate::schedule::{RunStatus, StageRecord, StageStatus};
+use crate::scheduler::{RunStatus, StageRecord, StageStatus};
 
 pub(super) type Watcher = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
 

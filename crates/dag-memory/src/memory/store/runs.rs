@@ -4,7 +4,7 @@ use mcp_core::store::{Connection, Json, Row, Transaction};
 use mcp_core::{Result, page, params};
 
 use super::Filter;
-use crate::agent::notes;
+use crate::learning::notes;
 use crate::memory::{Memory, RecentRun};
 
 const ERROR_CHARS: usize = 300;

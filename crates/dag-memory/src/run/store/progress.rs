@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::pipeline::{Pipeline, StageKind};
 use crate::redaction::Secrets;
-use crate::schedule::{RunState, StageRecord, TaskId, TaskRecord};
+use crate::scheduler::{RunState, StageRecord, TaskId, TaskRecord};
 
 #[derive(Clone, Debug)]
 pub(in crate::run) struct StageRow {

@@ -1,0 +1,137 @@
+//! What a stage asks of its agent program, and what the program's reply means for the stage. Nothing here does I/O.
+
+use std::path::Path;
+
+use mcp_core::agents::{self, Kind, Refusal, Reply, Request, Server, Task};
+use serde_json::{Value, json};
+
+use crate::pipeline::{Adapter, Agent};
+use crate::scheduler::{Answer, Cost, Ending, Outcome};
+use crate::text::excerpt;
+
+/// The name under which an agent sees this server.
+pub(crate) const SERVER_NAME: &str = "dag-memory";
+const MEMORY_TOOLS: [&str; 4] = ["memory_add", "memory_search", "memory_recall_stage", "memory_stats"];
+
+/// One question for an agent.
+pub(crate) struct Question<'a> {
+    pub(crate) agent: &'a Agent,
+    pub(crate) output_schema: Option<&'a Value>,
+    pub(crate) budget_usd: Option<f64>,
+}
+
+impl Agent {
+    /// What the stage's own keys ask for.
+    pub(crate) fn request(&self) -> Request<'_> {
+        let has_list = self.restricts_tools || !self.allowed_tools.is_empty();
+        Request {
+            command: &self.command,
+            declared: match self.adapter {
+                Adapter::Text => None,
+                Adapter::Claude => Some(Kind::Claude),
+                Adapter::Codex => Some(Kind::Codex),
+            },
+            task: if self.read_only { Task::Read } else { Task::Work },
+            tools: has_list.then_some(self.allowed_tools.as_slice()),
+            model: self.model.as_deref(),
+            permission_mode: self.permission_mode.as_deref(),
+            max_turns: self.max_turns,
+            ..Request::default()
+        }
+    }
+
+    /// Why it would not be started.
+    pub(crate) fn refusal(&self) -> Option<Refusal> {
+        let server = self.memory.then(|| memory_server(Path::new(""), &[], Path::new("")));
+        Request { server, ..self.request() }.check().err()
+    }
+
+    /// Whether it is meant to read its folder and cannot. Codex reads files only through its shell.
+    pub(crate) fn is_blind(&self) -> bool {
+        self.read_only && !self.restricts_tools && self.request().kind() == Some(Kind::Codex)
+    }
+
+    /// `allowed_tools: []` takes these away too.
+    pub(crate) fn gets_memory_tools(&self) -> bool {
+        self.memory && !self.request().tools.is_some_and(<[String]>::is_empty)
+    }
+}
+
+/// How an agent starts this server for itself. `config_file` holds [`memory_config`].
+pub(crate) fn memory_server<'a>(program: &'a Path, env: &'a [(String, String)], config_file: &'a Path) -> Server<'a> {
+    Server { name: SERVER_NAME, program, env, tools: &MEMORY_TOOLS, config_file }
+}
+
+/// The server in the `mcpServers` form that most agent programs read.
+pub(crate) fn memory_config(program: &Path, env: &[(String, String)]) -> Value {
+    let env: Value = env.iter().cloned().collect();
+    let server = json!({"type": "stdio", "command": program.to_string_lossy(), "args": ["serve"], "env": env, "alwaysLoad": true});
+    json!({"mcpServers": {SERVER_NAME: server}})
+}
+
+/// What to add to the prompt of an agent that cannot be given the schema in any other way.
+pub(crate) fn schema_request(agent: &Agent, output_schema: Option<&Value>) -> Option<String> {
+    let schema = output_schema.filter(|_| !Request { output_schema, ..agent.request() }.takes_schema())?;
+    Some(format!("End your answer with one JSON value that fits this JSON Schema: {schema}"))
+}
+
+/// `failure` says what went wrong with the program itself, if anything did.
+pub(crate) fn outcome(request: &Request, reply: Reply, failure: Option<String>) -> Outcome {
+    let mut warnings = Vec::new();
+    if let (Some(servers), Some(_)) = (&reply.servers, request.server) {
+        let status = servers.iter().find(|(name, _)| name == SERVER_NAME).map_or("not listed", |(_, status)| status);
+        if status != "connected" {
+            warnings.push(format!(
+                "The memory server did not connect ({status}), so the agent had no memory tools. Run `dag-memory doctor`."
+            ));
+        }
+    }
+    if !reply.refused_tools.is_empty() {
+        let tools = reply.refused_tools.join(", ");
+        warnings.push(format!("The agent was refused {tools}. If it needs them, add them to `allowed_tools`."));
+    }
+    let trimmed = |text: &str| excerpt::without_final_newline(text).to_owned();
+    let failure = || {
+        let program = request.kind().map_or("The agent", Kind::title);
+        failure.unwrap_or_else(|| format!("{program} ended without a result. See the stage's log."))
+    };
+    let ending = match reply.ending {
+        agents::Ending::Text(answer) => {
+            warnings.extend(answer.trim().is_empty().then(|| "The agent printed no answer.".to_owned()));
+            Ending::Done(Answer::Text(trimmed(&answer)))
+        }
+        agents::Ending::Json(answer) => Ending::Done(Answer::Json(answer)),
+        agents::Ending::Limited { resets_at: Some(time), .. } => Ending::Limited(time),
+        // It fails without spending its retries.
+        agents::Ending::Limited { notice, .. } => {
+            Ending::Impossible(format!("The agent is at its usage limit; resume the run once that is lifted. {notice}"))
+        }
+        agents::Ending::OutOfBudget => Ending::Impossible(
+            "The run's budget, or this agent's share of it, ran out while it was working. Raise `budget_usd`, then resume the run."
+                .to_owned(),
+        ),
+        agents::Ending::OutOfTurns(words) => {
+            Ending::failed(format!("The agent used all its turns; raise `max_turns`. {words}"))
+        }
+        agents::Ending::Failed { what, words } => Ending::failed(format!("{what}: {words}")),
+        agents::Ending::Broke(printed) => Ending::failed_with_output(failure(), trimmed(&printed)),
+        agents::Ending::Unfinished => Ending::failed(failure()),
+    };
+    Outcome { cost: reply.cost_usd.map_or(Cost::Unknown, Cost::Usd), warnings, ..Outcome::new(ending) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_memory_server_that_did_not_connect_is_a_warning() {
+        let request = Request { server: Some(memory_server(Path::new(""), &[], Path::new(""))), ..Request::default() };
+        for (status, warnings) in [("connected", 0), ("failed", 1)] {
+            let servers = Some(vec![(SERVER_NAME.to_owned(), status.to_owned())]);
+            let reply =
+                Reply { ending: agents::Ending::Json(json!({})), cost_usd: None, refused_tools: vec![], servers };
+            assert_eq!(outcome(&request, reply, None).warnings.len(), warnings);
+        }
+    }
+}

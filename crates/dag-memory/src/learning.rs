@@ -1,0 +1,3 @@
+//! Where runs meet memories.
+
+pub(crate) mod notes;

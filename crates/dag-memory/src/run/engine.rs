@@ -1,0 +1,9 @@
+//! Executes a run in the one process that owns it: starts the steps that the scheduler names, and stores how they end.
+
+mod driver;
+mod hooks;
+pub(super) mod ownership;
+mod secrets;
+#[cfg(feature = "cli")]
+mod take_over;
+mod worker;

@@ -1,0 +1,183 @@
+//! One process owns a run at a time: how it comes to, how it hands the run on, and how its death is noticed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use mcp_core::child::Program;
+use mcp_core::{Caller, Error, Result, now};
+use serde_json::{Map, Value};
+use uuid::Uuid;
+
+use super::driver;
+use crate::codes;
+use crate::pipeline::Pipeline;
+use crate::redaction::Secrets;
+use crate::roles::WATCH;
+use crate::run::store::{self, Filter, RunRow, logs};
+use crate::run::{Receipt, Runner, catalog, reread};
+use crate::scheduler::{RunState, RunStatus};
+use crate::workspace::Presence;
+
+/// The hidden command with which a background process takes over a run.
+pub(crate) const TAKE_OVER: &str = "take-over";
+/// How long an owner that cannot be seen directly is believed to live after its last write.
+const SILENCE_MEANS_DEATH: TimeDelta = TimeDelta::seconds(45);
+const LOOK_FOR_DEATHS: Duration = Duration::from_secs(5);
+
+/// A run that this process owns, with all that it takes to carry it on.
+pub(in crate::run) struct Claim {
+    pub(in crate::run) run: RunRow,
+    pub(in crate::run) pipeline: Arc<Pipeline>,
+    pub(in crate::run) inputs: Map<String, Value>,
+    pub(in crate::run) state: RunState,
+    pub(in crate::run) secrets: Secrets,
+    pub(in crate::run) logs: logs::Writer,
+    /// `None` if a background process is to be the owner.
+    pub(in crate::run) presence: Option<Presence>,
+}
+
+impl RunRow {
+    /// The answer can be out of date at once, unless the row was read inside the write that acts on it.
+    pub(in crate::run) fn has_live_owner(&self) -> bool {
+        match &self.owner {
+            None => false,
+            Some(owner) if self.site.is_here() && !self.owner_starting => self.site.is_present(&self.id, owner),
+            Some(_) => now() - self.heartbeat_at < SILENCE_MEANS_DEATH,
+        }
+    }
+}
+
+impl Runner {
+    /// Fails unless this process would execute the run's steps where the earlier ones were: on the same machine, and
+    /// under the same executor.
+    pub(in crate::run) fn require_same_site(&self, run: &RunRow) -> Result<()> {
+        let (id, site) = (&run.id, &run.site);
+        if site.executor.as_ref().is_some_and(|name| name != self.executor().name()) {
+            let (place, recovery) = match site.custom_executor() {
+                Some(name) => (
+                    format!("under a program's own executor (`{name}`), which this process does not have"),
+                    "To carry it on, have that program resume it.".to_owned(),
+                ),
+                None => (
+                    "in the local shell, and this process has another executor".to_owned(),
+                    format!("To carry it on, run `dag-memory resume {id}` on the machine that started it."),
+                ),
+            };
+            return Err(Error::new(codes::OTHER_EXECUTOR, format!("Run {id} was begun {place}."), recovery));
+        }
+        if !site.is_here() {
+            let origin = site.origin.display();
+            return Err(Error::new(
+                codes::OTHER_MACHINE,
+                format!("Run {id} was started on another machine, in {origin}, and its stages execute there."),
+                format!("To carry it on, run `dag-memory resume {id}` on that machine."),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Makes `run` ours, or a background process's. It counts once the row has been written.
+    pub(in crate::run) fn assume(&self, run: &mut RunRow) -> Result<Option<Presence>> {
+        run.site.executor = Some(self.executor().name().to_owned());
+        let owner = Uuid::new_v4().simple().to_string();
+        let is_for_another = self.watcher.is_none() && self.config.executor.is_none() && self.config.program.is_some();
+        let presence = if is_for_another { None } else { Some(run.site.announce(&run.id, &owner)?) };
+        (run.owner, run.owner_starting, run.heartbeat_at) = (Some(owner), is_for_another, now());
+        (run.status, run.finished_at, run.error, run.cancelled_by) = (RunStatus::Running, None, None, None);
+        Ok(presence)
+    }
+
+    /// Carries the run on, in the foreground or the background as this handle does.
+    pub(in crate::run) async fn carry(&self, caller: &Caller, claim: Claim, receipt: Receipt) -> Result<Receipt> {
+        if self.watcher.is_some() {
+            return Ok(Receipt { status: driver::drive(self, claim, caller).await?, ..receipt });
+        }
+        match (&self.config.program, &claim.presence) {
+            (Some(program), None) => self.hand_over(Program::new(program), claim.run).await?,
+            _ => {
+                let runner = self.clone();
+                tokio::spawn(async move {
+                    if let Err(error) = driver::drive(&runner, claim, &Caller::owner()).await {
+                        tracing::error!("a run was given up: {}", error.message());
+                    }
+                });
+            }
+        }
+        Ok(receipt)
+    }
+
+    /// Marks the run as interrupted if it is running and its owner is gone.
+    pub(in crate::run) async fn notice_death(&self, run: RunRow) -> Result<RunRow> {
+        let is_orphan = |run: &RunRow| run.status == RunStatus::Running && !run.has_live_owner();
+        if !is_orphan(&run) {
+            return Ok(run);
+        }
+        let mut transaction = self.store().write(&store::scope(&run.id)).await?;
+        let mut run = reread(&mut transaction, &run.id).await?;
+        if is_orphan(&run) {
+            // The owner stays on record: if it was only out of reach, its next write sets this right.
+            run.status = RunStatus::Interrupted;
+            run.site.clear_scratch(&run.id);
+            store::put(&mut transaction, &run).await?;
+            transaction.commit().await?;
+        }
+        Ok(run)
+    }
+
+    /// Keeps looking for runs whose owners have died, which nobody announces, so that open pages learn of them.
+    pub(crate) async fn keep_watch(&self, caller: &Caller) {
+        let pause = async || caller.unless_cancelled(tokio::time::sleep(LOOK_FOR_DEATHS)).await.is_ok();
+        while caller.may(WATCH) && pause().await {
+            if let Err(error) = self.notice_deaths(self.project(caller)).await {
+                tracing::debug!("the running runs could not be looked at: {}", error.message());
+            }
+        }
+    }
+
+    pub(in crate::run) async fn notice_deaths(&self, project: &str) -> Result<()> {
+        let filter = Filter { project, pipeline: None, status: Some(RunStatus::Running) };
+        let running = store::list(&mut self.store().read().await?, &filter, None, usize::MAX).await?;
+        for run in running {
+            self.notice_death(run).await?;
+        }
+        Ok(())
+    }
+
+    async fn hand_over(&self, program: Program, run: RunRow) -> Result<()> {
+        let program = program
+            .args([TAKE_OVER, &run.id, run.owner.as_deref().unwrap_or_default()])
+            .envs(self.environment(&run, mcp_core::OWNER, mcp_core::OWNER))
+            .current_dir(&run.site.origin);
+        let Err(cause) = program.start_detached(None) else { return Ok(()) };
+        let mut transaction = self.store().write(&store::scope(&run.id)).await?;
+        let stored = reread(&mut transaction, &run.id).await?;
+        store::put(&mut transaction, &RunRow { owner: None, status: RunStatus::Interrupted, ..stored }).await?;
+        transaction.commit().await?;
+        let message = format!("Run {} is stored, but no process could be started for it. {cause}", run.id);
+        Err(Error::new(
+            codes::FOLDER_UNUSABLE,
+            message,
+            "Mend that, or restart the server if its binary has moved; then resume the run.",
+        ))
+    }
+}
+
+/// The pipeline and inputs as they stood when the run was last started or resumed.
+pub(in crate::run) async fn stored_pipeline(
+    connection: &mut mcp_core::store::Connection,
+    run: &RunRow,
+) -> Result<(Arc<Pipeline>, Map<String, Value>)> {
+    let definition = store::definition(connection, &run.id).await?;
+    let pipeline = Pipeline::parse_stored(&definition.source, &run.pipeline)
+        .map_err(|problems| catalog::invalid(&run.site.file, &problems))?;
+    Ok((Arc::new(pipeline), definition.inputs))
+}
+
+pub(in crate::run) fn superseded(id: &str) -> Error {
+    Error::new(
+        codes::RUN_ACTIVE,
+        format!("Run {id} has been taken over or cancelled by another process."),
+        format!("See how it stands with `dag-memory show {id}`."),
+    )
+}

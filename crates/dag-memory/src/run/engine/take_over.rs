@@ -1,0 +1,36 @@
+//! How a background process becomes the owner of the run that was prepared for it.
+
+use mcp_core::{Caller, Result, now};
+
+use super::driver;
+use super::ownership::{Claim, stored_pipeline, superseded};
+use crate::roles::OPERATE;
+use crate::run::store::{self, logs, progress};
+use crate::run::{Runner, reread};
+use crate::scheduler::{RunState, RunStatus};
+
+impl Runner {
+    /// Carries on a run that another process has prepared for `owner`.
+    pub(crate) async fn take_over(&self, caller: &Caller, id: &str, owner: &str) -> Result<RunStatus> {
+        caller.require(OPERATE)?;
+        let mut transaction = self.store().write(&store::scope(id)).await?;
+        let mut run = reread(&mut transaction, id).await?;
+        if run.owner.as_deref() != Some(owner) || !run.owner_starting {
+            return Err(superseded(id));
+        }
+        self.require_same_site(&run)?;
+        let presence = Some(run.site.announce(id, owner)?);
+        (run.owner_starting, run.status, run.heartbeat_at) = (false, RunStatus::Running, now());
+        store::put(&mut transaction, &run).await?;
+        let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
+        let mut tasks = progress::tasks(&mut transaction, id, progress::Load::All).await?;
+        let rows = progress::stages(&mut transaction, id).await?;
+        let (tasks, stages) =
+            rows.into_iter().map(|row| (tasks.remove(&row.name).unwrap_or_default(), row.record)).unzip();
+        let state = RunState { stages, tasks, spent_usd: run.cost_usd, steps_started: run.steps_started };
+        let secrets = self.secrets_for(&pipeline, &inputs, &state, run.site.secrets_in(&inputs));
+        let logs = logs::Writer::resume(&mut transaction, id).await?;
+        transaction.commit().await?;
+        driver::drive(self, Claim { run, pipeline, inputs, state, secrets, logs, presence }, caller).await
+    }
+}

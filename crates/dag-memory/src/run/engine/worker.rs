@@ -1,0 +1,201 @@
+//! Does one step: gives an agent its notes, has the executor run it, and commits what it changed.
+
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use mcp_core::CancellationToken;
+use tempfile::NamedTempFile;
+use tokio::sync::mpsc;
+
+use super::secrets;
+use crate::execute::{Executor, LogPiece, StepContext, StepLog, adapters};
+use crate::pipeline::Pipeline;
+use crate::redaction::{FILE_VARIABLE, Secrets};
+use crate::roles;
+use crate::run::Runner;
+use crate::run::learning::Learning;
+use crate::run::store::RunRow;
+use crate::run::store::history::PromptRow;
+use crate::scheduler::{Answer, Cost, Duty, Ending, Job, Outcome, Scheduler, Start, Step};
+use crate::text::excerpt;
+use crate::workspace::worktree::Checkout;
+
+const COMMIT_BODY_BYTES: usize = 2000;
+const ERROR_BYTES: usize = 2 * excerpt::CAUSE_BYTES;
+
+/// What all the steps of one run share.
+pub(in crate::run) struct Worker {
+    pub(in crate::run) runner: Runner,
+    pub(in crate::run) run: RunRow,
+    pub(in crate::run) pipeline: Arc<Pipeline>,
+    pub(in crate::run) executor: Arc<dyn Executor>,
+    /// The secrets that a step's programs can find in their own environment.
+    pub(in crate::run) inherited_secrets: Secrets,
+    pub(in crate::run) checkout: Option<Checkout>,
+    pub(in crate::run) cancellation: CancellationToken,
+    pub(in crate::run) logs: mpsc::Sender<LogPiece>,
+    pub(in crate::run) prompts: mpsc::UnboundedSender<PromptRow>,
+}
+
+/// What one step must not show.
+pub(in crate::run) struct Secrecy {
+    secrets: Secrets,
+    /// Why its whole answer is hidden, if it is.
+    notice: Option<String>,
+}
+
+impl Secrecy {
+    pub(in crate::run) fn of(scheduler: &Scheduler, stage: usize) -> Self {
+        let notice =
+            |(reader, variable)| format!("stdout is not logged, since stage {reader} takes {variable} from it");
+        Self { secrets: scheduler.secrets().clone(), notice: scheduler.secret_use_of(stage).map(notice) }
+    }
+}
+
+impl Worker {
+    pub(in crate::run) async fn perform(self: Arc<Self>, start: Start, secrecy: Secrecy) -> (u64, Outcome) {
+        let crashed =
+            |_| Outcome::new(Ending::Impossible("The executor crashed. This is a bug; please report it.".into()));
+        let mut outcome = AssertUnwindSafe(self.do_duty(&start, &secrecy)).catch_unwind().await.unwrap_or_else(crashed);
+        if let Ending::Failed { error, .. } | Ending::Impossible(error) = &mut outcome.ending {
+            *error = excerpt::both_ends(&secrecy.secrets.redact(error), ERROR_BYTES).into_owned();
+        }
+        outcome.warnings.iter_mut().for_each(|warning| *warning = secrecy.secrets.redact(warning));
+        if matches!(outcome.cost, Cost::Usd(amount) if !(amount.is_finite() && amount >= 0.0)) {
+            outcome.cost = Cost::Unknown;
+        }
+        (start.number, outcome)
+    }
+
+    async fn do_duty(&self, start: &Start, secrecy: &Secrecy) -> Outcome {
+        let title = self.title(start);
+        let (outcome, commit) = match (&start.duty, &self.checkout) {
+            (Duty::Execute { step, then_commit: true }, Some(checkout)) => {
+                let outcome = self.execute(start, (**step).clone(), secrecy).await;
+                let message = commit_message(&title, &outcome, &self.run.id, secrecy);
+                (outcome, checkout.commit(&message).await)
+            }
+            (Duty::Execute { step, .. }, _) => return self.execute(start, (**step).clone(), secrecy).await,
+            (Duty::Checkpoint { reset_to: Some(commit) }, Some(checkout)) => match checkout.go_back(commit).await {
+                Ok(warning) => (Outcome { warnings: Vec::from_iter(warning), ..done() }, Ok(commit.clone())),
+                Err(why) => (done(), Err(why)),
+            },
+            (Duty::Checkpoint { .. }, Some(checkout)) => {
+                (done(), checkout.commit(&format!("Changes made before {title}")).await)
+            }
+            (Duty::Checkpoint { .. }, None) => return done(),
+        };
+        match commit {
+            Ok(commit) => Outcome { commit: Some(commit), ..outcome },
+            Err(why) => {
+                Outcome { ending: Ending::Impossible(format!("The worktree could not be committed. {why}")), ..outcome }
+            }
+        }
+    }
+
+    async fn execute(&self, start: &Start, mut step: Step, Secrecy { secrets, notice }: &Secrecy) -> Outcome {
+        let mut warnings = Vec::new();
+        if let Job::Agent { agent, prompt, output_schema, .. } = &mut step.job {
+            // In a long prompt, the few words of an error would count for nothing.
+            let subjects = Vec::from_iter(step.to_mend.as_deref().into_iter().chain([prompt.as_str()]));
+            let notes = match agent.memory {
+                true => Learning::new(&self.runner, &self.run, &step.stage).notes_for(&subjects).await,
+                false => Ok(None),
+            };
+            let unread = |error: mcp_core::Error| {
+                warnings.push(format!("No notes could be read for the prompt. {}", error.message()))
+            };
+            let (notes, memories) = notes.map_err(unread).ok().flatten().unzip();
+            // A note may be from before one of its words was known to be a secret.
+            let notes = notes.map(|notes| secrets.redact(&notes));
+            for addition in notes.into_iter().chain(agent::schema_request(agent, output_schema.as_ref())) {
+                *prompt = format!("{}\n\n{addition}\n", prompt.trim_end());
+            }
+            let (stage, memories) = (step.stage.clone(), memories.unwrap_or_default());
+            let _ =
+                self.prompts.send(PromptRow { stage, step: start.number, memories, prompt: secrets.redact(prompt) });
+        }
+        let mut context = self.context(start, &step, secrets);
+        let _file = match self.hand_on_secrets(&step, &mut context) {
+            Ok(file) => file,
+            Err(cause) => {
+                let folder = context.scratch.display();
+                return Outcome::new(Ending::failed(format!(
+                    "A private file could not be written in {folder}: {cause}."
+                )));
+            }
+        };
+        if let Some(notice) = notice.as_ref().filter(|_| !matches!(step.job, Job::Check { .. })) {
+            context.log.hide_stdout(notice).await;
+        }
+        let slow_lines = context.log.show_slow_lines();
+        let mut outcome = tokio::select! {
+            outcome = self.executor.execute(&step, &mut context) => outcome,
+            never = slow_lines => match never {},
+        };
+        context.log.close().await;
+        outcome.warnings.extend(warnings);
+        outcome
+    }
+
+    /// Lets a dag-memory that the step starts keep the run's secrets out of memories. The file goes when it is dropped.
+    fn hand_on_secrets(&self, step: &Step, context: &mut StepContext) -> io::Result<Option<NamedTempFile>> {
+        // An agent may start its memory server with none of its own environment.
+        let inherits = !matches!(&step.job, Job::Agent { agent, .. } if agent.memory);
+        let unknown = context.secrets.values().filter(|value| !(inherits && self.inherited_secrets.knows(value)));
+        let file = secrets::write_file(&Vec::from_iter(unknown), &context.scratch)?;
+        context.env.extend(file.iter().map(|file| (FILE_VARIABLE.to_owned(), file.path().display().to_string())));
+        Ok(file)
+    }
+
+    fn context(&self, start: &Start, step: &Step, secrets: &Secrets) -> StepContext {
+        let mut env = self.runner.environment(&self.run, &step.stage, roles::AGENT);
+        env.push(("STAGE_NAME".to_owned(), step.stage.clone()));
+        let heading = [
+            (start.attempt > 1).then(|| format!("attempt {}", start.attempt)),
+            (start.round > 1).then(|| format!("round {}", start.round)),
+            matches!(step.job, Job::Check { .. }).then(|| "check".to_owned()),
+        ];
+        let heading = heading.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"));
+        let site = &self.run.site;
+        StepContext {
+            project: self.run.project.clone(),
+            origin: site.origin.clone(),
+            folder: site.worktree.as_ref().map_or_else(|| site.origin.clone(), |worktree| worktree.working_folder()),
+            scratch: site.yard.scratch(&self.run.id),
+            own_program: self.runner.config.program.clone(),
+            locks: site.yard.locks(),
+            env,
+            cancellation: self.cancellation.clone(),
+            log: StepLog::new(start.task.stage, heading, self.item(start), secrets, self.logs.clone()),
+            secrets: secrets.clone(),
+        }
+    }
+
+    pub(in crate::run) fn item(&self, start: &Start) -> Option<usize> {
+        self.pipeline.stages[start.task.stage].for_each.as_ref().map(|_| start.task.item)
+    }
+
+    fn title(&self, start: &Start) -> String {
+        let item = self.item(start).map(|item| format!("[{item}]")).unwrap_or_default();
+        let round = if start.round > 1 { format!(", round {}", start.round) } else { String::new() };
+        format!("{}: {}{item}{round}", self.run.pipeline, self.pipeline.stages[start.task.stage].name)
+    }
+}
+
+fn done() -> Outcome {
+    Outcome::new(Ending::Done(Answer::Text(String::new())))
+}
+
+fn commit_message(title: &str, outcome: &Outcome, run: &str, secrecy: &Secrecy) -> String {
+    let body = match &outcome.ending {
+        Ending::Done(Answer::Text(answer)) if secrecy.notice.is_none() => {
+            secrecy.secrets.quoted(answer, COMMIT_BODY_BYTES).replace('\0', "")
+        }
+        Ending::Done(_) => String::new(),
+        _ => "The stage did not finish this work.".to_owned(),
+    };
+    format!("{title}\n\n{body}\n\nDag-Memory-Run: {run}")
+}

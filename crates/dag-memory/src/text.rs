@@ -1,0 +1,4 @@
+//! Small operations on text, for every layer.
+
+pub(crate) mod colours;
+pub(crate) mod excerpt;
