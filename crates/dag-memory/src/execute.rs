@@ -3,6 +3,7 @@
 pub(crate) mod adapters;
 pub(crate) mod local;
 mod log;
+pub(crate) mod step;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -13,8 +14,8 @@ use mcp_core::CancellationToken;
 pub use self::local::LocalExecutor;
 pub(crate) use self::log::LogPiece;
 pub use self::log::{Pipe, StepLog};
+pub use self::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::redaction::Secrets;
-pub use crate::scheduler::{Answer, Cost, Ending, Job, Outcome, Step};
 
 /// Runs steps somewhere: on this machine, as [`LocalExecutor`] does, or in a container, say.
 ///

@@ -38,6 +38,7 @@ mod redaction;
 pub mod roles;
 pub mod run;
 mod scheduler;
+mod status;
 mod text;
 mod workspace;
 

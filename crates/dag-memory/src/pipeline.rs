@@ -3,6 +3,7 @@
 //! `read` turns the YAML into stages, `check` links them and checks what spans stages, and `template` is the Jinja that
 //! both look into and that a run fills in.
 
+pub(crate) mod agent;
 mod check;
 mod fingerprint;
 pub(crate) mod graph;

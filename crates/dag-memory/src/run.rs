@@ -43,7 +43,8 @@ use crate::codes;
 use crate::execute::{Executor, LocalExecutor};
 use crate::memory::MemoryBank;
 use crate::roles::OPERATE;
-pub use crate::scheduler::{Decision, RunStatus, StageStatus};
+pub use crate::scheduler::Decision;
+pub use crate::status::{RunStatus, StageStatus};
 #[cfg(feature = "cli")]
 pub(crate) use crate::workspace::yard_folder;
 

@@ -8,8 +8,8 @@ mod output;
 mod resume;
 mod secrets;
 mod stages;
+mod start;
 mod state;
-mod step;
 mod tasks;
 #[cfg(test)]
 mod tests;
@@ -22,16 +22,16 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use self::locks::Locks;
-pub(crate) use self::output::as_text;
 pub(crate) use self::resume::{Resumption, Undo};
 pub(crate) use self::secrets::secrets_of_run;
-pub use self::state::{Decision, RunStatus, StageStatus};
+pub(crate) use self::start::{Duty, Start};
+pub use self::state::Decision;
 pub(crate) use self::state::{Millis, RunState, StageRecord, TaskRecord};
-pub use self::step::{Answer, Cost, Ending, Job, Outcome, Step};
-pub(crate) use self::step::{Duty, Start};
+use crate::execute::step::Outcome;
 use crate::pipeline::Pipeline;
 use crate::pipeline::template::Scope;
 use crate::redaction::Secrets;
+use crate::status::{RunStatus, StageStatus};
 
 pub(crate) struct Scheduler {
     pipeline: Arc<Pipeline>,

@@ -2,64 +2,19 @@
 
 use std::path::Path;
 
-use mcp_core::agents::{self, Kind, Refusal, Reply, Request, Server, Task};
+use mcp_core::agents::{self, Kind, Reply, Request};
 use serde_json::{Value, json};
 
-use crate::pipeline::{Adapter, Agent};
-use crate::scheduler::{Answer, Cost, Ending, Outcome};
+use super::step::{Answer, Cost, Ending, Outcome};
+use crate::pipeline::Agent;
+use crate::pipeline::agent::SERVER_NAME;
 use crate::text::excerpt;
-
-/// The name under which an agent sees this server.
-pub(crate) const SERVER_NAME: &str = "dag-memory";
-const MEMORY_TOOLS: [&str; 4] = ["memory_add", "memory_search", "memory_recall_stage", "memory_stats"];
 
 /// One question for an agent.
 pub(crate) struct Question<'a> {
     pub(crate) agent: &'a Agent,
     pub(crate) output_schema: Option<&'a Value>,
     pub(crate) budget_usd: Option<f64>,
-}
-
-impl Agent {
-    /// What the stage's own keys ask for.
-    pub(crate) fn request(&self) -> Request<'_> {
-        let has_list = self.restricts_tools || !self.allowed_tools.is_empty();
-        Request {
-            command: &self.command,
-            declared: match self.adapter {
-                Adapter::Text => None,
-                Adapter::Claude => Some(Kind::Claude),
-                Adapter::Codex => Some(Kind::Codex),
-            },
-            task: if self.read_only { Task::Read } else { Task::Work },
-            tools: has_list.then_some(self.allowed_tools.as_slice()),
-            model: self.model.as_deref(),
-            permission_mode: self.permission_mode.as_deref(),
-            max_turns: self.max_turns,
-            ..Request::default()
-        }
-    }
-
-    /// Why it would not be started.
-    pub(crate) fn refusal(&self) -> Option<Refusal> {
-        let server = self.memory.then(|| memory_server(Path::new(""), &[], Path::new("")));
-        Request { server, ..self.request() }.check().err()
-    }
-
-    /// Whether it is meant to read its folder and cannot. Codex reads files only through its shell.
-    pub(crate) fn is_blind(&self) -> bool {
-        self.read_only && !self.restricts_tools && self.request().kind() == Some(Kind::Codex)
-    }
-
-    /// `allowed_tools: []` takes these away too.
-    pub(crate) fn gets_memory_tools(&self) -> bool {
-        self.memory && !self.request().tools.is_some_and(<[String]>::is_empty)
-    }
-}
-
-/// How an agent starts this server for itself. `config_file` holds [`memory_config`].
-pub(crate) fn memory_server<'a>(program: &'a Path, env: &'a [(String, String)], config_file: &'a Path) -> Server<'a> {
-    Server { name: SERVER_NAME, program, env, tools: &MEMORY_TOOLS, config_file }
 }
 
 /// The server in the `mcpServers` form that most agent programs read.
@@ -123,6 +78,7 @@ pub(crate) fn outcome(request: &Request, reply: Reply, failure: Option<String>) 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pipeline::agent::memory_server;
 
     #[test]
     fn a_memory_server_that_did_not_connect_is_a_warning() {

@@ -16,10 +16,10 @@ use tempfile::TempPath;
 
 use self::feedback::Feedback;
 use super::adapters::Question;
+use super::step::{Answer, Ending, Job, Outcome, Step};
 use super::{Execution, Executor, Pipe, StepContext};
 use crate::pipeline::{MAX_OUTPUT_BYTES, Shell, WORKTREE_LOCK};
 use crate::redaction::Secrets;
-use crate::scheduler::{Answer, Ending, Job, Outcome, Step};
 use crate::text::colours::without_colours;
 use crate::text::excerpt;
 use crate::workspace::git;

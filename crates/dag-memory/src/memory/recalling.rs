@@ -11,7 +11,7 @@ use super::finding::View;
 use super::store::{self, Filter};
 use super::{MAX_NAME_CHARS, Memory, MemoryBank, RunOutcome};
 use crate::roles::READ;
-use crate::scheduler::StageStatus;
+use crate::status::StageStatus;
 use crate::text::excerpt;
 
 const RECENT_RUNS: usize = 5;

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 
 use super::store::{RunRow, StageRow};
 use crate::pipeline::StageKind;
-use crate::scheduler::{Decision, RunStatus, StageStatus, TaskRecord};
+use crate::scheduler::{Decision, TaskRecord};
+use crate::status::{RunStatus, StageStatus};
 
 /// A run without its stages.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

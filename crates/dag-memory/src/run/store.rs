@@ -11,7 +11,7 @@ use mcp_core::{Result, params};
 use serde_json::{Map, Value};
 
 pub(super) use self::progress::StageRow;
-use crate::scheduler::RunStatus;
+use crate::status::RunStatus;
 use crate::workspace::Site;
 
 const COLUMNS: &str = "id, project, pipeline, status, started_by, created_at, finished_at, error, warnings, budget_usd, \

@@ -9,7 +9,8 @@ use mcp_core::{Caller, Result};
 use super::Runner;
 use super::store::{self, progress};
 use crate::roles::WATCH;
-use crate::scheduler::{RunStatus, StageRecord, StageStatus};
+use crate::scheduler::StageRecord;
+use crate::status::{RunStatus, StageStatus};
 
 pub(super) type Watcher = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
 

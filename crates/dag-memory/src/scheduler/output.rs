@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Answer;
+use crate::execute::step::Answer;
 use crate::pipeline::{OutputSchema, Stage};
 use crate::redaction::Secrets;
 
@@ -27,11 +27,6 @@ pub(super) fn read(answer: Answer, stage: &Stage, secrets: &Secrets) -> Result<V
         schema.check(&output).map_err(|why| format!("The output does not fit `output_schema`: {why}."))?;
     }
     Ok(output)
-}
-
-/// Text as it is, and anything else as JSON.
-pub(crate) fn as_text(output: &Value) -> String {
-    output.as_str().map_or_else(|| output.to_string(), str::to_owned)
 }
 
 pub(super) fn size(output: &Value) -> usize {

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::state::{Commits, Phase};
-use super::{Millis, RunState, StageRecord, StageStatus, TaskRecord};
+use super::{Millis, RunState, StageRecord, TaskRecord};
 use crate::pipeline::{Fingerprint, Pipeline, StageKind};
+use crate::status::StageStatus;
 
 type Tasks = BTreeMap<usize, TaskRecord>;
 

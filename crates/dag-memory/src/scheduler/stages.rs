@@ -5,9 +5,11 @@ use std::cmp::Reverse;
 use mcp_core::wording::{counted, grouped};
 use serde_json::{Map, Value, json};
 
-use super::{Millis, OpenStage, RunState, Scheduler, StageStatus, TaskId, output};
+use super::{Millis, OpenStage, RunState, Scheduler, TaskId, output};
 use crate::pipeline::template::{self, Scope};
 use crate::pipeline::{Action, Items, MAX_FAN, Pipeline, Problem, Stage};
+use crate::status::StageStatus;
+use crate::text::as_text;
 
 /// How many failed items a stage's error names.
 const FAILURES_NAMED: usize = 3;
@@ -32,7 +34,7 @@ impl Scheduler {
                 let named = failures.iter().take(FAILURES_NAMED).map(|&(index, error)| {
                     format!(
                         "\nItem {index} ({}): {error}",
-                        self.secrets.quoted(&output::as_text(items.get(index).unwrap_or(&Value::Null)), 80)
+                        self.secrets.quoted(&as_text(items.get(index).unwrap_or(&Value::Null)), 80)
                     )
                 });
                 format!(

@@ -9,14 +9,13 @@ use serde_json::{Value, json};
 
 use super::stages::unusable;
 use super::state::{Commits, Phase};
-use super::{
-    Answer, Cost, Duty, Ending, Job, Lesson, Millis, Outcome, Scheduler, StageStatus, Start, Step, TaskId, TaskRecord,
-    output,
-};
+use super::{Duty, Lesson, Millis, Scheduler, Start, TaskId, TaskRecord, output};
+use crate::execute::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::pipeline::template::{self, Scope, Template};
 use crate::pipeline::{Action, Adapter, MAX_OUTPUT_BYTES, Stage};
 use crate::redaction::Secrets;
-use crate::text::excerpt;
+use crate::status::StageStatus;
+use crate::text::{as_text, excerpt};
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
 /// An agent that is still limited after this many resets is taken to be broken.
@@ -159,7 +158,7 @@ impl Scheduler {
         if let (Some(check), Some(failure), Some(output)) = (&stage.until, &task.feedback, &task.output)
             && stage.agent().is_some_and(|agent| agent.memory)
         {
-            let answer = self.secrets.redact(&output::as_text(output));
+            let answer = self.secrets.redact(&as_text(output));
             self.changes.lessons.push(Lesson {
                 stage: id.stage,
                 check: self.secrets.redact(check),
@@ -261,7 +260,7 @@ impl Scheduler {
             (Phase::Check | Phase::Checked, _) => Job::Check {
                 script: stage.until.clone().unwrap_or_default(),
                 shell: stage.shell.for_script(stage.until.as_deref().unwrap_or_default()),
-                stdin: task.output.as_ref().map(output::as_text).unwrap_or_default(),
+                stdin: task.output.as_ref().map(as_text).unwrap_or_default(),
             },
             (Phase::Work, Action::Run { script, stdin }) => Job::Command {
                 script: script.clone(),

@@ -4,9 +4,9 @@ use mcp_core::client::{Client, ClientError, Connector, ToolReply};
 use serde_json::Value;
 
 use super::{cannot_run, for_step, named};
+use crate::execute::step::{Answer, Ending, Step};
 use crate::execute::{Pipe, StepContext};
 use crate::pipeline::McpServer;
-use crate::scheduler::{Answer, Ending, Step};
 use crate::text::excerpt;
 
 pub(super) async fn call(

@@ -14,8 +14,7 @@ use super::live::Live;
 use super::{Invocation, files, summary, until_interrupted};
 use crate::pipeline::{MAX_OUTPUT_BYTES, Pipeline};
 use crate::redaction::{Secrets, secrets_in_fields};
-use crate::run::{ApproveRun, Receipt, ResumeRun, Runner, Verdict, resolve_inputs};
-use crate::scheduler::RunStatus;
+use crate::run::{ApproveRun, Receipt, ResumeRun, RunStatus, Runner, Verdict, resolve_inputs};
 
 pub(super) const EXIT_CODES: &str = "Exits with 0 if the run succeeded, 1 if it failed or was cancelled, 2 if something \
     was invalid, and 3 if it waits for an approval. Ctrl-C cancels the run.";

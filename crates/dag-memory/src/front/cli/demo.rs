@@ -15,8 +15,7 @@ use serde_json::json;
 use super::live::Live;
 use super::summary::indented;
 use super::{Invocation, until_interrupted};
-use crate::run::{ApproveRun, PipelineFile, Run, Runner, RunnerConfig, StageReport, Verdict, yard_folder};
-use crate::scheduler::RunStatus;
+use crate::run::{ApproveRun, PipelineFile, Run, RunStatus, Runner, RunnerConfig, StageReport, Verdict, yard_folder};
 use crate::{Config, DagMemory, codes};
 
 const PIPELINE: &str = include_str!("../../../sample/release-notes.yaml");

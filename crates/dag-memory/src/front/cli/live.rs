@@ -12,8 +12,7 @@ use mcp_core::exact::visible;
 
 use super::summary::mark;
 use crate::front::wording;
-use crate::run::{RunEvent, Runner};
-use crate::scheduler::StageStatus;
+use crate::run::{RunEvent, Runner, StageStatus};
 use crate::text::colours::without_colours;
 use crate::text::excerpt;
 

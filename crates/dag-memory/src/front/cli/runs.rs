@@ -12,8 +12,7 @@ use serde_json::json;
 use super::live::LabelledLines;
 use super::{Invocation, summary};
 use crate::front::wording;
-use crate::run::{CancelRun, PruneRuns, Pruned, RunSummary, Runner, TextPart};
-use crate::scheduler::RunStatus;
+use crate::run::{CancelRun, PruneRuns, Pruned, RunStatus, RunSummary, Runner, TextPart};
 use crate::text::colours::without_colours;
 use crate::text::excerpt;
 

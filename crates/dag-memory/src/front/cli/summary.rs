@@ -8,8 +8,7 @@ use mcp_core::{clock, exact, now};
 use serde_json::Value;
 
 use crate::front::wording;
-use crate::run::{Run, RunSummary, StageReport};
-use crate::scheduler::{RunStatus, StageStatus};
+use crate::run::{Run, RunStatus, RunSummary, StageReport, StageStatus};
 use crate::text::colours::without_colours;
 use crate::text::excerpt;
 

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::pipeline::{Input, InputType};
 use crate::redaction::MARK;
-use crate::scheduler::as_text;
+use crate::text::as_text;
 
 /// Before an input's name, for the hidden field that tells whether it was changed. No input has a colon in its name.
 const AS_SHOWN: &str = "shown:";

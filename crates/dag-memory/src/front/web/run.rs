@@ -21,8 +21,7 @@ use crate::roles::{DECIDE, OPERATE};
 use crate::run::{
     ApproveRun, CancelRun, Histories, Receipt, ResumeRun, Run, RunStatus, StageReport, StageStatus, Verdict,
 };
-use crate::scheduler::as_text;
-use crate::text::excerpt;
+use crate::text::{as_text, excerpt};
 use crate::{DagMemory, codes};
 
 const ROWS_A_PAGE: usize = 100;

@@ -13,7 +13,8 @@ use crate::run::report::{StepKind, StepReport};
 use crate::run::store::history::{self, StepRow};
 use crate::run::store::{self, RunRow, StageRow, progress};
 use crate::run::{Receipt, Runner, question, reread, stage_not_found};
-use crate::scheduler::{Decision, RunStatus};
+use crate::scheduler::Decision;
+use crate::status::RunStatus;
 
 /// An answer to an approval.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

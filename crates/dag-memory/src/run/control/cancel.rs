@@ -13,7 +13,7 @@ use crate::codes;
 use crate::roles::DECIDE;
 use crate::run::store::{self, RunRow, progress};
 use crate::run::{Receipt, Runner, reread};
-use crate::scheduler::{RunStatus, StageStatus};
+use crate::status::{RunStatus, StageStatus};
 
 /// How long to wait for the owner to end its programs. It stays under what MCP hosts allow a call.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -10,7 +10,7 @@ use super::resume::check_free;
 use crate::run::engine::ownership::superseded;
 use crate::run::store::{self, Filter, RunRow};
 use crate::run::{Runner, reread};
-use crate::scheduler::RunStatus;
+use crate::status::RunStatus;
 use crate::workspace::worktree::Remains;
 
 const RUNS_AT_A_TIME: usize = 200;

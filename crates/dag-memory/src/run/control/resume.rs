@@ -15,7 +15,8 @@ use crate::run::engine::ownership::{Claim, stored_pipeline};
 use crate::run::report::StepKind;
 use crate::run::store::{self, RunRow, history, logs, progress};
 use crate::run::{PipelineFile, Receipt, Runner, reread, stage_not_found};
-use crate::scheduler::{Resumption, RunState, RunStatus, StageStatus};
+use crate::scheduler::{Resumption, RunState};
+use crate::status::{RunStatus, StageStatus};
 
 /// Which run to resume, and what to do again.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

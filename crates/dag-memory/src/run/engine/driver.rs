@@ -20,6 +20,7 @@ use super::hooks;
 use super::ownership::Claim;
 use super::worker::{Secrecy, Worker};
 use crate::execute::LogPiece;
+use crate::execute::step::{Cost, Ending, Job, Outcome};
 use crate::pipeline::Script;
 use crate::run::learning::Learning;
 use crate::run::report::{StepKind, StepReport};
@@ -27,7 +28,8 @@ use crate::run::store::history::{PromptRow, StepRow};
 use crate::run::store::{self, progress};
 use crate::run::watch::tell_of_stage;
 use crate::run::{RunEvent, Runner};
-use crate::scheduler::{Cost, Duty, Ending, Job, Outcome, RunStatus, Scheduler, StageStatus, Start, TaskId};
+use crate::scheduler::{Duty, Scheduler, Start, TaskId};
+use crate::status::{RunStatus, StageStatus};
 
 /// How often logs are stored, and the store is asked for approvals and cancellations.
 const TICK: Duration = Duration::from_millis(150);

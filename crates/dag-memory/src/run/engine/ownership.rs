@@ -16,7 +16,8 @@ use crate::redaction::Secrets;
 use crate::roles::WATCH;
 use crate::run::store::{self, Filter, RunRow, logs};
 use crate::run::{Receipt, Runner, catalog, reread};
-use crate::scheduler::{RunState, RunStatus};
+use crate::scheduler::RunState;
+use crate::status::RunStatus;
 use crate::workspace::Presence;
 
 /// The hidden command with which a background process takes over a run.

@@ -7,7 +7,8 @@ use super::ownership::{Claim, stored_pipeline, superseded};
 use crate::roles::OPERATE;
 use crate::run::store::{self, logs, progress};
 use crate::run::{Runner, reread};
-use crate::scheduler::{RunState, RunStatus};
+use crate::scheduler::RunState;
+use crate::status::RunStatus;
 
 impl Runner {
     /// Carries on a run that another process has prepared for `owner`.

@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 use tokio::sync::mpsc;
 
 use super::secrets;
+use crate::execute::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::execute::{Executor, LogPiece, StepContext, StepLog, adapters};
 use crate::pipeline::Pipeline;
 use crate::redaction::{FILE_VARIABLE, Secrets};
@@ -18,7 +19,7 @@ use crate::run::Runner;
 use crate::run::learning::Learning;
 use crate::run::store::RunRow;
 use crate::run::store::history::PromptRow;
-use crate::scheduler::{Answer, Cost, Duty, Ending, Job, Outcome, Scheduler, Start, Step};
+use crate::scheduler::{Duty, Scheduler, Start};
 use crate::text::excerpt;
 use crate::workspace::worktree::Checkout;
 
@@ -110,7 +111,7 @@ impl Worker {
             let (notes, memories) = notes.map_err(unread).ok().flatten().unzip();
             // A note may be from before one of its words was known to be a secret.
             let notes = notes.map(|notes| secrets.redact(&notes));
-            for addition in notes.into_iter().chain(agent::schema_request(agent, output_schema.as_ref())) {
+            for addition in notes.into_iter().chain(adapters::schema_request(agent, output_schema.as_ref())) {
                 *prompt = format!("{}\n\n{addition}\n", prompt.trim_end());
             }
             let (stage, memories) = (step.stage.clone(), memories.unwrap_or_default());

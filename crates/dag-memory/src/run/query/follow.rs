@@ -5,7 +5,7 @@ use mcp_core::{Caller, Result};
 use crate::roles::WATCH;
 use crate::run::Runner;
 use crate::run::store::logs;
-use crate::scheduler::RunStatus;
+use crate::status::RunStatus;
 
 /// The next lines of all a run's logs.
 pub(crate) struct LogLines {

@@ -13,7 +13,7 @@ use crate::roles::WATCH;
 use crate::run::report::{Run, StageReport, StepReport};
 use crate::run::store::progress;
 use crate::run::{Runner, StageText, TextPart, question, stage_not_found};
-use crate::scheduler::as_text;
+use crate::text::as_text;
 
 /// What a page may take as JSON, less room for its cursor.
 const PAGE_CHARS: usize = 29_000;

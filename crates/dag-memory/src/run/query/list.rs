@@ -9,7 +9,7 @@ use crate::roles::WATCH;
 use crate::run::store::approvals::{self, NEEDS_APPROVAL, REJECTED};
 use crate::run::store::{self, Filter};
 use crate::run::{RunSummary, Runner};
-use crate::scheduler::RunStatus;
+use crate::status::RunStatus;
 
 /// Which runs to list.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -80,7 +80,7 @@ impl Runner {
         caller.require(WATCH)?;
         let inputs = store::small_inputs(&mut self.store().read().await?, self.project(caller), id).await?;
         let brief = inputs.into_iter().filter(|(_, value)| !value.is_null() && value != "").map(|(name, value)| {
-            format!("{name}: {}", crate::text::excerpt::start(&crate::scheduler::as_text(&value), VALUE_BYTES))
+            format!("{name}: {}", crate::text::excerpt::start(&crate::text::as_text(&value), VALUE_BYTES))
         });
         Ok(brief.take(MOST_INPUTS).collect::<Vec<_>>().join(" · "))
     }

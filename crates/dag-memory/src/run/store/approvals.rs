@@ -4,7 +4,7 @@ use mcp_core::store::Connection;
 use mcp_core::{Result, params};
 
 use crate::run::RunSummary;
-use crate::scheduler::RunStatus;
+use crate::status::RunStatus;
 
 /// A condition on `dag_runs`: a question is open, though other stages may still be running.
 pub(in crate::run) const NEEDS_APPROVAL: &str = "(status IN ('waiting', 'running', 'interrupted') AND EXISTS (

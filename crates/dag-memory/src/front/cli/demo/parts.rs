@@ -10,7 +10,7 @@ use mcp_core::client::Connector;
 use mcp_core::now;
 use serde_json::{Value, json};
 
-use crate::execute::adapters::SERVER_NAME;
+use crate::pipeline::agent::SERVER_NAME;
 
 const FILE: &str = "RELEASE.md";
 

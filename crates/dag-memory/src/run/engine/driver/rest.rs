@@ -9,7 +9,7 @@ use crate::run::control::cancel;
 use crate::run::engine::ownership::superseded;
 use crate::run::store::{self, RunRow};
 use crate::run::{Runner, reread};
-use crate::scheduler::{RunStatus, StageStatus};
+use crate::status::{RunStatus, StageStatus};
 use crate::text::excerpt;
 use crate::workspace::git::Git;
 use crate::workspace::worktree::Checkout;

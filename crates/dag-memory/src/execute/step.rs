@@ -5,7 +5,6 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-use super::TaskId;
 use crate::pipeline::{Agent, McpServer, Shell};
 
 /// One program to run or call to make, with every template filled in.
@@ -133,29 +132,6 @@ pub enum Cost {
     Usd(f64),
     /// An agent ran, and did not say.
     Unknown,
-}
-
-/// A step that the scheduler wants started.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Start {
-    /// Counted from 1 through the run.
-    pub(crate) number: u64,
-    pub(crate) task: TaskId,
-    pub(crate) attempt: u32,
-    pub(crate) round: u32,
-    pub(crate) duty: Duty,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Duty {
-    /// Commits what lies loose in the worktree, or else goes back to `reset_to`.
-    Checkpoint {
-        reset_to: Option<String>,
-    },
-    Execute {
-        step: Box<Step>,
-        then_commit: bool,
-    },
 }
 
 impl Outcome {

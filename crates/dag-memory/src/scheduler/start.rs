@@ -1,0 +1,27 @@
+//! What the scheduler tells its driver to start.
+
+use super::TaskId;
+use crate::execute::step::Step;
+
+/// A step that the scheduler wants started.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Start {
+    /// Counted from 1 through the run.
+    pub(crate) number: u64,
+    pub(crate) task: TaskId,
+    pub(crate) attempt: u32,
+    pub(crate) round: u32,
+    pub(crate) duty: Duty,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Duty {
+    /// Commits what lies loose in the worktree, or else goes back to `reset_to`.
+    Checkpoint {
+        reset_to: Option<String>,
+    },
+    Execute {
+        step: Box<Step>,
+        then_commit: bool,
+    },
+}
