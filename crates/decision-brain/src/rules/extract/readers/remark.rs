@@ -33,7 +33,7 @@ patterns! {
     pub(crate) REQUEST = "(can|could|would) (we|you) | any (chance|flexibility|wiggle room) | how about | why (would|should) (we|i)
         | how (do|would|can) (i|we) (know|justify|trust|be sure)";
     OVER = "used to ..";
-    pub(crate) RESOLVED = "but .. (went (smoothly|well|fine)|turned out|(is|was|are|were) (fine|ok|okay|worth|easy|sorted|resolved)|not (anymore|any more|now)|no longer|worth (it|every)|we can (live|manage|make it work))";
+    pub(crate) RESOLVED = word_list("remark", "resolved");
     REASON = "because|since|so that|which means|otherwise|unless|without|until|every|each|deal breaker|dealbreaker|lost|<amount>";
 }
 
