@@ -43,14 +43,23 @@ pub struct Brief {
     pub mode: Option<Mode>,
 }
 
-mcp_core::named_enum! {
-    /// Who worded a brief.
-    #[non_exhaustive]
-    pub enum Author {
-        /// Composed by rule.
-        Rules = "rules",
-        /// Written by the model, and checked against its citations.
-        Model = "model",
+/// Who worded a brief.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Author {
+    /// Composed by rule.
+    Rules,
+    /// Written by the model, and checked against its citations.
+    Model,
+}
+
+impl Author {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -55,29 +55,47 @@ pub struct Decision {
     pub truncated: bool,
 }
 
-mcp_core::named_enum! {
-    /// Where a decision stands.
-    #[non_exhaustive]
-    pub enum DecisionStatus {
-        /// Nobody has decided yet.
-        Pending = "pending",
-        /// The person approved it.
-        Approved = "approved",
-        /// The person rejected it.
-        Rejected = "rejected",
-        /// It was decided, and later reversed.
-        Reversed = "reversed",
+/// Where a decision stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum DecisionStatus {
+    /// Nobody has decided yet.
+    Pending,
+    /// The person approved it.
+    Approved,
+    /// The person rejected it.
+    Rejected,
+    /// It was decided, and later reversed.
+    Reversed,
+}
+
+impl DecisionStatus {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-mcp_core::named_enum! {
-    /// What the person decided.
-    #[non_exhaustive]
-    pub enum HumanDecision {
-        /// Go ahead.
-        Approved = "approved",
-        /// Do not.
-        Rejected = "rejected",
+/// What the person decided.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum HumanDecision {
+    /// Go ahead.
+    Approved,
+    /// Do not.
+    Rejected,
+}
+
+impl HumanDecision {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
@@ -108,14 +126,23 @@ pub struct Amendment {
     pub confirmed_via: Option<ConfirmedVia>,
 }
 
-mcp_core::named_enum! {
-    /// What an amendment does.
-    #[non_exhaustive]
-    pub enum AmendmentKind {
-        /// The decision no longer holds.
-        Reversal = "reversal",
-        /// It holds, and this is how it turned out.
-        Outcome = "outcome",
+/// What an amendment does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum AmendmentKind {
+    /// The decision no longer holds.
+    Reversal,
+    /// It holds, and this is how it turned out.
+    Outcome,
+}
+
+impl AmendmentKind {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
@@ -135,20 +162,29 @@ pub struct ReviewReason {
     pub reason: String,
 }
 
-mcp_core::named_enum! {
-    /// What has happened to a cited fact.
-    #[non_exhaustive]
-    pub enum Trouble {
-        /// A fact that arrived later conflicts with it.
-        Contradicted = "contradicted",
-        /// Another fact or version took its place.
-        Superseded = "superseded",
-        /// It was given as current, and a later result or status is markedly different.
-        Overtaken = "overtaken",
-        /// A person withdrew it.
-        Retracted = "retracted",
-        /// Its source was erased.
-        Forgotten = "forgotten",
+/// What has happened to a cited fact.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Trouble {
+    /// A fact that arrived later conflicts with it.
+    Contradicted,
+    /// Another fact or version took its place.
+    Superseded,
+    /// It was given as current, and a later result or status is markedly different.
+    Overtaken,
+    /// A person withdrew it.
+    Retracted,
+    /// Its source was erased.
+    Forgotten,
+}
+
+impl Trouble {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -173,47 +173,74 @@ impl Claim {
     }
 }
 
-mcp_core::named_enum! {
-    /// What kind of thing a subject is.
-    #[non_exhaustive]
-    pub enum SubjectType {
-        /// A person.
-        Person = "person",
-        /// Another company: a customer, prospect or competitor.
-        Company = "company",
-        /// A fund or an angel.
-        Investor = "investor",
-        /// A product or a line of business.
-        Product = "product",
-        /// A sale under way.
-        Deal = "deal",
-        /// Your own company.
-        Venture = "venture",
+/// What kind of thing a subject is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum SubjectType {
+    /// A person.
+    Person,
+    /// Another company: a customer, prospect or competitor.
+    Company,
+    /// A fund or an angel.
+    Investor,
+    /// A product or a line of business.
+    Product,
+    /// A sale under way.
+    Deal,
+    /// Your own company.
+    Venture,
+}
+
+impl SubjectType {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-mcp_core::named_enum! {
-    /// Whether a statement is a result, an expectation or a hypothesis.
-    #[non_exhaustive]
-    pub enum Modality {
-        /// It is or was so.
-        Actual = "actual",
-        /// It is expected, planned or aimed at.
-        Forecast = "forecast",
-        /// It holds only under a condition.
-        Conditional = "conditional",
+/// Whether a statement is a result, an expectation or a hypothesis.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Modality {
+    /// It is or was so.
+    Actual,
+    /// It is expected, planned or aimed at.
+    Forecast,
+    /// It holds only under a condition.
+    Conditional,
+}
+
+impl Modality {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
-mcp_core::named_enum! {
-    /// Whether a fact still stands.
-    #[non_exhaustive]
-    pub enum FactStatus {
-        /// It stands.
-        Active = "active",
-        /// A newer fact or version took its place.
-        Superseded = "superseded",
-        /// A person withdrew it.
-        Retracted = "retracted",
+/// Whether a fact still stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum FactStatus {
+    /// It stands.
+    Active,
+    /// A newer fact or version took its place.
+    Superseded,
+    /// A person withdrew it.
+    Retracted,
+}
+
+impl FactStatus {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }

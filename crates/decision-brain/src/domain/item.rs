@@ -66,18 +66,27 @@ pub struct ItemResult {
     pub error: Option<Error>,
 }
 
-mcp_core::named_enum! {
-    /// What was done with an item.
-    #[non_exhaustive]
-    pub enum ItemStatus {
-        /// It is a new source.
-        Ingested = "ingested",
-        /// It is a new version of a source, whose earlier facts it supersedes.
-        Updated = "updated",
-        /// Its text was stored before. Only new `facts` were added.
-        Duplicate = "duplicate",
-        /// Nothing of it was stored; see `error`.
-        Failed = "failed",
+/// What was done with an item.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum ItemStatus {
+    /// It is a new source.
+    Ingested,
+    /// It is a new version of a source, whose earlier facts it supersedes.
+    Updated,
+    /// Its text was stored before. Only new `facts` were added.
+    Duplicate,
+    /// Nothing of it was stored; see `error`.
+    Failed,
+}
+
+impl ItemStatus {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

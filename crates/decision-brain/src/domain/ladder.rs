@@ -1,19 +1,30 @@
 //! The ladder that a signal climbs as independent voices repeat it.
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
-mcp_core::named_enum! {
-    /// How far a signal has climbed.
-    #[non_exhaustive]
-    pub enum SignalStatus {
-        /// One voice.
-        Candidate = "candidate",
-        /// Heard from more than one voice.
-        Emerging = "emerging",
-        /// Heard often, and stated outright at least once.
-        Validated = "validated",
-        /// Heard widely, strongly and with no open conflict.
-        DecisionGrade = "decision_grade",
+/// How far a signal has climbed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum SignalStatus {
+    /// One voice.
+    Candidate,
+    /// Heard from more than one voice.
+    Emerging,
+    /// Heard often, and stated outright at least once.
+    Validated,
+    /// Heard widely, strongly and with no open conflict.
+    DecisionGrade,
+}
+
+impl SignalStatus {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 
@@ -60,13 +71,13 @@ impl Default for Ladder {
 impl Ladder {
     /// The highest rung whose demands are met.
     pub(crate) fn status(&self, support: Support) -> SignalStatus {
-        let mut rungs = SignalStatus::ALL.iter().rev().copied();
+        let mut rungs = SignalStatus::VARIANTS.iter().rev().copied();
         rungs.find(|&rung| self.shortfalls(rung, support).is_empty()).unwrap_or(SignalStatus::Candidate)
     }
 
     /// The next rung and what it still takes, in words. None at the top.
     pub(crate) fn lacks(&self, support: Support) -> Option<(SignalStatus, String)> {
-        let next = SignalStatus::ALL.iter().copied().find(|&rung| rung > self.status(support))?;
+        let next = SignalStatus::VARIANTS.iter().copied().find(|&rung| rung > self.status(support))?;
         Some((next, self.shortfalls(next, support).join(" and ")))
     }
 

@@ -1,26 +1,37 @@
 //! A source's text with all that is known about it, as the extractors and the gate see it.
 
 use chrono::NaiveDate;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// The venture's name where no setting gives one.
 pub(crate) const UNNAMED_VENTURE: &str = "Our company";
 
-mcp_core::named_enum! {
-    /// What kind of item a source is.
-    #[non_exhaustive]
-    pub enum SourceType {
-        /// A call's or meeting's transcript, or notes on one.
-        Call = "call",
-        /// A mail.
-        Email = "email",
-        /// A note or a chat message.
-        Note = "note",
-        /// A public post.
-        Tweet = "tweet",
-        /// Any other document of the company's.
-        Doc = "doc",
-        /// Outside material, which never outranks the company's own.
-        Research = "research",
+/// What kind of item a source is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum SourceType {
+    /// A call's or meeting's transcript, or notes on one.
+    Call,
+    /// A mail.
+    Email,
+    /// A note or a chat message.
+    Note,
+    /// A public post.
+    Tweet,
+    /// Any other document of the company's.
+    Doc,
+    /// Outside material, which never outranks the company's own.
+    Research,
+}
+
+impl SourceType {
+    /// Its name in JSON and in the store.
+    pub fn as_str(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -209,7 +209,7 @@ pub(crate) fn statement(description: &str) -> Statement {
         },
         modality: match option("if") {
             Some(_) => Modality::Conditional,
-            None => option("modality").and_then(Modality::from_name).unwrap_or(Modality::Actual),
+            None => option("modality").unwrap_or("actual").parse().unwrap(),
         },
         condition: option("if").map(|condition| format!("if {condition}")),
         period: option("period").map(|period| period.parse().unwrap()),
@@ -232,7 +232,7 @@ pub(crate) fn statement(description: &str) -> Statement {
         claim: key,
         source: key,
         origin: key,
-        source_type: option("type").and_then(SourceType::from_name).unwrap_or(SourceType::Note),
+        source_type: option("type").unwrap_or("note").parse().unwrap(),
         subject: VENTURE,
         account: None,
         rounding: number("rounding", 0.5),

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use mcp_core::cli::output;
 use mcp_core::wording::counted;
 use mcp_core::{Error, Result};
+use strum::VariantArray;
 
 use super::Invocation;
 use super::show::from_here;
@@ -91,8 +92,8 @@ impl Files {
 }
 
 fn source_type(name: &str) -> Result<SourceType, String> {
-    let names = || SourceType::ALL.iter().map(|kind| kind.as_str()).collect::<Vec<_>>().join(", ");
-    SourceType::from_name(&name.to_lowercase()).ok_or_else(|| format!("the types are {}", names()))
+    let names = || SourceType::VARIANTS.iter().map(|kind| kind.as_str()).collect::<Vec<_>>().join(", ");
+    name.trim().parse().map_err(|_| format!("the types are {}", names()))
 }
 
 fn report(IngestedPaths { items, skipped, forgotten }: &IngestedPaths) {

@@ -8,6 +8,7 @@ use axum::response::Response;
 use mcp_core::web::{Fields, Page, Visit, markdown, not_found, time};
 use mcp_core::{ConfirmedVia, Result};
 use regex::{Captures, Regex};
+use strum::VariantArray;
 
 use super::{Id, display};
 use crate::domain::brief::{Author, Brief, Citation};
@@ -85,7 +86,7 @@ impl Log<'_> {
         let QueryDecisions { status, needs_review, include_lookups, .. } = self.request;
         let by_status = |one: &DecisionStatus| (one.badge().0, format!("?status={one}"), status == Some(*one));
         let mut tabs = vec![("All", String::new(), status.is_none() && needs_review.or(include_lookups).is_none())];
-        tabs.extend(DecisionStatus::ALL.iter().map(by_status));
+        tabs.extend(DecisionStatus::VARIANTS.iter().map(by_status));
         tabs.push(("Needs review", "?needs_review=true".into(), needs_review == Some(true)));
         tabs.push(("With look-ups", "?include_lookups=true".into(), include_lookups == Some(true)));
         tabs

@@ -8,6 +8,7 @@ use mcp_core::page::{Limit, Paging};
 use mcp_core::web::{Fields, Page, Visit};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::chart::Chart;

@@ -8,6 +8,7 @@ use mcp_core::web::{Fields, Page, Visit, time};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use strum::VariantArray;
 use uuid::Uuid;
 
 use super::source_text::{self, DisplayBlock};

@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use mcp_core::web::{FORM_KEY, Page, Visit};
 use mcp_core::{Error, Result, arguments, codes};
 use serde_json::Map;
+use strum::VariantArray;
 
 use super::display;
 use crate::domain::item::{ItemResult, ItemStatus};

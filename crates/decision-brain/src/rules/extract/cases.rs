@@ -22,7 +22,7 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
     let document = Document {
         text,
         name: setting.split(' ').find(|word| word.contains('.')).unwrap_or_default(),
-        source_type: setting.split(' ').next().and_then(SourceType::from_name).expect("a source type"),
+        source_type: setting.split(' ').next().unwrap().parse().expect("a source type"),
         date: "2026-04-10".parse().unwrap(),
         date_is_stated: !has("undated"),
         venture: &venture,

@@ -6,6 +6,7 @@ use mcp_core::arguments;
 use mcp_core::model::Question;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::fenced;
 use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, SubjectType};
@@ -119,10 +120,10 @@ fn schema() -> Value {
         "properties": {
             "verbatim_quote": text,
             "subject": text,
-            "subject_type": { "type": "string", "enum": SubjectType::ALL },
+            "subject_type": { "type": "string", "enum": SubjectType::VARIANTS },
             "predicate": text,
             "value": { "anyOf": [quantity, words] },
-            "modality": { "type": "string", "enum": Modality::ALL },
+            "modality": { "type": "string", "enum": Modality::VARIANTS },
             "condition": text,
             "period": text,
             "evidence_tier": { "type": "integer", "enum": [1, 2, 3, 4, 5] },

@@ -113,13 +113,13 @@ impl Comparison {
 
     /// The sides of a group's disagreement, the later statement first. Empty if there is none.
     pub(crate) fn sides(&self, facts: &[Statement]) -> Vec<Side> {
-        self.into_sides(
+        self.sort_into_sides(
             facts.iter().filter(|fact| facts.iter().any(|other| self.conflict(fact, other))).cloned().collect(),
         )
     }
 
     /// Sorts facts into sides, each of facts that agree. The side with the latest statement comes first.
-    pub(crate) fn into_sides(&self, mut facts: Vec<Statement>) -> Vec<Side> {
+    pub(crate) fn sort_into_sides(&self, mut facts: Vec<Statement>) -> Vec<Side> {
         facts.sort_by(Statement::precedence);
         let mut sides: Vec<Side> = Vec::new();
         for fact in facts {

@@ -83,7 +83,7 @@ impl Brain {
         let sides = if stored.resolution.is_some() {
             let disputed = contradictions::resolved_facts(connection, stored.number, FACTS_READ).await?;
             let view = self.view_of(connection, stored.group, disputed).await?;
-            view.comparison.into_sides(view.facts)
+            view.comparison.sort_into_sides(view.facts)
         } else {
             let view = self.view_group(connection, stored.group, None, FACTS_READ).await?.in_dispute();
             view.comparison.sides(&view.facts)

@@ -7,6 +7,8 @@ use mcp_core::store::Connection;
 use mcp_core::{Caller, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+#[cfg(feature = "web")]
+use strum::VariantArray;
 
 use super::paging::{is_overfull, page_of};
 use crate::domain::fact::{Fact, Predicate, Value};
@@ -121,7 +123,7 @@ impl Brain {
         let predicates = self.signal_predicates(&request).or(Some(Predicates::Spoken));
         let page = self.signals_among(caller, request, predicates.clone()).await?;
         let (connection, mut rungs) = (&mut self.store.snapshot().await?, Vec::new());
-        for &status in SignalStatus::ALL {
+        for &status in SignalStatus::VARIANTS {
             let filter = SignalFilter { predicates: predicates.clone(), status: Some((status, self.settings.ladder)) };
             rungs.push((status, signals::count(connection, &filter).await?));
         }

@@ -64,7 +64,7 @@ pub(crate) fn sides_by_condition(facts: Vec<Statement>, comparison: &Comparison)
     for fact in facts {
         scenarios.entry(fact.fact.condition.as_deref().map(str::to_lowercase)).or_default().push(fact);
     }
-    let mut sides: Vec<_> = scenarios.into_values().flat_map(|facts| comparison.into_sides(facts)).collect();
+    let mut sides: Vec<_> = scenarios.into_values().flat_map(|facts| comparison.sort_into_sides(facts)).collect();
     let first = |side: &Side| side.iter().min_by(|left, right| left.precedence(right)).cloned();
     sides.sort_by(|left, right| first(left).zip(first(right)).map_or(Ordering::Equal, |(a, b)| a.precedence(&b)));
     sides
