@@ -35,7 +35,7 @@ use futures_util::future::BoxFuture;
 
 use crate::{Result, params, system::digest};
 use backend::{failure, postgres, sqlite};
-use connection::Link;
+use connection::Handle;
 
 /// A server's tables in a database. Clones share one set of connections.
 #[derive(Clone)]
@@ -86,22 +86,22 @@ impl Store {
     /// A connection for reading, on which each query sees the latest commit. Drop it before taking another.
     pub fn read(&self) -> BoxFuture<'_, Result<Connection>> {
         Box::pin(async move {
-            let link = match &self.0.backend {
-                Backend::Sqlite(database) => database.readers.acquire().await.map(Link::Sqlite),
+            let handle = match &self.0.backend {
+                Backend::Sqlite(database) => database.readers.acquire().await.map(Handle::Sqlite),
                 Backend::Postgres(database) => database.read().await,
             };
-            Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+            Ok(Connection::new(self.clone(), handle.map_err(|cause| self.failure(cause))?))
         })
     }
 
     /// A connection for reading, on which all queries see the same moment.
     pub fn snapshot(&self) -> BoxFuture<'_, Result<Connection>> {
         Box::pin(async move {
-            let link = match &self.0.backend {
-                Backend::Sqlite(database) => database.readers.begin().await.map(Link::SqliteTransaction),
-                Backend::Postgres(database) => database.begin_snapshot().await.map(Link::PostgresTransaction),
+            let handle = match &self.0.backend {
+                Backend::Sqlite(database) => database.readers.begin().await.map(Handle::SqliteTransaction),
+                Backend::Postgres(database) => database.begin_snapshot().await.map(Handle::PostgresTransaction),
             };
-            Ok(Connection::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+            Ok(Connection::new(self.clone(), handle.map_err(|cause| self.failure(cause))?))
         })
     }
 
@@ -118,14 +118,14 @@ impl Store {
 
     fn begin_write<'a>(&'a self, scopes: Vec<&'a str>) -> BoxFuture<'a, Result<Transaction>> {
         Box::pin(async move {
-            let link = match &self.0.backend {
-                Backend::Sqlite(database) => database.begin_write().await.map(Link::SqliteTransaction),
+            let handle = match &self.0.backend {
+                Backend::Sqlite(database) => database.begin_write().await.map(Handle::SqliteTransaction),
                 Backend::Postgres(database) => {
                     let keys: Vec<_> = scopes.iter().map(|scope| self.key(scope)).collect();
-                    database.begin_write(&keys).await.map(Link::PostgresWrite)
+                    database.begin_write(&keys).await.map(Handle::PostgresWrite)
                 }
             };
-            Ok(Transaction::new(self.clone(), link.map_err(|cause| self.failure(cause))?))
+            Ok(Transaction::new(self.clone(), handle.map_err(|cause| self.failure(cause))?))
         })
     }
 

@@ -8,7 +8,7 @@ use crate::{
     Error, Result, codes,
     contract::{
         confirmation::{Confirm, ConfirmedVia},
-        directions::{Directions, Route},
+        directions::{Directions, EntryPoint},
     },
 };
 
@@ -24,7 +24,7 @@ pub struct Caller {
     remote: bool,
     /// `None` leaves it to the way in: required over MCP, and not elsewhere.
     require_confirmation: Option<bool>,
-    route: Option<Arc<Route>>,
+    entry_point: Option<Arc<EntryPoint>>,
     cancellation: CancellationToken,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     confirmer: Option<Arc<dyn Confirm>>,
@@ -80,7 +80,7 @@ impl Caller {
             project: None,
             remote: false,
             require_confirmation: None,
-            route: None,
+            entry_point: None,
             cancellation: CancellationToken::new(),
             progress: None,
             confirmer: None,
@@ -114,14 +114,14 @@ impl Caller {
 
     /// Says how a person reaches the same server.
     #[cfg(feature = "http")]
-    pub(crate) fn reached_by(self, route: Route) -> Self {
-        Self { route: Some(Arc::new(route)), ..self }
+    pub(crate) fn reached_by(self, entry_point: EntryPoint) -> Self {
+        Self { entry_point: Some(Arc::new(entry_point)), ..self }
     }
 
     /// The same caller, as an MCP client of `server`.
     pub(crate) fn over_mcp(self, server: &str) -> Self {
-        let route = self.route.or_else(|| Some(Arc::new(Route::by_name(server))));
-        Self { require_confirmation: self.require_confirmation.or(Some(true)), route, ..self }
+        let entry_point = self.entry_point.or_else(|| Some(Arc::new(EntryPoint::by_name(server))));
+        Self { require_confirmation: self.require_confirmation.or(Some(true)), entry_point, ..self }
     }
 
     /// Lets `cancellation` end the caller's waits.
@@ -228,8 +228,8 @@ impl Caller {
 
     /// As [`confirm`](Self::confirm). If nobody can be asked, the error gives the very command or page to use instead.
     pub async fn confirm_or_direct(&self, question: &str, directions: Directions) -> Result<ConfirmedVia> {
-        self.confirm(question).await.map_err(|refusal| match &self.route {
-            Some(route) if refusal.is(codes::CONFIRMATION_REQUIRED) => directions.explain(&refusal, route),
+        self.confirm(question).await.map_err(|refusal| match &self.entry_point {
+            Some(entry_point) if refusal.is(codes::CONFIRMATION_REQUIRED) => directions.explain(&refusal, entry_point),
             _ => refusal,
         })
     }

@@ -17,7 +17,7 @@ pub struct Directions {
 
 /// How a person reaches the server that a caller is talking to.
 #[derive(Clone, Debug)]
-pub(crate) enum Route {
+pub(crate) enum EntryPoint {
     /// By its binary, with the flags that lead to the same store.
     Command { program: String, flags: Vec<String> },
     /// By its pages, whose root has this address.
@@ -41,16 +41,16 @@ impl Directions {
     }
 
     /// `refusal`, with what the person should do in the place of its general advice.
-    pub(crate) fn explain(&self, refusal: &Error, route: &Route) -> Error {
-        let (recovery, details) = match route {
-            Route::Command { program, flags } => {
+    pub(crate) fn explain(&self, refusal: &Error, entry_point: &EntryPoint) -> Error {
+        let (recovery, details) = match entry_point {
+            EntryPoint::Command { program, flags } => {
                 let words = [program].into_iter().chain(&self.arguments).chain(flags).map(String::as_str);
                 let command = shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default();
                 let recovery = "This is for the person to do, not for an agent. Ask them to run, in a terminal:";
                 (format!("{recovery} {command}"), json!({ "command": command }))
             }
             #[cfg(feature = "http")]
-            Route::Pages(root) => {
+            EntryPoint::Pages(root) => {
                 let page = format!("{root}{}", self.page);
                 let recovery = "This is for the person to do, not for an agent. Ask them to open";
                 (format!("{recovery} {page} and confirm there."), json!({ "page": page }))
@@ -60,7 +60,7 @@ impl Directions {
     }
 }
 
-impl Route {
+impl EntryPoint {
     /// By the binary called `server`, on the store that it uses by default.
     pub(crate) fn by_name(server: &str) -> Self {
         Self::Command { program: server.to_owned(), flags: Vec::new() }

@@ -27,7 +27,7 @@ pub const MAX_TEXT_CHARS: usize = 20_000;
 /// A page stays under 30,000 characters. The rest is kept for the cursor and the fields beside the rows.
 const ROW_BUDGET: usize = 26_000;
 
-const SEAL_CHARS: usize = 12;
+const CHECKSUM_CHARS: usize = 12;
 
 /// How many rows a caller wants at the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,8 +77,8 @@ impl Listing {
     /// The position that an earlier page put into `cursor`.
     pub fn position<P: DeserializeOwned>(&self, cursor: Option<&Cursor>) -> Result<Option<P>> {
         let open = |Cursor(text): &Cursor| {
-            let (seal, encoded) = text.split_at_checked(SEAL_CHARS)?;
-            let json = BASE64_URL_SAFE_NO_PAD.decode(encoded).ok().filter(|_| seal == self.seal(encoded))?;
+            let (checksum, encoded) = text.split_at_checked(CHECKSUM_CHARS)?;
+            let json = BASE64_URL_SAFE_NO_PAD.decode(encoded).ok().filter(|_| checksum == self.checksum(encoded))?;
             serde_json::from_slice(&json).ok()
         };
         let refusal = || {
@@ -95,7 +95,7 @@ impl Listing {
     /// A cursor that holds `position`.
     pub fn cursor(&self, position: &impl Serialize) -> Cursor {
         let encoded = BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(position).to_string());
-        Cursor(self.seal(&encoded) + &encoded)
+        Cursor(self.checksum(&encoded) + &encoded)
     }
 
     /// Makes a page from the rows after the cursor. Pass one more than `limit`, so that it can tell if more follow.
@@ -115,8 +115,8 @@ impl Listing {
         (rows, Paging { total_count, has_more, next_cursor, hint })
     }
 
-    fn seal(&self, encoded: &str) -> String {
-        digest::sha256_hex(format!("{}{encoded}", self.identity))[..SEAL_CHARS].to_owned()
+    fn checksum(&self, encoded: &str) -> String {
+        digest::sha256_hex(format!("{}{encoded}", self.identity))[..CHECKSUM_CHARS].to_owned()
     }
 }
 

@@ -60,10 +60,10 @@ pub struct Tool<S> {
     input_schema: fn() -> Arc<Value>,
     output_schema: fn() -> Value,
     definition: OnceLock<Value>,
-    run: Handler<S>,
+    run: Run<S>,
 }
 
-type Handler<S> = Box<dyn Fn(S, Caller, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+type Run<S> = Box<dyn Fn(S, Caller, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
 impl<S: 'static> Tool<S> {
     /// A tool that `handler` carries out. Doc comments on the fields of `I` and `O` become their descriptions.
@@ -73,7 +73,7 @@ impl<S: 'static> Tool<S> {
         O: Serialize + JsonSchema,
         F: Future<Output = Result<O>> + Send + 'static,
     {
-        let run: Handler<S> = Box::new(move |server, caller, given| {
+        let run: Run<S> = Box::new(move |server, caller, given| {
             let work = arguments::parse(given).map(|input| handler(server, caller, input));
             Box::pin(async move { serde_json::to_value(work?.await?).map_err(Error::internal) })
         });

@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use super::{
     Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings,
     keyword::{
-        bm25::{Matches, Sought},
+        bm25::{Matches, QueryTerm},
         catalog::Catalogs,
         writer,
     },
@@ -91,10 +91,10 @@ impl Index {
                 let message = format!("The query is longer than {MAX_QUERY_CHARS} characters.");
                 return Err(Error::new(codes::TOO_LARGE, message, "Keep to the words that matter.").with_field("query"));
             }
-            let sought = Sought::all_in(&query.text);
+            let sought = QueryTerm::all_in(&query.text);
             let meaning = async {
                 let Some(embedder) = &self.embedder else { return Ok(None) };
-                embedder.meaning_of(&query.text).await
+                embedder.embed_query(&query.text).await
             };
             // The model has a thread of its own, so the words are looked up meanwhile.
             let keywords = async {
@@ -122,9 +122,9 @@ impl Index {
         count: usize,
     ) -> BoxFuture<'a, Result<Vec<i64>>> {
         Box::pin(async move {
-            let sought = Sought::sample_of(text);
+            let sought = QueryTerm::sample_of(text);
             let (catalog, pages) = self.catalogs.read(&self.store, collection, &sought).await?;
-            let mut candidates = scoring::front_runners(&catalog, Matches::alone(&catalog, &pages, &sought));
+            let mut candidates = scoring::near_best(&catalog, Matches::alone(&catalog, &pages, &sought));
             Ok(take_best(&mut candidates, count).iter().map(|hit| hit.id).collect())
         })
     }

@@ -50,7 +50,7 @@ pub(super) fn rank(catalog: &Catalog, matches: Matches, similarities: Option<&[f
 }
 
 /// The documents that match at least half as well as the best, in no order.
-pub(super) fn front_runners(catalog: &Catalog, Matches { scores, coverages, .. }: Matches) -> Vec<Hit> {
+pub(super) fn near_best(catalog: &Catalog, Matches { scores, coverages, .. }: Matches) -> Vec<Hit> {
     let (floor, mut hits) = (best(&scores) / 2.0, Vec::new());
     catalog.entries().enumerate().filter(|&(place, _)| scores[place] > floor).for_each(|(place, entry)| {
         hits.push(Hit { id: entry.id, score: scores[place], coverage: coverages[place], similarity: None });
@@ -121,14 +121,14 @@ fn best(values: &[f32]) -> f32 {
 mod tests {
     use super::*;
     use crate::search::Document;
-    use crate::search::keyword::bm25::Sought;
+    use crate::search::keyword::bm25::QueryTerm;
     use crate::search::keyword::entry::Analysed;
 
     fn ranked(texts: &[impl AsRef<str>], query: &str, similarities: Option<&[f32]>) -> Vec<i64> {
         let documents =
             (0..).zip(texts).map(|(id, text)| Analysed::of(&Document::new(id, text.as_ref()).in_sequence(1)));
         let catalog = Catalog::in_memory(documents.collect());
-        let matches = Matches::in_context(&catalog, &Default::default(), &Sought::all_in(query));
+        let matches = Matches::in_context(&catalog, &Default::default(), &QueryTerm::all_in(query));
         let mut hits = rank(&catalog, matches, similarities, false);
         hits.sort_by(|left, right| right.score.total_cmp(&left.score));
         hits.iter().map(|hit| hit.id).collect()

@@ -14,17 +14,17 @@ use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::backlog::Backlog;
-use self::encoder::Model;
-use self::loader::Supply;
+use self::encoder::Encoder;
+use self::loader::Loader;
 use self::vectors::Vectors;
 use super::{Embeddings, Settings, keyword::catalog::Catalog};
 use crate::{Error, Health, Result, neural::threads::Threads, store::Store};
 
 /// How long the background waits after a write: the write has yet to commit, more may follow, and a process that only
 /// came to write has ended by then, without loading the model.
-const SETTLING: Duration = Duration::from_millis(250);
+const DELAY_AFTER_WRITE: Duration = Duration::from_millis(250);
 /// How often it looks for what it was not told of, such as a write that was slow to commit.
-const PATROL: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_secs(5);
 /// With `auto`, how long a process's first search gives the backlog. Commands end too soon for any other chance.
 const FIRST_SEARCH_GRACE: Duration = Duration::from_millis(500);
 
@@ -37,15 +37,15 @@ pub(super) struct Embedder {
 }
 
 /// A query's vector.
-pub(super) struct Meaning<'a> {
+pub(super) struct QueryVector<'a> {
     embedder: &'a Embedder,
-    model: Arc<Model>,
+    model: Arc<Encoder>,
     vector: Vec<f32>,
 }
 
 struct Shared {
     store: Store,
-    supply: Supply,
+    loader: Loader,
     backlog: Backlog,
     woken: Notify,
 }
@@ -55,10 +55,10 @@ impl Embedder {
         if settings.embeddings == Embeddings::Off {
             return Ok(None);
         }
-        Ok(Supply::new(settings.model_dir.as_deref())?.map(|supply| Self {
+        Ok(Loader::new(settings.model_dir.as_deref())?.map(|loader| Self {
             shared: Arc::new(Shared {
                 store: store.clone(),
-                supply,
+                loader,
                 backlog: Backlog::new(store),
                 woken: Notify::new(),
             }),
@@ -75,7 +75,7 @@ impl Embedder {
     }
 
     /// None while there is no model, and for a query that it cannot read.
-    pub(super) async fn meaning_of(&self, query: &str) -> Result<Option<Meaning<'_>>> {
+    pub(super) async fn embed_query(&self, query: &str) -> Result<Option<QueryVector<'_>>> {
         let Some(model) = self.model_for_search().await? else {
             self.wake();
             return Ok(None);
@@ -85,20 +85,20 @@ impl Embedder {
         }
         let (embedder, query) = (model.clone(), query.to_owned());
         let vector = Threads::Query.run(move || embedder.vector(&query)).await.map_err(Error::internal)?;
-        Ok(Some(Meaning { embedder: self, model, vector }))
+        Ok(Some(QueryVector { embedder: self, model, vector }))
     }
 
     pub(super) async fn check(&self) -> (Health, String) {
-        self.shared.supply.check().await
+        self.shared.loader.check().await
     }
 
-    async fn model_for_search(&self) -> Result<Option<Arc<Model>>> {
-        let Shared { supply, backlog, .. } = &*self.shared;
-        let loaded = supply.loaded();
-        if !self.waits && (loaded.is_some() || !supply.is_on_disk()) {
+    async fn model_for_search(&self) -> Result<Option<Arc<Encoder>>> {
+        let Shared { loader, backlog, .. } = &*self.shared;
+        let loaded = loader.loaded();
+        if !self.waits && (loaded.is_some() || !loader.is_on_disk()) {
             return Ok(loaded);
         }
-        let Some(model) = supply.obtain().await else { return Ok(None) };
+        let Some(model) = loader.obtain().await else { return Ok(None) };
         if self.waits {
             backlog.clear(&model, Threads::Awaited).await?;
         } else {
@@ -108,16 +108,16 @@ impl Embedder {
     }
 }
 
-impl Meaning<'_> {
+impl QueryVector<'_> {
     /// How like the query each document is, from about 0 for unrelated text to 1; NaN for one not yet embedded. None if
     /// no document is embedded yet.
     pub(super) async fn similarities(self, collection: &str, catalog: &Catalog) -> Result<Option<Vec<f32>>> {
         let Self { embedder, model, vector } = self;
-        let shelf = {
+        let cached = {
             let mut collections = embedder.collections.lock().unwrap_or_else(PoisonError::into_inner);
             collections.entry(collection.to_owned()).or_default().clone()
         };
-        let mut vectors = shelf.lock_owned().await;
+        let mut vectors = cached.lock_owned().await;
         let documents = catalog.totals().documents;
         // The vectors of removed documents stay in memory until they outnumber the rest.
         if vectors.documents() > 2 * documents + 1_000 {
@@ -139,8 +139,8 @@ impl Meaning<'_> {
 impl Shared {
     async fn keep_embedding(self: Arc<Self>) {
         loop {
-            drop(tokio::time::timeout(PATROL, self.woken.notified()).await);
-            tokio::time::sleep(SETTLING).await;
+            drop(tokio::time::timeout(POLL_INTERVAL, self.woken.notified()).await);
+            tokio::time::sleep(DELAY_AFTER_WRITE).await;
             if let Err(error) = self.embed_what_waits().await {
                 tracing::debug!("Embedding stopped, and will be taken up again: {error}");
             }
@@ -150,8 +150,8 @@ impl Shared {
     async fn embed_what_waits(&self) -> Result<()> {
         // Loading takes memory, which a process that does not search spends only if nobody else is doing the work.
         let is_wanted =
-            self.supply.loaded().is_some() || !self.supply.is_on_disk() || self.backlog.needs_work().await?;
-        if is_wanted && let Some(model) = self.supply.obtain().await {
+            self.loader.loaded().is_some() || !self.loader.is_on_disk() || self.backlog.needs_work().await?;
+        if is_wanted && let Some(model) = self.loader.obtain().await {
             self.backlog.clear(&model, Threads::Background).await?;
         }
         Ok(())

@@ -23,7 +23,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use crate::{Caller, Error, Progress, Registry, Result, Server, codes, contract::tool::AnyRegistry};
-use elicitation::Elicitation;
+use elicitation::ClientConfirmer;
 
 /// Serves `caller` over standard input and output, until the input ends or the caller's cancellation fires.
 pub async fn serve_stdio<S: Server>(server: S, caller: Caller) -> Result<()> {
@@ -35,8 +35,8 @@ fn serve_over_stdio(registry: Arc<dyn AnyRegistry>, caller: Caller) -> BoxFuture
         let name = registry.about().name;
         let stop = caller.cancellation().child_token();
         let handler = Handler::new(registry, Arc::new(move |_| Some(caller.clone())));
-        let ending = Arc::new(stdio::Ending { stop: stop.clone(), failure: OnceLock::new() });
-        let served = match handler.serve_with_ct(stdio::Stdio::new(ending.clone()), stop).await {
+        let shutdown = Arc::new(stdio::Shutdown { stop: stop.clone(), failure: OnceLock::new() });
+        let served = match handler.serve_with_ct(stdio::Stdio::new(shutdown.clone()), stop).await {
             Ok(session) => session.waiting().await.map(drop).map_err(Error::internal),
             Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => Ok(()),
             Err(_) => Err(Error::new(
@@ -45,7 +45,7 @@ fn serve_over_stdio(registry: Arc<dyn AnyRegistry>, caller: Caller) -> BoxFuture
                 format!("Start this from an MCP client, or make a single call with `{name} call`."),
             )),
         };
-        ending.failure.get().map_or(served, |failure| failure.clone().map_or(Ok(()), Err))
+        shutdown.failure.get().map_or(served, |failure| failure.clone().map_or(Ok(()), Err))
     })
 }
 
@@ -125,7 +125,7 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut caller = self.caller(&context)?.over_mcp(self.registry.about().name);
-        let elicitation = Elicitation::offered(&request, &context, &caller, self.registry.store());
+        let elicitation = ClientConfirmer::offered(&request, &context, &caller, self.registry.store());
         if let Some(elicitation) = &elicitation {
             caller = caller.confirming_with(elicitation.clone());
         }

@@ -5,12 +5,12 @@
 
 mod advice;
 mod assets;
-mod entrance;
 mod fields;
 mod form_key;
 mod html;
 mod live;
 mod page;
+mod protection;
 mod sign_in;
 mod visit;
 
@@ -107,12 +107,12 @@ pub fn router<S: Pages>(server: S, options: &Options) -> Router {
         .route("/events", get(live::events))
         .route("/sign-out", post(sign_in::sign_out))
         .fallback(async || not_found())
-        .layer(middleware::from_fn_with_state(shell.clone(), entrance::require_sign_in));
+        .layer(middleware::from_fn_with_state(shell.clone(), protection::require_sign_in));
     let pages = private
         .route("/sign-in", get(sign_in::show).post(sign_in::submit))
         .route("/assets/{version}/{name}", get(assets::serve))
         .layer(DefaultBodyLimit::max(MAX_MESSAGE_BYTES))
-        .layer(middleware::from_fn_with_state(shell.clone(), entrance::protect))
+        .layer(middleware::from_fn_with_state(shell.clone(), protection::protect))
         .with_state(shell);
     http::router(server, options).layer(axum::Extension(http::HasPages)).merge(http::guard_hosts(pages, options))
 }

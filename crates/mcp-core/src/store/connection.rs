@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
 use sqlx::{AssertSqlSafe, Database, Encode, PgConnection, Postgres, Sqlite, SqliteConnection, Type, query::Query};
 
-use super::{FromValue, Param, Row, Store, backend::postgres::write, row::Decoder, value::hide_nul};
+use super::{FromValue, Param, Row, Store, backend::postgres::write::Write, row::Decoder, value::hide_nul};
 use crate::{Error, Result};
 
 /// Both databases take over 32,000 parameters, but a longer statement is no faster.
@@ -16,7 +16,7 @@ const PARAMS_PER_INSERT: usize = 4096;
 /// SQL is the program's own text: whatever comes from a user goes in `params`.
 pub struct Connection {
     store: Store,
-    link: Link,
+    handle: Handle,
 }
 
 /// A write. It is undone if it is dropped without [`Transaction::commit`].
@@ -25,12 +25,12 @@ pub struct Transaction {
     topics: Vec<i64>,
 }
 
-pub(super) enum Link {
+pub(super) enum Handle {
     Sqlite(sqlx::pool::PoolConnection<Sqlite>),
     SqliteTransaction(sqlx::Transaction<'static, Sqlite>),
     Postgres(sqlx::pool::PoolConnection<Postgres>),
     PostgresTransaction(sqlx::Transaction<'static, Postgres>),
-    PostgresWrite(write::Write),
+    PostgresWrite(Write),
 }
 
 enum Driver<'a> {
@@ -47,8 +47,8 @@ pub fn placeholders(first: usize, count: usize) -> String {
 }
 
 impl Connection {
-    pub(super) fn new(store: Store, link: Link) -> Self {
-        Self { store, link }
+    pub(super) fn new(store: Store, handle: Handle) -> Self {
+        Self { store, handle }
     }
 
     /// Every row of a query.
@@ -80,7 +80,7 @@ impl Connection {
     pub fn stream(&mut self, sql: &str, params: &[Param<'_>]) -> BoxStream<'_, Result<Row>> {
         let store = self.store.clone();
         let mut decoder = Decoder::default();
-        let rows = match self.link.driver() {
+        let rows = match self.handle.driver() {
             Driver::Sqlite(driver) => bound(sql, params).fetch(driver).map(move |row| decoder.sqlite(&row?)).boxed(),
             Driver::Postgres(driver) => {
                 let query = bound(sql, params).persistent(store.keeps_statements());
@@ -93,7 +93,7 @@ impl Connection {
     /// Inside a write, also keeps other writes out of `scope` until this one ends. Take scopes in a fixed order.
     pub async fn lock(&mut self, scope: &str) -> Result<()> {
         // On SQLite a write has the whole file to itself.
-        if let Link::PostgresWrite(_) = self.link {
+        if let Handle::PostgresWrite(_) = self.handle {
             let key = Param::Integer(Some(self.store.key(scope)));
             self.all("SELECT pg_advisory_xact_lock($1)", &[key]).await?;
         }
@@ -126,15 +126,15 @@ impl Connection {
 }
 
 impl Transaction {
-    pub(super) fn new(store: Store, link: Link) -> Self {
-        Self { connection: Connection { store, link }, topics: Vec::new() }
+    pub(super) fn new(store: Store, handle: Handle) -> Self {
+        Self { connection: Connection { store, handle }, topics: Vec::new() }
     }
 
     /// Runs one statement, and counts the rows that it changed.
     pub fn execute<'a>(&'a mut self, sql: &'a str, params: &'a [Param<'_>]) -> BoxFuture<'a, Result<u64>> {
         Box::pin(async move {
             let is_kept = self.store.keeps_statements();
-            let changed = match self.connection.link.driver() {
+            let changed = match self.connection.handle.driver() {
                 Driver::Sqlite(driver) => bound(sql, params).execute(driver).await.map(|done| done.rows_affected()),
                 Driver::Postgres(driver) => {
                     bound(sql, params).persistent(is_kept).execute(driver).await.map(|done| done.rows_affected())
@@ -182,10 +182,10 @@ impl Transaction {
             let topics = std::mem::take(&mut self.topics);
             let store = self.store.clone();
             store.0.signals.before_commit(&mut self, &topics).await?;
-            let committed = match self.connection.link {
-                Link::SqliteTransaction(transaction) => transaction.commit().await,
-                Link::PostgresWrite(write) => write.commit(store.0.signals.notifying(&topics)).await,
-                Link::Sqlite(_) | Link::Postgres(_) | Link::PostgresTransaction(_) => Ok(()),
+            let committed = match self.connection.handle {
+                Handle::SqliteTransaction(transaction) => transaction.commit().await,
+                Handle::PostgresWrite(write) => write.commit(store.0.signals.notifying(&topics)).await,
+                Handle::Sqlite(_) | Handle::Postgres(_) | Handle::PostgresTransaction(_) => Ok(()),
             };
             committed.map_err(|cause| store.failure(cause))?;
             store.0.signals.wake_here(&topics);
@@ -197,7 +197,7 @@ impl Transaction {
     pub(super) async fn script(&mut self, sql: String) -> Result<()> {
         use sqlx::Executor;
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
-        let ran = match self.connection.link.driver() {
+        let ran = match self.connection.handle.driver() {
             Driver::Sqlite(driver) => driver.execute(script).await.map(drop),
             Driver::Postgres(driver) => driver.execute(script).await.map(drop),
         };
@@ -224,7 +224,7 @@ impl DerefMut for Transaction {
     }
 }
 
-impl Link {
+impl Handle {
     fn driver(&mut self) -> Driver<'_> {
         match self {
             Self::Sqlite(connection) => Driver::Sqlite(connection),

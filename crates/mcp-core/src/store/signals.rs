@@ -99,7 +99,7 @@ impl Signals {
             tokio::spawn(self.stop.clone().run_until_cancelled_owned(async move {
                 match backend {
                     Backend::Sqlite(database) => poll(&database.readers, prefix, &hub).await,
-                    Backend::Postgres(database) if database.is_behind_pooler => prompt(&hub).await,
+                    Backend::Postgres(database) if database.is_behind_pooler => wake_regularly(&hub).await,
                     Backend::Postgres(database) => listen(&database, prefix, &hub).await,
                 }
             }));
@@ -180,7 +180,7 @@ async fn poll(pool: &SqlitePool, prefix: &str, hub: &Hub) {
     }
 }
 
-async fn prompt(hub: &Hub) {
+async fn wake_regularly(hub: &Hub) {
     loop {
         sleep(WITHOUT_LISTEN).await;
         hub.wake_all();

@@ -14,7 +14,7 @@ pub(super) struct Table {
 
 pub(super) struct Column {
     pub(super) name: String,
-    pub(super) kind: Kind,
+    pub(super) kind: ColumnKind,
     /// Its place in the primary key from 1, or 0.
     key_position: i64,
     /// Whether the database draws its values, and never the same one twice.
@@ -22,7 +22,7 @@ pub(super) struct Column {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     Integer,
     Real,
     Text,
@@ -68,10 +68,10 @@ async fn columns(connection: &mut Connection, table: &str) -> Result<Vec<Column>
     let mut columns = Vec::new();
     for row in connection.all(select, params![table]).await? {
         let kind = match row.at::<String>(1)?.as_str() {
-            "integer" | "bigint" => Kind::Integer,
-            "real" | "double precision" => Kind::Real,
-            "blob" | "bytea" => Kind::Bytes,
-            _ => Kind::Text,
+            "integer" | "bigint" => ColumnKind::Integer,
+            "real" | "double precision" => ColumnKind::Real,
+            "blob" | "bytea" => ColumnKind::Bytes,
+            _ => ColumnKind::Text,
         };
         columns.push(Column { name: row.at(0)?, kind, is_serial: row.at(2)?, key_position: row.at(3)? });
     }
@@ -89,7 +89,7 @@ impl Table {
         let mut key: Vec<_> = self.columns.iter().filter(|column| column.key_position > 0).collect();
         key.sort_by_key(|column| column.key_position);
         let order = key.iter().map(|column| {
-            let collation = if is_postgres && column.kind == Kind::Text { " COLLATE \"C\"" } else { "" };
+            let collation = if is_postgres && column.kind == ColumnKind::Text { " COLLATE \"C\"" } else { "" };
             format!("\"{}\"{collation}, ", column.name)
         });
         format!("SELECT {} FROM {} ORDER BY {}1", self.column_list(), self.name, String::from_iter(order))

@@ -5,10 +5,8 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 use futures_util::{FutureExt, future::BoxFuture};
 use serde_json::{Value, json};
 
-use super::Tool;
-use crate::{
-    About, Caller, Error, Result, Server, codes, contract::tool::metrics::Metrics, store::Store, text::spelling,
-};
+use super::{Tool, metrics::Metrics};
+use crate::{About, Caller, Error, Result, Server, codes, store::Store, text::spelling};
 
 /// A server together with its tools.
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use super::{
     command::{
         Command, Flag,
         Takes::{Many, Nothing, One},
-        Treatment::{Keep, Replace, Unsafe, Weigh},
+        Treatment::{Inspect, Keep, Replace, Unsafe},
     },
     launch::read_settings,
 };
@@ -37,11 +37,11 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["--safe-mode"], Nothing, Keep),
     (&["--system-prompt"], One, Keep),
     (&["--system-prompt-file"], One, Keep),
-    (&["--allowedTools", "--allowed-tools"], Many, Weigh),
-    (&["--permission-mode"], One, Weigh),
-    (&["--setting-sources"], One, Weigh),
-    (&["--strict-mcp-config"], Nothing, Weigh),
-    (&["--tools"], Many, Weigh),
+    (&["--allowedTools", "--allowed-tools"], Many, Inspect),
+    (&["--permission-mode"], One, Inspect),
+    (&["--setting-sources"], One, Inspect),
+    (&["--strict-mcp-config"], Nothing, Inspect),
+    (&["--tools"], Many, Inspect),
     (&["--dangerously-skip-permissions"], Nothing, Unsafe),
     (&["--settings"], One, Unsafe),
 ];
@@ -93,7 +93,7 @@ pub(super) fn check(request: &Request, command: &Command) -> Result<(), Refusal>
         }
     }
     match mode.filter(|mode| LENIENT_MODES.contains(mode)) {
-        Some(mode) if request.task != Task::Work || leans_on_approval(&rules, command) => {
+        Some(mode) if request.task != Task::Work || relies_on_approval(&rules, command) => {
             Err(Refusal::of_mode(mode, "dontAsk"))
         }
         _ => Ok(()),
@@ -150,7 +150,7 @@ fn confine(request: &Request, command: &Command, launch: &mut Launch) -> Result<
     }
     let (sources, mut settings) = match command.value("--setting-sources") {
         Some("") => ("", Map::new()),
-        _ if leans_on_approval(&rules, command) => ("", user_settings_without_approvals(request)?),
+        _ if relies_on_approval(&rules, command) => ("", user_settings_without_approvals(request)?),
         _ => ("user", Map::new()),
     };
     settings.insert("disableAllHooks".to_owned(), true.into());
@@ -165,7 +165,7 @@ fn confine(request: &Request, command: &Command, launch: &mut Launch) -> Result<
 
 /// Whether `--tools` leaves the agent more than the rules grant, as it leaves all of Bash for `Bash(git diff:*)`. The
 /// rest is then kept from it only by not being approved.
-fn leans_on_approval(rules: &[String], command: &Command) -> bool {
+fn relies_on_approval(rules: &[String], command: &Command) -> bool {
     rules.iter().any(|rule| rule.contains('(')) || command.values("--mcp-config").is_some()
 }
 

@@ -7,9 +7,9 @@ use toml::{Table, Value};
 use super::{
     Launch, Refusal, Request, Server,
     command::{
-        Command, Flag, Given,
+        Command, Flag, GivenFlag,
         Takes::{Nothing, One},
-        Treatment::{Keep, Replace, Unsafe, Weigh},
+        Treatment::{Inspect, Keep, Replace, Unsafe},
     },
     launch::read_settings,
 };
@@ -27,10 +27,10 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["--oss"], Nothing, Keep),
     (&["--output-last-message", "-o"], One, Keep),
     (&["--output-schema"], One, Keep),
-    (&["--config", "-c"], One, Weigh),
-    (&["--ignore-rules"], Nothing, Weigh),
-    (&["--ignore-user-config"], Nothing, Weigh),
-    (&["--sandbox", "-s"], One, Weigh),
+    (&["--config", "-c"], One, Inspect),
+    (&["--ignore-rules"], Nothing, Inspect),
+    (&["--ignore-user-config"], Nothing, Inspect),
+    (&["--sandbox", "-s"], One, Inspect),
     (&["--dangerously-bypass-approvals-and-sandbox", "--yolo"], Nothing, Unsafe),
     (&["--full-auto"], Nothing, Unsafe),
     (&["--profile", "-p"], One, Unsafe),
@@ -88,7 +88,7 @@ pub(super) fn launch(request: &Request, command: &Command, prompt: String) -> Re
         read_settings(file.as_deref(), |text| toml::from_str(text).map_err(|fault| fault.message().to_owned()))?;
     let mut launch = Launch::new(&command.program, prompt);
     // A flag that is not known here may be one that only `codex` itself takes.
-    let leads = |flag: &Given| flag.treatment == Unsafe && !flag.follows_subcommand;
+    let leads = |flag: &GivenFlag| flag.treatment == Unsafe && !flag.follows_subcommand;
     launch.add(command.flags_with(&[], leads));
     launch.add(["exec", "--json", "--skip-git-repo-check"]);
     let usual_sandbox =

@@ -44,7 +44,7 @@ pub(super) enum Treatment {
     /// Its value is a part of the prompt.
     Prompt,
     /// It bears on what the agent may do. A confined agent's launch reads it, and does not pass it on as it is.
-    Weigh,
+    Inspect,
     /// It is passed on, but refused for a confined agent. So is every flag that is not listed.
     Unsafe,
 }
@@ -53,12 +53,12 @@ pub(super) struct Command {
     pub(super) kind: Kind,
     /// The program, and whatever starts it.
     pub(super) program: Vec<String>,
-    pub(super) flags: Vec<Given>,
+    pub(super) flags: Vec<GivenFlag>,
     /// Words that the user put to the model in the command itself.
     pub(super) prompt: String,
 }
 
-pub(super) struct Given {
+pub(super) struct GivenFlag {
     /// The usual spelling.
     pub(super) name: String,
     pub(super) values: Vec<String>,
@@ -139,7 +139,7 @@ impl Command {
             match treatment {
                 Treatment::Prompt => prompt.extend(values),
                 Treatment::Replace => {}
-                _ => flags.push(Given { name: name.to_owned(), values, treatment, follows_subcommand, as_written }),
+                _ => flags.push(GivenFlag { name: name.to_owned(), values, treatment, follows_subcommand, as_written }),
             }
         }
         Self { kind, program: program.to_vec(), flags, prompt: prompt.join(" ") }
@@ -163,7 +163,11 @@ impl Command {
     }
 
     /// The flags that `wanted` picks, as they were written, and then `ours`, which take the place of their namesakes.
-    pub(super) fn flags_with(&self, ours: &[(&str, Option<String>)], wanted: impl Fn(&Given) -> bool) -> Vec<String> {
+    pub(super) fn flags_with(
+        &self,
+        ours: &[(&str, Option<String>)],
+        wanted: impl Fn(&GivenFlag) -> bool,
+    ) -> Vec<String> {
         let ours = || ours.iter().filter_map(|(name, value)| Some([*name, value.as_ref()?.as_str()]));
         let kept = self.flags.iter().filter(|flag| wanted(flag) && !ours().any(|[name, _]| name == flag.name));
         kept.flat_map(|flag| flag.as_written.clone()).chain(ours().flatten().map(str::to_owned)).collect()

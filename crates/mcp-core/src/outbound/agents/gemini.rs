@@ -10,7 +10,7 @@ use super::{
     command::{
         Command, Flag,
         Takes::{Many, Nothing, One},
-        Treatment::{Keep, Prompt, Replace, Unsafe, Weigh},
+        Treatment::{Inspect, Keep, Prompt, Replace, Unsafe},
     },
     transcript::{Ending, text_of},
     usage_limit,
@@ -22,9 +22,9 @@ pub(super) const FLAGS: &[Flag] = &[
     (&["--prompt", "-p"], One, Prompt),
     (&["--debug", "-d"], Nothing, Keep),
     (&["--model", "-m"], One, Keep),
-    (&["--approval-mode"], One, Weigh),
-    (&["--extensions", "-e"], Many, Weigh),
-    (&["--skip-trust"], Nothing, Weigh),
+    (&["--approval-mode"], One, Inspect),
+    (&["--extensions", "-e"], Many, Inspect),
+    (&["--skip-trust"], Nothing, Inspect),
     (&["--sandbox", "-s"], Nothing, Unsafe),
     (&["--yolo", "-y"], Nothing, Unsafe),
 ];

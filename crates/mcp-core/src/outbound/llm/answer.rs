@@ -29,7 +29,7 @@ pub(super) fn read<T: DeserializeOwned>(reply: &str, question: &Question) -> Res
 }
 
 fn find_answer(reply: &str, is_last_word: bool) -> Result<Value, ModelError> {
-    let plain = crate::terminal::control_sequence().replace_all(reply, "");
+    let plain = crate::text::terminal::control_sequence().replace_all(reply, "");
     let reply = plain.trim();
     if reply.is_empty() {
         return Err(ModelError::new(ModelErrorKind::Empty, "The model's reply was empty"));

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{
-    catalog::{Catalog, Pages},
+    catalog::{Catalog, IndexPages},
     entry::{Term, Totals, hash},
-    words::{Kind, for_each_word},
+    words::{WordKind, for_each_word},
 };
 
 /// BM25's k1: how soon repeating a word stops helping.
@@ -24,7 +24,7 @@ const SAMPLE_WORDS: usize = 6;
 
 /// A word of a query.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::search) struct Sought {
+pub(in crate::search) struct QueryTerm {
     pub(in crate::search) term: Term,
     /// A compound adds to the score, but its parts say how much of the query is covered.
     is_compound: bool,
@@ -44,7 +44,7 @@ pub(in crate::search) struct Matches {
     pub(in crate::search) word_count: usize,
 }
 
-impl Sought {
+impl QueryTerm {
     /// The words of a query. Stop words count only if it has no others.
     pub(in crate::search) fn all_in(text: &str) -> Vec<Self> {
         distinct_words(text).into_iter().map(|(sought, _)| sought).collect()
@@ -59,16 +59,16 @@ impl Sought {
 }
 
 impl Matches {
-    pub(in crate::search) fn in_context(catalog: &Catalog, pages: &Pages, sought: &[Sought]) -> Self {
+    pub(in crate::search) fn in_context(catalog: &Catalog, pages: &IndexPages, sought: &[QueryTerm]) -> Self {
         Self::of(catalog, pages, sought, catalog.totals().cohesion())
     }
 
     /// Plain BM25.
-    pub(in crate::search) fn alone(catalog: &Catalog, pages: &Pages, sought: &[Sought]) -> Self {
+    pub(in crate::search) fn alone(catalog: &Catalog, pages: &IndexPages, sought: &[QueryTerm]) -> Self {
         Self::of(catalog, pages, sought, 0.0)
     }
 
-    fn of(catalog: &Catalog, pages: &Pages, sought: &[Sought], cohesion: f32) -> Self {
+    fn of(catalog: &Catalog, pages: &IndexPages, sought: &[QueryTerm], cohesion: f32) -> Self {
         let totals = catalog.totals();
         let sequences =
             if cohesion > 0.0 { catalog.entries().map(|entry| entry.sequence).collect() } else { Vec::new() };
@@ -122,17 +122,17 @@ fn carried(found: &[(usize, f32)], sequences: &[u32], cohesion: f32, credited: &
     reached.into_iter().map(|place| (place, std::mem::take(&mut credited[place]))).collect()
 }
 
-fn distinct_words(text: &str) -> Vec<(Sought, usize)> {
+fn distinct_words(text: &str) -> Vec<(QueryTerm, usize)> {
     let mut words = BTreeMap::new();
     for_each_word(text, |word, kind| {
         let (best_kind, _) = words.entry(hash(word.as_bytes())).or_insert((kind, word.len()));
         *best_kind = kind.min(*best_kind);
     });
-    if words.values().any(|(kind, _)| *kind == Kind::Plain) {
-        words.retain(|_, (kind, _)| *kind != Kind::Stop);
+    if words.values().any(|(kind, _)| *kind == WordKind::Plain) {
+        words.retain(|_, (kind, _)| *kind != WordKind::Stop);
     }
     words
         .into_iter()
-        .map(|(term, (kind, length))| (Sought { term, is_compound: kind == Kind::Compound }, length))
+        .map(|(term, (kind, length))| (QueryTerm { term, is_compound: kind == WordKind::Compound }, length))
         .collect()
 }

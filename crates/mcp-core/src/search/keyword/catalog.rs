@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{
-    bm25::Sought,
+    bm25::QueryTerm,
     entry::{Analysed, Entry, Term, Totals, measure_affinities},
-    index_tables::{self, Glance, Heading},
+    index_tables::{self, Reading, SegmentInfo},
     segment::{page_of, postings_in},
 };
 use crate::{
@@ -22,18 +22,18 @@ pub(in crate::search) struct Catalogs(Mutex<HashMap<String, Catalog>>);
 /// A collection at one moment. A document's place is its position among [`Catalog::entries`].
 #[derive(Clone, Default)]
 pub(in crate::search) struct Catalog {
-    segments: Vec<Arc<Listed>>,
+    segments: Vec<Arc<CachedSegment>>,
     fresh: Arc<Vec<Analysed>>,
 }
 
-struct Listed {
-    heading: Heading,
+struct CachedSegment {
+    info: SegmentInfo,
     entries: Vec<Entry>,
     totals: Totals,
 }
 
 /// The pages that hold a query's terms, by their numbers.
-pub(in crate::search) type Pages = HashMap<i64, Vec<u8>>;
+pub(in crate::search) type IndexPages = HashMap<i64, Vec<u8>>;
 
 impl Catalogs {
     /// The collection as it is now, and its pages for `sought`.
@@ -41,8 +41,8 @@ impl Catalogs {
         &self,
         store: &Store,
         collection: &str,
-        sought: &[Sought],
-    ) -> Result<(Catalog, Pages)> {
+        sought: &[QueryTerm],
+    ) -> Result<(Catalog, IndexPages)> {
         let last = self.latest().get(collection).cloned().unwrap_or_default();
         let mut current = last.caught_up(&mut store.read().await?, collection, sought).await?;
         if current.is_none() {
@@ -77,7 +77,7 @@ impl Catalog {
     }
 
     /// Calls `found` with the place and the entry of each document that has `term`, and how often it has it.
-    pub(in crate::search) fn postings(&self, term: Term, pages: &Pages, mut found: impl FnMut(usize, &Entry, u8)) {
+    pub(in crate::search) fn postings(&self, term: Term, pages: &IndexPages, mut found: impl FnMut(usize, &Entry, u8)) {
         let mut start = 0;
         for segment in &self.segments {
             for (place, count) in postings_in(&pages[&segment.page_of(term)], term) {
@@ -99,41 +99,41 @@ impl Catalog {
         &self,
         connection: &mut Connection,
         collection: &str,
-        sought: &[Sought],
-    ) -> Result<Option<(Self, Pages)>> {
+        sought: &[QueryTerm],
+    ) -> Result<Option<(Self, IndexPages)>> {
         let on_pages =
-            |word: &'_ Sought| Vec::from_iter(self.segments.iter().map(|segment| segment.page_of(word.term)));
+            |word: &'_ QueryTerm| Vec::from_iter(self.segments.iter().map(|segment| segment.page_of(word.term)));
         let numbers = Vec::from_iter(sought.iter().flat_map(on_pages));
         let next_id = self.fresh.last().map_or(i64::MIN, |last| last.entry.id.saturating_add(1));
-        let glance = Glance::at(connection, collection, &numbers, next_id).await?;
-        let stamps = self.fresh.iter().chain(&glance.newer_fresh).map(|document| i64::from(document.entry.stamp));
-        if !glance.shows(self.segments.iter().map(|segment| &segment.heading))
-            || stamps.sum::<i64>() != glance.fresh_stamps
-            || !numbers.iter().all(|number| glance.pages.contains_key(number))
+        let reading = Reading::at(connection, collection, &numbers, next_id).await?;
+        let stamps = self.fresh.iter().chain(&reading.newer_fresh).map(|document| i64::from(document.entry.stamp));
+        if !reading.shows(self.segments.iter().map(|segment| &segment.info))
+            || stamps.sum::<i64>() != reading.fresh_stamps
+            || !numbers.iter().all(|number| reading.pages.contains_key(number))
         {
             return Ok(None);
         }
         let mut catalog = self.clone();
-        if !glance.newer_fresh.is_empty() {
+        if !reading.newer_fresh.is_empty() {
             let fresh = Arc::make_mut(&mut catalog.fresh);
-            fresh.extend(glance.newer_fresh);
+            fresh.extend(reading.newer_fresh);
             // Beside a segment they are too few to change the collection's mean, and measuring would slow each write.
             if self.segments.is_empty() {
                 measure_affinities(fresh);
             }
         }
-        Ok(Some((catalog, glance.pages)))
+        Ok(Some((catalog, reading.pages)))
     }
 
     /// The store's segments, and no fresh documents yet.
     async fn with_current_segments(&self, connection: &mut Connection, collection: &str) -> Result<Self> {
         let mut segments = Vec::new();
-        for heading in index_tables::headings(connection, collection).await? {
-            segments.push(match self.segments.iter().find(|known| known.heading == heading) {
+        for info in index_tables::segment_infos(connection, collection).await? {
+            segments.push(match self.segments.iter().find(|known| known.info == info) {
                 Some(known) => known.clone(),
                 None => {
-                    let entries = index_tables::entries(connection, &heading).await?;
-                    Arc::new(Listed { heading, totals: Totals::of(entries.iter()), entries })
+                    let entries = index_tables::entries(connection, &info).await?;
+                    Arc::new(CachedSegment { info, totals: Totals::of(entries.iter()), entries })
                 }
             });
         }
@@ -147,9 +147,9 @@ impl Catalog {
     }
 }
 
-impl Listed {
+impl CachedSegment {
     fn page_of(&self, term: Term) -> i64 {
-        let pages = &self.heading.pages;
+        let pages = &self.info.pages;
         pages.start + page_of(term, (pages.end - pages.start) as usize) as i64
     }
 }

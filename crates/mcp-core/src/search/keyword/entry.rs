@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use super::words::{Kind, for_each_word};
+use super::words::{WordKind, for_each_word};
 use crate::search::Document;
 
 /// A word's hash. Terms are of one size, spread evenly, and sort alike everywhere.
@@ -123,7 +123,7 @@ impl Analysed {
         let (mut occurrences, mut length) = (Vec::new(), 0_u16);
         for_each_word(&document.text, |word, kind| {
             occurrences.push(hash(word.as_bytes()));
-            length = length.saturating_add(u16::from(kind == Kind::Plain));
+            length = length.saturating_add(u16::from(kind == WordKind::Plain));
         });
         occurrences.sort_unstable();
         let terms = occurrences.chunk_by(u64::eq).map(|run| (run[0], u8::try_from(run.len()).unwrap_or(u8::MAX)));

@@ -15,7 +15,7 @@ use crate::{
 
 /// What the store says of a segment, short of its entries and pages.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::search) struct Heading {
+pub(in crate::search) struct SegmentInfo {
     pub(in crate::search) pages: Range<i64>,
     pub(in crate::search) size: usize,
     pub(in crate::search) ids: RangeInclusive<i64>,
@@ -24,28 +24,31 @@ pub(in crate::search) struct Heading {
 }
 
 /// A collection's segments, oldest first.
-pub(in crate::search) async fn headings(connection: &mut Connection, collection: &str) -> Result<Vec<Heading>> {
+pub(in crate::search) async fn segment_infos(
+    connection: &mut Connection,
+    collection: &str,
+) -> Result<Vec<SegmentInfo>> {
     let sql = connection.prefixed(
         "SELECT first_page, page_count, size, lowest_id, highest_id, stamp
          FROM {prefix}_search_segments WHERE collection = $1 ORDER BY first_page",
     );
-    let heading = |row: &Row| {
+    let info = |row: &Row| {
         let (first_page, page_count): (i64, i64) = (row.at(0)?, row.at(1)?);
         let (pages, ids) = (first_page..first_page + page_count, row.at(3)?..=row.at(4)?);
-        Ok(Heading { pages, size: row.at(2)?, ids, stamp: row.at(5)? })
+        Ok(SegmentInfo { pages, size: row.at(2)?, ids, stamp: row.at(5)? })
     };
-    connection.all(&sql, params![collection]).await?.iter().map(heading).collect()
+    connection.all(&sql, params![collection]).await?.iter().map(info).collect()
 }
 
-pub(in crate::search) async fn entries(connection: &mut Connection, heading: &Heading) -> Result<Vec<Entry>> {
+pub(in crate::search) async fn entries(connection: &mut Connection, info: &SegmentInfo) -> Result<Vec<Entry>> {
     let sql = connection.prefixed("SELECT entries FROM {prefix}_search_segments WHERE first_page = $1");
-    let bytes: Vec<u8> = connection.scalar(&sql, params![heading.pages.start]).await?;
+    let bytes: Vec<u8> = connection.scalar(&sql, params![info.pages.start]).await?;
     Ok(bytes.as_chunks().0.iter().map(Entry::decode).collect())
 }
 
 /// All that a search reads, in one statement, which sees one moment and costs one round trip.
 #[derive(Default)]
-pub(in crate::search) struct Glance {
+pub(in crate::search) struct Reading {
     pub(in crate::search) pages: HashMap<i64, Vec<u8>>,
     /// In order of their ids.
     pub(in crate::search) newer_fresh: Vec<Analysed>,
@@ -54,7 +57,7 @@ pub(in crate::search) struct Glance {
     segments: Vec<(i64, i64)>,
 }
 
-impl Glance {
+impl Reading {
     /// Reads the pages with these numbers, the fresh documents from `next_id` on, and enough to tell what has changed.
     pub(in crate::search) async fn at(
         connection: &mut Connection,
@@ -70,30 +73,30 @@ impl Glance {
              UNION ALL SELECT first_page, stamp, NULL FROM {{prefix}}_search_segments WHERE collection = $1",
             connection.integers_in(3)
         ));
-        let mut glance = Self::default();
+        let mut reading = Self::default();
         for row in connection.all(&sql, params![collection, next_id, Json(pages)]).await? {
             match row.at(0)? {
-                -1 => drop(glance.pages.insert(row.at(1)?, row.at(2)?)),
-                -2 => glance.newer_fresh.push(Analysed::decode(&row.at::<Vec<u8>>(2)?).ok_or_else(damaged)?),
-                -3 => glance.fresh_stamps = row.at(1)?,
-                first_page => glance.segments.push((first_page, row.at(1)?)),
+                -1 => drop(reading.pages.insert(row.at(1)?, row.at(2)?)),
+                -2 => reading.newer_fresh.push(Analysed::decode(&row.at::<Vec<u8>>(2)?).ok_or_else(damaged)?),
+                -3 => reading.fresh_stamps = row.at(1)?,
+                first_page => reading.segments.push((first_page, row.at(1)?)),
             }
         }
-        glance.newer_fresh.sort_unstable_by_key(|document| document.entry.id);
-        glance.segments.sort_unstable();
-        Ok(glance)
+        reading.newer_fresh.sort_unstable_by_key(|document| document.entry.id);
+        reading.segments.sort_unstable();
+        Ok(reading)
     }
 
-    pub(in crate::search) fn shows<'a>(&self, headings: impl Iterator<Item = &'a Heading>) -> bool {
-        headings.map(|heading| (heading.pages.start, heading.stamp)).eq(self.segments.iter().copied())
+    pub(in crate::search) fn shows<'a>(&self, segment_infos: impl Iterator<Item = &'a SegmentInfo>) -> bool {
+        segment_infos.map(|info| (info.pages.start, info.stamp)).eq(self.segments.iter().copied())
     }
 }
 
-pub(in crate::search) async fn segment(connection: &mut Connection, heading: &Heading) -> Result<Segment> {
+pub(in crate::search) async fn segment(connection: &mut Connection, info: &SegmentInfo) -> Result<Segment> {
     let sql = connection
         .prefixed("SELECT postings FROM {prefix}_search_pages WHERE number >= $1 AND number < $2 ORDER BY number");
-    let pages = connection.column(&sql, params![heading.pages.start, heading.pages.end]).await?;
-    Ok(Segment { entries: entries(connection, heading).await?, pages })
+    let pages = connection.column(&sql, params![info.pages.start, info.pages.end]).await?;
+    Ok(Segment { entries: entries(connection, info).await?, pages })
 }
 
 /// Stores a segment as its collection's newest.
@@ -123,25 +126,25 @@ pub(in crate::search) async fn insert_segment(
 /// Stores a segment's entries again, and those of its pages that have changed.
 pub(in crate::search) async fn update_segment(
     transaction: &mut Transaction,
-    heading: &Heading,
+    info: &SegmentInfo,
     segment: &Segment,
     changed_pages: &[usize],
 ) -> Result<()> {
     let sql = transaction.prefixed("UPDATE {prefix}_search_pages SET postings = $2 WHERE number = $1");
     for &page in changed_pages {
-        transaction.execute(&sql, params![heading.pages.start + page as i64, segment.pages[page]]).await?;
+        transaction.execute(&sql, params![info.pages.start + page as i64, segment.pages[page]]).await?;
     }
     let sql = transaction
         .prefixed("UPDATE {prefix}_search_segments SET size = $2, stamp = $3, entries = $4 WHERE first_page = $1");
     let (stamp, entries) = encode_entries(segment);
-    transaction.execute(&sql, params![heading.pages.start, segment.size_in_bytes(), stamp, entries]).await.map(drop)
+    transaction.execute(&sql, params![info.pages.start, segment.size_in_bytes(), stamp, entries]).await.map(drop)
 }
 
-pub(in crate::search) async fn delete_segment(transaction: &mut Transaction, heading: &Heading) -> Result<()> {
+pub(in crate::search) async fn delete_segment(transaction: &mut Transaction, info: &SegmentInfo) -> Result<()> {
     let sql = transaction.prefixed("DELETE FROM {prefix}_search_pages WHERE number >= $1 AND number < $2");
-    transaction.execute(&sql, params![heading.pages.start, heading.pages.end]).await?;
+    transaction.execute(&sql, params![info.pages.start, info.pages.end]).await?;
     let sql = transaction.prefixed("DELETE FROM {prefix}_search_segments WHERE first_page = $1");
-    transaction.execute(&sql, params![heading.pages.start]).await.map(drop)
+    transaction.execute(&sql, params![info.pages.start]).await.map(drop)
 }
 
 pub(in crate::search) async fn count_fresh(connection: &mut Connection, collection: &str) -> Result<usize> {

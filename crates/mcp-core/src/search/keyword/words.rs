@@ -17,7 +17,7 @@ use unicode_normalization::char::is_combining_mark;
 pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     for_each_word(text, |word, kind| {
-        if kind == Kind::Plain {
+        if kind == WordKind::Plain {
             words.push(word.to_owned());
         }
     });
@@ -26,7 +26,7 @@ pub fn words(text: &str) -> Vec<String> {
 
 /// The part that a word plays in its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::search) enum Kind {
+pub(in crate::search) enum WordKind {
     /// A word that carries meaning.
     Plain,
     /// The whole of `parseConfig` or `3.3.1`, whose parts are given too.
@@ -37,7 +37,7 @@ pub(in crate::search) enum Kind {
 }
 
 /// Calls `visit` with each word of `text`.
-pub(in crate::search) fn for_each_word(text: &str, mut visit: impl FnMut(&str, Kind)) {
+pub(in crate::search) fn for_each_word(text: &str, mut visit: impl FnMut(&str, WordKind)) {
     let characters = fold(text);
     let mut rest = characters.as_slice();
     while let Some(&first) = rest.first() {
@@ -51,7 +51,7 @@ pub(in crate::search) fn for_each_word(text: &str, mut visit: impl FnMut(&str, K
             length
         } else {
             if is_pictograph(first) {
-                visit(first.encode_utf8(&mut [0; 4]), Kind::Plain);
+                visit(first.encode_utf8(&mut [0; 4]), WordKind::Plain);
             }
             1
         };
@@ -124,12 +124,12 @@ fn is_word_character(character: char) -> bool {
 }
 
 /// Any part of such text can be found from its characters and its pairs of characters.
-fn visit_unspaced(run: &[char], visit: &mut impl FnMut(&str, Kind)) {
+fn visit_unspaced(run: &[char], visit: &mut impl FnMut(&str, WordKind)) {
     for character in run {
-        visit(character.encode_utf8(&mut [0; 4]), if run.len() == 1 { Kind::Plain } else { Kind::Stop });
+        visit(character.encode_utf8(&mut [0; 4]), if run.len() == 1 { WordKind::Plain } else { WordKind::Stop });
     }
     for pair in run.windows(2) {
-        visit(&String::from_iter(pair), Kind::Plain);
+        visit(&String::from_iter(pair), WordKind::Plain);
     }
 }
 
@@ -149,24 +149,24 @@ fn token_length(text: &[char]) -> usize {
     }
 }
 
-fn visit_token(token: &[char], visit: &mut impl FnMut(&str, Kind)) {
+fn visit_token(token: &[char], visit: &mut impl FnMut(&str, WordKind)) {
     let (token, is_negation) = without_contraction(token);
     if is_negation {
-        return visit(&lower_case(token), Kind::Stop);
+        return visit(&lower_case(token), WordKind::Stop);
     }
     let mut start = 0;
     for at in 1..token.len() {
         if matches!(token[at], '_' | '.' | '\'') {
-            visit_word(&token[start..at], Kind::Plain, visit);
+            visit_word(&token[start..at], WordKind::Plain, visit);
             start = at + 1;
         } else if at > start && starts_hump(token, at) {
-            visit_word(&token[start..at], Kind::Plain, visit);
+            visit_word(&token[start..at], WordKind::Plain, visit);
             start = at;
         }
     }
-    visit_word(&token[start..], Kind::Plain, visit);
+    visit_word(&token[start..], WordKind::Plain, visit);
     if start > 0 {
-        visit_word(token, Kind::Compound, visit);
+        visit_word(token, WordKind::Compound, visit);
     }
 }
 
@@ -186,10 +186,10 @@ fn starts_hump(token: &[char], at: usize) -> bool {
     token[at].is_uppercase() && (is_lower(at - 1) || is_lower(at + 1) && !is_plural)
 }
 
-fn visit_word(word: &[char], kind: Kind, visit: &mut impl FnMut(&str, Kind)) {
+fn visit_word(word: &[char], kind: WordKind, visit: &mut impl FnMut(&str, WordKind)) {
     let word = lower_case(word);
     if STOP_WORDS.contains(word.as_str()) {
-        visit(&word, Kind::Stop);
+        visit(&word, WordKind::Stop);
     } else {
         visit(&Stemmer::create(Algorithm::English).stem(&in_american_spelling(word)), kind);
     }
@@ -245,7 +245,7 @@ mod tests {
     fn a_compound_is_also_given_whole() {
         let mut compounds = Vec::new();
         for_each_word("parseConfig parse_config 3.3.1 plain", |word, kind| {
-            if kind == Kind::Compound {
+            if kind == WordKind::Compound {
                 compounds.push(word.to_owned());
             }
         });

@@ -29,7 +29,7 @@ pub(in crate::search) async fn put(
         if analysed.len() + index_tables::count_fresh(transaction, collection).await? < FRESH_LIMIT {
             index_tables::insert_fresh(transaction, collection, &analysed).await?;
         } else {
-            settle(transaction, collection, analysed).await?;
+            make_segment(transaction, collection, analysed).await?;
         }
     }
     Ok(())
@@ -41,16 +41,16 @@ pub(in crate::search) async fn remove(transaction: &mut Transaction, collection:
     }
     transaction.lock(SEGMENTS_LOCK).await?;
     let settled = index_tables::delete_documents(transaction, collection, ids).await?;
-    for heading in index_tables::headings(transaction, collection).await? {
-        if !settled.iter().any(|id| heading.ids.contains(id)) {
+    for info in index_tables::segment_infos(transaction, collection).await? {
+        if !settled.iter().any(|id| info.ids.contains(id)) {
             continue;
         }
-        let mut segment = index_tables::segment(transaction, &heading).await?;
+        let mut segment = index_tables::segment(transaction, &info).await?;
         let changed_pages = segment.remove(|id| settled.contains(&id));
         if segment.entries.iter().any(Entry::is_live) {
-            index_tables::update_segment(transaction, &heading, &segment, &changed_pages).await?;
+            index_tables::update_segment(transaction, &info, &segment, &changed_pages).await?;
         } else {
-            index_tables::delete_segment(transaction, &heading).await?;
+            index_tables::delete_segment(transaction, &info).await?;
         }
     }
     Ok(())
@@ -69,18 +69,18 @@ async fn store_texts(
 }
 
 /// Makes one segment of the fresh documents, of `documents`, and of the newest segments if they are small.
-async fn settle(transaction: &mut Transaction, collection: &str, mut documents: Vec<Analysed>) -> Result<()> {
+async fn make_segment(transaction: &mut Transaction, collection: &str, mut documents: Vec<Analysed>) -> Result<()> {
     transaction.lock(SEGMENTS_LOCK).await?;
     documents.extend(index_tables::take_fresh(transaction, collection).await?);
     documents.sort_unstable_by_key(|document| document.entry.id);
     measure_affinities(&mut documents);
     let newest = Segment::of(&documents);
-    let headings = index_tables::headings(transaction, collection).await?;
-    let sizes: Vec<_> = headings.iter().map(|heading| heading.size).collect();
+    let segment_infos = index_tables::segment_infos(transaction, collection).await?;
+    let sizes: Vec<_> = segment_infos.iter().map(|info| info.size).collect();
     let mut segments = Vec::new();
-    for heading in &headings[headings.len() - segments_to_merge(&sizes, newest.size_in_bytes())..] {
-        segments.push(index_tables::segment(transaction, heading).await?);
-        index_tables::delete_segment(transaction, heading).await?;
+    for info in &segment_infos[segment_infos.len() - segments_to_merge(&sizes, newest.size_in_bytes())..] {
+        segments.push(index_tables::segment(transaction, info).await?);
+        index_tables::delete_segment(transaction, info).await?;
     }
     segments.push(newest);
     index_tables::insert_segment(transaction, collection, &Segment::merge(segments)).await

@@ -18,7 +18,7 @@ impl Embedder {
         match *self {}
     }
 
-    pub(super) async fn meaning_of(&self, _: &str) -> Result<Option<&Self>> {
+    pub(super) async fn embed_query(&self, _: &str) -> Result<Option<&Self>> {
         match *self {}
     }
 

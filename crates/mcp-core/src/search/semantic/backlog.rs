@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{
-    encoder::Model,
+    encoder::Encoder,
     vector_tables::{self, Waiting},
     vectors,
 };
@@ -45,12 +45,12 @@ impl Backlog {
     }
 
     /// Returns once no document waits, whichever process embeds them.
-    pub(super) async fn clear(&self, model: &Arc<Model>, threads: Threads) -> Result<()> {
+    pub(super) async fn clear(&self, model: &Arc<Encoder>, threads: Threads) -> Result<()> {
         self.clear_for(Duration::MAX, model, threads).await
     }
 
     /// The same, but begins no batch after `patience` has run out.
-    pub(super) async fn clear_for(&self, patience: Duration, model: &Arc<Model>, threads: Threads) -> Result<()> {
+    pub(super) async fn clear_for(&self, patience: Duration, model: &Arc<Encoder>, threads: Threads) -> Result<()> {
         let start = Instant::now();
         while !self.waiting(model, 1).await?.is_empty() {
             if start.elapsed() > patience {
@@ -69,7 +69,7 @@ impl Backlog {
         Ok(())
     }
 
-    async fn waiting(&self, model: &Model, limit: usize) -> Result<Vec<Waiting>> {
+    async fn waiting(&self, model: &Encoder, limit: usize) -> Result<Vec<Waiting>> {
         let replacing_all_but = Some(model.name.as_str()).filter(|_| !self.has_caught_up.load(Ordering::Relaxed));
         vector_tables::waiting(&mut self.store.read().await?, replacing_all_but, limit).await
     }
@@ -82,7 +82,7 @@ impl Backlog {
     }
 
     /// Embeds and stores one batch, and gives up the lease.
-    async fn embed_batch(&self, model: &Arc<Model>, threads: Threads) -> Result<()> {
+    async fn embed_batch(&self, model: &Arc<Encoder>, threads: Threads) -> Result<()> {
         let mut documents = self.waiting(model, BATCH_DOCUMENTS).await?;
         let mut bytes = 0;
         documents.retain(|document| {

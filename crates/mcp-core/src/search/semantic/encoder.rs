@@ -26,7 +26,7 @@ const WINDOW: usize = 256;
 /// Short texts are run together, up to this many tokens, since reading the weights is much of what they cost.
 const PASS_TOKENS: usize = 128;
 
-pub(super) struct Model {
+pub(super) struct Encoder {
     /// Stored with each vector. It differs between models whose folders have the same name.
     pub(super) name: String,
     /// The cosine of texts that have nothing to do with each other: near 0 for some models, and 0.7 for others.
@@ -40,7 +40,7 @@ pub(super) struct Model {
     reads_only_latin: bool,
 }
 
-impl Model {
+impl Encoder {
     pub(super) fn load(folder: &Path) -> io::Result<Self> {
         let [config, vocabulary, weights] = FILES.map(|file| folder.join(file));
         let config: Config = serde_json::from_slice(&fs::read(config)?)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::encoder::{FILES, Model};
+use super::encoder::{Encoder, FILES};
 use crate::{
     Error, Health, Result, codes,
     neural::{download, threads::Threads},
@@ -15,15 +15,15 @@ use crate::{
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3_600);
 
-pub(super) struct Supply {
+pub(super) struct Loader {
     folder: PathBuf,
     is_given: bool,
-    model: OnceLock<Arc<Model>>,
+    model: OnceLock<Arc<Encoder>>,
     /// When the last attempt failed, and how long to leave it. Held for the length of an attempt.
     failure: tokio::sync::Mutex<Option<(Instant, Duration)>>,
 }
 
-impl Supply {
+impl Loader {
     /// Gives none if there is no folder to fetch the default model into.
     pub(super) fn new(given: Option<&Path>) -> Result<Option<Self>> {
         if let Some(folder) = given
@@ -34,11 +34,11 @@ impl Supply {
             return Err(Error::new(codes::INVALID_SETTINGS, message, recovery).with_field("model_dir"));
         }
         let default = || Some(settings::cache_folder().ok()?.join("models").join(download::MODEL));
-        let supply = |folder| Self { folder, is_given: given.is_some(), model: OnceLock::new(), failure: None.into() };
-        Ok(given.map(Path::to_owned).or_else(default).map(supply))
+        let loader = |folder| Self { folder, is_given: given.is_some(), model: OnceLock::new(), failure: None.into() };
+        Ok(given.map(Path::to_owned).or_else(default).map(loader))
     }
 
-    pub(super) fn loaded(&self) -> Option<Arc<Model>> {
+    pub(super) fn loaded(&self) -> Option<Arc<Encoder>> {
         self.model.get().cloned()
     }
 
@@ -47,7 +47,7 @@ impl Supply {
     }
 
     /// The model, fetched and loaded if need be. None if that fails, or failed a short while ago.
-    pub(super) async fn obtain(&self) -> Option<Arc<Model>> {
+    pub(super) async fn obtain(&self) -> Option<Arc<Encoder>> {
         let mut failure = self.failure.lock().await;
         if self.model.get().is_some() || failure.is_some_and(|(when, pause)| when.elapsed() < pause) {
             return self.loaded();
@@ -84,15 +84,15 @@ impl Supply {
         }
     }
 
-    async fn fetch_and_load(&self) -> io::Result<Model> {
+    async fn fetch_and_load(&self) -> io::Result<Encoder> {
         if !self.is_on_disk() {
             download::fetch(&self.folder).await?;
         }
         self.load().await
     }
 
-    async fn load(&self) -> io::Result<Model> {
+    async fn load(&self) -> io::Result<Encoder> {
         let folder = self.folder.clone();
-        Threads::Query.run(move || Model::load(&folder)).await
+        Threads::Query.run(move || Encoder::load(&folder)).await
     }
 }

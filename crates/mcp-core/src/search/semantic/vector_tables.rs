@@ -79,7 +79,7 @@ pub(super) async fn store(
 pub(super) async fn read_new(
     connection: &mut Connection,
     collection: &str,
-    model: &super::encoder::Model,
+    model: &super::encoder::Encoder,
     vectors: &mut Vectors,
 ) -> Result<()> {
     let sql = connection.prefixed(

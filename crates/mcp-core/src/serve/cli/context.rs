@@ -9,7 +9,7 @@ use crate::{
     Caller, Error, OWNER, Result, Server,
     access::token,
     codes,
-    contract::directions::Route,
+    contract::directions::EntryPoint,
     store::Location,
     system::settings::{Common, SettingsFile, expand_home},
 };
@@ -128,7 +128,7 @@ impl<A: App> Context<A> {
             Some(name) => Caller::named(name, self.role.unwrap_or(default_role)),
             None => Caller::with_role(self.role.unwrap_or(default_role)),
         }
-        .reached_by(self.route());
+        .reached_by(self.entry_point());
         match self.common.require_confirmation {
             Some(is_required) => caller.requiring_confirmation(is_required),
             None => caller,
@@ -136,12 +136,12 @@ impl<A: App> Context<A> {
     }
 
     /// The command line that leads a person to this store, from any folder and with none of this process's variables.
-    fn route(&self) -> Route {
+    fn entry_point(&self) -> EntryPoint {
         let program = std::env::current_exe().map_or(A::Server::ABOUT.name.into(), |path| path.display().to_string());
         let db = self.db_flag().map(|db| ["--db".to_owned(), without_password(db)]);
         let settings =
             self.settings.was_named().then(|| ["--config".into(), self.settings.path().display().to_string()]);
-        Route::Command { program, flags: db.into_iter().chain(settings).flatten().collect() }
+        EntryPoint::Command { program, flags: db.into_iter().chain(settings).flatten().collect() }
     }
 
     pub(super) async fn open_with(&self, serve: &A::ServeFlags) -> Result<A::Server> {

@@ -17,7 +17,7 @@ use crate::{
     Caller, Error, ErrorCategory, MAX_MESSAGE_BYTES, Result,
     access::{rate_limit::RateLimit, token},
     codes,
-    contract::directions::Route,
+    contract::directions::EntryPoint,
     serve::mcp::incoming::{Envelope, Incoming},
     store::Store,
 };
@@ -80,7 +80,7 @@ pub(super) async fn admit_to_mcp(State(gate): State<Arc<Gate>>, request: Request
         Err(error) => return turn_away(&message, &error),
     };
     let caller = match root_of_pages(&head) {
-        Some(root) => caller.reached_by(Route::Pages(root)),
+        Some(root) => caller.reached_by(EntryPoint::Pages(root)),
         None => caller,
     };
     head.extensions.insert(caller);

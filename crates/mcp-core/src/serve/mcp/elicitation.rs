@@ -27,7 +27,7 @@ use crate::{Caller, Confirm, ConfirmedVia, Error, Result, codes, store::Store, s
 const QUESTION_ID: &str = "confirm";
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30 * 60);
 
-pub(super) enum Elicitation {
+pub(super) enum ClientConfirmer {
     InSession { peer: Peer<RoleServer>, cancellation: CancellationToken },
     Stateless(Box<Stateless>),
 }
@@ -39,7 +39,7 @@ pub(super) struct Stateless {
     unanswered: OnceLock<InputRequiredResult>,
 }
 
-impl Elicitation {
+impl ClientConfirmer {
     /// `None` if the client cannot show a form.
     pub(super) fn offered(
         request: &CallToolRequestParams,
@@ -95,7 +95,7 @@ impl Stateless {
     }
 }
 
-impl Confirm for Elicitation {
+impl Confirm for ClientConfirmer {
     fn confirm<'a>(&'a self, question: &'a str) -> BoxFuture<'a, Result<Option<ConfirmedVia>>> {
         Box::pin(async move {
             let answer = self.ask(question).await?;

@@ -32,25 +32,25 @@ pub(super) struct Stdio {
     output: AsyncRwTransport<RoleServer, Empty, StdioWriter>,
     line: Incoming,
     refusal: Option<JoinHandle<io::Result<()>>>,
-    ending: Arc<Ending>,
+    shutdown: Arc<Shutdown>,
 }
 
 /// Stops the server once a reply cannot be written, since it would go on acting and nobody would hear of it.
-pub(super) struct Ending {
+pub(super) struct Shutdown {
     pub(super) stop: CancellationToken,
     /// Set by the first write that fails: to `None` if the client has only gone away.
     pub(super) failure: OnceLock<Option<Error>>,
 }
 
 impl Stdio {
-    pub(super) fn new(ending: Arc<Ending>) -> Self {
+    pub(super) fn new(shutdown: Arc<Shutdown>) -> Self {
         let (input, output) = stdio_pipes();
         Self {
             input: BufReader::with_capacity(1 << 16, input),
             output: AsyncRwTransport::new(tokio::io::empty(), output),
             line: Incoming::default(),
             refusal: None,
-            ending,
+            shutdown,
         }
     }
 
@@ -75,11 +75,11 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let (sending, ending) = (self.output.send(message), self.ending.clone());
+        let (sending, shutdown) = (self.output.send(message), self.shutdown.clone());
         async move {
             sending.await.inspect_err(|cause| {
-                let _ = ending.failure.set(Error::of_output(cause));
-                ending.stop.cancel();
+                let _ = shutdown.failure.set(Error::of_output(cause));
+                shutdown.stop.cancel();
             })
         }
     }

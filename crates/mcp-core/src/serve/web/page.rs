@@ -6,13 +6,13 @@ use axum::{
     response::{self, IntoResponse, Response},
 };
 
-use super::{Html, Visit, form_key, sign_in, visit::Place};
+use super::{Html, Visit, form_key, sign_in, visit::RequestInfo};
 use crate::{Error, ErrorCategory, Result, codes, serve::http::status_of};
 
 /// A page in the shared layout. It keeps itself up to date, unless it is [`Page::still`].
 #[must_use]
 pub struct Page {
-    place: Place,
+    place: RequestInfo,
     visit: Option<Visit>,
     title: String,
     content: Result<Html>,
@@ -26,11 +26,11 @@ pub struct Page {
 struct Layout<'a> {
     page: &'a Page,
     content: &'a Html,
-    links: Vec<Link>,
+    links: Vec<NavigationLink>,
     notice: Option<String>,
 }
 
-struct Link {
+struct NavigationLink {
     label: &'static str,
     path: &'static str,
     is_current: bool,
@@ -44,7 +44,7 @@ struct ErrorContent<'a> {
 }
 
 impl Page {
-    pub(super) fn new(place: &Place, visit: Option<&Visit>, title: &str, content: &impl Template) -> Self {
+    pub(super) fn new(place: &RequestInfo, visit: Option<&Visit>, title: &str, content: &impl Template) -> Self {
         Self {
             is_live: visit.is_some() && place.is_get,
             place: place.clone(),
@@ -71,13 +71,17 @@ impl Page {
         Self { section: Some(path), ..self }
     }
 
-    fn links(&self) -> Vec<Link> {
+    fn links(&self) -> Vec<NavigationLink> {
         let first_segment = self.place.here.split(['/', '?']).next().unwrap_or_default();
         let current = self.section.unwrap_or(first_segment);
         let sections = self.place.shell.site.sections.iter();
         let allowed = sections.filter(|section| self.visit.as_ref().is_some_and(|visit| visit.may(section.access)));
         allowed
-            .map(|section| Link { label: section.label, path: section.path, is_current: section.path == current })
+            .map(|section| NavigationLink {
+                label: section.label,
+                path: section.path,
+                is_current: section.path == current,
+            })
             .collect()
     }
 }
@@ -92,7 +96,7 @@ impl IntoResponse for Page {
     }
 }
 
-pub(super) fn of_error(place: &Place, visit: Option<&Visit>, error: &Error) -> Response {
+pub(super) fn of_error(place: &RequestInfo, visit: Option<&Visit>, error: &Error) -> Response {
     let status = status_of(error);
     if error.is(codes::UNAUTHORIZED) {
         return (status, sign_in::page(place, &place.here, None)).into_response();

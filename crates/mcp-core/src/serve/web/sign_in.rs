@@ -11,7 +11,7 @@ use axum::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Fields, Page, Shell, visit::Place};
+use super::{Fields, Page, Shell, visit::RequestInfo};
 use crate::{
     Caller, ConfirmedVia, Result,
     access::{sessions::Sessions, token},
@@ -35,7 +35,7 @@ enum Identity {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct Link {
+pub(super) struct OneTimeLink {
     code: Option<String>,
 }
 
@@ -62,7 +62,7 @@ pub async fn sign_in_path(store: &Store, caller: &Caller) -> Result<String> {
 }
 
 /// The caller behind a request, and whether a cookie told us.
-pub(super) async fn identify(shell: &Shell, place: &Place, headers: &HeaderMap) -> Result<(Caller, bool)> {
+pub(super) async fn identify(shell: &Shell, place: &RequestInfo, headers: &HeaderMap) -> Result<(Caller, bool)> {
     if has_bearer(headers) {
         // A program sent this, so no person pressed a button.
         return Ok((shell.gate.bearer(headers).await?, false));
@@ -84,14 +84,14 @@ pub(super) fn has_bearer(headers: &HeaderMap) -> bool {
     crate::serve::http::bearer_token(headers).is_some()
 }
 
-pub(super) fn page(place: &Place, next: &str, problem: Option<&str>) -> Page {
+pub(super) fn page(place: &RequestInfo, next: &str, problem: Option<&str>) -> Page {
     Page::new(place, None, "Sign in", &Form { server: place.shell.about.name, next, problem })
 }
 
 pub(super) async fn show(
     State(shell): State<Arc<Shell>>,
-    place: Place,
-    Fields(link): Fields<Link>,
+    place: RequestInfo,
+    Fields(link): Fields<OneTimeLink>,
 ) -> Result<Response> {
     let Some(code) = link.code else { return Ok(page(&place, "", None).into_response()) };
     let id = format!("link/{code}");
@@ -107,7 +107,7 @@ pub(super) async fn show(
 
 pub(super) async fn submit(
     State(shell): State<Arc<Shell>>,
-    place: Place,
+    place: RequestInfo,
     Fields(given): Fields<Credentials>,
 ) -> Result<Response> {
     let (hash, next) = (token::hash(given.token.trim()), given.next.unwrap_or_default());
@@ -120,14 +120,14 @@ pub(super) async fn submit(
     }
 }
 
-pub(super) async fn sign_out(State(shell): State<Arc<Shell>>, place: Place) -> Result<Response> {
+pub(super) async fn sign_out(State(shell): State<Arc<Shell>>, place: RequestInfo) -> Result<Response> {
     if let Some(id) = place.cookie(COOKIE) {
         shell.sessions.end(&format!("web/{id}")).await?;
     }
     Ok(place.redirect("sign-in", Some((header::SET_COOKIE, place.set_cookie(COOKIE, "", Duration::ZERO)))))
 }
 
-async fn begin(shell: &Shell, place: &Place, identity: &Identity, next: &str) -> Result<Response> {
+async fn begin(shell: &Shell, place: &RequestInfo, identity: &Identity, next: &str) -> Result<Response> {
     let id = digest::random_secret();
     shell.sessions.put(&format!("web/{id}"), identity, SESSION_LIFE).await?;
     Ok(place.redirect(next, Some((header::SET_COOKIE, place.set_cookie(COOKIE, &id, SESSION_LIFE)))))

@@ -23,12 +23,12 @@ pub struct Visit {
     /// Who they are. Pass it to the service; a person's act is then confirmed via `web`.
     pub caller: Caller,
     pub(super) has_session: bool,
-    place: Place,
+    place: RequestInfo,
 }
 
 /// Where a request is on the site, whoever sent it.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct RequestInfo {
     pub(super) shell: Arc<Shell>,
     /// The site's root, with a slash at each end.
     pub(super) base: String,
@@ -47,7 +47,7 @@ struct Pager {
 }
 
 impl Visit {
-    pub(super) fn new(caller: Caller, has_session: bool, place: Place) -> Self {
+    pub(super) fn new(caller: Caller, has_session: bool, place: RequestInfo) -> Self {
         Self { caller, has_session, place }
     }
 
@@ -111,7 +111,7 @@ impl Visit {
     }
 }
 
-impl Place {
+impl RequestInfo {
     pub(super) fn of(request: &Request, shell: Arc<Shell>) -> Self {
         let mount = request.extensions().get::<NestedPath>().map_or("", NestedPath::as_str);
         let here = request.uri().path_and_query().map_or("", |path| path.as_str().trim_start_matches('/'));
@@ -173,7 +173,7 @@ impl<S: Sync> FromRequestParts<S> for Visit {
     }
 }
 
-impl<S: Sync> FromRequestParts<S> for Place {
+impl<S: Sync> FromRequestParts<S> for RequestInfo {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {

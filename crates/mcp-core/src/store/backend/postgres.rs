@@ -16,12 +16,13 @@ use sqlx::{
 };
 use tokio::{sync::Semaphore, time::timeout};
 
-use super::{failure, postgres::write::Write};
+use super::failure;
 use crate::{
     Error, Result, codes,
-    store::{Location, connection::Link},
+    store::{Location, connection::Handle},
 };
 use address::Address;
+use write::Write;
 
 /// With the one that listens, a process holds ten connections at the most.
 const CONNECTIONS: u32 = 9;
@@ -39,12 +40,12 @@ pub(in crate::store) struct Database {
     /// in one can be used, neither a named statement nor `LISTEN`.
     pub(in crate::store) is_behind_pooler: bool,
     writers: Arc<Semaphore>,
-    at_hand: Arc<AtHand>,
+    spare: Arc<Spare>,
 }
 
 /// The connection of the last write, and when that ended. It is known to be clean, so it need not go through the pool.
 #[derive(Default)]
-struct AtHand(Mutex<Option<(PoolConnection<Postgres>, Instant)>>);
+struct Spare(Mutex<Option<(PoolConnection<Postgres>, Instant)>>);
 
 impl Database {
     pub(in crate::store) async fn open(url: &str, server: &str) -> Result<Self> {
@@ -64,15 +65,15 @@ impl Database {
         check_first_connection(&address, &options, &location).await?;
         let pool = pool_options(&address, tunnel).connect_lazy_with(options);
         let writers = Arc::new(Semaphore::new(WRITERS));
-        Ok(Self { pool, is_behind_pooler: address.is_behind_pooler, writers, at_hand: Arc::default() })
+        Ok(Self { pool, is_behind_pooler: address.is_behind_pooler, writers, spare: Arc::default() })
     }
 
-    pub(in crate::store) async fn read(&self) -> sqlx::Result<Link> {
+    pub(in crate::store) async fn read(&self) -> sqlx::Result<Handle> {
         if !self.is_behind_pooler {
-            return self.acquire().await.map(Link::Postgres);
+            return self.acquire().await.map(Handle::Postgres);
         }
         // A query is parsed in one round trip and run in the next, and only a transaction keeps both in one session.
-        self.begin("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY").await.map(Link::PostgresTransaction)
+        self.begin("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY").await.map(Handle::PostgresTransaction)
     }
 
     pub(in crate::store) async fn begin_snapshot(&self) -> sqlx::Result<Transaction<'static, Postgres>> {
@@ -98,8 +99,8 @@ impl Database {
         Ok(Write::new(self.clone(), self.acquire().await?, turn))
     }
 
-    pub(in crate::store) fn keep_at_hand(&self, connection: PoolConnection<Postgres>) {
-        let mut place = self.at_hand.place();
+    pub(in crate::store) fn keep_as_spare(&self, connection: PoolConnection<Postgres>) {
+        let mut place = self.spare.place();
         if !self.pool.is_closed() {
             *place = Some((connection, Instant::now()));
         }
@@ -108,7 +109,7 @@ impl Database {
     pub(in crate::store) async fn close(&self) {
         // The pool counts as closed from this call on, so no write can leave another connection at hand.
         let closed = self.pool.close();
-        drop(self.at_hand.place().take());
+        drop(self.spare.place().take());
         closed.await;
     }
 
@@ -117,8 +118,8 @@ impl Database {
     }
 
     async fn acquire(&self) -> sqlx::Result<PoolConnection<Postgres>> {
-        let at_hand = self.at_hand.place().take();
-        if let Some((mut connection, since)) = at_hand {
+        let spare = self.spare.place().take();
+        if let Some((mut connection, since)) = spare {
             if since.elapsed() < TRUSTED_FOR || matches!(timeout(PING_TIMEOUT, connection.ping()).await, Ok(Ok(()))) {
                 return Ok(connection);
             }
@@ -133,13 +134,13 @@ impl Database {
     }
 }
 
-impl AtHand {
+impl Spare {
     fn place(&self) -> MutexGuard<'_, Option<(PoolConnection<Postgres>, Instant)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Drop for AtHand {
+impl Drop for Spare {
     fn drop(&mut self) {
         // Going back to the pool would take a runtime, and a store may be dropped outside one.
         if let Some((connection, _)) = self.place().take() {

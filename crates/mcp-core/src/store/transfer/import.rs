@@ -12,7 +12,7 @@ use crate::{
     Error, Result, codes,
     store::{
         Param, Store, Transaction, migrate,
-        table_info::{self, Kind, Table},
+        table_info::{self, ColumnKind, Table},
     },
 };
 
@@ -136,17 +136,19 @@ fn cells(mut row: Map<String, Value>, table: &Table) -> Result<Vec<Param<'static
     if row.is_empty() { Ok(cells) } else { Err(format!("the row has a column that {} does not", table.name)) }
 }
 
-fn cell(value: Value, kind: Kind) -> Option<Param<'static>> {
+fn cell(value: Value, kind: ColumnKind) -> Option<Param<'static>> {
     Some(match (kind, value) {
-        (Kind::Integer, Value::Null) => Param::Integer(None),
-        (Kind::Real, Value::Null) => Param::Real(None),
-        (Kind::Text, Value::Null) => Param::Text(None),
-        (Kind::Bytes, Value::Null) => Param::Bytes(None),
-        (Kind::Integer, number) => Param::Integer(Some(number.as_i64()?)),
-        (Kind::Real, number) => Param::Real(Some(number.as_f64()?)),
-        (Kind::Text, Value::String(text)) => Param::Text(Some(text.into())),
-        (Kind::Bytes, bytes) => Param::Bytes(Some(BASE64_STANDARD.decode(bytes["base64"].as_str()?).ok()?.into())),
-        (Kind::Text, _) => return None,
+        (ColumnKind::Integer, Value::Null) => Param::Integer(None),
+        (ColumnKind::Real, Value::Null) => Param::Real(None),
+        (ColumnKind::Text, Value::Null) => Param::Text(None),
+        (ColumnKind::Bytes, Value::Null) => Param::Bytes(None),
+        (ColumnKind::Integer, number) => Param::Integer(Some(number.as_i64()?)),
+        (ColumnKind::Real, number) => Param::Real(Some(number.as_f64()?)),
+        (ColumnKind::Text, Value::String(text)) => Param::Text(Some(text.into())),
+        (ColumnKind::Bytes, bytes) => {
+            Param::Bytes(Some(BASE64_STANDARD.decode(bytes["base64"].as_str()?).ok()?.into()))
+        }
+        (ColumnKind::Text, _) => return None,
     })
 }
 

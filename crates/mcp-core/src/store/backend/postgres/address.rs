@@ -15,7 +15,7 @@ use crate::{Error, Result, codes};
 pub(in crate::store) const FILES: [&str; 3] = ["sslrootcert", "sslcert", "sslkey"];
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// What the driver honours by itself.
-const DRIVERS: [&str; 9] = [
+const DRIVER_PARAMETERS: [&str; 9] = [
     "application_name",
     "dbname",
     "host",
@@ -26,7 +26,7 @@ const DRIVERS: [&str; 9] = [
     "statement-cache-capacity",
     "user",
 ];
-const OURS: [&str; 6] = ["connect_timeout", "sslcert", "sslkey", "sslmode", "sslrootcert", "ssl"];
+const OWN_PARAMETERS: [&str; 6] = ["connect_timeout", "sslcert", "sslkey", "sslmode", "sslrootcert", "ssl"];
 /// Parameters, their variables, and the only values that can be honoured.
 const LIMITED: [(&str, &str, &[&str]); 20] = [
     ("channel_binding", "PGCHANNELBINDING", &["disable", "prefer"]),
@@ -97,7 +97,7 @@ impl Address {
             Parameters(url.query_pairs().map(|(name, value)| (usual_name(&name).into(), value.into())).collect());
         given.refuse_what_is_not_honoured()?;
         // The driver would log the others, with their values.
-        url.query_pairs_mut().clear().extend_pairs(given.0.iter().filter(|(name, _)| is_drivers(name)));
+        url.query_pairs_mut().clear().extend_pairs(given.0.iter().filter(|(name, _)| is_for_driver(name)));
         let mut options: PgConnectOptions = url.as_str().parse().map_err(|_| unreadable())?;
         if url.port().is_none() {
             given.parsed::<u16>("port", "PGPORT")?;
@@ -206,8 +206,9 @@ impl Parameters {
     }
 
     fn refuse_what_is_not_honoured(&self) -> Result<()> {
-        let is_known =
-            |name: &str| is_drivers(name) || OURS.contains(&name) || LIMITED.iter().any(|(known, ..)| *known == name);
+        let is_known = |name: &str| {
+            is_for_driver(name) || OWN_PARAMETERS.contains(&name) || LIMITED.iter().any(|(known, ..)| *known == name)
+        };
         if let Some((name, _)) = self.0.iter().find(|(name, _)| !is_known(name)) {
             let message = format!("The PostgreSQL address has the parameter `{name}`, which cannot be honoured.");
             return Err(refuse(message, "Correct its name, or remove it."));
@@ -230,8 +231,8 @@ impl Parameters {
     }
 }
 
-fn is_drivers(name: &str) -> bool {
-    DRIVERS.contains(&name) || name.starts_with("options[")
+fn is_for_driver(name: &str) -> bool {
+    DRIVER_PARAMETERS.contains(&name) || name.starts_with("options[")
 }
 
 fn refuse(message: String, recovery: &str) -> Error {

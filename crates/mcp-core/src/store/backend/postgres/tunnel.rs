@@ -33,7 +33,7 @@ const MAX_STARTUP_BYTES: usize = 10_000;
 /// Takes connections until it is dropped.
 pub(super) type Tunnel = AbortOnDropHandle<()>;
 
-struct Route {
+struct Upstream {
     host: String,
     port: u16,
     name: ServerName<'static>,
@@ -44,14 +44,14 @@ struct Route {
     pass: String,
 }
 
-trait Wire: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Wire for T {}
+trait Socket: AsyncRead + AsyncWrite + Unpin + Send {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Socket for T {}
 
 /// Opens a tunnel to the server at `address`, and gives the options that lead the driver into it.
 pub(super) async fn open(address: &Address, authorities: &Path) -> Result<(Tunnel, PgConnectOptions), String> {
     let options = address.options.clone();
     let host = options.get_host().trim_matches(['[', ']']).to_owned();
-    let route = Arc::new(Route {
+    let upstream = Arc::new(Upstream {
         name: ServerName::try_from(host.clone()).map_err(|cause| cause.to_string())?,
         host: address.host_address.map_or(host, |ip| ip.to_string()),
         port: options.get_port(),
@@ -61,11 +61,11 @@ pub(super) async fn open(address: &Address, authorities: &Path) -> Result<(Tunne
     });
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(|cause| cause.to_string())?;
     let port = listener.local_addr().map_err(|cause| cause.to_string())?.port();
-    let name = format!("{}{}", route.pass, options.get_application_name().unwrap_or_default());
+    let name = format!("{}{}", upstream.pass, options.get_application_name().unwrap_or_default());
     let task = tokio::spawn(async move {
         loop {
             match listener.accept().await {
-                Ok((driver, _)) => drop(tokio::spawn(route.clone().carry(driver))),
+                Ok((driver, _)) => drop(tokio::spawn(upstream.clone().carry(driver))),
                 // For want of file handles, say.
                 Err(_) => tokio::time::sleep(std::time::Duration::from_millis(100)).await,
             }
@@ -75,7 +75,7 @@ pub(super) async fn open(address: &Address, authorities: &Path) -> Result<(Tunne
     Ok((AbortOnDropHandle::new(task), options.application_name(&name)))
 }
 
-impl Route {
+impl Upstream {
     async fn carry(self: Arc<Self>, mut driver: TcpStream) -> io::Result<()> {
         driver.set_nodelay(true)?;
         let mut startup = vec![0; (driver.read_u32().await? as usize).saturating_sub(4).min(MAX_STARTUP_BYTES)];
@@ -103,7 +103,7 @@ impl Route {
         }
     }
 
-    async fn connect(&self) -> io::Result<Box<dyn Wire>> {
+    async fn connect(&self) -> io::Result<Box<dyn Socket>> {
         let mut server = TcpStream::connect((self.host.as_str(), self.port)).await?;
         server.set_nodelay(true)?;
         server.write_all(&SSL_REQUEST).await?;

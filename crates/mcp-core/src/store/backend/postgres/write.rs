@@ -41,7 +41,7 @@ impl Write {
 
     fn end(mut self) {
         if let Some(connection) = self.connection.take() {
-            self.database.keep_at_hand(connection);
+            self.database.keep_as_spare(connection);
         }
     }
 }

@@ -11,7 +11,7 @@ use axum::{
 };
 use serde_json::json;
 
-use super::{Shell, Visit, advice, page, sign_in, visit::Place};
+use super::{Shell, Visit, advice, page, sign_in, visit::RequestInfo};
 use crate::{Error, Result, codes, serve::http::refusal};
 
 /// The shell's script sends this with a form, and wants errors and redirects back as JSON.
@@ -38,7 +38,7 @@ impl IntoResponse for Error {
 }
 
 pub(super) async fn protect(State(shell): State<Arc<Shell>>, mut request: Request, next: Next) -> Response {
-    let place = Place::of(&request, shell);
+    let place = RequestInfo::of(&request, shell);
     let from_script = request.headers().contains_key(FROM_SCRIPT);
     request.extensions_mut().insert(place.clone());
     let mut response = match refuse_cross_site(request.method(), request.headers()) {
@@ -63,7 +63,7 @@ pub(super) async fn protect(State(shell): State<Arc<Shell>>, mut request: Reques
 
 pub(super) async fn require_sign_in(
     State(shell): State<Arc<Shell>>,
-    place: Place,
+    place: RequestInfo,
     mut request: Request,
     next: Next,
 ) -> Response {
