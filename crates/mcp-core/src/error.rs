@@ -253,7 +253,7 @@ impl Error {
     /// The exit status of a command that ends with this error.
     pub fn exit_code(&self) -> u8 {
         match self.0.category {
-            // Commands give 1 a meaning of their own, such as a failed run, and this says nothing of that.
+            // Not 1, which a script would take for the command's own result, such as a failed run.
             _ if self.is(codes::OUTPUT_FAILED) => 74,
             ErrorCategory::UserFixable => 2,
             ErrorCategory::Retryable => 75,

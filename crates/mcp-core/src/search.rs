@@ -1,4 +1,5 @@
-//! Ranked search over any server's rows: BM25, fused with local sentence embeddings.
+//! Ranked search over any server's rows: BM25, fused with local sentence embeddings. It knows a row only by its id and
+//! its text.
 //!
 //! The index lives in the store and is written in the caller's transaction, so a row is found as soon as it is
 //! committed, from any process. The scoring is done here, so both back ends give the same order. A server lists

@@ -1,4 +1,4 @@
-//! One store interface over SQLite and PostgreSQL.
+//! One store interface over SQLite and PostgreSQL. It knows no server's tables, and nothing of tools or callers.
 //!
 //! Each query is written once, with `$1` parameters. Columns are integers, doubles, text or bytes: a time is integer
 //! milliseconds, a boolean 0 or 1, and JSON, a date or a UUID is text. Where the dialects differ:
@@ -8,7 +8,8 @@
 //! - `LIKE` ignores case on SQLite alone, so compare text that was folded before it was stored;
 //! - PostgreSQL cannot index a value of over 2,700 bytes.
 //!
-//! What reaches a driver returns a boxed future. An `async fn` would be compiled anew in each crate that awaits it.
+//! A method that calls the database driver returns a boxed future. An `async fn` would be compiled anew in each crate
+//! that awaits it.
 
 mod backend;
 mod connection;
@@ -106,7 +107,7 @@ impl Store {
     }
 
     /// Begins a write. Until it ends, no other write in the same `scope` runs in any process, so what it reads of that
-    /// scope stays true and the ids that it draws there commit in order. Never begin one inside another.
+    /// scope stays true and the ids that it is given there commit in order. Never begin one inside another.
     pub async fn write(&self, scope: &str) -> Result<Transaction> {
         self.write_in_all(&[scope]).await
     }

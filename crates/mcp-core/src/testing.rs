@@ -1,4 +1,5 @@
-//! Throw-away stores and server processes, for tests and benchmarks. Whatever cannot be set up panics.
+//! Throw-away stores and server processes, for tests and benchmarks. Whatever cannot be set up panics. It knows no
+//! particular server.
 
 mod browser;
 mod cluster;

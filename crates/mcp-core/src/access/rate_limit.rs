@@ -13,7 +13,8 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// A minute's worth of requests may come at once; after that they are let in evenly.
 pub(crate) struct RateLimit {
     per_minute: u32,
-    /// For each token, the time up to which its requests have used the allowance.
+    /// For each token, when its allowance will be full again. Each request moves this on by a minute divided by the
+    /// limit.
     used_until: Mutex<HashMap<String, Instant>>,
 }
 

@@ -10,7 +10,7 @@ use crate::{
     system::digest,
 };
 
-/// State under a secret id, which is stored hashed.
+/// A session's state, kept under a secret id, which is stored hashed.
 #[derive(Clone)]
 pub(crate) struct Sessions(Store);
 

@@ -22,7 +22,7 @@ pub struct Caller {
     role: String,
     project: Option<String>,
     remote: bool,
-    /// `None` leaves it to the way in: required over MCP, and not elsewhere.
+    /// `None` means the default: required over MCP, and not elsewhere.
     require_confirmation: Option<bool>,
     entry_point: Option<Arc<EntryPoint>>,
     cancellation: CancellationToken,
@@ -105,8 +105,9 @@ impl Caller {
         Self { remote: true, ..self }
     }
 
-    /// With `true`, an act that belongs to a person is refused rather than taken on the caller's word. Unless this
-    /// says otherwise, that is so over MCP, where the caller is a model, and not in a direct call of the service.
+    /// With `true`, an action that needs a person's consent, such as an approval, is refused if no person can be asked.
+    /// Unless this says otherwise, that is so over MCP, where the caller is a model, and not in a direct call of the
+    /// service.
     #[must_use]
     pub fn requiring_confirmation(self, require_confirmation: bool) -> Self {
         Self { require_confirmation: Some(require_confirmation), ..self }
@@ -203,7 +204,7 @@ impl Caller {
         }
     }
 
-    /// Asks a person to confirm an act that belongs to one, and says how it was confirmed. Characters of
+    /// Asks a person to confirm an action that needs their consent, and says how it was confirmed. Characters of
     /// `question` that cannot be seen are written out.
     ///
     /// Call it before opening a transaction, and pass its error on unchanged: under the stateless protocol the call

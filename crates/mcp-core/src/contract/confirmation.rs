@@ -1,4 +1,4 @@
-//! Asking a person before an act that belongs to one.
+//! Asks a person before an action that needs their consent, such as an approval or an erasure.
 
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;

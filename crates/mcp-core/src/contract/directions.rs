@@ -1,4 +1,4 @@
-//! Tells a person how to do an act themselves, when the caller has no way to ask them.
+//! Tells a person which command to run or page to open, when the caller has no way to ask them.
 
 use serde_json::json;
 

@@ -69,7 +69,7 @@ impl Once {
         Self { keyed, labels: String::new() }
     }
 
-    /// Notes that the reply quotes the thing called `label`, such as `source:7`, for [`Once::erase`].
+    /// Records that the reply contains text from the thing called `label`, such as `source:7`, for [`Once::erase`].
     pub fn quotes(&mut self, label: &str) {
         self.labels.push_str(&delimited(label));
     }

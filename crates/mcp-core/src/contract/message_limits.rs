@@ -18,7 +18,8 @@ pub(crate) struct Shape {
     deepest: usize,
     in_string: bool,
     escaped: bool,
-    /// The text with every inner object and array emptied. Some clients put the id last.
+    /// The text with every inner object and array emptied, such as `{"params":{},"id":7}`. It lets a refusal carry the
+    /// request's id, which some clients put last.
     pub(crate) outline: Vec<u8>,
 }
 

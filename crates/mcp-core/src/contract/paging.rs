@@ -120,7 +120,8 @@ impl Listing {
     }
 }
 
-/// How many of the first `rows` fit on a page. The first always does, so that a walk moves on.
+/// How many of the first `rows` fit on a page. The first always does, so that a caller who follows the cursors reaches
+/// the end.
 pub fn fitting<T: Serialize>(rows: &[T], limit: usize) -> usize {
     let mut used = 0;
     let within_budget = rows.iter().take(limit).take_while(|row| {

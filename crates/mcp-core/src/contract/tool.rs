@@ -1,4 +1,5 @@
 //! A tool, defined once: the MCP listing, the `call` command, the manifest and the reference page all come from here.
+//! It does not know which transport a call came by.
 
 pub mod arguments;
 mod checked;

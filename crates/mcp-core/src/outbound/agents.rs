@@ -1,9 +1,9 @@
-//! How each agent program is started safely, and how its reply is read.
+//! How each agent program is started safely, and how its reply is read. It does not know what the agent is asked for.
 //!
 //! A prompt carries others' text, so no program may take a word in it for a file to load or a command to run. A
 //! *confined* agent, which is one that only reads, only answers or has a list of tools, also gets nothing that its
-//! user's or its folder's settings would add: no MCP servers, hooks or permission mode. What a program cannot be held
-//! to is a [`Refusal`].
+//! user's or its folder's settings would add: no MCP servers, hooks or permission mode. A limit that the program cannot
+//! enforce gives a [`Refusal`].
 
 mod claude;
 mod codex;
@@ -100,7 +100,7 @@ pub struct Refusal {
 }
 
 impl Kind {
-    /// In the order in which `magi-board init` seats them.
+    /// In the order in which `magi-board init` chooses them.
     pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
 
     /// The name that it is installed under.

@@ -1,4 +1,5 @@
-//! Asks a model for JSON that fits a schema, through the Anthropic API, an OpenAI-compatible API or a program.
+//! Asks a language model for JSON that fits a schema, through the Anthropic API, an OpenAI-compatible API or a program.
+//! It holds no prompt of any server's.
 //!
 //! A reply that is cut off, refused, empty or of the wrong shape is an error, never an empty answer.
 //!
@@ -70,7 +71,7 @@ impl Model {
 
     /// Asks, and reads the answer as a `T`. A field that the model set to null is read as absent.
     ///
-    /// An API's passing failures are retried within the time limit. A program is run once.
+    /// An API's temporary failures are retried within the time limit. A program is run once.
     pub async fn ask<T: DeserializeOwned>(&self, question: &Question) -> Result<T, ModelError> {
         answer::read(&self.words(question).await?, question)
     }

@@ -1,4 +1,5 @@
-//! The one MCP client: it lists and calls the tools of any server, started as a program or reached at an address.
+//! The one MCP client: it lists and calls the tools of any server, started as a program or reached at an address. It
+//! knows no particular server.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), mcp_core::client::ClientError> {
@@ -117,7 +118,7 @@ impl Client {
     pub fn close(mut self) -> BoxFuture<'static, Option<Output>> {
         Box::pin(async move {
             const PATIENCE: Duration = Duration::from_secs(5);
-            // Whether or not the farewell gets through, the connection is gone.
+            // Whether or not the server hears that we are closing, the connection is gone.
             let _ = self.service.close_with_timeout(PATIENCE).await;
             self.process.take()?.end(PATIENCE).await
         })

@@ -15,7 +15,7 @@ const MEANING_WEIGHT: [f32; 2] = [0.75, 0.35];
 const LENT_SHARE: f32 = 0.3;
 /// How many documents on each side are neighbours.
 const NEIGHBOURHOOD: usize = 2;
-/// What the documents that have every word of the query share among them, beside a fused score of at most 1.
+/// A bonus that is divided among the documents that have every word of the query. The fused score is at most 1.
 const WHOLE_MATCH_BONUS: f32 = 0.6;
 /// Less similar than this, a document that shares no word with the query has nothing to do with it.
 const SIMILARITY_FLOOR: f32 = 0.19;
@@ -76,7 +76,8 @@ fn is_related(matches: &Matches, similarities: Option<&[f32]>) -> bool {
 /// score. Gives the similarity that makes a document a match on its own.
 fn fuse(scores: &mut [f32], similarities: &[f32], weight: f32) -> f32 {
     let known = similarities.iter().filter(|similarity| !similarity.is_nan());
-    // A few unrelated documents are counted in, so that the mean of a tiny collection is not its best.
+    // Four imaginary documents of similarity 0 are counted in, so that with only one real document the mean is still
+    // below the best.
     let (sum, count) = known.fold((0.0, 4.0), |(sum, count), similarity| (sum + similarity, count + 1.0));
     let (mean, most_similar) = (sum / count, best(similarities).max(SIMILARITY_FLOOR));
     let (per_keyword, per_similarity) = (best(scores).max(1e-9).recip(), (most_similar - mean).recip());
@@ -87,7 +88,7 @@ fn fuse(scores: &mut [f32], similarities: &[f32], weight: f32) -> f32 {
     SIMILARITY_FLOOR.max(most_similar / 2.0)
 }
 
-/// The model makes little of an error code, a hash or a rare name, and would bury the one document that has it.
+/// Embeddings barely register an error code, a hash or a rare name, and would rank the one document that has it low.
 fn favour_whole_matches(scores: &mut [f32], coverages: &[f32]) {
     let whole = best(coverages).max(0.99);
     if let count @ 1.. = coverages.iter().filter(|&&coverage| coverage >= whole).count() {

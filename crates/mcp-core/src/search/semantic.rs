@@ -1,4 +1,5 @@
 //! Search by meaning: gets the model, keeps the documents embedded in the background, and compares a query with them.
+//! It does not know how the similarities are mixed with keyword scores.
 
 mod backlog;
 mod encoder;
@@ -25,7 +26,8 @@ use crate::{Error, Health, Result, neural::threads::Threads, store::Store};
 const DELAY_AFTER_WRITE: Duration = Duration::from_millis(250);
 /// How often it looks for what it was not told of, such as a write that was slow to commit.
 const POLL_INTERVAL: Duration = Duration::from_secs(5);
-/// With `auto`, how long a process's first search gives the backlog. Commands end too soon for any other chance.
+/// With `auto`, how long a process's first search spends on documents that are not yet embedded. A command exits before
+/// the background task would get to them.
 const FIRST_SEARCH_GRACE: Duration = Duration::from_millis(500);
 
 pub(super) struct Embedder {

@@ -1,4 +1,5 @@
-//! The command line that every server has, to which each adds commands of its own.
+//! The command line that every server has, to which each adds commands of its own. It knows a server only through
+//! [`App`].
 
 mod commands;
 mod context;

@@ -1,4 +1,5 @@
-//! Serves MCP over Streamable HTTP, with `/healthz` and `/metrics` beside it.
+//! Serves MCP over Streamable HTTP, with `/healthz` and `/metrics` beside it. It knows nothing of what the web pages
+//! show.
 
 mod gate;
 mod hosts;

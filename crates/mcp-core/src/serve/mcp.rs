@@ -1,4 +1,5 @@
-//! Speaks MCP, in both its eras: sessions that begin with `initialize`, and the stateless revision.
+//! Speaks MCP, in both generations of the protocol: sessions that begin with `initialize`, and the stateless revision.
+//! It knows no HTTP route, and is told who is calling.
 
 mod elicitation;
 pub(crate) mod incoming;

@@ -1,4 +1,5 @@
-//! The shell that every server's pages share: layout, style, signing in, live updates and protection for forms.
+//! The shell that every server's pages share: layout, style, signing in, live updates and protection for forms. It
+//! knows no server's own pages.
 //!
 //! A server implements [`Pages`]. Its handlers take a [`Visit`] and call the same service as its tools do. Every link
 //! in a page is relative to the site's root (`decisions/7`, never `/decisions/7`), so a site can be mounted anywhere.

@@ -61,7 +61,7 @@ fn is_for_postgres(text: &str) -> bool {
     starts.iter().any(|start| text.starts_with(start))
 }
 
-/// The address with the paths of its certificates made whole, and all else as it was written.
+/// The address with the paths of its certificates made absolute, and all else as it was written.
 fn with_whole_paths(url: &str) -> String {
     let Some((base, query)) = url.split_once('?') else { return url.to_owned() };
     let whole = |parameter: &str| {

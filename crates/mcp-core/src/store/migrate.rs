@@ -88,7 +88,7 @@ pub(super) async fn run(store: &Store) -> Result<()> {
         return Ok(());
     }
     let mut transaction = store.write("migrations").await?;
-    // It looks again, as another process may have done the work while this one waited.
+    // `apply` reads the versions again, as another process may have done the work while this one waited.
     apply(&mut transaction, None).await?;
     transaction.commit().await
 }

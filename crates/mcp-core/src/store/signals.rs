@@ -1,7 +1,8 @@
 //! Wakes waiters when any process commits on their topic.
 //!
 //! On PostgreSQL a commit is followed by a NOTIFY, as one inside the transaction would make all commits take turns. On
-//! SQLite it adds a row to a short ring, which is polled while anyone waits. A wake-up is only a hint to look again.
+//! SQLite it adds a row to a table of the latest few hundred signals, which is polled while anyone waits. A wake-up is
+//! only a hint to look again.
 
 use std::{
     collections::HashMap,
@@ -75,7 +76,8 @@ impl Drop for Subscription {
     fn drop(&mut self) {
         let mut waiters = self.hub.waiters();
         waiters.eager -= usize::from(self.eager);
-        // The receiver has to go under the lock, or two that leave together would each count the other.
+        // The receiver is dropped under the lock. Otherwise two subscriptions that end together could each see the
+        // other's, and neither would remove the topic.
         self.receiver = watch::channel(()).1;
         if waiters.by_topic.get(&self.topic).is_some_and(watch::Sender::is_closed) {
             waiters.by_topic.remove(&self.topic);
@@ -109,7 +111,7 @@ impl Signals {
 
     pub(super) async fn before_commit(&self, transaction: &mut Transaction, topics: &[i64]) -> Result<()> {
         if matches!(self.backend, Backend::Sqlite(_)) && !topics.is_empty() {
-            // The ring is trimmed once in each lap.
+            // Old rows are deleted once in every `RING_ROWS` signals.
             let ring = channel(self.prefix);
             let add = format!(
                 "INSERT INTO {ring} (topic) SELECT value FROM json_each($1);

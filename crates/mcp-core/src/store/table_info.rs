@@ -17,7 +17,7 @@ pub(super) struct Column {
     pub(super) kind: ColumnKind,
     /// Its place in the primary key from 1, or 0.
     key_position: i64,
-    /// Whether the database draws its values, and never the same one twice.
+    /// Whether the database generates its values, and never the same one twice.
     is_serial: bool,
 }
 
@@ -95,7 +95,7 @@ impl Table {
         format!("SELECT {} FROM {} ORDER BY {}1", self.column_list(), self.name, String::from_iter(order))
     }
 
-    /// The highest id that was ever drawn, which a deleted row may have had.
+    /// The highest id that was ever generated, which a deleted row may have had.
     pub(super) async fn last_id(&self, connection: &mut Connection) -> Result<Option<i64>> {
         let Some(serial) = self.serial() else { return Ok(None) };
         let row = if connection.is_postgres() {

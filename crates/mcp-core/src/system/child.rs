@@ -1,4 +1,4 @@
-//! Runs child programs so that they can neither hang us nor outlive us.
+//! Runs child programs so that they can neither hang us nor outlive us. It knows no particular program.
 //!
 //! A child gets its input on stdin, and both of its pipes are drained. It runs in a process group, and the whole group
 //! is ended when the child exits, runs out of time, is cancelled or is dropped, and when this process dies, even by

@@ -1,4 +1,4 @@
-//! The only code that differs between operating systems.
+//! The only code that differs between operating systems. It does not know what its files and processes are for.
 
 mod files;
 mod this_process;

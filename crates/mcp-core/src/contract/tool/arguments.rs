@@ -1,4 +1,5 @@
-//! Forgives what models really send, then validates it against the input schema.
+//! Repairs the slips that language models make in arguments, such as `"5"` for `5` or `""` for an absent value, then
+//! validates them against the input schema.
 //!
 //! Bounds come from `schemars` attributes such as `range` and `length`. Two keywords are our own:
 //! `#[schemars(extend("x-max-bytes" = 16384))]` limits a string in bytes, and

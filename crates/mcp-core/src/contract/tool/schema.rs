@@ -9,7 +9,7 @@ use std::{
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-/// On an array's element: a bad one fails alone.
+/// On an array's element: an invalid one gets an error of its own, and the call goes on with the rest.
 pub(super) const FAILS_ALONE: &str = "x-fails-alone";
 /// On a string: its limit in bytes of UTF-8.
 pub(super) const MAX_BYTES: &str = "x-max-bytes";
@@ -152,7 +152,7 @@ fn merge_enum_branches(node: &mut Node) {
     }
 }
 
-/// In an input, an optional value is one that is not required; null is forgiven rather than advertised.
+/// In an input, an optional value is one that is not required; null is accepted, but the schema does not list it.
 fn drop_null(node: &mut Node) {
     if let Some(Value::Array(branches)) = node.get_mut("anyOf") {
         branches.retain(|branch| branch["type"] != "null");

@@ -163,8 +163,8 @@ fn confine(request: &Request, command: &Command, launch: &mut Launch) -> Result<
     Ok(rules)
 }
 
-/// Whether `--tools` leaves the agent more than the rules grant, as it leaves all of Bash for `Bash(git diff:*)`. The
-/// rest is then kept from it only by not being approved.
+/// Whether `--tools` gives the agent more than the rules allow. For `Bash(git diff:*)` it gets the whole Bash tool, and
+/// other commands are stopped only because nothing approves them.
 fn relies_on_approval(rules: &[String], command: &Command) -> bool {
     rules.iter().any(|rule| rule.contains('(')) || command.values("--mcp-config").is_some()
 }

@@ -39,7 +39,8 @@ pub(super) const FLAGS: &[Flag] = &[
 ];
 
 const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
-/// The sandbox binds neither MCP servers nor apps, and its shell can read the whole disk. So all of these go.
+/// Turned off for a confined agent: the sandbox does not restrict MCP servers or apps, and its shell can read the whole
+/// disk.
 const FEATURES: [&str; 11] = [
     "shell_tool",
     "unified_exec",
@@ -142,8 +143,9 @@ fn only_narrows(setting: &str) -> bool {
         || (setting.starts_with("features.") && setting.ends_with("=false"))
 }
 
-/// The user's choice of model, which must outlive the rest of their file: a prompt that is meant for a local model
-/// would otherwise go to OpenAI. Anyone can see a command line, so secrets move to `env`.
+/// The model settings from the user's `config.toml`, which are kept although the rest of that file is ignored: a prompt
+/// that is meant for a local model would otherwise go to OpenAI. Anyone can see a command line, so secrets move to
+/// `env`.
 fn model_settings(mut users: Table, env: &mut Vec<(String, String)>) -> Vec<String> {
     let profile = users.get("profile").and_then(Value::as_str).and_then(|name| users.get("profiles")?.get(name));
     users.extend(profile.and_then(Value::as_table).cloned().unwrap_or_default());
@@ -180,7 +182,8 @@ fn server_settings(server: Server, request: &Request, users: &Table) -> Vec<Stri
         ("env_vars", variables.into()),
         ("enabled_tools", server.tools.to_vec().into()),
     ];
-    // Codex would merge ours into a server of the user's with the same name. Theirs acts as them, so it is turned off.
+    // Codex would merge ours into a server of the user's with the same name. That one has the user's own rights, so it
+    // is turned off.
     let mut settings = Vec::from(values.map(|(key, value)| format!("mcp_servers.{}-stage.{key}={value}", server.name)));
     if users.get("mcp_servers").is_some_and(|servers| servers.get(server.name).is_some()) {
         settings.push(format!("mcp_servers.{}.enabled=false", server.name));

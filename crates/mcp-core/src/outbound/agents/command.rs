@@ -39,11 +39,12 @@ pub(super) enum Takes {
 pub(super) enum Treatment {
     /// It does not widen what the agent may do, and is passed on.
     Keep,
-    /// It says how to talk to the program, which is ours to say.
+    /// It sets the input or output format, as `--output-format` does. It is dropped, since we set those.
     Replace,
     /// Its value is a part of the prompt.
     Prompt,
-    /// It bears on what the agent may do. A confined agent's launch reads it, and does not pass it on as it is.
+    /// It affects what the agent may do, as `--tools` does. For a confined agent its value is checked, and we write the
+    /// flag ourselves.
     Inspect,
     /// It is passed on, but refused for a confined agent. So is every flag that is not listed.
     Unsafe,
@@ -104,7 +105,7 @@ impl Command {
             Kind::Gemini => gemini::FLAGS,
         };
         let find = |name: &str| known.iter().find(|(spellings, ..)| spellings.contains(&name));
-        // A wrapper of another name has arguments of its own, up to the first that is plainly the agent's.
+        // In `my-wrapper --profile-dir x --model y`, the wrapper's own arguments end at the agent's first long flag.
         let is_agents = |word: &String| word.starts_with("--") && word.split('=').next().and_then(find).is_some();
         let named = words.iter().position(|word| kind_of(word) == Some(kind)).map(|at| at + 1);
         let (program, rest) = words.split_at(named.or_else(|| words.iter().position(is_agents)).unwrap_or(words.len()));
@@ -162,7 +163,8 @@ impl Command {
         self.values(name)?.pop()
     }
 
-    /// The flags that `wanted` picks, as they were written, and then `ours`, which take the place of their namesakes.
+    /// The flags that `wanted` picks, as they were written, and then `ours`, which replace the user's flags of the same
+    /// name.
     pub(super) fn flags_with(
         &self,
         ours: &[(&str, Option<String>)],

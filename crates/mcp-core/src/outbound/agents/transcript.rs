@@ -13,7 +13,7 @@ use crate::system::child::{Output, Program, Running};
 
 /// How long an agent may linger once it has given its result.
 const PATIENCE_AFTER_RESULT: Duration = Duration::from_secs(3);
-/// An event can hold a whole answer twice over, and escaped.
+/// How many times longer than the answer's limit a line may be. An event can hold the answer twice, and escaped.
 const LINE_TO_ANSWER: usize = 8;
 
 /// What a program has printed so far.
@@ -132,7 +132,7 @@ impl Transcript {
         shown.unwrap_or(line)
     }
 
-    /// Whether the agent has said its last word.
+    /// Whether the agent has given its result.
     pub fn is_complete(&self) -> bool {
         match &self.reader {
             Reader::Claude(events) => events.is_complete(),

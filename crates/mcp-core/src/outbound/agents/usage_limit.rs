@@ -28,7 +28,7 @@ const NOTICES: [&str; 12] = [
     r"you have exhausted your (daily quota|capacity)",
 ];
 
-/// Anchored and short, so that an answer about rate limits is not taken for one.
+/// Anchored and short, so that an answer that only discusses rate limits is not taken for a notice.
 pub(super) fn is_notice(text: &str) -> bool {
     static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = format!(r"(?-u)^(\[?(api )?error: )?({})", NOTICES.join("|"));

@@ -1,4 +1,4 @@
-//! Sends a question to a model's API, and retries the failures that may pass.
+//! Sends a question to a model's API, and retries temporary failures.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -188,7 +188,7 @@ impl Exchange<'_> {
     }
 }
 
-/// Whether a 429 is about money, which no wait cures, rather than pace.
+/// Whether a 429 is about a spending limit, where retrying is useless, rather than a rate limit.
 fn is_spend_cap(error: &Value) -> bool {
     const SIGNS: [&str; 7] =
         ["spend limit", "spend cap", "spending", "usage limit", "insufficient quota", "credit balance", "billing hard"];

@@ -55,7 +55,8 @@ pub(super) fn words(reply: &Value, question: &Question) -> Result<String, ModelE
     }
 }
 
-/// Ollama drops what does not fit its context without a word. Fewer tokens than words give that away.
+/// Ollama silently drops what does not fit its context. If it counts fewer tokens than the prompt has words, it has
+/// done so.
 fn check_all_was_read(reply: &Value, question: &Question) -> Result<(), ModelError> {
     let words = question.prompt.split_whitespace().count() + question.instructions.split_whitespace().count();
     match tokens_read(reply) {
@@ -66,8 +67,9 @@ fn check_all_was_read(reply: &Value, question: &Question) -> Result<(), ModelErr
 
 /// The same request with a longer prompt and no room for an answer, if `reply` may be to a part of the prompt.
 ///
-/// Words are no measure of code or Chinese. But a server that cut the prompt will count the same tokens again, and one
-/// that read it all will not. Ollama is always asked; another server only if its count looks like a context's size.
+/// Counting words does not reveal a cut in code or Chinese. But a server that cut the prompt will count the same tokens
+/// again, and one that read it all will not. Ollama is always asked; another server only if its count looks like a
+/// context's size.
 pub(super) fn longer_request(mut request: Value, reply: &Value) -> Option<Value> {
     const KEPT_AT_THE_START: u64 = 8;
     let is_round = (tokens_read(reply)? + KEPT_AT_THE_START) % 1024 <= 2 * KEPT_AT_THE_START;

@@ -71,7 +71,7 @@ impl Question {
         self
     }
 
-    /// Sends each passing failure of an API here, before the request is made again.
+    /// Sends each temporary failure of an API here, before the request is made again.
     pub fn report_retries_to(mut self, retries: UnboundedSender<ModelError>) -> Self {
         self.retries = Some(retries);
         self

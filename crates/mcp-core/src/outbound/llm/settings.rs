@@ -59,7 +59,7 @@ pub struct ApiSettings {
     pub api_key_env: Option<String>,
     /// The longest reply. By default 16,000 for Anthropic, which needs a figure, and otherwise the server's own.
     pub max_output_tokens: Option<u32>,
-    /// How often a passing failure is retried; 3 by default.
+    /// How often a temporary failure is retried; 3 by default.
     pub max_retries: u32,
 }
 

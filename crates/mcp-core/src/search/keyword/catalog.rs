@@ -94,7 +94,8 @@ impl Catalog {
         }
     }
 
-    /// Most often nothing has changed, or documents with higher ids have been added. Any other change gives none.
+    /// Brings the catalog up to date in the usual cases: nothing has changed, or documents with higher ids have been
+    /// added. After any other change it gives `None`, and the segments have to be read again.
     async fn caught_up(
         &self,
         connection: &mut Connection,

@@ -27,7 +27,7 @@ pub(in crate::search) struct Entry {
     pub(in crate::search) affinity: i16,
     /// Equal for the documents of one sequence; 0 for one that stands alone.
     pub(in crate::search) sequence: u32,
-    /// Differs between two versions of a document, and is never 0.
+    /// A hash of its id, text and sequence, which tells one version of it from another. Only a removed one has 0.
     pub(in crate::search) stamp: u32,
 }
 
@@ -173,7 +173,7 @@ pub(in crate::search) fn measure_affinities(documents: &mut [Analysed]) {
         if document.entry.sequence == 0 || document.entry.sequence != documents[place - 1].entry.sequence {
             continue;
         }
-        // Two of each, so that speakers who take turns weigh alike on both sides.
+        // Compares with two near and two distant documents, so that in a dialogue each pair has both speakers.
         let pair_from =
             |first: usize| (first..first + 2).map(|at| document.overlap(&documents[at % count])).sum::<f32>();
         documents[place].entry.affinity = (500.0 * (pair_from(place - 2) - pair_from(place + count / 2))) as i16;

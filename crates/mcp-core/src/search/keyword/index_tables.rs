@@ -13,7 +13,7 @@ use crate::{
     store::{Connection, Json, Param, Row, Transaction},
 };
 
-/// What the store says of a segment, short of its entries and pages.
+/// What the store says of a segment, without its entries and pages.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::search) struct SegmentInfo {
     pub(in crate::search) pages: Range<i64>,

@@ -1,4 +1,5 @@
-//! Adds and removes documents. A new one costs two small rows; once a collection has enough, they become a segment.
+//! Adds and removes documents. A new document is *fresh*: its text and its terms are one row each. Once a collection
+//! has enough fresh documents, they are packed into a segment.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,5 @@
-//! Embeds the documents that wait. A short lease in the store lets one process at a time do so, and passes on if that
-//! process dies.
+//! Embeds the documents that have no vectors yet. A short lease in the store lets one process at a time do so, and
+//! passes on if that process dies.
 
 use std::pin::pin;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Finds out who sent a request, and turns it away if nobody did or they send too many.
+//! Finds out who sent a request, and refuses it if it has no valid token or is over the rate limit.
 
 use std::sync::Arc;
 
@@ -129,7 +129,7 @@ fn turn_away(message: &Incoming, error: &Error) -> Response {
     }
 }
 
-/// A store's errors say where it is, which is not for someone whose token could not be checked.
+/// Hides a store's error, which says where the store is, from someone whose token could not be checked.
 pub(crate) fn without_location(error: Error) -> Error {
     if error.is(codes::UNAUTHORIZED) {
         return error;

@@ -50,7 +50,8 @@ async fn check(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) ->
 
 impl Hosts {
     fn is_ours(&self, host: &Authority) -> bool {
-        // Rebinding needs a name, so a server on every interface may be called by any address.
+        // DNS rebinding needs a host name, so a server that listens on every interface accepts any IP address as its
+        // host.
         let is_listened_on = |ip| self.listening_on.is_some_and(|ours| ours == ip || ours.is_unspecified());
         is_loopback(host) || self.is_allowed(host) || ip_of(host).is_some_and(is_listened_on)
     }

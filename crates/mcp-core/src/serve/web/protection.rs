@@ -1,4 +1,4 @@
-//! What every request for a page passes through: the cross-site check, signing in, and the way out for errors.
+//! What every request for a page passes through: the cross-site check, signing in, and turning errors into pages.
 
 use std::sync::Arc;
 
@@ -78,8 +78,8 @@ pub(super) async fn require_sign_in(
     response
 }
 
-/// A browser says where each `POST` comes from. A foreign `Origin` has been refused already, so what is left is to
-/// insist on being told. A bearer token is never sent on a user's behalf, and needs no such care.
+/// A browser says where each `POST` comes from. A foreign `Origin` has been refused already, so this only requires the
+/// header to be there. A browser never adds a bearer token by itself, so a request with one is exempt.
 fn refuse_cross_site(method: &Method, headers: &HeaderMap) -> Result<()> {
     let is_from_our_page = match headers.get("sec-fetch-site") {
         Some(site) => site == "same-origin",

@@ -133,7 +133,7 @@ impl RequestInfo {
 
     /// The notice that the last redirect left, and the header that keeps it from being shown twice.
     pub(super) fn take_notice(&self) -> (Option<String>, Option<(HeaderName, String)>) {
-        // A live refresh would swallow it.
+        // A live refresh must not use the notice up before the person has seen it.
         let Some(encoded) = self.cookie(NOTICE_COOKIE).filter(|_| self.header("x-shell-refresh").is_none()) else {
             return (None, None);
         };

@@ -1,4 +1,4 @@
-//! Connects to PostgreSQL, and begins its transactions.
+//! Connects to PostgreSQL, and begins its transactions. It knows no table.
 
 pub(in crate::store) mod address;
 pub(in crate::store) mod tunnel;
@@ -26,7 +26,7 @@ use write::Write;
 
 /// With the one that listens, a process holds ten connections at the most.
 const CONNECTIONS: u32 = 9;
-/// Writers that wait for a lock hold a connection, so some are kept from them for reads.
+/// Writers that wait for a lock hold a connection, so their number is limited to leave some for reads.
 const WRITERS: usize = 7;
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
 const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
@@ -107,7 +107,7 @@ impl Database {
     }
 
     pub(in crate::store) async fn close(&self) {
-        // The pool counts as closed from this call on, so no write can leave another connection at hand.
+        // The pool counts as closed from this call on, so no write can leave another spare connection.
         let closed = self.pool.close();
         drop(self.spare.place().take());
         closed.await;

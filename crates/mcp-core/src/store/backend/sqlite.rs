@@ -46,7 +46,7 @@ impl Database {
             .synchronous(SqliteSynchronous::Full)
             .statement_cache_capacity(256)
             .row_buffer_size(1024)
-            // On macOS only this reaches the disk itself.
+            // On macOS a plain fsync does not flush the disk's own cache.
             .pragma("fullfsync", "ON")
             .pragma("secure_delete", "ON")
             .pragma("journal_size_limit", "67108864");

@@ -19,7 +19,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// The program's last words, for an error message: the end of stderr or, if that is blank, of stdout.
+    /// What the program printed last, for an error message: the end of stderr or, if that is blank, of stdout.
     pub fn last_words(&self) -> String {
         const MAX_BYTES: usize = 2000;
         let printed = [&self.stderr, &self.stdout].map(|bytes| bytes.trim_ascii());

@@ -242,7 +242,8 @@ impl fmt::Debug for Program {
     }
 }
 
-/// A script that was just written counts as open until every child that other threads were starting has started.
+/// Retries on "text file busy". A child that another thread forks while a script is being written holds that file open
+/// until it calls exec.
 fn while_file_is_busy<T>(mut spawn: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     for _ in 0..100 {
         match spawn() {

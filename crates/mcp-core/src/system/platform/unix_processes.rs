@@ -90,7 +90,7 @@ pub(crate) fn signal_of(status: ExitStatus) -> Option<i32> {
 /// How long an unused anchor is kept for the next child.
 const ANCHOR_IDLE_TIME: Duration = Duration::from_secs(2);
 
-/// A process that led a new group and exited, and that we have not waited for, so the group lives on.
+/// A zombie that keeps a process group in being: it led a new group and exited, and we have not waited for it.
 ///
 /// A group that a child led itself would have no id until the child ran, and we could die before telling the watcher.
 /// An anchor's id is known beforehand, cannot be given to a stranger, and serves one child after another at no cost.

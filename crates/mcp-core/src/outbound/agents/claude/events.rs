@@ -11,7 +11,7 @@ use crate::outbound::agents::{
 #[derive(Default)]
 pub(in crate::outbound::agents) struct Events {
     result: Option<Value>,
-    /// The latest word on the usage limit, if it was a refusal.
+    /// The latest `rate_limit_event`, if it says that requests are being rejected.
     refusal: Option<Value>,
     /// Whatever the log showed last. The result repeats it, as a rule.
     last_shown: String,

@@ -57,7 +57,7 @@ impl<'a> Blocks<'a> {
             if let Some(language) = found.name("fence") {
                 self.pass_fence(language.as_str());
             } else if text[..place.start].ends_with('`') && text[place.end..].starts_with('`') {
-                // It is spoken of, not used.
+                // A marker between backticks is only being mentioned.
             } else if let Some(channel) = found.name("channel") {
                 self.close("channel");
                 self.open.push(Block { name: "channel".to_owned(), purpose: purpose_or_harmless(channel.as_str()) });

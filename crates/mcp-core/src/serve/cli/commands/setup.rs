@@ -85,7 +85,7 @@ impl Client {
     }
 }
 
-/// The command that starts this server as it was started now. Paths are whole, since a client has its own folder.
+/// The command that starts this server as it was started now. Paths are absolute, since a client has its own folder.
 async fn local_entry<A: App>(client: Client, context: &Context<A>) -> Result<Value> {
     let program = std::env::current_exe().map_err(Error::internal)?;
     let settings = context.settings();

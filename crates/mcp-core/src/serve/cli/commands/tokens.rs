@@ -60,7 +60,7 @@ impl Command {
 }
 
 async fn create<A: App>(server: &A::Server, holder: &str, context: &Context<A>) -> Result<()> {
-    // Here --role is the token's, so it says nothing of the caller; a process that is bound to a name still does.
+    // Here --role is the new token's role and not the caller's, so the caller's rights are checked by --as alone.
     if let Some(name) = &context.common.name {
         crate::Caller::named(name, server.role_for(name).unwrap_or(crate::OWNER)).require(MANAGE_TOKENS)?;
     }

@@ -53,7 +53,7 @@ const LIMITED: [(&str, &str, &[&str]); 20] = [
 
 pub(super) struct Address {
     pub(super) options: PgConnectOptions,
-    /// The authorities that alone may vouch for the server, if the system's are not to.
+    /// The file of certificate authorities to trust, in place of the system's.
     pub(super) authorities: Option<PathBuf>,
     /// The client's certificate and key.
     pub(super) identity: Option<(PathBuf, PathBuf)>,
@@ -103,7 +103,8 @@ impl Address {
             given.parsed::<u16>("port", "PGPORT")?;
         }
 
-        // The driver takes a key itself in the place of its path, and a message about that path would show it.
+        // The driver also accepts a key's text where a path belongs, and an error about that "path" would print the
+        // key.
         let mut files = FILES.into_iter().zip(["PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"]);
         let inline =
             |(name, variable)| given.get(name, variable).filter(|setting| setting.value.contains("-----BEGIN"));
@@ -124,7 +125,7 @@ impl Address {
             PgSslMode::Prefer => named,
             _ => named.or_else(usual),
         };
-        // The system's authorities will vouch for anyone's own name, so it is the name that has to be checked.
+        // Anyone can get a certificate for their own host from a public authority, so the host name has to be checked.
         if !is_local_socket
             && !matches!(mode, PgSslMode::VerifyFull)
             && (by_system || (matches!(mode, PgSslMode::VerifyCa) && authorities.is_none()))

@@ -1,7 +1,7 @@
-//! TLS to a server that only the user's own authorities may vouch for.
+//! TLS to a server whose certificate must come from the certificate authorities in the user's `sslrootcert` file.
 //!
 //! The driver always trusts the system's authorities besides, and takes no TLS settings of ours. So it connects to a
-//! port of this process on loopback, and each connection is carried on from there.
+//! port of this process on loopback, and this module forwards each connection over TLS.
 
 use std::io;
 use std::net::Ipv4Addr;
@@ -39,8 +39,8 @@ struct Upstream {
     name: ServerName<'static>,
     tls: TlsConnector,
     needs_tls: bool,
-    /// Any user of this machine can reach the port, and must not get to use the client's certificate. The driver sends
-    /// this ahead of the application's name.
+    /// Any user of this machine can reach the port, and must not get to use the client's certificate. So the driver
+    /// puts this random secret in front of its `application_name`, and a connection without it is closed.
     pass: String,
 }
 
