@@ -1,6 +1,7 @@
 //! Bearer tokens: made once, stored hashed, and looked up on every request so that revoking one works at once.
 
 use chrono::{DateTime, Utc};
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 
 use crate::{
@@ -32,15 +33,24 @@ pub struct Token {
 
 /// Makes a token for `name` in `role`. This is the only time that it can be read.
 pub async fn create<S: Server>(server: &S, name: &str, role: &str) -> Result<String> {
-    let role = S::ABOUT.role(role)?;
-    check_name(name, "name")?;
-    let store = server.store();
-    let token = format!("cab_{}", digest::random_secret());
-    let mut transaction = store.write("tokens").await?;
-    let sql = "INSERT INTO {prefix}_tokens (hash, name, role, project, created_at) VALUES ($1, $2, $3, $4, $5)";
-    transaction.execute(&store.prefixed(sql), params![hash(&token), name, role, server.project(), now()]).await?;
-    transaction.commit().await?;
-    Ok(token)
+    insert(server.store(), name, S::ABOUT.role(role)?, server.project()).await
+}
+
+fn insert<'a>(
+    store: &'a Store,
+    name: &'a str,
+    role: &'a str,
+    project: Option<String>,
+) -> BoxFuture<'a, Result<String>> {
+    Box::pin(async move {
+        check_name(name, "name")?;
+        let token = format!("cab_{}", digest::random_secret());
+        let mut transaction = store.write("tokens").await?;
+        let sql = "INSERT INTO {prefix}_tokens (hash, name, role, project, created_at) VALUES ($1, $2, $3, $4, $5)";
+        transaction.execute(&store.prefixed(sql), params![hash(&token), name, role, project, now()]).await?;
+        transaction.commit().await?;
+        Ok(token)
+    })
 }
 
 /// Every token, oldest first.
@@ -50,19 +60,21 @@ pub async fn list(store: &Store) -> Result<Vec<Token>> {
 }
 
 /// Revokes the token with this id, or all with this name, and gives them.
-pub async fn revoke(store: &Store, id_or_name: &str) -> Result<Vec<Token>> {
-    let sql = store.prefixed(&format!(
-        "UPDATE {{prefix}}_tokens SET revoked_at = coalesce(revoked_at, $2)
+pub fn revoke<'a>(store: &'a Store, id_or_name: &'a str) -> BoxFuture<'a, Result<Vec<Token>>> {
+    Box::pin(async move {
+        let sql = store.prefixed(&format!(
+            "UPDATE {{prefix}}_tokens SET revoked_at = coalesce(revoked_at, $2)
          WHERE name = $1 OR substr(hash, 1, {ID_CHARS}) = $1 RETURNING *"
-    ));
-    let mut transaction = store.write("tokens").await?;
-    let revoked = transaction.all(&sql, params![id_or_name, now()]).await?;
-    if revoked.is_empty() {
-        let message = format!("No token has the id or name {id_or_name:?}.");
-        return Err(Error::invalid("token", message, "Run `token list` to see the tokens."));
-    }
-    transaction.commit().await?;
-    revoked.iter().map(from_row).collect()
+        ));
+        let mut transaction = store.write("tokens").await?;
+        let revoked = transaction.all(&sql, params![id_or_name, now()]).await?;
+        if revoked.is_empty() {
+            let message = format!("No token has the id or name {id_or_name:?}.");
+            return Err(Error::invalid("token", message, "Run `token list` to see the tokens."));
+        }
+        transaction.commit().await?;
+        revoked.iter().map(from_row).collect()
+    })
 }
 
 /// The caller who holds `token`, or `unauthorized`.

@@ -90,7 +90,7 @@ struct Shell {
 /// The pages at `/`, beside all that [`http::router`] offers. To put them below a path, use `nest_service`.
 pub fn router<S: Pages>(server: S, options: &Options) -> Router {
     let store = server.store().clone();
-    let shell = Arc::new(Shell {
+    let shell = Shell {
         about: S::ABOUT,
         site: S::SITE,
         gate: Gate::new(store.clone(), options.clone()),
@@ -102,9 +102,13 @@ pub fn router<S: Pages>(server: S, options: &Options) -> Router {
             advice: S::ADVICE,
         },
         store,
-    });
-    let private = S::pages()
-        .with_state(server.clone())
+    };
+    routes(Arc::new(shell), S::pages().with_state(server.clone()), http::router(server, options), options)
+}
+
+/// The part of [`router`] that is the same for every server, and so is compiled once.
+fn routes(shell: Arc<Shell>, own_pages: Router<Arc<Shell>>, mcp: Router, options: &Options) -> Router {
+    let private = own_pages
         .route("/events", get(live::events))
         .route("/sign-out", post(sign_in::sign_out))
         .fallback(async || not_found())
@@ -115,7 +119,7 @@ pub fn router<S: Pages>(server: S, options: &Options) -> Router {
         .layer(DefaultBodyLimit::max(MAX_MESSAGE_BYTES))
         .layer(middleware::from_fn_with_state(shell.clone(), protection::protect))
         .with_state(shell);
-    http::router(server, options).layer(axum::Extension(http::HasPages)).merge(http::guard_hosts(pages, options))
+    mcp.layer(axum::Extension(http::HasPages)).merge(http::guard_hosts(pages, options))
 }
 
 /// The error for an address that leads nowhere.

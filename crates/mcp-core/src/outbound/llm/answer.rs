@@ -10,22 +10,27 @@ use super::{ModelError, ModelErrorKind, Question};
 
 /// Reads the answer in `reply` as a `T`.
 pub(super) fn read<T: DeserializeOwned>(reply: &str, question: &Question) -> Result<T, ModelError> {
+    serde_json::from_value(read_object(reply, question)?).map_err(|error| unfit(&error.to_string(), reply))
+}
+
+/// The answer as JSON that has every required field, and no nulls.
+fn read_object(reply: &str, question: &Question) -> Result<Value, ModelError> {
     let Question { schema, answer_is_last_word, .. } = question;
     let mut answer = find_answer(reply, *answer_is_last_word)?;
     let required = || schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     if required().any(|key| answer.get(key).is_none()) {
         answer = open_envelope(answer, *answer_is_last_word)?;
     }
-    let unfit = |why: String| {
-        ModelError::new(ModelErrorKind::Malformed, format!("The model's answer does not fit ({why})"))
-            .quoting(tail(reply))
-    };
     // A type whose fields all have defaults would take any object, an error report included, for an empty answer.
     if let Some(key) = required().find(|key| answer.get(key).is_none()) {
-        return Err(unfit(format!("missing field `{key}`")));
+        return Err(unfit(&format!("missing field `{key}`"), reply));
     }
     drop_nulls(&mut answer);
-    serde_json::from_value(answer).map_err(|error| unfit(error.to_string()))
+    Ok(answer)
+}
+
+fn unfit(why: &str, reply: &str) -> ModelError {
+    ModelError::new(ModelErrorKind::Malformed, format!("The model's answer does not fit ({why})")).quoting(tail(reply))
 }
 
 fn find_answer(reply: &str, is_last_word: bool) -> Result<Value, ModelError> {

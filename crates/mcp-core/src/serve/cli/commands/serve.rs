@@ -59,26 +59,28 @@ pub(in crate::serve::cli) async fn run<A: App>(flags: Flags, own: &A::ServeFlags
     served
 }
 
-async fn listen(address: &str, no_auth: bool) -> Result<(TcpListener, SocketAddr)> {
-    let address = match address.trim_start_matches(':').parse::<u16>() {
-        Ok(port) => format!("127.0.0.1:{port}"),
-        Err(_) => address.to_owned(),
-    };
-    let unusable = |cause: std::io::Error| {
-        let message = format!("The server cannot listen on {address}: {cause}.");
-        Error::new(codes::INVALID_SETTINGS, message, "Give --http a free address, such as 127.0.0.1:8080.")
-    };
-    let candidates: Vec<_> = tokio::net::lookup_host(&address).await.map_err(unusable)?.collect();
-    if no_auth && !candidates.iter().all(|candidate| candidate.ip().is_loopback()) {
-        return Err(Error::new(
-            codes::INVALID_SETTINGS,
-            format!("--no-auth is accepted on a loopback address only, and {address} is not one."),
-            "Listen on 127.0.0.1, or leave --no-auth out and give each client a token.",
-        ));
-    }
-    let listener = TcpListener::bind(candidates.as_slice()).await.map_err(unusable)?;
-    let bound = listener.local_addr().map_err(unusable)?;
-    Ok((listener, bound))
+fn listen(address: &str, no_auth: bool) -> BoxFuture<'_, Result<(TcpListener, SocketAddr)>> {
+    Box::pin(async move {
+        let address = match address.trim_start_matches(':').parse::<u16>() {
+            Ok(port) => format!("127.0.0.1:{port}"),
+            Err(_) => address.to_owned(),
+        };
+        let unusable = |cause: std::io::Error| {
+            let message = format!("The server cannot listen on {address}: {cause}.");
+            Error::new(codes::INVALID_SETTINGS, message, "Give --http a free address, such as 127.0.0.1:8080.")
+        };
+        let candidates: Vec<_> = tokio::net::lookup_host(&address).await.map_err(unusable)?.collect();
+        if no_auth && !candidates.iter().all(|candidate| candidate.ip().is_loopback()) {
+            return Err(Error::new(
+                codes::INVALID_SETTINGS,
+                format!("--no-auth is accepted on a loopback address only, and {address} is not one."),
+                "Listen on 127.0.0.1, or leave --no-auth out and give each client a token.",
+            ));
+        }
+        let listener = TcpListener::bind(candidates.as_slice()).await.map_err(unusable)?;
+        let bound = listener.local_addr().map_err(unusable)?;
+        Ok((listener, bound))
+    })
 }
 
 async fn serve_http<A: App>(

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use futures_util::future::LocalBoxFuture;
 
 use crate::{
     Access, Error, Result, Server,
     serve::cli::{App, Context, output},
-    store::Transferred,
+    store::{Store, Transferred},
     system::platform,
 };
 
@@ -30,18 +31,7 @@ impl Export {
     pub(in crate::serve::cli) async fn run<A: App>(self, context: &Context<A>) -> Result<()> {
         let (server, caller) = context.open().await?;
         caller.require(TRANSFER)?;
-        let Some(path) = self.file.filter(|path| path != "-") else {
-            return server.store().export(tokio::io::stdout()).await.map(drop);
-        };
-        let unwritable = |cause| unusable(&path, "written", &cause, "Name a new file in a folder that exists.");
-        let mut file = tokio::fs::File::from_std(platform::create_private_file(&path).map_err(unwritable)?);
-        let written = async {
-            let exported = server.store().export(&mut file).await?;
-            file.sync_all().await.map_err(unwritable).map(|()| exported)
-        };
-        let exported = written.await.inspect_err(|_| _ = std::fs::remove_file(&path))?;
-        report(&exported, &format!("Exported {} rows to {}.", exported.rows, path.display()), context);
-        Ok(())
+        export(server.store(), self.file, context.json()).await
     }
 }
 
@@ -55,14 +45,43 @@ impl Import {
         };
         let (server, caller) = context.open().await?;
         caller.require(TRANSFER)?;
-        let imported = server.store().import(input, A::Server::SELF_FILLED_TABLES).await?;
-        report(&imported, &format!("Imported {} rows into {}.", imported.rows, server.store().location()), context);
-        Ok(())
+        import(server.store(), input, A::Server::SELF_FILLED_TABLES, context.json()).await
     }
 }
 
-fn report<A: App>(transferred: &Transferred, sentence: &str, context: &Context<A>) {
-    if context.json() { output::json(transferred) } else { output::line(sentence) }
+/// This and [`import`] are boxed, so that the store's part is compiled here and not in each server.
+fn export(store: &Store, file: Option<PathBuf>, as_json: bool) -> LocalBoxFuture<'_, Result<()>> {
+    Box::pin(async move {
+        let Some(path) = file.filter(|path| path != "-") else {
+            return store.export(tokio::io::stdout()).await.map(drop);
+        };
+        let unwritable = |cause| unusable(&path, "written", &cause, "Name a new file in a folder that exists.");
+        let mut file = tokio::fs::File::from_std(platform::create_private_file(&path).map_err(unwritable)?);
+        let written = async {
+            let exported = store.export(&mut file).await?;
+            file.sync_all().await.map_err(unwritable).map(|()| exported)
+        };
+        let exported = written.await.inspect_err(|_| _ = std::fs::remove_file(&path))?;
+        report(&exported, &format!("Exported {} rows to {}.", exported.rows, path.display()), as_json);
+        Ok(())
+    })
+}
+
+fn import<'a>(
+    store: &'a Store,
+    input: Box<dyn tokio::io::AsyncRead + Unpin>,
+    replaceable: &'a [&'a str],
+    as_json: bool,
+) -> LocalBoxFuture<'a, Result<()>> {
+    Box::pin(async move {
+        let imported = store.import(input, replaceable).await?;
+        report(&imported, &format!("Imported {} rows into {}.", imported.rows, store.location()), as_json);
+        Ok(())
+    })
+}
+
+fn report(transferred: &Transferred, sentence: &str, as_json: bool) {
+    if as_json { output::json(transferred) } else { output::line(sentence) }
 }
 
 fn unusable(path: &Path, verb: &str, cause: &std::io::Error, recovery: &str) -> Error {
