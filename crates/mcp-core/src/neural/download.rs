@@ -1,4 +1,4 @@
-//! Fetches the default model: once, resuming what an earlier process began, and checked against pinned checksums.
+//! Fetches a published model: once, resuming what an earlier process began, and checked against pinned checksums.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
@@ -10,47 +10,35 @@ use sha2::{Digest, Sha256};
 
 use crate::outbound::http_client;
 
-pub(crate) const MODEL: &str = "all-MiniLM-L6-v2";
-const PUBLISHER: &str = "sentence-transformers";
-const REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
-const PINNED: [Pinned; 3] = [
-    Pinned {
-        name: "config.json",
-        size: 612,
-        sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
-    },
-    Pinned {
-        name: "vocab.txt",
-        size: 231_508,
-        sha256: "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
-    },
-    Pinned {
-        name: "model.safetensors",
-        size: 90_868_376,
-        sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-    },
-];
+/// One revision of a model on Hugging Face.
+pub(crate) struct Published {
+    pub(crate) publisher: &'static str,
+    pub(crate) name: &'static str,
+    pub(crate) revision: &'static str,
+    pub(crate) files: &'static [Pinned<'static>],
+}
 
-struct Pinned<'a> {
-    name: &'a str,
-    size: u64,
-    sha256: &'a str,
+pub(crate) struct Pinned<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) size: u64,
+    pub(crate) sha256: &'a str,
 }
 
 /// A file gets its name only once it has been checked, so one of the right size is taken to be whole.
-pub(crate) fn is_fetched(folder: &Path) -> bool {
-    PINNED.iter().all(|file| file.is_in(folder))
+pub(crate) fn is_fetched(model: &Published, folder: &Path) -> bool {
+    model.files.iter().all(|file| file.is_in(folder))
 }
 
 /// Fetches what `folder` lacks, from Hugging Face or from the mirror in `HF_ENDPOINT`.
-pub(crate) async fn fetch(folder: &Path) -> io::Result<()> {
+pub(crate) async fn fetch(model: &Published, folder: &Path) -> io::Result<()> {
     let is_yes = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
     if std::env::var("HF_HUB_OFFLINE").is_ok_and(is_yes) {
         return Err(io::Error::new(io::ErrorKind::Unsupported, "HF_HUB_OFFLINE forbids fetching it"));
     }
     let hub = std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty());
     let hub = hub.as_deref().unwrap_or("https://huggingface.co").trim_end_matches('/');
-    fetch_files(&format!("{hub}/{PUBLISHER}/{MODEL}/resolve/{REVISION}"), &PINNED, folder).await
+    let Published { publisher, name, revision, files } = model;
+    fetch_files(&format!("{hub}/{publisher}/{name}/resolve/{revision}"), files, folder).await
 }
 
 async fn fetch_files(source: &str, files: &[Pinned<'_>], folder: &Path) -> io::Result<()> {

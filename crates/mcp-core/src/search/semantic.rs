@@ -2,6 +2,7 @@
 //! It does not know how the similarities are mixed with keyword scores.
 
 mod backlog;
+mod default_model;
 mod encoder;
 mod loader;
 mod vector_tables;

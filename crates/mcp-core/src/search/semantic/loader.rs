@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::encoder::{Encoder, FILES};
+use super::{
+    default_model::DEFAULT_MODEL,
+    encoder::{Encoder, FILES},
+};
 use crate::{
     Error, Health, Result, codes,
     neural::{download, threads::Threads},
@@ -33,7 +36,7 @@ impl Loader {
             let recovery = format!("Set model_dir to a folder with a BERT sentence model: {}.", FILES.join(", "));
             return Err(Error::new(codes::INVALID_SETTINGS, message, recovery).with_field("model_dir"));
         }
-        let default = || Some(settings::cache_folder().ok()?.join("models").join(download::MODEL));
+        let default = || Some(settings::cache_folder().ok()?.join("models").join(DEFAULT_MODEL.name));
         let loader = |folder| Self { folder, is_given: given.is_some(), model: OnceLock::new(), failure: None.into() };
         Ok(given.map(Path::to_owned).or_else(default).map(loader))
     }
@@ -43,7 +46,7 @@ impl Loader {
     }
 
     pub(super) fn is_on_disk(&self) -> bool {
-        self.is_given || download::is_fetched(&self.folder)
+        self.is_given || download::is_fetched(&DEFAULT_MODEL, &self.folder)
     }
 
     /// The model, fetched and loaded if need be. None if that fails, or failed a short while ago.
@@ -73,7 +76,7 @@ impl Loader {
             let detail = format!(
                 "The model {} is not in {folder} yet, so search is by keyword. A running server fetches it (91 MB) on \
                  first need, and so does a search with --embeddings on.",
-                download::MODEL
+                DEFAULT_MODEL.name
             );
             return (Health::Warning, detail);
         }
@@ -86,7 +89,7 @@ impl Loader {
 
     async fn fetch_and_load(&self) -> io::Result<Encoder> {
         if !self.is_on_disk() {
-            download::fetch(&self.folder).await?;
+            download::fetch(&DEFAULT_MODEL, &self.folder).await?;
         }
         self.load().await
     }
