@@ -107,7 +107,15 @@ impl Command {
         let find = |name: &str| known.iter().find(|(spellings, ..)| spellings.contains(&name));
         // In `my-wrapper --profile-dir x --model y`, the wrapper's own arguments end at the agent's first long flag.
         let is_agents = |word: &String| word.starts_with("--") && word.split('=').next().and_then(find).is_some();
-        let named = words.iter().position(|word| kind_of(word) == Some(kind)).map(|at| at + 1);
+        // The agent's name can also be a flag's value: `my-wrapper --model gemini`, `npx -p @openai/codex codex`.
+        let is_value = |before: &str, word: &str| match before {
+            "-m" => true,
+            "-p" | "--package" => word.starts_with('@'),
+            flag => flag.starts_with("--") && find(flag).is_some_and(|(_, takes, _)| *takes != Takes::Nothing),
+        };
+        let is_name =
+            |&at: &usize| kind_of(&words[at]) == Some(kind) && (at == 0 || !is_value(&words[at - 1], &words[at]));
+        let named = (0..words.len()).find(is_name).map(|at| at + 1);
         let (program, rest) = words.split_at(named.or_else(|| words.iter().position(is_agents)).unwrap_or(words.len()));
 
         let (mut flags, mut prompt, mut follows_subcommand) = (Vec::new(), Vec::new(), false);
@@ -187,4 +195,23 @@ fn kind_of(word: &str) -> Option<Kind> {
 fn stem(word: &str) -> String {
     let name = Path::new(word).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     [".exe", ".cmd", ".ps1"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flags_value_is_not_taken_for_the_program() {
+        for (line, kind, program, is_safe) in [
+            ("wrapper --yolo --model gemini", Kind::Gemini, "wrapper", false),
+            ("wrapper --add-dir /src/claude", Kind::Claude, "wrapper", true),
+            ("npx -p @openai/codex codex exec", Kind::Codex, "npx -p @openai/codex codex", true),
+            ("npx -y @google/gemini-cli -m gemini", Kind::Gemini, "npx -y @google/gemini-cli", true),
+        ] {
+            let command = Command::read(&Vec::from_iter(line.split(' ').map(String::from)), kind);
+            assert_eq!(command.program.join(" "), program, "{line}");
+            assert_eq!(command.refuse_unknown().is_ok(), is_safe, "{line}");
+        }
+    }
 }
