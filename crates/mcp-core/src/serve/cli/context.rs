@@ -160,7 +160,10 @@ impl<A: App> Context<A> {
 
 /// The value of `--db` for `db`, fit to be shown to a model.
 fn without_password(db: &Location) -> String {
-    let Location::Postgres(address) = db else { return db.to_argument() };
+    let address = db.to_argument();
+    if !db.is_postgres() {
+        return address;
+    }
     // A slash or a question mark in a password leaves the rest of it after what is read as the host.
     let is_well_formed = |url: &url::Url| !url[url::Position::BeforePath..].contains('@');
     let Some(mut url) = address.parse().ok().filter(is_well_formed) else { return db.to_string() };
@@ -191,4 +194,18 @@ fn as_given<F: Args>(matches: &ArgMatches) -> Vec<String> {
         }
     }
     arguments
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_address_for_a_person_finds_its_certificate_from_any_folder() {
+        let db = "postgres://ann:secret@db/team?sslrootcert=ca.pem".parse().unwrap();
+        let url: url::Url = without_password(&db).parse().unwrap();
+        let (_, file) = url.query_pairs().next().unwrap();
+        assert_eq!(PathBuf::from(&*file), std::path::absolute("ca.pem").unwrap());
+        assert_eq!(url.password(), None);
+    }
 }
