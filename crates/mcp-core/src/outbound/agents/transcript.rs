@@ -87,7 +87,7 @@ impl Transcript {
             Some(Kind::Gemini) => Reader::Gemini,
             None => Reader::Plain,
         };
-        let may_be_plain = request.declared.is_none();
+        let may_be_plain = request.declared.is_none() || matches!(reader, Reader::Gemini);
         Self { reader, may_be_plain, printed: String::new(), line: Vec::new(), max_answer_bytes }
     }
 

@@ -15,7 +15,6 @@ fn now() -> DateTime<FixedOffset> {
 /// The log and the reply of a program that printed `events`, and exited with `code`.
 fn follow(kind: Kind, events: &[Value], code: i32) -> (String, Reply) {
     let mut transcript = Transcript::new(&Request { declared: Some(kind), ..Request::default() }, 1000);
-    transcript.may_be_plain = kind == Kind::Gemini;
     let mut read = |event: &Value| {
         transcript.line = event.to_string().into_bytes();
         transcript.end_line()
