@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use mcp_core::{Error, Result, store::Store};
 
-use self::repository::{Marks, Repository};
+use self::repository::{Identity, Repository};
 
 const LONGEST_NAME: usize = 100;
 
@@ -17,15 +17,15 @@ const LONGEST_NAME: usize = 100;
 pub struct Project {
     id: String,
     root: Option<PathBuf>,
-    marks: Option<Marks>,
+    identity: Option<Identity>,
 }
 
 impl Project {
     /// The git repository that `folder` is in, or else the project `default`.
     pub fn detect(folder: &Path) -> Self {
         let Some(repository) = Repository::around(folder) else { return Self::default() };
-        let marks = repository.marks();
-        Self { id: marks.id(), root: Some(repository.root), marks: Some(marks) }
+        let identity = repository.identity();
+        Self { id: identity.id(), root: Some(repository.root), identity: Some(identity) }
     }
 
     /// The project called `name`. A detected project's [`id`](Self::id) is such a name.
@@ -35,7 +35,7 @@ impl Project {
             let message = format!("A project's name has 1 to {LONGEST_NAME} characters, and no control characters.");
             return Err(Error::invalid("project", message, "Give another name."));
         }
-        Ok(Self { id: name.to_owned(), root: None, marks: None })
+        Ok(Self { id: name.to_owned(), root: None, identity: None })
     }
 
     /// Gives the project the repository around `folder` as its [`root`](Self::root), and leaves its id.
@@ -56,13 +56,13 @@ impl Project {
 
     /// Joins the project to the one that `store` already knows it as. Two kinds of clone need that: a shallow one,
     /// which lacks the first commit, and one of a repository that got its id before it had any commit.
-    pub(crate) async fn joined_in(mut self, store: &Store) -> Result<Self> {
-        let Some(marks) = self.marks.take() else { return Ok(self) };
+    pub(crate) async fn resolved_in(mut self, store: &Store) -> Result<Self> {
+        let Some(identity) = self.identity.take() else { return Ok(self) };
         let own_id = self.id.clone();
         if let Some(known) = store::project_marked(store, &own_id).await? {
             self.id = known;
         }
-        for mark in marks.all().filter(|mark| *mark != own_id) {
+        for mark in identity.all().filter(|mark| *mark != own_id) {
             store::mark(store, &mark, &self.id).await?;
         }
         Ok(self)
@@ -71,6 +71,6 @@ impl Project {
 
 impl Default for Project {
     fn default() -> Self {
-        Self { id: "default".to_owned(), root: None, marks: None }
+        Self { id: "default".to_owned(), root: None, identity: None }
     }
 }

@@ -46,7 +46,7 @@ use crate::roles::OPERATE;
 pub use crate::scheduler::Decision;
 pub use crate::status::{RunStatus, StageStatus};
 #[cfg(feature = "cli")]
-pub(crate) use crate::workspace::yard_folder;
+pub(crate) use crate::workspace::default_work_folder;
 
 /// The shortest beginning of an id that names a run.
 const SHORTEST_PREFIX: usize = 4;
@@ -175,7 +175,7 @@ impl Runner {
             _ => Vec::new(),
         };
         match <[RunRow; 1]>::try_from(found) {
-            Ok([run]) => self.notice_death(run).await,
+            Ok([run]) => self.mark_if_interrupted(run).await,
             Err(none) if none.is_empty() => Err(run_not_found(&id)),
             Err(_) => Err(Error::invalid(
                 "run_id",

@@ -24,7 +24,7 @@ use serde_json::{Map, Value};
 use self::locks::Locks;
 pub(crate) use self::resume::{Resumption, Undo};
 pub(crate) use self::secrets::secrets_of_run;
-pub(crate) use self::start::{Duty, Start};
+pub(crate) use self::start::{Operation, Start};
 pub use self::state::Decision;
 pub(crate) use self::state::{Millis, RunState, StageRecord, TaskRecord};
 use crate::execute::step::Outcome;
@@ -132,7 +132,7 @@ impl Scheduler {
         let mut starts = Vec::new();
         if self.is_cancelled {
             if self.running.is_empty() {
-                self.cancel_the_rest(now);
+                self.cancel_unfinished(now);
             }
             return starts;
         }
@@ -178,7 +178,7 @@ impl Scheduler {
     }
 
     /// After [`Self::advance`]: the run's status, if nothing more will happen without a person.
-    pub(crate) fn rest(&self) -> Option<RunStatus> {
+    pub(crate) fn stop_status(&self) -> Option<RunStatus> {
         if !self.running.is_empty() || !self.asleep.is_empty() {
             return None;
         }
@@ -223,7 +223,7 @@ impl Scheduler {
         }
     }
 
-    fn cancel_the_rest(&mut self, now: Millis) {
+    fn cancel_unfinished(&mut self, now: Millis) {
         self.asleep.clear();
         for (stage, record) in self.state.stages.iter_mut().enumerate().filter(|(_, record)| !record.status.has_ended())
         {

@@ -20,14 +20,15 @@ use crate::{codes, execute};
 /// The folder on this machine for what runs keep outside the store: worktrees, locks and the machine's identity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Yard(PathBuf);
+pub(crate) struct WorkFolder(PathBuf);
 
 /// The machine and folders of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Site {
+pub(crate) struct Workspace {
     /// A random name kept in the yard, since host names change and are shared.
     machine: String,
-    pub(crate) yard: Yard,
+    #[serde(rename = "yard")]
+    pub(crate) work_folder: WorkFolder,
     pub(crate) origin: PathBuf,
     /// The pipeline's file, which a resume reads again.
     pub(crate) file: PathBuf,
@@ -41,25 +42,25 @@ pub(crate) struct Site {
 
 /// Shows other processes on this machine that an owner lives. The system takes it back when the process dies.
 #[derive(Debug)]
-pub(crate) struct Presence {
+pub(crate) struct LivenessLock {
     path: PathBuf,
     _lock: File,
 }
 
 /// Beside a SQLite file, or else in the user's data folder.
-pub(crate) fn yard_folder(location: &Location) -> Result<PathBuf> {
+pub(crate) fn default_work_folder(location: &Location) -> Result<PathBuf> {
     match location {
         Location::Sqlite(_) => Ok(format!("{}.runs", location.to_argument()).into()),
         _ => Ok(settings::data_folder("dag-memory")?.join("runs")),
     }
 }
 
-impl Yard {
+impl WorkFolder {
     pub(crate) fn of(config: &RunnerConfig, location: &Location) -> Result<Self> {
         config
             .working_files
             .as_ref()
-            .map_or_else(|| yard_folder(location), |folder| Ok(config.folder.join(folder)))
+            .map_or_else(|| default_work_folder(location), |folder| Ok(config.folder.join(folder)))
             .map(Self)
     }
 
@@ -99,13 +100,17 @@ impl Yard {
     }
 }
 
-impl Site {
-    pub(crate) fn here(yard: Yard, origin: &Path, file: &Path, executor: &str) -> Result<Self> {
-        let machine = yard.machine().or_else(|_| yard.name_machine()).map_err(|cause| yard.unusable(&cause))?;
+impl Workspace {
+    pub(crate) fn here(work_folder: WorkFolder, origin: &Path, file: &Path, executor: &str) -> Result<Self> {
+        let machine = work_folder
+            .machine()
+            .or_else(|_| work_folder.name_machine())
+            .map_err(|cause| work_folder.unusable(&cause))?;
         let (origin, file, executor) = (origin.to_owned(), file.to_owned(), Some(executor.to_owned()));
-        let site = Self { machine, yard, origin, file, worktree: None, executor, secrets_in_inputs: Places::default() };
-        match serde_json::to_string(&site) {
-            Ok(_) => Ok(site),
+        let workspace =
+            Self { machine, work_folder, origin, file, worktree: None, executor, secrets_in_inputs: Places::default() };
+        match serde_json::to_string(&workspace) {
+            Ok(_) => Ok(workspace),
             Err(_) => Err(Error::new(
                 codes::FOLDER_UNUSABLE,
                 "The path of the pipeline or its folder is not Unicode.",
@@ -115,7 +120,7 @@ impl Site {
     }
 
     pub(crate) fn is_here(&self) -> bool {
-        self.yard.machine().is_ok_and(|machine| machine == self.machine)
+        self.work_folder.machine().is_ok_and(|machine| machine == self.machine)
     }
 
     /// The name of the run's executor, unless that is the local shell.
@@ -123,37 +128,37 @@ impl Site {
         self.executor.as_deref().filter(|name| *name != execute::LOCAL)
     }
 
-    pub(crate) fn announce(&self, run: &str, owner: &str) -> Result<Presence> {
-        let path = self.yard.scratch(run).join(owner);
-        let lock = platform::create_private_folder(&self.yard.scratch(run))
+    pub(crate) fn lock_liveness(&self, run: &str, owner: &str) -> Result<LivenessLock> {
+        let path = self.work_folder.scratch(run).join(owner);
+        let lock = platform::create_private_folder(&self.work_folder.scratch(run))
             .and_then(|()| File::create(&path))
             .and_then(|file| file.lock().map(|()| file));
-        Ok(Presence { _lock: lock.map_err(|cause| self.yard.unusable(&cause))?, path })
+        Ok(LivenessLock { _lock: lock.map_err(|cause| self.work_folder.unusable(&cause))?, path })
     }
 
     /// Removes the private files of the steps of an owner that has died. Call it inside a write on the run.
     pub(crate) fn clear_scratch(&self, run: &str) {
         if self.is_here() {
-            let _ = fs::remove_dir_all(self.yard.scratch(run));
+            let _ = fs::remove_dir_all(self.work_folder.scratch(run));
         }
     }
 
     /// Only meaningful if the site [is here](Self::is_here).
-    pub(crate) fn is_present(&self, run: &str, owner: &str) -> bool {
-        let file = File::open(self.yard.scratch(run).join(owner));
+    pub(crate) fn is_owner_alive(&self, run: &str, owner: &str) -> bool {
+        let file = File::open(self.work_folder.scratch(run).join(owner));
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 }
 
-impl Presence {
+impl LivenessLock {
     /// Removes what earlier owners left behind when they died.
-    pub(crate) fn sweep(&self) {
+    pub(crate) fn remove_leftovers(&self) {
         let files = self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
         files.map(|file| file.path()).filter(|path| *path != self.path).for_each(|path| drop(fs::remove_file(path)));
     }
 }
 
-impl Drop for Presence {
+impl Drop for LivenessLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
         // This fails, as it should, if the next owner has moved in already.

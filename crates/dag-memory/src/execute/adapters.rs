@@ -11,7 +11,7 @@ use crate::pipeline::agent::SERVER_NAME;
 use crate::text::excerpt;
 
 /// One question for an agent.
-pub(crate) struct Question<'a> {
+pub(crate) struct AgentCall<'a> {
     pub(crate) agent: &'a Agent,
     pub(crate) output_schema: Option<&'a Value>,
     pub(crate) budget_usd: Option<f64>,

@@ -15,7 +15,7 @@ use mcp_core::{digest, platform};
 use tempfile::TempPath;
 
 use self::feedback::Feedback;
-use super::adapters::Question;
+use super::adapters::AgentCall;
 use super::step::{Answer, Ending, Job, Outcome, Step};
 use super::{Execution, Executor, Pipe, StepContext};
 use crate::pipeline::{MAX_OUTPUT_BYTES, Shell, WORKTREE_LOCK};
@@ -49,7 +49,7 @@ impl Executor for LocalExecutor {
 }
 
 async fn attempt(step: &Step, context: &mut StepContext) -> Result<Outcome, Ending> {
-    let _turn = take_turn(step, context).await?;
+    let _lock = take_lock(step, context).await?;
     match &step.job {
         Job::Command { script, shell, stdin } => {
             let (program, _file) = for_script(script, shell, context)?;
@@ -63,14 +63,14 @@ async fn attempt(step: &Step, context: &mut StepContext) -> Result<Outcome, Endi
             mcp::call(server, tool, arguments, step, context).await.map(Outcome::new)
         }
         Job::Agent { agent, prompt, output_schema, budget_usd, .. } => {
-            let question = Question { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd };
-            agent::ask(question, prompt, step, context).await
+            let call = AgentCall { agent, output_schema: output_schema.as_ref(), budget_usd: *budget_usd };
+            agent::ask(call, prompt, step, context).await
         }
     }
 }
 
 /// Waits for other runs of the project to let go of the step's lock. The system frees it if they die.
-async fn take_turn(step: &Step, context: &StepContext) -> Result<Option<File>, Ending> {
+async fn take_lock(step: &Step, context: &StepContext) -> Result<Option<File>, Ending> {
     let is_own_worktree = |name: &str| name == WORKTREE_LOCK && context.folder != context.origin;
     let Some(name) = step.lock.as_deref().filter(|name| !is_own_worktree(name)) else { return Ok(None) };
     let failed = |cause: io::Error| {

@@ -12,7 +12,7 @@ use crate::redaction::{Secrets, StreamRedactor};
 const MAX_BYTES: usize = 32 << 20;
 const KEPT_END_BYTES: usize = 64 << 10;
 /// A line that stays unfinished for this long, or at most twice as long, is shown as far as it has come.
-const PATIENCE: Duration = Duration::from_millis(250);
+const UNFINISHED_LINE_DELAY: Duration = Duration::from_millis(250);
 
 /// The log of one step. A write waits while the store is behind, so a flood never piles up in memory.
 pub struct StepLog {
@@ -116,7 +116,7 @@ impl StepLog {
         };
         async move {
             loop {
-                tokio::time::sleep(PATIENCE).await;
+                tokio::time::sleep(UNFINISHED_LINE_DELAY).await;
                 log.send(&|lines| show(lines, Pipe::Stdout) + &show(lines, Pipe::Stderr)).await;
             }
         }

@@ -24,7 +24,7 @@ pub struct Step {
     /// The stage's `lock`. Within a run, the scheduler has seen to it already.
     pub lock: Option<String>,
     /// What the check printed in the last round, for finding memories of it.
-    pub(crate) to_mend: Option<String>,
+    pub(crate) check_failure: Option<String>,
 }
 
 /// The work of a step.

@@ -1,6 +1,6 @@
 //! dag-memory's own flags and commands.
 
-mod carry;
+mod control;
 mod demo;
 mod files;
 mod labels;
@@ -47,17 +47,17 @@ pub enum Command {
         file: PathBuf,
     },
     /// Run a pipeline
-    #[command(after_help = carry::EXIT_CODES)]
-    Run(carry::Start),
+    #[command(after_help = control::EXIT_CODES)]
+    Run(control::StartArgs),
     /// Go on with a run, keeping what it has finished
-    #[command(after_help = carry::EXIT_CODES)]
-    Resume(carry::Resume),
+    #[command(after_help = control::EXIT_CODES)]
+    Resume(control::ResumeArgs),
     /// Say yes to a stage that waits, and carry the run on
-    #[command(after_help = carry::EXIT_CODES)]
-    Approve(carry::Answer),
+    #[command(after_help = control::EXIT_CODES)]
+    Approve(control::AnswerArgs),
     /// Say no to a stage that waits, and carry the run on
-    #[command(after_help = carry::EXIT_CODES)]
-    Reject(carry::Answer),
+    #[command(after_help = control::EXIT_CODES)]
+    Reject(control::AnswerArgs),
     /// Stop a run and its programs
     Cancel(runs::Cancel),
     /// List the project's runs, newest first
@@ -131,7 +131,7 @@ impl App for DagApp {
             Command::Prune(prune) => prune.run(context).await,
             Command::Remember(remember) => remember.run(context).await,
             Command::Search(search) => search.run(context).await,
-            Command::TakeOver { run, owner } => carry::take_over(&run, &owner, context).await,
+            Command::TakeOver { run, owner } => control::take_over(&run, &owner, context).await,
             Command::DemoPart { part } => Ok(part.run().await),
         }
     }
@@ -141,7 +141,7 @@ impl App for DagApp {
     }
 }
 
-fn working_folder() -> Result<PathBuf> {
+fn current_folder() -> Result<PathBuf> {
     std::env::current_dir().map_err(|cause| {
         Error::new(codes::FOLDER_UNUSABLE, format!("The working folder cannot be used: {cause}."), "Change to another.")
     })

@@ -81,7 +81,7 @@ impl Server for DagMemory {
     }
 
     async fn background(&self, caller: Caller) {
-        self.runner.keep_watch(&caller).await;
+        self.runner.watch_for_dead_owners(&caller).await;
     }
 
     async fn checks(&self) -> Vec<Check> {

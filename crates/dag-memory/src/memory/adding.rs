@@ -6,7 +6,7 @@ use mcp_core::{Caller, Error, ErrorCategory, IdempotencyKey, Once, Result, argum
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::origin::Context;
+use super::origin::ResolvedOrigin;
 use super::similarity::{Similar, most_similar};
 use super::store::{self, Draft};
 use super::{Category, ContextSource, Memory, MemoryBank, label, not_found};
@@ -160,7 +160,7 @@ impl MemoryBank {
         };
         let content = without_secrets(&request.content);
         let tags = merged_tags(&[], request.tags.iter().map(|tag| without_secrets(tag.trim())));
-        let context = self.origin_of(caller).context(request.pipeline.as_deref(), request.stage.as_deref());
+        let origin = self.origin_of(caller).resolve(request.pipeline.as_deref(), request.stage.as_deref());
         kinds.sort_unstable();
         kinds.dedup();
         let redacted = kinds.iter().map(|kind| {
@@ -168,10 +168,10 @@ impl MemoryBank {
                 "What looks like {kind} was redacted: {MARK} stands in its place. Say where a secret is kept instead."
             )
         });
-        let warnings = redacted.chain(context.warning.clone()).collect();
+        let warnings = redacted.chain(origin.warning.clone()).collect();
         let AddMemory { category, supersedes, .. } = request;
         let (project, added_by) = (self.project_of(caller), caller.name());
-        Ok(Draft { project, added_by, content, category, tags, context, supersedes, warnings })
+        Ok(Draft { project, added_by, content, category, tags, origin, supersedes, warnings })
     }
 }
 
@@ -192,7 +192,7 @@ async fn write(transaction: &mut Transaction, draft: &Draft<'_>) -> Result<(Adde
                     .push(format!("Memory {old} had this text, and memory {newer} superseded it. Check which holds."));
             }
             let id = store::insert(transaction, draft).await?;
-            let Context { pipeline, stage, run_id, .. } = &draft.context;
+            let ResolvedOrigin { pipeline, stage, run_id, .. } = &draft.origin;
             (id, AddStatus::Added, Some(document(id, &draft.content, &draft.tags, (pipeline, stage, run_id))))
         }
     };
@@ -202,7 +202,7 @@ async fn write(transaction: &mut Transaction, draft: &Draft<'_>) -> Result<(Adde
         None => {}
     }
     let superseded = draft.supersedes.filter(|old| *old != id);
-    let Context { pipeline, stage, source: context_source, .. } = &draft.context;
+    let ResolvedOrigin { pipeline, stage, source: context_source, .. } = &draft.origin;
     let (pipeline, stage, context_source) = (pipeline.clone(), stage.clone(), *context_source);
     Ok((
         Added {
@@ -249,9 +249,9 @@ async fn confirm(
         warnings.push(format!("A memory has at most {MAX_TAGS} tags, so not all of the new ones were kept."));
         tags.truncate(MAX_TAGS);
     }
-    store::confirm(transaction, memory.id, &draft.context, &tags).await?;
-    let origin = (&memory.pipeline, &memory.source_stage, &memory.run_id);
-    Ok((tags != memory.tags).then(|| document(memory.id, &memory.content, &tags, origin)))
+    store::confirm(transaction, memory.id, &draft.origin, &tags).await?;
+    let source = (&memory.pipeline, &memory.source_stage, &memory.run_id);
+    Ok((tags != memory.tags).then(|| document(memory.id, &memory.content, &tags, source)))
 }
 
 /// `kept`, and those of `new` that are not blank and differ from all before them in more than letter case.
@@ -270,8 +270,8 @@ pub(super) fn document(
     id: i64,
     content: &str,
     tags: &[String],
-    origin: (&String, &String, &Option<String>),
+    source: (&String, &String, &Option<String>),
 ) -> Document {
     let text = if tags.is_empty() { content.to_owned() } else { format!("{content}\n{}", tags.join(", ")) };
-    Document::new(id, text).in_sequence(store::short_hash(&serde_json::json!(origin).to_string()))
+    Document::new(id, text).in_sequence(store::short_hash(&serde_json::json!(source).to_string()))
 }

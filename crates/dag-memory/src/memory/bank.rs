@@ -62,7 +62,7 @@ impl MemoryBank {
     pub async fn open(config: Config) -> Result<Self> {
         let store = Store::open(&config.db, crate::front::server::SCHEMA).await?;
         let index = Index::open(&store, &config.search).await?;
-        let project = config.project.joined_in(&store).await?;
+        let project = config.project.resolved_in(&store).await?;
         Ok(Self { store, index, project, origin: config.origin, secrets: Secrets::of_process() })
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::origin::name_in;
-use super::store::{self, Filter};
+use super::store::{self, MemoryFilter};
 use super::{Category, MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS, Memory, MemoryBank};
 use crate::roles::READ;
 
@@ -70,24 +70,24 @@ impl MemoryBank {
     pub async fn search(&self, caller: &Caller, request: SearchMemories) -> Result<MemoryPage> {
         caller.require(READ)?;
         let request = arguments::validated(request)?;
-        let filter = Filter {
+        let filter = MemoryFilter {
             category: request.category,
             tags: request.tags.iter().filter_map(|tag| name_in(Some(&tag.to_lowercase()))).collect(),
             id: request.id,
             include_superseded: request.include_superseded || request.id.is_some(),
-            ..Filter::of_stage(self.project_of(caller), request.pipeline.as_deref(), request.stage.as_deref())
+            ..MemoryFilter::of_stage(self.project_of(caller), request.pipeline.as_deref(), request.stage.as_deref())
         };
         let query = name_in(request.query.as_deref());
-        let view = View {
+        let wanted = PageRequest {
             listing: Listing::new("memory_search", &(&query, &filter)).if_empty(hint(query.is_some(), &filter)),
             cursor: request.cursor,
             limit: request.limit.get(),
             content_offset: request.content_offset.unwrap_or(0) as usize,
         };
         match query {
-            Some(query) => self.best_first(caller, &query, &filter, view).await,
+            Some(query) => self.best_first(caller, &query, &filter, wanted).await,
             None => {
-                let (memories, paging) = self.newest_first(&filter, view).await?;
+                let (memories, paging) = self.newest_first(&filter, wanted).await?;
                 Ok(MemoryPage { memories, mode: Mode::Keyword, paging })
             }
         }
@@ -108,47 +108,57 @@ impl MemoryBank {
         store::by_ids(&mut connection, self.project_of(caller), &ids).await
     }
 
-    pub(super) async fn ranking(&self, caller: &Caller, query: &Query, filter: &Filter<'_>) -> Result<Ranking> {
+    pub(super) async fn ranking(&self, caller: &Caller, query: &Query, filter: &MemoryFilter<'_>) -> Result<Ranking> {
         let passing = |ids| async move { store::passing(&mut self.store.read().await?, filter, ids).await };
         caller.unless_cancelled(self.index.search_where(query, passing)).await?
     }
 
-    async fn best_first(&self, caller: &Caller, query: &str, filter: &Filter<'_>, view: View) -> Result<MemoryPage> {
-        let ranked: RankedIds = match view.listing.position(view.cursor.as_ref())? {
+    async fn best_first(
+        &self,
+        caller: &Caller,
+        query: &str,
+        filter: &MemoryFilter<'_>,
+        wanted: PageRequest,
+    ) -> Result<MemoryPage> {
+        let ranked: RankedIds = match wanted.listing.position(wanted.cursor.as_ref())? {
             Some(rest) => rest,
             None => self.ranking(caller, &Query::new(self.scope_of(caller), query), filter).await?.into(),
         };
         // Memories may have been forgotten since they were ranked, so it can take more than one look to fill the page.
         let mut memories = Vec::new();
-        for ids in ranked.ids().chunks(view.limit + 1) {
+        for ids in ranked.ids().chunks(wanted.limit + 1) {
             memories.extend(store::by_ids(&mut self.store.read().await?, filter.project, ids).await?);
-            if memories.len() > view.limit {
+            if memories.len() > wanted.limit {
                 break;
             }
         }
         let rest = |last: &Memory| ranked.after(ranked.ids().iter().position(|id| *id == last.id)? + 1);
-        let (memories, paging) = view.page(memories, ranked.total() as u64, rest);
+        let (memories, paging) = wanted.page(memories, ranked.total() as u64, rest);
         Ok(MemoryPage { memories, mode: ranked.mode(), paging })
     }
 
-    pub(super) async fn newest_first(&self, filter: &Filter<'_>, view: View) -> Result<(Vec<Memory>, Paging)> {
-        let before = view.listing.position(view.cursor.as_ref())?.unwrap_or(i64::MAX);
+    pub(super) async fn newest_first(
+        &self,
+        filter: &MemoryFilter<'_>,
+        wanted: PageRequest,
+    ) -> Result<(Vec<Memory>, Paging)> {
+        let before = wanted.listing.position(wanted.cursor.as_ref())?.unwrap_or(i64::MAX);
         let mut connection = self.store.snapshot().await?;
         let total = store::count(&mut connection, filter).await?;
-        let memories = store::newest(&mut connection, filter, before, view.limit + 1).await?;
-        Ok(view.page(memories, total, |last| last.id))
+        let memories = store::newest(&mut connection, filter, before, wanted.limit + 1).await?;
+        Ok(wanted.page(memories, total, |last| last.id))
     }
 }
 
 /// Which part of a list the caller wants.
-pub(super) struct View {
+pub(super) struct PageRequest {
     pub(super) listing: Listing,
     pub(super) cursor: Option<Cursor>,
     pub(super) limit: usize,
     pub(super) content_offset: usize,
 }
 
-impl View {
+impl PageRequest {
     fn page<P: Serialize>(
         &self,
         mut memories: Vec<Memory>,
@@ -169,7 +179,7 @@ impl View {
     }
 }
 
-fn hint(has_query: bool, filter: &Filter<'_>) -> &'static str {
+fn hint(has_query: bool, filter: &MemoryFilter<'_>) -> &'static str {
     match (has_query, filter.is_narrow()) {
         (_, true) => "No memory passes these filters. Try without them; memory_stats shows what there is.",
         (true, false) => "No memory is about that. Try fewer or other words, or leave out `query` to list the newest.",

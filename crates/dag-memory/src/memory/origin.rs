@@ -27,7 +27,7 @@ pub enum ContextSource {
 }
 
 /// The origin of one call.
-pub(super) struct Context {
+pub(super) struct ResolvedOrigin {
     pub(super) pipeline: String,
     pub(super) stage: String,
     pub(super) run_id: Option<String>,
@@ -51,7 +51,7 @@ impl Origin {
         Self { pipeline, stage, run_id }
     }
 
-    pub(super) fn context(&self, pipeline: Option<&str>, stage: Option<&str>) -> Context {
+    pub(super) fn resolve(&self, pipeline: Option<&str>, stage: Option<&str>) -> ResolvedOrigin {
         let (pipeline, stage) = (name_in(pipeline), name_in(stage));
         let source = if pipeline.is_some() || stage.is_some() {
             ContextSource::Argument
@@ -67,7 +67,7 @@ impl Origin {
                 .to_owned()
         });
         let (pipeline, stage) = (pipeline.unwrap_or_else(|| "manual".into()), stage.unwrap_or_else(|| "agent".into()));
-        Context { pipeline, stage, run_id: self.run_id.clone(), source, warning }
+        ResolvedOrigin { pipeline, stage, run_id: self.run_id.clone(), source, warning }
     }
 }
 

@@ -7,8 +7,8 @@ use mcp_core::{Caller, Result, arguments};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::finding::View;
-use super::store::{self, Filter};
+use super::finding::PageRequest;
+use super::store::{self, MemoryFilter};
 use super::{MAX_NAME_CHARS, Memory, MemoryBank, RunOutcome};
 use crate::roles::READ;
 use crate::status::StageStatus;
@@ -75,12 +75,12 @@ impl MemoryBank {
     pub async fn recall_stage(&self, caller: &Caller, request: RecallStage) -> Result<Recalled> {
         caller.require(READ)?;
         let request = arguments::validated(request)?;
-        let stage = self.origin_of(caller).context(None, request.stage.as_deref()).stage;
-        let filter = Filter::of_stage(self.project_of(caller), request.pipeline.as_deref(), Some(&stage));
+        let stage = self.origin_of(caller).resolve(None, request.stage.as_deref()).stage;
+        let filter = MemoryFilter::of_stage(self.project_of(caller), request.pipeline.as_deref(), Some(&stage));
         let hint = format!("The stage {stage:?} has no memories yet. Call memory_search for those of other stages.");
         let listing = Listing::new("memory_recall_stage", &filter).if_empty(hint);
-        let view = View { listing, cursor: request.cursor, limit: request.limit.get(), content_offset: 0 };
-        let (memories, paging) = self.newest_first(&filter, view).await?;
+        let wanted = PageRequest { listing, cursor: request.cursor, limit: request.limit.get(), content_offset: 0 };
+        let (memories, paging) = self.newest_first(&filter, wanted).await?;
         let recent_runs = store::recent_runs(&mut self.store.read().await?, &filter, RECENT_RUNS).await?;
         Ok(Recalled { stage, memories, recent_runs, paging })
     }
@@ -98,7 +98,10 @@ impl MemoryBank {
     ) -> Result<Vec<Memory>> {
         caller.require(READ)?;
         let project = self.project_of(caller);
-        let trusted = |pipeline, stage| Filter { without_rejected: true, ..Filter::of_stage(project, pipeline, stage) };
+        let trusted = |pipeline, stage| MemoryFilter {
+            without_rejected: true,
+            ..MemoryFilter::of_stage(project, pipeline, stage)
+        };
         let mut lists: Vec<Vec<i64>> = Vec::new();
         for subject in subjects {
             let text = excerpt::both_ends(subject, MAX_QUERY_CHARS - "……\n".len());

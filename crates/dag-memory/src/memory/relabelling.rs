@@ -25,7 +25,8 @@ impl MemoryBank {
     /// Whether prompts may be given this memory, by the same rule that picks memories for them.
     pub(crate) async fn reaches_prompts(&self, caller: &Caller, id: i64) -> Result<bool> {
         caller.require(crate::roles::READ)?;
-        let filter = store::Filter { project: self.project_of(caller), without_rejected: true, ..Default::default() };
+        let filter =
+            store::MemoryFilter { project: self.project_of(caller), without_rejected: true, ..Default::default() };
         Ok(!store::passing(&mut self.store.read().await?, &filter, vec![id]).await?.is_empty())
     }
 }

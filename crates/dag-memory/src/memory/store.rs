@@ -8,10 +8,10 @@ use std::collections::HashSet;
 use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word};
 use mcp_core::{Result, clock, digest, now, params};
 
-pub(super) use self::filter::Filter;
+pub(super) use self::filter::MemoryFilter;
 use self::runs::OUTCOME;
 pub(super) use self::runs::{erase_from_prompts, recent_runs};
-use super::origin::Context;
+use super::origin::ResolvedOrigin;
 use super::{Category, Memory};
 
 /// A memory that has been checked and redacted, and is yet to be stored.
@@ -21,7 +21,7 @@ pub(super) struct Draft<'a> {
     pub(super) content: String,
     pub(super) category: Category,
     pub(super) tags: Vec<String>,
-    pub(super) context: Context,
+    pub(super) origin: ResolvedOrigin,
     pub(super) supersedes: Option<i64>,
     pub(super) warnings: Vec<String>,
 }
@@ -35,11 +35,11 @@ pub(super) struct Group {
 }
 
 pub(super) async fn insert(transaction: &mut Transaction, draft: &Draft<'_>) -> Result<i64> {
-    let Draft { project, added_by, content, category, tags, context, .. } = draft;
+    let Draft { project, added_by, content, category, tags, origin, .. } = draft;
     let sql = "INSERT INTO dag_memories
         (project, category, pipeline, stage, run_id, confirmations, added_by, created_at, content_hash, tags, content)
         VALUES ($1, $2, $3, $4, $5, 0, $6, $7, $8, $9, $10) RETURNING id";
-    let Context { pipeline, stage, run_id, .. } = context;
+    let ResolvedOrigin { pipeline, stage, run_id, .. } = origin;
     let (category, hash, tag_list, now) = (Word(category), content_hash(project, content), Json(tags), now());
     let row = params![project, category, pipeline, stage, run_id, added_by, now, hash, tag_list, content];
     let id = transaction.scalar(sql, row).await?;
@@ -47,13 +47,18 @@ pub(super) async fn insert(transaction: &mut Transaction, draft: &Draft<'_>) -> 
     Ok(id)
 }
 
-pub(super) async fn confirm(transaction: &mut Transaction, id: i64, context: &Context, tags: &[String]) -> Result<()> {
+pub(super) async fn confirm(
+    transaction: &mut Transaction,
+    id: i64,
+    origin: &ResolvedOrigin,
+    tags: &[String],
+) -> Result<()> {
     let sql = "UPDATE dag_memories SET confirmations = confirmations + 1, tags = $2 WHERE id = $1";
     transaction.execute(sql, params![id, Json(tags)]).await?;
     let sql = "INSERT INTO dag_memory_confirmations (memory_id, pipeline, stage, run_id) VALUES ($1, $2, $3, $4)
         ON CONFLICT DO NOTHING";
-    let run_id = context.run_id.as_deref().unwrap_or_default();
-    transaction.execute(sql, params![id, context.pipeline, context.stage, run_id]).await?;
+    let run_id = origin.run_id.as_deref().unwrap_or_default();
+    transaction.execute(sql, params![id, origin.pipeline, origin.stage, run_id]).await?;
     insert_tags(transaction, id, tags).await
 }
 
@@ -108,7 +113,7 @@ pub(super) async fn of_run(connection: &mut Connection, project: &str, run_id: &
 
 pub(super) async fn newest(
     connection: &mut Connection,
-    filter: &Filter<'_>,
+    filter: &MemoryFilter<'_>,
     before: i64,
     limit: usize,
 ) -> Result<Vec<Memory>> {
@@ -117,13 +122,17 @@ pub(super) async fn newest(
     Ok(of_project(found, filter.project))
 }
 
-pub(super) async fn count(connection: &mut Connection, filter: &Filter<'_>) -> Result<u64> {
+pub(super) async fn count(connection: &mut Connection, filter: &MemoryFilter<'_>) -> Result<u64> {
     let (condition, values) = filter.condition(&[]);
     connection.scalar(&format!("SELECT COUNT(*) FROM dag_memories m WHERE {condition}"), &values).await
 }
 
 /// Those of `ids`, which are the project's, that pass the filter.
-pub(super) async fn passing(connection: &mut Connection, filter: &Filter<'_>, mut ids: Vec<i64>) -> Result<Vec<i64>> {
+pub(super) async fn passing(
+    connection: &mut Connection,
+    filter: &MemoryFilter<'_>,
+    mut ids: Vec<i64>,
+) -> Result<Vec<i64>> {
     let list = connection.integers_in(1);
     if filter.is_narrow() || filter.without_rejected {
         let (condition, values) = filter.condition(params![Json(&ids)]);

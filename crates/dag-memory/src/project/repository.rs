@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use mcp_core::digest::sha256_hex;
 use serde::{Deserialize, Serialize};
 
-const MARKS_FILE: &str = "dag-memory-project.json";
+const IDENTITY_FILE: &str = "dag-memory-project.json";
 
 pub(super) struct Repository {
     pub(super) root: PathBuf,
@@ -18,7 +18,7 @@ pub(super) struct Repository {
 
 /// What a repository is known by.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Marks {
+pub(super) struct Identity {
     /// The id that it was first given.
     id: String,
     first_commit: Option<String>,
@@ -26,7 +26,7 @@ pub(super) struct Marks {
     origin: Option<String>,
 }
 
-impl Marks {
+impl Identity {
     pub(super) fn id(&self) -> String {
         self.id.clone()
     }
@@ -41,20 +41,20 @@ impl Repository {
         std::path::absolute(folder).ok()?.ancestors().find_map(Self::at)
     }
 
-    pub(super) fn marks(&self) -> Marks {
-        let file = self.common.join(MARKS_FILE);
-        let kept: Option<Marks> = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    pub(super) fn identity(&self) -> Identity {
+        let file = self.common.join(IDENTITY_FILE);
+        let kept: Option<Identity> = fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let changed = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
         let is_shallow = self.common.join("shallow").exists();
         let is_current = changed(&self.common.join("config")) < changed(&file);
         if let Some(kept) = kept.clone().filter(|kept| is_current && (kept.first_commit.is_some() || is_shallow)) {
             return kept;
         }
-        let marks = self.find_marks(kept.unwrap_or_default(), is_shallow);
+        let identity = self.find_identity(kept.unwrap_or_default(), is_shallow);
         // A repository that cannot be written to is looked at anew each time.
         let draft = file.with_extension(uuid::Uuid::new_v4().to_string());
-        let _ = fs::write(&draft, serde_json::json!(marks).to_string()).and_then(|()| fs::rename(&draft, &file));
-        marks
+        let _ = fs::write(&draft, serde_json::json!(identity).to_string()).and_then(|()| fs::rename(&draft, &file));
+        identity
     }
 
     fn at(root: &Path) -> Option<Self> {
@@ -67,9 +67,9 @@ impl Repository {
         common.join("HEAD").is_file().then(|| Self { root: root.to_owned(), common })
     }
 
-    fn find_marks(&self, kept: Marks, is_shallow: bool) -> Marks {
+    fn find_identity(&self, kept: Identity, is_shallow: bool) -> Identity {
         let address = self.git(&["config", "--get", "remote.origin.url"]);
-        let origin = address.as_deref().map(|address| id_from(&sha256_hex(place_of(address))));
+        let origin = address.as_deref().map(|address| id_from(&sha256_hex(normalised_address(address))));
         let first_commit = kept.first_commit.or_else(|| if is_shallow { None } else { self.first_commit() });
         let of_local_origin = || {
             let path = Path::new(address.as_deref()?.strip_prefix("file://").filter(|_| is_shallow)?);
@@ -77,7 +77,7 @@ impl Repository {
         };
         let id = Some(kept.id).filter(|id| !id.is_empty()).or_else(|| first_commit.clone()).or_else(of_local_origin);
         let id = id.or_else(|| origin.clone().filter(|_| is_shallow)).unwrap_or_else(|| self.id_before_any_commit());
-        Marks { id, first_commit, origin }
+        Identity { id, first_commit, origin }
     }
 
     fn first_commit(&self) -> Option<String> {
@@ -105,7 +105,7 @@ fn id_from(hash: &str) -> String {
 }
 
 /// The same text for the SSH and the HTTPS address of one repository.
-fn place_of(address: &str) -> String {
+fn normalised_address(address: &str) -> String {
     let address = address.split_once("://").map_or(address, |(_, rest)| rest);
     let address = address.rsplit_once('@').map_or(address, |(_, rest)| rest);
     address.trim_end_matches('/').trim_end_matches(".git").replace(':', "/").to_lowercase()

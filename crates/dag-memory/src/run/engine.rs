@@ -4,6 +4,6 @@ mod driver;
 mod hooks;
 pub(super) mod ownership;
 mod secrets;
+mod step_runner;
 #[cfg(feature = "cli")]
 mod take_over;
-mod worker;

@@ -4,7 +4,7 @@ use mcp_core::{Caller, Result, clock, now};
 
 use super::Runner;
 use super::store::RunRow;
-use crate::learning::notes::{self, Note};
+use crate::learning::notes::{self, PromptNote};
 use crate::memory::{AddMemory, Category, Memory, MemoryBank, Origin, RecallStage, RecentRun, RunOutcome};
 use crate::roles;
 use crate::scheduler::Lesson;
@@ -33,7 +33,7 @@ impl<'a> Learning<'a> {
         let runs = self.bank.recall_stage(&self.caller, own_stage).await?.recent_runs;
         let earlier = runs.iter().filter(|run| run.run_id != self.run.id);
         let outcomes: Vec<String> = earlier.take(MOST_OUTCOMES).map(outcome).collect();
-        let notes: Vec<Note> = memories.iter().map(note).collect();
+        let notes: Vec<PromptNote> = memories.iter().map(note).collect();
         let ids = |given: Vec<usize>| given.into_iter().map(|position| notes[position].id).collect();
         Ok(notes::for_prompt(&notes, &outcomes).map(|(text, given)| (text, ids(given))))
     }
@@ -47,10 +47,10 @@ impl<'a> Learning<'a> {
     }
 }
 
-fn note(memory: &Memory) -> Note<'_> {
+fn note(memory: &Memory) -> PromptNote<'_> {
     let Memory { id, category, age, source_stage, content, .. } = memory;
     let from_failure = if memory.run_outcome == Some(RunOutcome::Failed) { " in a run that failed" } else { "" };
-    Note { id: *id, label: format!("{category}, {age} old, from {source_stage}{from_failure}"), content }
+    PromptNote { id: *id, label: format!("{category}, {age} old, from {source_stage}{from_failure}"), content }
 }
 
 fn outcome(run: &RecentRun) -> String {

@@ -208,7 +208,7 @@ impl RunSummary {
 
 impl RunWorktree {
     pub(super) fn of(row: &RunRow) -> Option<Self> {
-        row.site.worktree.clone().map(|worktree| Self {
+        row.workspace.worktree.clone().map(|worktree| Self {
             folder: worktree.exists.then_some(worktree.folder),
             branch: worktree.branch,
             base: worktree.base,
@@ -278,7 +278,7 @@ impl StepReport {
     }
 
     /// Only the next owner can write that a step was cut off, but a reader is told at once.
-    pub(super) fn settle(&mut self, run: RunStatus) {
+    pub(super) fn show_if_cut_off(&mut self, run: RunStatus) {
         if run == RunStatus::Interrupted && self.status == StageStatus::Running {
             self.cut_off();
         }

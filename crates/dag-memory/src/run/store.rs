@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 pub(super) use self::progress::StageRow;
 use crate::status::RunStatus;
-use crate::workspace::Site;
+use crate::workspace::Workspace;
 
 const COLUMNS: &str = "id, project, pipeline, status, started_by, created_at, finished_at, error, warnings, budget_usd, \
     cost_usd, cost_unknown, steps_started, rejected, commit_sha, site, owner, owner_starting, heartbeat_at, signals, \
@@ -35,7 +35,7 @@ pub(super) struct RunRow {
     pub(super) steps_started: u64,
     pub(super) rejected: bool,
     pub(super) commit: Option<String>,
-    pub(super) site: Site,
+    pub(super) workspace: Workspace,
     pub(super) owner: Option<String>,
     /// The owner is a process that has been asked for, and has not yet made itself known.
     pub(super) owner_starting: bool,
@@ -51,7 +51,7 @@ pub(super) struct Definition {
 }
 
 #[derive(serde::Serialize)]
-pub(super) struct Filter<'a> {
+pub(super) struct RunFilter<'a> {
     pub(super) project: &'a str,
     pub(super) pipeline: Option<&'a str>,
     pub(super) status: Option<RunStatus>,
@@ -66,7 +66,7 @@ pub(super) fn scope(run: &str) -> String {
 pub(super) async fn put(transaction: &mut Transaction, run: &RunRow) -> Result<()> {
     let changing = COLUMNS.split(", ").skip(1).map(|column| format!("{column} = excluded.{column}"));
     let on_conflict = format!("ON CONFLICT (id) DO UPDATE SET {}", changing.collect::<Vec<_>>().join(", "));
-    let (status, warnings, site) = (Word(run.status), Json(&run.warnings), Json(&run.site));
+    let (status, warnings, workspace) = (Word(run.status), Json(&run.warnings), Json(&run.workspace));
     let cells = params![
         run.id,
         run.project,
@@ -83,7 +83,7 @@ pub(super) async fn put(transaction: &mut Transaction, run: &RunRow) -> Result<(
         run.steps_started,
         run.rejected,
         run.commit,
-        site,
+        workspace,
         run.owner,
         run.owner_starting,
         run.heartbeat_at,
@@ -110,7 +110,7 @@ pub(super) async fn beginning_with(connection: &mut Connection, project: &str, p
 /// Newest first, beginning after the run that was created at `after.0` and has the id `after.1`.
 pub(super) async fn list(
     connection: &mut Connection,
-    filter: &Filter<'_>,
+    filter: &RunFilter<'_>,
     after: Option<(i64, String)>,
     limit: usize,
 ) -> Result<Vec<RunRow>> {
@@ -120,7 +120,7 @@ pub(super) async fn list(
 /// As [`list`], but only the runs that `also` holds for, which is made of the conditions in [`approvals`].
 pub(super) async fn list_where(
     connection: &mut Connection,
-    filter: &Filter<'_>,
+    filter: &RunFilter<'_>,
     also: &str,
     after: Option<(i64, String)>,
     limit: usize,
@@ -138,13 +138,13 @@ pub(super) async fn list_where(
     connection.all(&sql, &values).await?.iter().map(decode).collect()
 }
 
-pub(super) async fn count(connection: &mut Connection, filter: &Filter<'_>, also: &str) -> Result<u64> {
+pub(super) async fn count(connection: &mut Connection, filter: &RunFilter<'_>, also: &str) -> Result<u64> {
     let (condition, values) = filter.to_sql();
     connection.scalar(&format!("SELECT COUNT(*) FROM dag_runs WHERE {condition} AND {also}"), &values).await
 }
 
 /// The owner's write at every step. It gives the count of signals, or `None` if the run has another owner by now.
-pub(super) async fn beat(transaction: &mut Transaction, run: &RunRow) -> Result<Option<i64>> {
+pub(super) async fn heartbeat(transaction: &mut Transaction, run: &RunRow) -> Result<Option<i64>> {
     let sql = "UPDATE dag_runs SET heartbeat_at = $1, cost_usd = $2, cost_unknown = $3, steps_started = $4 \
                WHERE id = $5 AND owner = $6 RETURNING signals, status";
     let values = params![run.heartbeat_at, run.cost_usd, run.cost_unknown, run.steps_started, run.id, run.owner];
@@ -187,7 +187,7 @@ pub(super) async fn small_inputs(connection: &mut Connection, project: &str, run
     let sql = "SELECT inputs, site FROM dag_definitions JOIN dag_runs ON id = run_id \
                WHERE run_id = $1 AND project = $2 AND octet_length(inputs) < 65536";
     let Some(row) = connection.optional(sql, params![run, project]).await? else { return Ok(Map::new()) };
-    Ok(row.json::<Site>("site")?.shown(row.json("inputs")?))
+    Ok(row.json::<Workspace>("site")?.shown(row.json("inputs")?))
 }
 
 pub(super) async fn delete(transaction: &mut Transaction, run: &str) -> Result<()> {
@@ -205,7 +205,7 @@ pub(super) async fn delete(transaction: &mut Transaction, run: &str) -> Result<(
     transaction.execute(sql, params![run]).await.map(drop)
 }
 
-impl Filter<'_> {
+impl RunFilter<'_> {
     fn to_sql(&self) -> (String, Vec<mcp_core::store::Param<'_>>) {
         let (mut condition, mut values) = ("project = $1".to_owned(), vec![self.project.to_param()]);
         let status = self.status.map(|status| status.as_str().to_param());
@@ -236,7 +236,7 @@ fn decode(row: &Row) -> Result<RunRow> {
         steps_started: row.get("steps_started")?,
         rejected: row.get("rejected")?,
         commit: row.get("commit_sha")?,
-        site: row.json("site")?,
+        workspace: row.json("site")?,
         owner: row.get("owner")?,
         owner_starting: row.get("owner_starting")?,
         heartbeat_at: row.get("heartbeat_at")?,

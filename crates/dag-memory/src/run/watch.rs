@@ -15,7 +15,7 @@ use crate::status::{RunStatus, StageStatus};
 pub(super) type Watcher = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
 
 /// How often to look whether an owner has died, which nobody announces.
-const LOOK_FOR_DEATH: Duration = Duration::from_secs(1);
+const DEAD_OWNER_POLL: Duration = Duration::from_secs(1);
 
 /// Something that happened in a run. Stages' states are stored before they are told.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,7 @@ pub enum RunEvent<'a> {
 }
 
 /// Tells `watcher` where the stage `name` stands.
-pub(super) fn tell_of_stage(watcher: &Watcher, name: &str, record: &StageRecord) {
+pub(super) fn emit_stage_event(watcher: &Watcher, name: &str, record: &StageRecord) {
     let question = record.question.as_ref().filter(|_| record.awaits_decision());
     let took = record.started_at.zip(record.finished_at).map(|(from, to)| Duration::from_millis(to.abs_diff(from)));
     let detail = record.error.as_ref().or(record.note.as_ref()).or(question);
@@ -70,7 +70,7 @@ pub(crate) struct RunChanges<'a> {
 impl RunChanges<'_> {
     /// Returns once the run may have changed, in any process, and at least every second.
     pub(crate) async fn next(&mut self) -> Result<()> {
-        self.caller.unless_cancelled(tokio::time::timeout(LOOK_FOR_DEATH, self.subscription.changed())).await.map(drop)
+        self.caller.unless_cancelled(tokio::time::timeout(DEAD_OWNER_POLL, self.subscription.changed())).await.map(drop)
     }
 
     /// Where the run stands now.
@@ -88,7 +88,12 @@ impl Runner {
     }
 
     /// Waits until the run is no longer running, or `limit` has passed, and gives its status then.
-    pub(super) async fn await_rest(&self, caller: &Caller, id: &str, limit: Option<Duration>) -> Result<RunStatus> {
+    pub(super) async fn wait_while_running(
+        &self,
+        caller: &Caller,
+        id: &str,
+        limit: Option<Duration>,
+    ) -> Result<RunStatus> {
         let deadline = limit.map(|limit| tokio::time::Instant::now() + limit);
         let mut changes = self.changes(caller, id).await?;
         let mut seen: Option<Vec<StageStatus>> = None;
@@ -98,10 +103,10 @@ impl Runner {
                 let stages = progress::stages(&mut self.store().read().await?, id).await?;
                 let before = seen.replace(stages.iter().map(|stage| stage.record.status).collect()).unwrap_or_default();
                 let changed = stages.iter().zip(before).filter(|(stage, was)| stage.record.status != *was);
-                changed.for_each(|(stage, _)| tell_of_stage(watcher, &stage.name, &stage.record));
+                changed.for_each(|(stage, _)| emit_stage_event(watcher, &stage.name, &stage.record));
             }
             let left = deadline
-                .map_or(LOOK_FOR_DEATH, |deadline| deadline.saturating_duration_since(tokio::time::Instant::now()));
+                .map_or(DEAD_OWNER_POLL, |deadline| deadline.saturating_duration_since(tokio::time::Instant::now()));
             if status != RunStatus::Running || left.is_zero() {
                 return Ok(status);
             }

@@ -40,10 +40,10 @@ pub(crate) struct Undo {
 
 /// From least to most disturbed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fate {
+enum Treatment {
     Keep,
     /// Waits for an approval again, or is below one that does. What it has finished stays finished.
-    Regate,
+    AskAgain,
     /// Tries its failed items again.
     Retry,
     Redo,
@@ -52,39 +52,39 @@ enum Fate {
 impl Resumption<'_> {
     /// The state to go on from, and what to take off the branch first.
     pub(crate) fn plan(mut self) -> (RunState, Vec<Undo>) {
-        let fates = self.fates();
+        let treatments = self.treatments();
         let mut state = RunState::new(std::mem::take(&mut self.fingerprints));
-        let (mut undone, last_kept) = (Vec::<Undo>::new(), self.end_of_kept_work(&fates));
+        let (mut undone, last_kept) = (Vec::<Undo>::new(), self.end_of_kept_work(&treatments));
         for (position, stage) in self.pipeline.stages.iter().enumerate() {
             let Some((record, mut tasks)) = self.stored.remove(&stage.name) else { continue };
             let earlier = undone.len();
             for task in tasks.values_mut() {
                 let is_loop = stage.until.is_some();
-                if fates[position] == Fate::Redo {
-                    take_up_afresh(task, &mut undone);
+                if treatments[position] == Treatment::Redo {
+                    start_over(task, &mut undone);
                 } else if task.status == StageStatus::Failed && self.retry_failures {
                     end_turn(task, is_loop, &mut undone);
                     retry_failed(task);
                 } else if !task.status.has_ended() {
                     // After a cancellation the worktree was anyone's; behind an approval it must be free for others.
-                    if self.retry_failures || fates[position] == Fate::Regate {
+                    if self.retry_failures || treatments[position] == Treatment::AskAgain {
                         end_turn(task, is_loop, &mut undone);
                     }
                     continue_cut_off(task, self.retry_failures);
                 }
             }
             undone[earlier..].iter_mut().for_each(|undo| undo.is_last = last_kept <= record.started_at);
-            if fates[position] == Fate::Redo {
+            if treatments[position] == Treatment::Redo {
                 continue;
             }
             let is_settled =
                 record.awaits_decision() || record.status.has_ended() && record.status != StageStatus::Cancelled;
-            match fates[position] {
-                Fate::Keep if is_settled => {
+            match treatments[position] {
+                Treatment::Keep if is_settled => {
                     let fingerprint = std::mem::take(&mut state.stages[position].fingerprint);
                     state.stages[position] = StageRecord { fingerprint, ..record };
                 }
-                Fate::Keep => {
+                Treatment::Keep => {
                     state.stages[position].started_at = record.started_at.filter(|_| record.question.is_none())
                 }
                 _ => {}
@@ -92,7 +92,7 @@ impl Resumption<'_> {
             state.tasks[position] = tasks;
         }
         let removed = self.stored.values_mut().flat_map(|(_, tasks)| tasks.values_mut());
-        removed.for_each(|task| take_up_afresh(task, &mut undone));
+        removed.for_each(|task| start_over(task, &mut undone));
         if !undone.is_empty() {
             // The branch is about to change under it, so it cannot go back to a commit of its turn.
             let cut_off = state.tasks.iter_mut().flat_map(Tasks::values_mut).filter(|task| task.holds_worktree());
@@ -102,8 +102,8 @@ impl Resumption<'_> {
     }
 
     /// When the last stage that can change files, and that is not to run again, ended.
-    fn end_of_kept_work(&self, fates: &[Fate]) -> Option<Millis> {
-        let kept = self.pipeline.stages.iter().zip(fates).filter_map(|(stage, fate)| {
+    fn end_of_kept_work(&self, treatments: &[Treatment]) -> Option<Millis> {
+        let kept = self.pipeline.stages.iter().zip(treatments).filter_map(|(stage, treatment)| {
             let (record, tasks) = self.stored.get(&stage.name)?;
             let stays = |task: &TaskRecord| {
                 task.status == StageStatus::Succeeded
@@ -111,14 +111,14 @@ impl Resumption<'_> {
                     || (task.status.has_ended() && !self.retry_failures)
             };
             let changes_files = self.pipeline.writes_worktree(stage) || self.pipeline.shares_worktree(stage);
-            (changes_files && *fate != Fate::Redo && tasks.values().any(stays))
+            (changes_files && *treatment != Treatment::Redo && tasks.values().any(stays))
                 .then(|| record.finished_at.unwrap_or(Millis::MAX))
         });
         kept.max()
     }
 
-    fn fates(&self) -> Vec<Fate> {
-        let mut fates = vec![Fate::Redo; self.pipeline.stages.len()];
+    fn treatments(&self) -> Vec<Treatment> {
+        let mut treatments = vec![Treatment::Redo; self.pipeline.stages.len()];
         let record_of =
             |position: usize| self.stored.get(&self.pipeline.stages[position].name).map(|(record, _)| record);
         for &position in &self.pipeline.order {
@@ -128,23 +128,23 @@ impl Resumption<'_> {
             let is_retried = record.status == StageStatus::Failed && self.retry_failures;
             let lacks_secret = stage.is_read && self.stored[&stage.name].1.values().any(|task| task.is_redacted);
             let own = match stage.kind() {
-                _ if !was.is_same_work(is) || lacks_secret => Fate::Redo,
-                StageKind::Approval if is_retried || was.guarded != is.guarded => Fate::Regate,
-                _ if is_retried => Fate::Retry,
-                _ => Fate::Keep,
+                _ if !was.is_same_work(is) || lacks_secret => Treatment::Redo,
+                StageKind::Approval if is_retried || was.guarded != is.guarded => Treatment::AskAgain,
+                _ if is_retried => Treatment::Retry,
+                _ => Treatment::Keep,
             };
             let inherited = stage.needs.iter().map(|&need| {
                 let did_succeed = record_of(need).is_some_and(|record| record.status == StageStatus::Succeeded);
-                match fates[need] {
+                match treatments[need] {
                     // It ran on the news of a rejection, which may now change.
-                    Fate::Regate if stage.always && !did_succeed => Fate::Redo,
-                    Fate::Retry => Fate::Redo,
+                    Treatment::AskAgain if stage.always && !did_succeed => Treatment::Redo,
+                    Treatment::Retry => Treatment::Redo,
                     same => same,
                 }
             });
-            fates[position] = inherited.fold(own, Fate::max);
+            treatments[position] = inherited.fold(own, Treatment::max);
         }
-        fates
+        treatments
     }
 }
 
@@ -155,7 +155,7 @@ impl Undo {
 }
 
 /// Takes back all that the task has done.
-fn take_up_afresh(task: &mut TaskRecord, undone: &mut Vec<Undo>) {
+fn start_over(task: &mut TaskRecord, undone: &mut Vec<Undo>) {
     if let Some(Commits { before, latest, unfinished, turn }) = task.commits.take() {
         undone.push(Undo::new(before, task.status.has_ended().then(|| unfinished.unwrap_or(latest)), turn));
     }

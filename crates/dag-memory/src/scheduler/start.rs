@@ -11,11 +11,11 @@ pub(crate) struct Start {
     pub(crate) task: TaskId,
     pub(crate) attempt: u32,
     pub(crate) round: u32,
-    pub(crate) duty: Duty,
+    pub(crate) operation: Operation,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Duty {
+pub(crate) enum Operation {
     /// Commits what lies loose in the worktree, or else goes back to `reset_to`.
     Checkpoint {
         reset_to: Option<String>,

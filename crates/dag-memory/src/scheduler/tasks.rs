@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::stages::unusable;
 use super::state::{Commits, Phase};
-use super::{Duty, Lesson, Millis, Scheduler, Start, TaskId, TaskRecord, output};
+use super::{Lesson, Millis, Operation, Scheduler, Start, TaskId, TaskRecord, output};
 use crate::execute::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::pipeline::template::{self, Scope, Template};
 use crate::pipeline::{Action, Adapter, MAX_OUTPUT_BYTES, Stage};
@@ -41,11 +41,11 @@ impl Scheduler {
         }
         let (attempt, round) = (task.attempts, task.round);
         self.mark_running(id, now);
-        match self.duty(id, writes) {
-            Ok(duty) => {
+        match self.operation(id, writes) {
+            Ok(operation) => {
                 self.state.steps_started += 1;
                 self.running.insert(self.state.steps_started, id);
-                Some(Start { number: self.state.steps_started, task: id, attempt, round, duty })
+                Some(Start { number: self.state.steps_started, task: id, attempt, round, operation })
             }
             Err(error) => {
                 self.end_task(id, Some(error), now);
@@ -72,9 +72,9 @@ impl Scheduler {
         }
         match (task.phase, outcome.ending) {
             (_, Ending::Cancelled) => self.cancel(),
-            (_, Ending::Limited(until)) => self.meet_limit(id, until.timestamp_millis(), now),
+            (_, Ending::Limited(until)) => self.wait_out_limit(id, until.timestamp_millis(), now),
             (_, Ending::Impossible(error)) => self.end_task(id, Some(error), now),
-            (Phase::Checkpoint, Ending::Done(_)) => self.go_on(id, Phase::Work),
+            (Phase::Checkpoint, Ending::Done(_)) => self.continue_with(id, Phase::Work),
             (Phase::Work, Ending::Done(answer)) => self.take_answer(id, answer, now),
             (Phase::Check | Phase::Checked, Ending::Done(_)) => self.pass_check(id, now),
             (Phase::Check, Ending::Failed { error, output }) => self.fail_check(id, error, output, now),
@@ -116,12 +116,12 @@ impl Scheduler {
         self.state.tasks[id.stage].entry(id.item).or_default()
     }
 
-    fn go_on(&mut self, id: TaskId, phase: Phase) {
+    fn continue_with(&mut self, id: TaskId, phase: Phase) {
         self.task(id).phase = phase;
         self.ready.push_front(id);
     }
 
-    fn meet_limit(&mut self, id: TaskId, resets_at: Millis, now: Millis) {
+    fn wait_out_limit(&mut self, id: TaskId, resets_at: Millis, now: Millis) {
         let task = self.task(id);
         task.limits += 1;
         if task.limits > MOST_LIMITS_IN_A_ROW {
@@ -148,7 +148,7 @@ impl Scheduler {
                 {
                     commits.latest = finished;
                 }
-                if has_check { self.go_on(id, Phase::Check) } else { self.judge(id, now) }
+                if has_check { self.continue_with(id, Phase::Check) } else { self.apply_fail_if(id, now) }
             }
         }
     }
@@ -168,7 +168,7 @@ impl Scheduler {
         }
         let task = self.task(id);
         (task.phase, task.feedback) = (Phase::Checked, None);
-        self.judge(id, now);
+        self.apply_fail_if(id, now);
     }
 
     fn fail_check(&mut self, id: TaskId, error: String, printed: Option<String>, now: Millis) {
@@ -204,7 +204,7 @@ impl Scheduler {
     }
 
     /// `fail_if` is a verdict and not a mishap, so it is never retried.
-    fn judge(&mut self, id: TaskId, now: Millis) {
+    fn apply_fail_if(&mut self, id: TaskId, now: Millis) {
         let error = self.pipeline.stages[id.stage].fail_if.as_ref().and_then(|condition| {
             let output = &self.state.tasks[id.stage][&id.item].output;
             match condition.is_true(&template::extended(&self.scope_of_task(id), &json!({"output": output}))) {
@@ -249,13 +249,15 @@ impl Scheduler {
         template::extended(&open.scope, &names)
     }
 
-    fn duty(&self, id: TaskId, writes: bool) -> Result<Duty, String> {
+    fn operation(&self, id: TaskId, writes: bool) -> Result<Operation, String> {
         let (stage, task) = (&self.pipeline.stages[id.stage], &self.state.tasks[id.stage][&id.item]);
         let scope = self.scope_of_task(id);
         let render = |key: &str, template: &Template| template.render(&scope).map_err(|why| unusable(key, &why));
         let job = match (task.phase, &stage.action) {
             (Phase::Checkpoint, _) => {
-                return Ok(Duty::Checkpoint { reset_to: task.commits.as_ref().map(|commits| commits.latest.clone()) });
+                return Ok(Operation::Checkpoint {
+                    reset_to: task.commits.as_ref().map(|commits| commits.latest.clone()),
+                });
             }
             (Phase::Check | Phase::Checked, _) => Job::Check {
                 script: stage.until.clone().unwrap_or_default(),
@@ -270,7 +272,7 @@ impl Scheduler {
             (Phase::Work, Action::Agent { agent, prompt }) => Job::Agent {
                 agent: agent.rendered(&scope).map_err(|why| unusable("model", &why))?,
                 budget_usd: self.share_of_budget()?,
-                prompt: render("prompt", prompt)? + &what_went_before(stage, task, &self.secrets),
+                prompt: render("prompt", prompt)? + &feedback_for_prompt(stage, task, &self.secrets),
                 output_schema: stage.output_schema.as_ref().map(|schema| schema.json.clone()),
             },
             (Phase::Work, Action::Mcp { server, tool, arguments }) => Job::Mcp {
@@ -288,9 +290,9 @@ impl Scheduler {
             cwd: stage.cwd.as_ref().map(|cwd| render("cwd", cwd)).transpose()?,
             timeout: stage.timeout,
             lock: stage.lock.clone(),
-            to_mend: task.feedback.clone(),
+            check_failure: task.feedback.clone(),
         };
-        Ok(Duty::Execute { step: Box::new(step), then_commit: writes && task.phase == Phase::Work })
+        Ok(Operation::Execute { step: Box::new(step), then_commit: writes && task.phase == Phase::Work })
     }
 
     /// Agents that run side by side divide what is left between them.
@@ -312,7 +314,7 @@ impl Scheduler {
 }
 
 /// Each round is a new conversation, so the agent has to be told what it did and how that went.
-fn what_went_before(stage: &Stage, task: &TaskRecord, secrets: &Secrets) -> String {
+fn feedback_for_prompt(stage: &Stage, task: &TaskRecord, secrets: &Secrets) -> String {
     let mut told = String::new();
     if let (Some(check), Some(printed)) = (&stage.until, &task.feedback) {
         let answer = task.output.as_ref().map(Value::to_string).unwrap_or_default();

@@ -61,17 +61,22 @@ impl World {
         self.finished.clear();
         while self.step(0) {}
         let stages: Vec<_> = self.scheduler.state.stages.iter().map(|stage| stage.status.as_str()).collect();
-        format!("{} | {} | {}", self.finished.join(" "), stages.join(" "), self.scheduler.rest().unwrap().as_str())
+        format!(
+            "{} | {} | {}",
+            self.finished.join(" "),
+            stages.join(" "),
+            self.scheduler.stop_status().unwrap().as_str()
+        )
     }
 
     fn execute(&mut self, start: &Start) -> Outcome {
         let stage = &self.scheduler.pipeline.stages[start.task.stage];
         let item = stage.for_each.as_ref().map(|_| format!("[{}]", start.task.item)).unwrap_or_default();
-        let (mark, script, commit) = match &start.duty {
-            Duty::Checkpoint { reset_to } => {
+        let (mark, script, commit) = match &start.operation {
+            Operation::Checkpoint { reset_to } => {
                 ("!", "ok", Some(reset_to.clone().unwrap_or(format!("before-{}", stage.name))))
             }
-            Duty::Execute { step, then_commit } => match &step.job {
+            Operation::Execute { step, then_commit } => match &step.job {
                 Job::Check { script, .. } => ("?", script.as_str(), None),
                 Job::Command { script, stdin, .. } => {
                     let script = if stdin.is_empty() { script.as_str() } else { stdin };
@@ -235,12 +240,12 @@ fn the_budget_lasts_across_resumes() {
 #[test]
 fn agents_that_start_together_divide_the_budget() {
     let mut world = World::new("budget_usd: 2\nstages: {a: {agent: claude, prompt: ok, for_each: range(9)}}");
-    let share = |start: Start| match start.duty {
-        Duty::Execute { step, .. } => match step.job {
+    let share = |start: Start| match start.operation {
+        Operation::Execute { step, .. } => match step.job {
             Job::Agent { budget_usd, .. } => budget_usd,
             _ => None,
         },
-        Duty::Checkpoint { .. } => None,
+        Operation::Checkpoint { .. } => None,
     };
     assert_eq!(world.scheduler.advance(0).into_iter().map(share).collect::<Vec<_>>(), [Some(0.5); 4]);
 }

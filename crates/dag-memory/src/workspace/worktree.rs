@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::checkout::Checkout;
-pub(crate) use self::removal::Remains;
-use self::submodules::Repository;
+pub(crate) use self::removal::UnsavedWork;
+use self::submodules::WorktreeRepository;
 use super::git::Git;
 use crate::scheduler::Undo;
 
@@ -54,7 +54,7 @@ impl Worktree {
         })
     }
 
-    pub(crate) fn working_folder(&self) -> PathBuf {
+    pub(crate) fn step_folder(&self) -> PathBuf {
         self.folder.join(&self.subfolder).components().collect()
     }
 
@@ -86,15 +86,15 @@ impl Worktree {
             warnings.extend(checkout.undo(undo).await?);
             self.undo.remove(0);
         }
-        fs::create_dir_all(self.working_folder()).map_err(|cause| cause.to_string())?;
+        fs::create_dir_all(self.step_folder()).map_err(|cause| cause.to_string())?;
         Ok(checkout)
     }
 
     /// The worktree's top folder, paired with that of the checkout in which the run was started.
-    fn top(&self, origin: &Path) -> Repository {
+    fn top(&self, origin: &Path) -> WorktreeRepository {
         let origin = origin.canonicalize().unwrap_or_else(|_| origin.to_owned());
         let original = origin.ancestors().nth(self.subfolder.components().count()).unwrap_or(&origin);
-        Repository::top(&self.folder, original, &self.repository)
+        WorktreeRepository::top(&self.folder, original, &self.repository)
     }
 
     /// A folder that has lost its `.git` may still hold work.
@@ -109,7 +109,7 @@ impl Worktree {
     }
 
     async fn create(&self, start: &str) -> Result<(), String> {
-        let (git, _turn) = (Git::at(&self.repository), self.take_turn().await?);
+        let (git, _lock) = (Git::at(&self.repository), self.lock_worktree_list().await?);
         // A `git worktree add` that was killed leaves its folder, and an entry so incomplete that git trips over it.
         let entry = self.repository.join("worktrees").join(self.folder.file_name().unwrap_or_default());
         for leftover in [&self.folder, &entry].into_iter().filter(|leftover| leftover.exists()) {
@@ -123,7 +123,7 @@ impl Worktree {
     }
 
     /// git's list of worktrees is not safe against two changes at once, from any process.
-    async fn take_turn(&self) -> Result<File, String> {
+    async fn lock_worktree_list(&self) -> Result<File, String> {
         let path = self.repository.join("dag-memory-worktrees");
         let lock = move || File::create(path).and_then(|file| file.lock().map(|()| file));
         let locked = tokio::task::spawn_blocking(lock).await.map_err(|cause| cause.to_string())?;

@@ -9,14 +9,14 @@ use mcp_core::platform;
 use tempfile::NamedTempFile;
 
 use super::{cannot_run, failure_of, for_step, named, too_large};
-use crate::execute::adapters::{Question, memory_config, outcome};
+use crate::execute::adapters::{AgentCall, memory_config, outcome};
 use crate::execute::step::{Ending, Outcome, Step};
 use crate::execute::{Pipe, StepContext, StepLog};
 use crate::pipeline::MAX_OUTPUT_BYTES;
 use crate::pipeline::agent::memory_server;
 
 pub(super) async fn ask(
-    Question { agent, output_schema, budget_usd }: Question<'_>,
+    AgentCall { agent, output_schema, budget_usd }: AgentCall<'_>,
     prompt: &str,
     step: &Step,
     context: &mut StepContext,

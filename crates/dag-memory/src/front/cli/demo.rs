@@ -15,7 +15,9 @@ use serde_json::json;
 use super::live::Live;
 use super::summary::indented;
 use super::{Invocation, until_interrupted};
-use crate::run::{ApproveRun, PipelineFile, Run, RunStatus, Runner, RunnerConfig, StageReport, Verdict, yard_folder};
+use crate::run::{
+    ApproveRun, PipelineFile, Run, RunStatus, Runner, RunnerConfig, StageReport, Verdict, default_work_folder,
+};
 use crate::{Config, DagMemory, codes};
 
 const PIPELINE: &str = include_str!("../../../sample/release-notes.yaml");
@@ -56,7 +58,7 @@ pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
 impl Demo {
     async fn set_up(mut config: Config, show: fn(String)) -> Result<Self> {
         // Beside the store, so that a run which is left waiting can go on later.
-        let folder = yard_folder(&config.db)?.join("demo");
+        let folder = default_work_folder(&config.db)?.join("demo");
         let program = env::current_exe().map_err(unusable)?;
         let path = write_sample(&folder, &program).map_err(unusable)?;
         config.runner = RunnerConfig { program: Some(program), ..RunnerConfig::new(folder) };

@@ -10,7 +10,7 @@ use mcp_core::wording::counted;
 use mcp_core::{Error, Result};
 use serde_json::json;
 
-use super::{Invocation, working_folder};
+use super::{Invocation, current_folder};
 use crate::codes;
 use crate::pipeline::Pipeline;
 use crate::run::{FOLDER, PipelineFile, is_yaml, pipeline_files, project_folder};
@@ -27,7 +27,7 @@ const FIRST_STEPS: &str = "
     dag-memory run fix-bug --input issue=\"What is broken\"";
 
 pub(super) fn init(context: &Invocation) -> Result<ExitCode> {
-    let folder = project_folder(&working_folder()?).join(FOLDER);
+    let folder = project_folder(&current_folder()?).join(FOLDER);
     let (written, kept) = write_starters(&folder).map_err(|cause| {
         let message = format!("{} cannot be written: {cause}.", folder.display());
         Error::new(codes::FOLDER_UNUSABLE, message, "Run this in a folder that you can write to.")
@@ -80,14 +80,14 @@ pub(super) fn graph(file: &Path, context: &Invocation) -> Result<ExitCode> {
 /// The pipeline in a file, or else the project's pipeline of that name.
 pub(super) fn open(file_or_name: &Path) -> Result<PipelineFile> {
     match as_name(file_or_name) {
-        Some(name) => PipelineFile::named(&working_folder()?, name),
+        Some(name) => PipelineFile::named(&current_folder()?, name),
         None => PipelineFile::read(file_or_name),
     }
 }
 
 /// `path` without the working folder in front.
 pub(super) fn shown(path: &Path) -> PathBuf {
-    working_folder()
+    current_folder()
         .ok()
         .and_then(|here| path.strip_prefix(here).ok().map(Path::to_owned))
         .unwrap_or_else(|| path.to_owned())
@@ -95,7 +95,7 @@ pub(super) fn shown(path: &Path) -> PathBuf {
 
 fn locate(file_or_name: &Path) -> Result<PathBuf> {
     match as_name(file_or_name) {
-        Some(name) => PipelineFile::path_of(&working_folder()?, name),
+        Some(name) => PipelineFile::path_of(&current_folder()?, name),
         None => Ok(file_or_name.to_owned()),
     }
 }
@@ -107,7 +107,7 @@ fn as_name(given: &Path) -> Option<&str> {
 }
 
 fn all_of_the_project() -> Result<Vec<PathBuf>> {
-    let files = pipeline_files(&project_folder(&working_folder()?));
+    let files = pipeline_files(&project_folder(&current_folder()?));
     if files.is_empty() {
         let recovery = "Name a file, or run `dag-memory init` for three to start from.";
         return Err(Error::new(codes::PIPELINE_NOT_FOUND, format!("There are no pipelines in {FOLDER}."), recovery));

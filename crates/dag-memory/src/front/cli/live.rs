@@ -20,9 +20,9 @@ use crate::text::excerpt;
 const MOST_SPINNERS: usize = 12;
 
 #[derive(Clone)]
-pub(super) struct Live(Arc<Mutex<Display>>);
+pub(super) struct Live(Arc<Mutex<Terminal>>);
 
-struct Display {
+struct Terminal {
     is_verbose: bool,
     has_begun: bool,
     /// `None` unless standard error is a terminal.
@@ -39,7 +39,7 @@ pub(super) struct LabelledLines(HashMap<String, String>);
 impl Live {
     pub(super) fn new(is_verbose: bool) -> Self {
         let is_terminal = std::io::stderr().is_terminal() && !ProgressDrawTarget::stderr().is_hidden();
-        Self(Arc::new(Mutex::new(Display {
+        Self(Arc::new(Mutex::new(Terminal {
             is_verbose,
             has_begun: false,
             screen: is_terminal.then(MultiProgress::new),
@@ -52,24 +52,24 @@ impl Live {
     /// A handle whose runs go on in the foreground, and are shown here.
     pub(super) fn watching(&self, runner: &Runner) -> Runner {
         let live = self.clone();
-        runner.in_foreground(move |event| live.display().show(event))
+        runner.in_foreground(move |event| live.terminal().show(event))
     }
 
     /// Whether this process has carried a run on.
     pub(super) fn has_begun(&self) -> bool {
-        self.display().has_begun
+        self.terminal().has_begun
     }
 
     pub(super) fn clear(&self) {
-        self.display().spinners.drain().for_each(|(_, spinner)| spinner.finish_and_clear());
+        self.terminal().spinners.drain().for_each(|(_, spinner)| spinner.finish_and_clear());
     }
 
-    fn display(&self) -> MutexGuard<'_, Display> {
+    fn terminal(&self) -> MutexGuard<'_, Terminal> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Display {
+impl Terminal {
     fn show(&mut self, event: RunEvent<'_>) {
         match event {
             RunEvent::Began { run_id, pipeline } => {

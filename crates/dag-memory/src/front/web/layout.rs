@@ -175,25 +175,25 @@ fn connect(blocks: &mut Vec<Block>, needs: &[Vec<usize>]) -> Option<Vec<Vec<usiz
 
 /// Orders and places a row so that each block is near those that it is joined to in the row before.
 fn align(blocks: &mut [Block], row: &mut [usize], is_downward: bool, gap: f64) {
-    let wish = |id: usize| {
+    let preferred_centre = |id: usize| {
         let joined = if is_downward { &blocks[id].above } else { &blocks[id].below };
         let sum: f64 = joined.iter().map(|&other| blocks[other].centre).sum();
         if joined.is_empty() { blocks[id].centre } else { (sum / joined.len() as f64).round() }
     };
-    row.sort_by(|&left, &right| wish(left).total_cmp(&wish(right)));
-    let wishes = row.iter().map(|&id| wish(id)).collect();
-    place(blocks, row, wishes, gap);
+    row.sort_by(|&left, &right| preferred_centre(left).total_cmp(&preferred_centre(right)));
+    let preferred_centres = row.iter().map(|&id| preferred_centre(id)).collect();
+    place(blocks, row, preferred_centres, gap);
 }
 
 /// Moves blocks as little from their wishes as keeps them apart: neighbours that would overlap move as one.
-fn place(blocks: &mut [Block], row: &[usize], wishes: Vec<f64>, gap: f64) {
+fn place(blocks: &mut [Block], row: &[usize], preferred_centres: Vec<f64>, gap: f64) {
     let (mut end, mut packed) = (0.0, Vec::new());
     let mut clusters: Vec<(f64, usize)> = Vec::new();
-    for (&id, wish) in row.iter().zip(wishes) {
+    for (&id, preferred_centre) in row.iter().zip(preferred_centres) {
         let centre = end + blocks[id].width / 2.0;
         end += blocks[id].width + gap;
         packed.push(centre);
-        let (mut shift, mut size) = (wish - centre, 1);
+        let (mut shift, mut size) = (preferred_centre - centre, 1);
         while let Some((before, count)) = clusters.pop_if(|(before, _)| *before > shift) {
             shift = (before * count as f64 + shift * size as f64) / (count + size) as f64;
             size += count;

@@ -30,7 +30,7 @@ pub(super) fn routes() -> Router<DagMemory> {
 
 #[derive(Template)]
 #[template(path = "memories.html")]
-struct List<'a> {
+struct MemoriesTemplate<'a> {
     visit: &'a Visit,
     request: SearchMemories,
     /// The filters that the form has no control for: a parameter, its name for people, and its value.
@@ -42,7 +42,7 @@ struct List<'a> {
 
 #[derive(Template)]
 #[template(path = "memory.html")]
-struct One {
+struct MemoryTemplate {
     memory: Memory,
     successor: Option<Memory>,
     replaced: Vec<Memory>,
@@ -54,7 +54,7 @@ struct One {
 
 /// What a person types for a new memory.
 #[derive(Deserialize, JsonSchema)]
-struct Entry {
+struct MemoryForm {
     content: String,
     #[serde(default)]
     category: Category,
@@ -72,7 +72,7 @@ async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fi
     narrowed.extend(request.pipeline.clone().map(|name| ("pipeline", "Pipeline", name)));
     narrowed.extend(request.stage.clone().map(|name| ("stage", "Stage", name)));
     let may_write = visit.may(WRITE);
-    Ok(visit.page("Memories", &List { visit: &visit, request, narrowed, found, stats, may_write }))
+    Ok(visit.page("Memories", &MemoriesTemplate { visit: &visit, request, narrowed, found, stats, may_write }))
 }
 
 async fn show(State(server): State<DagMemory>, visit: Visit, Path(id): Path<String>) -> Result<Page> {
@@ -91,12 +91,20 @@ async fn show(State(server): State<DagMemory>, visit: Visit, Path(id): Path<Stri
     let title = format!("Memory {}", memory.id);
     Ok(visit.page(
         &title,
-        &One { memory, successor, replaced, related, links_to_run, reaches_prompts, may_write: visit.may(WRITE) },
+        &MemoryTemplate {
+            memory,
+            successor,
+            replaced,
+            related,
+            links_to_run,
+            reaches_prompts,
+            may_write: visit.may(WRITE),
+        },
     ))
 }
 
-async fn add(State(server): State<DagMemory>, visit: Visit, Fields(entry): Fields<Entry>) -> Result<Response> {
-    store(&server, &visit, entry.into()).await
+async fn add(State(server): State<DagMemory>, visit: Visit, Fields(form): Fields<MemoryForm>) -> Result<Response> {
+    store(&server, &visit, form.into()).await
 }
 
 /// A new text supersedes the memory. With the same text, it is only filed anew.
@@ -104,16 +112,16 @@ async fn correct(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(id): Path<String>,
-    Fields(entry): Fields<Entry>,
+    Fields(form): Fields<MemoryForm>,
 ) -> Result<Response> {
     let old = named(&server, &visit, &id).await?;
-    if entry.content.trim().lines().eq(old.content.trim().lines()) {
-        server.bank().relabel(&visit.caller, old.id, entry.into()).await?;
+    if form.content.trim().lines().eq(old.content.trim().lines()) {
+        server.bank().relabel(&visit.caller, old.id, form.into()).await?;
         return Ok(visit.redirect(&format!("memories/{}", old.id), "Its category and tags are saved."));
     }
     // The stage that recalled the old memory has to recall its correction.
     let (supersedes, pipeline, stage) = (Some(old.id), Some(old.pipeline), Some(old.source_stage));
-    store(&server, &visit, AddMemory { supersedes, pipeline, stage, ..entry.into() }).await
+    store(&server, &visit, AddMemory { supersedes, pipeline, stage, ..form.into() }).await
 }
 
 async fn forget(State(server): State<DagMemory>, visit: Visit, Path(id): Path<String>) -> Result<Response> {
@@ -134,14 +142,14 @@ async fn store(server: &DagMemory, visit: &Visit, request: AddMemory) -> Result<
     Ok(visit.redirect(&format!("memories/{}", added.id), format!("{outcome} {}", added.warnings.join(" ")).trim()))
 }
 
-impl From<Entry> for AddMemory {
-    fn from(Entry { content, category, tags, idempotency_key }: Entry) -> Self {
+impl From<MemoryForm> for AddMemory {
+    fn from(MemoryForm { content, category, tags, idempotency_key }: MemoryForm) -> Self {
         let tags = tags.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(str::to_owned).collect();
         Self { category, tags, idempotency_key, ..Self::new(content) }
     }
 }
 
-impl List<'_> {
+impl MemoriesTemplate<'_> {
     fn count_of(&self, category: &Category) -> u64 {
         self.stats.by_category.get(&category.to_string()).copied().unwrap_or(0)
     }

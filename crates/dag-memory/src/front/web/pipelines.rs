@@ -23,7 +23,7 @@ pub(super) fn routes() -> Router<DagMemory> {
 
 #[derive(Template)]
 #[template(path = "pipelines.html")]
-struct List<'a> {
+struct PipelinesTemplate<'a> {
     visit: &'a Visit,
     list: PipelineList,
     may_run: bool,
@@ -31,7 +31,7 @@ struct List<'a> {
 
 #[derive(Template)]
 #[template(path = "pipeline.html")]
-struct One<'a> {
+struct PipelineTemplate<'a> {
     visit: &'a Visit,
     pipeline: &'a Pipeline,
     file: String,
@@ -43,7 +43,7 @@ struct One<'a> {
 async fn list(State(server): State<DagMemory>, visit: Visit, Fields(request): Fields<ListPipelines>) -> Result<Page> {
     let list = server.runner().list_pipelines(&visit.caller, request).await?;
     let may_run = server.runner().may_run(&visit.caller);
-    Ok(visit.page("Pipelines", &List { visit: &visit, list, may_run }).still())
+    Ok(visit.page("Pipelines", &PipelinesTemplate { visit: &visit, list, may_run }).still())
 }
 
 async fn show(State(server): State<DagMemory>, visit: Visit, Path(name): Path<String>) -> Result<Page> {
@@ -61,7 +61,9 @@ async fn show(State(server): State<DagMemory>, visit: Visit, Path(name): Path<St
         (Drawing::of(pipeline.stages.iter().map(node).collect()), server.runner().may_run(&visit.caller));
     let fields = InputFields::of(pipeline.inputs(), &Map::new());
     let file = file.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(visit.page(pipeline.name(), &One { visit: &visit, pipeline, file, fields, drawing, may_run }).still())
+    Ok(visit
+        .page(pipeline.name(), &PipelineTemplate { visit: &visit, pipeline, file, fields, drawing, may_run })
+        .still())
 }
 
 async fn start(
@@ -76,7 +78,7 @@ async fn start(
     Ok(back_to(&visit, &receipt, if receipt.skipped { &receipt.message } else { "" }))
 }
 
-impl One<'_> {
+impl PipelineTemplate<'_> {
     fn has_room_beside(&self) -> bool {
         self.drawing.as_ref().is_none_or(Drawing::is_narrow)
     }

@@ -42,7 +42,7 @@ pub(super) fn routes() -> Router<DagMemory> {
 
 /// Which view of a run an address asks for.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
-pub(super) struct View {
+pub(super) struct RunView {
     pub(super) stage: Option<String>,
     #[serde(default)]
     timeline: bool,
@@ -54,7 +54,7 @@ pub(super) struct View {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Answer {
+struct AnswerForm {
     stage: String,
     decision: Verdict,
     comment: Option<String>,
@@ -64,17 +64,17 @@ struct Answer {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Resumption {
+struct ResumeForm {
     from: Option<String>,
     idempotency_key: Option<IdempotencyKey>,
 }
 
 #[derive(Template)]
 #[template(path = "run.html")]
-struct One<'a> {
+struct RunTemplate<'a> {
     visit: &'a Visit,
     run: &'a Run,
-    view: &'a View,
+    view: &'a RunView,
     drawing: Option<Drawing>,
     axis: Axis,
     histories: &'a Histories,
@@ -90,11 +90,11 @@ async fn show(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(id): Path<String>,
-    Fields(view): Fields<View>,
+    Fields(view): Fields<RunView>,
 ) -> Result<Page> {
     let (run, histories) = server.runner().outline(&visit.caller, &id).await?;
     let chosen = view.stage.as_ref().and_then(|name| run.stages.iter().find(|stage| stage.name == *name));
-    let selected = chosen.or_else(|| most_telling(&run));
+    let selected = chosen.or_else(|| default_stage(&run));
     let panel = match selected {
         Some(stage) => Some(Panel::load(&server, &visit, &run, stage, &histories, &view).await?),
         None => None,
@@ -114,7 +114,7 @@ async fn show(
         true => server.runner().inputs_on_resuming(&visit.caller, &id).await?,
         false => Vec::new(),
     };
-    let page = One {
+    let page = RunTemplate {
         fields: (!inputs.is_empty()).then(|| InputFields::of(&inputs, &run.inputs)),
         visit: &visit,
         run: &run,
@@ -134,7 +134,7 @@ async fn answer(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(id): Path<String>,
-    Fields(answer): Fields<Answer>,
+    Fields(answer): Fields<AnswerForm>,
 ) -> Result<Response> {
     let (run, _) = server.runner().outline(&visit.caller, &id).await?;
     let is_asked_anew = |stage: &StageReport| stage.awaits_decision() && stage.asked_at() != answer.asked_at;
@@ -169,7 +169,7 @@ async fn resume(
     State(server): State<DagMemory>,
     visit: Visit,
     Path(id): Path<String>,
-    Fields(Resumption { from, idempotency_key }): Fields<Resumption>,
+    Fields(ResumeForm { from, idempotency_key }): Fields<ResumeForm>,
 ) -> Result<Response> {
     go_on(&server, &visit, ResumeRun { from, idempotency_key, ..ResumeRun::new(id) }).await
 }
@@ -202,14 +202,14 @@ fn can_resume(run: &Run) -> bool {
 }
 
 /// The stage to show when none was chosen. As the page is live, this follows the run.
-fn most_telling(run: &Run) -> Option<&StageReport> {
+fn default_stage(run: &Run) -> Option<&StageReport> {
     let worked = || run.stages.iter().filter(|stage| stage.question.is_none());
     let first = |status| worked().find(|stage| stage.status == status);
     let latest = || worked().filter(|stage| stage.started_at.is_some()).max_by_key(|stage| stage.started_at);
     first(StageStatus::Running).or_else(|| first(StageStatus::Failed)).or_else(latest).or(run.stages.first())
 }
 
-impl View {
+impl RunView {
     pub(super) fn of_stage(&self, run: &Run, stage: &StageReport) -> String {
         format!("{}#stage", self.address(run, stage))
     }
@@ -222,7 +222,7 @@ impl View {
     }
 }
 
-impl One<'_> {
+impl RunTemplate<'_> {
     fn questions(&self) -> Vec<&StageReport> {
         self.run.stages.iter().filter(|stage| stage.awaits_decision()).take(MOST_QUESTIONS).collect()
     }

@@ -27,7 +27,7 @@ pub(super) fn routes() -> Router<DagMemory> {
 
 /// Which runs an address asks for.
 #[derive(Deserialize, JsonSchema)]
-struct View {
+struct ListView {
     pipeline: Option<String>,
     /// One of [`TABS`].
     status: Option<String>,
@@ -36,9 +36,9 @@ struct View {
 
 #[derive(Template)]
 #[template(path = "runs.html")]
-struct List<'a> {
+struct RunsTemplate<'a> {
     visit: &'a Visit,
-    view: View,
+    view: ListView,
     list: RunList,
     /// For each run of the list.
     inputs: Vec<String>,
@@ -46,13 +46,13 @@ struct List<'a> {
     may_run: bool,
 }
 
-async fn list(State(server): State<DagMemory>, visit: Visit, Fields(view): Fields<View>) -> Result<Response> {
+async fn list(State(server): State<DagMemory>, visit: Visit, Fields(view): Fields<ListView>) -> Result<Response> {
     if !visit.may(WATCH) {
         return Ok(visit.redirect("memories", ""));
     }
     let runner = server.runner();
     let list = runner.list_runs(&visit.caller, view.request()?).await?;
-    let waiting = View { status: Some("waiting".into()), pipeline: view.pipeline.clone(), cursor: None };
+    let waiting = ListView { status: Some("waiting".into()), pipeline: view.pipeline.clone(), cursor: None };
     let waiting = ListRuns { limit: Limit::new(1), ..waiting.request()? };
     let waiting = runner.list_runs(&visit.caller, waiting).await?.paging.total_count;
     let mut inputs = Vec::new();
@@ -60,10 +60,10 @@ async fn list(State(server): State<DagMemory>, visit: Visit, Fields(view): Field
         inputs.push(runner.inputs_in_brief(&visit.caller, &run.run_id).await?);
     }
     let may_run = runner.may_run(&visit.caller);
-    Ok(visit.page("Runs", &List { visit: &visit, view, list, inputs, waiting, may_run }).into_response())
+    Ok(visit.page("Runs", &RunsTemplate { visit: &visit, view, list, inputs, waiting, may_run }).into_response())
 }
 
-impl View {
+impl ListView {
     fn request(&self) -> Result<ListRuns> {
         let filter: ListRuns = arguments::parse(match self.status.as_deref() {
             Some("waiting") => json!({ "needs_approval": true }),

@@ -14,7 +14,7 @@ use mcp_core::{Error, Result, now};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::run::View;
+use super::run::RunView;
 use crate::DagMemory;
 use crate::front::wording;
 use crate::memory::Memory;
@@ -93,7 +93,7 @@ impl<'a> Panel<'a> {
         run: &'a Run,
         stage: &'a StageReport,
         histories: &'a Histories,
-        view: &View,
+        view: &RunView,
     ) -> Result<Self> {
         let (caller, tab) = (&visit.caller, view.tab.unwrap_or(tabs_of(stage)[0]));
         let is_following = tab == Tab::Log && view.offset.is_none();

@@ -7,7 +7,7 @@ use crate::memory::Category;
 use crate::memory::origin::name_in;
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub(in crate::memory) struct Filter<'a> {
+pub(in crate::memory) struct MemoryFilter<'a> {
     pub(in crate::memory) project: &'a str,
     pub(in crate::memory) id: Option<i64>,
     pub(in crate::memory) category: Option<Category>,
@@ -20,7 +20,7 @@ pub(in crate::memory) struct Filter<'a> {
     pub(in crate::memory) without_rejected: bool,
 }
 
-impl<'a> Filter<'a> {
+impl<'a> MemoryFilter<'a> {
     /// The active memories that a pipeline or a stage added or confirmed; with neither, all the project's.
     pub(in crate::memory) fn of_stage(project: &'a str, pipeline: Option<&str>, stage: Option<&str>) -> Self {
         Self { project, pipeline: name_in(pipeline), stage: name_in(stage), ..Self::default() }

@@ -3,7 +3,7 @@
 use mcp_core::store::{Connection, Json, Row, Transaction};
 use mcp_core::{Result, page, params};
 
-use super::Filter;
+use super::MemoryFilter;
 use crate::learning::notes;
 use crate::memory::{Memory, RecentRun};
 
@@ -14,7 +14,7 @@ pub(super) const OUTCOME: &str = "CASE WHEN r.rejected = 1 THEN 'rejected' ELSE 
 /// The last runs in which the filter's stage got as far as starting.
 pub(in crate::memory) async fn recent_runs(
     connection: &mut Connection,
-    filter: &Filter<'_>,
+    filter: &MemoryFilter<'_>,
     limit: usize,
 ) -> Result<Vec<RecentRun>> {
     let sql = format!(

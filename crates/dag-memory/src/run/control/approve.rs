@@ -5,7 +5,7 @@ use mcp_core::{Caller, Directions, Error, IdempotencyKey, Once, Result, argument
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::resume::Course;
+use super::resume::Continuation;
 use crate::codes;
 use crate::roles::DECIDE;
 use crate::run::engine::ownership::stored_pipeline;
@@ -112,10 +112,10 @@ impl Runner {
         };
         let decision = Decision { approved, by: caller.name().to_owned(), comment, confirmed_via, at: now() };
         record(&mut transaction, &mut run, stage, decision).await?;
-        self.go_on_after(caller, transaction, run, once, &asked.name, approved).await
+        self.continue_after_answer(caller, transaction, run, once, &asked.name, approved).await
     }
 
-    async fn go_on_after(
+    async fn continue_after_answer(
         &self,
         caller: &Caller,
         mut transaction: Transaction,
@@ -134,30 +134,30 @@ impl Runner {
         if run.has_live_owner() {
             let receipt = once.commit(transaction, Receipt::new(&run, goes_on)).await?;
             return match self.watcher {
-                Some(_) => Ok(Receipt { status: self.await_rest(caller, &run.id, None).await?, ..receipt }),
+                Some(_) => Ok(Receipt { status: self.wait_while_running(caller, &run.id, None).await?, ..receipt }),
                 None => Ok(receipt),
             };
         }
-        let hindrance = match self.require_same_site(&run) {
+        let obstacle = match self.require_same_machine_and_executor(&run) {
             Err(elsewhere) => Some(format!("{} {}", elsewhere.message(), elsewhere.recovery())),
             Ok(()) if self.executes_for(caller) => None,
-            Ok(()) if run.site.custom_executor().is_some() => {
+            Ok(()) if run.workspace.custom_executor().is_some() => {
                 Some("To carry the run on, have the program that started it resume it.".to_owned())
             }
             Ok(()) => {
                 Some(format!("To carry the run on, run `dag-memory resume {}` on the machine that started it.", run.id))
             }
         };
-        if let Some(hindrance) = hindrance {
+        if let Some(obstacle) = obstacle {
             // It has work to do and no process to do it, which is what `interrupted` says.
             run.status = RunStatus::Interrupted;
             store::put(&mut transaction, &run).await?;
-            return once.commit(transaction, Receipt::new(&run, format!("{done} {hindrance}"))).await;
+            return once.commit(transaction, Receipt::new(&run, format!("{done} {obstacle}"))).await;
         }
         let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
-        let claim = self.take_up(&mut transaction, run, Course { pipeline, inputs, from: None }).await?;
-        let receipt = once.commit(transaction, Receipt::new(&claim.run, goes_on)).await?;
-        self.carry(caller, claim, receipt).await
+        let owned = self.reopen(&mut transaction, run, Continuation { pipeline, inputs, from: None }).await?;
+        let receipt = once.commit(transaction, Receipt::new(&owned.run, goes_on)).await?;
+        self.dispatch(caller, owned, receipt).await
     }
 }
 

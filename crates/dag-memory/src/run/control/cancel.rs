@@ -16,7 +16,7 @@ use crate::run::{Receipt, Runner, reread};
 use crate::status::{RunStatus, StageStatus};
 
 /// How long to wait for the owner to end its programs. It stays under what MCP hosts allow a call.
-const PATIENCE: Duration = Duration::from_secs(30);
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Which run to stop.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -50,7 +50,7 @@ impl Runner {
             return Ok(receipt);
         }
         // The stored reply cannot know how the wait ends, so a replay waits and looks too.
-        Ok(Receipt { status: self.await_rest(caller, &id, Some(PATIENCE)).await?, ..receipt })
+        Ok(Receipt { status: self.wait_while_running(caller, &id, Some(STOP_TIMEOUT)).await?, ..receipt })
     }
 
     async fn request_stop(&self, caller: &Caller, id: &str, request: &CancelRun) -> Result<Receipt> {

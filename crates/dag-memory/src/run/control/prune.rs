@@ -6,12 +6,12 @@ use std::time::Duration;
 use mcp_core::{Caller, Result, now};
 use serde::Serialize;
 
-use super::resume::check_free;
-use crate::run::engine::ownership::superseded;
-use crate::run::store::{self, Filter, RunRow};
+use super::resume::require_no_owner;
+use crate::run::engine::ownership::ownership_lost;
+use crate::run::store::{self, RunFilter, RunRow};
 use crate::run::{Runner, reread};
 use crate::status::RunStatus;
-use crate::workspace::worktree::Remains;
+use crate::workspace::worktree::UnsavedWork;
 
 const RUNS_AT_A_TIME: usize = 200;
 
@@ -90,7 +90,7 @@ impl Runner {
         let mut named = BTreeMap::new();
         for id in &request.runs {
             let run = self.find(caller, id).await?;
-            check_free(&run)?;
+            require_no_owner(&run)?;
             named.insert(run.id.clone(), run);
         }
         for run in named.into_values() {
@@ -102,7 +102,7 @@ impl Runner {
     async fn prune_old(&self, project: &str, age: Duration, pruned: &mut Pruned) -> Result<()> {
         let is_old = |run: &RunRow| run.finished_at.is_some_and(|at| (now() - at).to_std().unwrap_or_default() >= age);
         for status in [RunStatus::Succeeded, RunStatus::Failed, RunStatus::Cancelled] {
-            let filter = Filter { project, pipeline: None, status: Some(status) };
+            let filter = RunFilter { project, pipeline: None, status: Some(status) };
             let mut after = None;
             loop {
                 let runs = store::list(&mut self.store().read().await?, &filter, after, RUNS_AT_A_TIME).await?;
@@ -117,19 +117,19 @@ impl Runner {
     }
 
     async fn prune_run(&self, run: RunRow, is_named: bool, pruned: &mut Pruned) -> Result<()> {
-        let (id, site) = (&run.id, &run.site);
-        let worktree = site.worktree.as_ref().filter(|it| it.exists || site.is_here() && it.folder.exists());
+        let (id, workspace) = (&run.id, &run.workspace);
+        let worktree = workspace.worktree.as_ref().filter(|it| it.exists || workspace.is_here() && it.folder.exists());
         let branch = worktree.map(|worktree| worktree.branch.clone()).unwrap_or_default();
         let kept = |reason: String| KeptWorktree { run_id: id.clone(), branch: branch.clone(), reason };
-        let mut remains = Remains::default();
+        let mut unsaved = UnsavedWork::default();
         if let Some(worktree) = worktree {
-            if !site.is_here() {
+            if !workspace.is_here() {
                 pruned.kept.push(kept("it is on another machine".to_owned()));
                 return Ok(());
             }
-            remains = worktree.remains(&site.origin, run.created_at).await;
-            if !is_named && !remains.losses.is_empty() {
-                pruned.kept.push(kept(remains.losses.join("; ")));
+            unsaved = worktree.unsaved_work(&workspace.origin, run.created_at).await;
+            if !is_named && !unsaved.losses.is_empty() {
+                pruned.kept.push(kept(unsaved.losses.join("; ")));
                 return Ok(());
             }
         }
@@ -138,10 +138,10 @@ impl Runner {
             let mut transaction = self.store().write(&store::scope(id)).await?;
             let current = reread(&mut transaction, id).await?;
             if current.heartbeat_at != run.heartbeat_at {
-                return if is_named { Err(superseded(id)) } else { Ok(()) };
+                return if is_named { Err(ownership_lost(id)) } else { Ok(()) };
             }
             if let Some(worktree) = worktree
-                && let Err(reason) = worktree.remove(&site.origin, &mut remains).await
+                && let Err(reason) = worktree.remove(&workspace.origin, &mut unsaved).await
             {
                 pruned.kept.push(kept(reason));
                 return Ok(());
@@ -149,7 +149,7 @@ impl Runner {
             store::delete(&mut transaction, id).await?;
             transaction.commit().await?;
         }
-        let Remains { losses, commit, notes } = remains;
+        let UnsavedWork { losses, commit, notes } = unsaved;
         if !losses.is_empty() {
             pruned.discarded.push(DiscardedWork { run_id: id.clone(), branch: branch.clone(), losses, commit });
         }

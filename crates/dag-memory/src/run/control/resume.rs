@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::codes;
 use crate::pipeline::Pipeline;
-use crate::run::engine::ownership::{Claim, stored_pipeline};
+use crate::run::engine::ownership::{OwnedRun, stored_pipeline};
 use crate::run::report::StepKind;
 use crate::run::store::{self, RunRow, history, logs, progress};
 use crate::run::{PipelineFile, Receipt, Runner, reread, stage_not_found};
@@ -36,7 +36,7 @@ pub struct ResumeRun {
 }
 
 /// What a run goes on with.
-pub(in crate::run) struct Course {
+pub(in crate::run) struct Continuation {
     pub(in crate::run) pipeline: Arc<Pipeline>,
     pub(in crate::run) inputs: Map<String, Value>,
     pub(in crate::run) from: Option<usize>,
@@ -62,33 +62,33 @@ impl Runner {
             return Ok(first);
         }
         let run = reread(&mut transaction, &id).await?;
-        check_free(&run)?;
-        self.require_same_site(&run)?;
-        let course = course(&mut transaction, &run, &request).await?;
+        require_no_owner(&run)?;
+        self.require_same_machine_and_executor(&run)?;
+        let continuation = continuation(&mut transaction, &run, &request).await?;
         let (was, finished_at) = (run.status, run.finished_at);
-        let claim = self.take_up(&mut transaction, run, course).await?;
-        if was == RunStatus::Succeeded && claim.has_nothing_to_do() {
+        let owned = self.reopen(&mut transaction, run, continuation).await?;
+        if was == RunStatus::Succeeded && owned.has_nothing_to_do() {
             drop(transaction);
-            let run = RunRow { status: was, finished_at, ..claim.run };
+            let run = RunRow { status: was, finished_at, ..owned.run };
             return Ok(Receipt::new(
                 &run,
                 "The run has succeeded already, and nothing has changed. Give `from` to run a stage again.",
             ));
         }
         let receipt = once
-            .commit(transaction, Receipt::new(&claim.run, "The run goes on. Follow it with run_get and wait_secs."))
+            .commit(transaction, Receipt::new(&owned.run, "The run goes on. Follow it with run_get and wait_secs."))
             .await?;
-        self.carry(caller, claim, receipt).await
+        self.dispatch(caller, owned, receipt).await
     }
 
     /// Becomes the owner of a run that has none, and stores what it will keep.
-    pub(in crate::run) async fn take_up(
+    pub(in crate::run) async fn reopen(
         &self,
         transaction: &mut Transaction,
         mut run: RunRow,
-        course: Course,
-    ) -> Result<Claim> {
-        let Course { pipeline, inputs, from } = course;
+        continuation: Continuation,
+    ) -> Result<OwnedRun> {
+        let Continuation { pipeline, inputs, from } = continuation;
         let mut tasks = progress::tasks(transaction, &run.id, progress::Load::All).await?;
         let mut rows = progress::stages(transaction, &run.id).await?;
         // Made afresh, since the version that stored them may have made them differently.
@@ -101,27 +101,27 @@ impl Runner {
         let (fingerprints, retry_failures) = (pipeline.fingerprints(&inputs), run.status.has_ended());
         let (planned, undo) = Resumption { pipeline: &pipeline, fingerprints, stored, from, retry_failures }.plan();
         let state = RunState { spent_usd: run.cost_usd, steps_started: run.steps_started, ..planned };
-        if let Some(worktree) = &mut run.site.worktree {
+        if let Some(worktree) = &mut run.workspace.worktree {
             worktree.undo.extend(undo);
         }
-        let earlier = run.site.secrets_in(&former_inputs);
+        let earlier = run.workspace.secrets_in(&former_inputs);
         let secrets = self.secrets_for(&pipeline, &inputs, &state, earlier);
-        run.site.note_secrets(&inputs, &secrets);
+        run.workspace.record_secrets(&inputs, &secrets);
         close_open_steps(transaction, &mut run).await?;
         run.budget_usd = pipeline.budget_usd;
-        let presence = self.assume(&mut run)?;
+        let liveness = self.take_ownership(&mut run)?;
         store::put(transaction, &run).await?;
         store::put_definition(transaction, &run.id, &pipeline.source, &inputs).await?;
         progress::replace(transaction, &run.id, &pipeline, &state, &secrets).await?;
         let logs = logs::Writer::resume(transaction, &run.id).await?;
-        Ok(Claim { run, pipeline, inputs, state, secrets, logs, presence })
+        Ok(OwnedRun { run, pipeline, inputs, state, secrets, logs, liveness })
     }
 }
 
-impl Claim {
+impl OwnedRun {
     fn has_nothing_to_do(&self) -> bool {
         self.state.stages.iter().all(|stage| stage.status.has_ended())
-            && self.run.site.worktree.as_ref().is_none_or(|worktree| worktree.undo.is_empty())
+            && self.run.workspace.worktree.as_ref().is_none_or(|worktree| worktree.undo.is_empty())
     }
 }
 
@@ -134,7 +134,7 @@ pub(in crate::run) async fn close_open_steps(transaction: &mut Transaction, run:
     history::put_steps(transaction, &run.id, open.iter().collect()).await
 }
 
-pub(in crate::run) fn check_free(run: &RunRow) -> Result<()> {
+pub(in crate::run) fn require_no_owner(run: &RunRow) -> Result<()> {
     let id = &run.id;
     if run.has_live_owner() {
         let recovery = format!("Wait for it with run_get or `dag-memory logs {id} -f`, or cancel it first.");
@@ -143,16 +143,16 @@ pub(in crate::run) fn check_free(run: &RunRow) -> Result<()> {
     Ok(())
 }
 
-async fn course(transaction: &mut Transaction, run: &RunRow, request: &ResumeRun) -> Result<Course> {
+async fn continuation(transaction: &mut Transaction, run: &RunRow, request: &ResumeRun) -> Result<Continuation> {
     let (stored, earlier) = stored_pipeline(transaction, run).await?;
-    let with_old_faults = || stored.parse_edited(&std::fs::read_to_string(&run.site.file).ok()?).map(Arc::new);
+    let with_old_faults = || stored.parse_edited(&std::fs::read_to_string(&run.workspace.file).ok()?).map(Arc::new);
     // A file that is gone, or was a pipe, has no edits to offer.
-    let pipeline = match run.site.file.is_file().then(|| PipelineFile::read(&run.site.file)) {
+    let pipeline = match run.workspace.file.is_file().then(|| PipelineFile::read(&run.workspace.file)) {
         Some(Ok(file)) => file.pipeline,
         Some(Err(error)) => with_old_faults().ok_or(error)?,
         None => stored,
     };
-    if pipeline.worktree != run.site.worktree.is_some() {
+    if pipeline.worktree != run.workspace.worktree.is_some() {
         let message = "`worktree` has changed since the run began, and a run cannot move.";
         return Err(Error::new(codes::INVALID_PIPELINE, message, "Change it back, or start a new run."));
     }
@@ -161,5 +161,5 @@ async fn course(transaction: &mut Transaction, run: &RunRow, request: &ResumeRun
     let position =
         |name: &String| pipeline.position(name).ok_or_else(|| stage_not_found("from", name, pipeline.stage_names()));
     let from = request.from.as_ref().map(position).transpose()?;
-    Ok(Course { inputs, from, pipeline })
+    Ok(Continuation { inputs, from, pipeline })
 }

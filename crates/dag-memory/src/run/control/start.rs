@@ -9,14 +9,14 @@ use uuid::Uuid;
 
 use crate::codes;
 use crate::pipeline::Pipeline;
-use crate::run::engine::ownership::Claim;
-use crate::run::store::{self, Filter, RunRow, progress};
+use crate::run::engine::ownership::OwnedRun;
+use crate::run::store::{self, RunFilter, RunRow, progress};
 use crate::run::{PipelineFile, Receipt, Runner};
 use crate::scheduler::RunState;
 use crate::status::RunStatus;
 use crate::workspace::git::Git;
 use crate::workspace::worktree::Worktree;
-use crate::workspace::{Site, Yard};
+use crate::workspace::{WorkFolder, Workspace};
 
 /// Which pipeline to run, and with what.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -73,7 +73,7 @@ impl Runner {
         let inputs = resolve_inputs(&pipeline, given)?;
         let mut run = self.new_run(caller, file).await?;
         // A run that has died must neither hold this one up nor be told to its agents as still running.
-        self.notice_deaths(&run.project).await?;
+        self.mark_interrupted_runs(&run.project).await?;
         let mut transaction = self.store().write(&format!("pipeline/{}/{}", run.project, run.pipeline)).await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
@@ -85,30 +85,30 @@ impl Runner {
                 format!("Skipped: run {} of {} is still {}.", going.id, going.pipeline, going.status.as_str());
             return once.commit(transaction, Receipt { skipped: true, ..Receipt::new(&going, message) }).await;
         }
-        let presence = self.assume(&mut run)?;
+        let liveness = self.take_ownership(&mut run)?;
         let state = RunState::new(pipeline.fingerprints(&inputs));
         let secrets = self.secrets_for(&pipeline, &inputs, &state, Vec::new());
-        run.site.note_secrets(&inputs, &secrets);
+        run.workspace.record_secrets(&inputs, &secrets);
         store::put(&mut transaction, &run).await?;
         store::put_definition(&mut transaction, &run.id, &pipeline.source, &inputs).await?;
         progress::replace(&mut transaction, &run.id, &pipeline, &state, &secrets).await?;
         let receipt = once
             .commit(transaction, Receipt::new(&run, "The run has started. Follow it with run_get and wait_secs."))
             .await?;
-        let claim = Claim { run, pipeline, inputs, state, secrets, logs: Default::default(), presence };
-        self.carry(caller, claim, receipt).await
+        let owned = OwnedRun { run, pipeline, inputs, state, secrets, logs: Default::default(), liveness };
+        self.dispatch(caller, owned, receipt).await
     }
 
     async fn new_run(&self, caller: &Caller, file: &PipelineFile) -> Result<RunRow> {
         // Random rather than ordered by time, so that a few characters are enough to name a run.
         let id = Uuid::new_v4().simple().to_string()[..12].to_owned();
         let origin = file.project_folder.as_ref().unwrap_or(&self.config.folder);
-        let yard = Yard::of(&self.config, self.store().location())?;
-        let mut site = Site::here(yard, origin, &file.path, self.executor().name())?;
+        let work_folder = WorkFolder::of(&self.config, self.store().location())?;
+        let mut workspace = Workspace::here(work_folder, origin, &file.path, self.executor().name())?;
         let mut warnings = Vec::new();
         if file.pipeline.worktree {
-            let planned = Worktree::plan(origin, site.yard.worktree(&id), &file.pipeline.name, &id).await;
-            site.worktree = Some(planned.map_err(|why| {
+            let planned = Worktree::plan(origin, workspace.work_folder.worktree(&id), &file.pipeline.name, &id).await;
+            workspace.worktree = Some(planned.map_err(|why| {
                 let message = format!(
                     "The pipeline says `worktree: true`, but {} is not in a git repository with a commit. {why}",
                     origin.display()
@@ -140,7 +140,7 @@ impl Runner {
             steps_started: 0,
             rejected: false,
             commit: None,
-            site,
+            workspace,
             owner: None,
             owner_starting: false,
             heartbeat_at: now(),
@@ -157,7 +157,7 @@ pub(crate) fn resolve_inputs(pipeline: &Pipeline, given: &Map<String, Value>) ->
 /// One that waits for an approval counts, or a nightly pipeline would pile up questions.
 async fn still_going(connection: &mut Connection, new: &RunRow) -> Result<Option<RunRow>> {
     for status in [RunStatus::Running, RunStatus::Waiting] {
-        let filter = Filter { project: &new.project, pipeline: Some(&new.pipeline), status: Some(status) };
+        let filter = RunFilter { project: &new.project, pipeline: Some(&new.pipeline), status: Some(status) };
         if let Some(going) = store::list(connection, &filter, None, 1).await?.pop() {
             return Ok(Some(going));
         }

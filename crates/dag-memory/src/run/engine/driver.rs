@@ -2,8 +2,8 @@
 //!
 //! One commit holds the end of a step and the start of those that it lets go, and steps that end together share one.
 
-mod journal;
-mod rest;
+mod lifecycle;
+mod recorder;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,10 +15,10 @@ use tokio::sync::mpsc;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
 
-use self::journal::Journal;
+use self::recorder::Recorder;
 use super::hooks;
-use super::ownership::Claim;
-use super::worker::{Secrecy, Worker};
+use super::ownership::OwnedRun;
+use super::step_runner::{StepRunner, StepSecrets};
 use crate::execute::LogPiece;
 use crate::execute::step::{Cost, Ending, Job, Outcome};
 use crate::pipeline::Script;
@@ -26,9 +26,9 @@ use crate::run::learning::Learning;
 use crate::run::report::{StepKind, StepReport};
 use crate::run::store::history::{PromptRow, StepRow};
 use crate::run::store::{self, progress};
-use crate::run::watch::tell_of_stage;
+use crate::run::watch::emit_stage_event;
 use crate::run::{RunEvent, Runner};
-use crate::scheduler::{Duty, Scheduler, Start, TaskId};
+use crate::scheduler::{Operation, Scheduler, Start, TaskId};
 use crate::status::{RunStatus, StageStatus};
 
 /// How often logs are stored, and the store is asked for approvals and cancellations.
@@ -36,32 +36,32 @@ const TICK: Duration = Duration::from_millis(150);
 const LOG_PIECES_IN_FLIGHT: usize = 32;
 
 struct Driver {
-    worker: Arc<Worker>,
+    step_runner: Arc<StepRunner>,
     scheduler: Scheduler,
-    journal: Journal,
+    recorder: Recorder,
     steps: JoinSet<(u64, Outcome)>,
     running: HashMap<u64, (TaskId, StepRow)>,
     logs: mpsc::Receiver<LogPiece>,
     prompts: mpsc::UnboundedReceiver<PromptRow>,
     hooks: JoinSet<()>,
     /// An approval has begun to wait, and `on_waiting` has not been run for it.
-    owes_notice: bool,
+    owes_on_waiting: bool,
     signals_seen: i64,
     next_tick: Instant,
 }
 
 /// Carries a run on until it has ended or waits. On an error its programs are ended, and it is left interrupted.
-pub(in crate::run) async fn drive(runner: &Runner, claim: Claim, caller: &Caller) -> Result<RunStatus> {
-    let Claim { mut run, pipeline, inputs, state, secrets, logs, presence } = claim;
-    presence.iter().for_each(|presence| presence.sweep());
+pub(in crate::run) async fn drive(runner: &Runner, owned: OwnedRun, caller: &Caller) -> Result<RunStatus> {
+    let OwnedRun { mut run, pipeline, inputs, state, secrets, logs, liveness } = owned;
+    liveness.iter().for_each(|liveness| liveness.remove_leftovers());
     if let Some(watcher) = &runner.watcher {
         watcher(RunEvent::Began { run_id: &run.id, pipeline: &run.pipeline });
     }
-    let checkout = match rest::open_worktree(runner, &mut run, &secrets).await? {
+    let checkout = match lifecycle::open_worktree(runner, &mut run, &secrets).await? {
         Ok(checkout) => checkout,
         Err(why) => {
-            rest::give_up(runner, &run, why).await?;
-            drop(presence);
+            lifecycle::fail_before_start(runner, &run, why).await?;
+            drop(liveness);
             if let Some(script) = pipeline.on_failure.clone() {
                 hooks::fire(runner.clone(), run, "on_failure", script, secrets).await;
             }
@@ -69,17 +69,17 @@ pub(in crate::run) async fn drive(runner: &Runner, claim: Claim, caller: &Caller
         }
     };
     let mut about_run = json!({"id": run.id, "pipeline": run.pipeline});
-    if let Some(worktree) = &run.site.worktree {
+    if let Some(worktree) = &run.workspace.worktree {
         (about_run["branch"], about_run["base"]) = (json!(worktree.branch), json!(worktree.base));
     }
     let ((log_sender, log_receiver), (prompt_sender, prompts)) =
         (mpsc::channel(LOG_PIECES_IN_FLIGHT), mpsc::unbounded_channel());
     let mut driver = Driver {
         scheduler: Scheduler::new(pipeline.clone(), inputs, about_run, state, secrets),
-        journal: Journal::new(runner.store().clone(), run.clone(), logs),
+        recorder: Recorder::new(runner.store().clone(), run.clone(), logs),
         // A request to cancel may have come while a background owner was starting.
         signals_seen: if run.cancelled_by.is_some() { -1 } else { run.signals },
-        worker: Arc::new(Worker {
+        step_runner: Arc::new(StepRunner {
             executor: runner.executor(),
             inherited_secrets: runner.own_secrets(),
             runner: runner.clone(),
@@ -95,34 +95,34 @@ pub(in crate::run) async fn drive(runner: &Runner, claim: Claim, caller: &Caller
         logs: log_receiver,
         prompts,
         hooks: JoinSet::new(),
-        owes_notice: false,
+        owes_on_waiting: false,
         next_tick: Instant::now() + TICK,
     };
-    let status = driver.until_rest(caller).await;
+    let status = driver.run_until_stopped(caller).await;
     driver.steps.shutdown().await;
     // Hooks come after the run is let go, so that one can answer the approval that it is told of.
-    drop(presence);
+    drop(liveness);
     driver.fire_last_hooks(status?).await
 }
 
 impl Driver {
-    async fn until_rest(&mut self, caller: &Caller) -> Result<RunStatus> {
+    async fn run_until_stopped(&mut self, caller: &Caller) -> Result<RunStatus> {
         loop {
-            if self.journal.signals() != self.signals_seen {
+            if self.recorder.signals() != self.signals_seen {
                 self.take_signals().await?;
             }
             let starts = self.scheduler.advance(now().timestamp_millis());
-            starts.iter().for_each(|start| self.note_start(start));
+            starts.iter().for_each(|start| self.record_start(start));
             self.store_changes().await?;
             for start in starts {
-                let secrecy = Secrecy::of(&self.scheduler, start.task.stage);
-                self.steps.spawn(self.worker.clone().perform(start, secrecy));
+                let hidden = StepSecrets::of(&self.scheduler, start.task.stage);
+                self.steps.spawn(self.step_runner.clone().perform(start, hidden));
             }
-            match self.scheduler.rest() {
-                Some(status) if self.come_to_rest(status).await? => return Ok(status),
+            match self.scheduler.stop_status() {
+                Some(status) if self.try_release(status).await? => return Ok(status),
                 Some(_) => {}
                 None => {
-                    self.give_notice();
+                    self.fire_on_waiting();
                     self.wait(caller).await?;
                 }
             }
@@ -137,74 +137,75 @@ impl Driver {
         let alarm = until_wake
             .map_or(self.next_tick, |millis| self.next_tick.min(Instant::now() + Duration::from_millis(millis)));
         tokio::select! {
-            () = caller.cancellation().cancelled(), if !self.worker.cancellation.is_cancelled() => self.cancel(caller.name()),
-            Some(joined) = self.steps.join_next() => self.note_finish(joined)?,
-            Some(piece) = self.logs.recv() => self.note_log(piece),
+            () = caller.cancellation().cancelled(), if !self.step_runner.cancellation.is_cancelled() => self.cancel(caller.name()),
+            Some(joined) = self.steps.join_next() => self.record_finish(joined)?,
+            Some(piece) = self.logs.recv() => self.record_log(piece),
             () = sleep_until(alarm) => {}
         }
         while let Some(joined) = self.steps.try_join_next() {
-            self.note_finish(joined)?;
+            self.record_finish(joined)?;
         }
         // A step has sent all its log before it ends, so this takes in all that belongs in the same commit.
         for _ in 0..self.logs.len() {
-            self.logs.try_recv().into_iter().for_each(|piece| self.note_log(piece));
+            self.logs.try_recv().into_iter().for_each(|piece| self.record_log(piece));
         }
         while let Ok(prompt) = self.prompts.try_recv() {
-            self.journal.add_prompt(prompt);
+            self.recorder.add_prompt(prompt);
         }
         if Instant::now() >= self.next_tick {
             self.next_tick = Instant::now() + TICK;
-            self.journal.tick().await?;
+            self.recorder.tick().await?;
         }
         Ok(())
     }
 
     async fn store_changes(&mut self) -> Result<()> {
         let mut changes = self.scheduler.take_changes();
-        let (worker, state) = (&self.worker, self.scheduler.state());
+        let (step_runner, state) = (&self.step_runner, self.scheduler.state());
         // First, so that a crash in between repeats the check, whose lesson is then a duplicate, and loses nothing.
         for lesson in changes.lessons.drain(..) {
-            let learning = Learning::new(&worker.runner, &worker.run, &worker.pipeline.stages[lesson.stage].name);
+            let learning =
+                Learning::new(&step_runner.runner, &step_runner.run, &step_runner.pipeline.stages[lesson.stage].name);
             if let Err(error) = learning.store_lesson(&lesson).await {
                 tracing::warn!("what an agent mended could not be remembered: {}", error.message());
             }
         }
-        self.journal.save(&worker.pipeline, state, &changes, self.scheduler.secrets()).await?;
-        self.owes_notice |= changes.asked;
-        if let Some(watcher) = &worker.runner.watcher {
+        self.recorder.save(&step_runner.pipeline, state, &changes, self.scheduler.secrets()).await?;
+        self.owes_on_waiting |= changes.asked;
+        if let Some(watcher) = &step_runner.runner.watcher {
             let mut stages = Vec::from_iter(changes.stages);
             stages.sort_by_key(|&stage| {
                 (!state.stages[stage].status.has_ended(), state.stages[stage].started_at.is_none())
             });
             for stage in stages {
-                tell_of_stage(watcher, &worker.pipeline.stages[stage].name, &state.stages[stage]);
+                emit_stage_event(watcher, &step_runner.pipeline.stages[stage].name, &state.stages[stage]);
             }
         }
         Ok(())
     }
 
     async fn take_signals(&mut self) -> Result<()> {
-        let (mut connection, id) = (self.worker.runner.store().snapshot().await?, self.worker.run.id.clone());
+        let (mut connection, id) = (self.step_runner.runner.store().snapshot().await?, self.step_runner.run.id.clone());
         let (signals, cancelled_by) = store::signals(&mut connection, &id).await?.unwrap_or_default();
         for (position, stage) in progress::stages(&mut connection, &id).await?.into_iter().enumerate() {
             stage.record.decision.into_iter().for_each(|decision| self.scheduler.decide(position, decision));
         }
         cancelled_by.iter().for_each(|name| self.cancel(name));
         self.signals_seen = signals;
-        self.journal.saw_signals(signals);
+        self.recorder.saw_signals(signals);
         Ok(())
     }
 
     fn cancel(&mut self, by: &str) {
-        self.journal.run.cancelled_by = Some(by.to_owned());
+        self.recorder.run.cancelled_by = Some(by.to_owned());
         self.scheduler.cancel();
-        self.worker.cancellation.cancel();
+        self.step_runner.cancellation.cancel();
     }
 
-    fn note_start(&mut self, start: &Start) {
-        let kind = match &start.duty {
-            Duty::Checkpoint { .. } => StepKind::Checkpoint,
-            Duty::Execute { step, .. } => match step.job {
+    fn record_start(&mut self, start: &Start) {
+        let kind = match &start.operation {
+            Operation::Checkpoint { .. } => StepKind::Checkpoint,
+            Operation::Execute { step, .. } => match step.job {
                 Job::Command { .. } => StepKind::Command,
                 Job::Check { .. } => StepKind::Check,
                 Job::Agent { .. } => StepKind::Agent,
@@ -212,21 +213,21 @@ impl Driver {
             },
         };
         let report = StepReport {
-            item: self.worker.item(start),
+            item: self.step_runner.item(start),
             attempt: start.attempt,
             round: start.round,
             ..StepReport::begun(kind, now())
         };
         let row = StepRow {
-            stage: self.worker.pipeline.stages[start.task.stage].name.clone(),
+            stage: self.step_runner.pipeline.stages[start.task.stage].name.clone(),
             number: start.number as i64,
             report,
         };
-        self.journal.add_step(row.clone());
+        self.recorder.add_step(row.clone());
         self.running.insert(start.number, (start.task, row));
     }
 
-    fn note_finish(&mut self, joined: Result<(u64, Outcome), JoinError>) -> Result<()> {
+    fn record_finish(&mut self, joined: Result<(u64, Outcome), JoinError>) -> Result<()> {
         let (number, outcome) = joined.map_err(Error::internal)?;
         let Some((task, mut row)) = self.running.remove(&number) else { return Ok(()) };
         let report = &mut row.report;
@@ -243,7 +244,7 @@ impl Driver {
             Ending::Limited(_) => (StageStatus::Waiting, None),
             Ending::Cancelled => (StageStatus::Cancelled, None),
         };
-        self.journal.run.cost_unknown |= report.cost_usd.is_none();
+        self.recorder.run.cost_unknown |= report.cost_usd.is_none();
         let failures_before = self.scheduler.state().tasks[task.stage][&task.item].failures;
         self.scheduler.finish(number, outcome, now().timestamp_millis());
         let record = &self.scheduler.state().tasks[task.stage][&task.item];
@@ -253,35 +254,35 @@ impl Driver {
         {
             (report.status, report.error) = (StageStatus::Failed, record.error.clone());
         }
-        self.journal.add_step(row);
+        self.recorder.add_step(row);
         Ok(())
     }
 
-    fn note_log(&mut self, LogPiece { stage, text }: LogPiece) {
-        let stage = &self.worker.pipeline.stages[stage].name;
-        if let Some(watcher) = &self.worker.runner.watcher {
+    fn record_log(&mut self, LogPiece { stage, text }: LogPiece) {
+        let stage = &self.step_runner.pipeline.stages[stage].name;
+        if let Some(watcher) = &self.step_runner.runner.watcher {
             watcher(RunEvent::Printed { stage, text: &text });
         }
-        self.journal.add_log(stage, text);
+        self.recorder.add_log(stage, text);
     }
 
-    fn give_notice(&mut self) {
-        if std::mem::take(&mut self.owes_notice) {
-            self.fire("on_waiting", self.worker.pipeline.on_waiting.clone());
+    fn fire_on_waiting(&mut self) {
+        if std::mem::take(&mut self.owes_on_waiting) {
+            self.fire("on_waiting", self.step_runner.pipeline.on_waiting.clone());
         }
     }
 
     fn fire(&mut self, key: &'static str, script: Option<Script>) {
         if let Some(script) = script {
-            let (worker, secrets) = (&self.worker, self.scheduler.secrets().clone());
-            self.hooks.spawn(hooks::fire(worker.runner.clone(), worker.run.clone(), key, script, secrets));
+            let (step_runner, secrets) = (&self.step_runner, self.scheduler.secrets().clone());
+            self.hooks.spawn(hooks::fire(step_runner.runner.clone(), step_runner.run.clone(), key, script, secrets));
         }
     }
 
     async fn fire_last_hooks(mut self, status: RunStatus) -> Result<RunStatus> {
         match status {
-            RunStatus::Waiting => self.give_notice(),
-            RunStatus::Failed => self.fire("on_failure", self.worker.pipeline.on_failure.clone()),
+            RunStatus::Waiting => self.fire_on_waiting(),
+            RunStatus::Failed => self.fire("on_failure", self.step_runner.pipeline.on_failure.clone()),
             _ => {}
         }
         while self.hooks.join_next().await.is_some() {}

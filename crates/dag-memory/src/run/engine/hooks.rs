@@ -24,12 +24,12 @@ pub(in crate::run) async fn fire(runner: Runner, run: RunRow, key: &'static str,
 async fn try_fire(runner: &Runner, run: &RunRow, key: &str, script: &Script, secrets: &Secrets) -> Result<()> {
     let report = runner.report(&Caller::owner().in_project(&run.project), &run.id).await?;
     let ran = async {
-        let (hook, _file) = script::program(&script.text, &script.shell, &run.site.origin, &std::env::temp_dir())
+        let (hook, _file) = script::program(&script.text, &script.shell, &run.workspace.origin, &std::env::temp_dir())
             .map_err(|cause| format!("Its script could not be written: {cause}."))?;
         let hook = hook
             .stdin(format!("{}\n", serde_json::json!(report)))
             .envs(runner.environment(run, key, roles::READER))
-            .current_dir(&run.site.origin)
+            .current_dir(&run.workspace.origin)
             .time_limit(TIME_LIMIT)
             .discard_stdout();
         hook.run().await.map_err(|cause| cause.to_string())

@@ -14,20 +14,20 @@ use crate::codes;
 use crate::pipeline::Pipeline;
 use crate::redaction::Secrets;
 use crate::roles::WATCH;
-use crate::run::store::{self, Filter, RunRow, logs};
+use crate::run::store::{self, RunFilter, RunRow, logs};
 use crate::run::{Receipt, Runner, catalog, reread};
 use crate::scheduler::RunState;
 use crate::status::RunStatus;
-use crate::workspace::Presence;
+use crate::workspace::LivenessLock;
 
 /// The hidden command with which a background process takes over a run.
 pub(crate) const TAKE_OVER: &str = "take-over";
 /// How long an owner that cannot be seen directly is believed to live after its last write.
-const SILENCE_MEANS_DEATH: TimeDelta = TimeDelta::seconds(45);
-const LOOK_FOR_DEATHS: Duration = Duration::from_secs(5);
+const HEARTBEAT_TIMEOUT: TimeDelta = TimeDelta::seconds(45);
+const DEAD_OWNER_POLL: Duration = Duration::from_secs(5);
 
 /// A run that this process owns, with all that it takes to carry it on.
-pub(in crate::run) struct Claim {
+pub(in crate::run) struct OwnedRun {
     pub(in crate::run) run: RunRow,
     pub(in crate::run) pipeline: Arc<Pipeline>,
     pub(in crate::run) inputs: Map<String, Value>,
@@ -35,7 +35,7 @@ pub(in crate::run) struct Claim {
     pub(in crate::run) secrets: Secrets,
     pub(in crate::run) logs: logs::Writer,
     /// `None` if a background process is to be the owner.
-    pub(in crate::run) presence: Option<Presence>,
+    pub(in crate::run) liveness: Option<LivenessLock>,
 }
 
 impl RunRow {
@@ -43,8 +43,10 @@ impl RunRow {
     pub(in crate::run) fn has_live_owner(&self) -> bool {
         match &self.owner {
             None => false,
-            Some(owner) if self.site.is_here() && !self.owner_starting => self.site.is_present(&self.id, owner),
-            Some(_) => now() - self.heartbeat_at < SILENCE_MEANS_DEATH,
+            Some(owner) if self.workspace.is_here() && !self.owner_starting => {
+                self.workspace.is_owner_alive(&self.id, owner)
+            }
+            Some(_) => now() - self.heartbeat_at < HEARTBEAT_TIMEOUT,
         }
     }
 }
@@ -52,10 +54,10 @@ impl RunRow {
 impl Runner {
     /// Fails unless this process would execute the run's steps where the earlier ones were: on the same machine, and
     /// under the same executor.
-    pub(in crate::run) fn require_same_site(&self, run: &RunRow) -> Result<()> {
-        let (id, site) = (&run.id, &run.site);
-        if site.executor.as_ref().is_some_and(|name| name != self.executor().name()) {
-            let (place, recovery) = match site.custom_executor() {
+    pub(in crate::run) fn require_same_machine_and_executor(&self, run: &RunRow) -> Result<()> {
+        let (id, workspace) = (&run.id, &run.workspace);
+        if workspace.executor.as_ref().is_some_and(|name| name != self.executor().name()) {
+            let (place, recovery) = match workspace.custom_executor() {
                 Some(name) => (
                     format!("under a program's own executor (`{name}`), which this process does not have"),
                     "To carry it on, have that program resume it.".to_owned(),
@@ -67,8 +69,8 @@ impl Runner {
             };
             return Err(Error::new(codes::OTHER_EXECUTOR, format!("Run {id} was begun {place}."), recovery));
         }
-        if !site.is_here() {
-            let origin = site.origin.display();
+        if !workspace.is_here() {
+            let origin = workspace.origin.display();
             return Err(Error::new(
                 codes::OTHER_MACHINE,
                 format!("Run {id} was started on another machine, in {origin}, and its stages execute there."),
@@ -79,27 +81,27 @@ impl Runner {
     }
 
     /// Makes `run` ours, or a background process's. It counts once the row has been written.
-    pub(in crate::run) fn assume(&self, run: &mut RunRow) -> Result<Option<Presence>> {
-        run.site.executor = Some(self.executor().name().to_owned());
+    pub(in crate::run) fn take_ownership(&self, run: &mut RunRow) -> Result<Option<LivenessLock>> {
+        run.workspace.executor = Some(self.executor().name().to_owned());
         let owner = Uuid::new_v4().simple().to_string();
         let is_for_another = self.watcher.is_none() && self.config.executor.is_none() && self.config.program.is_some();
-        let presence = if is_for_another { None } else { Some(run.site.announce(&run.id, &owner)?) };
+        let liveness = if is_for_another { None } else { Some(run.workspace.lock_liveness(&run.id, &owner)?) };
         (run.owner, run.owner_starting, run.heartbeat_at) = (Some(owner), is_for_another, now());
         (run.status, run.finished_at, run.error, run.cancelled_by) = (RunStatus::Running, None, None, None);
-        Ok(presence)
+        Ok(liveness)
     }
 
     /// Carries the run on, in the foreground or the background as this handle does.
-    pub(in crate::run) async fn carry(&self, caller: &Caller, claim: Claim, receipt: Receipt) -> Result<Receipt> {
+    pub(in crate::run) async fn dispatch(&self, caller: &Caller, owned: OwnedRun, receipt: Receipt) -> Result<Receipt> {
         if self.watcher.is_some() {
-            return Ok(Receipt { status: driver::drive(self, claim, caller).await?, ..receipt });
+            return Ok(Receipt { status: driver::drive(self, owned, caller).await?, ..receipt });
         }
-        match (&self.config.program, &claim.presence) {
-            (Some(program), None) => self.hand_over(Program::new(program), claim.run).await?,
+        match (&self.config.program, &owned.liveness) {
+            (Some(program), None) => self.start_owner_process(Program::new(program), owned.run).await?,
             _ => {
                 let runner = self.clone();
                 tokio::spawn(async move {
-                    if let Err(error) = driver::drive(&runner, claim, &Caller::owner()).await {
+                    if let Err(error) = driver::drive(&runner, owned, &Caller::owner()).await {
                         tracing::error!("a run was given up: {}", error.message());
                     }
                 });
@@ -109,7 +111,7 @@ impl Runner {
     }
 
     /// Marks the run as interrupted if it is running and its owner is gone.
-    pub(in crate::run) async fn notice_death(&self, run: RunRow) -> Result<RunRow> {
+    pub(in crate::run) async fn mark_if_interrupted(&self, run: RunRow) -> Result<RunRow> {
         let is_orphan = |run: &RunRow| run.status == RunStatus::Running && !run.has_live_owner();
         if !is_orphan(&run) {
             return Ok(run);
@@ -119,7 +121,7 @@ impl Runner {
         if is_orphan(&run) {
             // The owner stays on record: if it was only out of reach, its next write sets this right.
             run.status = RunStatus::Interrupted;
-            run.site.clear_scratch(&run.id);
+            run.workspace.clear_scratch(&run.id);
             store::put(&mut transaction, &run).await?;
             transaction.commit().await?;
         }
@@ -127,29 +129,29 @@ impl Runner {
     }
 
     /// Keeps looking for runs whose owners have died, which nobody announces, so that open pages learn of them.
-    pub(crate) async fn keep_watch(&self, caller: &Caller) {
-        let pause = async || caller.unless_cancelled(tokio::time::sleep(LOOK_FOR_DEATHS)).await.is_ok();
+    pub(crate) async fn watch_for_dead_owners(&self, caller: &Caller) {
+        let pause = async || caller.unless_cancelled(tokio::time::sleep(DEAD_OWNER_POLL)).await.is_ok();
         while caller.may(WATCH) && pause().await {
-            if let Err(error) = self.notice_deaths(self.project(caller)).await {
+            if let Err(error) = self.mark_interrupted_runs(self.project(caller)).await {
                 tracing::debug!("the running runs could not be looked at: {}", error.message());
             }
         }
     }
 
-    pub(in crate::run) async fn notice_deaths(&self, project: &str) -> Result<()> {
-        let filter = Filter { project, pipeline: None, status: Some(RunStatus::Running) };
+    pub(in crate::run) async fn mark_interrupted_runs(&self, project: &str) -> Result<()> {
+        let filter = RunFilter { project, pipeline: None, status: Some(RunStatus::Running) };
         let running = store::list(&mut self.store().read().await?, &filter, None, usize::MAX).await?;
         for run in running {
-            self.notice_death(run).await?;
+            self.mark_if_interrupted(run).await?;
         }
         Ok(())
     }
 
-    async fn hand_over(&self, program: Program, run: RunRow) -> Result<()> {
+    async fn start_owner_process(&self, program: Program, run: RunRow) -> Result<()> {
         let program = program
             .args([TAKE_OVER, &run.id, run.owner.as_deref().unwrap_or_default()])
             .envs(self.environment(&run, mcp_core::OWNER, mcp_core::OWNER))
-            .current_dir(&run.site.origin);
+            .current_dir(&run.workspace.origin);
         let Err(cause) = program.start_detached(None) else { return Ok(()) };
         let mut transaction = self.store().write(&store::scope(&run.id)).await?;
         let stored = reread(&mut transaction, &run.id).await?;
@@ -171,11 +173,11 @@ pub(in crate::run) async fn stored_pipeline(
 ) -> Result<(Arc<Pipeline>, Map<String, Value>)> {
     let definition = store::definition(connection, &run.id).await?;
     let pipeline = Pipeline::parse_stored(&definition.source, &run.pipeline)
-        .map_err(|problems| catalog::invalid(&run.site.file, &problems))?;
+        .map_err(|problems| catalog::invalid(&run.workspace.file, &problems))?;
     Ok((Arc::new(pipeline), definition.inputs))
 }
 
-pub(in crate::run) fn superseded(id: &str) -> Error {
+pub(in crate::run) fn ownership_lost(id: &str) -> Error {
     Error::new(
         codes::RUN_ACTIVE,
         format!("Run {id} has been taken over or cancelled by another process."),

@@ -13,7 +13,7 @@ use crate::redaction::{Secrets, secrets_in_fields, secrets_in_variable};
 use crate::run::Runner;
 use crate::run::store::{self, RunRow, progress};
 use crate::scheduler::{RunState, TaskRecord, secrets_of_run};
-use crate::workspace::Site;
+use crate::workspace::Workspace;
 
 impl Runner {
     /// Those of the environment that stages inherit.
@@ -41,16 +41,16 @@ impl Runner {
 
     /// Those in the stored inputs and outputs of a run that this process does not own, and our own.
     pub(in crate::run) async fn stored_secrets(&self, connection: &mut Connection, run: &RunRow) -> Result<Secrets> {
-        let mut values = run.site.secrets_in(&store::inputs(connection, &run.id).await?);
+        let mut values = run.workspace.secrets_in(&store::inputs(connection, &run.id).await?);
         let tasks = progress::tasks(connection, &run.id, progress::Load::All).await?;
         values.extend(tasks.values().flat_map(|tasks| tasks.values()).flat_map(TaskRecord::secrets));
         Ok(self.own_secrets().with(values))
     }
 }
 
-impl Site {
+impl Workspace {
     /// Call it whenever the inputs are stored.
-    pub(in crate::run) fn note_secrets(&mut self, inputs: &Map<String, Value>, secrets: &Secrets) {
+    pub(in crate::run) fn record_secrets(&mut self, inputs: &Map<String, Value>, secrets: &Secrets) {
         self.secrets_in_inputs = secrets.places_in(&Vec::from_iter(inputs.values()));
     }
 

@@ -3,7 +3,7 @@
 use mcp_core::{Caller, Result, now};
 
 use super::driver;
-use super::ownership::{Claim, stored_pipeline, superseded};
+use super::ownership::{OwnedRun, ownership_lost, stored_pipeline};
 use crate::roles::OPERATE;
 use crate::run::store::{self, logs, progress};
 use crate::run::{Runner, reread};
@@ -17,10 +17,10 @@ impl Runner {
         let mut transaction = self.store().write(&store::scope(id)).await?;
         let mut run = reread(&mut transaction, id).await?;
         if run.owner.as_deref() != Some(owner) || !run.owner_starting {
-            return Err(superseded(id));
+            return Err(ownership_lost(id));
         }
-        self.require_same_site(&run)?;
-        let presence = Some(run.site.announce(id, owner)?);
+        self.require_same_machine_and_executor(&run)?;
+        let liveness = Some(run.workspace.lock_liveness(id, owner)?);
         (run.owner_starting, run.status, run.heartbeat_at) = (false, RunStatus::Running, now());
         store::put(&mut transaction, &run).await?;
         let (pipeline, inputs) = stored_pipeline(&mut transaction, &run).await?;
@@ -29,9 +29,9 @@ impl Runner {
         let (tasks, stages) =
             rows.into_iter().map(|row| (tasks.remove(&row.name).unwrap_or_default(), row.record)).unzip();
         let state = RunState { stages, tasks, spent_usd: run.cost_usd, steps_started: run.steps_started };
-        let secrets = self.secrets_for(&pipeline, &inputs, &state, run.site.secrets_in(&inputs));
+        let secrets = self.secrets_for(&pipeline, &inputs, &state, run.workspace.secrets_in(&inputs));
         let logs = logs::Writer::resume(&mut transaction, id).await?;
         transaction.commit().await?;
-        driver::drive(self, Claim { run, pipeline, inputs, state, secrets, logs, presence }, caller).await
+        driver::drive(self, OwnedRun { run, pipeline, inputs, state, secrets, logs, liveness }, caller).await
     }
 }

@@ -93,7 +93,7 @@ impl Runner {
         let request = arguments::validated(request)?;
         if request.wait_secs > 0 {
             let id = self.find(caller, &request.run_id).await?.id;
-            self.await_rest(caller, &id, Some(Duration::from_secs(request.wait_secs.into()))).await?;
+            self.wait_while_running(caller, &id, Some(Duration::from_secs(request.wait_secs.into()))).await?;
         }
         let (mut run, mut histories) = self.outline(caller, &request.run_id).await?;
         let (id, mut stages) = (run.summary.run_id.clone(), std::mem::take(&mut run.stages));

@@ -36,8 +36,8 @@ impl Runner {
     pub(crate) async fn inputs_on_resuming(&self, caller: &Caller, id: &str) -> Result<Vec<crate::pipeline::Input>> {
         self.require_running(caller)?;
         let run = self.find(caller, id).await?;
-        let file =
-            (run.site.is_here() && run.site.file.is_file()).then(|| crate::run::PipelineFile::read(&run.site.file));
+        let file = (run.workspace.is_here() && run.workspace.file.is_file())
+            .then(|| crate::run::PipelineFile::read(&run.workspace.file));
         let pipeline = match file {
             Some(Ok(file)) => Ok(file.pipeline),
             _ => crate::run::engine::ownership::stored_pipeline(&mut self.store().read().await?, &run)
@@ -56,7 +56,7 @@ impl Runner {
         let row = reread(&mut connection, id).await?;
         let (mut histories, mut warnings) = (Histories::new(), row.warnings.clone());
         for mut step in history::steps(&mut connection, id).await? {
-            step.report.settle(row.status);
+            step.report.show_if_cut_off(row.status);
             add_new(&mut warnings, step.report.warnings.iter().map(|warning| format!("{}: {warning}", step.stage)));
             histories.entry(step.stage).or_default().push(step.report);
         }
@@ -75,10 +75,10 @@ impl Runner {
             }
         });
         let stages = stages.collect();
-        let inputs = row.site.shown(store::inputs(&mut connection, id).await?);
+        let inputs = row.workspace.shown(store::inputs(&mut connection, id).await?);
         let (mut summary, worktree) = (RunSummary::of(&row), RunWorktree::of(&row));
         approvals::mark(&mut connection, &mut summary).await?;
-        let executor = row.site.custom_executor().map(str::to_owned);
+        let executor = row.workspace.custom_executor().map(str::to_owned);
         Ok((Run { summary, inputs, worktree, executor, warnings, stages }, histories))
     }
 }

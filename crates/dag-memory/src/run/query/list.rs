@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::roles::WATCH;
 use crate::run::store::approvals::{self, NEEDS_APPROVAL, REJECTED};
-use crate::run::store::{self, Filter};
+use crate::run::store::{self, RunFilter};
 use crate::run::{RunSummary, Runner};
 use crate::status::RunStatus;
 
@@ -48,7 +48,7 @@ impl Runner {
         caller.require(WATCH)?;
         let request = arguments::validated(request)?;
         let filter =
-            Filter { project: self.project(caller), pipeline: request.pipeline.as_deref(), status: request.status };
+            RunFilter { project: self.project(caller), pipeline: request.pipeline.as_deref(), status: request.status };
         let wanted = [(NEEDS_APPROVAL, request.needs_approval), (REJECTED, request.rejected)].into_iter();
         let also = wanted.filter_map(|(condition, is_so)| Some(format!("{condition} = {}", is_so?)));
         let also = also.reduce(|both, one| both + " AND " + &one);
@@ -58,7 +58,7 @@ impl Runner {
                 _ => "No run passes these filters. Try without them.",
             });
         let after = listing.position(request.cursor.as_ref())?;
-        self.notice_deaths(filter.project).await?;
+        self.mark_interrupted_runs(filter.project).await?;
         let mut connection = self.store().snapshot().await?;
         let also = also.as_deref().unwrap_or("TRUE");
         let total = store::count(&mut connection, &filter, also).await?;

@@ -1,17 +1,17 @@
 //! A worktree that is ready to work in: commits what stages change, and takes changes back without losing any.
 
-use super::submodules::Repository;
+use super::submodules::WorktreeRepository;
 use crate::scheduler::Undo;
 use crate::workspace::git::Git;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Checkout {
-    top: Repository,
+    top: WorktreeRepository,
     branch: String,
 }
 
 impl Checkout {
-    pub(super) fn new(top: Repository, branch: &str) -> Self {
+    pub(super) fn new(top: WorktreeRepository, branch: &str) -> Self {
         Self { top, branch: branch.to_owned() }
     }
 

@@ -8,14 +8,14 @@ use chrono::{DateTime, Utc};
 use mcp_core::wording::{counted, grouped};
 
 use super::merged::{is_merged, is_on_another_branch};
-use super::submodules::{Repository, is_empty};
+use super::submodules::{WorktreeRepository, is_empty};
 use super::{Checkout, Worktree};
 use crate::workspace::git::Git;
 
 const FILES_NAMED: usize = 5;
 
 #[derive(Default)]
-pub(crate) struct Remains {
+pub(crate) struct UnsavedWork {
     /// What removing them would lose, a clause each.
     pub(crate) losses: Vec<String>,
     /// The last commit of the run's work.
@@ -26,16 +26,16 @@ pub(crate) struct Remains {
 
 impl Worktree {
     /// What git cannot tell counts as a loss.
-    pub(crate) async fn remains(&self, origin: &Path, begun: DateTime<Utc>) -> Remains {
-        let mut remains = Remains::default();
-        let commits = self.find_unmerged(begun, &mut remains).await;
-        let files = self.find_loose_work(origin, &mut remains.losses).await;
-        remains.losses.extend(commits.and(files).err().map(|why| format!("what it holds is unknown: {why}")));
-        remains
+    pub(crate) async fn unsaved_work(&self, origin: &Path, begun: DateTime<Utc>) -> UnsavedWork {
+        let mut unsaved = UnsavedWork::default();
+        let commits = self.find_unmerged(begun, &mut unsaved).await;
+        let files = self.find_loose_work(origin, &mut unsaved.losses).await;
+        unsaved.losses.extend(commits.and(files).err().map(|why| format!("what it holds is unknown: {why}")));
+        unsaved
     }
 
     /// Removes the worktree and the branch, whatever they hold.
-    pub(crate) async fn remove(&self, origin: &Path, remains: &mut Remains) -> Result<(), String> {
+    pub(crate) async fn remove(&self, origin: &Path, unsaved: &mut UnsavedWork) -> Result<(), String> {
         let remove_folder = || match self.folder.exists() {
             true => fs::remove_dir_all(&self.folder).map_err(|cause| format!("it cannot be removed: {cause}")),
             false => Ok(()),
@@ -46,15 +46,15 @@ impl Worktree {
         let (mut top, mut submodules) = (self.top(origin), Vec::new());
         if self.folder.join(".git").exists() {
             submodules = top.nested().await.unwrap_or_default();
-            if !remains.losses.is_empty() {
+            if !unsaved.losses.is_empty() {
                 top.git = top.git.able_to_commit().await;
                 let last = Checkout::new(top, &self.branch).commit("Changes in a run that was discarded").await;
-                remains.commit = last.ok().or(remains.commit.take());
+                unsaved.commit = last.ok().or(unsaved.commit.take());
             }
         } else {
             remove_folder()?;
         }
-        let (git, _turn) = (Git::at(&self.repository), self.take_turn().await?);
+        let (git, _lock) = (Git::at(&self.repository), self.lock_worktree_list().await?);
         // git removes no worktree with submodules unless it is forced.
         let removed =
             git.run([OsStr::new("worktree"), "remove".as_ref(), "--force".as_ref(), self.folder.as_ref()]).await;
@@ -65,13 +65,13 @@ impl Worktree {
             git.run(["branch", "-D", &self.branch]).await?;
         }
         for submodule in submodules {
-            remains.notes.extend(self.remove_branch_in(&submodule).await?);
+            unsaved.notes.extend(self.remove_branch_in(&submodule).await?);
         }
         Ok(())
     }
 
     /// The project may now link to the run's commits in a submodule, so their branch stays until another has them.
-    async fn remove_branch_in(&self, submodule: &Repository) -> Result<Option<String>, String> {
+    async fn remove_branch_in(&self, submodule: &WorktreeRepository) -> Result<Option<String>, String> {
         let Some(git) = submodule.source.as_deref().map(Git::at) else { return Ok(None) };
         let Ok(tip) = git.run(["rev-parse", "--verify", &self.reference()]).await else { return Ok(None) };
         if is_on_another_branch(&git, &tip).await? && git.succeeds(["branch", "-D", &self.branch]).await {
@@ -81,7 +81,7 @@ impl Worktree {
         Ok(Some(format!("The run's commits in the submodule {path} stay there, on the branch {branch}.")))
     }
 
-    async fn find_unmerged(&self, begun: DateTime<Utc>, remains: &mut Remains) -> Result<(), String> {
+    async fn find_unmerged(&self, begun: DateTime<Utc>, unsaved: &mut UnsavedWork) -> Result<(), String> {
         let git = Git::at(&self.repository);
         let mut tips = Vec::from_iter(git.run(["rev-parse", "--verify", &self.reference()]).await);
         if self.folder.join(".git").exists() {
@@ -91,10 +91,10 @@ impl Worktree {
         for tip in tips {
             if !is_merged(&git, &self.base, &tip, begun).await? {
                 let commits = git.run(["rev-list", "--count", &format!("{}..{tip}", self.base)]).await?;
-                remains
+                unsaved
                     .losses
                     .push(format!("its branch is not merged ({}, up to {tip:.12})", counted(commits, "commit")));
-                remains.commit = Some(tip);
+                unsaved.commit = Some(tip);
             }
         }
         Ok(())
@@ -107,7 +107,7 @@ impl Worktree {
         let top = self.top(origin);
         let submodules = top.nested().await?;
         let (mut changed, mut ignored, mut unseen) = (Vec::new(), Vec::new(), Vec::new());
-        for Repository { git, path, .. } in [&top].into_iter().chain(&submodules) {
+        for WorktreeRepository { git, path, .. } in [&top].into_iter().chain(&submodules) {
             let status = ["status", "--porcelain", "-z", "--branch", "--no-renames", "--ignore-submodules=dirty"];
             let status = git.run(status.into_iter().chain(["--untracked-files=normal", "--ignored"])).await?;
             // The line on the branch keeps the first entry's leading space from being trimmed.
@@ -143,7 +143,7 @@ impl Worktree {
 }
 
 /// Whether its `HEAD`, a branch or a stash is at a commit that neither its remote nor the project's copy has.
-async fn has_commits_of_its_own(submodule: &Repository) -> Result<bool, String> {
+async fn has_commits_of_its_own(submodule: &WorktreeRepository) -> Result<bool, String> {
     let unpushed =
         ["rev-list", "--max-count=1", "HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--tags"];
     if submodule.git.run(unpushed).await?.is_empty() {

@@ -12,7 +12,7 @@ use crate::workspace::git::Git;
 
 /// The worktree's top folder, or a submodule at any depth.
 #[derive(Clone, Debug)]
-pub(super) struct Repository {
+pub(super) struct WorktreeRepository {
     pub(super) git: Git,
     /// From the top.
     pub(super) path: PathBuf,
@@ -31,10 +31,10 @@ pub(super) struct Link {
 struct Submodule {
     name: String,
     link: Link,
-    repository: Repository,
+    repository: WorktreeRepository,
 }
 
-impl Repository {
+impl WorktreeRepository {
     pub(super) fn top(folder: &Path, original: &Path, source: &Path) -> Self {
         Self { git: Git::at(folder), path: PathBuf::new(), original: original.into(), source: Some(source.into()) }
     }
@@ -96,7 +96,7 @@ impl Repository {
     }
 
     /// All the submodules below it that are checked out, outermost first.
-    pub(super) async fn nested(&self) -> Result<Vec<Repository>, String> {
+    pub(super) async fn nested(&self) -> Result<Vec<WorktreeRepository>, String> {
         let mut all = Vec::new();
         for Submodule { repository, .. } in self.submodules().await? {
             if repository.is_checked_out() {

@@ -15,7 +15,7 @@ use crate::pipeline::agent::SERVER_NAME;
 const FILE: &str = "RELEASE.md";
 
 /// A rule of the house style.
-struct Rule {
+struct StyleRule {
     words: &'static str,
     holds: fn(&str) -> bool,
     apply: fn(&str) -> String,
@@ -23,14 +23,14 @@ struct Rule {
     done: &'static str,
 }
 
-const RULES: [Rule; 2] = [
-    Rule {
+const RULES: [StyleRule; 2] = [
+    StyleRule {
         words: "The heading of the release notes must give the date.",
         holds: |notes| notes.lines().next().is_some_and(|heading| heading.ends_with(')')),
         apply: |notes| notes.replacen('\n', &format!(" ({})\n", now().format("%Y-%m-%d")), 1),
         done: "I put the date in the heading.",
     },
-    Rule {
+    StyleRule {
         words: "Release notes must end with a section on upgrading.",
         holds: |notes| notes.contains("## Upgrading"),
         apply: |notes| format!("{notes}\n## Upgrading\n\nNothing to do.\n"),
@@ -54,8 +54,8 @@ impl Part {
                 output::line(said.trim_end());
                 ExitCode::SUCCESS
             }
-            Err(complaint) => {
-                output::note(complaint);
+            Err(failure) => {
+                output::note(failure);
                 ExitCode::FAILURE
             }
         }
@@ -83,12 +83,12 @@ async fn write_notes(prompt: &str) -> io::Result<String> {
     let version = prompt.split_once("version ").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default();
     let changes: String =
         prompt.lines().filter(|line| line.starts_with("* ")).map(|line| format!("{line}\n")).collect();
-    let complaint = prompt.split_once("<check-output>").and_then(|(_, rest)| rest.split("</check-output>").next());
+    let failure = prompt.split_once("<check-output>").and_then(|(_, rest)| rest.split("</check-output>").next());
     let (mut notes, mut said) = (format!("# Version {version}\n\n{changes}"), vec!["I wrote RELEASE.md."]);
     for rule in RULES.iter().filter(|rule| prompt.contains(rule.words)) {
         notes = (rule.apply)(&notes);
         said.push(rule.done);
-        if complaint.is_some_and(|complaint| complaint.contains(rule.words)) {
+        if failure.is_some_and(|failure| failure.contains(rule.words)) {
             remember(rule.words).await?;
         }
     }

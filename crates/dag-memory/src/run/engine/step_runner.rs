@@ -19,7 +19,7 @@ use crate::run::Runner;
 use crate::run::learning::Learning;
 use crate::run::store::RunRow;
 use crate::run::store::history::PromptRow;
-use crate::scheduler::{Duty, Scheduler, Start};
+use crate::scheduler::{Operation, Scheduler, Start};
 use crate::text::excerpt;
 use crate::workspace::worktree::Checkout;
 
@@ -27,7 +27,7 @@ const COMMIT_BODY_BYTES: usize = 2000;
 const ERROR_BYTES: usize = 2 * excerpt::CAUSE_BYTES;
 
 /// What all the steps of one run share.
-pub(in crate::run) struct Worker {
+pub(in crate::run) struct StepRunner {
     pub(in crate::run) runner: Runner,
     pub(in crate::run) run: RunRow,
     pub(in crate::run) pipeline: Arc<Pipeline>,
@@ -41,13 +41,13 @@ pub(in crate::run) struct Worker {
 }
 
 /// What one step must not show.
-pub(in crate::run) struct Secrecy {
+pub(in crate::run) struct StepSecrets {
     secrets: Secrets,
     /// Why its whole answer is hidden, if it is.
     notice: Option<String>,
 }
 
-impl Secrecy {
+impl StepSecrets {
     pub(in crate::run) fn of(scheduler: &Scheduler, stage: usize) -> Self {
         let notice =
             |(reader, variable)| format!("stdout is not logged, since stage {reader} takes {variable} from it");
@@ -55,38 +55,41 @@ impl Secrecy {
     }
 }
 
-impl Worker {
-    pub(in crate::run) async fn perform(self: Arc<Self>, start: Start, secrecy: Secrecy) -> (u64, Outcome) {
+impl StepRunner {
+    pub(in crate::run) async fn perform(self: Arc<Self>, start: Start, hidden: StepSecrets) -> (u64, Outcome) {
         let crashed =
             |_| Outcome::new(Ending::Impossible("The executor crashed. This is a bug; please report it.".into()));
-        let mut outcome = AssertUnwindSafe(self.do_duty(&start, &secrecy)).catch_unwind().await.unwrap_or_else(crashed);
+        let mut outcome =
+            AssertUnwindSafe(self.do_operation(&start, &hidden)).catch_unwind().await.unwrap_or_else(crashed);
         if let Ending::Failed { error, .. } | Ending::Impossible(error) = &mut outcome.ending {
-            *error = excerpt::both_ends(&secrecy.secrets.redact(error), ERROR_BYTES).into_owned();
+            *error = excerpt::both_ends(&hidden.secrets.redact(error), ERROR_BYTES).into_owned();
         }
-        outcome.warnings.iter_mut().for_each(|warning| *warning = secrecy.secrets.redact(warning));
+        outcome.warnings.iter_mut().for_each(|warning| *warning = hidden.secrets.redact(warning));
         if matches!(outcome.cost, Cost::Usd(amount) if !(amount.is_finite() && amount >= 0.0)) {
             outcome.cost = Cost::Unknown;
         }
         (start.number, outcome)
     }
 
-    async fn do_duty(&self, start: &Start, secrecy: &Secrecy) -> Outcome {
+    async fn do_operation(&self, start: &Start, hidden: &StepSecrets) -> Outcome {
         let title = self.title(start);
-        let (outcome, commit) = match (&start.duty, &self.checkout) {
-            (Duty::Execute { step, then_commit: true }, Some(checkout)) => {
-                let outcome = self.execute(start, (**step).clone(), secrecy).await;
-                let message = commit_message(&title, &outcome, &self.run.id, secrecy);
+        let (outcome, commit) = match (&start.operation, &self.checkout) {
+            (Operation::Execute { step, then_commit: true }, Some(checkout)) => {
+                let outcome = self.execute(start, (**step).clone(), hidden).await;
+                let message = commit_message(&title, &outcome, &self.run.id, hidden);
                 (outcome, checkout.commit(&message).await)
             }
-            (Duty::Execute { step, .. }, _) => return self.execute(start, (**step).clone(), secrecy).await,
-            (Duty::Checkpoint { reset_to: Some(commit) }, Some(checkout)) => match checkout.go_back(commit).await {
-                Ok(warning) => (Outcome { warnings: Vec::from_iter(warning), ..done() }, Ok(commit.clone())),
-                Err(why) => (done(), Err(why)),
-            },
-            (Duty::Checkpoint { .. }, Some(checkout)) => {
+            (Operation::Execute { step, .. }, _) => return self.execute(start, (**step).clone(), hidden).await,
+            (Operation::Checkpoint { reset_to: Some(commit) }, Some(checkout)) => {
+                match checkout.go_back(commit).await {
+                    Ok(warning) => (Outcome { warnings: Vec::from_iter(warning), ..done() }, Ok(commit.clone())),
+                    Err(why) => (done(), Err(why)),
+                }
+            }
+            (Operation::Checkpoint { .. }, Some(checkout)) => {
                 (done(), checkout.commit(&format!("Changes made before {title}")).await)
             }
-            (Duty::Checkpoint { .. }, None) => return done(),
+            (Operation::Checkpoint { .. }, None) => return done(),
         };
         match commit {
             Ok(commit) => Outcome { commit: Some(commit), ..outcome },
@@ -96,11 +99,11 @@ impl Worker {
         }
     }
 
-    async fn execute(&self, start: &Start, mut step: Step, Secrecy { secrets, notice }: &Secrecy) -> Outcome {
+    async fn execute(&self, start: &Start, mut step: Step, StepSecrets { secrets, notice }: &StepSecrets) -> Outcome {
         let mut warnings = Vec::new();
         if let Job::Agent { agent, prompt, output_schema, .. } = &mut step.job {
             // In a long prompt, the few words of an error would count for nothing.
-            let subjects = Vec::from_iter(step.to_mend.as_deref().into_iter().chain([prompt.as_str()]));
+            let subjects = Vec::from_iter(step.check_failure.as_deref().into_iter().chain([prompt.as_str()]));
             let notes = match agent.memory {
                 true => Learning::new(&self.runner, &self.run, &step.stage).notes_for(&subjects).await,
                 false => Ok(None),
@@ -119,7 +122,7 @@ impl Worker {
                 self.prompts.send(PromptRow { stage, step: start.number, memories, prompt: secrets.redact(prompt) });
         }
         let mut context = self.context(start, &step, secrets);
-        let _file = match self.hand_on_secrets(&step, &mut context) {
+        let _file = match self.share_secrets(&step, &mut context) {
             Ok(file) => file,
             Err(cause) => {
                 let folder = context.scratch.display();
@@ -142,7 +145,7 @@ impl Worker {
     }
 
     /// Lets a dag-memory that the step starts keep the run's secrets out of memories. The file goes when it is dropped.
-    fn hand_on_secrets(&self, step: &Step, context: &mut StepContext) -> io::Result<Option<NamedTempFile>> {
+    fn share_secrets(&self, step: &Step, context: &mut StepContext) -> io::Result<Option<NamedTempFile>> {
         // An agent may start its memory server with none of its own environment.
         let inherits = !matches!(&step.job, Job::Agent { agent, .. } if agent.memory);
         let unknown = context.secrets.values().filter(|value| !(inherits && self.inherited_secrets.knows(value)));
@@ -160,14 +163,17 @@ impl Worker {
             matches!(step.job, Job::Check { .. }).then(|| "check".to_owned()),
         ];
         let heading = heading.into_iter().flatten().reduce(|all, part| format!("{all}, {part}"));
-        let site = &self.run.site;
+        let workspace = &self.run.workspace;
         StepContext {
             project: self.run.project.clone(),
-            origin: site.origin.clone(),
-            folder: site.worktree.as_ref().map_or_else(|| site.origin.clone(), |worktree| worktree.working_folder()),
-            scratch: site.yard.scratch(&self.run.id),
+            origin: workspace.origin.clone(),
+            folder: workspace
+                .worktree
+                .as_ref()
+                .map_or_else(|| workspace.origin.clone(), |worktree| worktree.step_folder()),
+            scratch: workspace.work_folder.scratch(&self.run.id),
             own_program: self.runner.config.program.clone(),
-            locks: site.yard.locks(),
+            locks: workspace.work_folder.locks(),
             env,
             cancellation: self.cancellation.clone(),
             log: StepLog::new(start.task.stage, heading, self.item(start), secrets, self.logs.clone()),
@@ -190,10 +196,10 @@ fn done() -> Outcome {
     Outcome::new(Ending::Done(Answer::Text(String::new())))
 }
 
-fn commit_message(title: &str, outcome: &Outcome, run: &str, secrecy: &Secrecy) -> String {
+fn commit_message(title: &str, outcome: &Outcome, run: &str, hidden: &StepSecrets) -> String {
     let body = match &outcome.ending {
-        Ending::Done(Answer::Text(answer)) if secrecy.notice.is_none() => {
-            secrecy.secrets.quoted(answer, COMMIT_BODY_BYTES).replace('\0', "")
+        Ending::Done(Answer::Text(answer)) if hidden.notice.is_none() => {
+            hidden.secrets.quoted(answer, COMMIT_BODY_BYTES).replace('\0', "")
         }
         Ending::Done(_) => String::new(),
         _ => "The stage did not finish this work.".to_owned(),

@@ -6,7 +6,7 @@ use mcp_core::{Result, now};
 use super::Driver;
 use crate::redaction::Secrets;
 use crate::run::control::cancel;
-use crate::run::engine::ownership::superseded;
+use crate::run::engine::ownership::ownership_lost;
 use crate::run::store::{self, RunRow};
 use crate::run::{Runner, reread};
 use crate::status::{RunStatus, StageStatus};
@@ -20,30 +20,34 @@ pub(super) async fn open_worktree(
     run: &mut RunRow,
     secrets: &Secrets,
 ) -> Result<Result<Option<Checkout>, String>> {
-    let Some(worktree) = &mut run.site.worktree else { return Ok(Ok(None)) };
+    let Some(worktree) = &mut run.workspace.worktree else { return Ok(Ok(None)) };
     let mut warnings = Vec::new();
-    let opened = worktree.open(&run.site.origin, run.commit.as_deref(), &mut warnings).await;
+    let opened = worktree.open(&run.workspace.origin, run.commit.as_deref(), &mut warnings).await;
     let (mut transaction, mut stored) = as_owner(runner, run).await?;
     stored.warnings.extend(warnings.iter().map(|warning| secrets.redact(warning)));
-    store::put(&mut transaction, &RunRow { site: run.site.clone(), heartbeat_at: now(), ..stored }).await?;
+    store::put(&mut transaction, &RunRow { workspace: run.workspace.clone(), heartbeat_at: now(), ..stored }).await?;
     transaction.commit().await?;
     Ok(opened.map(Some).map_err(|why| format!("The worktree could not be got ready: {}", secrets.redact(&why))))
 }
 
 /// Fails a run before any of its stages has been looked at.
-pub(super) async fn give_up(runner: &Runner, run: &RunRow, why: String) -> Result<()> {
+pub(super) async fn fail_before_start(runner: &Runner, run: &RunRow, why: String) -> Result<()> {
     let (transaction, stored) = as_owner(runner, run).await?;
-    release(transaction, RunRow { status: RunStatus::Failed, error: Some(why), site: run.site.clone(), ..stored }).await
+    release(
+        transaction,
+        RunRow { status: RunStatus::Failed, error: Some(why), workspace: run.workspace.clone(), ..stored },
+    )
+    .await
 }
 
 impl Driver {
     /// Lets the run go, unless an answer or a cancellation has come that the scheduler has yet to see.
-    pub(super) async fn come_to_rest(&mut self, status: RunStatus) -> Result<bool> {
-        let warning = self.note_commit().await.err().map(|why| self.scheduler.secrets().redact(&why));
-        let ours = &self.journal.run;
-        let (transaction, mut run) = as_owner(&self.worker.runner, ours).await?;
+    pub(super) async fn try_release(&mut self, status: RunStatus) -> Result<bool> {
+        let warning = self.record_commit().await.err().map(|why| self.scheduler.secrets().redact(&why));
+        let ours = &self.recorder.run;
+        let (transaction, mut run) = as_owner(&self.step_runner.runner, ours).await?;
         if status == RunStatus::Waiting && run.signals != self.signals_seen {
-            self.journal.saw_signals(run.signals);
+            self.recorder.saw_signals(run.signals);
             return Ok(false);
         }
         run.error = match status {
@@ -53,25 +57,26 @@ impl Driver {
         };
         run.warnings.extend(warning);
         run.rejected &= status != RunStatus::Succeeded;
-        release(transaction, RunRow { status, site: ours.site.clone(), commit: ours.commit.clone(), ..run }).await?;
+        release(transaction, RunRow { status, workspace: ours.workspace.clone(), commit: ours.commit.clone(), ..run })
+            .await?;
         Ok(true)
     }
 
     /// Commits what `run` stages have left in the worktree, so that the branch holds all of the run's work.
-    async fn note_commit(&mut self) -> Result<(), String> {
-        let run = &mut self.journal.run;
-        if let (Some(checkout), Some(worktree)) = (&self.worker.checkout, &mut run.site.worktree) {
+    async fn record_commit(&mut self) -> Result<(), String> {
+        let run = &mut self.recorder.run;
+        if let (Some(checkout), Some(worktree)) = (&self.step_runner.checkout, &mut run.workspace.worktree) {
             let message = format!("{}: changes made by commands\n\nDag-Memory-Run: {}", run.pipeline, run.id);
             run.commit = Some(checkout.commit(&message).await?);
             worktree.diffstat = Some(checkout.diffstat(&worktree.base).await?);
-        } else if run.site.origin.ancestors().any(|folder| folder.join(".git").exists()) {
-            run.commit = Git::at(&run.site.origin).head().await.ok();
+        } else if run.workspace.origin.ancestors().any(|folder| folder.join(".git").exists()) {
+            run.commit = Git::at(&run.workspace.origin).head().await.ok();
         }
         Ok(())
     }
 
     fn first_failure(&self) -> Option<String> {
-        let stages = self.worker.pipeline.stages.iter().zip(&self.scheduler.state().stages);
+        let stages = self.step_runner.pipeline.stages.iter().zip(&self.scheduler.state().stages);
         let (stage, record) = stages
             .filter(|(_, record)| record.status == StageStatus::Failed)
             .min_by_key(|(_, record)| record.finished_at)?;
@@ -85,7 +90,7 @@ impl Driver {
 async fn as_owner(runner: &Runner, ours: &RunRow) -> Result<(Transaction, RunRow)> {
     let mut transaction = runner.store().write(&store::scope(&ours.id)).await?;
     let stored = reread(&mut transaction, &ours.id).await?;
-    if stored.owner == ours.owner { Ok((transaction, stored)) } else { Err(superseded(&ours.id)) }
+    if stored.owner == ours.owner { Ok((transaction, stored)) } else { Err(ownership_lost(&ours.id)) }
 }
 
 async fn release(mut transaction: Transaction, mut run: RunRow) -> Result<()> {

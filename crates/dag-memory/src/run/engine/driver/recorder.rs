@@ -8,7 +8,7 @@ use mcp_core::{ErrorCategory, Result, now};
 
 use crate::pipeline::Pipeline;
 use crate::redaction::Secrets;
-use crate::run::engine::ownership::superseded;
+use crate::run::engine::ownership::ownership_lost;
 use crate::run::store::history::{self, PromptRow, StepRow};
 use crate::run::store::{self, RunRow, logs, progress};
 use crate::scheduler::{Changes, RunState};
@@ -16,12 +16,12 @@ use crate::scheduler::{Changes, RunState};
 /// How often an idle owner shows other machines that it lives.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 /// Watchers are woken at most this often, however quickly steps follow each other.
-const NOTICE_INTERVAL: Duration = Duration::from_millis(100);
+const NOTIFY_INTERVAL: Duration = Duration::from_millis(100);
 const MAX_UNSAVED_LOG_BYTES: usize = 1 << 20;
 /// How long a run outlasts a store that is out of reach, as when PostgreSQL restarts.
-const OUTAGE_PATIENCE: Duration = Duration::from_secs(300);
+const OUTAGE_TIMEOUT: Duration = Duration::from_secs(300);
 
-pub(super) struct Journal {
+pub(super) struct Recorder {
     store: Store,
     pub(super) run: RunRow,
     steps: BTreeMap<i64, StepRow>,
@@ -29,15 +29,25 @@ pub(super) struct Journal {
     logs: logs::Writer,
     /// A tick has found something that should not wait for the next step.
     is_due: bool,
-    owes_notice: bool,
+    owes_notification: bool,
     saved_at: Instant,
-    noticed_at: Instant,
+    notified_at: Instant,
 }
 
-impl Journal {
+impl Recorder {
     pub(super) fn new(store: Store, run: RunRow, logs: logs::Writer) -> Self {
         let (steps, prompts, begun) = (BTreeMap::new(), Vec::new(), Instant::now());
-        Self { store, run, steps, prompts, logs, is_due: false, owes_notice: false, saved_at: begun, noticed_at: begun }
+        Self {
+            store,
+            run,
+            steps,
+            prompts,
+            logs,
+            is_due: false,
+            owes_notification: false,
+            saved_at: begun,
+            notified_at: begun,
+        }
     }
 
     pub(super) fn add_step(&mut self, step: StepRow) {
@@ -62,7 +72,7 @@ impl Journal {
     }
 
     pub(super) async fn tick(&mut self) -> Result<()> {
-        self.is_due = self.owes_notice
+        self.is_due = self.owes_notification
             || !self.prompts.is_empty()
             || self.logs.unsaved_bytes() > 0
             || self.saved_at.elapsed() >= HEARTBEAT;
@@ -71,7 +81,7 @@ impl Journal {
         }
         let look = async { store::signals(&mut self.store.read().await?, &self.run.id).await };
         match look.await {
-            Ok(found) => self.run.signals = found.ok_or_else(|| superseded(&self.run.id))?.0,
+            Ok(found) => self.run.signals = found.ok_or_else(|| ownership_lost(&self.run.id))?.0,
             Err(error) if error.category() == ErrorCategory::Retryable => {}
             Err(error) => return Err(error),
         }
@@ -92,11 +102,11 @@ impl Journal {
         }
         (self.run.cost_usd, self.run.steps_started) = (state.spent_usd, state.steps_started);
         // A heartbeat is announced too, so that the times on a page move on while a stage is silent.
-        let notify = self.noticed_at.elapsed() >= NOTICE_INTERVAL;
+        let notify = self.notified_at.elapsed() >= NOTIFY_INTERVAL;
         let first_try = Instant::now();
         self.run.signals = loop {
             match self.commit(pipeline, state, changes, secrets, notify).await {
-                Err(error) if error.category() == ErrorCategory::Retryable && first_try.elapsed() < OUTAGE_PATIENCE => {
+                Err(error) if error.category() == ErrorCategory::Retryable && first_try.elapsed() < OUTAGE_TIMEOUT => {
                     tracing::warn!("waiting for the store: {}", error.message());
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }
@@ -106,9 +116,9 @@ impl Journal {
         self.steps.clear();
         self.prompts.clear();
         self.logs.mark_saved();
-        (self.is_due, self.owes_notice, self.saved_at) = (false, !notify, Instant::now());
+        (self.is_due, self.owes_notification, self.saved_at) = (false, !notify, Instant::now());
         if notify {
-            self.noticed_at = self.saved_at;
+            self.notified_at = self.saved_at;
         }
         Ok(())
     }
@@ -124,7 +134,7 @@ impl Journal {
         self.run.heartbeat_at = now();
         let (id, scope) = (&self.run.id, store::scope(&self.run.id));
         let mut transaction = self.store.write(&scope).await?;
-        let signals = store::beat(&mut transaction, &self.run).await?.ok_or_else(|| superseded(id))?;
+        let signals = store::heartbeat(&mut transaction, &self.run).await?.ok_or_else(|| ownership_lost(id))?;
         let (stages, tasks) = (changes.stages.iter().copied().collect(), changes.tasks.iter().copied().collect());
         progress::put(&mut transaction, id, pipeline, state, secrets, stages, tasks).await?;
         history::put_steps(&mut transaction, id, self.steps.values().collect()).await?;

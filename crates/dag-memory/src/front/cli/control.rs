@@ -20,7 +20,7 @@ pub(super) const EXIT_CODES: &str = "Exits with 0 if the run succeeded, 1 if it 
     was invalid, and 3 if it waits for an approval. Ctrl-C cancels the run.";
 
 #[derive(Args)]
-pub struct Start {
+pub struct StartArgs {
     /// A pipeline file, or the name of one in .dag-memory/pipelines
     #[arg(value_name = "FILE|NAME")]
     pipeline: PathBuf,
@@ -30,11 +30,11 @@ pub struct Start {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 #[derive(Args)]
-pub struct Resume {
+pub struct ResumeArgs {
     /// The run's id, or its first four or more characters
     run: String,
     /// Run this stage again, with all below it
@@ -43,11 +43,11 @@ pub struct Resume {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 #[derive(Args)]
-pub struct Answer {
+pub struct AnswerArgs {
     /// The run's id, or its first four or more characters
     run: String,
     /// The approval stage
@@ -59,7 +59,7 @@ pub struct Answer {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    manner: Manner,
+    options: RunOptions,
 }
 
 #[derive(Args)]
@@ -73,7 +73,7 @@ struct Inputs {
 }
 
 #[derive(Args)]
-struct Manner {
+struct RunOptions {
     /// Return at once, and let the run go on in the background
     #[arg(long, short)]
     detach: bool,
@@ -82,7 +82,7 @@ struct Manner {
     verbose: bool,
 }
 
-impl Start {
+impl StartArgs {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (file, given) = (files::open(&self.pipeline)?, self.inputs.read()?);
         let inputs = resolve_inputs(file.pipeline(), &given)?;
@@ -94,29 +94,29 @@ impl Start {
             print_plan(file.pipeline(), &inputs, context.json());
             return Ok(ExitCode::SUCCESS);
         }
-        self.manner.follow(context, async |runner, caller| runner.start_file(caller, &file, &given).await).await
+        self.options.follow(context, async |runner, caller| runner.start_file(caller, &file, &given).await).await
     }
 }
 
-impl Resume {
+impl ResumeArgs {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let request = ResumeRun { from: self.from, inputs: self.inputs.read()?, ..ResumeRun::new(self.run) };
-        self.manner.follow(context, async |runner, caller| runner.resume(caller, request).await).await
+        self.options.follow(context, async |runner, caller| runner.resume(caller, request).await).await
     }
 }
 
-impl Answer {
+impl AnswerArgs {
     pub(super) async fn run(self, verdict: Verdict, context: &Invocation) -> Result<ExitCode> {
         let request = ApproveRun {
             comment: self.comment,
             dry_run: self.dry_run,
             ..ApproveRun::new(self.run, self.stage, verdict)
         };
-        self.manner.follow(context, async |runner, caller| runner.approve(caller, request).await).await
+        self.options.follow(context, async |runner, caller| runner.approve(caller, request).await).await
     }
 }
 
-impl Manner {
+impl RunOptions {
     async fn follow(
         &self,
         context: &Invocation,
