@@ -1,5 +1,7 @@
 //! What a program chooses when it opens the memory bank or the whole server.
 
+mod open;
+
 use mcp_core::search;
 use mcp_core::store::Location;
 

@@ -3,7 +3,6 @@
 mod catalog;
 mod control;
 mod engine;
-mod learning;
 mod query;
 mod question;
 mod report;

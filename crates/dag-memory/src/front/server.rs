@@ -1,17 +1,11 @@
 //! The memory bank and the pipelines as one MCP server.
 
-use mcp_core::store::{Schema, Store};
-use mcp_core::{About, Caller, Check, Health, Result, Server, Tool, migrations, search};
+use mcp_core::store::Store;
+use mcp_core::{About, Caller, Check, Health, Result, Server, Tool};
 
 use crate::memory::MemoryBank;
 use crate::run::Runner;
 use crate::{Config, roles};
-
-pub(crate) const SCHEMA: Schema = Schema {
-    server: "dag-memory",
-    prefix: "dag",
-    parts: &[migrations!("dag", ["0001_memories", "0002_runs"]), search::MIGRATIONS],
-};
 
 const INSTRUCTIONS: &str = "This project's memory, which holds what earlier sessions and runs have learned, and its pipelines.
 

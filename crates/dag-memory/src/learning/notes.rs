@@ -9,15 +9,15 @@ const OUTCOME_BYTES: usize = 400;
 const TAG: &str = "notes-from-earlier-runs";
 
 /// A memory, as a prompt shows it.
-pub(crate) struct PromptNote<'a> {
-    pub(crate) id: i64,
+pub(super) struct PromptNote<'a> {
+    pub(super) id: i64,
     /// Its category, age and origin.
-    pub(crate) label: String,
-    pub(crate) content: &'a str,
+    pub(super) label: String,
+    pub(super) content: &'a str,
 }
 
 /// The text to add to a prompt, and which of `notes`, best first, found room in it.
-pub(crate) fn for_prompt(notes: &[PromptNote], outcomes: &[String]) -> Option<(String, Vec<usize>)> {
+pub(super) fn for_prompt(notes: &[PromptNote], outcomes: &[String]) -> Option<(String, Vec<usize>)> {
     if notes.is_empty() && outcomes.is_empty() {
         return None;
     }
@@ -44,7 +44,7 @@ pub(crate) fn for_prompt(notes: &[PromptNote], outcomes: &[String]) -> Option<(S
 }
 
 /// A stored prompt without the note on the memory `id`.
-pub(crate) fn without(prompt: &str, id: i64) -> String {
+pub(super) fn without(prompt: &str, id: i64) -> String {
     let opening = format!("- [memory {id}, ");
     let mut is_inside = false;
     let mut kept = String::new();
@@ -61,7 +61,7 @@ pub(crate) fn without(prompt: &str, id: i64) -> String {
 }
 
 /// The content of an `error_fix` memory. It is cut so that a prompt can show all of it, so redact its parts first.
-pub(crate) fn error_fix(check: &str, failure: &str, answer: &str) -> String {
+pub(super) fn error_fix(check: &str, failure: &str, answer: &str) -> String {
     let answer = if answer.trim().is_empty() { "(the agent did not say)" } else { answer.trim() };
     format!(
         "The check `{}` failed with:\n{}\nWhat the agent did to make it pass:\n{}",

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::origin::ResolvedOrigin;
 use super::similarity::{Similar, most_similar};
 use super::store::{self, Draft};
-use super::{Category, ContextSource, Memory, MemoryBank, label, not_found};
+use super::{Category, ContextSource, Memory, MemoryBank, RunHistory, label, not_found};
 use super::{MAX_NAME_CHARS, MAX_TAG_CHARS, MAX_TAGS};
 use crate::codes::ALREADY_SUPERSEDED;
 use crate::redaction::MARK;
@@ -108,9 +108,9 @@ impl MemoryBank {
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
         }
-        let (mut added, document) = write(&mut transaction, &draft).await?;
+        let (mut added, document) = write(&mut transaction, self.runs, &draft).await?;
         // Read inside the write, so that a reply never quotes a memory that was forgotten a moment ago.
-        let mut candidates = store::by_ids(&mut transaction, draft.project, &candidates).await?;
+        let mut candidates = store::by_ids(&mut transaction, self.runs, draft.project, &candidates).await?;
         candidates.retain(|memory| memory.superseded_by.is_none() && memory.id != added.id);
         added.similar = most_similar(&draft.content, candidates);
         self.index.put(&mut transaction, &scope, document.as_slice()).await?;
@@ -130,7 +130,7 @@ impl MemoryBank {
         let (mut outcomes, mut documents) = (Vec::new(), Vec::new());
         for draft in drafts {
             let written = match draft {
-                Ok(draft) => write(&mut transaction, &draft).await,
+                Ok(draft) => write(&mut transaction, self.runs, &draft).await,
                 Err(fault) => Err(fault),
             };
             outcomes.push(match written {
@@ -176,11 +176,15 @@ impl MemoryBank {
 }
 
 /// Stores one memory, and gives what the index should now hold for it. A refusal comes before any change.
-async fn write(transaction: &mut Transaction, draft: &Draft<'_>) -> Result<(Added, Option<Document>)> {
-    let same_text = store::with_content(transaction, draft.project, &draft.content).await?;
+async fn write(
+    transaction: &mut Transaction,
+    runs: &dyn RunHistory,
+    draft: &Draft<'_>,
+) -> Result<(Added, Option<Document>)> {
+    let same_text = store::with_content(transaction, runs, draft.project, &draft.content).await?;
     let duplicate = same_text.iter().find(|memory| memory.superseded_by.is_none());
     if let Some(id) = draft.supersedes {
-        check_replaceable(transaction, draft.project, id, duplicate).await?;
+        check_replaceable(transaction, runs, draft.project, id, duplicate).await?;
     }
     let mut warnings = draft.warnings.clone();
     let (id, status, document) = match duplicate {
@@ -220,8 +224,15 @@ async fn write(transaction: &mut Transaction, draft: &Draft<'_>) -> Result<(Adde
     ))
 }
 
-async fn check_replaceable(transaction: &mut Transaction, project: &str, id: i64, by: Option<&Memory>) -> Result<()> {
-    let old = store::by_ids(transaction, project, &[id]).await?.pop().ok_or_else(|| not_found(id, "supersedes"))?;
+async fn check_replaceable(
+    transaction: &mut Transaction,
+    runs: &dyn RunHistory,
+    project: &str,
+    id: i64,
+    by: Option<&Memory>,
+) -> Result<()> {
+    let old =
+        store::by_ids(transaction, runs, project, &[id]).await?.pop().ok_or_else(|| not_found(id, "supersedes"))?;
     match old.superseded_by {
         Some(newer) if by.is_none_or(|memory| memory.id != newer) => Err(Error::new(
             ALREADY_SUPERSEDED,

@@ -8,10 +8,10 @@ use mcp_core::{Caller, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, store};
+use super::{Origin, RunHistory, store};
+use crate::project::Project;
 use crate::redaction::Secrets;
 use crate::roles::READ;
-use crate::{Config, Project};
 
 /// A project's memories. A clone is another handle to the same bank.
 ///
@@ -35,6 +35,7 @@ pub struct MemoryBank {
     pub(super) index: Index,
     project: Project,
     origin: Origin,
+    pub(super) runs: &'static dyn RunHistory,
     pub(super) secrets: Secrets,
 }
 
@@ -58,12 +59,14 @@ pub struct MemoryStats {
 }
 
 impl MemoryBank {
-    /// Opens the store, creating it if need be.
-    pub async fn open(config: Config) -> Result<Self> {
-        let store = Store::open(&config.db, crate::front::server::SCHEMA).await?;
-        let index = Index::open(&store, &config.search).await?;
-        let project = config.project.resolved_in(&store).await?;
-        Ok(Self { store, index, project, origin: config.origin, secrets: Secrets::of_process() })
+    pub(crate) fn new(
+        store: Store,
+        index: Index,
+        project: Project,
+        origin: Origin,
+        runs: &'static dyn RunHistory,
+    ) -> Self {
+        Self { store, index, project, origin, runs, secrets: Secrets::of_process() }
     }
 
     /// Closes the store's connections, which leaves a SQLite store as one file.

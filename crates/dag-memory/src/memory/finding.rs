@@ -96,7 +96,7 @@ impl MemoryBank {
     /// Those of these memories that still exist, in the order given.
     pub async fn get(&self, caller: &Caller, ids: &[i64]) -> Result<Vec<Memory>> {
         caller.require(READ)?;
-        store::by_ids(&mut self.store.read().await?, self.project_of(caller), ids).await
+        store::by_ids(&mut self.store.read().await?, self.runs, self.project_of(caller), ids).await
     }
 
     /// The memories that `id` superseded, oldest first.
@@ -105,11 +105,11 @@ impl MemoryBank {
         caller.require(READ)?;
         let mut connection = self.store.read().await?;
         let ids = store::superseded_by(&mut connection, id).await?;
-        store::by_ids(&mut connection, self.project_of(caller), &ids).await
+        store::by_ids(&mut connection, self.runs, self.project_of(caller), &ids).await
     }
 
     pub(super) async fn ranking(&self, caller: &Caller, query: &Query, filter: &MemoryFilter<'_>) -> Result<Ranking> {
-        let passing = |ids| async move { store::passing(&mut self.store.read().await?, filter, ids).await };
+        let passing = |ids| async move { store::passing(&mut self.store.read().await?, self.runs, filter, ids).await };
         caller.unless_cancelled(self.index.search_where(query, passing)).await?
     }
 
@@ -127,7 +127,7 @@ impl MemoryBank {
         // Memories may have been forgotten since they were ranked, so it can take more than one look to fill the page.
         let mut memories = Vec::new();
         for ids in ranked.ids().chunks(wanted.limit + 1) {
-            memories.extend(store::by_ids(&mut self.store.read().await?, filter.project, ids).await?);
+            memories.extend(store::by_ids(&mut self.store.read().await?, self.runs, filter.project, ids).await?);
             if memories.len() > wanted.limit {
                 break;
             }
@@ -144,8 +144,8 @@ impl MemoryBank {
     ) -> Result<(Vec<Memory>, Paging)> {
         let before = wanted.listing.position(wanted.cursor.as_ref())?.unwrap_or(i64::MAX);
         let mut connection = self.store.snapshot().await?;
-        let total = store::count(&mut connection, filter).await?;
-        let memories = store::newest(&mut connection, filter, before, wanted.limit + 1).await?;
+        let total = store::count(&mut connection, self.runs, filter).await?;
+        let memories = store::newest(&mut connection, self.runs, filter, before, wanted.limit + 1).await?;
         Ok(wanted.page(memories, total, |last| last.id))
     }
 }

@@ -62,7 +62,10 @@ impl MemoryBank {
             drop(transaction);
             return self.store.scrub().await.map(|()| first);
         }
-        let memory = store::by_ids(&mut transaction, project, &[id]).await?.pop().ok_or_else(|| not_found(id, "id"))?;
+        let memory = store::by_ids(&mut transaction, self.runs, project, &[id])
+            .await?
+            .pop()
+            .ok_or_else(|| not_found(id, "id"))?;
         let mut restored = store::superseded_by(&mut transaction, id).await?;
         restored.retain(|_| memory.superseded_by.is_none());
         let content = (dry_run || idempotency_key.is_none()).then(|| memory.content.chars().take(2_000).collect());
@@ -72,7 +75,7 @@ impl MemoryBank {
             return Ok(forgotten);
         }
         store::delete(&mut transaction, &memory).await?;
-        store::erase_from_prompts(&mut transaction, project, &memory).await?;
+        self.runs.erase_copies(&mut transaction, project, id).await?;
         Once::erase(&mut transaction, &label(id)).await?;
         self.index.remove(&mut transaction, &scope, &[id]).await?;
         transaction.notify(&scope);

@@ -81,7 +81,9 @@ impl MemoryBank {
         let listing = Listing::new("memory_recall_stage", &filter).if_empty(hint);
         let wanted = PageRequest { listing, cursor: request.cursor, limit: request.limit.get(), content_offset: 0 };
         let (memories, paging) = self.newest_first(&filter, wanted).await?;
-        let recent_runs = store::recent_runs(&mut self.store.read().await?, &filter, RECENT_RUNS).await?;
+        let (mut connection, pipeline) = (self.store.read().await?, filter.pipeline.as_deref());
+        let recent_runs =
+            self.runs.recent_runs(&mut connection, filter.project, pipeline, stage.trim(), RECENT_RUNS).await?;
         Ok(Recalled { stage, memories, recent_runs, paging })
     }
 
@@ -110,7 +112,8 @@ impl MemoryBank {
             lists.push(hits.iter().map(|hit| hit.id).collect());
         }
         let mut connection = self.store.read().await?;
-        let own = store::newest(&mut connection, &trusted(Some(pipeline), Some(stage)), i64::MAX, limit).await?;
+        let own =
+            store::newest(&mut connection, self.runs, &trusted(Some(pipeline), Some(stage)), i64::MAX, limit).await?;
         lists.push(own.iter().map(|memory| memory.id).collect());
         let turns = 0..lists.iter().map(Vec::len).max().unwrap_or_default();
         let mut ids = Vec::new();
@@ -119,13 +122,13 @@ impl MemoryBank {
                 ids.push(id);
             }
         }
-        store::by_ids(&mut connection, project, &ids).await
+        store::by_ids(&mut connection, self.runs, project, &ids).await
     }
 
     /// The memories that a run added, oldest first.
     pub(crate) async fn added_by_run(&self, caller: &Caller, run_id: &str) -> Result<Vec<Memory>> {
         caller.require(READ)?;
-        store::of_run(&mut self.store.read().await?, self.project_of(caller), run_id).await
+        store::of_run(&mut self.store.read().await?, self.runs, self.project_of(caller), run_id).await
     }
 }
 

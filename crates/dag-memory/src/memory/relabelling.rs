@@ -13,7 +13,7 @@ impl MemoryBank {
         let labels = self.draft(caller, arguments::validated(labels)?)?;
         let scope = self.scope_of(caller);
         let mut transaction = self.store.write(&scope).await?;
-        let found = store::by_ids(&mut transaction, labels.project, &[id]).await?.pop();
+        let found = store::by_ids(&mut transaction, self.runs, labels.project, &[id]).await?.pop();
         let memory = found.ok_or_else(|| not_found(id, "id"))?;
         store::relabel(&mut transaction, id, labels.category, &labels.tags).await?;
         let origin = (&memory.pipeline, &memory.source_stage, &memory.run_id);
@@ -27,6 +27,6 @@ impl MemoryBank {
         caller.require(crate::roles::READ)?;
         let filter =
             store::MemoryFilter { project: self.project_of(caller), without_rejected: true, ..Default::default() };
-        Ok(!store::passing(&mut self.store.read().await?, &filter, vec![id]).await?.is_empty())
+        Ok(!store::passing(&mut self.store.read().await?, self.runs, &filter, vec![id]).await?.is_empty())
     }
 }

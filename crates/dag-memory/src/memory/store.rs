@@ -1,7 +1,6 @@
 //! The SQL of memories.
 
 mod filter;
-mod runs;
 
 use std::collections::HashSet;
 
@@ -9,10 +8,8 @@ use mcp_core::store::{Connection, Json, Param, Row, ToParam, Transaction, Word};
 use mcp_core::{Result, clock, digest, now, params};
 
 pub(super) use self::filter::MemoryFilter;
-use self::runs::OUTCOME;
-pub(super) use self::runs::{erase_from_prompts, recent_runs};
 use super::origin::ResolvedOrigin;
-use super::{Category, Memory};
+use super::{Category, Memory, RunHistory};
 
 /// A memory that has been checked and redacted, and is yet to be stored.
 pub(super) struct Draft<'a> {
@@ -90,52 +87,74 @@ pub(super) async fn superseded_by(connection: &mut Connection, id: i64) -> Resul
 }
 
 /// The project's memories that have this text, white space around it aside, oldest first.
-pub(super) async fn with_content(connection: &mut Connection, project: &str, content: &str) -> Result<Vec<Memory>> {
+pub(super) async fn with_content(
+    connection: &mut Connection,
+    runs: &dyn RunHistory,
+    project: &str,
+    content: &str,
+) -> Result<Vec<Memory>> {
     let found =
-        select(connection, "m.content_hash = $1 ORDER BY m.id", params![content_hash(project, content)]).await?;
+        select(connection, runs, "m.content_hash = $1 ORDER BY m.id", params![content_hash(project, content)]).await?;
     Ok(of_project(found, project).into_iter().filter(|memory| memory.content.trim() == content.trim()).collect())
 }
 
 /// Those of `ids` that are memories of the project, in the same order.
-pub(super) async fn by_ids(connection: &mut Connection, project: &str, ids: &[i64]) -> Result<Vec<Memory>> {
+pub(super) async fn by_ids(
+    connection: &mut Connection,
+    runs: &dyn RunHistory,
+    project: &str,
+    ids: &[i64],
+) -> Result<Vec<Memory>> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
     let condition = format!("m.id IN {}", connection.integers_in(1));
-    let mut found = of_project(select(connection, &condition, params![Json(ids)]).await?, project);
+    let mut found = of_project(select(connection, runs, &condition, params![Json(ids)]).await?, project);
     found.sort_by_cached_key(|memory| ids.iter().position(|id| *id == memory.id));
     Ok(found)
 }
 
-pub(super) async fn of_run(connection: &mut Connection, project: &str, run_id: &str) -> Result<Vec<Memory>> {
-    Ok(of_project(select(connection, "m.run_id = $1 ORDER BY m.id", params![run_id]).await?, project))
+pub(super) async fn of_run(
+    connection: &mut Connection,
+    runs: &dyn RunHistory,
+    project: &str,
+    run_id: &str,
+) -> Result<Vec<Memory>> {
+    Ok(of_project(select(connection, runs, "m.run_id = $1 ORDER BY m.id", params![run_id]).await?, project))
 }
 
 pub(super) async fn newest(
     connection: &mut Connection,
+    runs: &dyn RunHistory,
     filter: &MemoryFilter<'_>,
     before: i64,
     limit: usize,
 ) -> Result<Vec<Memory>> {
-    let (condition, values) = filter.condition(params![before, limit]);
-    let found = select(connection, &format!("{condition} AND m.id < $1 ORDER BY m.id DESC LIMIT $2"), &values).await?;
+    let (condition, values) = filter.condition(runs, params![before, limit]);
+    let found =
+        select(connection, runs, &format!("{condition} AND m.id < $1 ORDER BY m.id DESC LIMIT $2"), &values).await?;
     Ok(of_project(found, filter.project))
 }
 
-pub(super) async fn count(connection: &mut Connection, filter: &MemoryFilter<'_>) -> Result<u64> {
-    let (condition, values) = filter.condition(&[]);
+pub(super) async fn count(
+    connection: &mut Connection,
+    runs: &dyn RunHistory,
+    filter: &MemoryFilter<'_>,
+) -> Result<u64> {
+    let (condition, values) = filter.condition(runs, &[]);
     connection.scalar(&format!("SELECT COUNT(*) FROM dag_memories m WHERE {condition}"), &values).await
 }
 
 /// Those of `ids`, which are the project's, that pass the filter.
 pub(super) async fn passing(
     connection: &mut Connection,
+    runs: &dyn RunHistory,
     filter: &MemoryFilter<'_>,
     mut ids: Vec<i64>,
 ) -> Result<Vec<i64>> {
     let list = connection.integers_in(1);
     if filter.is_narrow() || filter.without_rejected {
-        let (condition, values) = filter.condition(params![Json(&ids)]);
+        let (condition, values) = filter.condition(runs, params![Json(&ids)]);
         return connection
             .column(&format!("SELECT m.id FROM dag_memories m WHERE m.id IN {list} AND {condition}"), &values)
             .await;
@@ -175,11 +194,17 @@ async fn insert_tags(transaction: &mut Transaction, id: i64, tags: &[String]) ->
 }
 
 /// Each memory with its project. Checking that here, not in SQL, keeps the planner from walking the whole project.
-async fn select(connection: &mut Connection, condition: &str, values: &[Param<'_>]) -> Result<Vec<(String, Memory)>> {
+async fn select(
+    connection: &mut Connection,
+    runs: &dyn RunHistory,
+    condition: &str,
+    values: &[Param<'_>],
+) -> Result<Vec<(String, Memory)>> {
+    let outcomes = runs.outcomes_query();
     let sql = format!(
         "SELECT m.project, m.id, m.category, m.content, m.tags, m.pipeline, m.stage, m.run_id, m.created_at,
-            m.confirmations, m.superseded_by, {OUTCOME} AS run_outcome, r.commit_sha
-        FROM dag_memories m LEFT JOIN dag_runs r ON r.id = m.run_id AND r.project IN (m.project, '') WHERE {condition}"
+            m.confirmations, m.superseded_by, r.outcome AS run_outcome, r.commit_sha
+        FROM dag_memories m LEFT JOIN ({outcomes}) r ON r.id = m.run_id AND r.project IN (m.project, '') WHERE {condition}"
     );
     connection.all(&sql, values).await?.iter().map(|row| Ok((row.get("project")?, memory(row)?))).collect()
 }

@@ -190,16 +190,15 @@ pub(super) async fn small_inputs(connection: &mut Connection, project: &str, run
     Ok(row.json::<Workspace>("site")?.shown(row.json("inputs")?))
 }
 
-pub(super) async fn delete(transaction: &mut Transaction, run: &str) -> Result<()> {
+/// With `keep_outcome`, the row that says how the run ended stays, in no project, where no list finds it.
+pub(super) async fn delete(transaction: &mut Transaction, run: &str, keep_outcome: bool) -> Result<()> {
     for table in ["definitions", "stages", "tasks", "steps", "prompts", "logs"] {
         transaction.execute(&format!("DELETE FROM dag_{table} WHERE run_id = $1"), params![run]).await?;
     }
     transaction.notify(&scope(run));
-    // Memories show their run's outcome, and a rejected run's stay out of prompts. So the row of a run that taught
-    // something is kept for them, in no project, where no list finds it.
-    let taught = "EXISTS (SELECT 1 FROM dag_memories WHERE run_id = $1) \
-                  OR EXISTS (SELECT 1 FROM dag_memory_confirmations WHERE run_id = $1)";
-    transaction.execute(&format!("DELETE FROM dag_runs WHERE id = $1 AND NOT ({taught})"), params![run]).await?;
+    if !keep_outcome {
+        return transaction.execute("DELETE FROM dag_runs WHERE id = $1", params![run]).await.map(drop);
+    }
     let sql = "UPDATE dag_runs SET project = '', error = NULL, warnings = '[]', \
                status = CASE WHEN finished_at IS NULL THEN 'cancelled' ELSE status END WHERE id = $1";
     transaction.execute(sql, params![run]).await.map(drop)

@@ -3,8 +3,8 @@
 use mcp_core::store::Param;
 use serde::Serialize;
 
-use crate::memory::Category;
 use crate::memory::origin::name_in;
+use crate::memory::{Category, RunHistory};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(in crate::memory) struct MemoryFilter<'a> {
@@ -33,7 +33,7 @@ impl<'a> MemoryFilter<'a> {
     }
 
     /// A condition on `dag_memories m`, and its parameters, which follow `first`.
-    pub(super) fn condition(&self, first: &[Param<'_>]) -> (String, Vec<Param<'static>>) {
+    pub(super) fn condition(&self, runs: &dyn RunHistory, first: &[Param<'_>]) -> (String, Vec<Param<'static>>) {
         let mut values: Vec<_> = first.iter().cloned().map(Param::into_owned).collect();
         let mut bind = |value: Param<'static>| {
             values.push(value);
@@ -63,10 +63,10 @@ impl<'a> MemoryFilter<'a> {
             let is_replaced_by_rejected = format!(
                 "EXISTS (SELECT 1 FROM dag_memories newer WHERE newer.id = m.superseded_by \
                  AND newer.superseded_by IS NULL AND {})",
-                only_from_rejected_runs("newer")
+                only_from_rejected_runs(runs, "newer")
             );
             parts.push(format!("(m.superseded_by IS NULL OR {is_replaced_by_rejected})"));
-            parts.push(format!("NOT ({})", only_from_rejected_runs("m")));
+            parts.push(format!("NOT ({})", only_from_rejected_runs(runs, "m")));
         } else if !self.include_superseded {
             parts.push("m.superseded_by IS NULL".to_owned());
         }
@@ -79,9 +79,10 @@ fn confirmed(memory: &str, condition: &str) -> String {
     format!("EXISTS (SELECT 1 FROM dag_memory_confirmations c WHERE c.memory_id = {memory}.id AND {condition})")
 }
 
-fn only_from_rejected_runs(memory: &str) -> String {
-    let is_rejected = |row: &str| {
-        format!("EXISTS (SELECT 1 FROM dag_runs rejected WHERE rejected.rejected = 1 AND rejected.id = {row}.run_id)")
-    };
+/// Whether a rejected run added the row `memory`, and only rejected runs have confirmed it.
+fn only_from_rejected_runs(runs: &dyn RunHistory, memory: &str) -> String {
+    let outcomes = runs.outcomes_query();
+    let is_rejected =
+        |row: &str| format!("EXISTS (SELECT 1 FROM ({outcomes}) r WHERE r.rejected = 1 AND r.id = {row}.run_id)");
     format!("{} AND NOT {}", is_rejected(memory), confirmed(memory, &format!("NOT {}", is_rejected("c"))))
 }

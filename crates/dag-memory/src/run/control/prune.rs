@@ -7,6 +7,7 @@ use mcp_core::{Caller, Result, now};
 use serde::Serialize;
 
 use super::resume::require_no_owner;
+use crate::learning;
 use crate::run::engine::ownership::ownership_lost;
 use crate::run::store::{self, RunFilter, RunRow};
 use crate::run::{Runner, reread};
@@ -146,7 +147,9 @@ impl Runner {
                 pruned.kept.push(kept(reason));
                 return Ok(());
             }
-            store::delete(&mut transaction, id).await?;
+            // Memories show how their run ended, and those of a rejected run must stay out of prompts.
+            let keep_outcome = learning::has_memories(&mut transaction, id).await?;
+            store::delete(&mut transaction, id, keep_outcome).await?;
             transaction.commit().await?;
         }
         let UnsavedWork { losses, commit, notes } = unsaved;

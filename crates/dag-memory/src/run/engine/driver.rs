@@ -22,7 +22,6 @@ use super::step_runner::{StepRunner, StepSecrets};
 use crate::execute::LogPiece;
 use crate::execute::step::{Cost, Ending, Job, Outcome};
 use crate::pipeline::Script;
-use crate::run::learning::Learning;
 use crate::run::report::{StepKind, StepReport};
 use crate::run::store::history::{PromptRow, StepRow};
 use crate::run::store::{self, progress};
@@ -164,8 +163,7 @@ impl Driver {
         let (step_runner, state) = (&self.step_runner, self.scheduler.state());
         // First, so that a crash in between repeats the check, whose lesson is then a duplicate, and loses nothing.
         for lesson in changes.lessons.drain(..) {
-            let learning =
-                Learning::new(&step_runner.runner, &step_runner.run, &step_runner.pipeline.stages[lesson.stage].name);
+            let learning = step_runner.learning(&step_runner.pipeline.stages[lesson.stage].name);
             if let Err(error) = learning.store_lesson(&lesson).await {
                 tracing::warn!("what an agent mended could not be remembered: {}", error.message());
             }

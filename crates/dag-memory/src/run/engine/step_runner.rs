@@ -12,11 +12,11 @@ use tokio::sync::mpsc;
 use super::secrets;
 use crate::execute::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::execute::{Executor, LogPiece, StepContext, StepLog, adapters};
+use crate::learning::Learning;
 use crate::pipeline::Pipeline;
 use crate::redaction::{FILE_VARIABLE, Secrets};
 use crate::roles;
 use crate::run::Runner;
-use crate::run::learning::Learning;
 use crate::run::store::RunRow;
 use crate::run::store::history::PromptRow;
 use crate::scheduler::{Operation, Scheduler, Start};
@@ -105,7 +105,7 @@ impl StepRunner {
             // In a long prompt, the few words of an error would count for nothing.
             let subjects = Vec::from_iter(step.check_failure.as_deref().into_iter().chain([prompt.as_str()]));
             let notes = match agent.memory {
-                true => Learning::new(&self.runner, &self.run, &step.stage).notes_for(&subjects).await,
+                true => self.learning(&step.stage).notes_for(&subjects).await,
                 false => Ok(None),
             };
             let unread = |error: mcp_core::Error| {
@@ -183,6 +183,10 @@ impl StepRunner {
 
     pub(in crate::run) fn item(&self, start: &Start) -> Option<usize> {
         self.pipeline.stages[start.task.stage].for_each.as_ref().map(|_| start.task.item)
+    }
+
+    pub(in crate::run) fn learning<'a>(&'a self, stage: &'a str) -> Learning<'a> {
+        Learning::new(&self.runner.bank, &self.run.project, &self.run.pipeline, &self.run.id, stage)
     }
 
     fn title(&self, start: &Start) -> String {
