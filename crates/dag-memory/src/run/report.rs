@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::store::approvals::ApprovalFlags;
+use super::store::step::{CUT_OFF, StepKind, StepRecord};
 use super::store::{RunRow, StageRow};
 use crate::pipeline::StageKind;
 use crate::scheduler::{Decision, TaskRecord};
@@ -164,36 +166,14 @@ pub struct StepReport {
     pub decision: Option<Decision>,
 }
 
-/// What a step does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum StepKind {
-    /// Brings the worktree to a known commit.
-    Checkpoint,
-    /// Runs the stage's command.
-    Command,
-    /// Asks the stage's agent.
-    Agent,
-    /// Calls the stage's MCP tool.
-    Call,
-    /// Runs the stage's `until`.
-    Check,
-    /// Records a person's answer.
-    Approval,
-}
-
-pub(super) const CUT_OFF: &str = "cut off when the run's process died";
-
 impl RunSummary {
-    /// What its approvals say of it is left for the caller to fill in.
-    pub(super) fn of(row: &RunRow) -> Self {
+    pub(super) fn of(row: &RunRow, flags: ApprovalFlags) -> Self {
         Self {
             run_id: row.id.clone(),
             pipeline: row.pipeline.clone(),
             status: row.status,
-            needs_approval: false,
-            rejected: false,
+            needs_approval: flags.needs_approval,
+            rejected: flags.rejected,
             cost_usd: known_cost(row.cost_usd, row.cost_unknown),
             cost_complete: !row.cost_unknown,
             budget_usd: row.budget_usd,
@@ -260,32 +240,35 @@ impl StageReport {
 }
 
 impl StepReport {
-    pub(crate) fn begun(kind: StepKind, at: DateTime<Utc>) -> Self {
+    pub(super) fn of(record: StepRecord) -> Self {
+        let StepRecord {
+            kind,
+            item,
+            attempt,
+            round,
+            status,
+            started_at,
+            finished_at,
+            cost_usd,
+            error,
+            warnings,
+            commit,
+            decision,
+        } = record;
         Self {
             kind,
-            item: None,
-            attempt: 1,
-            round: 1,
-            status: StageStatus::Running,
-            started_at: at,
-            finished_at: None,
-            cost_usd: (kind != StepKind::Agent).then_some(0.0),
-            error: None,
-            warnings: Vec::new(),
-            commit: None,
-            decision: None,
+            item,
+            attempt,
+            round,
+            status,
+            started_at,
+            finished_at,
+            cost_usd,
+            error,
+            warnings,
+            commit,
+            decision,
         }
-    }
-
-    /// Only the next owner can write that a step was cut off, but a reader is told at once.
-    pub(super) fn show_if_cut_off(&mut self, run: RunStatus) {
-        if run == RunStatus::Interrupted && self.status == StageStatus::Running {
-            self.cut_off();
-        }
-    }
-
-    pub(super) fn cut_off(&mut self) {
-        (self.status, self.error) = (StageStatus::Cancelled, Some(CUT_OFF.to_owned()));
     }
 }
 

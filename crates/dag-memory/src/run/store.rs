@@ -4,6 +4,7 @@ pub(super) mod approvals;
 pub(super) mod history;
 pub(super) mod logs;
 pub(super) mod progress;
+pub(super) mod step;
 
 use chrono::{DateTime, Utc};
 use mcp_core::store::{Connection, Json, Row, ToParam, Transaction, Word};
@@ -114,23 +115,23 @@ pub(super) async fn list(
     after: Option<(i64, String)>,
     limit: usize,
 ) -> Result<Vec<RunRow>> {
-    list_where(connection, filter, "TRUE", after, limit).await
+    list_where(connection, filter, None, after, limit).await
 }
 
 /// As [`list`], but only the runs that `also` holds for, which is made of the conditions in [`approvals`].
 pub(super) async fn list_where(
     connection: &mut Connection,
     filter: &RunFilter<'_>,
-    also: &str,
+    also: Option<&str>,
     after: Option<(i64, String)>,
     limit: usize,
 ) -> Result<Vec<RunRow>> {
-    let (condition, mut values) = filter.to_sql();
+    let (condition, mut values) = filter.to_sql(also);
     let (created_at, id) = after.unwrap_or((i64::MAX, String::new()));
     let next = values.len() + 1;
     values.extend([created_at.to_param(), id.to_param(), limit.to_param()]);
     let sql = format!(
-        "SELECT {COLUMNS} FROM dag_runs WHERE {condition} AND {also} AND (created_at, id) < (${next}, ${}) \
+        "SELECT {COLUMNS} FROM dag_runs WHERE {condition} AND (created_at, id) < (${next}, ${}) \
          ORDER BY created_at DESC, id DESC LIMIT ${}",
         next + 1,
         next + 2
@@ -138,9 +139,9 @@ pub(super) async fn list_where(
     connection.all(&sql, &values).await?.iter().map(decode).collect()
 }
 
-pub(super) async fn count(connection: &mut Connection, filter: &RunFilter<'_>, also: &str) -> Result<u64> {
-    let (condition, values) = filter.to_sql();
-    connection.scalar(&format!("SELECT COUNT(*) FROM dag_runs WHERE {condition} AND {also}"), &values).await
+pub(super) async fn count(connection: &mut Connection, filter: &RunFilter<'_>, also: Option<&str>) -> Result<u64> {
+    let (condition, values) = filter.to_sql(also);
+    connection.scalar(&format!("SELECT COUNT(*) FROM dag_runs WHERE {condition}"), &values).await
 }
 
 /// The owner's write at every step. It gives the count of signals, or `None` if the run has another owner by now.
@@ -205,7 +206,7 @@ pub(super) async fn delete(transaction: &mut Transaction, run: &str, keep_outcom
 }
 
 impl RunFilter<'_> {
-    fn to_sql(&self) -> (String, Vec<mcp_core::store::Param<'_>>) {
+    fn to_sql(&self, also: Option<&str>) -> (String, Vec<mcp_core::store::Param<'_>>) {
         let (mut condition, mut values) = ("project = $1".to_owned(), vec![self.project.to_param()]);
         let status = self.status.map(|status| status.as_str().to_param());
         for (column, value) in [("pipeline", self.pipeline.map(ToParam::to_param)), ("status", status)] {
@@ -214,6 +215,7 @@ impl RunFilter<'_> {
                 condition += &format!(" AND {column} = ${}", values.len());
             }
         }
+        condition.extend(also.map(|also| format!(" AND {also}")));
         (condition, values)
     }
 }

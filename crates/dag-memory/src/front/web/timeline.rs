@@ -92,8 +92,20 @@ mod tests {
     #[test]
     fn a_long_pause_leaves_the_work_most_of_the_axis() {
         let at = |seconds| DateTime::from_timestamp(seconds, 0).unwrap();
-        let step =
-            |from, to| StepReport { finished_at: Some(at(to)), ..StepReport::begun(StepKind::Command, at(from)) };
+        let step = |from, to| StepReport {
+            kind: StepKind::Command,
+            item: None,
+            attempt: 1,
+            round: 1,
+            status: crate::run::StageStatus::Succeeded,
+            started_at: at(from),
+            finished_at: Some(at(to)),
+            cost_usd: None,
+            error: None,
+            warnings: Vec::new(),
+            commit: None,
+            decision: None,
+        };
         let histories = Histories::from([("a".to_owned(), vec![step(0, 30), step(10, 50), step(90_000, 90_050)])]);
         let axis = Axis::new(&histories, at(0), at(90_050));
         assert_eq!([0, 50, 90_000, 90_050].map(|seconds| axis.share(at(seconds)).round()), [0.0, 45.0, 55.0, 100.0]);

@@ -9,8 +9,8 @@ use super::resume::Continuation;
 use crate::codes;
 use crate::roles::DECIDE;
 use crate::run::engine::ownership::stored_pipeline;
-use crate::run::report::{StepKind, StepReport};
 use crate::run::store::history::{self, StepRow};
+use crate::run::store::step::{StepKind, StepRecord};
 use crate::run::store::{self, RunRow, StageRow, progress};
 use crate::run::{Receipt, Runner, question, reread, stage_not_found};
 use crate::scheduler::Decision;
@@ -171,16 +171,16 @@ async fn record(
     run.rejected |= !decision.approved;
     let asked_at = stage.record.started_at.and_then(chrono::DateTime::from_timestamp_millis).unwrap_or(decision.at);
     stage.record.decide(decision.clone());
-    let report = StepReport {
+    let record = StepRecord {
         status: stage.record.status,
         finished_at: Some(decision.at),
         decision: Some(decision),
-        ..StepReport::begun(StepKind::Approval, asked_at)
+        ..StepRecord::begun(StepKind::Approval, asked_at)
     };
     history::put_steps(
         transaction,
         &run.id,
-        vec![&StepRow { stage: stage.name.clone(), number: -run.signals, report }],
+        vec![&StepRow { stage: stage.name.clone(), number: -run.signals, record }],
     )
     .await?;
     progress::update(transaction, &run.id, &stage).await?;

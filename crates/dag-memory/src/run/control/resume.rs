@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use crate::codes;
 use crate::pipeline::Pipeline;
 use crate::run::engine::ownership::{OwnedRun, stored_pipeline};
-use crate::run::report::StepKind;
+use crate::run::store::step::StepKind;
 use crate::run::store::{self, RunRow, history, logs, progress};
 use crate::run::{PipelineFile, Receipt, Runner, reread, stage_not_found};
 use crate::scheduler::{Resumption, RunState};
@@ -128,9 +128,9 @@ impl OwnedRun {
 /// Notes in the history which steps the last owner's death cut off.
 pub(in crate::run) async fn close_open_steps(transaction: &mut Transaction, run: &mut RunRow) -> Result<()> {
     let mut open = history::steps(transaction, &run.id).await?;
-    open.retain(|step| step.report.status == StageStatus::Running);
-    open.iter_mut().for_each(|step| step.report.cut_off());
-    run.cost_unknown |= open.iter().any(|step| step.report.kind == StepKind::Agent);
+    open.retain(|step| step.record.status == StageStatus::Running);
+    open.iter_mut().for_each(|step| step.record.cut_off());
+    run.cost_unknown |= open.iter().any(|step| step.record.kind == StepKind::Agent);
     history::put_steps(transaction, &run.id, open.iter().collect()).await
 }
 

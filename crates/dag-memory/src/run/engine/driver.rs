@@ -22,8 +22,8 @@ use super::step_runner::{StepRunner, StepSecrets};
 use crate::execute::LogPiece;
 use crate::execute::step::{Cost, Ending, Job, Outcome};
 use crate::pipeline::Script;
-use crate::run::report::{StepKind, StepReport};
 use crate::run::store::history::{PromptRow, StepRow};
+use crate::run::store::step::{StepKind, StepRecord};
 use crate::run::store::{self, progress};
 use crate::run::watch::emit_stage_event;
 use crate::run::{RunEvent, Runner};
@@ -210,16 +210,16 @@ impl Driver {
                 Job::Mcp { .. } => StepKind::Call,
             },
         };
-        let report = StepReport {
+        let record = StepRecord {
             item: self.step_runner.item(start),
             attempt: start.attempt,
             round: start.round,
-            ..StepReport::begun(kind, now())
+            ..StepRecord::begun(kind, now())
         };
         let row = StepRow {
             stage: self.step_runner.pipeline.stages[start.task.stage].name.clone(),
             number: start.number as i64,
-            report,
+            record,
         };
         self.recorder.add_step(row.clone());
         self.running.insert(start.number, (start.task, row));
@@ -228,29 +228,29 @@ impl Driver {
     fn record_finish(&mut self, joined: Result<(u64, Outcome), JoinError>) -> Result<()> {
         let (number, outcome) = joined.map_err(Error::internal)?;
         let Some((task, mut row)) = self.running.remove(&number) else { return Ok(()) };
-        let report = &mut row.report;
-        (report.finished_at, report.commit, report.warnings) =
+        let record = &mut row.record;
+        (record.finished_at, record.commit, record.warnings) =
             (Some(now()), outcome.commit.clone(), outcome.warnings.clone());
-        report.cost_usd = match outcome.cost {
+        record.cost_usd = match outcome.cost {
             Cost::Free => Some(0.0),
             Cost::Usd(amount) => Some(amount),
             Cost::Unknown => None,
         };
-        (report.status, report.error) = match &outcome.ending {
+        (record.status, record.error) = match &outcome.ending {
             Ending::Done(_) => (StageStatus::Succeeded, None),
             Ending::Failed { error, .. } | Ending::Impossible(error) => (StageStatus::Failed, Some(error.clone())),
             Ending::Limited(_) => (StageStatus::Waiting, None),
             Ending::Cancelled => (StageStatus::Cancelled, None),
         };
-        self.recorder.run.cost_unknown |= report.cost_usd.is_none();
+        self.recorder.run.cost_unknown |= record.cost_usd.is_none();
         let failures_before = self.scheduler.state().tasks[task.stage][&task.item].failures;
         self.scheduler.finish(number, outcome, now().timestamp_millis());
-        let record = &self.scheduler.state().tasks[task.stage][&task.item];
+        let stored_task = &self.scheduler.state().tasks[task.stage][&task.item];
         // The program did well, and yet its answer did not fit the schema or met `fail_if`.
-        if report.status == StageStatus::Succeeded
-            && (record.failures > failures_before || record.status == StageStatus::Failed)
+        if record.status == StageStatus::Succeeded
+            && (stored_task.failures > failures_before || stored_task.status == StageStatus::Failed)
         {
-            (report.status, report.error) = (StageStatus::Failed, record.error.clone());
+            (record.status, record.error) = (StageStatus::Failed, stored_task.error.clone());
         }
         self.recorder.add_step(row);
         Ok(())

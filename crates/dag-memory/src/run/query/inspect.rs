@@ -56,9 +56,9 @@ impl Runner {
         let row = reread(&mut connection, id).await?;
         let (mut histories, mut warnings) = (Histories::new(), row.warnings.clone());
         for mut step in history::steps(&mut connection, id).await? {
-            step.report.show_if_cut_off(row.status);
-            add_new(&mut warnings, step.report.warnings.iter().map(|warning| format!("{}: {warning}", step.stage)));
-            histories.entry(step.stage).or_default().push(step.report);
+            step.record.show_if_cut_off(row.status);
+            add_new(&mut warnings, step.record.warnings.iter().map(|warning| format!("{}: {warning}", step.stage)));
+            histories.entry(step.stage).or_default().push(StepReport::of(step.record));
         }
         let mut given: HashMap<String, Vec<i64>> = HashMap::new();
         for (stage, memories) in history::memories_given(&mut connection, id).await? {
@@ -76,8 +76,8 @@ impl Runner {
         });
         let stages = stages.collect();
         let inputs = row.workspace.shown(store::inputs(&mut connection, id).await?);
-        let (mut summary, worktree) = (RunSummary::of(&row), RunWorktree::of(&row));
-        approvals::mark(&mut connection, &mut summary).await?;
+        let (summary, worktree) =
+            (RunSummary::of(&row, approvals::flags(&mut connection, &row).await?), RunWorktree::of(&row));
         let executor = row.workspace.custom_executor().map(str::to_owned);
         Ok((Run { summary, inputs, worktree, executor, warnings, stages }, histories))
     }

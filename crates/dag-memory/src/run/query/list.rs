@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::roles::WATCH;
-use crate::run::store::approvals::{self, NEEDS_APPROVAL, REJECTED};
+use crate::run::store::approvals;
 use crate::run::store::{self, RunFilter};
 use crate::run::{RunSummary, Runner};
 use crate::status::RunStatus;
@@ -49,9 +49,7 @@ impl Runner {
         let request = arguments::validated(request)?;
         let filter =
             RunFilter { project: self.project(caller), pipeline: request.pipeline.as_deref(), status: request.status };
-        let wanted = [(NEEDS_APPROVAL, request.needs_approval), (REJECTED, request.rejected)].into_iter();
-        let also = wanted.filter_map(|(condition, is_so)| Some(format!("{condition} = {}", is_so?)));
-        let also = also.reduce(|both, one| both + " AND " + &one);
+        let also = approvals::condition(request.needs_approval, request.rejected);
         let listing =
             Listing::new("run_list", &(&filter, &also)).if_empty(match (filter.pipeline, filter.status, &also) {
                 (None, None, None) => "This project has no runs yet. Call pipeline_list to see what can be run.",
@@ -60,15 +58,15 @@ impl Runner {
         let after = listing.position(request.cursor.as_ref())?;
         self.mark_interrupted_runs(filter.project).await?;
         let mut connection = self.store().snapshot().await?;
-        let also = also.as_deref().unwrap_or("TRUE");
+        let also = also.as_deref();
         let total = store::count(&mut connection, &filter, also).await?;
         let rows = store::list_where(&mut connection, &filter, also, after, request.limit.get() + 1).await?;
         let position = |last: &RunSummary| (last.created_at.timestamp_millis(), last.run_id.clone());
-        let (mut runs, paging) =
-            listing.page(rows.iter().map(RunSummary::of).collect(), request.limit.get(), total, position);
-        for run in &mut runs {
-            approvals::mark(&mut connection, run).await?;
+        let mut summaries = Vec::new();
+        for row in &rows {
+            summaries.push(RunSummary::of(row, approvals::flags(&mut connection, row).await?));
         }
+        let (runs, paging) = listing.page(summaries, request.limit.get(), total, position);
         Ok(RunList { runs, paging })
     }
 

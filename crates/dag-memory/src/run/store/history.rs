@@ -4,14 +4,14 @@ use mcp_core::store::{Connection, Json, Row, ToParam, Transaction};
 use mcp_core::{Result, params};
 
 use super::progress::owned;
-use crate::run::report::StepReport;
+use super::step::StepRecord;
 
 #[derive(Clone, Debug)]
 pub(in crate::run) struct StepRow {
     pub(in crate::run) stage: String,
     /// The owner counts up from 1. Answers to approvals, which come from other processes, count down from -1.
     pub(in crate::run) number: i64,
-    pub(in crate::run) report: StepReport,
+    pub(in crate::run) record: StepRecord,
 }
 
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub(in crate::run) struct PromptRow {
 pub(in crate::run) async fn put_steps(transaction: &mut Transaction, run: &str, steps: Vec<&StepRow>) -> Result<()> {
     let mut cells = Vec::new();
     for step in steps {
-        cells.extend([run.to_param(), step.stage.to_param(), step.number.to_param(), owned(Json(&step.report))]);
+        cells.extend([run.to_param(), step.stage.to_param(), step.number.to_param(), owned(Json(&step.record))]);
     }
     let tail = "ON CONFLICT (run_id, stage, number) DO UPDATE SET record = excluded.record";
     transaction.insert_many("INSERT INTO dag_steps (run_id, stage, number, record)", 4, &cells, tail).await.map(drop)
@@ -35,9 +35,9 @@ pub(in crate::run) async fn put_steps(transaction: &mut Transaction, run: &str, 
 pub(in crate::run) async fn steps(connection: &mut Connection, run: &str) -> Result<Vec<StepRow>> {
     let rows = connection.all("SELECT stage, number, record FROM dag_steps WHERE run_id = $1", params![run]).await?;
     let decode =
-        |row: &Row| Ok(StepRow { stage: row.get("stage")?, number: row.get("number")?, report: row.json("record")? });
+        |row: &Row| Ok(StepRow { stage: row.get("stage")?, number: row.get("number")?, record: row.json("record")? });
     let mut steps = rows.iter().map(decode).collect::<Result<Vec<_>>>()?;
-    steps.sort_by_key(|step| (step.report.started_at, step.number));
+    steps.sort_by_key(|step| (step.record.started_at, step.number));
     Ok(steps)
 }
 
