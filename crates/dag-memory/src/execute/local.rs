@@ -5,13 +5,11 @@ mod feedback;
 mod mcp;
 pub(crate) mod script;
 
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
 use mcp_core::child::{self, ChildError, Chunk, Output, Program, Stream};
-use mcp_core::{digest, platform};
 use tempfile::TempPath;
 
 use self::feedback::Feedback;
@@ -22,9 +20,7 @@ use crate::pipeline::{MAX_OUTPUT_BYTES, Shell, WORKTREE_LOCK};
 use crate::redaction::Secrets;
 use crate::text::colours::without_colours;
 use crate::text::excerpt;
-use crate::workspace::git;
-
-const LOCK_POLL: Duration = Duration::from_millis(25);
+use crate::workspace::{git, locks};
 
 /// The executor that a [`Runner`](crate::run::Runner) has unless it is given another.
 #[derive(Clone, Debug, Default)]
@@ -76,16 +72,8 @@ async fn take_lock(step: &Step, context: &StepContext) -> Result<Option<File>, E
     let failed = |cause: io::Error| {
         Ending::failed(format!("The lock `{name}` could not be taken in {}: {cause}.", context.locks.display()))
     };
-    platform::create_private_folder(&context.locks).map_err(failed)?;
-    let file = File::create(context.locks.join(digest::fingerprint(&(&context.project, name)))).map_err(failed)?;
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => {}
-            Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-        }
-        context.cancellation.run_until_cancelled(tokio::time::sleep(LOCK_POLL)).await.ok_or(Ending::Cancelled)?;
-    }
+    let file = locks::acquire(&context.locks, &context.project, name, &context.cancellation).await.map_err(failed)?;
+    file.map(Some).ok_or(Ending::Cancelled)
 }
 
 /// `program` with the step's folder, environment, time limit and cancellation.

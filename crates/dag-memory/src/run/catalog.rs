@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use mcp_core::page::{Cursor, Limit, Listing, Paging};
+use mcp_core::store::Connection;
 use mcp_core::{Caller, Error, Result, spelling};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Runner;
+use super::store::{self, RunRow};
 use crate::codes;
 use crate::pipeline::{Input, MAX_FILE_BYTES, Pipeline, Problem};
 use crate::roles::WATCH;
@@ -185,7 +187,7 @@ pub(crate) fn project_folder(folder: &Path) -> PathBuf {
     folder.ancestors().find(is_top).unwrap_or(folder).to_owned()
 }
 
-pub(super) fn invalid(path: &Path, problems: &[Problem]) -> Error {
+fn invalid(path: &Path, problems: &[Problem]) -> Error {
     let lines: Vec<String> = problems.iter().map(|problem| problem.in_file(path.display())).collect();
     let message = format!("The pipeline is not valid.\n{}", lines.join("\n"));
     Error::new(codes::INVALID_PIPELINE, message, "Mend the file and try again. Nothing was run.")
@@ -271,4 +273,15 @@ fn stem(path: &Path) -> String {
 
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The pipeline and inputs as they stood when the run was last started or resumed.
+pub(super) async fn stored_pipeline(
+    connection: &mut Connection,
+    run: &RunRow,
+) -> Result<(Arc<Pipeline>, Map<String, Value>)> {
+    let definition = store::definition(connection, &run.id).await?;
+    let pipeline = Pipeline::parse_stored(&definition.source, &run.pipeline)
+        .map_err(|problems| invalid(&run.workspace.file, &problems))?;
+    Ok((Arc::new(pipeline), definition.inputs))
 }

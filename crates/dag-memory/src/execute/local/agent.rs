@@ -1,11 +1,10 @@
 //! Runs a stage's agent program, and logs what it prints.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use mcp_core::agents::{Request, Transcript};
 use mcp_core::child::{Running, Stream};
-use mcp_core::platform;
 use tempfile::NamedTempFile;
 
 use super::{cannot_run, failure_of, for_step, named, too_large};
@@ -14,6 +13,7 @@ use crate::execute::step::{Ending, Outcome, Step};
 use crate::execute::{Pipe, StepContext, StepLog};
 use crate::pipeline::MAX_OUTPUT_BYTES;
 use crate::pipeline::agent::memory_server;
+use crate::workspace::private_file;
 
 pub(super) async fn ask(
     AgentCall { agent, output_schema, budget_usd }: AgentCall<'_>,
@@ -52,10 +52,7 @@ pub(super) async fn ask(
 
 /// A file that only the user can read, since a store's address can hold a password.
 fn write_config(program: &Path, context: &StepContext) -> io::Result<NamedTempFile> {
-    platform::create_private_folder(&context.scratch)?;
-    let mut file = tempfile::Builder::new().prefix("mcp-").suffix(".json").tempfile_in(&context.scratch)?;
-    file.write_all(memory_config(program, &context.env).to_string().as_bytes())?;
-    Ok(file)
+    private_file(&context.scratch, "mcp-", ".json", memory_config(program, &context.env).to_string().as_bytes())
 }
 
 async fn follow(running: &mut Running, transcript: &mut Transcript, log: &mut StepLog) -> Result<(), Ending> {

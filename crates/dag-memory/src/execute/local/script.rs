@@ -1,15 +1,15 @@
 //! Hands a script to its shell.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use mcp_core::child::Program;
-use mcp_core::platform;
 use tempfile::TempPath;
 
 use super::program_from;
 use crate::pipeline::Shell;
 use crate::pipeline::shell::{SCRIPT_FILE, stem};
+use crate::workspace::private_file;
 
 /// The program that runs `script`, and the file in `scratch` that it reads, which lasts until it is dropped.
 pub(crate) fn program(
@@ -32,12 +32,8 @@ pub(crate) fn program(
         Some("cmd") => (".cmd", "@echo off\n", ""),
         _ => ("", "", ""),
     };
-    if !scratch.is_dir() {
-        platform::create_private_folder(scratch)?;
-    }
-    let mut file = tempfile::Builder::new().prefix("script-").suffix(suffix).tempfile_in(scratch)?;
-    writeln!(file, "{before}{script}{after}")?;
-    let path = file.into_temp_path();
+    let path =
+        private_file(scratch, "script-", suffix, format!("{before}{script}{after}\n").as_bytes())?.into_temp_path();
     let words: Vec<String> = words.iter().map(|word| word.replace(SCRIPT_FILE, &path.to_string_lossy())).collect();
     Ok((program_from(&words, origin), Some(path)))
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::resume::Continuation;
 use crate::codes;
 use crate::roles::DECIDE;
-use crate::run::engine::ownership::stored_pipeline;
+use crate::run::catalog::stored_pipeline;
 use crate::run::store::history::{self, StepRow};
 use crate::run::store::step::{StepKind, StepRecord};
 use crate::run::store::{self, RunRow, StageRow, progress};
@@ -141,7 +141,7 @@ impl Runner {
         let obstacle = match self.require_same_machine_and_executor(&run) {
             Err(elsewhere) => Some(format!("{} {}", elsewhere.message(), elsewhere.recovery())),
             Ok(()) if self.executes_for(caller) => None,
-            Ok(()) if run.workspace.custom_executor().is_some() => {
+            Ok(()) if run.custom_executor().is_some() => {
                 Some("To carry the run on, have the program that started it resume it.".to_owned())
             }
             Ok(()) => {

@@ -87,10 +87,6 @@ impl Runner {
     }
 }
 
-pub(in crate::run) fn explanation(run: &RunRow) -> Option<String> {
-    run.cancelled_by.as_ref().map(|name| format!("Cancelled by {name}."))
-}
-
 async fn cancel_in_store(transaction: &mut Transaction, run: &mut RunRow) -> Result<()> {
     for mut stage in progress::stages(transaction, &run.id).await? {
         if !stage.record.status.has_ended() {
@@ -99,6 +95,7 @@ async fn cancel_in_store(transaction: &mut Transaction, run: &mut RunRow) -> Res
         }
     }
     close_open_steps(transaction, run).await?;
-    (run.status, run.finished_at, run.error, run.owner) = (RunStatus::Cancelled, Some(now()), explanation(run), None);
+    (run.status, run.finished_at, run.error, run.owner) =
+        (RunStatus::Cancelled, Some(now()), run.cancellation_notice(), None);
     Ok(())
 }

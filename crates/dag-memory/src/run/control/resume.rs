@@ -11,7 +11,8 @@ use serde_json::{Map, Value};
 
 use crate::codes;
 use crate::pipeline::Pipeline;
-use crate::run::engine::ownership::{OwnedRun, stored_pipeline};
+use crate::run::catalog::stored_pipeline;
+use crate::run::engine::ownership::OwnedRun;
 use crate::run::store::step::StepKind;
 use crate::run::store::{self, RunRow, history, logs, progress};
 use crate::run::{PipelineFile, Receipt, Runner, reread, stage_not_found};

@@ -103,7 +103,8 @@ impl Runner {
         // Random rather than ordered by time, so that a few characters are enough to name a run.
         let id = Uuid::new_v4().simple().to_string()[..12].to_owned();
         let origin = file.project_folder.as_ref().unwrap_or(&self.config.folder);
-        let work_folder = WorkFolder::of(&self.config, self.store().location())?;
+        let chosen = self.config.working_files.as_ref().map(|folder| self.config.folder.join(folder));
+        let work_folder = WorkFolder::new(chosen, self.store().location())?;
         let mut workspace = Workspace::here(work_folder, origin, &file.path, self.executor().name())?;
         let mut warnings = Vec::new();
         if file.pipeline.worktree {

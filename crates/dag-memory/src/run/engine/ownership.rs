@@ -11,11 +11,12 @@ use uuid::Uuid;
 
 use super::driver;
 use crate::codes;
+use crate::execute;
 use crate::pipeline::Pipeline;
 use crate::redaction::Secrets;
 use crate::roles::WATCH;
 use crate::run::store::{self, RunFilter, RunRow, logs};
-use crate::run::{Receipt, Runner, catalog, reread};
+use crate::run::{Receipt, Runner, reread};
 use crate::scheduler::RunState;
 use crate::status::RunStatus;
 use crate::workspace::LivenessLock;
@@ -39,6 +40,16 @@ pub(in crate::run) struct OwnedRun {
 }
 
 impl RunRow {
+    /// The name of the run's executor, unless that is the local shell.
+    pub(in crate::run) fn custom_executor(&self) -> Option<&str> {
+        self.workspace.executor.as_deref().filter(|name| *name != execute::LOCAL)
+    }
+
+    /// What stands as the error of a run that was cancelled.
+    pub(in crate::run) fn cancellation_notice(&self) -> Option<String> {
+        self.cancelled_by.as_ref().map(|name| format!("Cancelled by {name}."))
+    }
+
     /// The answer can be out of date at once, unless the row was read inside the write that acts on it.
     pub(in crate::run) fn has_live_owner(&self) -> bool {
         match &self.owner {
@@ -57,7 +68,7 @@ impl Runner {
     pub(in crate::run) fn require_same_machine_and_executor(&self, run: &RunRow) -> Result<()> {
         let (id, workspace) = (&run.id, &run.workspace);
         if workspace.executor.as_ref().is_some_and(|name| name != self.executor().name()) {
-            let (place, recovery) = match workspace.custom_executor() {
+            let (place, recovery) = match run.custom_executor() {
                 Some(name) => (
                     format!("under a program's own executor (`{name}`), which this process does not have"),
                     "To carry it on, have that program resume it.".to_owned(),
@@ -164,17 +175,6 @@ impl Runner {
             "Mend that, or restart the server if its binary has moved; then resume the run.",
         ))
     }
-}
-
-/// The pipeline and inputs as they stood when the run was last started or resumed.
-pub(in crate::run) async fn stored_pipeline(
-    connection: &mut mcp_core::store::Connection,
-    run: &RunRow,
-) -> Result<(Arc<Pipeline>, Map<String, Value>)> {
-    let definition = store::definition(connection, &run.id).await?;
-    let pipeline = Pipeline::parse_stored(&definition.source, &run.pipeline)
-        .map_err(|problems| catalog::invalid(&run.workspace.file, &problems))?;
-    Ok((Arc::new(pipeline), definition.inputs))
 }
 
 pub(in crate::run) fn ownership_lost(id: &str) -> Error {

@@ -1,19 +1,14 @@
 //! Gathers the values that a run must never show, and hands them to the memory servers that its stages start.
 
-use std::io::{self, Write};
-use std::path::Path;
-
+use mcp_core::Result;
 use mcp_core::store::Connection;
-use mcp_core::{Result, platform};
 use serde_json::{Map, Value};
-use tempfile::NamedTempFile;
 
 use crate::pipeline::{Action, McpServer, Pipeline};
 use crate::redaction::{Secrets, secrets_in_fields, secrets_in_variable};
 use crate::run::Runner;
 use crate::run::store::{self, RunRow, progress};
 use crate::scheduler::{RunState, TaskRecord, secrets_of_run};
-use crate::workspace::Workspace;
 
 impl Runner {
     /// Those of the environment that stages inherit.
@@ -46,33 +41,4 @@ impl Runner {
         values.extend(tasks.values().flat_map(|tasks| tasks.values()).flat_map(TaskRecord::secrets));
         Ok(self.own_secrets().with(values))
     }
-}
-
-impl Workspace {
-    /// Call it whenever the inputs are stored.
-    pub(in crate::run) fn record_secrets(&mut self, inputs: &Map<String, Value>, secrets: &Secrets) {
-        self.secrets_in_inputs = secrets.places_in(&Vec::from_iter(inputs.values()));
-    }
-
-    /// The secrets in the run's stored inputs.
-    pub(in crate::run) fn secrets_in(&self, inputs: &Map<String, Value>) -> Vec<String> {
-        [self.secrets_in_inputs.read(&Vec::from_iter(inputs.values())), secrets_in_fields(inputs)].concat()
-    }
-
-    /// The run's stored inputs, as they may be shown.
-    pub(in crate::run) fn shown(&self, inputs: Map<String, Value>) -> Map<String, Value> {
-        Secrets::default().with(self.secrets_in(&inputs)).redact_fields(inputs)
-    }
-}
-
-/// A file for [`FILE_VARIABLE`](crate::redaction::FILE_VARIABLE) that only the user can read, unless there is nothing
-/// to put in it.
-pub(in crate::run) fn write_file(values: &[&String], scratch: &Path) -> io::Result<Option<NamedTempFile>> {
-    if values.is_empty() {
-        return Ok(None);
-    }
-    platform::create_private_folder(scratch)?;
-    let mut file = tempfile::Builder::new().prefix("hidden-").tempfile_in(scratch)?;
-    file.write_all(&serde_json::to_vec(values)?)?;
-    Ok(Some(file))
 }

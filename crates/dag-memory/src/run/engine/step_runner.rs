@@ -9,7 +9,6 @@ use mcp_core::CancellationToken;
 use tempfile::NamedTempFile;
 use tokio::sync::mpsc;
 
-use super::secrets;
 use crate::execute::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::execute::{Executor, LogPiece, StepContext, StepLog, adapters};
 use crate::learning::Learning;
@@ -21,6 +20,7 @@ use crate::run::store::RunRow;
 use crate::run::store::history::PromptRow;
 use crate::scheduler::{Operation, Scheduler, Start};
 use crate::text::excerpt;
+use crate::workspace::private_file;
 use crate::workspace::worktree::Checkout;
 
 const COMMIT_BODY_BYTES: usize = 2000;
@@ -149,9 +149,13 @@ impl StepRunner {
         // An agent may start its memory server with none of its own environment.
         let inherits = !matches!(&step.job, Job::Agent { agent, .. } if agent.memory);
         let unknown = context.secrets.values().filter(|value| !(inherits && self.inherited_secrets.knows(value)));
-        let file = secrets::write_file(&Vec::from_iter(unknown), &context.scratch)?;
-        context.env.extend(file.iter().map(|file| (FILE_VARIABLE.to_owned(), file.path().display().to_string())));
-        Ok(file)
+        let unknown = Vec::from_iter(unknown);
+        if unknown.is_empty() {
+            return Ok(None);
+        }
+        let file = private_file(&context.scratch, "hidden-", "", &serde_json::to_vec(&unknown)?)?;
+        context.env.push((FILE_VARIABLE.to_owned(), file.path().display().to_string()));
+        Ok(Some(file))
     }
 
     fn context(&self, start: &Start, step: &Step, secrets: &Secrets) -> StepContext {

@@ -3,8 +3,9 @@
 use mcp_core::{Caller, Result, now};
 
 use super::driver;
-use super::ownership::{OwnedRun, ownership_lost, stored_pipeline};
+use super::ownership::{OwnedRun, ownership_lost};
 use crate::roles::OPERATE;
+use crate::run::catalog::stored_pipeline;
 use crate::run::store::{self, logs, progress};
 use crate::run::{Runner, reread};
 use crate::scheduler::RunState;

@@ -40,9 +40,9 @@ impl Runner {
             .then(|| crate::run::PipelineFile::read(&run.workspace.file));
         let pipeline = match file {
             Some(Ok(file)) => Ok(file.pipeline),
-            _ => crate::run::engine::ownership::stored_pipeline(&mut self.store().read().await?, &run)
-                .await
-                .map(|stored| stored.0),
+            _ => {
+                crate::run::catalog::stored_pipeline(&mut self.store().read().await?, &run).await.map(|stored| stored.0)
+            }
         };
         // Resuming says what is wrong with a definition that cannot be read.
         Ok(pipeline.map(|pipeline| pipeline.inputs.clone()).unwrap_or_default())
@@ -78,7 +78,7 @@ impl Runner {
         let inputs = row.workspace.shown(store::inputs(&mut connection, id).await?);
         let (summary, worktree) =
             (RunSummary::of(&row, approvals::flags(&mut connection, &row).await?), RunWorktree::of(&row));
-        let executor = row.workspace.custom_executor().map(str::to_owned);
+        let executor = row.custom_executor().map(str::to_owned);
         Ok((Run { summary, inputs, worktree, executor, warnings, stages }, histories))
     }
 }

@@ -5,7 +5,6 @@ use mcp_core::{Result, now};
 
 use super::Driver;
 use crate::redaction::Secrets;
-use crate::run::control::cancel;
 use crate::run::engine::ownership::ownership_lost;
 use crate::run::store::{self, RunRow};
 use crate::run::{Runner, reread};
@@ -52,7 +51,7 @@ impl Driver {
         }
         run.error = match status {
             RunStatus::Failed => self.first_failure(),
-            RunStatus::Cancelled => cancel::explanation(ours),
+            RunStatus::Cancelled => ours.cancellation_notice(),
             _ => None,
         };
         run.warnings.extend(warning);
