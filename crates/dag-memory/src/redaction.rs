@@ -2,6 +2,7 @@
 
 mod names;
 mod patterns;
+mod process;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use mcp_core::child::Output;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -51,16 +51,6 @@ struct Found {
 }
 
 impl Secrets {
-    /// Those in this process's environment, and those of the run that it works for.
-    pub(crate) fn of_process() -> Self {
-        let variables = std::env::vars_os();
-        let own =
-            variables.flat_map(|(name, value)| secrets_in_variable(&name.to_string_lossy(), &value.to_string_lossy()));
-        let file = std::env::var_os(FILE_VARIABLE).and_then(|path| std::fs::read(path).ok());
-        let handed_on: Vec<String> = file.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-        Self::default().with(own.chain(handed_on).collect())
-    }
-
     /// These and `more`.
     pub(crate) fn with(&self, mut more: Vec<String>) -> Self {
         more.retain(|value| !self.knows(value));
@@ -116,15 +106,6 @@ impl Secrets {
     /// The first `bytes` of `text`, for a message. It is redacted before it is cut, since half a secret fits no pattern.
     pub(crate) fn quoted(&self, text: &str, bytes: usize) -> String {
         excerpt::start(&self.redact(text), bytes).into_owned()
-    }
-
-    /// A program's last words, likewise redacted before they are cut.
-    pub(crate) fn last_words(&self, output: &Output) -> String {
-        let mut output = output.clone();
-        for printed in [&mut output.stdout, &mut output.stderr] {
-            *printed = self.redact_from(printed, 0).0;
-        }
-        output.last_words()
     }
 
     /// One place for each known secret in `values`.

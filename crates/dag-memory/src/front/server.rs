@@ -39,6 +39,12 @@ impl DagMemory {
         self.bank.close().await;
     }
 
+    /// Where the store is.
+    #[cfg(feature = "cli")]
+    pub(crate) fn location(&self) -> &crate::Location {
+        self.store().location()
+    }
+
     /// Its memories.
     pub fn bank(&self) -> &MemoryBank {
         &self.bank

@@ -41,6 +41,11 @@ impl Agent {
         self.read_only && !self.restricts_tools && self.request().kind() == Some(Kind::Codex)
     }
 
+    /// Whether it can be told how much it may spend, and so needs a share of the run's budget.
+    pub(crate) fn takes_budget(&self) -> bool {
+        self.adapter == Adapter::Claude
+    }
+
     /// `allowed_tools: []` takes these away too.
     pub(crate) fn gets_memory_tools(&self) -> bool {
         self.memory && !self.request().tools.is_some_and(<[String]>::is_empty)

@@ -12,7 +12,7 @@ use super::state::{Commits, Phase};
 use super::{Lesson, Millis, Operation, Scheduler, Start, TaskId, TaskRecord, output};
 use crate::execute::step::{Answer, Cost, Ending, Job, Outcome, Step};
 use crate::pipeline::template::{self, Scope, Template};
-use crate::pipeline::{Action, Adapter, MAX_OUTPUT_BYTES, Stage};
+use crate::pipeline::{Action, Agent, MAX_OUTPUT_BYTES, Stage};
 use crate::redaction::Secrets;
 use crate::status::StageStatus;
 use crate::text::{as_text, excerpt};
@@ -304,9 +304,8 @@ impl Scheduler {
                 "The run has used its budget: ${spent:.2} of ${budget:.2}. Raise `budget_usd`, then resume it."
             ));
         }
-        let spends_beside = |stage: &Stage| {
-            stage.agent().is_some_and(|agent| agent.adapter == Adapter::Claude) && !self.pipeline.writes_worktree(stage)
-        };
+        let spends_beside =
+            |stage: &Stage| stage.agent().is_some_and(Agent::takes_budget) && !self.pipeline.writes_worktree(stage);
         let beside = self.running.values().chain(&self.ready).take(self.pipeline.max_parallel - 1);
         let others = beside.filter(|task| spends_beside(&self.pipeline.stages[task.stage])).count();
         Ok(Some((budget - spent) / (others + 1) as f64))

@@ -47,7 +47,7 @@ pub(super) async fn run(context: &Invocation) -> Result<ExitCode> {
     let show: fn(String) = if context.json() { drop } else { output::line };
     let demo = Demo::set_up(config, show).await?;
     let runs = demo.play(store.is_kept()).await;
-    mcp_core::Server::store(&demo.server).close().await;
+    demo.server.close().await;
     let runs = runs?;
     if context.json() {
         output::json(&json!({"runs": runs}));
@@ -87,7 +87,7 @@ impl Demo {
             counted(rounds, "round")
         ));
         if leave_waiting {
-            let db = mcp_core::Server::store(&self.server).location();
+            let db = self.server.location();
             (self.show)(format!(
                 "\nThe run waits for you. To approve it in a browser:\n\n    dag-memory --db {db} serve --http 127.0.0.1:8080 --allow-run"
             ));
