@@ -58,7 +58,10 @@ impl WorkFolder {
     pub(super) fn name_machine(&self) -> io::Result<String> {
         platform::create_private_folder(&self.0)?;
         // A yard beside a store inside a repository is none of that repository's business.
-        fs::write(self.0.join(".gitignore"), "*\n")?;
+        match fs::File::create_new(self.0.join(".gitignore")) {
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
+            file => file?.write_all(b"*\n")?,
+        }
         let mut draft = NamedTempFile::new_in(&self.0)?;
         write!(draft, "{}", Uuid::new_v4())?;
         draft.as_file().sync_all()?;
@@ -82,4 +85,20 @@ pub(crate) fn private_file(folder: &Path, prefix: &str, suffix: &str, content: &
     let mut file = tempfile::Builder::new().prefix(prefix).suffix(suffix).tempfile_in(folder)?;
     file.write_all(content)?;
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_folder_is_ignored_by_git_unless_it_has_rules_of_its_own() {
+        for (before, after) in [(None, "*\n"), (Some("target\n"), "target\n")] {
+            let folder = tempfile::tempdir().unwrap();
+            let rules = folder.path().join(".gitignore");
+            before.into_iter().for_each(|text| fs::write(&rules, text).unwrap());
+            WorkFolder(folder.path().to_owned()).name_machine().unwrap();
+            assert_eq!(fs::read_to_string(rules).unwrap(), after);
+        }
+    }
 }
