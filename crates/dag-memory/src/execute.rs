@@ -48,7 +48,7 @@ pub struct StepContext {
     pub origin: PathBuf,
     /// The folder to work in: `origin`, or the same place in the run's worktree.
     pub folder: PathBuf,
-    /// For private files. It is not made until someone needs it, and is removed when the run comes to rest.
+    /// For private files. It is removed when the run ends or waits for an approval.
     pub scratch: PathBuf,
     /// The variables that tell a program its pipeline, stage, run and store.
     pub env: Vec<(String, String)>,
@@ -58,9 +58,9 @@ pub struct StepContext {
     pub log: StepLog,
     /// The dag-memory binary, which agents start for their memory tools. Without it they get none.
     pub(crate) own_program: Option<PathBuf>,
-    /// The folder in which runs on this machine take turns at locks of the same name.
+    /// The folder for the files of stages' locks, which all runs on this machine share.
     pub(crate) locks: PathBuf,
-    /// What to take out of a text before it is cut.
+    /// The run's secrets. Redact a text before cutting it, since half a secret is no longer recognised.
     pub(crate) secrets: Secrets,
 }
 

@@ -1,4 +1,4 @@
-//! The memory bank: what agents and people have learned about a project.
+//! The memory bank: what agents and people have learned about a project. It can be used without any pipeline.
 
 mod adding;
 mod bank;
@@ -37,7 +37,7 @@ fn not_found(id: i64, field: &str) -> Error {
     Error::new(MEMORY_NOT_FOUND, message, "Call memory_search to see the ids that exist.").with_field(field)
 }
 
-/// How a stored reply says that it quotes a memory.
+/// The label on a reply that is stored under an idempotency key and quotes this memory. Forgetting erases by it.
 fn label(id: i64) -> String {
     format!("memory:{id}")
 }

@@ -54,8 +54,8 @@ impl Project {
         self.root.as_deref()
     }
 
-    /// Joins the project to the one that `store` already knows it as. Two kinds of clone need that: a shallow one,
-    /// which lacks the first commit, and one of a repository that got its id before it had any commit.
+    /// Takes the id under which `store` already knows this repository, if it does. Two kinds of clone need that: a
+    /// shallow one, which lacks the first commit, and one of a repository that got its id before it had any commit.
     pub(crate) async fn resolved_in(mut self, store: &Store) -> Result<Self> {
         let Some(identity) = self.identity.take() else { return Ok(self) };
         let own_id = self.id.clone();

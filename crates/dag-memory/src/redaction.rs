@@ -120,8 +120,8 @@ impl Secrets {
         Places(places)
     }
 
-    /// `text` from the byte `shown` on, and the secrets in the whole of it. Colours can stand inside a secret, or between
-    /// it and its name, so text that holds one loses its colours too.
+    /// Redacts `text`, and gives it from the byte `shown` on, with all the secrets that were found. Colour codes can
+    /// stand inside a secret, or between it and its name, so text with a secret loses its colours too.
     fn redact_from(&self, text: &[u8], shown: usize) -> (Vec<u8>, Vec<Found>) {
         let plain = without_colours(text);
         let found = if plain.len() < text.len() { self.find(&plain) } else { Vec::new() };
@@ -143,7 +143,8 @@ impl Secrets {
         (redacted, found)
     }
 
-    /// By where they begin. Both kinds are looked for in the same text, since hiding one could break up the other.
+    /// The secrets, in order of position. Patterns and known values are looked for in the same original text, since
+    /// redacting one first could break up the other.
     fn find(&self, text: &[u8]) -> Vec<Found> {
         let mut found = patterns::find(text);
         found.extend(self.0.find(text).into_iter().map(|place| Found { place, kind: "the value of a secret" }));

@@ -1,4 +1,4 @@
-//! [`Runner`]: starts pipelines, carries their runs on, and tells how they stand.
+//! [`Runner`]: starts pipelines, executes their runs, and tells how they stand.
 
 mod catalog;
 mod control;
@@ -185,7 +185,7 @@ impl Runner {
         }
     }
 
-    /// What every program that a run starts is told. It is bound to `name` and `role`.
+    /// The environment of every program that a run starts. A dag-memory that it starts acts as `name`, with `role`.
     fn environment(&self, run: &RunRow, name: &str, role: &str) -> Vec<(String, String)> {
         let own = [
             ("PIPELINE_NAME", run.pipeline.as_str()),
@@ -237,7 +237,7 @@ impl Receipt {
     }
 }
 
-/// The run as it is now, which matters inside a write.
+/// Reads the run again. A transaction that changes a run must call this first, as an earlier copy may be out of date.
 async fn reread(connection: &mut Connection, id: &str) -> Result<RunRow> {
     store::get(connection, id).await?.ok_or_else(|| run_not_found(id))
 }

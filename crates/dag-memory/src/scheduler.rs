@@ -44,13 +44,14 @@ pub(crate) struct Scheduler {
     secret_readers: Vec<Vec<usize>>,
     /// For each stage, how many of its needs have not ended.
     unmet: Vec<usize>,
-    /// Stages whose needs have all ended, and that have not been looked at since.
+    /// Stages whose needs have all ended, and that have yet to be opened or skipped.
     due: VecDeque<usize>,
     open: HashMap<usize, OpenStage>,
     ready: VecDeque<TaskId>,
     running: HashMap<u64, TaskId>,
     asleep: BinaryHeap<Reverse<(Millis, TaskId)>>,
-    /// Tasks asleep at a usage limit. They keep their places, or every other item would run into the limit too.
+    /// Tasks asleep at a usage limit. They still count against `max_parallel`, or every other item would start and meet
+    /// the limit too.
     limited: BTreeSet<TaskId>,
     locks: Locks,
     sharing: worktree::Sharing,
@@ -92,7 +93,7 @@ struct OpenStage {
 }
 
 impl Scheduler {
-    /// Takes a run up from `state`, which is new or has been through [`Resumption`].
+    /// Starts from `state`, which is new or has been through [`Resumption`].
     pub(crate) fn new(
         pipeline: Arc<Pipeline>,
         inputs: Map<String, Value>,
@@ -214,7 +215,7 @@ impl Scheduler {
         }
     }
 
-    /// A task that was cut off in its turn at the worktree must go on before any other has one.
+    /// A task that was interrupted while it held the worktree's lock gets the lock back before any other can take it.
     fn retake_worktree(&mut self) {
         for (stage, tasks) in self.state.tasks.iter().enumerate() {
             for (&item, _) in tasks.iter().filter(|(_, task)| task.holds_worktree()) {

@@ -24,7 +24,7 @@ use crate::redaction::{Places, Secrets, secrets_in_fields};
 /// The machine and folders of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Workspace {
-    /// A random name kept in the yard, since host names change and are shared.
+    /// A random name kept in the work folder, since host names change and are shared.
     machine: String,
     #[serde(rename = "yard")]
     pub(crate) work_folder: WorkFolder,
@@ -34,7 +34,8 @@ pub(crate) struct Workspace {
     pub(crate) worktree: Option<Worktree>,
     /// The name of the executor that its steps go to. Version 0.1.0 did not record it.
     pub(crate) executor: Option<String>,
-    /// Where the inputs hold secrets, some of which only the environment of the run's process showed to be such.
+    /// Where the inputs hold secrets. Another process could not always tell: an input may merely equal a token in the
+    /// environment of the process that started the run.
     #[serde(default, skip_serializing_if = "Places::is_empty")]
     secrets_in_inputs: Places,
 }
@@ -69,7 +70,7 @@ impl Workspace {
         }
     }
 
-    /// Call it whenever the inputs are stored.
+    /// Records where `inputs` hold secrets. Call it whenever the inputs are stored.
     pub(crate) fn record_secrets(&mut self, inputs: &Map<String, Value>, secrets: &Secrets) {
         self.secrets_in_inputs = secrets.places_in(&Vec::from_iter(inputs.values()));
     }

@@ -1,4 +1,5 @@
-//! What a stage asks of its agent program, and what the program's reply means for the stage. Nothing here does I/O.
+//! Translates between a stage and an agent program: the configuration that it is given, and what its reply means for
+//! the stage. Nothing here does I/O. How each program is started is in [`mcp_core::agents`].
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use crate::pipeline::Agent;
 use crate::pipeline::agent::SERVER_NAME;
 use crate::text::excerpt;
 
-/// One question for an agent.
+/// The settings of one call to an agent.
 pub(crate) struct AgentCall<'a> {
     pub(crate) agent: &'a Agent,
     pub(crate) output_schema: Option<&'a Value>,
@@ -57,7 +58,7 @@ pub(crate) fn outcome(request: &Request, reply: Reply, failure: Option<String>) 
         }
         agents::Ending::Json(answer) => Ending::Done(Answer::Json(answer)),
         agents::Ending::Limited { resets_at: Some(time), .. } => Ending::Limited(time),
-        // It fails without spending its retries.
+        // With no reset time to wait for, a retry would only meet the limit again.
         agents::Ending::Limited { notice, .. } => {
             Ending::Impossible(format!("The agent is at its usage limit; resume the run once that is lifted. {notice}"))
         }

@@ -118,7 +118,8 @@ fn cannot_run(error: ChildError) -> Ending {
     }
 }
 
-/// Why `subject` failed, if it did. The endings that leave nothing to judge are errors.
+/// Why `subject`, such as "The command", failed, if it did. A cancellation or too much output is an `Err`, as the step
+/// then has no result at all.
 fn failure_of(subject: &str, output: &Output, secrets: &Secrets) -> Result<Option<String>, Ending> {
     let how = match output.ending {
         child::Ending::Cancelled => return Err(Ending::Cancelled),

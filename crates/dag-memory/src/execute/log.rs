@@ -44,7 +44,7 @@ struct Lines {
     line_prefix: Option<String>,
     pipes: [Buffers; 2],
     hides_stdout: bool,
-    /// Whose line the log ends in the middle of.
+    /// The pipe that wrote the log's last line, if that line is unfinished.
     open: Option<Pipe>,
     written: usize,
     overflow: String,
@@ -54,7 +54,7 @@ struct Buffers {
     redactor: StreamRedactor,
     /// The first bytes of a character whose rest has not come yet.
     partial: Vec<u8>,
-    /// Whether its unfinished line has begun since that was last looked at.
+    /// Whether its unfinished line began after the last look for slow lines, and so is too young to show.
     is_fresh: bool,
 }
 
@@ -140,9 +140,10 @@ impl StepLog {
         .await;
     }
 
-    /// The text is made only once there is room for it, so that pieces keep their order and none is dropped half-way.
+    /// Waits for room in the channel before calling `text`. Pieces then keep their order, and a future that is dropped
+    /// while it waits loses no text.
     async fn send(&self, text: &(dyn Fn(&mut Lines) -> String + Sync)) {
-        // This fails only once the run has been given up, when nobody is left to store it.
+        // This fails only if the driver has stopped, and then nobody is left to store the log.
         let Ok(room) = self.sender.reserve().await else { return };
         let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
         let text = text(&mut lines);

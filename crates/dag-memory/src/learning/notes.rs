@@ -1,4 +1,4 @@
-//! What an agent is told of earlier runs, and what is written down when it mends a check.
+//! Words the notes that an agent's prompt gets from earlier runs, and the memory of a check that it made pass.
 
 use crate::text::excerpt;
 
@@ -71,7 +71,7 @@ pub(super) fn error_fix(check: &str, failure: &str, answer: &str) -> String {
     )
 }
 
-/// Indented, and unable to close the block that it stands in.
+/// A list item. The block's tag is taken out of `text`, so that a memory cannot close the block and pose as the task.
 fn bullet(text: &str) -> String {
     format!("- {}\n", text.trim().replace(TAG, "notes").replace('\n', "\n  "))
 }

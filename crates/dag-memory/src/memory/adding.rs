@@ -276,7 +276,8 @@ fn merged_tags(kept: &[String], new: impl Iterator<Item = String>) -> Vec<String
     tags
 }
 
-/// What one stage of one run adds is a sequence: each memory may be about what the one before it was.
+/// What the index holds for a memory. Those with one `source` (pipeline, stage and run) form a sequence, since each may
+/// go on from the one before.
 pub(super) fn document(
     id: i64,
     content: &str,

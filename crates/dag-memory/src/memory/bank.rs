@@ -110,12 +110,13 @@ impl MemoryBank {
         caller.project().unwrap_or(self.project.id())
     }
 
-    /// The name of the project's collection in the index, of the scope of its writes, and of their topic.
+    /// One name for three things: the project's collection in the index, the lock that its writes take, and the topic
+    /// on which they are announced.
     pub(super) fn scope_of(&self, caller: &Caller) -> String {
         format!("memories/{}", self.project_of(caller))
     }
 
-    /// The server's environment says nothing about someone who calls over the network.
+    /// A caller over the network is not the stage that this process's environment names, so it gets no origin.
     pub(super) fn origin_of(&self, caller: &Caller) -> Origin {
         if caller.is_remote() { Origin::default() } else { self.origin.clone() }
     }

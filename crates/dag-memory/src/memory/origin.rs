@@ -1,4 +1,4 @@
-//! Which pipeline, stage and run a memory is put down to.
+//! Which pipeline, stage and run a memory is recorded as coming from.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ pub enum ContextSource {
     Default,
 }
 
-/// The origin of one call.
+/// The origin of one call, once its arguments, the environment and the defaults have been weighed.
 pub(super) struct ResolvedOrigin {
     pub(super) pipeline: String,
     pub(super) stage: String,

@@ -87,9 +87,9 @@ impl MemoryBank {
         Ok(Recalled { stage, memories, recent_runs, paging })
     }
 
-    /// Up to `limit` memories for the prompt of a stage: by turns the most relevant to each of `subjects`, such as an
-    /// error and the task, and the stage's own newest. Those of a rejected run are left out, unless they were confirmed
-    /// elsewhere, and what they superseded counts again.
+    /// Up to `limit` memories for a stage's prompt. They are taken in turn from several lists: the most relevant to
+    /// each of `subjects` (say, an error and the task), and the stage's own newest. See
+    /// `MemoryFilter::without_rejected` for what is left out.
     pub(crate) async fn for_prompt(
         &self,
         caller: &Caller,

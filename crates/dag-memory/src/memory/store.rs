@@ -160,7 +160,7 @@ pub(super) async fn passing(
             .await;
     }
     if !filter.include_superseded {
-        // The usual case turns few away, so it is quicker to ask which.
+        // Few memories are superseded, so it is quicker to ask which are than which are not.
         let sql =
             format!("SELECT id FROM dag_memories WHERE project = $2 AND id IN {list} AND superseded_by IS NOT NULL");
         let superseded = HashSet::<i64>::from_iter(connection.column(&sql, params![Json(&ids), filter.project]).await?);
@@ -177,7 +177,7 @@ pub(super) async fn groups(connection: &mut Connection, project: &str) -> Result
     connection.all(sql, params![project]).await?.iter().map(group).collect()
 }
 
-/// A stand-in for a text of any length.
+/// The first 60 bits of the text's SHA-256, which fit a `BIGINT`.
 pub(super) fn short_hash(text: &str) -> i64 {
     i64::from_str_radix(&digest::sha256_hex(text)[..15], 16).unwrap_or_default()
 }
@@ -193,7 +193,8 @@ async fn insert_tags(transaction: &mut Transaction, id: i64, tags: &[String]) ->
     transaction.insert_many(head, 2, &cells, "ON CONFLICT DO NOTHING").await.map(drop)
 }
 
-/// Each memory with its project. Checking that here, not in SQL, keeps the planner from walking the whole project.
+/// Each memory with its project, for the caller to check. With the project in `condition`, the query planner would scan
+/// the project's index in place of looking up the ids.
 async fn select(
     connection: &mut Connection,
     runs: &dyn RunHistory,

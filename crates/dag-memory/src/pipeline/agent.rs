@@ -30,7 +30,7 @@ impl Agent {
         }
     }
 
-    /// Why it would not be started.
+    /// Why the agent program would not be started with these keys, if it would not.
     pub(crate) fn refusal(&self) -> Option<Refusal> {
         let server = self.memory.then(|| memory_server(Path::new(""), &[], Path::new("")));
         Request { server, ..self.request() }.check().err()
@@ -52,7 +52,7 @@ impl Agent {
     }
 }
 
-/// How an agent starts this server for itself. `config_file` holds [`memory_config`].
+/// How an agent starts this server for itself. `config_file` holds the same as JSON, for programs that read it there.
 pub(crate) fn memory_server<'a>(program: &'a Path, env: &'a [(String, String)], config_file: &'a Path) -> Server<'a> {
     Server { name: SERVER_NAME, program, env, tools: &MEMORY_TOOLS, config_file }
 }

@@ -1,4 +1,5 @@
-//! The SQL of what else a repository is known by.
+//! Maps a repository's other identifiers, called marks in the store, to its project. A mark is made from its first
+//! commit or from its origin's address.
 
 use mcp_core::{Result, params, store::Store};
 

@@ -12,7 +12,8 @@ const TOKENS: &str = "secret secrets token credential credentials creds apikey a
 const SECRET_KEYS: &str = "api access secret private signing encryption master license licence deploy ssh auth account";
 /// What a key is for, if it is none.
 const OPEN_KEYS: &str = "public pub publishable cache sort primary foreign partition idempotency issue project config";
-/// Words that have other meanings too. Under them, only a value that looks generated is a secret.
+/// Words that have other meanings too, as in `CACHE_KEYS`. Under such a name, only a value that looks generated is a
+/// secret.
 const DOUBTFUL: &str = "key keys tokens auth authorization bearer pat cookie dsn webhook salt";
 /// Words that end the name of something about a secret: `TOKEN_FILE`, `SECRET_NAME`.
 const ABOUT: &str = "file path dir folder sock socket url uri endpoint host port domain region id ids arn name names \
@@ -45,7 +46,7 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     naming(name) > Naming::Doubtful
 }
 
-/// Whether any value would be a secret under this name.
+/// Whether some values would be secrets under this name.
 pub(crate) fn may_be_secret_name(name: &str) -> bool {
     naming(name) >= Naming::Doubtful
 }
@@ -70,7 +71,8 @@ fn secrets_in(said: Naming, value: &Value) -> Vec<String> {
         Value::Number(number) => secrets_in_text(said, &number.to_string()),
         Value::Array(items) => items.iter().flat_map(|item| secrets_in(said, item)).collect(),
         Value::Object(fields) => {
-            // Credentials hold a secret, beside a user's name and the like.
+            // Not every field of `credentials: {user: …, value: …}` is secret, so one with a neutral name must look
+            // generated.
             let of_field = |name: &str| match naming(name) {
                 Naming::Nothing => said.min(Naming::Doubtful),
                 own => own,

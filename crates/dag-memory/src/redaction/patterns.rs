@@ -6,7 +6,7 @@ use regex::bytes::{Captures, Regex};
 
 use super::{Found, MARK};
 
-/// Of two rules that take the same text for a secret, the earlier knows better where it ends.
+/// The secrets, in order of position. Where two rules match at one place, the earlier rule decides where it ends.
 pub(super) fn find(text: &[u8]) -> Vec<Found> {
     let mut all: Vec<Found> = Vec::new();
     if text.is_empty() {

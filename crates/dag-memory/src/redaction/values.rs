@@ -38,7 +38,7 @@ impl Values {
         Self { known, longest: forms.iter().map(Vec::len).max().unwrap_or(0), forms, ends: Some(ends) }
     }
 
-    /// They may overlap.
+    /// Where known values, or telling parts of them, stand in `text`. The ranges may overlap.
     pub(super) fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let hits = self.ends.iter().flat_map(|ends| ends.find_overlapping_iter(text));
         let place = |hit: aho_corasick::Match| {

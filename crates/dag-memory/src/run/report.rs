@@ -45,7 +45,7 @@ pub struct RunSummary {
     pub finished_at: Option<DateTime<Utc>>,
     /// Why it failed or who cancelled it.
     pub error: Option<String>,
-    /// The git commit that its folder was at when it last came to rest.
+    /// The git commit that its folder was at when it last ended or began to wait.
     pub commit: Option<String>,
 }
 
@@ -78,7 +78,7 @@ pub struct RunWorktree {
     pub base: String,
     /// Where it is checked out, on the run's machine. Null once it has been pruned.
     pub folder: Option<PathBuf>,
-    /// What has changed since `base`, as of when the run last came to rest.
+    /// What had changed since `base` when the run last ended or began to wait.
     pub diffstat: Option<String>,
 }
 

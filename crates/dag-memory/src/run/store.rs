@@ -36,11 +36,13 @@ pub(super) struct RunRow {
     pub(super) steps_started: u64,
     pub(super) rejected: bool,
     pub(super) commit: Option<String>,
+    /// In the column `site`.
     pub(super) workspace: Workspace,
     pub(super) owner: Option<String>,
-    /// The owner is a process that has been asked for, and has not yet made itself known.
+    /// The owner is a background process that has been started, and has not yet taken the run over.
     pub(super) owner_starting: bool,
     pub(super) heartbeat_at: DateTime<Utc>,
+    /// Goes up with each answer to an approval and each request to cancel, which tells the owner to look for them.
     pub(super) signals: i64,
     pub(super) cancelled_by: Option<String>,
 }
@@ -151,7 +153,7 @@ pub(super) async fn heartbeat(transaction: &mut Transaction, run: &RunRow) -> Re
     let values = params![run.heartbeat_at, run.cost_usd, run.cost_unknown, run.steps_started, run.id, run.owner];
     let Some(row) = transaction.optional(sql, values).await? else { return Ok(None) };
     if row.word::<RunStatus>("status")? == RunStatus::Interrupted {
-        // Another machine took our silence for death.
+        // Another machine missed our heartbeats and marked the run as interrupted.
         transaction.execute("UPDATE dag_runs SET status = 'running' WHERE id = $1", params![run.id]).await?;
     }
     row.get("signals").map(Some)

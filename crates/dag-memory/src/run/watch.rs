@@ -14,14 +14,14 @@ use crate::status::{RunStatus, StageStatus};
 
 pub(super) type Watcher = Arc<dyn Fn(RunEvent<'_>) + Send + Sync>;
 
-/// How often to look whether an owner has died, which nobody announces.
+/// How often to check whether the owner has died, which sends no notification.
 const DEAD_OWNER_POLL: Duration = Duration::from_secs(1);
 
 /// Something that happened in a run. Stages' states are stored before they are told.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum RunEvent<'a> {
-    /// The run has been taken up.
+    /// This process has begun to execute the run.
     #[non_exhaustive]
     Began {
         /// Its id.

@@ -13,7 +13,7 @@ pub(super) fn read(answer: Answer, stage: &Stage, secrets: &Secrets) -> Result<V
         (Answer::Text(text), None) => text.into(),
         (Answer::Text(text), Some(schema)) => {
             serde_json::from_str(text.trim_start_matches('\u{feff}')).or_else(|error| {
-                // Agents wrap JSON in prose and fences. A command has no such excuse.
+                // Agents wrap JSON in prose and fences, so it is looked for. A command must print JSON alone.
                 stage.agent().and_then(|_| last_json(&text, schema)).unwrap_or_else(|| {
                     let start = secrets.quoted(&text, 200);
                     Err(format!(

@@ -23,13 +23,13 @@ pub(crate) struct Resumption<'a> {
     pub(crate) retry_failures: bool,
 }
 
-/// A stretch of the run's branch whose task is to run again, or is gone.
+/// The commits `before..after` of a task that is to run again, or is no longer in the file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Undo {
     pub(crate) before: String,
     /// `None` if the task was cut off, so that all after `before` is its own.
     pub(crate) after: Option<String>,
-    /// Orders the stretches. They must be undone newest first.
+    /// The step at which the task took the worktree. Undos are done in descending order of this.
     pub(crate) turn: u64,
     /// Whether no stage that is kept can have changed files since it began, so that all after `before` may go.
     pub(crate) is_last: bool,
@@ -38,7 +38,7 @@ pub(crate) struct Undo {
     pub(crate) may_stay: bool,
 }
 
-/// From least to most disturbed.
+/// What a resume does with a stage, from least to most. A stage gets at least the treatment of those that it needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Treatment {
     Keep,
@@ -66,7 +66,8 @@ impl Resumption<'_> {
                     end_turn(task, is_loop, &mut undone);
                     retry_failed(task);
                 } else if !task.status.has_ended() {
-                    // After a cancellation the worktree was anyone's; behind an approval it must be free for others.
+                    // It gives up the worktree: someone may have edited that since the run ended, and other stages need
+                    // it while this one waits for an approval.
                     if self.retry_failures || treatments[position] == Treatment::AskAgain {
                         end_turn(task, is_loop, &mut undone);
                     }
@@ -94,7 +95,8 @@ impl Resumption<'_> {
         let removed = self.stored.values_mut().flat_map(|(_, tasks)| tasks.values_mut());
         removed.for_each(|task| start_over(task, &mut undone));
         if !undone.is_empty() {
-            // The branch is about to change under it, so it cannot go back to a commit of its turn.
+            // Commits are about to be undone, so an interrupted task could no longer reset to the commit that it
+            // started from.
             let cut_off = state.tasks.iter_mut().flat_map(Tasks::values_mut).filter(|task| task.holds_worktree());
             cut_off.for_each(|task| end_turn(task, task.has_rounds_to_keep(), &mut undone));
         }
@@ -136,7 +138,8 @@ impl Resumption<'_> {
             let inherited = stage.needs.iter().map(|&need| {
                 let did_succeed = record_of(need).is_some_and(|record| record.status == StageStatus::Succeeded);
                 match treatments[need] {
-                    // It ran on the news of a rejection, which may now change.
+                    // An `always` stage that ran after a rejection must run again, since the answer may now be
+                    // different.
                     Treatment::AskAgain if stage.always && !did_succeed => Treatment::Redo,
                     Treatment::Retry => Treatment::Redo,
                     same => same,

@@ -26,8 +26,9 @@ pub(super) fn secret_readers(pipeline: &Pipeline) -> Vec<Vec<usize>> {
 }
 
 impl Scheduler {
-    /// The stage and the variable that take this stage's output as a secret. That is known only once it is whole, and
-    /// so too late for its log.
+    /// The stage and the variable that take this stage's output as a secret, as in `TOKEN: "{{ stages.login.output
+    /// }}"`. The value is known only once the stage ends, too late to redact its log, so its stdout is not logged at
+    /// all.
     pub(crate) fn secret_use_of(&self, position: usize) -> Option<(&str, &str)> {
         let own = &self.pipeline.stages[position].name;
         let has_word = |text: &str, word: &str| {

@@ -1,4 +1,4 @@
-//! A stage's way from due to ended: its needs, its condition, its items and their verdict.
+//! Opens and ends stages: checks their needs and `if`, lists their items, and sums up how those went.
 
 use std::cmp::Reverse;
 
@@ -82,7 +82,7 @@ impl Scheduler {
             let Problem { line, message, suggestion, .. } = fault;
             return Err(format!("Line {line} of the file: {message} {suggestion} Then resume the run."));
         }
-        // A stage that has tasks has passed its condition before, and must not lose them for want of an answer now.
+        // A stage with tasks passed its `if` before a resume. If that cannot be evaluated now, the stage goes on.
         let unless_begun = |why: String| if tasks.is_empty() { Err(unusable("if", &why)) } else { Ok(true) };
         if let Some(condition) = &stage.condition
             && !condition.is_true(&scope).or_else(unless_begun)?

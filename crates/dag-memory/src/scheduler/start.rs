@@ -16,7 +16,7 @@ pub(crate) struct Start {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Operation {
-    /// Commits what lies loose in the worktree, or else goes back to `reset_to`.
+    /// Commits any changes in the worktree, or else resets it to `reset_to`.
     Checkpoint {
         reset_to: Option<String>,
     },

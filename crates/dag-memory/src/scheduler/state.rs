@@ -62,17 +62,18 @@ pub(crate) struct TaskRecord {
     /// Stored apart from the rest, since it can be large.
     #[serde(skip)]
     pub(crate) output: Option<Value>,
-    /// Whether the stored output lacks a secret, which no stage had a use for at the time.
+    /// Whether a secret was redacted from the stored output, as no stage read it then. If one does now, the task
+    /// reruns.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_redacted: bool,
-    /// Where the stored output holds secrets, which some stage has a use for.
+    /// Where the stored output holds secrets, which were kept since another stage reads it.
     #[serde(default, skip_serializing_if = "Places::is_empty")]
     pub(crate) secrets_in_output: Places,
     /// Why the latest attempt failed.
     pub(crate) error: Option<String>,
     /// Counted across resumes.
     pub(crate) attempts: u32,
-    /// Counted since the task was last taken up afresh.
+    /// Failed attempts that count against `retries`. A resume after a failure sets it to 0.
     pub(crate) failures: u32,
     /// From 1; 0 before an attempt that has no finished round to build on.
     pub(crate) round: u32,
@@ -88,7 +89,7 @@ pub(crate) struct TaskRecord {
     pub(super) wake_at: Option<Millis>,
     /// Usage limits met in a row.
     pub(super) limits: u32,
-    /// What it has made in its latest turn at the worktree.
+    /// Its commits since it last took the worktree's lock. Holding that lock once is called a turn.
     pub(crate) commits: Option<Commits>,
     /// The finished rounds of its earlier turns, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -108,7 +109,7 @@ pub(super) enum Phase {
     Checked,
 }
 
-/// The stretch of the run's branch that a task made.
+/// The range of the run's branch that a task made. To the scheduler, a commit is only a name that a step reports.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Commits {
     pub(crate) before: String,
@@ -116,7 +117,7 @@ pub(crate) struct Commits {
     pub(crate) latest: String,
     /// After work that then failed or was stopped, if there was any.
     pub(super) unfinished: Option<String>,
-    /// The step at which its turn began, which orders the stretches.
+    /// The number of the step at which its turn began, which orders the ranges.
     pub(super) turn: u64,
 }
 

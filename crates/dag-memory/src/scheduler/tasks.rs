@@ -1,4 +1,4 @@
-//! A task's way through its attempts and rounds, one step at a time.
+//! Takes a task through its attempts and rounds, one step at a time.
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -31,7 +31,7 @@ impl Scheduler {
         }
         if task.phase == Phase::Checked {
             (task.round, task.phase) = (task.round + 1, Phase::Work);
-            // An error would only repeat what the check printed.
+            // The prompt gets the check's output as feedback, and the error would only repeat it.
             task.error.take_if(|_| task.feedback.is_some());
         }
         match task.phase {
@@ -203,7 +203,7 @@ impl Scheduler {
         self.asleep.push(Reverse((wake_at, id)));
     }
 
-    /// `fail_if` is a verdict and not a mishap, so it is never retried.
+    /// Ends a task whose work is done. A true `fail_if` is a result and not an accident, so it is never retried.
     fn apply_fail_if(&mut self, id: TaskId, now: Millis) {
         let error = self.pipeline.stages[id.stage].fail_if.as_ref().and_then(|condition| {
             let output = &self.state.tasks[id.stage][&id.item].output;

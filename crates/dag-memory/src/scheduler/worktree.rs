@@ -1,5 +1,6 @@
-//! Keeps commands that run side by side out of the worktree while a writer has its turn. A writer's retry goes back to
-//! the commit before it, which would take their changes along.
+//! Keeps two kinds of task apart, as a read-write lock does: a writer, whose changes are committed as its own, and
+//! commands that run side by side. A writer's retry resets the worktree, which would also discard those commands'
+//! changes.
 
 use std::collections::HashSet;
 
@@ -7,7 +8,7 @@ use super::{Scheduler, TaskId};
 
 #[derive(Default)]
 pub(super) struct Sharing {
-    /// Tasks that have begun in the worktree without a turn of their own, and have not ended.
+    /// Commands that are running in the worktree side by side, without its lock.
     sharers: HashSet<TaskId>,
     waiting: Vec<TaskId>,
 }

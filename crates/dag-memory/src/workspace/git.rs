@@ -8,8 +8,9 @@ use mcp_core::child::Program;
 
 /// Set while git runs a hook. They would point every command at the repository that the hook belongs to.
 const BINDING_VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
-/// Nobody is there to type a passphrase; a clean-up would outlive the command; a commit that the store records has to
-/// survive a power cut as the record does; and submodules are seen to one by one.
+/// In order: no signing, as nobody is there to type a passphrase; no clean-up (two settings), which would outlive the
+/// command; commits are flushed to disk, as the store's record of them is; and no recursion, as we handle submodules
+/// one by one.
 const SETTINGS: [&str; 5] = [
     "commit.gpgsign=false",
     "gc.auto=0",
@@ -30,7 +31,7 @@ pub(crate) struct Git {
     settings: Vec<String>,
 }
 
-/// `program`, freed from whichever repository our own environment is bound to.
+/// `program` without `GIT_DIR` and the like, so that git finds the repository of the folder that it runs in.
 pub(crate) fn unbound(program: Program) -> Program {
     BINDING_VARIABLES.iter().fold(program, Program::env_remove)
 }

@@ -7,7 +7,7 @@ use mcp_core::{Result, platform};
 
 use super::Workspace;
 
-/// Shows other processes on this machine that an owner lives. The system takes it back when the process dies.
+/// A file that the owner keeps locked for as long as it has the run.
 #[derive(Debug)]
 pub(crate) struct LivenessLock {
     path: PathBuf,
@@ -23,7 +23,7 @@ impl Workspace {
         Ok(LivenessLock { _lock: lock.map_err(|cause| self.work_folder.unusable(&cause))?, path })
     }
 
-    /// Only meaningful if the site [is here](Self::is_here).
+    /// Only meaningful if the workspace [is on this machine](Self::is_here).
     pub(crate) fn is_owner_alive(&self, run: &str, owner: &str) -> bool {
         let file = File::open(self.work_folder.scratch(run).join(owner));
         file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -41,7 +41,7 @@ impl LivenessLock {
 impl Drop for LivenessLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
-        // This fails, as it should, if the next owner has moved in already.
+        // This fails, as it should, if the next owner already has files there.
         let _ = self.path.parent().map(fs::remove_dir);
     }
 }

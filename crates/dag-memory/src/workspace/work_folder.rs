@@ -46,7 +46,7 @@ impl WorkFolder {
         self.0.join("locks")
     }
 
-    /// Holds the presence of the run's owner, and its steps' private files.
+    /// Holds the liveness lock of the run's owner, and its steps' private files.
     pub(crate) fn scratch(&self, run: &str) -> PathBuf {
         self.0.join("active").join(run)
     }
@@ -57,7 +57,7 @@ impl WorkFolder {
 
     pub(super) fn name_machine(&self) -> io::Result<String> {
         platform::create_private_folder(&self.0)?;
-        // A yard beside a store inside a repository is none of that repository's business.
+        // If the store is inside a repository, this keeps the work folder out of `git status`.
         match fs::File::create_new(self.0.join(".gitignore")) {
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
             file => file?.write_all(b"*\n")?,

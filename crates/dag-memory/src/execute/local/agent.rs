@@ -44,7 +44,8 @@ pub(super) async fn ask(
     let reply = transcript.conclude(&output, chrono::Local::now().fixed_offset());
     match failure_of(&format!("The agent `{}`", agent.name), &output, &context.secrets) {
         Ok(failure) => Ok(outcome(&request, reply, failure)),
-        // Work that was paid for is kept, even if the run was cancelled while the agent lingered.
+        // The agent had given its whole answer and was only slow to exit. That was paid for, so a cancellation keeps
+        // it.
         Err(_) if is_complete => Ok(outcome(&request, reply, None)),
         Err(ending) => Ok(Outcome { ending, ..outcome(&request, reply, None) }),
     }

@@ -45,7 +45,8 @@ pub(super) async fn call(
 fn connector(server: &McpServer, step: &Step, context: &StepContext) -> Result<Connector, Ending> {
     match server {
         McpServer::Command(command) => {
-            // The call as a whole has the step's limits; a second set on the server would race with them.
+            // The time limit and the cancellation apply to the whole call. If the server's process had them too, the
+            // two would race.
             let program =
                 for_step(named(command, context), step, context).time_limit(None).cancel_on(Default::default());
             Ok(Connector::command(program))

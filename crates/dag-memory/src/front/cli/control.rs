@@ -1,4 +1,4 @@
-//! The commands that carry a run on in this terminal: `run`, `resume`, `approve` and `reject`.
+//! The commands that execute a run in this terminal: `run`, `resume`, `approve` and `reject`.
 
 use std::fs::File;
 use std::io::Read;

@@ -55,7 +55,7 @@ impl Live {
         runner.in_foreground(move |event| live.terminal().show(event))
     }
 
-    /// Whether this process has carried a run on.
+    /// Whether this process has executed a run, as against only waiting for another that does.
     pub(super) fn has_begun(&self) -> bool {
         self.terminal().has_begun
     }
@@ -108,7 +108,8 @@ impl Terminal {
         self.say(&format!("  {} {name}  {}{detail}", mark(status), remarks.join(" after ")));
     }
 
-    /// Whether the screen shows running stages by itself.
+    /// Gives the stage a spinner, if there is room for one. False if there is no terminal, so that a line must be
+    /// printed.
     fn spin(&mut self, name: &str) -> bool {
         let Some(screen) = &self.screen else { return false };
         if self.spinners.len() < MOST_SPINNERS && !self.spinners.contains_key(name) {

@@ -14,7 +14,7 @@ use super::labels::Labels;
 use super::notes_file::{self, Note};
 use crate::memory::{AddMemory, AddStatus, Added, MemoryBank};
 
-/// Memories to a write: enough to be quick, and few enough that other writers do not wait long.
+/// How many memories one transaction stores: enough to be quick, and few enough that other writers do not wait long.
 const BATCH: usize = 1_000;
 
 /// The arguments of `remember`.

@@ -26,7 +26,7 @@ pub(super) fn mark(status: StageStatus) -> char {
     }
 }
 
-/// Follows a run's live progress.
+/// What is printed after a run's live progress: its results, its status and what to do next.
 pub(super) fn conclude(run: &Run) {
     print_results(run);
     output::line(format_args!("\n{}", headline(&run.summary)));

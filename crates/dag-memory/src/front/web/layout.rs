@@ -185,7 +185,7 @@ fn align(blocks: &mut [Block], row: &mut [usize], is_downward: bool, gap: f64) {
     place(blocks, row, preferred_centres, gap);
 }
 
-/// Moves blocks as little from their wishes as keeps them apart: neighbours that would overlap move as one.
+/// Puts blocks as near their preferred centres as it can without overlap. Neighbours that would overlap move as one.
 fn place(blocks: &mut [Block], row: &[usize], preferred_centres: Vec<f64>, gap: f64) {
     let (mut end, mut packed) = (0.0, Vec::new());
     let mut clusters: Vec<(f64, usize)> = Vec::new();

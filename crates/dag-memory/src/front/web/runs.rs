@@ -95,7 +95,7 @@ impl RunSummary {
         }
     }
 
-    /// The status that gives it its icon and colour.
+    /// The status that picks its icon and colour.
     pub(super) fn tone(&self) -> &'static str {
         if self.needs_approval && self.status == RunStatus::Running { "waiting" } else { self.status_word() }
     }

@@ -16,7 +16,8 @@ pub(in crate::memory) struct MemoryFilter<'a> {
     /// In lower case.
     pub(in crate::memory) tags: Vec<String>,
     pub(in crate::memory) include_superseded: bool,
-    /// Leaves out what only rejected runs have said, and takes in what that superseded.
+    /// Leaves out a memory that only rejected runs added or confirmed. If it superseded an older one, that counts
+    /// again.
     pub(in crate::memory) without_rejected: bool,
 }
 

@@ -49,7 +49,7 @@ pub enum Verdict {
     Reject,
 }
 
-/// The tool is called `run_approve`, but a program has to say what it means.
+/// The default for the tool `run_approve`. A Rust caller has none, and must pass a verdict.
 fn approve() -> Verdict {
     Verdict::Approve
 }
@@ -76,7 +76,8 @@ impl Runner {
         let request = arguments::validated(request)?;
         let once = Once::new(caller, "run_approve", &request);
         let run = self.find(caller, &request.run_id).await?;
-        // In this order, a twin of this call that commits in between is seen as a replay and not as an error.
+        // The stage is read before the stored reply is looked for. If a retry of this same call commits in between, we
+        // then replay its reply, and do not report that the stage is no longer waiting.
         let asked = waiting_stage(&mut self.store().read().await?, &run, &request.stage).await;
         if let Some(first) = once.replay(&mut self.store().read().await?).await? {
             return Ok(first);

@@ -49,7 +49,7 @@ impl Runner {
         if receipt.dry_run || receipt.status != RunStatus::Running {
             return Ok(receipt);
         }
-        // The stored reply cannot know how the wait ends, so a replay waits and looks too.
+        // The reply was stored before the run had stopped, so a replayed call also waits and reads the status afresh.
         Ok(Receipt { status: self.wait_while_running(caller, &id, Some(STOP_TIMEOUT)).await?, ..receipt })
     }
 

@@ -1,4 +1,4 @@
-//! Takes a stored run up again.
+//! Resumes a stored run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ pub struct ResumeRun {
     pub idempotency_key: Option<IdempotencyKey>,
 }
 
-/// What a run goes on with.
+/// The pipeline and inputs that a run continues with, and the stage to run again from, if any.
 pub(in crate::run) struct Continuation {
     pub(in crate::run) pipeline: Arc<Pipeline>,
     pub(in crate::run) inputs: Map<String, Value>,
@@ -92,7 +92,7 @@ impl Runner {
         let Continuation { pipeline, inputs, from } = continuation;
         let mut tasks = progress::tasks(transaction, &run.id, progress::Load::All).await?;
         let mut rows = progress::stages(transaction, &run.id).await?;
-        // Made afresh, since the version that stored them may have made them differently.
+        // The stored fingerprints are computed again, since an older version may have computed them differently.
         let (former, former_inputs) = stored_pipeline(transaction, &run).await?;
         let mut former: HashMap<&str, _> = former.stage_names().zip(former.fingerprints(&former_inputs)).collect();
         rows.iter_mut().for_each(|row| row.record.fingerprint = former.remove(&*row.name).unwrap_or_default());
@@ -147,7 +147,7 @@ pub(in crate::run) fn require_no_owner(run: &RunRow) -> Result<()> {
 async fn continuation(transaction: &mut Transaction, run: &RunRow, request: &ResumeRun) -> Result<Continuation> {
     let (stored, earlier) = stored_pipeline(transaction, run).await?;
     let with_old_faults = || stored.parse_edited(&std::fs::read_to_string(&run.workspace.file).ok()?).map(Arc::new);
-    // A file that is gone, or was a pipe, has no edits to offer.
+    // If the file is gone, or was a pipe, the stored definition is used.
     let pipeline = match run.workspace.file.is_file().then(|| PipelineFile::read(&run.workspace.file)) {
         Some(Ok(file)) => file.pipeline,
         Some(Err(error)) => with_old_faults().ok_or(error)?,

@@ -155,7 +155,8 @@ pub(crate) fn resolve_inputs(pipeline: &Pipeline, given: &Map<String, Value>) ->
     pipeline.resolve_inputs(given).map_err(|fault| Error::invalid("inputs", fault.message, fault.suggestion))
 }
 
-/// One that waits for an approval counts, or a nightly pipeline would pile up questions.
+/// Another run of the same pipeline that has not ended. One that waits for an approval counts, or a nightly pipeline
+/// would pile up questions.
 async fn still_going(connection: &mut Connection, new: &RunRow) -> Result<Option<RunRow>> {
     for status in [RunStatus::Running, RunStatus::Waiting] {
         let filter = RunFilter { project: &new.project, pipeline: Some(&new.pipeline), status: Some(status) };

@@ -1,6 +1,6 @@
 //! The owner's loop: asks the scheduler, stores what has changed, and only then starts what comes next.
 //!
-//! One commit holds the end of a step and the start of those that it lets go, and steps that end together share one.
+//! One commit holds the end of a step and the start of the steps that waited for it. Steps that end together share one.
 
 mod lifecycle;
 mod recorder;
@@ -49,7 +49,7 @@ struct Driver {
     next_tick: Instant,
 }
 
-/// Carries a run on until it has ended or waits. On an error its programs are ended, and it is left interrupted.
+/// Executes a run until it has ended or waits. On an error its programs are ended, and it is left interrupted.
 pub(in crate::run) async fn drive(runner: &Runner, owned: OwnedRun, caller: &Caller) -> Result<RunStatus> {
     let OwnedRun { mut run, pipeline, inputs, state, secrets, logs, liveness } = owned;
     liveness.iter().for_each(|liveness| liveness.remove_leftovers());
@@ -99,7 +99,7 @@ pub(in crate::run) async fn drive(runner: &Runner, owned: OwnedRun, caller: &Cal
     };
     let status = driver.run_until_stopped(caller).await;
     driver.steps.shutdown().await;
-    // Hooks come after the run is let go, so that one can answer the approval that it is told of.
+    // The run is released before its hooks run, so that `on_waiting` can itself answer the approval.
     drop(liveness);
     driver.fire_last_hooks(status?).await
 }
@@ -161,7 +161,8 @@ impl Driver {
     async fn store_changes(&mut self) -> Result<()> {
         let mut changes = self.scheduler.take_changes();
         let (step_runner, state) = (&self.step_runner, self.scheduler.state());
-        // First, so that a crash in between repeats the check, whose lesson is then a duplicate, and loses nothing.
+        // Lessons are stored before the step's end is. A crash in between repeats the check, and the same lesson is
+        // then a duplicate; in the other order it would be lost.
         for lesson in changes.lessons.drain(..) {
             let learning = step_runner.learning(&step_runner.pipeline.stages[lesson.stage].name);
             if let Err(error) = learning.store_lesson(&lesson).await {
@@ -246,7 +247,7 @@ impl Driver {
         let failures_before = self.scheduler.state().tasks[task.stage][&task.item].failures;
         self.scheduler.finish(number, outcome, now().timestamp_millis());
         let stored_task = &self.scheduler.state().tasks[task.stage][&task.item];
-        // The program did well, and yet its answer did not fit the schema or met `fail_if`.
+        // The program succeeded, but its answer did not fit the schema or met `fail_if`.
         if record.status == StageStatus::Succeeded
             && (stored_task.failures > failures_before || stored_task.status == StageStatus::Failed)
         {

@@ -1,4 +1,5 @@
-//! One process owns a run at a time: how it comes to, how it hands the run on, and how its death is noticed.
+//! One process, its owner, executes a run at a time. This is how a process becomes the owner, how it passes a run to a
+//! background process, and how others notice that an owner has died.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,11 +24,11 @@ use crate::workspace::LivenessLock;
 
 /// The hidden command with which a background process takes over a run.
 pub(crate) const TAKE_OVER: &str = "take-over";
-/// How long an owner that cannot be seen directly is believed to live after its last write.
+/// An owner on another machine, or one that is still starting, counts as dead this long after its last heartbeat.
 const HEARTBEAT_TIMEOUT: TimeDelta = TimeDelta::seconds(45);
 const DEAD_OWNER_POLL: Duration = Duration::from_secs(5);
 
-/// A run that this process owns, with all that it takes to carry it on.
+/// A run that this process owns, with all that it needs to execute it.
 pub(in crate::run) struct OwnedRun {
     pub(in crate::run) run: RunRow,
     pub(in crate::run) pipeline: Arc<Pipeline>,
@@ -91,7 +92,8 @@ impl Runner {
         Ok(())
     }
 
-    /// Makes `run` ours, or a background process's. It counts once the row has been written.
+    /// Makes this process the owner of `run`, or else a background process that is yet to start. The caller must store
+    /// the row.
     pub(in crate::run) fn take_ownership(&self, run: &mut RunRow) -> Result<Option<LivenessLock>> {
         run.workspace.executor = Some(self.executor().name().to_owned());
         let owner = Uuid::new_v4().simple().to_string();
@@ -102,7 +104,7 @@ impl Runner {
         Ok(liveness)
     }
 
-    /// Carries the run on, in the foreground or the background as this handle does.
+    /// Has the run executed: here and now if this handle is in the foreground, else by a background process or a task.
     pub(in crate::run) async fn dispatch(&self, caller: &Caller, owned: OwnedRun, receipt: Receipt) -> Result<Receipt> {
         if self.watcher.is_some() {
             return Ok(Receipt { status: driver::drive(self, owned, caller).await?, ..receipt });
@@ -139,7 +141,7 @@ impl Runner {
         Ok(run)
     }
 
-    /// Keeps looking for runs whose owners have died, which nobody announces, so that open pages learn of them.
+    /// Polls for runs whose owners have died, so that open pages learn of them. A death sends no notification.
     pub(crate) async fn watch_for_dead_owners(&self, caller: &Caller) {
         let pause = async || caller.unless_cancelled(tokio::time::sleep(DEAD_OWNER_POLL)).await.is_ok();
         while caller.may(WATCH) && pause().await {

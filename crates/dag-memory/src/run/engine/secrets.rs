@@ -11,13 +11,13 @@ use crate::run::store::{self, RunRow, progress};
 use crate::scheduler::{RunState, TaskRecord, secrets_of_run};
 
 impl Runner {
-    /// Those of the environment that stages inherit.
+    /// The secrets in the environment that stages inherit.
     pub(in crate::run) fn own_secrets(&self) -> Secrets {
         let more = self.config.env.iter().flat_map(|(name, value)| secrets_in_variable(name, value));
         Secrets::of_process().with(more.collect())
     }
 
-    /// All that are known before the run goes on. `earlier` are those in the inputs that it has had until now.
+    /// All the secrets that are known before the run continues. `earlier` are those in its previous inputs.
     pub(in crate::run) fn secrets_for(
         &self,
         pipeline: &Pipeline,
@@ -34,7 +34,8 @@ impl Runner {
         self.own_secrets().with(all.concat())
     }
 
-    /// Those in the stored inputs and outputs of a run that this process does not own, and our own.
+    /// The secrets in the stored inputs and outputs of a run that this process does not own, and those in our
+    /// environment.
     pub(in crate::run) async fn stored_secrets(&self, connection: &mut Connection, run: &RunRow) -> Result<Secrets> {
         let mut values = run.workspace.secrets_in(&store::inputs(connection, &run.id).await?);
         let tasks = progress::tasks(connection, &run.id, progress::Load::All).await?;

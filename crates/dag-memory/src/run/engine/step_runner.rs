@@ -43,7 +43,7 @@ pub(in crate::run) struct StepRunner {
 /// What one step must not show.
 pub(in crate::run) struct StepSecrets {
     secrets: Secrets,
-    /// Why its whole answer is hidden, if it is.
+    /// What to log in place of its stdout, if another stage takes that as a secret.
     notice: Option<String>,
 }
 
@@ -102,7 +102,7 @@ impl StepRunner {
     async fn execute(&self, start: &Start, mut step: Step, StepSecrets { secrets, notice }: &StepSecrets) -> Outcome {
         let mut warnings = Vec::new();
         if let Job::Agent { agent, prompt, output_schema, .. } = &mut step.job {
-            // In a long prompt, the few words of an error would count for nothing.
+            // The check's failure is searched for by itself, as its few words would count for nothing in a long prompt.
             let subjects = Vec::from_iter(step.check_failure.as_deref().into_iter().chain([prompt.as_str()]));
             let notes = match agent.memory {
                 true => self.learning(&step.stage).notes_for(&subjects).await,

@@ -12,7 +12,7 @@ use crate::scheduler::RunState;
 use crate::status::RunStatus;
 
 impl Runner {
-    /// Carries on a run that another process has prepared for `owner`.
+    /// Executes a run that another process has prepared for `owner`.
     pub(crate) async fn take_over(&self, caller: &Caller, id: &str, owner: &str) -> Result<RunStatus> {
         caller.require(OPERATE)?;
         let mut transaction = self.store().write(&store::scope(id)).await?;

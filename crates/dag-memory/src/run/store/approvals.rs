@@ -1,4 +1,4 @@
-//! What a run's approvals say of it, which its status does not.
+//! Whether a run needs an approval or was rejected. Its status tells neither.
 
 use mcp_core::store::Connection;
 use mcp_core::{Result, params};
@@ -10,7 +10,8 @@ use crate::status::RunStatus;
 const NEEDS_APPROVAL: &str = "(status IN ('waiting', 'running', 'interrupted') AND EXISTS (
     SELECT 1 FROM dag_stages s WHERE s.run_id = dag_runs.id AND s.kind = 'approval' AND s.status = 'waiting'))";
 
-/// A condition on `dag_runs`. The column `rejected` alone outlasts a resume, since it also bars the run's memories.
+/// A condition on `dag_runs`: a person rejected it. The column `rejected` is not enough, since it stays set after a
+/// resume, to keep the run's memories out of prompts.
 const REJECTED: &str = "(status = 'failed' AND rejected = 1 AND EXISTS (
     SELECT 1 FROM dag_stages s WHERE s.run_id = dag_runs.id AND s.kind = 'approval' AND s.status = 'failed'))";
 

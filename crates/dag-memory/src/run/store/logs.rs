@@ -18,7 +18,7 @@ pub(in crate::run) struct Piece {
     pub(in crate::run) content: String,
 }
 
-/// The owner's end of a run's logs.
+/// Gathers what a run's stages print, until its owner stores it.
 #[derive(Default)]
 pub(in crate::run) struct Writer {
     last_number: u64,
@@ -64,7 +64,7 @@ impl Writer {
         self.unsaved.iter().map(|piece| piece.content.len()).sum()
     }
 
-    /// It can be repeated, in case the commit's fate is unknown.
+    /// It is safe to repeat, for when it is unknown whether a commit went through.
     pub(in crate::run) async fn write(&self, transaction: &mut Transaction, run: &str) -> Result<()> {
         let mut cells = Vec::new();
         for Piece { number, stage, start, end, content } in &self.unsaved {

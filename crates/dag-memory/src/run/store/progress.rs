@@ -122,7 +122,7 @@ pub(in crate::run) async fn shown_output(connection: &mut Connection, run: &str,
     Ok(row.json::<StageRecord>("record")?.shown_output(&tasks))
 }
 
-/// An output stays as it is only for as long as its own check or another stage may read it.
+/// Redacts the output of a task that has ended, unless another stage reads it and so may need the secret.
 fn as_stored(task: &TaskRecord, is_read: bool, secrets: &Secrets) -> TaskRecord {
     let mut stored = task.clone();
     if task.status.has_ended() && !is_read {

@@ -63,7 +63,7 @@ impl StepRecord {
         }
     }
 
-    /// Only the next owner can write that a step was cut off, but a reader is told at once.
+    /// Shows a step as cut off if its run was interrupted. The store says `running` until the run is next resumed.
     pub(in crate::run) fn show_if_cut_off(&mut self, run: RunStatus) {
         if run == RunStatus::Interrupted && self.status == StageStatus::Running {
             self.cut_off();

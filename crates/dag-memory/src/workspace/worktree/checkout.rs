@@ -46,7 +46,8 @@ impl Checkout {
         })
     }
 
-    /// Gives a warning if more or less than the stretch itself had to go.
+    /// Takes a task's commits off the branch. Gives a warning if they had to stay, or if later ones had to go with
+    /// them.
     pub(super) async fn undo(&self, undo: &Undo) -> Result<Option<String>, String> {
         let (git, Undo { before, after, is_last, may_stay, .. }) = (self.git(), undo);
         let newest = after.as_ref().unwrap_or(before);
@@ -56,12 +57,13 @@ impl Checkout {
         if after.is_none() {
             return self.go_back(before).await;
         }
-        // What lies loose after a stage that ended is someone else's, such as a mend by hand.
+        // Changes that were not committed when the stage ended are someone else's, such as a fix by hand, so they are
+        // kept.
         let head = self.commit("Keep loose changes").await?;
         if head == *newest {
             return self.reset(before).await.map(|()| None);
         }
-        // Later commits are to stay, so the stretch is reversed by a new commit instead of being cut out.
+        // Later commits are to stay, so the task's are reverted by a new commit instead of being cut out.
         let reversal = git.run(["commit-tree", &format!("{before}^{{tree}}"), "-p", newest, "-m", "Reversal"]).await?;
         let Err(conflict) = git.run(["cherry-pick", "--no-commit", &reversal]).await else {
             self.top.move_submodules().await?;
@@ -88,7 +90,7 @@ impl Checkout {
     /// Call it with all committed, so that `git reflog` has what goes.
     async fn reset(&self, commit: &str) -> Result<(), String> {
         let git = self.git();
-        // The branch moves last, so that a reset that is cut off is seen to be undone.
+        // The branch moves last. If we die before that, the next owner sees that the reset is still to do.
         git.run(["read-tree", "--reset", "-u", commit]).await?;
         self.top.move_submodules().await?;
         match self.may_move_branch_to(commit).await? {

@@ -110,7 +110,8 @@ impl Worktree {
         for WorktreeRepository { git, path, .. } in [&top].into_iter().chain(&submodules) {
             let status = ["status", "--porcelain", "-z", "--branch", "--no-renames", "--ignore-submodules=dirty"];
             let status = git.run(status.into_iter().chain(["--untracked-files=normal", "--ignored"])).await?;
-            // The line on the branch keeps the first entry's leading space from being trimmed.
+            // `--branch` adds a first line, which is skipped. Without it, trimming would take the first entry's leading
+            // space.
             for (state, file) in status.split('\0').skip(1).filter_map(|entry| entry.split_at_checked(3)) {
                 let list = if state == "!! " { &mut ignored } else { &mut changed };
                 list.push(path.join(file).display().to_string());

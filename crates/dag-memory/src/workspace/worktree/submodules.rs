@@ -47,7 +47,8 @@ impl WorktreeRepository {
             if is_empty(inner.git.folder())
                 && let Err(why) = self.clone_submodule(&submodule).await
             {
-                // At another commit than the link's, it would be committed as a change.
+                // A clone that is left at another commit than the recorded one would be committed as a change, so empty
+                // it.
                 let _ = fs::remove_dir_all(inner.git.folder()).and_then(|()| fs::create_dir(inner.git.folder()));
                 let message = format!("The submodule {} could not be checked out. {why}", inner.path.display());
                 if inner.source.is_some() {

@@ -1,4 +1,4 @@
-//! The two ends of an owner's turn: getting the worktree ready, and letting the run go.
+//! What an owner does first and last: getting the worktree ready, and releasing the run.
 
 use mcp_core::store::Transaction;
 use mcp_core::{Result, now};
@@ -40,7 +40,8 @@ pub(super) async fn fail_before_start(runner: &Runner, run: &RunRow, why: String
 }
 
 impl Driver {
-    /// Lets the run go, unless an answer or a cancellation has come that the scheduler has yet to see.
+    /// Stores the run's status and gives up ownership. Returns false, and does neither, if the run was about to wait
+    /// and an answer or a cancellation has come that the scheduler has yet to see.
     pub(super) async fn try_release(&mut self, status: RunStatus) -> Result<bool> {
         let warning = self.record_commit().await.err().map(|why| self.scheduler.secrets().redact(&why));
         let ours = &self.recorder.run;
@@ -85,7 +86,7 @@ impl Driver {
     }
 }
 
-/// A write on the run, with its row as others may have changed it.
+/// Begins a transaction on the run, and reads its row again. Fails if the run has another owner by now.
 async fn as_owner(runner: &Runner, ours: &RunRow) -> Result<(Transaction, RunRow)> {
     let mut transaction = runner.store().write(&store::scope(&ours.id)).await?;
     let stored = reread(&mut transaction, &ours.id).await?;

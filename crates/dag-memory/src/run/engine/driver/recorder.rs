@@ -27,7 +27,7 @@ pub(super) struct Recorder {
     steps: BTreeMap<i64, StepRow>,
     prompts: Vec<PromptRow>,
     logs: logs::Writer,
-    /// A tick has found something that should not wait for the next step.
+    /// There are logs, prompts or a heartbeat to store now, even if no step has ended.
     is_due: bool,
     owes_notification: bool,
     saved_at: Instant,
@@ -62,7 +62,7 @@ impl Recorder {
         self.logs.push(stage, text);
     }
 
-    /// The count of signals, as last seen in the store.
+    /// How many answers and requests to cancel the run has had, as last seen in the store.
     pub(super) fn signals(&self) -> i64 {
         self.run.signals
     }
