@@ -80,14 +80,14 @@ async fn each_refusal_has_its_code_and_leaves_no_run(store: TestStore) {
     assert_eq!(shop.json(&["show", id(&run), "--project", "another"], 2)["error"]["code"], "run_not_found");
 
     // A machine is known by a name in the folder that holds its working files.
-    let yard = shop.path(if shop.store.location().is_postgres() {
+    let work_folder = shop.path(if shop.store.location().is_postgres() {
         "../.local/share/dag-memory/runs"
     } else {
         "../store.db.runs"
     });
-    std::fs::remove_dir_all(&yard).unwrap();
+    std::fs::remove_dir_all(&work_folder).unwrap();
     assert_eq!(shop.call("run_resume", json!({"run_id": id(&run)}))["error"]["code"], "other_machine");
-    std::fs::write(&yard, "in the way").unwrap();
+    std::fs::write(&work_folder, "in the way").unwrap();
     assert_eq!(shop.call("pipeline_run", json!({"pipeline": "job"}))["error"]["code"], "folder_unusable");
 
     assert_eq!(shop.call("run_cancel", json!({"run_id": id(&run), "dry_run": true}))["status"], "waiting");

@@ -1,4 +1,4 @@
-//! What users hold against other engines.
+//! Cases that engines often get wrong: floods of output, text that looks like code, limits and stray processes.
 
 use mcp_core::on_both_back_ends;
 use mcp_core::testing::TestStore;
