@@ -6,8 +6,17 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use fantoccini::{
+    Client, ClientBuilder,
+    elements::Element,
+    error::CmdError,
+    wd::{Capabilities, WebDriverCompatibleCommand},
+};
+use hyper_util::client::legacy::connect::HttpConnector;
+use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use url::Url;
 
 use super::{HttpServer, PATIENCE, missing};
 use crate::{
@@ -20,8 +29,7 @@ const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
 /// A browser of our own, which ends with this value. Each action waits until its element is there.
 pub struct Browser {
-    http: reqwest::Client,
-    session: String,
+    client: Client,
     _driver: Running,
     _profile: TempDir,
 }
@@ -67,11 +75,13 @@ impl Browser {
                 break port.to_owned();
             }
         };
-        let session = format!("http://127.0.0.1:{port}/session");
-        let mut browser = Self { http: super::http_client(), session, _driver: driver, _profile: profile };
-        let options = json!({ "goog:chromeOptions": chromium_options(), "goog:loggingPrefs": { "browser": "SEVERE" } });
-        let started = browser.command("", json!({ "capabilities": { "alwaysMatch": options } })).await;
-        browser.session += &format!("/{}", started["sessionId"].as_str().expect("a session"));
+        let capabilities = Capabilities::from_iter([
+            ("goog:chromeOptions".to_owned(), chromium_options()),
+            ("goog:loggingPrefs".to_owned(), json!({ "browser": "SEVERE" })),
+        ]);
+        let (mut builder, address) = (ClientBuilder::new(HttpConnector::new()), format!("http://127.0.0.1:{port}"));
+        let client = builder.capabilities(capabilities).connect(&address).await.expect("Chromium starts");
+        let browser = Self { client, _driver: driver, _profile: profile };
         browser.look(Look::DESKTOP).await;
         Some(browser)
     }
@@ -83,17 +93,17 @@ impl Browser {
 
     /// Goes to `url`.
     pub async fn open(&self, url: &str) {
-        self.command("/url", json!({ "url": url })).await;
+        self.client.goto(url).await.unwrap_or_else(|fault| panic!("{url} does not open: {fault}"));
     }
 
     /// Clicks the first element that `css` selects.
     pub async fn click(&self, css: &str) {
-        self.act(css, "", "click", json!({})).await;
+        self.press(css, "").await;
     }
 
     /// Clicks the first visible link, button, label or summary whose text holds `text`.
     pub async fn click_on(&self, text: &str) {
-        self.act("a, button, label, summary", text, "click", json!({})).await;
+        self.press("a, button, label, summary", text).await;
     }
 
     /// Says yes in the confirmation dialog.
@@ -103,7 +113,7 @@ impl Browser {
 
     /// Types into the field that `css` selects. For a file field, `text` is a path.
     pub async fn fill(&self, css: &str, text: &str) {
-        self.act(css, "", "value", json!({ "text": text })).await;
+        self.retry(&format!("typing into {css}"), async || self.find(css, "").await?.send_keys(text).await).await;
     }
 
     /// Waits until the text of an element that `css` selects holds `text`.
@@ -113,10 +123,10 @@ impl Browser {
 
     /// Waits until the JavaScript `expression` is true in the page.
     pub async fn until(&self, expression: &str) {
-        let script = json!({ "script": format!("return Boolean({expression})"), "args": [] });
-        let attempt = async || match self.try_command("/execute/sync", script.clone()).await? {
+        let script = format!("return Boolean({expression})");
+        let attempt = async || match self.client.execute(&script, Vec::new()).await? {
             Value::Bool(true) => Ok(()),
-            other => Err(other),
+            _ => Err(CmdError::WaitTimeout),
         };
         self.retry(expression, attempt).await;
     }
@@ -135,7 +145,7 @@ impl Browser {
 
     /// Runs the body of a function in the page, and gives what it returns.
     pub async fn evaluate(&self, script: &str) -> Value {
-        self.command("/execute/sync", json!({ "script": script, "args": [] })).await
+        self.client.execute(script, Vec::new()).await.unwrap_or_else(|fault| panic!("the script failed: {fault}"))
     }
 
     /// Changes the window's size and the colour scheme.
@@ -182,30 +192,28 @@ impl Browser {
             }
         }
         self.look(Look::DESKTOP).await;
-        let log = self.command("/se/log", json!({ "type": "browser" })).await;
+        let log = Extension { path: "se/log", body: json!({ "type": "browser" }) };
+        let log = self.client.issue_cmd(log).await.expect("the browser's log");
         let complaints: Vec<_> =
             log.as_array().into_iter().flatten().filter(|line| line["source"] != "network").collect();
         assert!(complaints.is_empty(), "the browser complained on or before {name}: {complaints:#?}");
     }
 
-    async fn act(&self, css: &str, text: &str, action: &str, body: Value) {
-        let attempt = async || {
-            let element = self.find(css, text).await?;
-            self.try_command(&format!("/element/{element}/{action}"), body.clone()).await
-        };
-        self.retry(&format!("{action} on {css} {text:?}"), attempt).await;
+    async fn press(&self, css: &str, text: &str) {
+        self.retry(&format!("a click on {css} {text:?}"), async || self.find(css, text).await?.click().await).await;
     }
 
-    async fn find(&self, css: &str, text: &str) -> Result<String, Value> {
+    async fn find(&self, css: &str, text: &str) -> Result<Element, CmdError> {
         let script = "const [css, text] = arguments;
             if (document.readyState !== 'complete') return null;
             return [...document.querySelectorAll(css)]
                 .find((it) => it.checkVisibility() && it.textContent.replace(/\\s+/g, ' ').includes(text))";
-        let found = self.try_command("/execute/sync", json!({ "script": script, "args": [css, text] })).await?;
-        found[ELEMENT].as_str().map(str::to_owned).ok_or_else(|| "no such element".into())
+        let found = self.client.execute(script, vec![css.into(), text.into()]).await?;
+        let id = found[ELEMENT].as_str().ok_or(CmdError::WaitTimeout)?;
+        Ok(Element::from_element_id(self.client.clone(), id.to_owned().into()))
     }
 
-    async fn retry<T>(&self, waiting_for: &str, attempt: impl AsyncFn() -> Result<T, Value>) -> T {
+    async fn retry<T>(&self, waiting_for: &str, attempt: impl AsyncFn() -> Result<T, CmdError>) -> T {
         let deadline = Instant::now() + PATIENCE / 2;
         loop {
             match attempt().await {
@@ -221,19 +229,25 @@ impl Browser {
     }
 
     async fn devtools(&self, method: &str, params: Value) -> Value {
-        self.command("/goog/cdp/execute", json!({ "cmd": method, "params": params })).await
+        let command = Extension { path: "goog/cdp/execute", body: json!({ "cmd": method, "params": params }) };
+        self.client.issue_cmd(command).await.expect("Chromium's DevTools answer")
+    }
+}
+
+/// A command that chromedriver has beyond the WebDriver standard.
+#[derive(Debug)]
+struct Extension {
+    path: &'static str,
+    body: Value,
+}
+
+impl WebDriverCompatibleCommand for Extension {
+    fn endpoint(&self, driver: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
+        driver.join(&format!("session/{}/{}", session.unwrap_or_default(), self.path))
     }
 
-    async fn command(&self, path: &str, body: Value) -> Value {
-        self.try_command(path, body).await.unwrap_or_else(|fault| panic!("the browser refused {path}: {fault}"))
-    }
-
-    async fn try_command(&self, path: &str, body: Value) -> Result<Value, Value> {
-        let response = self.http.post(format!("{}{path}", self.session)).json(&body).send().await;
-        let response = response.expect("chromedriver answers");
-        let is_success = response.status().is_success();
-        let mut value = response.json::<Value>().await.expect("chromedriver answers in JSON")["value"].take();
-        if is_success { Ok(value) } else { Err(value["message"].take()) }
+    fn method_and_body(&self, _: &Url) -> (Method, Option<String>) {
+        (Method::POST, Some(self.body.to_string()))
     }
 }
 
