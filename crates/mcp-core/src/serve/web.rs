@@ -10,6 +10,7 @@ mod fields;
 mod form_key;
 mod html;
 mod live;
+mod markdown;
 mod page;
 mod protection;
 mod sign_in;
@@ -26,7 +27,8 @@ use axum::{
 
 pub use fields::Fields;
 pub use form_key::FORM_KEY;
-pub use html::{Html, exact, markdown, message, time};
+pub use html::{Html, exact, message, time};
+pub use markdown::markdown;
 pub use page::Page;
 pub use sign_in::sign_in_path;
 pub use visit::Visit;

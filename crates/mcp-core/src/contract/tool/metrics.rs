@@ -1,54 +1,43 @@
 //! Counts and times tool calls, for Prometheus.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Mutex, PoisonError},
-    time::Duration,
+use std::time::Duration;
+
+use prometheus_client::{
+    encoding::prometheus_text,
+    metrics::{counter::Counter, family::Family, histogram::Histogram},
+    registry::Registry,
 };
 
 const BUCKET_SECONDS: [f64; 8] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0];
 
-#[derive(Default)]
-pub(crate) struct Metrics(Mutex<BTreeMap<&'static str, Calls>>);
-
-#[derive(Default)]
-struct Calls {
-    by_outcome: BTreeMap<String, u64>,
-    within_bucket: [u64; BUCKET_SECONDS.len()],
-    seconds: f64,
+pub(crate) struct Metrics {
+    registry: Registry,
+    calls: Family<[(&'static str, String); 2], Counter>,
+    seconds: Family<[(&'static str, &'static str); 1], Histogram>,
 }
 
 impl Metrics {
-    pub(crate) fn record(&self, tool: &'static str, outcome: &str, elapsed: Duration) {
-        let mut tools = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let calls = tools.entry(tool).or_default();
-        *calls.by_outcome.entry(outcome.to_owned()).or_default() += 1;
-        calls.seconds += elapsed.as_secs_f64();
-        for (count, bound) in calls.within_bucket.iter_mut().zip(BUCKET_SECONDS) {
-            *count += u64::from(elapsed.as_secs_f64() <= bound);
-        }
+    pub(crate) fn new(server: &'static str) -> Self {
+        let mut metrics = Self {
+            registry: Registry::with_labels([("server".into(), server.into())].into_iter()),
+            calls: Family::default(),
+            seconds: Family::new_with_constructor(|| Histogram::new(BUCKET_SECONDS)),
+        };
+        let Self { registry, calls, seconds } = &mut metrics;
+        registry.register("mcp_tool_calls", "Tool calls, by outcome: ok or an error code", calls.clone());
+        registry.register("mcp_tool_call_seconds", "How long tool calls took", seconds.clone());
+        metrics
     }
 
-    pub(crate) fn render(&self, server: &str) -> String {
-        let mut counts = "# HELP mcp_tool_calls_total Tool calls, by outcome: ok or an error code.\n\
-                          # TYPE mcp_tool_calls_total counter\n"
-            .to_owned();
-        let mut times = "# HELP mcp_tool_call_seconds How long tool calls took.\n\
-                         # TYPE mcp_tool_call_seconds histogram\n"
-            .to_owned();
-        for (tool, calls) in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
-            let labels = format!("server=\"{server}\",tool=\"{tool}\"");
-            for (outcome, count) in &calls.by_outcome {
-                counts += &format!("mcp_tool_calls_total{{{labels},outcome=\"{outcome}\"}} {count}\n");
-            }
-            for (count, bound) in calls.within_bucket.iter().zip(BUCKET_SECONDS) {
-                times += &format!("mcp_tool_call_seconds_bucket{{{labels},le=\"{bound}\"}} {count}\n");
-            }
-            let total: u64 = calls.by_outcome.values().sum();
-            times += &format!("mcp_tool_call_seconds_bucket{{{labels},le=\"+Inf\"}} {total}\n");
-            times += &format!("mcp_tool_call_seconds_sum{{{labels}}} {}\n", calls.seconds);
-            times += &format!("mcp_tool_call_seconds_count{{{labels}}} {total}\n");
-        }
-        counts + &times
+    pub(crate) fn record(&self, tool: &'static str, outcome: &str, elapsed: Duration) {
+        self.calls.get_or_create(&[("tool", tool.to_owned()), ("outcome", outcome.to_owned())]).inc();
+        self.seconds.get_or_create(&[("tool", tool)]).observe(elapsed.as_secs_f64());
+    }
+
+    pub(crate) fn render(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = prometheus_text::encode(&mut text, &self.registry);
+        text
     }
 }

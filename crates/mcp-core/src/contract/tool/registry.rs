@@ -29,7 +29,7 @@ pub(crate) trait AnyRegistry: Send + Sync {
 impl<S: Server> Registry<S> {
     /// Offers the tools of `server`.
     pub fn new(server: S) -> Self {
-        Self { server, tools: S::tools().into(), metrics: Arc::default() }
+        Self { server, tools: S::tools().into(), metrics: Arc::new(Metrics::new(S::ABOUT.name)) }
     }
 
     /// Every tool's definition, as `{"tools": [...]}`. It needs no store.
@@ -72,7 +72,7 @@ impl<S: Server> Registry<S> {
 
     /// Counts and times of the calls so far, in Prometheus's text format.
     pub fn metrics(&self) -> String {
-        self.metrics.render(S::ABOUT.name)
+        self.metrics.render()
     }
 
     fn unknown(&self, caller: &Caller, name: &str) -> Error {

@@ -1,7 +1,9 @@
 //! Reads notes that a person wrote in Markdown.
 
-use comrak::nodes::{AstNode, NodeValue};
+use std::ops::Range;
+
 use mcp_core::search;
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
 use super::Note;
 use crate::memory::{AddMemory, Category, MAX_TAG_CHARS};
@@ -11,39 +13,63 @@ use crate::memory::{AddMemory, Category, MAX_TAG_CHARS};
 pub(super) fn from_markdown(text: &str, usual_category: Category) -> Vec<Note> {
     // Text that was pasted from a page or a word processor has their spaces and bullets.
     let text = &format!("\n{text}").replace('\u{a0}', " ").replace("\n• ", "\n- ")[1..];
-    let mut options = comrak::Options::default();
-    options.extension.front_matter_delimiter = Some("---".to_owned());
-    options.extension.table = true;
-    let arena = comrak::Arena::new();
-    let mut outline = Outline { lines: text.lines().collect(), usual_category, ..Outline::default() };
-    for block in comrak::parse_document(&arena, text, &options).children() {
-        match &block.data.borrow().value {
-            NodeValue::Heading(heading) => outline.enter(heading.level, block),
-            NodeValue::List(_) => outline.add_items(block),
-            NodeValue::Paragraph => outline.add(block, outline.source_of(block)),
-            NodeValue::FrontMatter(_) | NodeValue::ThematicBreak(_) => outline.is_open = false,
-            NodeValue::HtmlBlock(html) if html.literal.trim_start().starts_with("<!--") => {}
-            _ => outline.attach(block),
+    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let mut outline = Outline { text, line_starts, usual_category, ..Outline::default() };
+    // Further down, two rules around some text are not front matter.
+    let start = front_matter_length(text);
+    let mut events = Parser::new_ext(&text[start..], Options::ENABLE_TABLES)
+        .into_offset_iter()
+        .map(|(event, span)| (event, span.start + start..span.end + start));
+    while let Some((event, block)) = events.next() {
+        let Event::Start(tag) = event else {
+            outline.is_open = false;
+            continue;
+        };
+        let inside = up_to_the_end(&mut events);
+        match tag {
+            Tag::Heading { level, .. } => outline.enter(level, &inside),
+            Tag::List(_) => outline.add_items(inside),
+            Tag::Paragraph => outline.add(&block, outline.source_of(&block)),
+            Tag::HtmlBlock if text[block.clone()].trim_start().starts_with("<!--") => {}
+            _ => outline.attach(&block),
         }
     }
     outline.notes.into_iter().map(|(line, request)| Note { line, request: Ok(request) }).collect()
 }
 
+/// A piece of Markdown, and its bytes in the text.
+type Placed<'a> = (Event<'a>, Range<usize>);
+
+fn front_matter_length(text: &str) -> usize {
+    let first = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter().next();
+    first.filter(|(event, _)| matches!(event, Event::Start(Tag::MetadataBlock(_)))).map_or(0, |(_, span)| span.end)
+}
+
+/// Takes what is inside the element that has just begun, and its end.
+fn up_to_the_end<'a>(events: &mut impl Iterator<Item = Placed<'a>>) -> Vec<Placed<'a>> {
+    let mut depth = 1;
+    let is_inside = |(event, _): &Placed<'_>| {
+        depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+        depth > 0
+    };
+    events.take_while(is_inside).collect()
+}
+
 #[derive(Default)]
 struct Outline<'a> {
-    lines: Vec<&'a str>,
+    text: &'a str,
+    line_starts: Vec<usize>,
     usual_category: Category,
-    headings: Vec<(u8, String)>,
+    headings: Vec<(HeadingLevel, String)>,
     notes: Vec<(usize, AddMemory)>,
     /// Whether nothing stands between the last note and the next block.
     is_open: bool,
 }
 
 impl Outline<'_> {
-    fn enter<'tree>(&mut self, level: u8, heading: &'tree AstNode<'tree>) {
-        let words = heading.descendants().filter_map(|node| match &node.data.borrow().value {
-            NodeValue::Text(text) => Some(text.to_string()),
-            NodeValue::Code(code) => Some(code.literal.clone()),
+    fn enter(&mut self, level: HeadingLevel, heading: &[Placed<'_>]) {
+        let words = heading.iter().filter_map(|(event, _)| match event {
+            Event::Text(text) | Event::Code(text) => Some(&**text),
             _ => None,
         });
         self.headings.retain(|(above, _)| *above < level);
@@ -51,7 +77,7 @@ impl Outline<'_> {
         self.is_open = false;
     }
 
-    fn add(&mut self, block: &AstNode<'_>, content: String) {
+    fn add(&mut self, block: &Range<usize>, content: String) {
         let category = self.headings.iter().rev().find_map(|(_, heading)| category_named_in(heading));
         let tags = Vec::from_iter(self.headings.last().map(|(_, heading)| heading.clone()));
         // Without a heading such as "Never do this", a note would say the opposite of what was meant.
@@ -60,24 +86,30 @@ impl Outline<'_> {
             None => content,
         };
         let request = AddMemory { category: category.unwrap_or(self.usual_category), tags, ..AddMemory::new(content) };
-        self.notes.push((block.data.borrow().sourcepos.start.line, request));
+        self.notes.push((self.line_of(block), request));
         self.is_open = true;
     }
 
     /// A line such as "Before a release:" is repeated in each item, which would make no sense without it.
-    fn add_items<'tree>(&mut self, list: &'tree AstNode<'tree>) {
+    fn add_items(&mut self, list: Vec<Placed<'_>>) {
         let lead = self.notes.pop_if(|(_, last)| self.is_open && last.content.ends_with(':'));
         let lead = lead.map(|(_, note)| note.content + " ").unwrap_or_default();
-        for item in list.children().filter(|item| item.first_child().is_some()) {
-            let NodeValue::Item(ref marker) = item.data.borrow().value else { continue };
-            let (source, width) = (self.source_of(item), marker.padding);
-            let body = source.split_once(char::is_whitespace).map_or("", |(_, body)| body.trim_start());
-            let body = body.replace(&format!("\n{:1$}", "", marker.marker_offset + width), "\n");
-            self.add(item, lead.clone() + &body);
+        let mut events = list.into_iter();
+        while let Some((_, item)) = events.next() {
+            if up_to_the_end(&mut events).is_empty() {
+                continue;
+            }
+            let lines = self.lines_of(&item);
+            let body = lines.trim_start().split_once(char::is_whitespace).map_or("", |(_, body)| body.trim_start());
+            // Later lines are indented as far as the first line's text, after its marker.
+            let before = &lines[..lines.len() - body.len()];
+            let indent = before.find('\n').map_or(before.len(), |end| before[..end].trim_end().len() + 1);
+            let body = body.trim_end().replace(&format!("\n{:indent$}", ""), "\n");
+            self.add(&item, lead.clone() + &body);
         }
     }
 
-    fn attach(&mut self, block: &AstNode<'_>) {
+    fn attach(&mut self, block: &Range<usize>) {
         let source = self.source_of(block);
         match self.notes.last_mut().filter(|_| self.is_open) {
             Some((_, last)) => last.content += &format!("\n\n{source}"),
@@ -85,10 +117,20 @@ impl Outline<'_> {
         }
     }
 
-    fn source_of(&self, block: &AstNode<'_>) -> String {
-        let span = block.data.borrow().sourcepos;
-        let lines = self.lines.get(span.start.line.saturating_sub(1)..span.end.line.min(self.lines.len()));
-        lines.unwrap_or_default().join("\n").trim().to_owned()
+    fn source_of(&self, block: &Range<usize>) -> String {
+        self.lines_of(block).trim().to_owned()
+    }
+
+    /// The block's text, from the start of its first line.
+    fn lines_of(&self, block: &Range<usize>) -> String {
+        self.text[self.line_starts[self.line_of(block) - 1]..block.end].replace("\r\n", "\n")
+    }
+
+    /// The number of the block's first line, from 1.
+    fn line_of(&self, block: &Range<usize>) -> usize {
+        let source = &self.text[block.clone()];
+        let start = block.start + source.find(|it: char| !it.is_whitespace()).unwrap_or(0);
+        self.line_starts.partition_point(|line_start| *line_start <= start)
     }
 }
 
