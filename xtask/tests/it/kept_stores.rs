@@ -12,9 +12,11 @@ use xtask::{
 };
 
 /// The digest of each released version's list of digests.
-const RELEASED: [(&str, &str); 1] = [("0.1.0", "b85b04824200f312f2a2fa31bcbf47ecd95657d31306ec1aa37f01a394b7b2fd")];
+const RELEASED: [(&str, &str); 1] = [("0.1.0", "101c78ac054ae1593591d1d5c0597c9a9f932f9f0384fe60f9c9a179e7404448")];
 
 on_both_back_ends!(an_export_of_every_version_is_imported_whole, a_store_of_every_version_opens_whole);
+#[cfg(unix)]
+on_both_back_ends!(runs_that_the_first_release_left_unfinished_go_on);
 
 #[tokio::test]
 async fn the_stores_of_a_release_are_as_it_wrote_them_and_cannot_be_written_again() {
@@ -54,6 +56,31 @@ async fn a_store_of_every_version_opens_whole(first: TestStore) {
             assert_eq!(tables_of(&store).await, tables_of(&new).await, "a released migration has changed");
         }
     }
+}
+
+/// One run waits for its approval. The other was killed in the second of two items.
+#[cfg(unix)]
+async fn runs_that_the_first_release_left_unfinished_go_on(store: TestStore) {
+    let (server, kept) = (&crate::servers()[2], folder_of_versions().join("0.1.0/unfinished-runs"));
+    if store.location().is_postgres() {
+        server.run(&store, &["import", kept.with_extension("jsonl").to_str().unwrap()]).success();
+    } else {
+        fs::copy(kept.with_extension("sqlite"), store.location().to_argument()).unwrap();
+    }
+    // What they had outside the store is put into the test's folder.
+    let here = store.folder();
+    store.sql(&format!("UPDATE dag_runs SET site = replace(site, '/tmp/release', '{}')", here.display())).await;
+    let site: Value = serde_json::from_str(&store.sql("SELECT site FROM dag_runs").await.unwrap()).unwrap();
+    fs::create_dir(here.join("store.db.runs")).unwrap();
+    fs::write(here.join("store.db.runs/machine"), site["machine"].as_str().unwrap()).unwrap();
+    fs::write(here.join("release.yaml"), store.sql("SELECT source FROM dag_definitions").await.unwrap()).unwrap();
+
+    let (waiting, killed) = ("d0eb", "8b7d");
+    server.run(&store, &["approve", waiting, "sign_off"]).success();
+    let resumed = server.run(&store, &["resume", killed]);
+    assert!(resumed.code == 3 && (resumed.stdout + &resumed.stderr).contains("Ship built 1.30?"));
+    server.run(&store, &["approve", killed, "sign_off"]).success();
+    assert_eq!(fs::read_to_string(here.join("done.txt")).unwrap(), "ship\nbrowser\nship\n");
 }
 
 /// The statements that would make the store's tables, indexes and triggers.
