@@ -2,6 +2,7 @@
 
 mod commands;
 mod kept_stores;
+mod layers;
 #[cfg(target_os = "linux")]
 mod lost_output;
 mod manifests;
@@ -10,6 +11,7 @@ mod operations;
 #[cfg(unix)]
 mod persons_acts;
 mod roles;
+mod shared_build;
 mod tls;
 #[cfg(unix)]
 mod together;
