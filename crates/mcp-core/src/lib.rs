@@ -18,7 +18,6 @@
 mod access;
 mod contract;
 mod error;
-mod named_enum;
 #[cfg(feature = "embeddings")]
 mod neural;
 mod outbound;

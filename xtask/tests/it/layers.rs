@@ -37,7 +37,89 @@ const CRATES: [(&str, &[Layer]); 4] = [
             ("front", "public codes roles domain text files service", SQL),
         ],
     ),
-@@
+    (
+        "magi-board",
+        &[
+            ("codes", "", EFFECTS),
+            ("roles", "", EFFECTS),
+            ("rules", "", EFFECTS),
+            ("heads", "rules", SQL),
+            ("settings", "codes roles rules heads", SQL),
+            ("store", "rules", ""),
+            ("service", "codes roles rules heads settings store", "mcp_core::params"),
+            ("front", "public codes roles settings service", SQL),
+        ],
+    ),
+    (
+        "dag-memory",
+        &[
+            ("codes", "", EFFECTS),
+            ("roles", "", EFFECTS),
+            ("status", "", EFFECTS),
+            ("text", "", EFFECTS),
+            ("redaction", "text", EFFECTS),
+            ("redaction::process", "redaction", "mcp_core::store"),
+            ("pipeline", "text", EFFECTS),
+            ("execute::step", "pipeline", EFFECTS),
+            ("execute::adapters", "text pipeline execute::step", EFFECTS),
+            ("scheduler", "status text redaction pipeline execute::step", EFFECTS),
+            ("workspace", "codes redaction scheduler::Undo", SQL),
+            ("execute", "text redaction pipeline workspace execute::step execute::adapters", "mcp_core::store"),
+            ("project", "", ""),
+            ("memory", "codes roles status text redaction project", ""),
+            ("learning", "roles text memory scheduler::Lesson", ""),
+            ("run::store", "status redaction pipeline scheduler workspace", ""),
+            (
+                "run::engine",
+                "codes roles status text redaction pipeline scheduler execute workspace learning run::store \
+             run::catalog run::watch run::Runner run::Receipt run::RunEvent run::reread",
+                "mcp_core::params",
+            ),
+            (
+                "run::query",
+                "roles status text pipeline run::store run::catalog run::question run::report run::Runner \
+             run::PipelineFile run::RunSummary run::StageText run::TextPart run::MAX_ID_CHARS run::reread \
+             run::stage_not_found",
+                "mcp_core::params",
+            ),
+            (
+                "run::control",
+                "codes roles status pipeline scheduler workspace learning run::store run::engine run::catalog \
+             run::question run::Runner run::Receipt run::PipelineFile run::MAX_ID_CHARS run::reread \
+             run::stage_not_found",
+                "mcp_core::params",
+            ),
+            ("run", "codes roles status text pipeline scheduler execute workspace memory run", "mcp_core::params"),
+            ("config", "project memory learning run::RunnerConfig", SQL),
+            ("front", "public codes roles text redaction pipeline memory run", SQL),
+        ],
+    ),
+    (
+        "mcp-core",
+        &[
+            ("error", "", "std::fs std::net tokio::"),
+            ("text", "", "std::fs std::net tokio::"),
+            ("system", "error text", "sqlx:: rmcp:: axum::"),
+            ("store", "error text system", "rmcp:: axum::"),
+            ("contract", "error text system store", "sqlx:: rmcp:: axum::"),
+            ("access", "error text system store contract", "sqlx:: rmcp:: axum::"),
+            ("outbound", "error text system contract::caller::Progress", "sqlx:: axum::"),
+            ("neural", "system outbound::http_client", "sqlx::"),
+            ("search", "error system store search::keyword search::semantic", "sqlx::"),
+            ("search::keyword", "error store search::Document", "sqlx::"),
+            (
+                "search::semantic",
+                "error system store neural search::keyword search::Embeddings search::Settings",
+                "sqlx::",
+            ),
+            ("serve", "", ""),
+            ("serve::mcp", "error system store contract", "sqlx:: axum::"),
+            ("serve::http", "error store contract access serve::mcp", "sqlx::"),
+            ("serve::web", "error text system store contract access serve::http", "sqlx::"),
+            ("serve::cli", "error system store contract access search serve::mcp serve::http serve::web", "sqlx::"),
+            ("testing", "system store outbound::http_client", ""),
+        ],
+    ),
 ];
 
 #[test]
@@ -83,7 +165,8 @@ fn an_import_is_found_however_it_is_written() {
 
 fn faults_in(modules: &[Module], layers: &[Layer]) -> Vec<String> {
     let exported = BTreeMap::from_iter(modules.iter().filter(|module| module.path.is_empty()).flat_map(Module::names));
-    let layer_of = |path: &str| layers.iter().filter(|layer| is_within(path, layer.0)).max_by_key(|layer| layer.0.len());
+    let layer_of =
+        |path: &str| layers.iter().filter(|layer| is_within(path, layer.0)).max_by_key(|layer| layer.0.len());
     let mut faults = Vec::new();
     for module in modules.iter().filter(|module| !module.path.is_empty()) {
         let Some(layer @ (_, allowed, forbidden)) = layer_of(&module.path) else {

@@ -31,6 +31,8 @@ impl Module {
     pub(super) fn new(path: &str, text: &str) -> Self {
         let text = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let code = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n");
+        // `pub(in crate::run)` says who may import an item, and imports nothing itself.
+        let code = code.replace("pub(in crate::", "pub(in ");
         Self { path: path.to_owned(), code }
     }
 
