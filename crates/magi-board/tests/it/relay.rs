@@ -118,7 +118,8 @@ async fn a_draft_or_a_vote_that_is_taken_back_does_not_count_and_the_head_is_ask
     check(&dossier, json!({"positions.position": ["no", "no", "no"]}));
     assert_eq!(starts(&store), ["1 1 balthasar", "1 1 balthasar", "1 1 casper", "1 1 melchior", "1 1 melchior"]);
 
-    let stubborn = council(["say yes", "echo '[THINK]'; say yes", "say yes; echo 'Or rather not.'"]);
+    let polite = "echo '```json'; say yes; echo '```'; echo 'Let me know if you need more.'";
+    let stubborn = council([polite, "echo '[THINK]'; say yes", "say yes; echo 'Or rather not.'"]);
     let dossier = decided(&store, &format!("relay.attempts = 1\n{stubborn}"), json!({})).await;
     check(&dossier, json!({"ruling": null, "degraded": ["balthasar", "casper"]}));
     mentions(&dossier["absences"][0]["cause"], "stops inside its reasoning");

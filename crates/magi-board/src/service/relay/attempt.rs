@@ -171,7 +171,8 @@ impl Attempt {
             ModelErrorKind::Cancelled => Failure::Interrupted,
             ModelErrorKind::Malformed => {
                 let complaint = "it did not end with a JSON object of the form below, outside any tag or block of \
-                    reasoning and with nothing after it"
+                    reasoning and with nothing after it, not even a closing remark. If you mention a tag, put it in \
+                    backticks"
                     .to_owned();
                 Failure::NotAVote { complaint, cause: error.to_string() }
             }

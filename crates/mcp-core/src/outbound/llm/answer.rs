@@ -1,6 +1,7 @@
 //! Finds the answer in what a model said: the last JSON object there that is not part of its reasoning.
 
 mod blocks;
+mod courtesy;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;

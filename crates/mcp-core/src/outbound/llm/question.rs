@@ -64,8 +64,8 @@ impl Question {
         self
     }
 
-    /// Takes no answer that the model goes on talking after, or that stands in a tag of unknown purpose: it may have
-    /// been taken back, or be a draft. Ask for this where nothing checks the answer afterwards, as with a vote.
+    /// Takes no answer that is followed by more than a closing courtesy, or that stands in a tag of unknown purpose: it
+    /// may have been taken back, or be a draft. Ask for this where nothing checks the answer afterwards, as with a vote.
     pub fn answer_is_last_word(mut self) -> Self {
         self.answer_is_last_word = true;
         self

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use regex::{Captures, Regex, regex};
 
+use super::courtesy;
+
 const REASONING: [&str; 9] =
     ["think", "thought", "reason", "analy", "reflect", "scratch", "draft", "monolog", "deliberat"];
 const ANSWER: [&str; 7] = ["answer", "final", "output", "response", "result", "solution", "json"];
@@ -130,7 +132,8 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Whether what follows an answer only closes it: the end of a code fence, `</answer>`, or a token that ends a turn.
+/// Whether what follows an answer only closes it: the end of a code fence, `</answer>`, a token that ends a turn, or
+/// a courtesy.
 pub(super) fn says_nothing(after: &str) -> bool {
     let rest = marker().replace_all(after, |found: &Captures<'_>| {
         let only_closes = found.name("name").is_some() && found.name("attributes").is_none() && {
@@ -143,7 +146,7 @@ pub(super) fn says_nothing(after: &str) -> bool {
         };
         if only_closes || found.name("fence").is_some_and(|language| language.is_empty()) { "" } else { "words" }
     });
-    rest.chars().all(|sign| sign.is_whitespace() || "`.".contains(sign))
+    courtesy::is_all(&rest)
 }
 
 /// What a tag's opening and closing forms share, and whether this is the closing one. `<|begin_of_thought|>` and

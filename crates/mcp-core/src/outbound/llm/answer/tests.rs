@@ -80,11 +80,34 @@ fn an_answer_may_be_fenced_or_tagged() {
 }
 
 #[test]
+fn a_closing_courtesy_takes_nothing_back() {
+    for closing in [
+        "Let me know if you need more.",
+        "I hope this helps! Please let me know if you’d like me to elaborate on any of these points.",
+        "---\n*Is there anything else I can help with?*",
+        "If you have follow-up questions, just ask.\n\nThanks!",
+        "That's my final answer.",
+    ] {
+        check(&format!("```json\nFINAL\n```\n{closing}"), Some("final"));
+    }
+    check("**FINAL**", Some("final"));
+}
+
+#[test]
 fn a_last_word_has_nothing_after_it_and_no_unknown_tag_around_it() {
     for reply in [
         "DRAFT\nWait, that is wrong.",
         "```json\nDRAFT\n```\nPensándolo bien, no.",
         "DRAFT 不对",
+        "DRAFT\nScratch that. Let me know if you need more.",
+        "DRAFT\nLet me know if you need more. Actually, no.",
+        "DRAFT\nLet me know if you need more, but my vote is no.",
+        "DRAFT\nFeel free to ignore the above.",
+        "DRAFT\nHappy to help, I need more details.",
+        "DRAFT\nLet me look further.",
+        "DRAFT\nIf you want my answer, it is info.",
+        "DRAFT\nIf you ask me, more information would help.",
+        "DRAFT\nThat is my final answer. Not.",
         "DRAFT ❌",
         "DRAFT?",
         "~~DRAFT~~",
