@@ -4,6 +4,7 @@
 //! transcripts as `Speaker: text` lines, struck text as `~~struck~~`, and mails below From, To, Subject and Date lines.
 //! Markdown and plain text stay as they were written.
 
+mod boundary;
 mod bundle;
 mod cause;
 mod dates;

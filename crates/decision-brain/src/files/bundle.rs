@@ -1,6 +1,5 @@
 //! A set of named files, in a zip archive or a folder, with a limit on how much is unpacked.
 
-use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
@@ -8,6 +7,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::Cause;
+use super::boundary::Boundary;
 
 /// The most that one member may unpack to.
 const MAX_MEMBER_BYTES: u64 = 64 << 20;
@@ -25,7 +25,7 @@ pub(super) struct Bundle<'a> {
 
 enum Members<'a> {
     Zip(ZipArchive<Box<dyn ReadSeek + 'a>>),
-    Folder(PathBuf),
+    Folder(PathBuf, Boundary),
 }
 
 impl<'a> Bundle<'a> {
@@ -54,14 +54,14 @@ impl<'a> Bundle<'a> {
     }
 
     /// A folder's files and those of its subfolders, which is as deep as an export goes.
-    pub(super) fn folder(folder: &Path) -> Self {
+    pub(super) fn folder(folder: &Path, boundary: &Boundary) -> Self {
         let name_of = |entry: walkdir::DirEntry| {
             let parts: Option<Vec<_>> =
                 entry.path().strip_prefix(folder).ok()?.iter().map(|part| part.to_str()).collect();
             entry.path().is_file().then_some(parts?.join("/"))
         };
         let names = walkdir::WalkDir::new(folder).max_depth(2).into_iter().flatten().filter_map(name_of).collect();
-        Self::of(Members::Folder(folder.into()), names)
+        Self::of(Members::Folder(folder.into(), boundary.clone()), names)
     }
 
     fn of(members: Members<'a>, mut names: Vec<String>) -> Self {
@@ -92,8 +92,8 @@ impl<'a> Bundle<'a> {
                 })?;
                 (member.size(), Box::new(member))
             }
-            Members::Folder(folder) => {
-                let file = File::open(folder.join(name))?;
+            Members::Folder(folder, boundary) => {
+                let file = boundary.open(&folder.join(name))?;
                 (file.metadata()?.len(), Box::new(file))
             }
         };

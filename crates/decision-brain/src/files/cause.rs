@@ -66,6 +66,9 @@ pub enum Cause {
     /// It is JSON, but not of items.
     #[error("is JSON, but holds no items")]
     NotItems,
+    /// It is in the watched folder, but what it links to is not.
+    #[error("is a link that leads out of the watched folder")]
+    LinksOutside,
 }
 
 impl Cause {
@@ -86,6 +89,7 @@ impl Cause {
             Self::AmbiguousDate { .. } => "ambiguous_date",
             Self::AmbiguousFigure { .. } => "ambiguous_figure",
             Self::NotItems => "not_items",
+            Self::LinksOutside => "links_outside",
         }
     }
 
@@ -109,6 +113,7 @@ impl Cause {
                 "Leave out thousands marks, or name the decimal mark (--decimal-mark point or comma)."
             }
             Self::NotItems => "Give objects with source_type, source_ref and body, as ingest_items takes them.",
+            Self::LinksOutside => "Put a copy in its place.",
         }
     }
 

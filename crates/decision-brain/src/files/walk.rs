@@ -1,10 +1,10 @@
 //! Finds the files under the paths that a person names.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::boundary::Boundary;
 use super::bundle::Bundle;
 use super::format::{self, Format};
 use super::formats::{slack, x_archive};
@@ -17,6 +17,7 @@ pub(crate) struct FoundFiles {
     pub found: Vec<Found>,
     /// Files in folders that are no documents, such as pictures.
     pub skipped: Vec<PathBuf>,
+    boundary: Boundary,
 }
 
 /// A file to read, or a folder that is one Slack export.
@@ -25,6 +26,7 @@ pub(crate) struct Found {
     /// Absolute, so that a file has one name from whichever folder it is ingested.
     pub path: PathBuf,
     kind: Kind,
+    boundary: Boundary,
 }
 
 #[derive(Debug, Clone)]
@@ -41,7 +43,7 @@ pub(crate) fn list(paths: &[PathBuf]) -> FoundFiles {
             Ok(path) if path.is_dir() => listing.add_folder(&path),
             Ok(path) if !path.is_file() => listing.refuse(path, Cause::Inaccessible("it is no ordinary file".into())),
             Ok(path) => match Format::of(&path.to_string_lossy()) {
-                Some(format) => listing.found.push(Found { path, kind: Kind::File(format) }),
+                Some(format) => listing.add(path, Kind::File(format)),
                 None => listing.refuse(path, Cause::UnknownFormat),
             },
             Err(error) => listing.refuse(path.clone(), error.into()),
@@ -50,6 +52,14 @@ pub(crate) fn list(paths: &[PathBuf]) -> FoundFiles {
     let mut seen = std::collections::HashSet::new();
     listing.found.retain(|found| seen.insert(found.path.clone()));
     listing
+}
+
+/// What lies in a folder that others may write to. A link that leads out of it is listed as unreadable.
+pub(crate) fn list_within(folder: &Path) -> Vec<Found> {
+    let Some(folder) = folder.canonicalize().ok().filter(|folder| folder.is_dir()) else { return Vec::new() };
+    let mut listing = FoundFiles { boundary: Boundary::Within(folder.clone()), ..FoundFiles::default() };
+    listing.add_folder(&folder);
+    listing.found
 }
 
 /// Hidden files, Office's lock files and what tools leave behind.
@@ -76,20 +86,27 @@ fn belongs_to_export(file: &Path, slack_exports: &[PathBuf]) -> bool {
 impl FoundFiles {
     fn add_folder(&mut self, folder: &Path) {
         let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-        let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
+        let mut walk =
+            walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(&entry.file_name().to_string_lossy()));
         let mut slack_exports = Vec::new();
-        for entry in walk {
+        while let Some(entry) = walk.next() {
             match entry {
+                Ok(entry) if entry.path_is_symlink() && self.boundary.admit(entry.path()).is_err() => {
+                    if entry.file_type().is_dir() {
+                        walk.skip_current_dir();
+                    }
+                    self.refuse(entry.into_path(), Cause::LinksOutside);
+                }
                 Ok(entry) if entry.file_type().is_dir() => {
                     if slack::INDEX_FILES.iter().all(|name| entry.path().join(name).is_file()) {
                         slack_exports.push(entry.path().to_owned());
-                        self.found.push(Found { path: entry.into_path(), kind: Kind::SlackExport });
+                        self.add(entry.into_path(), Kind::SlackExport);
                     }
                 }
                 Ok(entry) if belongs_to_export(entry.path(), &slack_exports) => {}
                 Ok(entry) => {
                     match Format::of(&entry.path().to_string_lossy()).filter(|_| entry.file_type().is_file()) {
-                        Some(format) => self.found.push(Found { path: entry.into_path(), kind: Kind::File(format) }),
+                        Some(format) => self.add(entry.into_path(), Kind::File(format)),
                         None => self.skipped.push(entry.into_path()),
                     }
                 }
@@ -106,7 +123,11 @@ impl FoundFiles {
     }
 
     fn refuse(&mut self, path: PathBuf, cause: Cause) {
-        self.found.push(Found { path, kind: Kind::Unreadable(cause) });
+        self.add(path, Kind::Unreadable(cause));
+    }
+
+    fn add(&mut self, path: PathBuf, kind: Kind) {
+        self.found.push(Found { path, kind, boundary: self.boundary.clone() });
     }
 }
 
@@ -118,20 +139,28 @@ impl Found {
         name.strip_prefix(r"\\?\").unwrap_or(&name).to_owned()
     }
 
+    /// Whether it is a folder whose files are read together.
+    pub(crate) fn is_export(&self) -> bool {
+        matches!(self.kind, Kind::SlackExport)
+    }
+
     pub(super) fn parts(&self, options: &ReadOptions) -> Vec<Part> {
         let name = self.name();
         let read_file = |format: Format| {
-            let file = File::open(&self.path)?;
+            let file = self.boundary.open(&self.path)?;
             let size = file.metadata()?.len();
             Ok(format.read(&name, file, size, options))
         };
         let parts = match &self.kind {
             Kind::File(Format::Posts) => {
                 let (folder, list) = (self.path.parent().unwrap_or(&self.path), self.path.file_name());
-                x_archive::read_in(&mut Bundle::folder(folder), &list.unwrap_or_default().to_string_lossy())
+                x_archive::read_in(
+                    &mut Bundle::folder(folder, &self.boundary),
+                    &list.unwrap_or_default().to_string_lossy(),
+                )
             }
             Kind::File(format) => read_file(*format),
-            Kind::SlackExport => slack::read_export(&mut Bundle::folder(&self.path), ""),
+            Kind::SlackExport => slack::read_export(&mut Bundle::folder(&self.path, &self.boundary), ""),
             Kind::Unreadable(cause) => Err(cause.clone()),
         };
         format::or_failure(&name, parts)

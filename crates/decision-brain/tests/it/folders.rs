@@ -223,3 +223,45 @@ async fn a_running_server_keeps_the_watched_folder_ingested(store: TestStore) {
     let _server = serve();
     await_sources(&["last.md 1", "new.txt 2"]).await;
 }
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn no_link_leads_out_of_the_watched_folder() {
+    let store = TestStore::sqlite();
+    write(&store, "config.toml", "watch = 'drop'");
+    write(&store, "private/pay.md", "Salaries are private.");
+    write(
+        &store,
+        "private/day.json",
+        r#"[{"type": "message", "user": "U1", "text": "Private.", "ts": "1767261600.0"}]"#,
+    );
+    write(&store, "drop/.kept/note.md", "It lies within the folder.");
+    write(&store, "drop/slack/users.json", r#"[{"id": "U1", "name": "ana"}]"#);
+    write(&store, "drop/slack/channels.json", r#"[{"id": "C1", "name": "general"}]"#);
+    std::fs::create_dir(store.folder().join("drop/slack/general")).unwrap();
+    for (target, link) in [
+        ("../private/pay.md", "drop/file.md"),
+        ("../private", "drop/folder"),
+        ("../../../private/day.json", "drop/slack/general/2026-01-01.json"),
+        (".kept/note.md", "drop/within.md"),
+    ] {
+        std::os::unix::fs::symlink(target, store.folder().join(link)).unwrap();
+    }
+    let _server = HttpServer::start(&mut command(&store, &["--config", "config.toml"]), &[]);
+    eventually("the links to be refused", async || {
+        let unread = brain(&store, &["--config", "config.toml", "review", "--json"]).json()["unread_files"].take();
+        let is_refused = |name: &str| {
+            unread.as_array().unwrap().iter().any(|file| {
+                file["path"].as_str().unwrap().ends_with(name)
+                    && file["reason"].as_str().unwrap().contains("leads out of the watched folder")
+            })
+        };
+        ["file.md", "folder", "2026-01-01.json"].into_iter().all(is_refused).then_some(())
+    })
+    .await;
+    let sources = eventually("the link within the folder to be read", async || {
+        Some(rows(&store, "sources")).filter(|sources| !sources.is_empty())
+    })
+    .await;
+    assert_eq!(Vec::from_iter(sources.iter().map(file_name)), ["within.md"]);
+}

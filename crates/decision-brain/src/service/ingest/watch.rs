@@ -107,7 +107,7 @@ impl Watcher<'_> {
     /// Ingests what has settled since the last look, and says how long to wait for the next.
     async fn look(&mut self) -> Result<Duration> {
         let (folder, started) = (self.folder.clone(), Instant::now());
-        let present = off_thread(&self.caller, move || stamped_files(folder)).await?;
+        let present = off_thread(&self.caller, move || stamped_files(&folder)).await?;
         let pause = PAUSE.max(started.elapsed() * PAUSE_PER_LOOK);
         let earlier = std::mem::take(&mut self.seen);
         let mut due = Vec::new();
@@ -230,17 +230,19 @@ fn unread(found: &Found, reason: String) -> UnreadFile {
 }
 
 /// Each document in the folder, with the key of its size and time of change.
-fn stamped_files(folder: PathBuf) -> Vec<(Found, i64)> {
+fn stamped_files(folder: &Path) -> Vec<(Found, i64)> {
     let stamped = |found: Found| {
         // An export is a folder of files, and any of them may change.
-        let parts = walkdir::WalkDir::new(&found.path).max_depth(2).follow_links(true).sort_by_file_name().into_iter();
+        let depth = if found.is_export() { 2 } else { 0 };
+        let parts =
+            walkdir::WalkDir::new(&found.path).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
         let states = parts.flatten().filter_map(|part| part.metadata().ok());
         let states =
             states.map(|state| format!("{} {:?} {:?};", state.len(), state.modified().ok(), state.permissions()));
         let stamp = key_of(&[&states.collect::<String>()]);
         (found, stamp)
     };
-    if folder.is_dir() { walk::list(&[folder]).found.into_iter().map(stamped).collect() } else { Vec::new() }
+    walk::list_within(folder).into_iter().map(stamped).collect()
 }
 
 fn key_of_path(path: &Path) -> i64 {
