@@ -103,6 +103,13 @@ impl Secrets {
         fields.into_iter().map(field).collect()
     }
 
+    /// The value of the input `name`, as a run would show it.
+    pub(crate) fn redact_input(&self, name: &str, value: &Value) -> Value {
+        let field = Map::from_iter([(name.to_owned(), value.clone())]);
+        let secrets = self.with(secrets_in_fields(&field));
+        secrets.redact_fields(field).into_iter().next().map_or(Value::Null, |(_, value)| value)
+    }
+
     /// The first `bytes` of `text`, for a message. It is redacted before it is cut, since half a secret fits no pattern.
     pub(crate) fn quoted(&self, text: &str, bytes: usize) -> String {
         excerpt::start(&self.redact(text), bytes).into_owned()

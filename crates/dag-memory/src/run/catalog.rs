@@ -159,7 +159,14 @@ impl Runner {
         let files =
             if self.has_folder_of(caller) { pipeline_files(&project_folder(&self.config.folder)) } else { Vec::new() };
         let mut taken: HashSet<String> = files.iter().flat_map(|path| [stem(path), file_name(path)]).collect();
-        let summaries = files.iter().map(|path| summary(path, &files, &mut taken));
+        let secrets = self.own_secrets();
+        let summaries = files.iter().map(|path| summary(path, &files, &mut taken)).map(|mut row| {
+            for input in &mut row.inputs {
+                input.default = input.default.take().map(|value| secrets.redact_input(&input.name, &value));
+                shorten(input);
+            }
+            row
+        });
         let rows = summaries.filter(|row| row.file > after).take(request.limit.get() + 1).collect();
         let (pipelines, paging) = listing.page(rows, request.limit.get(), files.len() as u64, |last| last.file.clone());
         Ok(PipelineList { pipelines, paging })
@@ -226,7 +233,7 @@ fn summary(path: &Path, files: &[PathBuf], taken: &mut HashSet<String>) -> Pipel
             summary.stages = pipeline.stage_names().take(LISTED_STAGES).map(str::to_owned).collect();
             summary.description =
                 pipeline.description.map(|text| excerpt::start(text.trim(), DESCRIPTION_BYTES).into_owned());
-            summary.inputs = pipeline.inputs.into_iter().map(shortened).collect();
+            summary.inputs = pipeline.inputs;
             (summary.problems, summary.valid) = (pipeline.warnings, true);
             if pipeline.name == summary.name || taken.insert(pipeline.name.clone()) {
                 summary.name = pipeline.name;
@@ -254,13 +261,12 @@ fn not_found(name: &str, known: &[String]) -> Error {
 }
 
 /// A default may be a whole prompt, of which a list shows the start.
-fn shortened(mut input: Input) -> Input {
+fn shorten(input: &mut Input) {
     let default =
         input.default.iter_mut().filter_map(|value| if let Value::String(text) = value { Some(text) } else { None });
     for text in input.description.iter_mut().chain(default) {
         *text = excerpt::start(text, DESCRIPTION_BYTES).into_owned();
     }
-    input
 }
 
 pub(crate) fn is_yaml(path: &Path) -> bool {

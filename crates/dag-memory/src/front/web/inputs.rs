@@ -9,7 +9,7 @@ use mcp_core::{Error, IdempotencyKey, Result, digest};
 use serde_json::{Map, Value};
 
 use crate::pipeline::{Input, InputType};
-use crate::redaction::MARK;
+use crate::redaction::{MARK, Secrets};
 use crate::text::as_text;
 
 /// Before an input's name, for the hidden field that tells whether it was changed. No input has a colon in its name.
@@ -23,9 +23,9 @@ pub(super) struct InputFields(Vec<Field>);
 struct Field {
     input: Input,
     text: String,
-    /// Why the run's value is not shown, if it is not.
+    /// Why the value is not shown, if it is not.
     placeholder: &'static str,
-    /// Whether the run has a value, which stays unless the field is changed.
+    /// Whether the run has a value, or the input a secret default, which stays unless the field is changed.
     has_value: bool,
 }
 
@@ -37,8 +37,11 @@ impl askama::filters::HtmlSafe for InputFields {}
 impl InputFields {
     /// Each field holds its input's value in `values`, or else its default.
     pub(super) fn of(inputs: &[Input], values: &Map<String, Value>) -> Self {
+        let secrets = Secrets::of_process();
         let field = |input: &Input| {
-            let value = values.get(&input.name);
+            let default = input.default.as_ref().map(|default| secrets.redact_input(&input.name, default));
+            let secret_default = default.filter(|default| written(default).contains(MARK));
+            let value = values.get(&input.name).or(secret_default.as_ref());
             let (text, placeholder) = match value.map(written) {
                 None => (default_of(input), ""),
                 Some(text) if text.contains(MARK) => (String::new(), "Holds a secret. Leave empty to keep it."),

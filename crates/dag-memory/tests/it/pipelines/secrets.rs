@@ -174,3 +174,22 @@ async fn an_unfinished_line_is_logged_up_to_a_secret_and_a_crash_leaves_no_file_
     eventually("the run to show as interrupted", is_interrupted).await;
     assert!(!file.exists());
 }
+
+#[test]
+fn the_list_of_pipelines_shows_no_secret_default() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.write(
+        FILE,
+        r#"inputs:
+  db_password: { default: zq-marble-zq }
+  login: { default: { user: ada, token: zq-harbour-zq } }
+  address: { default: "postgres://app:zq-kettle-zq@db/main" }
+  max_tokens: { default: 4096 }
+stages: { say: { run: "true" } }"#,
+    );
+    let listed = shop.call("pipeline_list", json!({}));
+    let inputs = listed["pipelines"][0]["inputs"].as_array().unwrap();
+    let defaults: Vec<_> = inputs.iter().map(|input| input["default"].clone()).collect();
+    let (login, address) = (json!({"user": "ada", "token": "[REDACTED]"}), "postgres://app:[REDACTED]@db/main");
+    assert_eq!(defaults, [json!("[REDACTED]"), login, json!(address), json!(4096)]);
+}

@@ -28,6 +28,24 @@ async fn inputs_may_have_any_name_and_a_retry_starts_one_run() {
 }
 
 #[tokio::test]
+async fn a_secret_default_is_not_in_the_form_and_still_reaches_the_run() {
+    let shop = Workshop::new(TestStore::sqlite());
+    shop.write(
+        FILE,
+        r#"inputs: { api_token: { default: hunter2hunter2 } }
+stages: { say: { run: 'cat > seen', stdin: '{{ inputs.api_token }}' } }
+"#,
+    );
+    let Some((browser, server)) = signed_in(&shop).await else { return };
+    browser.open(&format!("{}/pipelines/job", server.url())).await;
+    browser.see("main form", "api_token").await;
+    assert_eq!(browser.evaluate("return document.body.innerHTML.includes('hunter2')").await, false);
+    browser.click("main form button").await;
+    browser.see("#status", "Succeeded").await;
+    assert_eq!(shop.read("seen"), "hunter2hunter2");
+}
+
+#[tokio::test]
 async fn a_failed_run_is_resumed_with_a_changed_input_and_keeps_the_others() {
     let shop = Workshop::new(TestStore::sqlite());
     shop.write(
