@@ -19,7 +19,8 @@ const DOUBTFUL: &str = "key keys tokens auth authorization bearer pat cookie dsn
 const ABOUT: &str = "file path dir folder sock socket url uri endpoint host port domain region id ids arn name names \
     user username email type kind mode method provider helper command cmd env var prefix scope scopes count limit \
     budget length size ttl timeout expiry version algorithm";
-/// Words that begin the name of a switch or a count: `USE_TOKEN`, `MAX_TOKENS`.
+/// Words that begin the name of a switch or a count (`USE_TOKEN`, `MIN_PASSWORD`), but also of some secrets
+/// (`NO_REPLY_PASSWORD`). The value tells which, since that of a switch or a count is harmless.
 const SWITCHES: &str = "use skip has is no enable disable require allow show max min num";
 /// Words that say which of several it is, or how it is written: `PASSWORD_PROD`.
 const VARIANTS: &str = "prod production staging dev test live old new value raw base b64 base64 pem json";
@@ -28,7 +29,7 @@ const WELL_KNOWN: &str = "true false none null unset auto default enabled disabl
     test testing example dummy placeholder changeme password secret token admin root user guest postgres mysql redis";
 const SHORTEST_SECRET: usize = 4;
 /// A shorter number is a count, unless it is a password.
-const SHORTEST_NUMERIC_TOKEN: usize = 12;
+const SHORTEST_NUMERIC_TOKEN: usize = 8;
 const SHORTEST_GENERATED: usize = 8;
 
 /// What a name says of its value.
@@ -43,7 +44,7 @@ enum Naming {
 
 /// Whether the name leaves no doubt.
 pub(crate) fn is_secret_name(name: &str) -> bool {
-    naming(name) > Naming::Doubtful
+    naming(name) > Naming::Doubtful && !may_be_switch(&words(name))
 }
 
 /// Whether some values would be secrets under this name.
@@ -109,21 +110,21 @@ fn naming(name: &str) -> Naming {
     let is_password = |word: &str| is_in(PASSWORDS, word) || word.ends_with("password") || word.ends_with("passwd");
     if before == "webhook" && last == "url" {
         Naming::Doubtful
-    } else if is_in(ABOUT, last)
-        || is_in(SWITCHES, &words[0])
-        || last == "key" && is_in(OPEN_KEYS, before)
-        || name == "PWD"
-    {
+    } else if is_in(ABOUT, last) || last == "key" && is_in(OPEN_KEYS, before) || name == "PWD" {
         Naming::NoSecret
-    } else if is_password(last) {
+    } else if is_password(last) && !may_be_switch(&words) {
         Naming::Password
-    } else if is_token(last) || last == "key" && is_in(SECRET_KEYS, before) {
+    } else if is_password(last) || is_token(last) || last == "key" && is_in(SECRET_KEYS, before) {
         Naming::Token
     } else if words.iter().any(|word| is_in(DOUBTFUL, word) || is_token(word) || is_password(word)) {
         Naming::Doubtful
     } else {
         Naming::Nothing
     }
+}
+
+fn may_be_switch(words: &[String]) -> bool {
+    words.first().is_some_and(|first| is_in(SWITCHES, first))
 }
 
 /// `dbPassword` and `DB_PASSWORD` are both `db` and `password`.

@@ -131,6 +131,10 @@ fn a_name_and_its_value_together_say_what_is_secret() {
         ("STRIPE_KEY", "4eC39HqLyjWD"),
         ("SLACK_WEBHOOK_URL", "https://chat.example/T0A1B2C3D4"),
         ("TOKEN", "123456789012345"),
+        ("API_TOKEN", "12345678"),
+        ("NO_REPLY_PASSWORD", "swordfish"),
+        ("ENABLE_PASSWORD", "cisco123"),
+        ("MAX_MIND_LICENSE_KEY", "opensesame"),
     ];
     for (name, value) in secret {
         assert_eq!(secrets_in_variable(name, &format!("{value}\n")), [value], "{name}");
@@ -141,7 +145,8 @@ fn a_name_and_its_value_together_say_what_is_secret() {
         ("MAX_TOKENS", "4096"),
         ("OUTPUT_TOKEN", "128000"),
         ("TOKENIZERS_PARALLELISM", "false"),
-        ("HAS_SECRET", "sometimes"),
+        ("HAS_SECRET", "false"),
+        ("MIN_PASSWORD", "1024"),
         ("MASK_SECRETS", "True"),
         ("API_TOKEN", "1"),
         ("POSTGRES_PASSWORD", "postgres"),
