@@ -30,7 +30,13 @@ pub(super) fn from_markdown(text: &str, usual_category: Category) -> Vec<Note> {
             Tag::Heading { level, .. } => outline.enter(level, &inside),
             Tag::List(_) => outline.add_items(inside),
             Tag::Paragraph => outline.add(&block, outline.source_of(&block)),
-            Tag::HtmlBlock if text[block.clone()].trim_start().starts_with("<!--") => {}
+            Tag::HtmlBlock if text[block.clone()].trim_start().starts_with("<!--") => {
+                // The block runs to the end of the line on which the comment ends.
+                let rest = after_comments(&text[block.clone()]);
+                if !rest.is_empty() {
+                    outline.add(&block, rest.to_owned());
+                }
+            }
             _ => outline.attach(&block),
         }
     }
@@ -43,6 +49,14 @@ type Placed<'a> = (Event<'a>, Range<usize>);
 fn front_matter_length(text: &str) -> usize {
     let first = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter().next();
     first.filter(|(event, _)| matches!(event, Event::Start(Tag::MetadataBlock(_)))).map_or(0, |(_, span)| span.end)
+}
+
+fn after_comments(html: &str) -> &str {
+    let mut rest = html.trim();
+    while rest.starts_with("<!--") {
+        rest = rest.split_once("-->").map_or("", |(_, after)| after.trim_start());
+    }
+    rest
 }
 
 /// Takes what is inside the element that has just begun, and its end.

@@ -31,6 +31,12 @@ fn pasted_bullets_and_spaces_make_a_list_too() {
 }
 
 #[test]
+fn text_after_a_comment_on_its_line_is_a_note() {
+    let notes = from_markdown("<!-- a --> <!-- b -->\n\n<!-- from\nAda --> CI has no IPv6.\n", Category::Fact);
+    assert_eq!(Vec::from_iter(notes.into_iter().map(|note| note.request.unwrap().content)), ["CI has no IPv6."]);
+}
+
+#[test]
 fn a_heading_that_forbids_is_part_of_its_notes() {
     let notes = from_markdown("## Never do this\n- Force-push\n## Notes\n- Rebase\n", Category::Fact).into_iter();
     assert_eq!(
