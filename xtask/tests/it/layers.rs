@@ -153,7 +153,7 @@ fn an_import_is_found_however_it_is_written() {
         ("rules::a", "fn f() { super::super::store::read() }", Some("rules::a imports store::read")),
         ("rules::a", "use crate::Listing;", Some("rules::a imports store::rows::Page")),
         ("rules::a", "use std::{fmt, fs::File};", Some("rules::a names std::fs::File")),
-        ("rules::a", "use super::b; // crate::store\n#[cfg(test)]\nmod tests { use std::fs; }", None),
+        ("rules::a", "use super::b;\n// crate::store\n#[cfg(test)]\nmod tests { use std::fs; }", None),
         ("front", "use crate::Row;", None),
         ("front", "use crate::store::Row;", Some("front imports store::Row")),
         ("stray", "", Some("stray is in no layer")),

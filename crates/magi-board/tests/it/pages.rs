@@ -111,6 +111,8 @@ async fn stored_text_stays_text() {
 }
 
 async fn a_role_can_do_no_more_through_a_page_and_a_sealed_vote_stays_sealed(store: TestStore) {
+    // The forms are posted with bearer tokens, as by a program.
+    store.set("require_confirmation = false");
     let (server, owner) = (store.serve_http(), store.client(&[]).await);
     owner.votes(owner.start(json!({})).await, "yes no info").await;
     owner.start(json!({})).await;

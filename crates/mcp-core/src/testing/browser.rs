@@ -19,7 +19,7 @@ use tempfile::TempDir;
 use url::Url;
 
 use super::{HttpServer, PATIENCE, missing};
-use crate::{
+use crate::system::{
     child::{Program, Running},
     platform,
 };

@@ -126,6 +126,7 @@ fn find_programs() -> Option<PathBuf> {
     let versions = Path::new("/usr/lib/postgresql").read_dir().into_iter().flatten().flatten();
     let mut packaged: Vec<_> = versions.map(|version| version.path().join("bin")).collect();
     packaged.sort_by(|left, right| right.cmp(left));
-    let has_server = |folder: &PathBuf| ["initdb", "pg_ctl", "postgres"].iter().all(|name| folder.join(name).is_file());
+    let has_server =
+        |folder: &PathBuf| ["initdb", "pg_ctl", "pg_dump", "postgres"].iter().all(|name| folder.join(name).is_file());
     on_path.into_iter().chain(packaged).find(has_server)
 }

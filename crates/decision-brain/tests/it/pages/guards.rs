@@ -96,6 +96,10 @@ fn assert_inert(path: &str, (status, html): &(u16, String)) {
 }
 
 async fn stored_text_stays_text_on_every_page(store: TestStore) {
+    // The forms are posted with a bearer token, as by a program.
+    let settings = store.folder().join(if cfg!(windows) { "decision-brain" } else { ".config/decision-brain" });
+    std::fs::create_dir_all(&settings).unwrap();
+    std::fs::write(settings.join("config.toml"), "require_confirmation = false").unwrap();
     let site = Site::start(store);
     let (filled, owner) = (fill(&site), site.store.token(BINARY, "ann", "owner"));
     let searched = ["facts?query=", "sources?query=runway+", "decisions?query=", "charts?subject=", "ask?question="];
