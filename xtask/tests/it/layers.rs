@@ -132,6 +132,17 @@ fn each_layer_imports_only_what_it_may() {
 }
 
 #[test]
+fn the_memory_bank_and_the_runs_query_none_of_each_others_tables() {
+    let tables_of_runs =
+        ["dag_runs", "dag_definitions", "dag_stages", "dag_tasks", "dag_steps", "dag_prompts", "dag_logs"];
+    for (layer, foreign) in [("memory", &tables_of_runs[..]), ("run", &["dag_memories", "dag_memory_"])] {
+        for module in modules_in(&root().join("crates/dag-memory/src").join(layer), layer) {
+            assert_eq!(foreign.iter().find(|table| module.code.contains(**table)), None, "{}", module.path);
+        }
+    }
+}
+
+#[test]
 fn no_folder_lists_too_many_modules() {
     for (name, _) in CRATES {
         let mut counts = BTreeMap::<_, usize>::new();
