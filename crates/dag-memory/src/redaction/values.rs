@@ -42,7 +42,8 @@ impl Values {
     pub(super) fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
         let hits = self.ends.iter().flat_map(|ends| ends.find_overlapping_iter(text));
         let place = |hit: aho_corasick::Match| {
-            let (form, is_beginning) = (&self.forms[hit.pattern().as_usize() / 2], hit.pattern().as_usize() % 2 == 0);
+            let (form, is_beginning) =
+                (&self.forms[hit.pattern().as_usize() / 2], hit.pattern().as_usize().is_multiple_of(2));
             let (place, is_at_cut) = if is_beginning {
                 let end = hit.start() + text[hit.start()..].iter().zip(form).take_while(|(a, b)| a == b).count();
                 (hit.start()..end, end == text.len() || CUTS.iter().any(|cut| text[end..].starts_with(cut.as_bytes())))
