@@ -19,6 +19,7 @@ pub(crate) struct Field<'a> {
     /// What it holds, with those marks undone.
     #[cfg_attr(not(feature = "files"), allow(dead_code))]
     pub value: Cow<'a, str>,
+    #[cfg_attr(not(feature = "files"), allow(dead_code))]
     pub ends_row: bool,
 }
 
