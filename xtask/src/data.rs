@@ -6,6 +6,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
+/// Which of a set's reports, files or questions to score. Every third is held back from development.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub(crate) enum Part {
+    #[default]
+    All,
+    Developed,
+    HeldBack,
+}
+
+impl Part {
+    /// Whether it has the one at this place, counted from 0.
+    pub(crate) fn has(self, index: usize) -> bool {
+        self == Self::All || (self == Self::HeldBack) == (index % 3 == 2)
+    }
+}
+
 /// What a folder holds, by name.
 pub(crate) fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).with_context(|| unreadable(folder))?;

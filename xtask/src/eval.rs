@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
+use crate::data::Part;
+
 /// Each value of `--embeddings`, and the mode that it must give.
 const MODES: [(&str, &str); 2] = [("on", "hybrid"), ("off", "keyword")];
 
@@ -19,6 +21,9 @@ pub(crate) struct Eval {
     /// The folder that holds the sets; docs/evaluation.md gives its layout
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
+    /// The part to score, of the sets that hold a third back
+    #[arg(long, value_enum, default_value_t)]
+    part: Part,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -47,7 +52,7 @@ impl Eval {
                 Set::FounderUpdates => extraction::founder_updates::run(&self.data).await?,
                 Set::Precision => extraction::precision::run(&self.data).await?,
                 Set::Remarks => extraction::remarks::run().await?,
-                Set::Meetings => meetings::run(&self.data)?,
+                Set::Meetings => meetings::run(&self.data, self.part)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
             }

@@ -16,9 +16,12 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new(".."))
 }
 
-/// Builds a server with optimisations, and gives its path.
+/// Builds a server with optimisations, and gives its path. `CABINET_BINARIES` names a folder of others to measure.
 pub fn release_binary(server: &str) -> Result<PathBuf> {
-    build(server, "release")
+    match std::env::var_os("CABINET_BINARIES") {
+        Some(folder) => Ok(Path::new(&folder).join(server)),
+        None => build(server, "release"),
+    }
 }
 
 /// Builds a server as the tests do, and gives its path.

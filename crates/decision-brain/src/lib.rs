@@ -56,6 +56,7 @@ pub use domain::decision::{Amendment, AmendmentKind, Decision, DecisionStatus, H
 pub use domain::fact::{
     Fact, FactStatus, InvalidPredicate, Modality, Predicate, ProposedFact, Quantity, SubjectType, Value,
 };
+pub use domain::figure::{Breakdown, BreakdownRow, Figure, Operation};
 pub use domain::item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, ModelFacts, RejectedFact, UnreadFile};
 pub use domain::ladder::{Ladder, SignalStatus};
 pub use domain::passage::Span;

@@ -33,6 +33,8 @@ pub struct Settings {
     pub team: Vec<String>,
     /// The code, such as `USD`, of the currency of sums in a source that names none, as a bare spreadsheet does.
     pub currency: Option<String>,
+    /// The month, from 1 to 12, in which the fiscal year starts. Defaults to January.
+    pub fiscal_year_start: Option<u32>,
     /// A TOML file of further predicates and cue words.
     pub vocabulary: Option<PathBuf>,
     /// What each rung of the signal ladder takes.
@@ -84,7 +86,15 @@ impl Settings {
         currency_of(&self.currency.as_ref()?.trim().to_lowercase())
     }
 
+    pub(crate) fn fiscal_year_start(&self) -> u32 {
+        self.fiscal_year_start.unwrap_or(1)
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
+        if !(1..=12).contains(&self.fiscal_year_start()) {
+            let message = format!("The `fiscal_year_start` {} is no month.", self.fiscal_year_start());
+            return Err(Error::new(codes::INVALID_SETTINGS, message, "Give a number from 1 to 12: 7 is July."));
+        }
         let Some(unknown) = self.currency.as_ref().filter(|_| self.currency().is_none()) else { return Ok(()) };
         let message = format!("The `currency` {unknown:?} is not one that the rules read.");
         Err(Error::new(codes::INVALID_SETTINGS, message, "Give a code such as USD, EUR or GBP, or remove the setting."))

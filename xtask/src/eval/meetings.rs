@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::MODES;
-use crate::data::{rows_in, text_in};
+use crate::data::{Part, rows_in, text_in};
 use crate::session::Session;
 use crate::workspace::release_binary;
 
@@ -29,7 +29,7 @@ struct Score {
     answered: usize,
 }
 
-pub(super) fn run(data: &Path) -> Result<()> {
+pub(super) fn run(data: &Path, part: Part) -> Result<()> {
     let binary = release_binary("decision-brain")?;
     let mut meetings: BTreeMap<String, Vec<Question>> = BTreeMap::new();
     for question in rows_in::<Question>(&data.join("meetings.jsonl"))? {
@@ -38,7 +38,7 @@ pub(super) fn run(data: &Path) -> Result<()> {
     let mut rows = Vec::new();
     for (embeddings, mode) in MODES {
         let mut score = Score::default();
-        for (file, questions) in &meetings {
+        for (_, (file, questions)) in meetings.iter().enumerate().filter(|(index, _)| part.has(*index)) {
             let folder = tempfile::tempdir()?;
             let mut brain = Session::start(&mut crate::brain::server(&binary, folder.path(), embeddings)?)?;
             let body = text_in(&data.join("meetings").join(file))?;

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::decision::DecisionStatus;
 use super::fact::{Fact, Predicate, Value};
+use super::figure::{Breakdown, Figure};
 use super::passage::Span;
 use super::source::SourceType;
 use super::time::Period;
@@ -22,6 +23,12 @@ pub struct Brief {
     pub answerable: bool,
     /// The answer in Markdown. A marker such as `[1]` points at the first of `citations`.
     pub answer: String,
+    /// The one number that answers the question. Null if there is none, or if any part of the question found no match.
+    #[serde(default)]
+    pub figure: Option<Figure>,
+    /// The figures behind the answer, by period or label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub breakdown: Option<Breakdown>,
     /// The evidence, best first.
     pub citations: Vec<Citation>,
     /// Where the cited evidence disagrees.
@@ -81,6 +88,12 @@ pub struct Citation {
     pub valid_at: DateTime<Utc>,
     /// Where the quote stands in the source.
     pub span: Span,
+    /// The page of a PDF, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// Where it stands in another kind of file, in words: a sheet and its cells, a slide or a time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
     /// The whole fact, or null for a passage.
     pub fact: Option<Fact>,
 }
@@ -143,6 +156,8 @@ impl Brief {
         Self {
             answer: "This answer drew on a source that has since been forgotten, so its wording was erased.".into(),
             recommendation: "Ask the question again.".into(),
+            figure: None,
+            breakdown: None,
             contradictions_noted: Vec::new(),
             open_gaps: Vec::new(),
             model_failure: None,

@@ -6,3 +6,4 @@ pub(crate) mod passages;
 pub(crate) mod prose;
 pub(crate) mod question;
 pub(crate) mod topics;
+pub(crate) mod working;

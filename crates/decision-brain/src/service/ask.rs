@@ -1,10 +1,13 @@
 //! Answers a question with a brief, and keeps that as a pending decision.
 
+mod cells;
 mod findings;
 mod gather;
 #[cfg(feature = "model")]
 mod llm;
 mod passages;
+mod places;
+mod records;
 
 use std::collections::BTreeSet;
 
@@ -22,7 +25,7 @@ use crate::domain::brief::{Brief, Precedent};
 use crate::domain::decision::{AmendmentKind, DecisionStatus};
 use crate::domain::time::Moment;
 use crate::rules::answer::prose::compose::{Composed, compose};
-use crate::rules::answer::question::{Question, keywords_of};
+use crate::rules::answer::question::{Dating, Question, keywords_of};
 use crate::store::citations::{self, CitedFact};
 use crate::store::decisions::{self, StoredDecision};
 use crate::store::{draw_numbers, facts, last_fact_number, sources};
@@ -158,10 +161,12 @@ impl Brain {
 
     async fn brief(&self, caller: &Caller, request: &Ask, as_of: Option<Moment>) -> Result<Composed> {
         let (today, until) = (as_of.map_or(now().date_naive(), |moment| moment.date), as_of.map(Moment::end));
-        let mut question = Question::read(&request.question, request.proposal.as_deref(), today, &self.vocabulary);
+        let dating = Dating { today, fiscal_year_start: self.settings.fiscal_year_start() };
+        let mut question = Question::read(&request.question, request.proposal.as_deref(), dating, &self.vocabulary);
         let mut evidence = caller.unless_cancelled(Box::pin(self.gather(&mut question, until))).await??;
         evidence.precedents = self.precedents(request, until).await?;
-        let composed = compose(&question, evidence);
+        let mut composed = compose(&question, evidence);
+        self.locate(&mut composed.brief.citations).await?;
         #[cfg(feature = "model")]
         let composed = Composed {
             brief: self.worded_by_llm(caller, composed.brief, request.proposal.as_deref()).await?,

@@ -5,6 +5,7 @@ pub(super) mod files;
 pub(super) mod incoming;
 #[cfg(feature = "model")]
 mod llm;
+pub(super) mod structure;
 #[cfg(feature = "files")]
 mod watch;
 pub(super) mod writer;

@@ -2,40 +2,11 @@
 
 use chrono::{Datelike, NaiveDate};
 
-use super::language::{Sentence, When, Year, patterns};
+use super::language::{When, Year};
 use crate::domain::time::{Length, Period};
 
 /// Stands in for the year of a report that never gives it, so that its quarters can still be told apart.
 pub(crate) const UNKNOWN_YEAR: i32 = 1500;
-
-patterns! {
-    AHEAD = "will|expect*|forecast*|guid*|outlook|project*|target*|goal*|plan*";
-}
-
-/// The period that a question names.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct AskedPeriod {
-    pub period: Period,
-    /// Whether it was named from the day of asking, as "this quarter" is.
-    pub is_relative: bool,
-}
-
-/// The first period that a question names, read against the day on which it is asked.
-pub(crate) fn period_in_question(question: &str, today: NaiveDate) -> Option<AskedPeriod> {
-    let sentence = Sentence::of(question);
-    let calendar = Calendar::on(Some(today));
-    let is_ahead = AHEAD.is_in(&sentence.tokens);
-    sentence.times.iter().find_map(|time| {
-        let is_relative = !matches!(
-            time.when,
-            When::Named { year: Year::Stated(_), .. }
-                | When::Day { year: Year::Stated(_), .. }
-                | When::Ended { year: Year::Stated(_), .. }
-        );
-        let is_named = !matches!(time.when, When::Reported(_));
-        Some(AskedPeriod { period: calendar.place(time.when, is_ahead).filter(|_| is_named)?, is_relative })
-    })
-}
 
 /// The dates that give "last month" or "Q3" a meaning in one source.
 #[derive(Debug, Clone, Copy)]

@@ -34,14 +34,14 @@ pub(crate) struct Evidence {
 /// What the facts say on one predicate or family.
 #[derive(Debug, Clone)]
 pub(crate) enum Finding {
-    Figure(Box<Figure>),
+    Figure(Box<StatedFigure>),
     Ranking(Ranking),
     List(List),
 }
 
 /// The value of something that has one value at a time.
 #[derive(Debug, Clone)]
-pub(crate) struct Figure {
+pub(crate) struct StatedFigure {
     pub label: String,
     pub is_flow: bool,
     /// Whether it only bears on a decision, and was not asked for.
@@ -52,7 +52,7 @@ pub(crate) struct Figure {
     /// Earlier values, the latest first.
     pub trend: Vec<Statement>,
     /// The periods of the trend on which the sources disagree.
-    pub disputed_in_trend: Vec<Figure>,
+    pub disputed_in_trend: Vec<StatedFigure>,
     /// For a result, what was expected of its period. For an expectation, the result that comes nearest to its period.
     pub counterpart: Option<Statement>,
     /// What is expected next.
@@ -100,7 +100,7 @@ pub(crate) struct List {
     pub entry_labels: Vec<Option<String>>,
     pub left_out: usize,
     /// The disagreements among the entries.
-    pub disputes: Vec<Figure>,
+    pub disputes: Vec<StatedFigure>,
 }
 
 #[derive(Debug, Clone)]
@@ -117,7 +117,7 @@ pub(crate) struct FoundPassage {
     pub similarity: f64,
 }
 
-impl Figure {
+impl StatedFigure {
     /// Whether it has no result, but only what is expected or would be.
     pub(crate) fn is_expectation(&self) -> bool {
         self.sides.iter().all(|side| !side[0].is_actual())

@@ -3,7 +3,7 @@
 //! A *target* is a predicate, such as `metric:revenue`, or a whole family, such as `objection:`.
 
 use super::evidence::Finding;
-use super::question::{Question, WordRole, is_false_cue};
+use super::question::{Cue, Goal, Question, WordRole, is_false_cue};
 use crate::domain::fact::Predicate;
 use crate::vocabulary::{About, Vocabulary};
 
@@ -41,31 +41,35 @@ impl<'a> Lookup<'a> {
             }
         }
         let is_ranked = RANKED_FAMILIES.iter().any(|family| target.starts_with(family));
-        let asks_who = question.asks_who() && !target.starts_with("competitor:");
+        let asks_who = question.plan.goal == Goal::Party && !target.starts_with("competitor:");
         if !is_ranked || asks_who || !question.names.is_empty() {
             return Self::List(target);
         }
         // "Is price why we lose?" is answered by ranking price among the other objections.
-        let family = target.split_inclusive(':').next().filter(|_| question.weighs_rivals());
+        let family = target.split_inclusive(':').next().filter(|_| {
+            question.wants_extreme()
+                || question.plan.goal == Goal::Explanation
+                || question.plan.pieces.iter().any(|piece| piece.cue() == Some(Cue::Or))
+        });
         Self::Ranking(family.unwrap_or(target))
     }
 }
 
 /// Whether no further target need be looked up. Most questions are answered by the first that has facts.
 pub(crate) fn has_enough(question: &Question, findings: &[Finding]) -> bool {
-    let wants_several = question.joins_topics() || question.wants_all_complaints() || question.is_decision();
+    let wants_several = question.has_several_topics() || question.wants_all_complaints() || question.is_decision();
     !findings.is_empty() && !wants_several || findings.len() >= MAX_FINDINGS
 }
 
 /// Whether to look up a stored label. Once one has answered, only a second topic counts, as in "visitors and orders".
 pub(crate) fn wants_label(question: &Question, label: &Predicate, findings: &[Finding]) -> bool {
     let open = question.stems_of(&[WordRole::Open]);
-    findings.is_empty() || question.joins_topics() && label.topic_stems().iter().any(|stem| open.contains(stem))
+    findings.is_empty() || question.has_several_topics() && label.topic_stems().iter().any(|stem| open.contains(stem))
 }
 
 /// Makes the closest stored label the target of a question that has none, so that the brief can say what it lacks.
 pub(crate) fn aim_at_label(question: &mut Question, closest: &Predicate) {
-    if question.targets.is_empty() && !question.wants_narrative() {
+    if question.targets.is_empty() && !question.plan.goal.wants_words() {
         question.explain(&closest.topic_stems(), WordRole::Cue);
         question.targets.push(closest.to_string());
     }

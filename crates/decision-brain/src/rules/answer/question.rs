@@ -1,21 +1,28 @@
 //! Reads a question: what it asks about, for which time, and what kind of answer it wants.
 
+mod lexicon;
+mod parse;
+mod piece;
+mod plan;
 mod targets;
+mod times;
 mod word;
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use chrono::{Datelike, NaiveDate};
+use chrono::NaiveDate;
 use mcp_core::search::words;
-use regex::{Regex, regex};
 
+pub(crate) use self::lexicon::Cue;
+pub(crate) use self::piece::{Piece, PieceKind};
+pub(crate) use self::plan::{AskedTime, Basis, Dating, Goal, Group, Outcome, Plan, Premise, Term, Threshold};
 pub(crate) use self::targets::is_false_cue;
 use self::targets::targets_in;
 pub(crate) use self::word::{QuestionWord, WordRole, is_framing, keywords_of};
+use crate::domain::figure::Operation;
 use crate::domain::statement::Statement;
 use crate::domain::time::Period;
-use crate::text::calendar::{AskedPeriod, period_in_question};
 use crate::vocabulary::Vocabulary;
 
 /// Only so many words are searched for cues and names, which keeps a pasted page as quick as a sentence.
@@ -28,6 +35,8 @@ pub(crate) struct Question {
     pub text: String,
     /// The day on which it is asked, which is `as_of` if that is given.
     pub today: NaiveDate,
+    pub plan: Plan,
+    /// The latest period that it names.
     pub period: Option<AskedPeriod>,
     /// An earlier period to compare with.
     pub against: Option<Period>,
@@ -48,40 +57,35 @@ pub(crate) struct Named {
     pub is_owner: bool,
 }
 
-macro_rules! wording_test {
-    ($($(#[$meta:meta])* $name:ident => $pattern:literal,)+) => {$(
-        $(#[$meta])*
-        pub(crate) fn $name(&self) -> bool {
-            static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
-                Regex::new(concat!(r"(?x-u)\b(?:", $pattern, r")\b")).expect("a constant pattern")
-            });
-            PATTERN.is_match(&self.text.to_ascii_lowercase())
-        }
-    )+};
+/// A year, quarter or month in a question.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct AskedPeriod {
+    pub period: Period,
+    /// Whether it was named from the day of asking, as "this quarter" is.
+    pub is_relative: bool,
 }
 
 impl Question {
-    pub(crate) fn read(text: &str, proposal: Option<&str>, today: NaiveDate, vocabulary: &Vocabulary) -> Self {
+    pub(crate) fn read(text: &str, proposal: Option<&str>, dating: Dating, vocabulary: &Vocabulary) -> Self {
         let mut targets = targets_in(text, vocabulary);
         for target in proposal.map(|proposal| targets_in(proposal, vocabulary)).unwrap_or_default() {
             if !targets.contains(&target) {
                 targets.push(target);
             }
         }
-        let (period, against) = periods_in(text, today);
+        let plan = Plan::parse(text, dating);
+        let (period, against) = periods_of(&plan);
         let mut question = Self {
             text: text.to_owned(),
-            today,
+            today: dating.today,
+            tokens: QuestionWord::all_in(text, &plan.pieces),
+            plan,
             period,
             against,
             targets,
             names: Vec::new(),
             proposal: proposal.map(str::to_owned),
-            tokens: text.split_whitespace().filter_map(QuestionWord::new).collect(),
         };
-        if question.period.is_some() || against.is_some() {
-            question.tokens.iter_mut().filter(|token| token.names_time()).for_each(|token| token.role = WordRole::Time);
-        }
         if question.wants_all_complaints() {
             question.targets.sort_by_key(|family| family != "pain:");
         }
@@ -90,71 +94,38 @@ impl Question {
         question
     }
 
-    wording_test! {
-        speaks_of_us => r"we|our|ours|us|i|my",
-        wants_target => r"targets?|goals?|on\ track",
-        speaks_of_plan => r"budget\w*|plan|planned|targets?|goals?|forecast\w*|expect\w*",
-        /// Whether it asks how many came or went, which no total gives.
-        wants_turnover => r"(?:did|have|has)\ \w+\ (?:sign(?:ed)?|add(?:ed)?|gain(?:ed)?|win|won|los[et]|hired?)
-            |joined|churned|cancell?ed|quit",
-        supposes => r"if|once|when|unless|assuming|scenario",
-        wants_trend => r"trend\w*|grow\w*|grew|chang\w+|develop\w*|evolv\w+|histor\w+|over\ time|since|compar\w+|doing",
-        wants_highest => r"highest|best|peak\w*|record",
-        wants_lowest => r"lowest|worst",
-        wants_caution => r"defen[ds]\w*|safe\w*|conservative\w*|worst|promise|rely|count\ on|afford",
-        /// Whether it asks what was said or why, which only the sources' own words can tell.
-        wants_narrative => r"why|summar\w+|explain|describe|defin\w+|mean|means|sa(?:y|ys|id)|think|thought|discuss\w*|talk\w*
-            |opinions?|mention\w*|presentations?|decisions?|learn\w*|decid\w+|conclu\w+|propose[ds]?|suggest\w*|recommend\w*|(?:dis)?agree[ds]?|happened
-            |how\ (?:do|does|did|can|could|should|would|to)",
-        /// Whether it asks for a name or a place, which no figure gives.
-        wants_name => r"^[[:space:][:punct:]]*(?:who|whom|whose|where\ (?:do|did|does|are)|which)",
-        weighs_rivals => r"main|most|more|top|bigge\w+|real|why|reason|or",
-        asks_why_we_lose => r"los(?:e|es|ing|t)|cost(?:s|ing)?\ us|kill\w*|block\w*|stall\w*",
-        asks_advice => r"^[[:space:][:punct:]]*(?:should|shall|can\ we|could\ we|is\ it\ (?:safe|wise|time))",
-        asks_what_if => r"if\ (?:we|i|they|our|the)",
-        speaks_of_complaints => r"complain\w*",
-        joins_topics => r"and|versus|vs|compar\w+",
-        /// Whether it asks for a cause or a definition, which no typed fact gives.
-        wants_reasons => r"why|reasons?|explain|defin\w+|mean|means|caus\w+|dr[oi]ve[sn]?|behind|calculat\w+",
-        asks_who => r"^[[:space:][:punct:]]*who|which\ (?:accounts?|customers?|prospects?|companies|leads?|deals?)",
-        wants_overview => r"how\ (?:are\ we|is\ (?:the\ )?(?:business|company|it)|are\ things)|overview|where\ do\ we\ stand
-            |(?:key|main|headline)\ (?:metrics|numbers|figures)|kpis?|state\ of\ (?:the|our)\ (?:business|company)",
+    /// Whether it asks for the highest or the lowest of something.
+    pub(crate) fn wants_extreme(&self) -> bool {
+        matches!(self.plan.operation, Operation::Highest | Operation::Lowest | Operation::Top)
     }
 
-    pub(crate) fn looks_ahead(&self) -> bool {
-        speaks_of_future(&self.text)
+    /// Whether it names more than one thing to look up.
+    pub(crate) fn has_several_topics(&self) -> bool {
+        self.plan.terms.len() > 1 || self.plan.pieces.iter().any(|piece| piece.cue() == Some(Cue::Against))
     }
 
     /// Whether a result in the answer stands for how things are now, rather than for a time that the question fixed.
     pub(crate) fn takes_as_current(&self, result: &Statement) -> bool {
         let is_open = |asked: &AskedPeriod| asked.period.last_day() >= self.today && result.fact.period.is_none();
-        self.period.as_ref().is_none_or(is_open) && self.wants_highest() == self.wants_lowest()
+        self.period.as_ref().is_none_or(is_open) && !self.wants_extreme()
     }
 
     /// How many of its words a statement's condition has, where it asks what would be.
     pub(crate) fn words_of_condition(&self, statement: &Statement) -> usize {
-        let condition = statement.fact.condition.as_deref().filter(|_| self.supposes());
+        let condition = statement.fact.condition.as_deref().filter(|_| self.plan.premise == Premise::Supposed);
         let stems = words(condition.unwrap_or_default());
         self.stems_of(&[WordRole::Open]).iter().filter(|stem| stems.contains(stem)).count()
     }
 
     /// Whether it asks for complaints on any topic, which are first the customers' pains and then their objections.
     pub(crate) fn wants_all_complaints(&self) -> bool {
-        self.speaks_of_complaints() && self.targets.iter().all(|target| target.ends_with(':'))
+        self.plan.pieces.iter().any(|piece| piece.written.starts_with("complain"))
+            && self.targets.iter().all(|target| target.ends_with(':'))
     }
 
     /// The period that is asked about, unless it depends on the day of asking as "last month" does.
     pub(crate) fn fixed_period(&self) -> Option<Period> {
         self.period.as_ref().filter(|asked| !asked.is_relative).map(|asked| asked.period)
-    }
-
-    /// The end of a deal that it asks about, which its verb names in another form.
-    pub(crate) fn outcome(&self) -> Option<&'static str> {
-        self.tokens.iter().flat_map(|token| &token.stems).find_map(|stem| match stem.as_str() {
-            "win" | "sign" | "close" => Some("won"),
-            "lose" => Some("lost"),
-            _ => None,
-        })
     }
 
     /// Whether what is proposed costs money, so that the runway bears on it.
@@ -180,7 +151,7 @@ impl Question {
 
     /// Whether a decision hangs on it, so that everything it touches on is worth reporting.
     pub(crate) fn is_decision(&self) -> bool {
-        self.proposal.is_some() || self.asks_advice()
+        self.proposal.is_some() || self.plan.goal == Goal::Advice
     }
 
     /// Every run of up to `longest` words, as where it starts and how many words it has, the longest first.
@@ -271,52 +242,26 @@ impl Question {
     }
 }
 
-pub(crate) fn speaks_of_future(text: &str) -> bool {
-    regex!(
-        r"(?i-u)\b(?:will|expect\w*|forecast\w*|guid(?:ance|ed|ing)|outlook|project(?:ed|ions?)|targets?|goals?|next)\b"
-    )
-    .is_match(text)
-}
-
-/// The year or quarter that is running: "so far this year", "quarter to date", "the target for the year".
-fn running_period(text: &str, today: NaiveDate) -> Option<AskedPeriod> {
-    let text = text.to_ascii_lowercase();
-    let is_to_date = regex!(r"(?-u)\b(?:so far|to[ -]date|[yq]td)\b").is_match(&text);
-    let period = if regex!(r"(?-u)\b(?:(?:this|for the) year|year[ -](?:to[ -]date|end)|ytd)\b").is_match(&text) {
-        Period::year(today.year())
-    } else if is_to_date && regex!(r"(?-u)\b(?:this quarter|quarter[ -]to[ -]date|qtd)\b").is_match(&text) {
-        Period::quarter(today.year(), today.quarter())
-    } else {
-        None
-    };
-    Some(AskedPeriod { period: period?, is_relative: !is_to_date })
-}
-
-/// The period that is asked about, and an earlier one to compare it with: "March against January", "since 2024".
-fn periods_in(text: &str, today: NaiveDate) -> (Option<AskedPeriod>, Option<Period>) {
-    static LINK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(" (?:and|vs\\.?|versus|with|to|than|against|since) ").expect("a constant pattern"));
-    let compared = LINK.find_iter(text).take(8).find_map(|link| {
-        let second = period_in_question(&text[link.end()..], today)?;
-        let Some(first) = period_in_question(&text[..link.start()], today) else {
-            return (link.as_str() == " since ").then_some((None, Some(second.period)));
-        };
-        // In "January and March 2022" the year belongs to both.
-        let first = if second.is_relative {
-            first
-        } else {
-            period_in_question(&text[..link.start()], second.period.last_day())?
-        };
-        let (earlier, later) = if first.period < second.period { (first, second) } else { (second, first) };
-        (earlier.period != later.period).then_some((Some(later), Some(earlier.period)))
-    });
-    compared.unwrap_or_else(|| (period_in_question(text, today).or_else(|| running_period(text, today)), None))
+/// The latest period that a plan names, and an earlier one to compare it with: "March against January", "since 2024".
+fn periods_of(plan: &Plan) -> (Option<AskedPeriod>, Option<Period>) {
+    let named =
+        plan.times.iter().filter_map(|time| Some(AskedPeriod { period: time.period?, is_relative: time.is_relative }));
+    let mut periods: Vec<_> = named.collect();
+    periods.sort_by_key(|asked| asked.period);
+    periods.dedup_by_key(|asked| asked.period);
+    match periods[..] {
+        [] => (None, None),
+        [since] if plan.range.is_some_and(|range| range.last > since.period.last_day()) => (None, Some(since.period)),
+        [only] => (Some(only), None),
+        [earliest, .., latest] => (Some(latest), Some(earliest.period)),
+    }
 }
 
 /// A question asked on 1 June 2026, for the tests of the rules.
 #[cfg(test)]
 pub(crate) fn question(text: &str) -> Question {
-    Question::read(text, None, NaiveDate::from_ymd_opt(2026, 6, 1).unwrap(), &Vocabulary::built_in())
+    let dating = Dating { today: NaiveDate::from_ymd_opt(2026, 6, 1).unwrap(), fiscal_year_start: 1 };
+    Question::read(text, None, dating, &Vocabulary::built_in())
 }
 
 #[cfg(test)]

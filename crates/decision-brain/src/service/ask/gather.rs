@@ -13,7 +13,7 @@ use crate::domain::name::VENTURE;
 use crate::rules::answer::evidence::arrangement::{arrange, needs_passages};
 use crate::rules::answer::evidence::{Evidence, Finding, gaps};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
-use crate::rules::answer::question::{Question, WordRole};
+use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::topics::{self, PossibleNames};
 use crate::service::{Brain, FACTS};
 use crate::store::facts::{self, FactFilter};
@@ -140,7 +140,7 @@ impl FactLookup<'_> {
             return Ok(Vec::from_iter(self.facts_on_named().await?));
         }
         let mut findings = Vec::new();
-        if self.question.wants_overview() {
+        if self.question.plan.goal == Goal::Overview {
             for predicate in lookup::overview_figures(our_figures(&mut self.connection, MAX_FINDINGS).await?) {
                 lookup::add_new(&mut findings, self.findings(predicate.as_str()).await?);
             }

@@ -74,7 +74,7 @@ impl Brain {
             let dated = sources::passages_among(&mut self.store.read().await?, &numbers, None, as_of).await?;
             Ok(dated.into_iter().map(|(number, _)| number).collect())
         };
-        let count = if question.wants_narrative() { PASSAGES_WEIGHED } else { PASSAGES_READ };
+        let count = if question.plan.goal.wants_words() { PASSAGES_WEIGHED } else { PASSAGES_READ };
         let ranking = self.index.search_where(&Query::new(PASSAGES, text).best(count).lenient(), passing).await?;
         Ok((read_in_order(&mut self.store.snapshot().await?, &ranking.hits, question).await?, ranking.mode))
     }
@@ -83,7 +83,7 @@ impl Brain {
 /// Reads the passages that a search found. For a question on what was said, they are taken from different places.
 async fn read_in_order(connection: &mut Connection, hits: &[Hit], question: &Question) -> Result<Vec<FoundPassage>> {
     let mut numbers: Vec<_> = hits.iter().map(|hit| hit.id).collect();
-    if question.wants_narrative() {
+    if question.plan.goal.wants_words() {
         let source_of: HashMap<_, _> =
             sources::passages_among(connection, &numbers, None, None).await?.into_iter().collect();
         let candidate =

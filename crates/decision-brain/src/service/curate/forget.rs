@@ -10,6 +10,7 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::service::changes::Changes;
+use crate::service::ingest::structure::Structure;
 use crate::service::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, source_label};
 use crate::store::sources::{self, StoredSource};
 use crate::store::{contradictions, decisions, entities, facts};
@@ -130,6 +131,7 @@ impl Brain {
         self.index
             .remove(transaction, FACTS, &Vec::from_iter(statements.iter().map(|statement| statement.number)))
             .await?;
+        Structure::remove(self, transaction, numbers).await?;
         facts::delete_of_sources(transaction, numbers).await?;
         sources::delete(transaction, numbers).await?;
         entities::delete_of_sources(transaction, numbers).await?;

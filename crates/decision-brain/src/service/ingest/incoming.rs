@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use mcp_core::{Checked, Error, Result, arguments, codes, digest};
 use serde_json::{Map, Value};
 
+use super::structure::Structure;
 use crate::domain::fact::{Claim, ProposedFact};
 use crate::domain::item::{Item, ModelFacts, RejectedFact};
 use crate::domain::key::key_of;
@@ -54,6 +55,7 @@ pub(crate) struct IncomingItem {
 pub(in crate::service) struct PreparedItem {
     pub item: IncomingItem,
     pub passages: Vec<Passage>,
+    pub structure: Structure,
     /// For each claim, its subject and its account.
     pub parties: Vec<(EntityName, Option<EntityName>)>,
     pub names: Vec<EntityName>,
@@ -159,6 +161,8 @@ impl IncomingItem {
             names.extend([subject].into_iter().chain(account).cloned().chain(resolver.others_named(claim)));
         }
         let passages = if self.known.is_none() { split(&self.body) } else { Vec::new() };
-        PreparedItem { item: self, passages, parties, names }
+        let structure =
+            if self.known.is_none() { Structure::of(&self.document(settings)) } else { Structure::default() };
+        PreparedItem { item: self, passages, structure, parties, names }
     }
 }

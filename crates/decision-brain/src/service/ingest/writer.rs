@@ -9,6 +9,7 @@ use mcp_core::{Caller, Result, now};
 use uuid::Uuid;
 
 use super::incoming::{IncomingItem, PreparedItem};
+use super::structure::Structure;
 use crate::domain::fact::{Claim, Fact, FactStatus, Value};
 use crate::domain::item::{ItemResult, ItemStatus};
 use crate::domain::key::key_of;
@@ -86,6 +87,9 @@ impl<'a> BatchWriter<'a> {
                 sources::mark_read_by_llm(transaction, source.number, prepared.item.read_by_llm).await?;
             }
             let facts_added = self.add_facts(&source, &prepared, &existing);
+            if status != ItemStatus::Duplicate && !self.is_dry_run {
+                prepared.structure.store(self.brain, transaction, source.number).await?;
+            }
             let IncomingItem { index, source_ref, rejected: rejected_facts, model_facts, model_failure, .. } =
                 prepared.item;
             let (source_ref, source_id) = (Some(source_ref), Some(source.id));
@@ -257,6 +261,7 @@ impl<'a> BatchWriter<'a> {
         if self.is_dry_run {
             return Ok(());
         }
+        Structure::remove(self.brain, transaction, &self.retired).await?;
         let passages = sources::passage_numbers(transaction, &self.retired).await?;
         self.brain.index.remove(transaction, PASSAGES, &passages).await
     }

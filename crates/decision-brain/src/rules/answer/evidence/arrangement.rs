@@ -8,7 +8,7 @@ use mcp_core::wording::joined;
 use super::{Evidence, Finding, FoundPassage};
 use crate::domain::statement::Statement;
 use crate::rules::answer::passages::scope::{own_words, rows_with_headers, speaks_of_owner};
-use crate::rules::answer::question::{Question, QuestionWord, WordRole};
+use crate::rules::answer::question::{Goal, Question, QuestionWord, WordRole};
 use crate::text::language::written_sentences;
 
 const MAX_LEADING_PASSAGES: usize = 4;
@@ -18,7 +18,7 @@ const CONTEXT_COVERAGE: f64 = 0.5;
 
 /// Whether the facts leave some of the question open.
 pub(crate) fn needs_passages(question: &Question, findings: &[Finding]) -> bool {
-    findings.is_empty() || question.wants_reasons() || !unexplained(question, findings).is_empty()
+    findings.is_empty() || question.plan.goal == Goal::Explanation || !unexplained(question, findings).is_empty()
 }
 
 /// The evidence in the order in which it answers. `missing` are the topics that have no facts.
@@ -37,7 +37,7 @@ pub(crate) fn arrange(
     let strangers = qualifiers.iter().filter(|token| token.names_something()).map(|token| token.written.as_str());
     let owners: Vec<_> = owners.filter(|_| findings.is_empty()).chain(strangers).collect();
     let mut gaps = Vec::new();
-    if is_figure && !owners.is_empty() && !question.wants_narrative() {
+    if is_figure && !owners.is_empty() && !question.plan.goal.wants_words() {
         // The company's own figure says nothing of Globex's, and neither does a passage that never names Globex.
         gaps.extend(findings.drain(..).next().map(|finding| absence(question, finding.label(), &owners)));
         let cues = question.stems_of(&[WordRole::Cue]);
@@ -47,7 +47,7 @@ pub(crate) fn arrange(
         let mut named: Vec<_> = question.names.iter().map(|named| named.written.as_str()).collect();
         named.dedup();
         gaps.extend(missing.iter().map(|label| absence(question, label, &named)));
-    } else if !question.wants_narrative() {
+    } else if !question.plan.goal.wants_words() {
         gaps.extend(missing.first().map(|label| absence(question, label, &owners)));
     }
     if let (Some(finding), [_, ..]) = (findings.first(), &qualifiers[..]) {
@@ -59,7 +59,7 @@ pub(crate) fn arrange(
     let passages_lead = match findings.first() {
         _ if passages.is_empty() => false,
         None => true,
-        Some(_) if passages.iter().any(is_broken_out) && !question.wants_narrative() => {
+        Some(_) if passages.iter().any(is_broken_out) && !question.plan.goal.wants_words() => {
             passages.retain(is_broken_out);
             true
         }
@@ -81,7 +81,7 @@ pub(crate) fn arrange(
 fn unmet_qualifiers<'a>(question: &'a Question, first: Option<&Finding>, open: &[String]) -> Vec<&'a QuestionWord> {
     // A metric has parts, such as a region's, but "our runway for the board" is still our runway.
     let has_no_parts = first.is_some_and(|finding| finding.lead().fact.predicate.family() != "metric");
-    if question.is_decision() || question.speaks_of_us() && has_no_parts {
+    if question.is_decision() || question.plan.is_about_us && has_no_parts {
         return Vec::new();
     }
     let mut qualifiers = question.qualifiers();
@@ -92,7 +92,7 @@ fn unmet_qualifiers<'a>(question: &'a Question, first: Option<&Finding>, open: &
 /// Whether the question wants what a finding cannot give, given the words that it leaves `open`.
 fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -> bool {
     match finding {
-        Finding::Ranking(_) => question.wants_narrative() && open.len() > 1,
+        Finding::Ranking(_) => question.plan.goal.wants_words() && open.len() > 1,
         _ if question.is_decision() => false,
         Finding::List(_) => {
             // No price on record is the price of the Voyager, if none of them names it.
@@ -102,15 +102,17 @@ fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -
                     && token.stems.iter().any(|stem| open.contains(stem))
             };
             let names_another = question.tokens.iter().skip(1).any(is_unmatched);
-            question.wants_reasons()
-                || question.wants_narrative() && !open.is_empty()
+            question.plan.goal == Goal::Explanation
+                || question.plan.goal.wants_words() && !open.is_empty()
                 || open.len() > 2
                 || names_another
         }
         Finding::Figure(figure) => {
             let is_number = figure.sides[0][0].fact.value.as_quantity().is_some();
-            let wants_words = question.wants_narrative() || is_number && question.wants_name() || open.len() > 3;
-            question.wants_reasons() || wants_words && !open.is_empty()
+            let wants_words = question.plan.goal.wants_words()
+                || is_number && matches!(question.plan.goal, Goal::Party | Goal::Choice)
+                || open.len() > 3;
+            question.plan.goal == Goal::Explanation || wants_words && !open.is_empty()
         }
     }
 }

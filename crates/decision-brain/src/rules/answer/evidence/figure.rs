@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Agreement, Figure, selection};
+use super::{Agreement, StatedFigure, selection};
 use crate::domain::fact::Predicate;
 use crate::domain::statement::Statement;
 use crate::domain::time::Period;
@@ -13,7 +13,7 @@ use crate::rules::reconcile::conflict::GroupView;
 use crate::rules::wording::dispute_reason;
 use crate::vocabulary::Vocabulary;
 
-impl Figure {
+impl StatedFigure {
     /// The figure that the group of `lead` gives, and the group's earlier values. A dispute has no id yet.
     pub(crate) fn of_group(lead: &Statement, mut view: GroupView, vocabulary: &Vocabulary) -> (Self, Vec<Statement>) {
         let definition = vocabulary.definition_or_text(&lead.fact.predicate);
@@ -82,13 +82,13 @@ impl Figure {
 /// "What runway did we give Northgate?" is about ours, and "What is Northgate's runway?" is not.
 pub(crate) fn wants_our_figure(question: &Question, others_have_it: bool) -> bool {
     let is_about_others = others_have_it || question.names.iter().any(|named| named.is_owner);
-    !is_about_others || question.speaks_of_us() && question.joins_topics()
+    !is_about_others || question.plan.is_about_us && question.has_several_topics()
 }
 
 /// Whether the answer may need periods that lie far back: for a record, a comparison or a sum.
 pub(crate) fn looks_far_back(question: &Question, is_flow: bool) -> bool {
     let may_add_up = is_flow && question.period.as_ref().is_some_and(|asked| asked.period.months() > 1);
-    may_add_up || question.wants_highest() || question.wants_lowest() || question.against.is_some()
+    may_add_up || question.wants_extreme() || question.against.is_some()
 }
 
 /// The period that is asked about, if today's `lead` does not answer for it and the facts as of its end may.

@@ -15,7 +15,7 @@ pub(crate) fn is_gap(target: &str, question: &Question, findings: &[Finding]) ->
         // Acme's other objections do not say whether it objects to the price.
         return target.parse().is_ok_and(|predicate: Predicate| predicate.is_stated_by_topic());
     }
-    findings.is_empty() || question.joins_topics()
+    findings.is_empty() || question.has_several_topics()
 }
 
 /// What to say of an unanswered "What is Loom's runway?" while the company has no name, since Loom may be that company.

@@ -32,7 +32,7 @@ impl List {
         keywords.retain(|stem| !words(&label).contains(stem));
         if breadth == Breadth::OnePredicate {
             keywords.extend(words(&vocabulary.categories_in(&first.fact.predicate, &question.text).join(" ")));
-            keywords.extend(question.outcome().map(str::to_owned));
+            keywords.extend(question.plan.outcome.map(|outcome| outcome.status().to_owned()));
         }
         let named: Vec<_> = question.names.iter().map(|named| named.entity).collect();
         let (entries, left_out) = list_entries(statements, &keywords, &named);
@@ -53,7 +53,7 @@ impl List {
 
 /// Whether to add facts that name the question's entity without being about it: "We lost to Acme".
 pub(crate) fn wants_passing_mentions(question: &Question, breadth: Breadth) -> bool {
-    !question.names.is_empty() && (breadth != Breadth::Any || question.wants_narrative())
+    !question.names.is_empty() && (breadth != Breadth::Any || question.plan.goal.wants_words())
 }
 
 /// Adds those of the `others` that name the question's entity.
@@ -64,7 +64,7 @@ pub(crate) fn add_passing_mentions(statements: &mut Vec<Statement>, mut others: 
 
 /// Drops other companies' prices, rounds and figures, where the question is about ours.
 pub(crate) fn keep_ours_if_asked(statements: &mut Vec<Statement>, question: &Question) {
-    if (question.speaks_of_us() || question.is_decision()) && question.names.is_empty() {
+    if (question.plan.is_about_us || question.is_decision()) && question.names.is_empty() {
         statements.retain(|statement| !is_another_companys(statement));
     }
 }

@@ -6,7 +6,7 @@ use super::{Ranked, Ranking};
 use crate::domain::ladder::{Ladder, Support};
 use crate::domain::name::VENTURE;
 use crate::domain::statement::Statement;
-use crate::rules::answer::question::Question;
+use crate::rules::answer::question::{Outcome, Question};
 use crate::text::wording::shortened;
 use crate::vocabulary::Vocabulary;
 
@@ -55,7 +55,7 @@ impl Ranking {
 /// The accounts that raised these objections, if the question asks which of them loses deals.
 pub(crate) fn accounts_to_check(target: &str, entries: &[Ranked], question: &Question) -> Option<Vec<i64>> {
     let accounts = entries.iter().flat_map(|entry| &entry.statements).map(Statement::party);
-    let asks_cost = target.starts_with("objection:") && question.asks_why_we_lose();
+    let asks_cost = target.starts_with("objection:") && question.plan.outcome == Some(Outcome::Lost);
     asks_cost.then(|| accounts.filter(|account| *account != VENTURE).collect())
 }
 

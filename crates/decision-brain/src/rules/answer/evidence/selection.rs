@@ -7,10 +7,11 @@ use chrono::NaiveDate;
 use mcp_core::search::words;
 
 use crate::domain::fact::Modality;
+use crate::domain::figure::Operation;
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
 use crate::rules::answer::passages::relevance::REPORTING_DAYS;
-use crate::rules::answer::question::{Question, WordRole};
+use crate::rules::answer::question::{Basis, Question, WordRole};
 use crate::rules::reconcile::conflict::{Comparison, Position, Side};
 
 const TREND_POINTS: usize = 3;
@@ -79,7 +80,7 @@ pub(crate) fn answering<'a>(question: &Question, leaders: &'a [Statement], is_fl
         return extreme(question, &all).or_else(|| latest(question, &all, is_flow));
     };
     let period = asked.period;
-    let is_wanted_tense = |leader: &Statement| is_ahead(leader) == question.looks_ahead();
+    let is_wanted_tense = |leader: &Statement| is_ahead(leader) == question.plan.looks_ahead();
     let exact = with(&|leader| leader.fact.period == Some(period));
     let within = with(&|leader| match leader.fact.period {
         Some(own) => own != period && period.contains(own),
@@ -106,7 +107,7 @@ pub(crate) fn answering<'a>(question: &Question, leaders: &'a [Statement], is_fl
 
 /// What was expected of the period of a result, where the question speaks of a plan.
 pub(crate) fn plan_for(question: &Question, result: &Statement, leaders: &[Statement]) -> Option<Statement> {
-    let period = result.fact.period.filter(|_| question.speaks_of_plan())?;
+    let period = result.fact.period.filter(|_| question.plan.basis != Basis::Result)?;
     leaders
         .iter()
         .find(|leader| is_ahead(leader) && leader.fact.period == Some(period) && !leader.is_research())
@@ -159,7 +160,15 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
         return vec![base.clone()];
     }
     let is_part = question.period.as_ref().is_some_and(|asked| Some(asked.period.months()) > length(lead));
-    points.truncate(if question.wants_trend() || is_part { LONG_TREND_POINTS } else { TREND_POINTS });
+    points.truncate(
+        if matches!(question.plan.operation, Operation::List | Operation::Difference | Operation::PercentChange)
+            || is_part
+        {
+            LONG_TREND_POINTS
+        } else {
+            TREND_POINTS
+        },
+    );
     points
 }
 
@@ -233,7 +242,7 @@ fn is_same_season(left: Period, right: Period) -> bool {
 }
 
 fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> Option<&'a Statement> {
-    let looks_ahead = question.looks_ahead();
+    let looks_ahead = question.plan.looks_ahead();
     let last_report = leaders
         .iter()
         .filter(|leader| leader.fact.period.is_some() && !is_ahead(leader))
@@ -250,7 +259,7 @@ fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> 
             Reverse(leader.fact.period.filter(|_| is_ahead(leader)).map(Period::last_day).unwrap_or(NaiveDate::MAX));
         let has_unit = !leader.fact.value.lacks_currency();
         // "The target" is the one for the longest period that is still to end, and not next month's forecast.
-        let is_target = |period: &Period| question.wants_target() && period.last_day() >= question.today;
+        let is_target = |period: &Period| question.plan.basis == Basis::Target && period.last_day() >= question.today;
         let reach = leader.fact.period.filter(is_target).map(|period| (period.months(), period.last_day()));
         (
             !leader.is_research(),
@@ -268,9 +277,9 @@ fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> 
 
 /// The highest or lowest result, where the question asks for one. Only periods of the shortest length compete.
 fn extreme<'a>(question: &Question, leaders: &[&'a Statement]) -> Option<&'a Statement> {
-    let sign = match (question.wants_highest(), question.wants_lowest()) {
-        (true, false) => 1.0,
-        (false, true) => -1.0,
+    let sign = match question.plan.operation {
+        Operation::Highest | Operation::Top => 1.0,
+        Operation::Lowest => -1.0,
         _ => return None,
     };
     let results = leaders.iter().copied().filter(|leader| !is_ahead(leader) && !leader.is_research());
@@ -308,7 +317,12 @@ mod tests {
             ("What was our highest revenue?", Some(30.0)),
         ] {
             let today = NaiveDate::from_ymd_opt(2026, 12, 1).unwrap();
-            let question = Question::read(text, None, today, &Vocabulary::built_in());
+            let question = Question::read(
+                text,
+                None,
+                crate::rules::answer::question::Dating { today, fiscal_year_start: 1 },
+                &Vocabulary::built_in(),
+            );
             let found = answering(&question, &leaders, true).and_then(|leader| leader.fact.value.as_quantity());
             assert_eq!(found.map(|quantity| quantity.number), expected, "{text}");
         }

@@ -19,7 +19,7 @@ pub(crate) fn best_excerpt(text: &str, question: &Question) -> String {
     let rarity = |stem: &String| 1.0 / stems.iter().filter(|sentence| sentence.contains(stem)).count() as f64;
     let times = question.stems_of(&[WordRole::Time]);
     let weight = |stem: &String| rarity(stem) * if times.contains(stem) { 0.2 } else { 1.0 };
-    let cues = if question.wants_narrative() { Vec::new() } else { question.stems_of(&[WordRole::Cue]) };
+    let cues = if question.plan.goal.wants_words() { Vec::new() } else { question.stems_of(&[WordRole::Cue]) };
     let score = |index: usize| {
         let found: f64 = wanted.iter().filter(|stem| stems[index].contains(stem)).map(weight).sum();
         // A question for a figure is answered where the figure stands, and not where its owner is introduced.

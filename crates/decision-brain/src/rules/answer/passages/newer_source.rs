@@ -8,7 +8,7 @@ use crate::domain::fact::Modality;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::{Evidence, Finding, FoundPassage};
-use crate::rules::answer::question::{Question, WordRole, speaks_of_future};
+use crate::rules::answer::question::{Dating, Plan, Question, WordRole};
 use crate::text::language::{Sentence, written_sentences};
 
 /// The statement that answers the question, if it is of a kind that is revised.
@@ -28,7 +28,9 @@ pub(crate) fn revises(found: &FoundPassage, lead: &Statement, question: &Questio
     let is_revision = |sentence: &str| {
         let stems = words(sentence);
         topic.iter().all(|stem| stems.contains(stem))
-            && (lead.fact.modality != Modality::Forecast || speaks_of_future(sentence))
+            && (lead.fact.modality != Modality::Forecast
+                || Plan::parse(sentence, Dating { today: found.valid_at.date_naive(), fiscal_year_start: 1 })
+                    .looks_ahead())
             && !found.was_read(sentence, read)
             && Sentence::of(sentence)
                 .amounts

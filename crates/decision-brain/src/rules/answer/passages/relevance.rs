@@ -8,7 +8,7 @@ use mcp_core::search::words;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::FoundPassage;
-use crate::rules::answer::question::{Question, WordRole};
+use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::text::language::written_sentences;
 use crate::vocabulary::Vocabulary;
 
@@ -50,7 +50,9 @@ pub(crate) fn keep_relevant(
 /// are facts on the question's topic that do not answer it.
 fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocabulary: &Vocabulary) -> bool {
     let (cues, open) = (question.stems_of(&[WordRole::Cue]), question.stems_of(&[WordRole::Open]));
-    if cues.is_empty() || open.len() > 2 || question.wants_narrative() && !open.is_empty() && !question.wants_reasons()
+    if cues.is_empty()
+        || open.len() > 2
+        || question.plan.goal.wants_words() && !open.is_empty() && !(question.plan.goal == Goal::Explanation)
     {
         return is_in_time(found, question);
     }
@@ -61,7 +63,7 @@ fn bears_on(found: &FoundPassage, question: &Question, read: &[Statement], vocab
             || vocabulary.asked_about(sentence).iter().any(|it| question.targets.contains(it))
     };
     let mut statements = written_sentences(&found.passage.text).into_iter().filter(|sentence| !sentence.ends_with('?'));
-    let is_not_ours = found.source_type == SourceType::Research && question.speaks_of_us();
+    let is_not_ours = found.source_type == SourceType::Research && question.plan.is_about_us;
     !is_not_ours
         && is_in_time(found, question)
         && statements.any(|sentence| is_on_topic(sentence) && !found.was_read(sentence, read))
@@ -81,24 +83,25 @@ fn answer_between_them(passages: &[FoundPassage], question: &Question) -> bool {
         return false;
     }
     let length = question.stems_of(&[WordRole::Open, WordRole::Cue, WordRole::Name]).len();
-    let enough = if length == 2 && !question.wants_narrative() {
+    let enough = if length == 2 && !question.plan.goal.wants_words() {
         ENOUGH_OF_TWO_WORDS
     } else {
         ENOUGH_COVERAGE * (3.0 / length.max(3) as f64).sqrt()
     };
     // A question on what was said puts much of it in its own words.
-    let is_touched_on =
-        found.len() >= 2 || found.len() > absent.len() || question.wants_reasons() && !question.targets.is_empty();
+    let is_touched_on = found.len() >= 2
+        || found.len() > absent.len()
+        || question.plan.goal == Goal::Explanation && !question.targets.is_empty();
     found.len() + absent.len() == 0
         || passages
             .iter()
             .any(|passage| !found.is_empty() && passage.coverage >= enough || passage.similarity >= ENOUGH_SIMILARITY)
-        || question.wants_narrative() && is_touched_on
+        || question.plan.goal.wants_words() && is_touched_on
 }
 
 /// For a question of fact, keeps the passages that have all of it in one sentence or, with none, those near the best.
 fn keep_the_closest(passages: &mut Vec<FoundPassage>, question: &Question) {
-    if question.wants_narrative() {
+    if question.plan.goal.wants_words() {
         return;
     }
     let wanted = question.stems_of(&[WordRole::Open, WordRole::Cue]);

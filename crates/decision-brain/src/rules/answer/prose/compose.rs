@@ -61,6 +61,8 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         question: question.text.clone(),
         answerable,
         answer: paragraphs.join("\n\n"),
+        figure: None,
+        breakdown: None,
         recommendation: recommendation(question, &evidence, !notes.contradictions.is_empty()),
         confidence: confidence(&evidence, question),
         citations: notes.citations,

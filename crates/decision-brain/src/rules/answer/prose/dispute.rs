@@ -7,18 +7,18 @@ use super::footnotes::Footnotes;
 use crate::domain::brief::{NotedContradiction, NotedSide};
 use crate::domain::statement::{Statement, count_voices};
 use crate::rules::answer::evidence::selection::states_the_same;
-use crate::rules::answer::evidence::{Agreement, Figure};
-use crate::rules::answer::question::Question;
+use crate::rules::answer::evidence::{Agreement, StatedFigure};
+use crate::rules::answer::question::{Premise, Question};
 use crate::rules::reconcile::conflict::{Side, turns_on_condition};
 use crate::rules::wording::{for_period, owned_label, value_with_condition};
 use crate::text::wording::{escaped, is_or_are, quoted};
 
 /// The best answer that the disagreement allows, followed by every side, the later statement first.
-pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String {
+pub(super) fn verdict(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) -> String {
     let lead = &figure.sides[0][0];
     let period = for_period(&lead.fact);
     let (topic, be) = (format!("{}{period}", owned_label(lead, &figure.label)), is_or_are(&figure.label));
-    let cautious = most_cautious(figure).filter(|_| question.wants_caution());
+    let cautious = most_cautious(figure).filter(|_| question.plan.premise == Premise::Cautious);
     let verdict = match (cautious, split_by_condition(figure), best_supported(figure)) {
         (Some(side), ..) => format!(
             "The sources disagree on {topic}, and the figure that you can stand behind is {}",
@@ -47,7 +47,7 @@ pub(super) fn verdict(figure: &Figure, question: &Question, notes: &mut Footnote
 }
 
 /// Sets the sides next to each other, and notes the contradiction.
-pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+pub(super) fn disagreement(figure: &StatedFigure, notes: &mut Footnotes) -> Option<String> {
     if figure.agreement == Agreement::Agreed {
         return None;
     }
@@ -79,7 +79,7 @@ pub(super) fn disagreement(figure: &Figure, notes: &mut Footnotes) -> Option<Str
 }
 
 /// Gives the other values of each earlier period that the brief has cited one value for.
-pub(super) fn in_cited_periods(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+pub(super) fn in_cited_periods(figure: &StatedFigure, notes: &mut Footnotes) -> Option<String> {
     let mut periods = Vec::new();
     for dispute in &figure.disputed_in_trend {
         let lead = &dispute.sides[0][0];
@@ -105,17 +105,17 @@ fn is_of_one_value(side: &Side) -> bool {
 }
 
 /// Each figure that hangs on a condition, with that condition.
-fn scenarios(figure: &Figure) -> String {
+fn scenarios(figure: &StatedFigure) -> String {
     let conditional = figure.sides.iter().filter(|side| side[0].is_conditional()).take(MAX_SIDES - 1);
     joined(&Vec::from_iter(conditional.map(|side| value_with_condition(&side[0].fact))))
 }
 
-fn cited_values(figure: &Figure, notes: &mut Footnotes) -> Vec<String> {
+fn cited_values(figure: &StatedFigure, notes: &mut Footnotes) -> Vec<String> {
     let cited = |side: &Side| format!("{} {}", escaped(&value_with_condition(&side[0].fact)), notes.cite(&side[0]));
     figure.sides.iter().take(MAX_SIDES).map(cited).collect()
 }
 
-fn note(figure: &Figure, cited_per_side: usize, notes: &mut Footnotes) {
+fn note(figure: &StatedFigure, cited_per_side: usize, notes: &mut Footnotes) {
     let Agreement::Disputed { id, reason } = &figure.agreement else { return };
     let lead = &figure.sides[0][0];
     let noted = |side: &Side| {
@@ -134,9 +134,9 @@ fn note(figure: &Figure, cited_per_side: usize, notes: &mut Footnotes) {
 }
 
 /// What to do about the disagreement, as plain text.
-pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
+pub(super) fn recommendation(figure: &StatedFigure, question: &Question) -> String {
     let value = |side: &Side| value_with_condition(&side[0].fact);
-    let cautious = most_cautious(figure).filter(|_| question.wants_caution());
+    let cautious = most_cautious(figure).filter(|_| question.plan.premise == Premise::Cautious);
     match (split_by_condition(figure), cautious, best_supported(figure)) {
         (Some((plain, _)), Some(cautious), _) => format!(
             "Commit to no more than {}, which holds in either case. Say it in full: {} as things stand, and {}.",
@@ -167,7 +167,7 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
 }
 
 /// Why the evidence leans as it does.
-fn weighing(figure: &Figure) -> String {
+fn weighing(figure: &StatedFigure) -> String {
     if split_by_condition(figure).is_some() {
         return if figure.sides.len() == 2 {
             "One figure describes things as they stand, and the other hangs on a condition.".to_owned()
@@ -192,17 +192,17 @@ fn weighing(figure: &Figure) -> String {
     format!("{} {why}.", escaped(&capitalised(&shared_value(side))))
 }
 
-fn is_restated(figure: &Figure) -> bool {
+fn is_restated(figure: &StatedFigure) -> bool {
     let (first, second) = (&figure.sides[0][0], &figure.sides[1][0]);
     first.fact.period.is_some() && !first.is_conditional() && first.date() > second.date()
 }
 
 /// The sides that hang on no condition. Evidence can lean only to one of these.
-fn plain_sides(figure: &Figure) -> Vec<&Side> {
+fn plain_sides(figure: &StatedFigure) -> Vec<&Side> {
     figure.sides.iter().filter(|side| !side[0].is_conditional()).collect()
 }
 
-fn best_supported(figure: &Figure) -> Option<&Side> {
+fn best_supported(figure: &StatedFigure) -> Option<&Side> {
     let weight = |side: &Side| {
         (!side[0].is_research(), count_voices(side), side.iter().map(|statement| statement.fact.evidence_tier).max())
     };
@@ -218,17 +218,17 @@ fn best_supported(figure: &Figure) -> Option<&Side> {
 }
 
 /// The figure as things stand and the one under a condition, if that is all the disagreement there is.
-fn split_by_condition(figure: &Figure) -> Option<(&Side, &Side)> {
+fn split_by_condition(figure: &StatedFigure) -> Option<(&Side, &Side)> {
     plain_and_conditional(figure).filter(|_| turns_on_condition(&figure.sides))
 }
 
-fn plain_and_conditional(figure: &Figure) -> Option<(&Side, &Side)> {
+fn plain_and_conditional(figure: &StatedFigure) -> Option<(&Side, &Side)> {
     let is_conditional = |side: &&Side| side[0].is_conditional();
     Some((figure.sides.iter().find(|side| !is_conditional(side))?, figure.sides.iter().find(is_conditional)?))
 }
 
 /// The side that promises least.
-fn most_cautious(figure: &Figure) -> Option<&Side> {
+fn most_cautious(figure: &StatedFigure) -> Option<&Side> {
     let topic = figure.sides[0][0].fact.predicate.topic();
     let is_cost = ["burn", "churn", "cost", "expense", "debt", "cac"].iter().any(|word| topic.contains(word));
     let sign = if is_cost { -1.0 } else { 1.0 };

@@ -7,15 +7,15 @@ use super::footnotes::Footnotes;
 use crate::domain::fact::Modality;
 use crate::domain::statement::Statement;
 use crate::domain::time::Period;
-use crate::rules::answer::evidence::Figure;
+use crate::rules::answer::evidence::StatedFigure;
 use crate::rules::answer::question::Question;
 use crate::rules::wording::{for_period, owned_label, value_with_condition};
 use crate::text::wording::escaped;
 
 /// The period that a figure has only an expectation for, though it is over or its result is asked for.
-pub(super) fn lacking_result(figure: &Figure, question: &Question) -> Option<Period> {
+pub(super) fn lacking_result(figure: &StatedFigure, question: &Question) -> Option<Period> {
     let lead = &figure.sides[0][0];
-    let is_due = is_over(lead, question) || question.period.is_some() && !question.looks_ahead();
+    let is_due = is_over(lead, question) || question.period.is_some() && !question.plan.looks_ahead();
     let has_result = figure.counterpart.as_ref().is_some_and(|result| result.fact.period == lead.fact.period);
     lead.fact.period.filter(|_| figure.is_expectation() && is_due && !has_result)
 }
@@ -26,15 +26,16 @@ pub(super) fn is_over(statement: &Statement, question: &Question) -> bool {
 }
 
 /// Opens the answer on a period that is over, where all that follows is what was expected of it.
-pub(super) fn warning(figure: &Figure, question: &Question) -> Option<String> {
+pub(super) fn warning(figure: &StatedFigure, question: &Question) -> Option<String> {
     let lead = &figure.sides[0][0];
-    let period = lacking_result(figure, question).filter(|_| is_over(lead, question) && !question.looks_ahead())?;
+    let period =
+        lacking_result(figure, question).filter(|_| is_over(lead, question) && !question.plan.looks_ahead())?;
     let label = escaped(&owned_label(lead, &figure.label));
     Some(format!("**No result for {label} in {} is on record.**", period.in_words()))
 }
 
 /// Sets the result beside an expectation, or the expectation beside a result.
-pub(super) fn counterpart(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+pub(super) fn counterpart(figure: &StatedFigure, notes: &mut Footnotes) -> Option<String> {
     let (lead, other) = (&figure.sides[0][0], figure.counterpart.as_ref()?);
     let value = escaped(&value_with_condition(&other.fact));
     let sentence = match other.fact.period {
@@ -48,7 +49,7 @@ pub(super) fn counterpart(figure: &Figure, notes: &mut Footnotes) -> Option<Stri
     Some(format!("{sentence}, stated {}.", notes.provenance(other)))
 }
 
-pub(super) fn outlook(figure: &Figure, question: &Question, notes: &mut Footnotes) -> Option<String> {
+pub(super) fn outlook(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) -> Option<String> {
     let outlook = figure.outlook.as_ref()?;
     let (value, marker) = (escaped(&value_with_condition(&outlook.fact)), notes.cite(outlook));
     let (be, end) = if is_over(outlook, question) {

@@ -6,11 +6,12 @@ use super::dispute;
 use super::expectation::{self, is_over, lacking_result};
 use super::footnotes::Footnotes;
 use crate::domain::fact::{Modality, Quantity};
+use crate::domain::figure::Operation;
 use crate::domain::name::VENTURE;
 use crate::domain::statement::{Statement, WINDOW_DAYS, count_voices};
 use crate::domain::time::Period;
-use crate::rules::answer::evidence::{Agreement, Figure};
-use crate::rules::answer::question::Question;
+use crate::rules::answer::evidence::{Agreement, StatedFigure};
+use crate::rules::answer::question::{Premise, Question};
 use crate::rules::wording::{owned_label, value_with_condition};
 use crate::text::wording::{age, date, escaped, is_or_are};
 
@@ -18,7 +19,7 @@ pub(super) const MAX_SIDES: usize = 5;
 pub(super) const MAX_CITED_PER_SIDE: usize = 3;
 
 /// The paragraphs on one figure.
-pub(super) fn paragraphs(figure: &Figure, question: &Question, notes: &mut Footnotes) -> Vec<String> {
+pub(super) fn paragraphs(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) -> Vec<String> {
     let mut paragraphs = match Sum::of(figure, question) {
         Some(sum) => vec![sum.paragraph(figure, notes)],
         None if figure.agreement == Agreement::Agreed => vec![agreed(figure, question, notes)],
@@ -38,7 +39,7 @@ pub(super) fn paragraphs(figure: &Figure, question: &Question, notes: &mut Footn
 }
 
 /// What to do about a figure, as plain text.
-pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
+pub(super) fn recommendation(figure: &StatedFigure, question: &Question) -> String {
     let (lead, fact) = (&figure.sides[0][0], &figure.sides[0][0].fact);
     if let Some(Sum { total, .. }) = Sum::of(figure, question) {
         format!("Quote {total} as the sum of its parts, since no source states it.")
@@ -65,12 +66,12 @@ pub(super) fn recommendation(figure: &Figure, question: &Question) -> String {
     }
 }
 
-fn agreed(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String {
+fn agreed(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) -> String {
     let (side, lead) = (&figure.sides[0], &figure.sides[0][0]);
     let claim = escaped(&capitalised(&claim(figure, lead, question)));
     let mut text = format!("**{claim}** {}, as stated {}.", notes.cite(lead), notes.provenance(lead));
-    if lead.fact.period.is_some() && question.wants_highest() != question.wants_lowest() {
-        let end = if question.wants_highest() { "highest" } else { "lowest" };
+    if lead.fact.period.is_some() && question.wants_extreme() {
+        let end = if question.plan.operation != Operation::Lowest { "highest" } else { "lowest" };
         text += &format!(" That is the {end} of the periods compared.");
     }
     let mut heard = vec![lead.voice()];
@@ -94,7 +95,7 @@ fn agreed(figure: &Figure, question: &Question, notes: &mut Footnotes) -> String
     text
 }
 
-fn claim(figure: &Figure, lead: &Statement, question: &Question) -> String {
+fn claim(figure: &StatedFigure, lead: &Statement, question: &Question) -> String {
     let fact = &lead.fact;
     let is_tally = is_or_are(&figure.label) == "are" && fact.value.as_quantity().is_some_and(|it| it.unit == "count");
     let (label, be) = match (is_tally, lead.subject) {
@@ -116,7 +117,7 @@ fn claim(figure: &Figure, lead: &Statement, question: &Question) -> String {
     format!("{} {verb} {}{period}", owned_label(lead, &label), value_with_condition(fact))
 }
 
-fn trend(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+fn trend(figure: &StatedFigure, notes: &mut Footnotes) -> Option<String> {
     // A scenario is measured against the result that stands beside it, and not against the one before that.
     let is_scenario =
         figure.agreement == Agreement::Agreed && figure.sides[0][0].is_conditional() && !figure.is_expectation();
@@ -170,7 +171,7 @@ struct Sum<'a> {
 }
 
 impl<'a> Sum<'a> {
-    fn of(figure: &'a Figure, question: &Question) -> Option<Self> {
+    fn of(figure: &'a StatedFigure, question: &Question) -> Option<Self> {
         let (whole, lead) = (question.period.as_ref()?.period, &figure.sides[0][0]);
         let is_inside = |part: &&Statement| part.fact.period.is_some_and(|own| own != whole && whole.contains(own));
         let parts: Vec<_> = std::iter::once(lead).chain(&figure.trend).filter(is_inside).collect();
@@ -179,12 +180,13 @@ impl<'a> Sum<'a> {
             .map(|part| part.fact.value.as_quantity().filter(|it| it.unit != "percent" && it.max.is_none()));
         let amounts: Vec<_> = amounts.collect::<Option<_>>()?;
         let number = (amounts.iter().map(|amount| amount.number).sum::<f64>() * 100.0).round() / 100.0;
-        let wants_one = question.wants_highest() || question.wants_lowest() || question.wants_trend();
+        let wants_one = question.wants_extreme()
+            || matches!(question.plan.operation, Operation::List | Operation::Difference | Operation::PercentChange);
         let adds_up = figure.is_flow && parts.len() > 1 && lead.fact.modality == Modality::Actual && !wants_one;
         adds_up.then(|| Self { whole, total: Quantity { number, ..amounts[0].clone() }, parts })
     }
 
-    fn paragraph(&self, figure: &Figure, notes: &mut Footnotes) -> String {
+    fn paragraph(&self, figure: &StatedFigure, notes: &mut Footnotes) -> String {
         let length = self.parts[0].fact.period.map_or(1, Period::months);
         let (count, noun) = (self.parts.len() as u32, if length == 1 { "months" } else { "quarters" });
         let extent = match self.whole.months() / length {
@@ -197,7 +199,7 @@ impl<'a> Sum<'a> {
     }
 }
 
-fn cross_check(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
+fn cross_check(figure: &StatedFigure, notes: &mut Footnotes) -> Option<String> {
     let [cash, burn] = figure.cash_and_burn.as_ref()?;
     let (held, spent) = (cash.fact.value.as_quantity()?, burn.fact.value.as_quantity()?);
     let months_of_burn = burn.fact.period.map_or(1, |period| period.months());
@@ -209,7 +211,7 @@ fn cross_check(figure: &Figure, notes: &mut Footnotes) -> Option<String> {
     Some(format!("**Cross-check.** Cash of {cash} and burn of {burn} work out to about {months} at that rate."))
 }
 
-fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
+fn note_gaps(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) {
     let lead = &figure.sides[0][0];
     let label = owned_label(lead, &figure.label);
     if let Some(period) = lacking_result(figure, question) {
@@ -232,10 +234,12 @@ fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
     if figure.agreement == Agreement::Agreed && values.len() > 1 {
         notes.gaps.push(format!("The sources differ on {label}, giving {}.", joined(&values)));
     }
-    if lead.unit() == "count" && !figure.is_flow && question.wants_turnover() {
+    if lead.unit() == "count" && !figure.is_flow && question.plan.outcome.is_some() {
         notes.gaps.push(format!("The figure given is the total of {label}, not how many came or went."));
     }
-    if question.asks_what_if() && figure.sides.iter().all(|side| question.words_of_condition(&side[0]) == 0) {
+    if question.plan.premise == Premise::Supposed
+        && figure.sides.iter().all(|side| question.words_of_condition(&side[0]) == 0)
+    {
         notes.gaps.push(format!("No fact gives {label} for the case that the question supposes."));
     }
     let conditions = figure.sides.iter().take(MAX_SIDES).filter_map(|side| side[0].fact.condition.as_deref());
@@ -270,6 +274,6 @@ fn note_gaps(figure: &Figure, question: &Question, notes: &mut Footnotes) {
 pub(super) fn is_stale(lead: &Statement, question: &Question) -> bool {
     let is_history =
         question.period.as_ref().is_some_and(|asked| !asked.is_relative || lead.fact.period == Some(asked.period));
-    let is_record = question.wants_highest() || question.wants_lowest();
+    let is_record = question.wants_extreme();
     !is_history && !is_record && (question.today - lead.date()).num_days() > WINDOW_DAYS
 }

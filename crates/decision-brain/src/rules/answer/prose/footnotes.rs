@@ -51,6 +51,8 @@ impl Footnotes {
             source_type: statement.source_type,
             valid_at: fact.valid_at,
             span: fact.span,
+            page: None,
+            location: None,
             fact: Some(fact.clone()),
         });
         self.citations.len()
@@ -66,6 +68,8 @@ impl Footnotes {
             source_type: found.source_type,
             valid_at: found.valid_at,
             span: found.passage.span,
+            page: None,
+            location: None,
             fact: None,
         });
         format!("[{}]", self.citations.len())

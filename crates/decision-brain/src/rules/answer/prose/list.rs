@@ -43,7 +43,7 @@ pub(super) fn paragraphs(list: &List, question: &Question, notes: &mut Footnotes
         vec![format!("{} on record:", capitalised(&escaped(&plural(&list.label)))), lines.join("\n")]
     };
     paragraphs.extend(list.disputes.iter().filter_map(|figure| disagreement(figure, notes)));
-    if !question.looks_ahead() && list.entries.iter().all(|entry| is_planned(&entry[0])) {
+    if !question.plan.looks_ahead() && list.entries.iter().all(|entry| is_planned(&entry[0])) {
         notes.gaps.push(format!("Every {} given is only planned.", list.label));
     }
     paragraphs

@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use mcp_core::search::words;
 
+use super::lexicon::Cue;
+use super::piece::Piece;
+
 /// One written word.
 #[derive(Debug, Clone)]
 pub(crate) struct QuestionWord {
@@ -46,7 +49,23 @@ pub(crate) fn keywords_of(text: &str) -> String {
 }
 
 impl QuestionWord {
-    pub(super) fn new(word: &str) -> Option<Self> {
+    /// The words of a question, given the pieces that it was parsed into.
+    pub(super) fn all_in(text: &str, pieces: &[Piece]) -> Vec<Self> {
+        let with_role = |written: &str| {
+            let (start, mut word) = (written.as_ptr().addr() - text.as_ptr().addr(), Self::new(written)?);
+            let mut own =
+                pieces.iter().filter(|piece| piece.bytes.start < start + written.len() && start < piece.bytes.end);
+            if own.clone().any(|piece| piece.time().is_some()) {
+                word.role = WordRole::Time;
+            } else if own.any(|piece| matches!(piece.cue(), Some(Cue::HowMany | Cue::Against))) {
+                word.role = WordRole::Framing;
+            }
+            Some(word)
+        };
+        text.split_whitespace().filter_map(with_role).collect()
+    }
+
+    fn new(word: &str) -> Option<Self> {
         let word = word.trim_matches(|letter: char| letter.is_ascii_punctuation() && !"+#".contains(letter));
         let word = word.trim_matches(['“', '”', '‘', '’', '¿', '？']);
         let owner = word.strip_suffix("'s").or_else(|| word.strip_suffix("’s"));
@@ -64,16 +83,5 @@ impl QuestionWord {
     pub(crate) fn names_something(&self) -> bool {
         let is_acronym = !self.written.contains(char::is_lowercase);
         self.is_possessive || self.is_capitalised() && !is_acronym
-    }
-
-    pub(super) fn names_time(&self) -> bool {
-        let word = self.written.to_lowercase();
-        let is_numbered =
-            word.trim_start_matches(['q', 'f', 'y', 'h']).starts_with(|letter: char| letter.is_ascii_digit());
-        let plain = ["month", "quarter", "year", "fiscal", "last", "next", "previous", "full", "end", "sept"];
-        let running = ["ytd", "qtd", "date", "year-to-date", "quarter-to-date", "year-end"];
-        let ordinals = ["first", "second", "third", "fourth"];
-        let is_listed = plain.iter().chain(&running).chain(&ordinals).any(|listed| *listed == word);
-        is_numbered || is_listed || word.parse::<chrono::Month>().is_ok()
     }
 }

@@ -12,7 +12,7 @@ use crate::rules::answer::evidence::figure::{
     latest_result, looks_far_back, period_to_look_back_to, wants_cross_check, wants_our_figure,
 };
 use crate::rules::answer::evidence::selection::{self, answering};
-use crate::rules::answer::evidence::{Agreement, Figure, Finding};
+use crate::rules::answer::evidence::{Agreement, Finding, StatedFigure};
 use crate::rules::reconcile::conflict::GroupView;
 use crate::store::{contradictions, facts, groups};
 
@@ -44,7 +44,7 @@ impl FactLookup<'_> {
         Ok(figures.into_iter().map(|figure| Finding::Figure(Box::new(figure))).collect())
     }
 
-    async fn figure(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Figure>> {
+    async fn figure(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<StatedFigure>> {
         let question = self.question;
         let Some(Leaders { lead, all: leaders, as_of }) = self.leaders(subject, predicate).await? else {
             return Ok(None);
@@ -124,7 +124,7 @@ impl FactLookup<'_> {
         &mut self,
         leads: Vec<&Statement>,
         as_of: Option<DateTime<Utc>>,
-    ) -> Result<Vec<Figure>> {
+    ) -> Result<Vec<StatedFigure>> {
         let groups = Vec::from_iter(leads.iter().filter_map(|lead| lead.group));
         let open = contradictions::open_in(&mut self.connection, &groups).await?;
         let mut disputes = Vec::new();
@@ -144,9 +144,9 @@ impl FactLookup<'_> {
         &mut self,
         lead: &Statement,
         as_of: Option<DateTime<Utc>>,
-    ) -> Result<(Figure, Vec<Statement>)> {
+    ) -> Result<(StatedFigure, Vec<Statement>)> {
         let view = self.view(lead.group.unwrap_or_default(), as_of).await?;
-        Ok(Figure::of_group(lead, view, &self.brain.vocabulary))
+        Ok(StatedFigure::of_group(lead, view, &self.brain.vocabulary))
     }
 
     async fn view(&mut self, group: i64, as_of: Option<DateTime<Utc>>) -> Result<GroupView> {

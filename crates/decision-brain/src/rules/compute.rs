@@ -1,0 +1,290 @@
+//! Arithmetic on cited figures, in decimals, with the working in words.
+
+use chrono::{DateTime, Utc};
+use rust_decimal::Decimal;
+use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
+use uuid::Uuid;
+
+use crate::domain::fact::{NO_CURRENCY, Quantity};
+use crate::domain::passage::Passage;
+use crate::domain::source::SourceType;
+use crate::domain::statement::Statement;
+
+/// A longer list of operands is shortened in a formula.
+const MAX_OPERANDS_WRITTEN: usize = 12;
+
+/// A number with its unit.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Measure {
+    pub number: Decimal,
+    pub unit: String,
+}
+
+/// A figure that a source states, or that its records add up to.
+#[derive(Debug, Clone)]
+pub(crate) struct Operand {
+    pub measure: Measure,
+    /// What it is, in the source's own words: "Fixed price, 2019".
+    pub label: String,
+    pub backing: Backing,
+}
+
+/// What an operand cites.
+#[derive(Debug, Clone)]
+pub(crate) enum Backing {
+    Fact(Statement),
+    Quote(Quote),
+}
+
+/// Some of a source's text: a table's row, its header, or a sentence.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Quote {
+    pub passage: Passage,
+    pub source: i64,
+    pub source_id: Uuid,
+    pub source_ref: String,
+    pub source_type: SourceType,
+    pub valid_at: DateTime<Utc>,
+    /// Where it stands, if the span alone does not tell: the column, the filter and the count of a sum over records.
+    pub location: Option<String>,
+}
+
+/// A calculation.
+#[derive(Debug, Clone)]
+pub(crate) enum Expression {
+    Operand(Box<Operand>),
+    Constant(Decimal),
+    Apply(Function, Vec<Expression>),
+}
+
+/// What is done with some figures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Function {
+    Sum,
+    Mean,
+    Median,
+    Highest,
+    Lowest,
+    Product,
+    /// The first less the second.
+    Difference,
+    /// From the second to the first, so that it takes them in the order of a difference.
+    PercentChange,
+    /// The first divided by the second.
+    Ratio,
+    /// The first in percent of the second.
+    Share,
+    /// The size of one figure, such as an outflow that a statement shows in brackets.
+    Absolute,
+}
+
+/// Why a calculation has no result.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Uncomputable {
+    #[error("it would mix {0} with {1}")]
+    Units(String, String),
+    #[error("it would divide by zero")]
+    Zero,
+    #[error("the numbers are too large")]
+    Overflow,
+    #[error("it has the wrong number of operands")]
+    Arity,
+}
+
+impl Measure {
+    pub(crate) fn new(number: Decimal, unit: impl Into<String>) -> Self {
+        Self { number, unit: unit.into() }
+    }
+
+    pub(crate) fn to_f64(&self) -> f64 {
+        self.number.round_dp(10).to_f64().unwrap_or_default()
+    }
+
+    /// As a person would write it, to two places, or to four if it is small.
+    pub(crate) fn in_words(&self) -> String {
+        let places = if self.number.abs() < Decimal::ONE { 4 } else { 2 };
+        let number = self.number.round_dp(places).to_f64().unwrap_or_default();
+        let unit = if self.unit == "ratio" { String::new() } else { self.unit.clone() };
+        Quantity { number, max: None, unit }.to_string()
+    }
+
+    /// Whether its unit says nothing, so that it may be added to any sum of money.
+    fn is_bare(&self) -> bool {
+        matches!(self.unit.as_str(), "count" | "ratio" | NO_CURRENCY)
+    }
+}
+
+impl Operand {
+    /// None for text or a range.
+    pub(crate) fn of_fact(statement: &Statement, label: String) -> Option<Self> {
+        let quantity = statement.fact.value.as_quantity().filter(|quantity| quantity.max.is_none())?;
+        let measure = Measure::new(Decimal::from_f64(quantity.number)?, &quantity.unit);
+        Some(Self { measure, label, backing: Backing::Fact(statement.clone()) })
+    }
+}
+
+impl From<Operand> for Expression {
+    fn from(operand: Operand) -> Self {
+        Self::Operand(Box::new(operand))
+    }
+}
+
+impl Expression {
+    pub(crate) fn evaluate(&self) -> Result<Measure, Uncomputable> {
+        match self {
+            Self::Operand(operand) => Ok(operand.measure.clone()),
+            Self::Constant(number) => Ok(Measure::new(*number, "ratio")),
+            Self::Apply(function, parts) => {
+                function.apply(&parts.iter().map(Self::evaluate).collect::<Result<Vec<_>, _>>()?)
+            }
+        }
+    }
+
+    /// Its operands, from left to right.
+    pub(crate) fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Self::Operand(operand) => vec![operand],
+            Self::Constant(_) => Vec::new(),
+            Self::Apply(_, parts) => parts.iter().flat_map(Self::operands).collect(),
+        }
+    }
+
+    /// The calculation as it is written by hand, with each operand as `write` gives it.
+    pub(crate) fn formula(&self, write: &mut dyn FnMut(&Operand) -> String) -> String {
+        let (function, parts) = match self {
+            Self::Operand(operand) => return write(operand),
+            Self::Constant(number) => return number.normalize().to_string(),
+            Self::Apply(function, parts) => (function, parts),
+        };
+        let mut written: Vec<_> = (parts.iter())
+            .map(|part| match (part, part.formula(write)) {
+                (Self::Apply(_, inner), formula) if inner.len() > 1 => format!("({formula})"),
+                (_, formula) => formula,
+            })
+            .collect();
+        if written.len() > MAX_OPERANDS_WRITTEN {
+            written.splice(2..written.len() - 1, ["…".to_owned()]);
+        }
+        match (function, &written[..]) {
+            (Function::PercentChange, [new, old]) => format!("({new} − {old}) ÷ |{old}| × 100"),
+            (Function::Share, [part, whole]) => format!("{part} ÷ {whole} × 100"),
+            (Function::Absolute, [only]) => format!("|{only}|"),
+            (_, [only]) => only.clone(),
+            (Function::Mean, _) => format!("({}) ÷ {}", written.join(" + "), parts.len()),
+            (Function::Median, _) => format!("the median of {}", written.join(", ")),
+            (Function::Highest, _) => format!("the highest of {}", written.join(", ")),
+            (Function::Lowest, _) => format!("the lowest of {}", written.join(", ")),
+            (Function::Product, _) => written.join(" × "),
+            (Function::Difference, _) => written.join(" − "),
+            (Function::Ratio, _) => written.join(" ÷ "),
+            _ => written.join(" + "),
+        }
+    }
+}
+
+impl Function {
+    pub(crate) fn apply(self, parts: &[Measure]) -> Result<Measure, Uncomputable> {
+        let checked = |number: Option<Decimal>| number.ok_or(Uncomputable::Overflow);
+        let divided = |above: Decimal, below: Decimal| match below.is_zero() {
+            true => Err(Uncomputable::Zero),
+            false => checked(above.checked_div(below)),
+        };
+        let percent = |above, below| {
+            Ok(Measure::new(checked(divided(above, below)?.checked_mul(Decimal::ONE_HUNDRED))?, "percent"))
+        };
+        let numbers = || parts.iter().map(|part| part.number);
+        let total = || checked(numbers().try_fold(Decimal::ZERO, Decimal::checked_add));
+        let number = match (self, parts) {
+            (_, []) => return Err(Uncomputable::Arity),
+            (Self::Sum, _) => total()?,
+            (Self::Mean, _) => divided(total()?, parts.len().into())?,
+            (Self::Median, _) => {
+                let mut sorted: Vec<_> = numbers().collect();
+                sorted.sort_unstable();
+                checked(sorted[(parts.len() - 1) / 2].checked_add(sorted[parts.len() / 2]))? / Decimal::TWO
+            }
+            (Self::Highest, _) => checked(numbers().max())?,
+            (Self::Lowest, _) => checked(numbers().min())?,
+            (Self::Absolute, [only]) => only.number.abs(),
+            (Self::Difference, [first, second]) => checked(first.number.checked_sub(second.number))?,
+            (Self::PercentChange, [new, old]) => {
+                shared_unit(parts)?;
+                return percent(checked(new.number.checked_sub(old.number))?, old.number.abs());
+            }
+            (Self::Share, [part, whole]) => {
+                shared_unit(parts)?;
+                return percent(part.number, whole.number);
+            }
+            (Self::Ratio, [above, below]) => {
+                let is_per_head =
+                    below.unit != above.unit && matches!(below.unit.as_str(), "count" | "ratio" | "months");
+                let unit = if is_per_head { above.unit.as_str() } else { shared_unit(parts).map(|_| "ratio")? };
+                return Ok(Measure::new(divided(above.number, below.number)?, unit));
+            }
+            (Self::Product, _) => {
+                let factor = |part: &Measure| match part.unit == "percent" {
+                    true => part.number / Decimal::ONE_HUNDRED,
+                    false => part.number,
+                };
+                let unit = parts.iter().find(|part| !part.is_bare() && part.unit != "percent");
+                let number = checked(parts.iter().map(factor).try_fold(Decimal::ONE, Decimal::checked_mul))?;
+                return Ok(Measure::new(number, unit.map_or("ratio", |part| &part.unit)));
+            }
+            _ => return Err(Uncomputable::Arity),
+        };
+        Ok(Measure::new(number, shared_unit(parts)?))
+    }
+}
+
+/// The unit of figures that are added or compared. A table often shows its currency on the first row alone.
+fn shared_unit(parts: &[Measure]) -> Result<&str, Uncomputable> {
+    let named = parts.iter().find(|part| !part.is_bare()).unwrap_or(&parts[0]);
+    let fits = |part: &&Measure| part.unit == named.unit || part.is_bare() && named.unit != "percent";
+    match parts.iter().find(|part| !fits(part)) {
+        Some(other) => Err(Uncomputable::Units(named.unit.clone(), other.unit.clone())),
+        None => Ok(&named.unit),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn measures(written: &str) -> Vec<Measure> {
+        let measure = |part: &str| {
+            let (number, unit) = part.split_once(' ').unwrap();
+            Measure::new(number.parse().unwrap(), unit)
+        };
+        written.split(", ").map(measure).collect()
+    }
+
+    #[test]
+    fn results_are_exact_and_have_the_right_unit() {
+        for (function, parts, expected) in [
+            (Function::Sum, "0.1 USD, 0.2 XXX", "0.3 USD"),
+            (Function::Mean, "1 percent, 2 percent", "1.5 percent"),
+            (Function::Median, "9 count, 1 count, 2 count, 4 count", "3 count"),
+            (Function::Difference, "44.1 EUR, 56.7 EUR", "-12.6 EUR"),
+            (Function::PercentChange, "-50 USD, -100 USD", "50 percent"),
+            (Function::Share, "1 USD, 8 USD", "12.5 percent"),
+            (Function::Ratio, "6 USD, 4 USD", "1.5 ratio"),
+            (Function::Ratio, "600 USD, 4 count", "150 USD"),
+            (Function::Product, "200 USD, 15 percent", "30 USD"),
+        ] {
+            assert_eq!(function.apply(&measures(parts)), Ok(measures(expected).remove(0)), "{function:?}");
+        }
+    }
+
+    #[test]
+    fn what_makes_no_sense_has_no_result() {
+        for (function, parts, expected) in [
+            (Function::Sum, "1 USD, 1 EUR", Uncomputable::Units("USD".into(), "EUR".into())),
+            (Function::Difference, "1 percent, 1 count", Uncomputable::Units("percent".into(), "count".into())),
+            (Function::PercentChange, "1 USD, 0 USD", Uncomputable::Zero),
+            (Function::Ratio, "1 USD", Uncomputable::Arity),
+            (Function::Product, "1000000000000000 USD, 1000000000000000 count", Uncomputable::Overflow),
+        ] {
+            assert_eq!(function.apply(&measures(parts)), Err(expected));
+        }
+    }
+}
