@@ -12,6 +12,7 @@ use mcp_core::{
 use crate::workspace::{SERVERS, cache, cargo, root, run};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const LIBRARIES: [&str; 2] = ["mcp-core", "cabinet-bert"];
 
 #[derive(Args)]
 pub(crate) struct Package {
@@ -30,11 +31,13 @@ impl Package {
             self.install_and_try(server, "git", &["--locked", "--git", &url, server], outside.path())?;
         }
         unpack_crates(outside.path())?;
-        // Until it is published, the packaged mcp-core stands in for the registry's.
-        let core = format!("patch.crates-io.mcp-core.path='{}/mcp-core-{VERSION}'", outside.path().display());
+        // Until they are published, the packaged libraries stand in for the registry's.
+        let [core, bert] = LIBRARIES
+            .map(|name| format!("patch.crates-io.{name}.path='{}/{name}-{VERSION}'", outside.path().display()));
         for server in SERVERS {
             let folder = format!("{server}-{VERSION}");
-            self.install_and_try(server, "its crate", &["--path", &folder, "--config", &core], outside.path())?;
+            let arguments = ["--path", &folder, "--config", &core, "--config", &bert];
+            self.install_and_try(server, "its crate", &arguments, outside.path())?;
         }
         Ok(())
     }
@@ -60,7 +63,7 @@ impl Package {
 }
 
 fn crates() -> impl Iterator<Item = &'static str> {
-    SERVERS.into_iter().chain(["mcp-core"])
+    SERVERS.into_iter().chain(LIBRARIES)
 }
 
 fn unpack_crates(folder: &Path) -> Result<()> {

@@ -12,7 +12,7 @@ mod ingest;
 use std::sync::Arc;
 
 use mcp_core::Result;
-use mcp_core::search::Index;
+use mcp_core::search::{Index, Reranker};
 use mcp_core::store::{Store, Transaction};
 
 pub use ask::{Ask, Asked};
@@ -56,6 +56,7 @@ const NAMES_LABEL: &str = "names";
 pub struct Brain {
     store: Store,
     index: Index,
+    reranker: Reranker,
     settings: Arc<Settings>,
     vocabulary: Vocabulary,
     #[cfg(feature = "model")]
@@ -77,6 +78,7 @@ impl Brain {
             llm: config.settings.model.clone().map(mcp_core::model::Model::new),
             store,
             index,
+            reranker: Reranker::new(&config.settings.search())?,
             settings: Arc::new(config.settings),
             vocabulary,
         })

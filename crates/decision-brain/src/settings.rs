@@ -43,6 +43,8 @@ pub struct Settings {
     pub embeddings: Embeddings,
     /// A folder that holds the embedding model, in place of the download.
     pub model_dir: Option<PathBuf>,
+    /// A folder that holds the cross-encoder that reads passages, in place of the download.
+    pub reranker_dir: Option<PathBuf>,
     /// A folder that a running server keeps ingested.
     #[cfg(feature = "files")]
     pub watch: Option<PathBuf>,
@@ -68,7 +70,9 @@ impl Settings {
     /// Reads a settings file. Its paths start at the file's own folder.
     pub fn read(file: &SettingsFile) -> Result<Self> {
         let mut settings: Self = file.read()?;
-        for path in [&mut settings.vocabulary, &mut settings.model_dir].into_iter().flatten() {
+        for path in
+            [&mut settings.vocabulary, &mut settings.model_dir, &mut settings.reranker_dir].into_iter().flatten()
+        {
             *path = file.resolve(path);
         }
         #[cfg(feature = "files")]
@@ -111,6 +115,8 @@ impl Settings {
     }
 
     pub(crate) fn search(&self) -> mcp_core::search::Settings {
-        mcp_core::search::Settings::new(self.embeddings).with_model_dir(self.model_dir.clone())
+        mcp_core::search::Settings::new(self.embeddings)
+            .with_model_dir(self.model_dir.clone())
+            .with_reranker_dir(self.reranker_dir.clone())
     }
 }

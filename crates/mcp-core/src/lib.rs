@@ -10,7 +10,7 @@
 //! | `cli` | The command line |
 //! | `client` | Calling other MCP servers |
 //! | `model` | Asking a model for JSON |
-//! | `embeddings` | Search by meaning |
+//! | `embeddings` | Search by meaning, and reranking |
 //!
 //! The hidden modules, and the features `agents` and `testing`, serve Cabinet's own crates and are no part of the API.
 

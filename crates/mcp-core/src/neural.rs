@@ -1,7 +1,4 @@
-//! Fetches a BERT network and runs it in this process. It knows nothing of the store, or of what its output is for.
+//! Fetches a neural network, and has the threads that it runs on. The network itself is the crate cabinet-bert.
 
-pub(crate) mod bert;
 pub(crate) mod download;
-pub(crate) mod linear;
 pub(crate) mod threads;
-pub(crate) mod weights;

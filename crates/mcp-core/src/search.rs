@@ -19,6 +19,7 @@
 mod index;
 mod keyword;
 mod ranked_ids;
+mod reranker;
 mod scoring;
 #[cfg(feature = "embeddings")]
 mod semantic;
@@ -33,6 +34,7 @@ use serde::{Deserialize, Serialize};
 pub use index::Index;
 pub use keyword::words::words;
 pub use ranked_ids::RankedIds;
+pub use reranker::Reranker;
 pub use settings::{Embeddings, Settings};
 
 /// The tables of the index.
@@ -83,6 +85,15 @@ pub struct Hit {
     pub coverage: f32,
     /// From 0, for unrelated text, to 1, for the same meaning. None in a keyword search, or before the row is embedded.
     pub similarity: Option<f32>,
+}
+
+/// How many documents a search by meaning can find. The others are found by their words alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Coverage {
+    /// Those that have been embedded.
+    pub embedded: u64,
+    /// All of them.
+    pub total: u64,
 }
 
 /// How a search ranked: by words and meaning (hybrid), or by words alone (keyword).

@@ -109,7 +109,7 @@ const CRATES: [(&str, &[Layer]); 4] = [
             ("search::keyword", "error store search::Document", "sqlx::"),
             (
                 "search::semantic",
-                "error system store neural search::keyword search::Embeddings search::Settings",
+                "error system store neural search::keyword search::Coverage search::Embeddings search::Settings",
                 "sqlx::",
             ),
             ("serve", "", ""),

@@ -27,6 +27,9 @@ pub struct Flags {
     venture: Option<String>,
     #[command(flatten)]
     search: SearchFlags,
+    /// A folder with a cross-encoder, in place of the one that is fetched
+    #[arg(long, value_name = "DIR")]
+    reranker_dir: Option<std::path::PathBuf>,
 }
 
 /// The commands that only this binary has.
@@ -64,6 +67,7 @@ impl App for BrainApp {
         settings.venture = flags.venture.clone().or(settings.venture);
         settings.embeddings = flags.search.embeddings.unwrap_or(settings.embeddings);
         settings.model_dir = flags.search.model_dir.clone().or(settings.model_dir);
+        settings.reranker_dir = flags.reranker_dir.clone().or(settings.reranker_dir);
         Brain::open(Config::new(context.db()?).with_settings(settings)).await
     }
 

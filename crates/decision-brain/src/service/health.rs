@@ -19,6 +19,7 @@ impl Brain {
             Some(venture),
             Some(Check::new("vocabulary", Health::Ok, predicates)),
             Some(self.index.check().await),
+            Some(self.reranker.check().await),
             #[cfg(feature = "model")]
             Some(self.check_llm()),
             #[cfg(feature = "files")]

@@ -13,7 +13,7 @@ pub(crate) enum Threads {
     Query,
     /// Half of the processor, for work that nobody waits for.
     Background,
-    /// All of it, for documents that a search waits for.
+    /// All of it, for documents that a search waits for, and for reranking.
     Awaited,
 }
 

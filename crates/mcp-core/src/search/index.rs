@@ -8,7 +8,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 use super::{
-    Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings,
+    Coverage, Document, Hit, MAX_QUERY_CHARS, Mode, Query, Ranking, Settings,
     keyword::{
         bm25::{Matches, QueryTerm},
         catalog::Catalogs,
@@ -54,7 +54,7 @@ impl Index {
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
             writer::put(transaction, collection, documents).await?;
-            self.embedder.iter().for_each(|embedder| embedder.wake());
+            self.embed_in_background();
             Ok(())
         })
     }
@@ -126,6 +126,41 @@ impl Index {
             let (catalog, pages) = self.catalogs.read(&self.store, collection, &sought).await?;
             let mut candidates = scoring::near_best(&catalog, Matches::alone(&catalog, &pages, &sought));
             Ok(take_best(&mut candidates, count).iter().map(|hit| hit.id).collect())
+        })
+    }
+
+    /// For each of `phrases`, how like each of `labels` it is in meaning: from 0, for unrelated text, to 1. None while
+    /// there is no model.
+    pub fn likeness<'a>(
+        &'a self,
+        phrases: &'a [String],
+        labels: &'a [String],
+    ) -> BoxFuture<'a, Result<Option<Vec<Vec<f32>>>>> {
+        Box::pin(async move {
+            let Some(embedder) = &self.embedder else { return Ok(None) };
+            embedder.likeness(phrases, labels).await
+        })
+    }
+
+    /// Fetches the model if need be, and embeds every document that waits. `report` is told how many are done, and of
+    /// how many. If this is cut short, what is done stays done. Without a model it does nothing.
+    pub fn embed_waiting<'a>(&'a self, report: &'a (dyn Fn(u64, u64) + Sync)) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let Some(embedder) = &self.embedder else { return Ok(()) };
+            embedder.embed_waiting(report).await
+        })
+    }
+
+    /// Starts on the documents that wait, which is otherwise left until the first write or search.
+    pub fn embed_in_background(&self) {
+        self.embedder.iter().for_each(|embedder| embedder.wake());
+    }
+
+    /// How much of one collection, or of all, is embedded. None if embeddings are off.
+    pub fn coverage<'a>(&'a self, collection: Option<&'a str>) -> BoxFuture<'a, Result<Option<Coverage>>> {
+        Box::pin(async move {
+            let Some(embedder) = &self.embedder else { return Ok(None) };
+            embedder.coverage(collection).await.map(Some)
         })
     }
 

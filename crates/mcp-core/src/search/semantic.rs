@@ -2,9 +2,10 @@
 //! It does not know how the similarities are mixed with keyword scores.
 
 mod backlog;
-mod default_model;
-mod encoder;
 mod loader;
+mod models;
+mod pair_scorer;
+mod phrases;
 mod vector_tables;
 mod vectors;
 
@@ -16,10 +17,12 @@ use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use self::backlog::Backlog;
-use self::encoder::Encoder;
 use self::loader::Loader;
+use self::models::SentenceModel;
+pub(super) use self::pair_scorer::PairScorer;
+use self::phrases::Phrases;
 use self::vectors::Vectors;
-use super::{Embeddings, Settings, keyword::catalog::Catalog};
+use super::{Coverage, Embeddings, Settings, keyword::catalog::Catalog};
 use crate::{Error, Health, Result, neural::threads::Threads, store::Store};
 
 /// How long the background waits after a write: the write has yet to commit, more may follow, and a process that only
@@ -30,6 +33,10 @@ const POLL_INTERVAL: Duration = Duration::from_secs(5);
 /// With `auto`, how long a process's first search spends on documents that are not yet embedded. A command exits before
 /// the background task would get to them.
 const FIRST_SEARCH_GRACE: Duration = Duration::from_millis(500);
+/// How often progress is reported.
+const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+/// More texts than this are not embedded on the thread that queries use.
+const FEW_TEXTS: usize = 16;
 
 pub(super) struct Embedder {
     shared: Arc<Shared>,
@@ -42,13 +49,14 @@ pub(super) struct Embedder {
 /// A query's vector.
 pub(super) struct QueryVector<'a> {
     embedder: &'a Embedder,
-    model: Arc<Encoder>,
+    model: Arc<SentenceModel>,
     vector: Vec<f32>,
 }
 
 struct Shared {
     store: Store,
-    loader: Loader,
+    loader: Loader<SentenceModel>,
+    phrases: Phrases,
     backlog: Backlog,
     woken: Notify,
 }
@@ -62,6 +70,7 @@ impl Embedder {
             shared: Arc::new(Shared {
                 store: store.clone(),
                 loader,
+                phrases: Phrases::default(),
                 backlog: Backlog::new(store),
                 woken: Notify::new(),
             }),
@@ -83,19 +92,56 @@ impl Embedder {
             self.wake();
             return Ok(None);
         };
-        if !model.can_read(query) {
+        if !model.encoder.can_read(query) {
             return Ok(None);
         }
         let (embedder, query) = (model.clone(), query.to_owned());
-        let vector = Threads::Query.run(move || embedder.vector(&query)).await.map_err(Error::internal)?;
+        let vector =
+            Threads::Query.run(move || embedder.encoder.vectors(&[&query])).await.map_err(Error::internal)?.concat();
         Ok(Some(QueryVector { embedder: self, model, vector }))
     }
 
-    pub(super) async fn check(&self) -> (Health, String) {
-        self.shared.loader.check().await
+    pub(super) async fn likeness(&self, phrases: &[String], labels: &[String]) -> Result<Option<Vec<Vec<f32>>>> {
+        let loader = &self.shared.loader;
+        let model = if self.waits || loader.is_on_disk() { loader.obtain().await } else { loader.loaded() };
+        let Some(model) = model else { return Ok(None) };
+        let threads = if phrases.len() + labels.len() > FEW_TEXTS { Threads::Awaited } else { Threads::Query };
+        let (shared, phrases, labels) = (self.shared.clone(), phrases.to_vec(), labels.to_vec());
+        let work = threads.run(move || shared.phrases.likeness(&model.encoder, &phrases, &labels));
+        work.await.map(Some).map_err(Error::internal)
     }
 
-    async fn model_for_search(&self) -> Result<Option<Arc<Encoder>>> {
+    pub(super) async fn embed_waiting(&self, report: &(dyn Fn(u64, u64) + Sync)) -> Result<()> {
+        let Some(model) = self.shared.loader.obtain().await else { return Ok(()) };
+        let before = self.coverage(None).await?.embedded;
+        loop {
+            let is_done = self.shared.backlog.clear_for(REPORT_INTERVAL, &model, Threads::Awaited).await?;
+            let Coverage { embedded, total } = self.coverage(None).await?;
+            report(embedded.saturating_sub(before), total.saturating_sub(before));
+            if is_done {
+                return Ok(());
+            }
+        }
+    }
+
+    pub(super) async fn coverage(&self, collection: Option<&str>) -> Result<Coverage> {
+        let model = self.shared.loader.loaded();
+        let name = model.as_ref().map(|model| model.name.as_str());
+        vector_tables::coverage(&mut self.shared.store.read().await?, collection, name).await
+    }
+
+    pub(super) async fn check(&self) -> (Health, String) {
+        match (self.shared.loader.check().await, self.coverage(None).await) {
+            ((Health::Ok, detail), Ok(Coverage { embedded, total })) if embedded < total => {
+                let rest = "are not embedded yet, and are found by keyword alone. A running server embeds them, and \
+                            so does a search with --embeddings on";
+                (Health::Warning, format!("{detail} {} of {total} texts {rest}.", total - embedded))
+            }
+            (check, _) => check,
+        }
+    }
+
+    async fn model_for_search(&self) -> Result<Option<Arc<SentenceModel>>> {
         let Shared { loader, backlog, .. } = &*self.shared;
         let loaded = loader.loaded();
         if !self.waits && (loaded.is_some() || !loader.is_on_disk()) {
@@ -134,7 +180,7 @@ impl QueryVector<'_> {
         if embedded < documents {
             embedder.wake();
         }
-        cosines.iter_mut().for_each(|cosine| *cosine = (*cosine - model.baseline) / (1.0 - model.baseline));
+        cosines.iter_mut().for_each(|cosine| *cosine = model.encoder.similarity(*cosine));
         Ok(Some(cosines).filter(|_| embedded > 0 || documents == 0))
     }
 }

@@ -20,7 +20,7 @@ pub enum Embeddings {
     Off,
 }
 
-/// The settings of an [`Index`](super::Index).
+/// The settings of an [`Index`](super::Index) and of a [`Reranker`](super::Reranker).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -29,18 +29,26 @@ pub struct Settings {
     pub embeddings: Embeddings,
     /// A folder with a sentence model, to use in place of the one that is fetched.
     pub model_dir: Option<PathBuf>,
+    /// A folder with a cross-encoder, to use in place of the one that is fetched.
+    pub reranker_dir: Option<PathBuf>,
 }
 
 impl Settings {
     /// Settings for the default model.
     pub fn new(embeddings: Embeddings) -> Self {
-        Self { embeddings, model_dir: None }
+        Self { embeddings, ..Self::default() }
     }
 
     /// Uses the model in `folder`, if one is given.
     #[must_use]
     pub fn with_model_dir(self, folder: impl Into<Option<PathBuf>>) -> Self {
         Self { model_dir: folder.into(), ..self }
+    }
+
+    /// Uses the cross-encoder in `folder`, if one is given.
+    #[must_use]
+    pub fn with_reranker_dir(self, folder: impl Into<Option<PathBuf>>) -> Self {
+        Self { reranker_dir: folder.into(), ..self }
     }
 }
 

@@ -10,6 +10,7 @@ mod model;
 mod notes;
 #[path = "../../examples/notes/pages.rs"]
 mod pages;
+mod reranking;
 mod search;
 mod search_by_meaning;
 mod served;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
-use mcp_core::search::{Embeddings, Index, Mode, Settings};
+use mcp_core::search::{Coverage, Embeddings, Index, Mode, Settings};
 use mcp_core::testing::{TestStore, eventually};
 use mcp_core::{Health, codes, now, on_both_back_ends, params};
 use serde_json::json;
@@ -15,6 +15,7 @@ on_both_back_ends!(
     a_text_is_found_by_meaning_even_at_its_end,
     a_script_that_the_model_cannot_read_is_searched_by_keyword,
     documents_are_embedded_in_the_background,
+    the_backlog_is_counted_and_embedded_on_demand,
     another_model_embeds_everything_again,
     what_is_added_after_an_import_is_found_by_meaning,
     only_the_holder_of_the_lease_embeds_until_it_runs_out,
@@ -44,6 +45,18 @@ fn toy_model(folder: &Path, pairs: &[[&str; 2]]) -> PathBuf {
         tensors.push(filled(format!("encoder.layer.0.{dense}.weight"), &[WIDTH, WIDTH], 0.0));
         tensors.push(filled(format!("encoder.layer.0.{dense}.bias"), &[WIDTH], 0.0));
     }
+    write_model(folder, &words, tensors, (1, 1))
+}
+
+/// A name, a shape and the values.
+pub(crate) type Tensor = (String, Vec<usize>, Vec<f32>);
+
+pub(crate) fn write_model(
+    folder: &Path,
+    words: &[&str],
+    tensors: Vec<Tensor>,
+    (layers, segments): (u8, u8),
+) -> PathBuf {
     let (mut header, mut data) = (json!({}), Vec::new());
     for (name, shape, values) in tensors {
         let start = data.len();
@@ -53,8 +66,8 @@ fn toy_model(folder: &Path, pairs: &[[&str; 2]]) -> PathBuf {
     let header = header.to_string().into_bytes();
     let config = json!({
         "model_type": "bert", "hidden_act": "gelu", "hidden_size": WIDTH, "intermediate_size": WIDTH,
-        "num_attention_heads": 2, "num_hidden_layers": 1, "max_position_embeddings": 16, "type_vocab_size": 1,
-        "vocab_size": words.len(), "layer_norm_eps": 1e-12,
+        "num_attention_heads": 2, "num_hidden_layers": layers, "max_position_embeddings": 16,
+        "type_vocab_size": segments, "vocab_size": words.len(), "layer_norm_eps": 1e-12,
     });
     fs::create_dir_all(folder).unwrap();
     fs::write(folder.join("config.json"), config.to_string()).unwrap();
@@ -105,6 +118,33 @@ async fn documents_are_embedded_in_the_background(store: TestStore) {
     Notes::open(&store).await.put(100, &["a car"]).await;
     assert_eq!(notes.find("car").await, [100]);
     eventually("another writer's row", async || (notes.find("automobile").await == [100]).then_some(())).await;
+}
+
+async fn the_backlog_is_counted_and_embedded_on_demand(store: TestStore) {
+    let writer = Notes::open(&store).await;
+    writer.put(0, &vec!["tea"; 100]).await;
+    assert_eq!(writer.index.coverage(None).await.unwrap(), None);
+    let index = with_toy_model(&store, Embeddings::Auto).await.index;
+    assert_eq!(index.coverage(None).await.unwrap(), Some(Coverage { embedded: 0, total: 100 }));
+    assert_eq!(index.coverage(Some("other")).await.unwrap(), Some(Coverage { embedded: 0, total: 0 }));
+    assert!(index.check().await.detail.contains("100 of 100 texts are not embedded"));
+
+    let last = std::sync::Mutex::new((0, 0));
+    index.embed_waiting(&|done, total| *last.lock().unwrap() = (done, total)).await.unwrap();
+    assert_eq!(last.into_inner().unwrap(), (100, 100));
+    assert_eq!(index.check().await.status, Health::Ok);
+}
+
+#[tokio::test]
+async fn phrases_are_compared_with_labels_by_meaning() {
+    let store = TestStore::sqlite();
+    let (phrases, labels) = (["hound", "чай", "car"].map(String::from), ["car", "dog"].map(String::from));
+    assert_eq!(Notes::open(&store).await.index.likeness(&phrases, &labels).await.unwrap(), None);
+    let index = with_toy_model(&store, Embeddings::Auto).await.index;
+    for _ in ["new", "kept"] {
+        let likeness = index.likeness(&phrases, &labels).await.unwrap().unwrap();
+        assert_eq!(Vec::from_iter(likeness.concat().iter().map(|value| value.round())), [0.0, 1.0, 0.0, 0.0, 1.0, 0.0]);
+    }
 }
 
 async fn another_model_embeds_everything_again(store: TestStore) {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{
-    encoder::Encoder,
+    models::SentenceModel,
     vector_tables::{self, Waiting},
     vectors,
 };
@@ -45,16 +45,21 @@ impl Backlog {
     }
 
     /// Returns once no document waits, whichever process embeds them.
-    pub(super) async fn clear(&self, model: &Arc<Encoder>, threads: Threads) -> Result<()> {
-        self.clear_for(Duration::MAX, model, threads).await
+    pub(super) async fn clear(&self, model: &Arc<SentenceModel>, threads: Threads) -> Result<()> {
+        self.clear_for(Duration::MAX, model, threads).await.map(drop)
     }
 
-    /// The same, but begins no batch after `patience` has run out.
-    pub(super) async fn clear_for(&self, patience: Duration, model: &Arc<Encoder>, threads: Threads) -> Result<()> {
+    /// The same, but begins no batch after `patience` has run out. Tells whether it finished.
+    pub(super) async fn clear_for(
+        &self,
+        patience: Duration,
+        model: &Arc<SentenceModel>,
+        threads: Threads,
+    ) -> Result<bool> {
         let start = Instant::now();
         while !self.waiting(model, 1).await?.is_empty() {
             if start.elapsed() > patience {
-                return Ok(());
+                return Ok(false);
             }
             let turn = self.turn.lock().await;
             let is_free = !vector_tables::is_leased_to_another(&mut self.store.read().await?, self.holder).await?;
@@ -66,10 +71,10 @@ impl Backlog {
             }
         }
         self.has_caught_up.store(true, Ordering::Relaxed);
-        Ok(())
+        Ok(true)
     }
 
-    async fn waiting(&self, model: &Encoder, limit: usize) -> Result<Vec<Waiting>> {
+    async fn waiting(&self, model: &SentenceModel, limit: usize) -> Result<Vec<Waiting>> {
         let replacing_all_but = Some(model.name.as_str()).filter(|_| !self.has_caught_up.load(Ordering::Relaxed));
         vector_tables::waiting(&mut self.store.read().await?, replacing_all_but, limit).await
     }
@@ -82,7 +87,7 @@ impl Backlog {
     }
 
     /// Embeds and stores one batch, and gives up the lease.
-    async fn embed_batch(&self, model: &Arc<Encoder>, threads: Threads) -> Result<()> {
+    async fn embed_batch(&self, model: &Arc<SentenceModel>, threads: Threads) -> Result<()> {
         let mut documents = self.waiting(model, BATCH_DOCUMENTS).await?;
         let mut bytes = 0;
         documents.retain(|document| {
@@ -91,8 +96,9 @@ impl Backlog {
         });
         let embedder = model.clone();
         let mut work = pin!(threads.run(move || {
-            let embedded =
-                embedder.vectors(&Vec::from_iter(documents.iter().map(|document| document.text.as_str())))?;
+            let embedded = embedder
+                .encoder
+                .window_vectors(&Vec::from_iter(documents.iter().map(|document| document.text.as_str())))?;
             Ok(Vec::from_iter(embedded.iter().map(|windows| vectors::encode(windows)).zip(documents)))
         }));
         let embedded = loop {

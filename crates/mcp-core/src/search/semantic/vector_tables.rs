@@ -3,9 +3,10 @@
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
 
-use super::vectors::Vectors;
+use super::{models::SentenceModel, vectors::Vectors};
 use crate::{
     Result, now, params,
+    search::Coverage,
     store::{Connection, Row, Transaction},
 };
 
@@ -39,6 +40,25 @@ pub(super) async fn waiting(
         }
     }
     Ok(Vec::new())
+}
+
+/// How many documents, of one collection or of all, have vectors from `model`, or from any if none is named.
+pub(super) async fn coverage(
+    connection: &mut Connection,
+    collection: Option<&str>,
+    model: Option<&str>,
+) -> Result<Coverage> {
+    let sql = connection
+        .prefixed("SELECT model, COUNT(*) FROM {prefix}_search_documents WHERE $1 IN ('', collection) GROUP BY model");
+    let mut coverage = Coverage { embedded: 0, total: 0 };
+    for row in connection.all(&sql, params![collection.unwrap_or_default()]).await? {
+        let (name, count) = (row.at::<String>(0)?, row.at::<i64>(1)?.unsigned_abs());
+        coverage.total += count;
+        if model.map_or(!name.is_empty(), |model| model == name) {
+            coverage.embedded += count;
+        }
+    }
+    Ok(coverage)
 }
 
 /// Whether a process other than `holder` is embedding.
@@ -79,7 +99,7 @@ pub(super) async fn store(
 pub(super) async fn read_new(
     connection: &mut Connection,
     collection: &str,
-    model: &super::encoder::Encoder,
+    model: &SentenceModel,
     vectors: &mut Vectors,
 ) -> Result<()> {
     let sql = connection.prefixed(
@@ -89,7 +109,7 @@ pub(super) async fn read_new(
     let mut last_batch = vectors.batch;
     let mut rows = connection.stream(&sql, params![model.name, collection, last_batch]);
     while let Some(row) = rows.try_next().await? {
-        vectors.push(row.at(0)?, row.at(1)?, &row.at::<Vec<u8>>(3)?, model.width());
+        vectors.push(row.at(0)?, row.at(1)?, &row.at::<Vec<u8>>(3)?, model.encoder.width());
         last_batch = last_batch.max(row.at(2)?);
     }
     // Only now, so that a read that is cut short is made again.

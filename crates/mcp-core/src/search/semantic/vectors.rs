@@ -2,13 +2,9 @@
 
 use std::io;
 
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, QuantParams};
-use rten_tensor::Matrix;
+use cabinet_bert::{dot_products, to_integers};
 
-use crate::{
-    neural::linear::{MULTIPLIER, to_integers},
-    search::keyword::entry::Entry,
-};
+use crate::search::keyword::entry::Entry;
 
 /// The stored form of one document's vectors.
 pub(super) fn encode(vectors: &[Vec<f32>]) -> Vec<u8> {
@@ -62,7 +58,7 @@ impl Vectors {
         if !std::mem::replace(&mut self.is_sorted, true) {
             self.owners.sort_by_key(|owner| (owner.id, owner.stamp));
         }
-        let (products, query_scale) = MULTIPLIER.with(|multiplier| self.products(multiplier, query))?;
+        let (products, query_scale) = dot_products(query, &self.rows)?;
         let mut next = 0;
         let cosine_of = |entry: &Entry| {
             let key = |owner: &Owner| (owner.id, owner.stamp);
@@ -77,21 +73,6 @@ impl Vectors {
             query_scale * rows.map(|row| products[row] as f32 * self.scales[row]).fold(0.0, f32::max)
         };
         Ok(entries.map(cosine_of).collect())
-    }
-
-    fn products(&self, multiplier: &GemmExecutor<u8, i8, i32>, query: &[f32]) -> io::Result<(Vec<i32>, f32)> {
-        // Some processors add pairs of products in 16 bits, which only a 7-bit query cannot overflow.
-        let zero: u8 = if multiplier.may_saturate() { 64 } else { 128 };
-        let (integers, scale) = to_integers(query, f32::from(zero - 1));
-        let bytes: Vec<u8> = integers.iter().map(|&integer| zero.wrapping_add_signed(integer)).collect();
-        let mut products = vec![0; self.scales.len()];
-        let query_row = GemmInputA::Unpacked(Matrix::from_data([1, query.len()], bytes.as_slice()));
-        let rows = Matrix::from_data([self.scales.len(), query.len()], self.rows.as_slice());
-        let options = GemmOptions { a_quant: Some(QuantParams { zero_point: &[zero] }), ..GemmOptions::default() };
-        multiplier
-            .gemm(&mut products, query_row, GemmInputB::Unpacked(rows.transposed()), options)
-            .map_err(io::Error::other)?;
-        Ok((products, scale))
     }
 }
 

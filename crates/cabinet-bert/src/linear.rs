@@ -1,4 +1,4 @@
-//! A dense layer that multiplies in 8-bit integers, which takes a quarter of the memory and a fraction of the time.
+//! A dense layer that multiplies in 8-bit integers.
 
 use std::io;
 
@@ -7,12 +7,8 @@ use rten_simd::SimdOp;
 use rten_tensor::Matrix;
 use rten_vecmath::MinMax;
 
-use super::weights::Weights;
-
-thread_local! {
-    /// Making one asks the processor what it can do, which is slow in a virtual machine.
-    pub(crate) static MULTIPLIER: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
-}
+use crate::integers::{MULTIPLIER, nearest_byte, to_integers};
+use crate::weights::Weights;
 
 pub(crate) struct Linear {
     weights: PackedBMatrix<i8>,
@@ -27,9 +23,8 @@ pub(crate) struct Linear {
 impl Linear {
     /// Loads the layers `names`, which share their input, as one whose outputs stand side by side.
     pub(crate) fn load(file: &mut Weights, names: &[String], inputs: usize, outputs_each: usize) -> io::Result<Self> {
-        let multiplier = GemmExecutor::<u8, i8, i32>::new();
         // Some processors add pairs of products in 16 bits, which only 7-bit weights cannot overflow.
-        let limit = if multiplier.may_saturate() { 63.0 } else { 127.0 };
+        let limit = if MULTIPLIER.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
         let (mut integers, mut scales, mut sums, mut biases) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for name in names {
             biases.extend(file.tensor(&format!("{name}.bias"), &[outputs_each])?);
@@ -41,7 +36,8 @@ impl Linear {
             }
         }
         let matrix = Matrix::from_data([biases.len(), inputs], integers.as_slice());
-        Ok(Self { weights: multiplier.prepack_b(matrix.transposed()), inputs, scales, sums, biases })
+        let weights = MULTIPLIER.with(|multiplier| multiplier.prepack_b(matrix.transposed()));
+        Ok(Self { weights, inputs, scales, sums, biases })
     }
 
     /// Applies the layer to each row. Each row has a scale of its own, since a few tokens have far larger values.
@@ -72,18 +68,4 @@ impl Linear {
         }
         Ok(result)
     }
-}
-
-/// Scales `values` to integers no larger than `limit`, and gives the factor that restores them.
-pub(crate) fn to_integers(values: &[f32], limit: f32) -> (Vec<i8>, f32) {
-    let (low, high) = MinMax::new(values).dispatch();
-    let scale = (high.max(-low) / limit).max(f32::MIN_POSITIVE);
-    let inverse = scale.recip();
-    (values.iter().map(|value| nearest_byte(value * inverse).cast_signed()).collect(), scale)
-}
-
-/// The low byte of the nearest integer. Unlike `round`, which is a call, this compiles to vector instructions: adding
-/// 1.5 × 2²³ pushes the fraction out of the number's bits.
-fn nearest_byte(value: f32) -> u8 {
-    (value + 12_582_912.0).to_bits() as u8
 }

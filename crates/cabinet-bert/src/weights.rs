@@ -34,7 +34,8 @@ impl Weights {
 
     /// Where in the file the tensor `name` starts. It must have this shape.
     pub(crate) fn locate(&self, name: &str, shape: &[usize]) -> io::Result<u64> {
-        match self.tensors.info(name) {
+        // A model with a head on top keeps the encoder's tensors under a prefix.
+        match self.tensors.info(name).or_else(|| self.tensors.info(&format!("bert.{name}"))) {
             Some(tensor) if tensor.dtype == Dtype::F32 && tensor.shape == shape => {
                 Ok(self.data_start + tensor.data_offsets.0 as u64)
             }
