@@ -2,6 +2,7 @@
 
 pub(crate) mod calendar;
 pub(crate) mod csv;
+pub(crate) mod label;
 pub(crate) mod language;
 pub(crate) mod layout;
 pub(crate) mod mail;

@@ -1,26 +1,32 @@
 //! The predicates that facts may have, with the cue words by which text and questions are matched to them.
 
+mod derived;
 mod file;
+mod formula;
 mod label;
 mod mention;
 mod question;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde::Deserialize;
 
+use derived::TermIndex;
+pub(crate) use derived::{DerivedUnit, FinancialStatement, KnownTerm, TermMention};
 pub(crate) use file::{Cues, Hint};
 use file::{Declarations, Declared};
+pub(crate) use formula::{Formula, Operator, Timed};
 use mention::CueIndex;
 pub(crate) use mention::{CueKind, Mention};
 
 use crate::domain::fact::Predicate;
 
-const BUILT_IN: [&str; 4] = [
+const BUILT_IN: [&str; 5] = [
     include_str!("vocabulary/figures.toml"),
     include_str!("vocabulary/customers.toml"),
     include_str!("vocabulary/hints.toml"),
     include_str!("vocabulary/company.toml"),
+    include_str!("vocabulary/derived.toml"),
 ];
 const DEFAULT_TOLERANCE: f64 = 0.2;
 
@@ -32,6 +38,7 @@ struct Compiled {
     declarations: Declarations,
     entries: Vec<Entry>,
     index: CueIndex,
+    term_index: OnceLock<TermIndex>,
 }
 
 /// A vocabulary file that cannot be used, with the place and the cause.
@@ -214,7 +221,7 @@ impl Vocabulary {
             Entry { rank, ..Entry::of(predicate, declared, family) }
         };
         let entries: Vec<Entry> = declarations.predicates.iter().enumerate().map(entry).collect();
-        Self(Arc::new(Compiled { index: CueIndex::of(&entries), entries, declarations }))
+        Self(Arc::new(Compiled { index: CueIndex::of(&entries), entries, declarations, term_index: OnceLock::new() }))
     }
 }
 

@@ -1,14 +1,16 @@
 //! Arithmetic on cited figures, in decimals, with the working in words.
 
 use chrono::{DateTime, Utc};
-use rust_decimal::Decimal;
+use mcp_core::wording::counted;
 use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
+use rust_decimal::{Decimal, RoundingStrategy};
 use uuid::Uuid;
 
 use crate::domain::fact::{NO_CURRENCY, Quantity};
 use crate::domain::passage::Passage;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
+use crate::vocabulary::{DerivedUnit, Formula, Operator, Timed};
 
 /// A longer list of operands is shortened in a formula.
 const MAX_OPERANDS_WRITTEN: usize = 12;
@@ -76,6 +78,12 @@ pub(crate) enum Function {
     Share,
     /// The size of one figure, such as an outflow that a statement shows in brackets.
     Absolute,
+    /// The yearly growth, in percent, from the second to the first over as many years as the third.
+    CompoundGrowth,
+    /// One ratio, as the percentage, the days or the months that it stands for.
+    In(DerivedUnit),
+    /// One figure, to so many decimal places.
+    Rounded(u32),
 }
 
 /// Why a calculation has no result.
@@ -85,6 +93,8 @@ pub(crate) enum Uncomputable {
     Units(String, String),
     #[error("it would divide by zero")]
     Zero,
+    #[error("a rate of growth needs two figures above zero")]
+    Sign,
     #[error("the numbers are too large")]
     Overflow,
     #[error("it has the wrong number of operands")]
@@ -129,7 +139,72 @@ impl From<Operand> for Expression {
     }
 }
 
+impl From<Operator> for Function {
+    fn from(operator: Operator) -> Self {
+        match operator {
+            Operator::Plus => Self::Sum,
+            Operator::Minus => Self::Difference,
+            Operator::Times => Self::Product,
+            Operator::Over => Self::Ratio,
+        }
+    }
+}
+
 impl Expression {
+    /// The calculation that a formula gives for a period of so many `months`, in `unit` if there is one. `figure` finds
+    /// the figure of a name, for the period itself (0) or so many periods before it.
+    pub(crate) fn of_formula(
+        formula: &Formula,
+        unit: Option<DerivedUnit>,
+        months: u32,
+        figure: &mut dyn FnMut(&str, u32) -> Option<Self>,
+    ) -> Option<Self> {
+        let expression = Self::expanded(formula, months, 0, figure)?;
+        Some(match unit {
+            Some(unit) => expression.in_unit(unit),
+            None => expression,
+        })
+    }
+
+    /// A ratio as a percentage, or as the days or months that it counts.
+    pub(crate) fn in_unit(self, unit: DerivedUnit) -> Self {
+        match (self, unit) {
+            (Self::Apply(Function::Ratio, parts), DerivedUnit::Percent) => Self::Apply(Function::Share, parts),
+            (ratio, unit) => Self::Apply(Function::In(unit), vec![ratio]),
+        }
+    }
+
+    fn expanded(
+        formula: &Formula,
+        months: u32,
+        back: u32,
+        figure: &mut dyn FnMut(&str, u32) -> Option<Self>,
+    ) -> Option<Self> {
+        let mut part = |formula: &Formula, further: u32| Self::expanded(formula, months, back + further, figure);
+        let by = |function, inner: Self, number: Decimal| match number == Decimal::ONE {
+            true => inner,
+            false => Self::Apply(function, vec![inner, Self::Constant(number)]),
+        };
+        let months = Decimal::from(months.max(1));
+        Some(match formula {
+            Formula::Name(name) => figure(name, back)?,
+            Formula::Number(number) => Self::Constant(*number),
+            Formula::Apply(operator, left, right) => {
+                Self::Apply((*operator).into(), vec![part(left, 0)?, part(right, 0)?])
+            }
+            Formula::Timed(timed, inner) => match timed {
+                Timed::Previous => part(inner, 1)?,
+                Timed::Average => Self::Apply(Function::Mean, vec![part(inner, 0)?, part(inner, 1)?]),
+                Timed::Change => Self::Apply(Function::Difference, vec![part(inner, 0)?, part(inner, 1)?]),
+                Timed::Daily => {
+                    by(Function::Ratio, part(inner, 0)?, (months * Decimal::from(365) / Decimal::from(12)).round())
+                }
+                Timed::Monthly => by(Function::Ratio, part(inner, 0)?, months),
+                Timed::Yearly => by(Function::Product, part(inner, 0)?, (Decimal::from(12) / months).round_dp(4)),
+            },
+        })
+    }
+
     pub(crate) fn evaluate(&self) -> Result<Measure, Uncomputable> {
         match self {
             Self::Operand(operand) => Ok(operand.measure.clone()),
@@ -169,6 +244,9 @@ impl Expression {
             (Function::PercentChange, [new, old]) => format!("({new} − {old}) ÷ |{old}| × 100"),
             (Function::Share, [part, whole]) => format!("{part} ÷ {whole} × 100"),
             (Function::Absolute, [only]) => format!("|{only}|"),
+            (Function::CompoundGrowth, [new, old, years]) => format!("(({new} ÷ {old}) ^ (1 ÷ {years}) − 1) × 100"),
+            (Function::In(DerivedUnit::Percent), [only]) => format!("{only} × 100"),
+            (Function::Rounded(places), [only]) => format!("{only}, rounded to {}", counted(places, "place")),
             (_, [only]) => only.clone(),
             (Function::Mean, _) => format!("({}) ÷ {}", written.join(" + "), parts.len()),
             (Function::Median, _) => format!("the median of {}", written.join(", ")),
@@ -206,6 +284,25 @@ impl Function {
             (Self::Highest, _) => checked(numbers().max())?,
             (Self::Lowest, _) => checked(numbers().min())?,
             (Self::Absolute, [only]) => only.number.abs(),
+            (Self::Rounded(places), [only]) => {
+                only.number.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero)
+            }
+            (Self::In(DerivedUnit::Percent), [only]) => return percent(only.number, Decimal::ONE),
+            (Self::In(DerivedUnit::Days), [only]) => return Ok(Measure::new(only.number, "days")),
+            (Self::In(DerivedUnit::Months), [only]) => return Ok(Measure::new(only.number, "months")),
+            (Self::CompoundGrowth, [new, old, years]) => {
+                shared_unit(&parts[..2])?;
+                if new.number <= Decimal::ZERO || old.number <= Decimal::ZERO {
+                    return Err(Uncomputable::Sign);
+                }
+                // A root has no exact decimal, so this one step is in floating point.
+                let float = |number: Decimal| number.to_f64().unwrap_or_default();
+                let root = float(divided(new.number, old.number)?).powf(float(divided(Decimal::ONE, years.number)?));
+                return percent(checked(Decimal::from_f64(root - 1.0))?, Decimal::ONE);
+            }
+            (Self::Ratio, [above, below]) if below.unit == "percent" && above.unit != "percent" => {
+                return Ok(Measure::new(percent(above.number, below.number)?.number, above.unit.as_str()));
+            }
             (Self::Difference, [first, second]) => checked(first.number.checked_sub(second.number))?,
             (Self::PercentChange, [new, old]) => {
                 shared_unit(parts)?;
@@ -270,6 +367,9 @@ mod tests {
             (Function::Ratio, "6 USD, 4 USD", "1.5 ratio"),
             (Function::Ratio, "600 USD, 4 count", "150 USD"),
             (Function::Product, "200 USD, 15 percent", "30 USD"),
+            (Function::Ratio, "60 USD, 2 percent", "3000 USD"),
+            (Function::CompoundGrowth, "900 USD, 400 USD, 2 ratio", "50 percent"),
+            (Function::Rounded(1), "0.25 ratio", "0.3 ratio"),
         ] {
             assert_eq!(function.apply(&measures(parts)), Ok(measures(expected).remove(0)), "{function:?}");
         }
@@ -281,6 +381,7 @@ mod tests {
             (Function::Sum, "1 USD, 1 EUR", Uncomputable::Units("USD".into(), "EUR".into())),
             (Function::Difference, "1 percent, 1 count", Uncomputable::Units("percent".into(), "count".into())),
             (Function::PercentChange, "1 USD, 0 USD", Uncomputable::Zero),
+            (Function::CompoundGrowth, "9 USD, -4 USD, 2 ratio", Uncomputable::Sign),
             (Function::Ratio, "1 USD", Uncomputable::Arity),
             (Function::Product, "1000000000000000 USD, 1000000000000000 count", Uncomputable::Overflow),
         ] {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::derived::{self, KnownTerm, TermTable};
 use super::{About, Timing, ValueType, VocabularyError};
 use crate::domain::fact::Predicate;
 use crate::text::language::{Pattern, WordLists};
@@ -18,6 +19,7 @@ pub(super) struct Declarations {
     pub families: BTreeMap<String, Declared>,
     /// In the order of declaration.
     pub predicates: Vec<(Predicate, Declared)>,
+    pub terms: Vec<KnownTerm>,
 }
 
 /// One family's or predicate's table.
@@ -76,6 +78,10 @@ struct File {
     families: BTreeMap<String, Table>,
     #[serde(default)]
     predicates: BTreeMap<toml::Spanned<String>, Table>,
+    #[serde(default)]
+    terms: BTreeMap<String, TermTable>,
+    #[serde(default)]
+    synonyms: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Deserialize, Default)]
@@ -145,7 +151,7 @@ impl Declarations {
                 return Err(fault("it needs a `value`, such as \"money\", \"count\" or \"text\"".into()));
             }
         }
-        Ok(())
+        derived::add(&mut self.terms, file.terms, file.synonyms)
     }
 }
 
