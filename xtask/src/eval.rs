@@ -1,8 +1,11 @@
 //! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
 
 mod extraction;
+mod filings;
 mod meetings;
+mod reports;
 mod retrieval;
+mod tally;
 
 use std::path::PathBuf;
 
@@ -38,6 +41,10 @@ enum Set {
     Remarks,
     /// decision-brain cites the part of a meeting that a question is about
     Meetings,
+    /// decision-brain looks up, computes and quotes from financial reports
+    Reports,
+    /// decision-brain answers analysts' questions on companies' filings
+    Filings,
     /// dag-memory finds stored texts again
     Retrieval,
     /// The same for mcp-memory-service, on locomo
@@ -53,6 +60,8 @@ impl Eval {
                 Set::Precision => extraction::precision::run(&self.data).await?,
                 Set::Remarks => extraction::remarks::run().await?,
                 Set::Meetings => meetings::run(&self.data, self.part)?,
+                Set::Reports => reports::run(&self.data, self.part)?,
+                Set::Filings => filings::run(&self.data, self.part)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
             }
