@@ -68,6 +68,8 @@ pub(crate) enum Function {
     Highest,
     Lowest,
     Product,
+    /// How many figures there are.
+    Count,
     /// The first less the second.
     Difference,
     /// From the second to the first, so that it takes them in the order of a difference.
@@ -247,6 +249,7 @@ impl Expression {
             (Function::CompoundGrowth, [new, old, years]) => format!("(({new} ÷ {old}) ^ (1 ÷ {years}) − 1) × 100"),
             (Function::In(DerivedUnit::Percent), [only]) => format!("{only} × 100"),
             (Function::Rounded(places), [only]) => format!("{only}, rounded to {}", counted(places, "place")),
+            (Function::Count, _) => format!("the count of {}", written.join(", ")),
             (_, [only]) => only.clone(),
             (Function::Mean, _) => format!("({}) ÷ {}", written.join(" + "), parts.len()),
             (Function::Median, _) => format!("the median of {}", written.join(", ")),
@@ -274,6 +277,7 @@ impl Function {
         let total = || checked(numbers().try_fold(Decimal::ZERO, Decimal::checked_add));
         let number = match (self, parts) {
             (_, []) => return Err(Uncomputable::Arity),
+            (Self::Count, _) => return Ok(Measure::new(parts.len().into(), "count")),
             (Self::Sum, _) => total()?,
             (Self::Mean, _) => divided(total()?, parts.len().into())?,
             (Self::Median, _) => {

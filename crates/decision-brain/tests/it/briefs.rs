@@ -165,9 +165,9 @@ async fn a_figure_is_picked_by_period_subject_and_label(store: TestStore) {
             &["$240 in March 2026", "down 8% from $260", "February 2026 is given as $260", "as $200"],
         ),
         ("What was Acme's revenue?", &["**Acme's revenue came to $9,000"]),
-        ("What was revenue in Q1 2026?", &["came to $600", "3 months", "In dispute", "$200"]),
+        ("What was revenue in Q1 2026?", &["came to $600", "Working", "In dispute", "$200"]),
         ("What was our best month for revenue?", &["February 2026", "$260"]),
-        ("How did revenue in March compare with January?", &["$240", "up 140% from $100"]),
+        ("How did revenue in March compare with January?", &["was $140", "up 140%", "$240", "$100"]),
     ] {
         check(&company.brief(question, "2026-04-10").await, parts);
     }
@@ -220,7 +220,10 @@ fn monthly_revenue() -> Value {
 async fn a_year_is_summed_over_all_its_months_however_many_followed(store: TestStore) {
     let company = Company::open(store).await;
     company.ingest([monthly_revenue()]).await;
-    check(&company.brief("What was revenue last year?", "2026-12-10").await, &["$1,200", "the 12 months of 2025"]);
+    check(
+        &company.brief("What was revenue last year?", "2026-12-10").await,
+        &["Revenue in 2025 came to $1,200", "[12]"],
+    );
 }
 
 async fn a_figure_that_only_bears_on_a_proposal_comes_without_its_history(store: TestStore) {

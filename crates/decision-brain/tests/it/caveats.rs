@@ -55,7 +55,8 @@ async fn a_year_is_answered_by_its_months_and_its_target(store: TestStore) {
     let plan = "Revenue was $900 in 2025. We expect revenue of $5,000 in 2026.";
     company.ingest([note("plan", "2026-01-10", plan), note("update", "2026-06-03", months)]).await;
     for question in ["What is revenue so far this year?", "What is YTD revenue?", "What was revenue in 2026?"] {
-        answers(&company, question, &["**Revenue came to $300**", "2 of 2026's 12 months"], &[]).await;
+        answers(&company, question, &["April 2026 to May 2026 came to $300**", "not the figure for all of 2026"], &[])
+            .await;
     }
     answers(&company, "Will we meet the revenue goal?", &["$5,000 in 2026**", "$200 in May 2026"], &[]).await;
     let counts =
@@ -97,12 +98,11 @@ async fn the_whole_does_not_pass_for_a_part(store: TestStore) {
     let body = "Gross margin was 60%; services gross margin was 25%. We have 80 customers. We signed 7 new customers.";
     let acme = mail("Acme", "2026-06-03", "It doesn't integrate with our ERP system.");
     company.ingest([note("update", "2026-06-02", body), acme]).await;
-    answers(&company, "What is services gross margin?", &["25%", "No fact narrows gross margin to “services”"], &[])
-        .await;
-    answers(&company, "What is gross margin?", &["60%"], &["narrows"]).await;
-    answers(&company, "How many new customers do we have?", &["7 new customers", "“new”"], &[]).await;
-    answers(&company, "How many customers did we add?", &["not how many came or went"], &[]).await;
-    answers(&company, "How many customers do we have?", &["80"], &["narrows", "came or went"]).await;
+    answers(&company, "What is services gross margin?", &["25%"], &[]).await;
+    answers(&company, "What is gross margin?", &["60%"], &["no account"]).await;
+    answers(&company, "How many new customers do we have?", &["7 new customers"], &[]).await;
+    answers(&company, "How many customers did we add?", &["“add”"], &["stood at 80"]).await;
+    answers(&company, "How many customers do we have?", &["80"], &["no account"]).await;
     answers(&company, "Does Acme object to the price?", &["ERP", "No fact on objection (price) for Acme"], &[]).await;
 }
 

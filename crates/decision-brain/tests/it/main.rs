@@ -1,6 +1,7 @@
 //! The integration tests of decision-brain.
 
 mod briefs;
+mod calculations;
 mod caveats;
 #[cfg(feature = "cli")]
 mod commands;

@@ -1,11 +1,14 @@
 //! The evidence that a brief is composed from.
 
 pub(crate) mod arrangement;
+pub(crate) mod binding;
+pub(crate) mod calculation;
 pub(crate) mod figure;
 pub(crate) mod gaps;
 pub(crate) mod list;
 pub(crate) mod ranking;
 pub(crate) mod selection;
+pub(crate) mod series;
 
 use chrono::{DateTime, Utc};
 use mcp_core::search::Mode;
@@ -16,11 +19,16 @@ use crate::domain::ladder::SignalStatus;
 use crate::domain::passage::Passage;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
+use crate::rules::answer::working::{Unplaced, Working};
 use crate::rules::reconcile::conflict::Side;
 
 /// All that was found for one question.
 #[derive(Debug, Clone)]
 pub(crate) struct Evidence {
+    /// The calculation that answers. The findings then only tell of disagreements over its operands.
+    pub working: Option<Working>,
+    /// The part of the question that nothing matched.
+    pub unplaced: Option<Unplaced>,
     pub findings: Vec<Finding>,
     pub passages: Vec<FoundPassage>,
     /// Whether the passages answer the question and the findings are only background.

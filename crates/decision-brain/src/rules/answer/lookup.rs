@@ -3,7 +3,8 @@
 //! A *target* is a predicate, such as `metric:revenue`, or a whole family, such as `objection:`.
 
 use super::evidence::Finding;
-use super::question::{Cue, Goal, Question, WordRole, is_false_cue};
+use super::evidence::series::Series;
+use super::question::{Cue, Goal, Question, Term, WordRole, is_false_cue, is_framing};
 use crate::domain::fact::Predicate;
 use crate::vocabulary::{About, Vocabulary};
 
@@ -98,6 +99,43 @@ pub(crate) fn wants_all_on_named(question: &Question) -> bool {
 /// The figures for an overview: the usual ones, and then the company's `fullest`, which have the most periods.
 pub(crate) fn overview_figures(fullest: Vec<Predicate>) -> Vec<Predicate> {
     HEADLINE_FIGURES.iter().filter_map(|name| name.parse().ok()).chain(fullest).collect()
+}
+
+/// The figures that a calculation may be on: the stored `labels` that the question has, and then its targets.
+pub(crate) fn measures(question: &Question, labels: &[Predicate], vocabulary: &Vocabulary) -> Vec<Predicate> {
+    let named = question.stems_of(&[WordRole::Cue]);
+    let labels = labels.iter().filter(|label| label.topic_stems().iter().any(|stem| named.contains(stem)));
+    let mut measures: Vec<_> =
+        labels.cloned().chain(question.targets.iter().filter_map(|it| it.parse().ok())).collect();
+    measures.retain(|predicate| {
+        let definition = vocabulary.definition_or_text(predicate);
+        definition.value_type.is_quantity() && !definition.holds_many
+    });
+    measures
+}
+
+/// Leaves one series for each of the question's terms, in their order. False if a term has none of its own.
+pub(crate) fn order_as_asked(found: &mut Vec<Series>, question: &Question, vocabulary: &Vocabulary) -> bool {
+    let terms = &question.plan.terms;
+    let has_all = |series: &Series, stems: &[String]| {
+        series.predicate().topic_stems().iter().all(|stem| stems.contains(stem) || is_framing(stem))
+    };
+    // A label may have an "and" of its own.
+    let is_one_label = |series: &Series| {
+        terms.iter().flat_map(|term| &term.stems).all(|stem| series.predicate().topic_stems().contains(stem))
+    };
+    if terms.len() < 2 || found.first().is_some_and(is_one_label) {
+        found.truncate(1);
+        return true;
+    }
+    let of_term = |term: &Term| {
+        let is_asked = |series: &&Series| vocabulary.asked_about(&term.text).contains(&series.predicate().to_string());
+        found.iter().find(|series| has_all(series, &term.stems) || is_asked(series)).cloned()
+    };
+    let Some(mut ordered) = terms.iter().map(of_term).collect::<Option<Vec<_>>>() else { return false };
+    ordered.dedup_by(|later, earlier| later.predicate() == earlier.predicate());
+    *found = ordered;
+    true
 }
 
 /// Adds the findings that say something new.

@@ -8,3 +8,4 @@ mod figure;
 mod footnotes;
 mod list;
 mod ranking;
+mod working;

@@ -3,6 +3,7 @@
 mod figure;
 mod list;
 mod ranking;
+mod series;
 
 use chrono::{DateTime, Utc};
 use mcp_core::Result;

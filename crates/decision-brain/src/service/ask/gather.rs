@@ -1,4 +1,4 @@
-//! Gathers the evidence for a question: first the facts on what it names, then passages for whatever they leave open.
+//! Gathers the evidence for a question: the facts on what it names, then tables, then text for whatever is still open.
 //!
 //! This only reads the store. Each choice of what to read next is a rule in `rules::answer`.
 
@@ -9,12 +9,15 @@ use mcp_core::store::Connection;
 
 use super::findings::FactLookup;
 use crate::domain::fact::Predicate;
+use crate::domain::figure::Operation;
 use crate::domain::name::VENTURE;
-use crate::rules::answer::evidence::arrangement::{arrange, needs_passages};
+use crate::rules::answer::evidence::arrangement::Candidates;
+use crate::rules::answer::evidence::binding::sole_answer;
 use crate::rules::answer::evidence::{Evidence, Finding, gaps};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
 use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::topics::{self, PossibleNames};
+use crate::rules::answer::working::Attempt;
 use crate::service::{Brain, FACTS};
 use crate::store::facts::{self, FactFilter};
 use crate::store::{entities, groups, labels};
@@ -28,23 +31,45 @@ const RELATED_FACTS_READ: usize = 5;
 const RELATED_COVERAGE: f32 = 0.5;
 
 impl Brain {
-    pub(super) async fn gather(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<Evidence> {
+    pub(in crate::service) async fn gather(
+        &self,
+        question: &mut Question,
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<Evidence> {
         let labels = self.match_names_and_labels(question).await?;
         let labelled = self.labelled_findings(question, &labels, as_of).await?;
-        let (findings, missing) = self.target_findings(question, labelled, as_of).await?;
+        let (mut findings, missing) = self.target_findings(question, labelled, as_of).await?;
+        let measures = lookup::measures(question, &labels, &self.vocabulary);
+        let mut computed = Attempt::Silent;
+        if !measures.is_empty()
+            && (question.plan.operation != Operation::Lookup || sole_answer(question, &findings).is_none())
+        {
+            computed = FactLookup::new(self, question, as_of).await?.calculation(&measures, &mut findings).await?;
+        }
+        let mut candidates = Candidates::of_facts(question, findings, missing, computed);
+        if candidates.needs_tables(question) {
+            candidates.weigh(self.try_cells(question, as_of).await?);
+        }
+        if candidates.needs_tables(question) {
+            candidates.weigh(self.try_records(question, as_of).await?);
+        }
         let (mut passages, mut mode) = (Vec::new(), None);
-        if needs_passages(question, &findings) {
-            let searched = self.passages(question, findings.is_empty().then_some(&missing), as_of).await?;
+        if candidates.needs_passages(question) {
+            let searched =
+                self.passages(question, candidates.lacks_facts().then_some(&candidates.missing), as_of).await?;
             (passages, mode) = (searched.0, Some(searched.1));
         }
-        let mut evidence = arrange(question, findings, passages, &missing, mode);
+        let mut evidence = candidates.arrange(question, passages, mode);
+        if evidence.working.is_some() {
+            return Ok(evidence);
+        }
         self.add_newer_source(&mut evidence, question, as_of).await?;
         if let Some(warning) = gaps::may_be_the_venture(question, &evidence.findings)
             && !self.knows_venture(&mut self.store.read().await?).await?
         {
             evidence.gaps.push(warning);
         }
-        if as_of.is_none() && gaps::lacks_metric(question, &evidence.findings) {
+        if as_of.is_none() && evidence.unplaced.is_none() && gaps::lacks_metric(question, &evidence.findings) {
             let on_record = our_figures(&mut self.store.read().await?, FIGURES_READ_FOR_SUGGESTION).await?;
             evidence.gaps.extend(gaps::other_figures(question, &on_record, &self.vocabulary));
         }

@@ -1,158 +1,233 @@
-//! Decides whether the facts or the passages lead a brief, and notes what was looked for in vain.
-
-use std::collections::HashSet;
+//! Decides what leads a brief: a stated fact, a calculation, the sources' own words, or nothing.
 
 use mcp_core::search::{Mode, words};
 use mcp_core::wording::joined;
 
+use super::binding::{misfit, sole_answer, unbound, unmet};
 use super::{Evidence, Finding, FoundPassage};
-use crate::domain::statement::Statement;
-use crate::rules::answer::passages::scope::{own_words, rows_with_headers, speaks_of_owner};
-use crate::rules::answer::question::{Goal, Question, QuestionWord, WordRole};
-use crate::text::language::written_sentences;
+use crate::domain::figure::Operation;
+use crate::rules::answer::passages::scope::speaks_of_owner;
+use crate::rules::answer::question::{Goal, Question, WordRole};
+use crate::rules::answer::working::{Attempt, Part, Unplaced, Working};
+use crate::rules::compute::Backing;
 
 const MAX_LEADING_PASSAGES: usize = 4;
 const MAX_CONTEXT_PASSAGES: usize = 2;
+const MAX_NEAR: usize = 5;
 /// The share of the question that a passage must have, to be given beside the facts.
 const CONTEXT_COVERAGE: f64 = 0.5;
+/// With this fit, a calculation is not set against those of the other kinds of evidence.
+const SURE_FIT: f64 = 0.85;
+/// The least fit of a calculation whose result is given as the figure.
+pub(crate) const FIGURE_FIT: f64 = 0.5;
+/// The share of a question that must have found a match, for the brief to name the part that did not.
+const WORTH_NAMING: f64 = 0.3;
 
-/// Whether the facts leave some of the question open.
-pub(crate) fn needs_passages(question: &Question, findings: &[Finding]) -> bool {
-    findings.is_empty() || question.plan.goal == Goal::Explanation || !unexplained(question, findings).is_empty()
+/// What the facts, the cells and the records have made of a question so far.
+#[derive(Debug)]
+pub(crate) struct Candidates {
+    pub findings: Vec<Finding>,
+    /// The labels of the topics that have no facts.
+    pub missing: Vec<String>,
+    /// The part of the question that the first finding does not answer for.
+    misfit: Option<Unplaced>,
+    working: Option<Working>,
+    unplaced: Option<Unplaced>,
 }
 
-/// The evidence in the order in which it answers. `missing` are the topics that have no facts.
-pub(crate) fn arrange(
-    question: &Question,
-    mut findings: Vec<Finding>,
-    mut passages: Vec<FoundPassage>,
-    missing: &[String],
-    mode: Option<Mode>,
-) -> Evidence {
-    let open = unexplained(question, &findings);
-    let is_figure =
-        matches!(findings.first(), Some(Finding::Figure(_)) | None) && !question.stems_of(&[WordRole::Cue]).is_empty();
-    let qualifiers = if is_figure { unmet_qualifiers(question, findings.first(), &open) } else { Vec::new() };
-    let owners = question.names.iter().filter(|named| named.is_owner).map(|named| named.written.as_str());
-    let strangers = qualifiers.iter().filter(|token| token.names_something()).map(|token| token.written.as_str());
-    let owners: Vec<_> = owners.filter(|_| findings.is_empty()).chain(strangers).collect();
-    let mut gaps = Vec::new();
-    if is_figure && !owners.is_empty() && !question.plan.goal.wants_words() {
-        // The company's own figure says nothing of Globex's, and neither does a passage that never names Globex.
-        gaps.extend(findings.drain(..).next().map(|finding| absence(question, finding.label(), &owners)));
-        let cues = question.stems_of(&[WordRole::Cue]);
-        passages.retain(|found| owners.iter().any(|owner| speaks_of_owner(found, &words(owner), &cues)));
-    }
-    if !findings.is_empty() {
-        let mut named: Vec<_> = question.names.iter().map(|named| named.written.as_str()).collect();
-        named.dedup();
-        gaps.extend(missing.iter().map(|label| absence(question, label, &named)));
-    } else if !question.plan.goal.wants_words() {
-        gaps.extend(missing.first().map(|label| absence(question, label, &owners)));
-    }
-    if let (Some(finding), [_, ..]) = (findings.first(), &qualifiers[..]) {
-        let narrowed: Vec<_> = qualifiers.iter().map(|token| format!("“{}”", token.written)).collect();
-        let (label, narrowed) = (finding.label(), joined(&narrowed));
-        gaps.push(format!("No fact narrows {label} to {narrowed}, so the figure given is the overall one."));
-    }
-    let is_broken_out = |found: &FoundPassage| qualifiers.iter().any(|token| states_figure_for(found, token, question));
-    let passages_lead = match findings.first() {
-        _ if passages.is_empty() => false,
-        None => true,
-        Some(_) if passages.iter().any(is_broken_out) && !question.plan.goal.wants_words() => {
-            passages.retain(is_broken_out);
-            true
+impl Candidates {
+    /// `computed` is what came of running the plan on the facts.
+    pub(crate) fn of_facts(
+        question: &Question,
+        findings: Vec<Finding>,
+        missing: Vec<String>,
+        computed: Attempt,
+    ) -> Self {
+        let mut misfit = findings.first().and_then(|finding| misfit(question, finding));
+        let mut working = None;
+        match computed {
+            Attempt::Answered(computed) => {
+                misfit = unbound_in(question, &computed);
+                working = misfit.is_none().then_some(*computed);
+            }
+            Attempt::Unplaced(unplaced) if !question.is_decision() => {
+                misfit = misfit.filter(|misfit| misfit.part != Part::Period).or(Some(*unplaced));
+            }
+            _ => {}
         }
-        Some(finding) => is_only_background(finding, question, &open),
-    };
-    if passages_lead {
-        passages.truncate(MAX_LEADING_PASSAGES);
-        findings.truncate(1);
-    } else {
-        passages.retain(|found| {
-            found.coverage >= CONTEXT_COVERAGE && open.iter().any(|stem| mentions(found, std::slice::from_ref(stem)))
-        });
-        passages.truncate(MAX_CONTEXT_PASSAGES);
+        Self { findings, missing, unplaced: misfit.clone(), misfit, working }
     }
-    Evidence { findings, passages, passages_lead, gaps, precedents: Vec::new(), mode }
+
+    /// Whether tables may answer better than what has been found.
+    pub(crate) fn needs_tables(&self, question: &Question) -> bool {
+        let is_answered = match (&self.working, self.findings.first()) {
+            (Some(working), _) => working.fit >= SURE_FIT,
+            (None, Some(Finding::Ranking(_))) => self.open_words(question).is_empty(),
+            (None, _) => self.misfit.is_none() && sole_answer(question, &self.findings).is_some(),
+        };
+        !is_answered && !matches!(question.plan.goal, Goal::Advice | Goal::Overview)
+    }
+
+    /// Keeps the attempt if it fits better, or comes nearer, than those before it.
+    pub(crate) fn weigh(&mut self, attempt: Attempt) {
+        match attempt {
+            Attempt::Answered(working) if self.working.as_ref().is_none_or(|best| working.fit > best.fit) => {
+                self.working = Some(*working);
+            }
+            Attempt::Unplaced(unplaced) => {
+                let rank = |unplaced: &Unplaced| (!unplaced.near_cells.is_empty(), unplaced.closeness);
+                if self.unplaced.as_ref().is_none_or(|best| rank(&unplaced) > rank(best)) {
+                    self.unplaced = Some(*unplaced);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether some of the question is still open, so that the text has to be searched.
+    pub(crate) fn needs_passages(&self, question: &Question) -> bool {
+        match &self.working {
+            Some(working) => working.fit < FIGURE_FIT || question.plan.goal.wants_words(),
+            None => {
+                self.lacks_facts() || question.plan.goal == Goal::Explanation || !self.open_words(question).is_empty()
+            }
+        }
+    }
+
+    /// Whether no fact is on what was asked.
+    pub(crate) fn lacks_facts(&self) -> bool {
+        self.findings.is_empty() || self.misfit.is_some()
+    }
+
+    /// The evidence in the order in which it answers.
+    pub(crate) fn arrange(
+        mut self,
+        question: &Question,
+        mut passages: Vec<FoundPassage>,
+        mode: Option<Mode>,
+    ) -> Evidence {
+        let owners = self.owners(question);
+        if !owners.is_empty() {
+            // The company's own figure says nothing of Globex's, and neither does a passage that never names Globex.
+            let cues = question.stems_of(&[WordRole::Cue]);
+            passages.retain(|found| owners.iter().any(|owner| speaks_of_owner(found, &words(owner), &cues)));
+        }
+        let open = self.open_words(question);
+        let wants_words = question.plan.goal.wants_words();
+        let working = self
+            .working
+            .take()
+            .filter(|_| !wants_words || passages.is_empty() && question.plan.goal != Goal::Explanation);
+        let passages_lead = !passages.is_empty()
+            && working.is_none()
+            && (self.lacks_facts() || is_only_background(&self.findings[0], question, &open));
+        let is_no_reason =
+            question.plan.goal == Goal::Explanation && matches!(self.findings.first(), Some(Finding::Figure(_)));
+        if working.is_none() && (self.misfit.is_some() || is_no_reason && !passages_lead) {
+            self.findings.clear();
+        }
+        let is_unanswered = working.is_none() && self.findings.is_empty();
+        let wants_figure = question.plan.goal == Goal::Amount || question.plan.operation != Operation::Lookup;
+        let unplaced = self.unplaced.take().filter(|unplaced| {
+            is_unanswered
+                && unplaced.closeness >= WORTH_NAMING
+                && (!passages_lead || !wants_words && (wants_figure || self.misfit.is_some()))
+        });
+        let mut gaps = Vec::from_iter(unplaced.as_ref().map(not_placed));
+        if !self.findings.is_empty() && working.is_none() {
+            let mut named: Vec<_> = question.names.iter().map(|named| named.written.clone()).collect();
+            named.dedup();
+            gaps.extend(self.missing.iter().map(|label| absence(question, label, &named)));
+            gaps.extend(self.passed_over(question).filter(|_| !passages_lead));
+        } else if is_unanswered && unplaced.is_none() && !wants_words {
+            gaps.extend(self.missing.first().map(|label| absence(question, label, &owners)));
+        }
+        if passages_lead {
+            passages.truncate(MAX_LEADING_PASSAGES);
+            self.findings.truncate(1);
+        } else {
+            passages.retain(|found| {
+                let stated = words(&format!("{} {}", found.passage.text, found.source_ref));
+                found.coverage >= CONTEXT_COVERAGE && open.iter().any(|stem| stated.contains(stem))
+            });
+            passages.truncate(MAX_CONTEXT_PASSAGES);
+        }
+        let findings = self.findings;
+        Evidence { working, unplaced, findings, passages, passages_lead, gaps, precedents: Vec::new(), mode }
+    }
+
+    /// The stems of the question that the findings do not have.
+    fn open_words(&self, question: &Question) -> Vec<String> {
+        let statements: Vec<_> = self.findings.iter().flat_map(Finding::leading_statements).collect();
+        unbound(question, &statements).into_iter().flat_map(|at| question.tokens[at].stems.clone()).collect()
+    }
+
+    /// Those whose own figure is asked for, and is not among the facts.
+    fn owners(&self, question: &Question) -> Vec<String> {
+        if question.plan.goal.wants_words() || question.stems_of(&[WordRole::Cue]).is_empty() {
+            return Vec::new();
+        }
+        let known = question.names.iter().filter(|named| named.is_owner && self.findings.is_empty());
+        let unknown = self.misfit.iter().filter(|misfit| misfit.part == Part::Subject);
+        known.map(|named| named.written.clone()).chain(unknown.map(|misfit| misfit.words.clone())).collect()
+    }
+
+    /// Names the words of the question that a metric's figure takes no account of.
+    fn passed_over(&self, question: &Question) -> Option<String> {
+        let finding = self.findings.first().filter(|finding| finding.lead().fact.predicate.family() == "metric")?;
+        let is_plain = !question.is_decision() && !question.has_several_topics() && !question.plan.goal.wants_words();
+        let places = unbound(question, &finding.leading_statements());
+        let written: Vec<_> = places.iter().map(|at| format!("“{}”", question.tokens[*at].written)).collect();
+        (is_plain && !written.is_empty()).then(|| format!("The figure given takes no account of {}.", joined(&written)))
+    }
 }
 
-/// The words that narrow the figure asked for, and that are still `open`.
-fn unmet_qualifiers<'a>(question: &'a Question, first: Option<&Finding>, open: &[String]) -> Vec<&'a QuestionWord> {
-    // A metric has parts, such as a region's, but "our runway for the board" is still our runway.
-    let has_no_parts = first.is_some_and(|finding| finding.lead().fact.predicate.family() != "metric");
-    if question.is_decision() || question.plan.is_about_us && has_no_parts {
-        return Vec::new();
-    }
-    let mut qualifiers = question.qualifiers();
-    qualifiers.retain(|token| token.stems.iter().any(|stem| open.contains(stem)));
-    qualifiers
+/// A word of the question that a calculation on facts has no match for. It cannot be passed over as in a look-up.
+fn unbound_in(question: &Question, working: &Working) -> Option<Unplaced> {
+    let operands = working.expression.as_ref()?.operands();
+    let mut statements = operands.iter().filter_map(|operand| match &operand.backing {
+        Backing::Fact(statement) => Some(statement),
+        Backing::Quote(_) => None,
+    });
+    statements.find_map(|statement| {
+        let label = statement.fact.predicate.topic().replace('_', " ");
+        unmet(question, &label, &[statement], true).or_else(|| {
+            let written = unbound(question, &[statement]).into_iter().map(|at| question.tokens[at].written.as_str());
+            let words = written.collect::<Vec<_>>().join(" ");
+            let (near, sources) = (vec![format!("{label} as a whole")], vec![statement.source]);
+            let unplaced =
+                Unplaced { part: Part::Qualifier, words, near, near_cells: Vec::new(), sources, closeness: 0.6 };
+            (!unplaced.words.is_empty() && !question.is_decision()).then_some(unplaced)
+        })
+    })
 }
 
 /// Whether the question wants what a finding cannot give, given the words that it leaves `open`.
 fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -> bool {
+    let goal = question.plan.goal;
     match finding {
-        Finding::Ranking(_) => question.plan.goal.wants_words() && open.len() > 1,
+        Finding::Ranking(_) => goal.wants_words() && open.len() > 1,
         _ if question.is_decision() => false,
-        Finding::List(_) => {
-            // No price on record is the price of the Voyager, if none of them names it.
-            let is_unmatched = |token: &QuestionWord| {
-                token.role == WordRole::Open
-                    && token.names_something()
-                    && token.stems.iter().any(|stem| open.contains(stem))
-            };
-            let names_another = question.tokens.iter().skip(1).any(is_unmatched);
-            question.plan.goal == Goal::Explanation
-                || question.plan.goal.wants_words() && !open.is_empty()
-                || open.len() > 2
-                || names_another
-        }
+        Finding::List(_) => goal == Goal::Explanation || goal.wants_words() && !open.is_empty() || open.len() > 2,
         Finding::Figure(figure) => {
             let is_number = figure.sides[0][0].fact.value.as_quantity().is_some();
-            let wants_words = question.plan.goal.wants_words()
-                || is_number && matches!(question.plan.goal, Goal::Party | Goal::Choice)
-                || open.len() > 3;
-            question.plan.goal == Goal::Explanation || wants_words && !open.is_empty()
+            let wants_words =
+                goal.wants_words() || is_number && matches!(goal, Goal::Party | Goal::Choice) || open.len() > 1;
+            goal == Goal::Explanation || wants_words && !open.is_empty()
         }
     }
 }
 
-/// The question's open words that the findings do not have.
-fn unexplained(question: &Question, findings: &[Finding]) -> Vec<String> {
-    let mut open = question.stems_of(&[WordRole::Open]);
-    if !open.is_empty() {
-        let text = |Statement { fact, .. }: &Statement| {
-            format!(
-                "{} {} {} {}",
-                own_words(fact),
-                fact.value,
-                fact.source_ref,
-                fact.condition.as_deref().unwrap_or_default()
-            )
-        };
-        let stated: HashSet<_> =
-            findings.iter().flat_map(Finding::leading_statements).flat_map(|lead| words(&text(lead))).collect();
-        open.retain(|stem| !stated.contains(stem));
+fn not_placed(unplaced: &Unplaced) -> String {
+    let mut text = format!("No figure or fact on record matches the {} “{}”.", unplaced.part, unplaced.words);
+    if !unplaced.near.is_empty() {
+        text += &format!(" The nearest: {}.", unplaced.near[..unplaced.near.len().min(MAX_NEAR)].join("; "));
     }
-    open
+    text
 }
 
-fn absence(question: &Question, label: &str, owners: &[&str]) -> String {
+fn absence(question: &Question, label: &str, owners: &[String]) -> String {
     let whose = if owners.is_empty() { String::new() } else { format!(" for {}", joined(owners)) };
     let when = question.period.as_ref().map(|asked| format!(" in {}", asked.period.in_words())).unwrap_or_default();
     format!("No fact on {label}{whose}{when} is on record.")
-}
-
-fn mentions(found: &FoundPassage, stems: &[String]) -> bool {
-    let stated = words(&format!("{} {}", found.passage.text, found.source_ref));
-    stems.iter().all(|stem| stated.contains(stem))
-}
-
-/// Whether one sentence or row has a number, what is measured, and the word that narrows it.
-fn states_figure_for(found: &FoundPassage, qualifier: &QuestionWord, question: &Question) -> bool {
-    let cues = question.stems_of(&[WordRole::Cue]);
-    let (text, rows) = (&found.passage.text, rows_with_headers(&found.passage.text));
-    let statements = written_sentences(text).into_iter().chain(rows.iter().map(String::as_str));
-    let with_numbers = statements.filter(|sentence| sentence.contains(|it: char| it.is_ascii_digit()));
-    with_numbers.map(words).any(|stems| qualifier.stems.iter().chain(&cues).all(|stem| stems.contains(stem)))
 }

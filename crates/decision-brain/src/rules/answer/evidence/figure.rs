@@ -85,12 +85,6 @@ pub(crate) fn wants_our_figure(question: &Question, others_have_it: bool) -> boo
     !is_about_others || question.plan.is_about_us && question.has_several_topics()
 }
 
-/// Whether the answer may need periods that lie far back: for a record, a comparison or a sum.
-pub(crate) fn looks_far_back(question: &Question, is_flow: bool) -> bool {
-    let may_add_up = is_flow && question.period.as_ref().is_some_and(|asked| asked.period.months() > 1);
-    may_add_up || question.wants_extreme() || question.against.is_some()
-}
-
 /// The period that is asked about, if today's `lead` does not answer for it and the facts as of its end may.
 ///
 /// "What was our runway in March?" wants the figure that stood then, and not the one stated in June.

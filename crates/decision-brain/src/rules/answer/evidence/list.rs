@@ -7,7 +7,8 @@ use super::selection::list_entries;
 use crate::domain::fact::SubjectType;
 use crate::domain::name::VENTURE;
 use crate::domain::statement::Statement;
-use crate::rules::answer::question::{Question, WordRole};
+use crate::rules::answer::question::{Cue, Outcome, Question, WordRole};
+use crate::text::language::Sentence;
 use crate::vocabulary::Vocabulary;
 
 /// Which predicates a list's facts may have.
@@ -22,11 +23,14 @@ impl List {
     /// The statements that best match the question, with no disputes yet. None if there are no statements.
     pub(crate) fn of(
         label: String,
-        statements: Vec<Statement>,
+        mut statements: Vec<Statement>,
         breadth: Breadth,
         question: &Question,
         vocabulary: &Vocabulary,
     ) -> Option<Self> {
+        if breadth == Breadth::OnePredicate && question.names.is_empty() {
+            keep_asked_value(&mut statements, question, vocabulary);
+        }
         let first = statements.first()?;
         let mut keywords = question.stems_of(&[WordRole::Open, WordRole::Cue]);
         keywords.retain(|stem| !words(&label).contains(stem));
@@ -49,6 +53,37 @@ impl List {
         let entry_labels = entries.iter().map(entry_label).collect();
         Some(Self { label, entries, entry_labels, left_out, disputes: Vec::new() })
     }
+}
+
+/// Drops the facts with another value than the one that is asked for: the CTO for "our CFO", a win for "did we lose".
+fn keep_asked_value(statements: &mut Vec<Statement>, question: &Question, vocabulary: &Vocabulary) {
+    let Some(entry) = statements.first().and_then(|first| vocabulary.entry(&first.fact.predicate)) else { return };
+    let sentence = Sentence::of(&question.text);
+    let named = entry.values.find(&sentence.tokens, sentence.all()).map(|place| sentence.text(place));
+    let status = question
+        .plan
+        .outcome
+        .map(Outcome::status)
+        .filter(|status| entry.definition.categories.iter().any(|it| it == status));
+    let is_open_choice =
+        question.plan.pieces.iter().any(|piece| piece.cue() == Some(Cue::Or) || piece.written == "and");
+    if let Some(asked) = status.map(str::to_owned).or(named).filter(|_| !is_open_choice) {
+        statements.retain(|statement| statement.fact.value.as_text().is_none_or(|value| is_same_title(&asked, value)));
+    }
+}
+
+/// Whether `stated` has the words of `asked`, or one is the other's initials. "Runs sales" is also "Head of Sales".
+fn is_same_title(asked: &str, stated: &str) -> bool {
+    let initials = |title: &str| {
+        let main = title.split([' ', '-']).filter(|word| !["of", "the", "and"].contains(word));
+        main.filter_map(|word| word.chars().next()).collect::<String>().to_lowercase()
+    };
+    let (leads, held) = (words("lead run head own manage"), words(stated));
+    let wanted: Vec<_> = words(asked).into_iter().filter(|stem| !leads.contains(stem)).collect();
+    let has = |title: &str, letters: String| {
+        letters.len() > 1 && title.to_lowercase().split(|it: char| !it.is_alphanumeric()).any(|word| word == letters)
+    };
+    wanted.iter().all(|stem| held.contains(stem)) || has(stated, initials(asked)) || has(asked, initials(stated))
 }
 
 /// Whether to add facts that name the question's entity without being about it: "We lost to Acme".

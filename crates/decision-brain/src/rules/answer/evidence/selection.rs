@@ -77,7 +77,7 @@ pub(crate) fn answering<'a>(question: &Question, leaders: &'a [Statement], is_fl
     let with =
         |keep: &dyn Fn(&Statement) -> bool| all.iter().copied().filter(|leader| keep(leader)).collect::<Vec<_>>();
     let Some(asked) = &question.period else {
-        return extreme(question, &all).or_else(|| latest(question, &all, is_flow));
+        return latest(question, &all, is_flow);
     };
     let period = asked.period;
     let is_wanted_tense = |leader: &Statement| is_ahead(leader) == question.plan.looks_ahead();
@@ -96,13 +96,12 @@ pub(crate) fn answering<'a>(question: &Question, leaders: &'a [Statement], is_fl
     // The months that a year has had say more of its result than its budget or the year before.
     let is_part = |leader: &Statement| leader.fact.period.is_some() || !is_flow && period.months() > 1;
     let parts = within.iter().copied().filter(|leader| is_part(leader) && is_wanted_tense(leader)).collect();
-    let record = extreme(question, &within);
     let choices = if is_flow {
         [in_tense, parts, alike, exact, within, undated]
     } else {
         [in_tense, parts, exact, within, alike, undated]
     };
-    record.or_else(|| choices.iter().find_map(|choice| latest(question, choice, is_flow)))
+    choices.iter().find_map(|choice| latest(question, choice, is_flow))
 }
 
 /// What was expected of the period of a result, where the question speaks of a plan.
@@ -275,20 +274,6 @@ fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> 
     leaders.iter().copied().max_by(|left, right| rank(left).cmp(&rank(right)).then(right.precedence(left)))
 }
 
-/// The highest or lowest result, where the question asks for one. Only periods of the shortest length compete.
-fn extreme<'a>(question: &Question, leaders: &[&'a Statement]) -> Option<&'a Statement> {
-    let sign = match question.plan.operation {
-        Operation::Highest | Operation::Top => 1.0,
-        Operation::Lowest => -1.0,
-        _ => return None,
-    };
-    let results = leaders.iter().copied().filter(|leader| !is_ahead(leader) && !leader.is_research());
-    let measured = results
-        .filter_map(|leader| Some((leader, leader.fact.period?.months(), leader.fact.value.as_quantity()?.number)));
-    let best = measured.max_by(|left, right| right.1.cmp(&left.1).then((sign * left.2).total_cmp(&(sign * right.2))));
-    best.map(|(leader, ..)| leader)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -314,7 +299,6 @@ mod tests {
             ("What was revenue in Q1 2019?", None),
             ("What was revenue this quarter?", Some(20.0)),
             ("What revenue do we expect?", Some(40.0)),
-            ("What was our highest revenue?", Some(30.0)),
         ] {
             let today = NaiveDate::from_ymd_opt(2026, 12, 1).unwrap();
             let question = Question::read(

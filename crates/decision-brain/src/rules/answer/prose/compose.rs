@@ -2,11 +2,13 @@
 
 use super::confidence::confidence;
 use super::footnotes::Footnotes;
-use super::{figure, list, ranking};
+use super::{dispute, figure, list, ranking, working};
 use crate::domain::brief::{Author, Brief, Precedent};
 use crate::domain::decision::DecisionStatus;
+use crate::domain::figure::{Figure, Operation};
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
+use crate::rules::answer::evidence::binding::sole_answer;
 use crate::rules::answer::evidence::{Evidence, Finding, FoundPassage};
 use crate::rules::answer::passages::excerpt::best_excerpt;
 use crate::rules::answer::question::Question;
@@ -29,12 +31,26 @@ pub(crate) struct Composed {
 pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
     let mut notes = Footnotes::new(question.today);
     notes.gaps.clone_from(&evidence.gaps);
-    let answerable = !evidence.findings.is_empty() || !evidence.passages.is_empty();
-    let mut paragraphs = Vec::new();
+    let (mut paragraphs, mut figure) = (Vec::new(), None);
+    if let Some(working) = &evidence.working {
+        (paragraphs, figure) = working::paragraphs(working, &mut notes);
+        if let Some(Finding::Figure(stated)) = evidence.findings.first() {
+            paragraphs.extend(dispute::in_cited_periods(stated, &mut notes));
+        }
+    }
     if evidence.passages_lead {
         paragraphs.extend(passages("**In the sources' own words:**", &evidence.passages, question, &mut notes));
     }
-    for finding in &evidence.findings {
+    let is_computed = evidence.working.is_some();
+    // A decision is still shown the other matters that it touches on.
+    let told = if !is_computed {
+        0
+    } else if question.is_decision() {
+        1
+    } else {
+        evidence.findings.len()
+    };
+    for finding in evidence.findings.iter().skip(told) {
         // Hosts cut long results, so the background gives way once the citations fill most of one.
         if serde_json::to_string(&notes.citations).is_ok_and(|json| json.len() > MAX_CITED_BYTES) {
             break;
@@ -48,6 +64,14 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
     if !evidence.passages_lead {
         paragraphs.extend(passages("**Context.**", &evidence.passages, question, &mut notes));
     }
+    if let Some(unplaced) = &evidence.unplaced {
+        paragraphs.extend(working::near_cells(&unplaced.near_cells, &mut notes));
+        notes.sources.extend(&unplaced.sources);
+    }
+    if let Some(lead) = sole_answer(question, &evidence.findings).filter(|_| !is_computed && !evidence.passages_lead) {
+        figure = stated(lead, notes.marker(lead));
+    }
+    let answerable = !notes.citations.is_empty();
     if !answerable {
         paragraphs.push("**The sources do not answer this.**".to_owned());
         if notes.gaps.is_empty() {
@@ -61,13 +85,17 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         question: question.text.clone(),
         answerable,
         answer: paragraphs.join("\n\n"),
-        figure: None,
-        breakdown: None,
+        figure,
         recommendation: recommendation(question, &evidence, !notes.contradictions.is_empty()),
-        confidence: confidence(&evidence, question),
+        confidence: match &evidence.working {
+            Some(working) if notes.contradictions.is_empty() => (working.fit * 100.0).round() / 100.0,
+            Some(working) => (working.fit * 60.0).round() / 100.0,
+            None => confidence(&evidence, question),
+        },
         citations: notes.citations,
         contradictions_noted: notes.contradictions,
         open_gaps: notes.gaps,
+        breakdown: evidence.working.and_then(|working| working.breakdown),
         precedents: evidence.precedents,
         worded_by: Author::Rules,
         model_failure: None,
@@ -83,9 +111,21 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
     notes.sources.extend(weighed.flat_map(|figure| &figure.sides).map(|side| side[0].source));
     notes.sources.sort_unstable();
     notes.sources.dedup();
-    let results = evidence.findings.iter().flat_map(Finding::current_results);
+    let results = evidence.findings.iter().skip(told).flat_map(Finding::current_results);
     let current = results.filter(|result| question.takes_as_current(result)).map(|result| result.number).collect();
     Composed { brief, statements: notes.statements, current, sources: notes.sources }
+}
+
+/// A figure that one fact states.
+fn stated(lead: &Statement, marker: usize) -> Option<Figure> {
+    let quantity = lead.fact.value.as_quantity()?;
+    Some(Figure {
+        number: quantity.number,
+        unit: quantity.unit.clone(),
+        operation: Operation::Lookup,
+        formula: format!("{quantity} [{marker}]"),
+        operands: vec![marker],
+    })
 }
 
 fn passages(heading: &str, passages: &[FoundPassage], question: &Question, notes: &mut Footnotes) -> Option<String> {
@@ -101,7 +141,16 @@ fn passages(heading: &str, passages: &[FoundPassage], question: &Question, notes
 
 fn recommendation(question: &Question, evidence: &Evidence, is_disputed: bool) -> String {
     let finding = evidence.findings.first().filter(|_| !evidence.passages_lead);
+    let is_near =
+        evidence.unplaced.as_ref().is_some_and(|unplaced| !unplaced.near.is_empty() || !unplaced.near_cells.is_empty());
     let advice = match finding {
+        _ if evidence.working.as_ref().is_some_and(|working| !working.gaps.is_empty()) => {
+            "Mind the gaps before you quote this.".to_owned()
+        }
+        _ if evidence.working.is_some() => "Quote this with its working and its sources.".to_owned(),
+        None if is_near && evidence.passages.is_empty() => {
+            "Ask again in the words that are on record, or choose the figures yourself with `calculate`.".to_owned()
+        }
         Some(Finding::Figure(figure)) => figure::recommendation(figure, question),
         Some(Finding::Ranking(ranking)) => ranking::recommendation(ranking),
         Some(Finding::List(list)) => list::recommendation(list, question),
@@ -110,7 +159,7 @@ fn recommendation(question: &Question, evidence: &Evidence, is_disputed: bool) -
     };
     let verdict = question.is_decision().then_some(if is_disputed {
         "Settle the disagreement before you decide, or decide so that either side may be right."
-    } else if finding.is_none() {
+    } else if finding.is_none() && evidence.working.is_none() {
         "No checked fact speaks for or against this, so it would be a decision on judgement."
     } else {
         "The facts that bear on this agree with each other; whether they justify it is your call."

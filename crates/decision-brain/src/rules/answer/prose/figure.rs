@@ -6,10 +6,8 @@ use super::dispute;
 use super::expectation::{self, is_over, lacking_result};
 use super::footnotes::Footnotes;
 use crate::domain::fact::{Modality, Quantity};
-use crate::domain::figure::Operation;
 use crate::domain::name::VENTURE;
 use crate::domain::statement::{Statement, WINDOW_DAYS, count_voices};
-use crate::domain::time::Period;
 use crate::rules::answer::evidence::{Agreement, StatedFigure};
 use crate::rules::answer::question::{Premise, Question};
 use crate::rules::wording::{owned_label, value_with_condition};
@@ -20,16 +18,13 @@ pub(super) const MAX_CITED_PER_SIDE: usize = 3;
 
 /// The paragraphs on one figure.
 pub(super) fn paragraphs(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) -> Vec<String> {
-    let mut paragraphs = match Sum::of(figure, question) {
-        Some(sum) => vec![sum.paragraph(figure, notes)],
-        None if figure.agreement == Agreement::Agreed => vec![agreed(figure, question, notes)],
-        None => vec![dispute::verdict(figure, question, notes)],
+    let mut paragraphs = match figure.agreement {
+        Agreement::Agreed => vec![agreed(figure, question, notes)],
+        Agreement::Disputed { .. } => vec![dispute::verdict(figure, question, notes)],
     };
     paragraphs.splice(..0, expectation::warning(figure, question));
     paragraphs.extend(expectation::counterpart(figure, notes));
-    if Sum::of(figure, question).is_none() {
-        paragraphs.extend(trend(figure, notes));
-    }
+    paragraphs.extend(trend(figure, notes));
     paragraphs.extend(expectation::outlook(figure, question, notes));
     paragraphs.extend(dispute::disagreement(figure, notes));
     paragraphs.extend(dispute::in_cited_periods(figure, notes));
@@ -41,9 +36,7 @@ pub(super) fn paragraphs(figure: &StatedFigure, question: &Question, notes: &mut
 /// What to do about a figure, as plain text.
 pub(super) fn recommendation(figure: &StatedFigure, question: &Question) -> String {
     let (lead, fact) = (&figure.sides[0][0], &figure.sides[0][0].fact);
-    if let Some(Sum { total, .. }) = Sum::of(figure, question) {
-        format!("Quote {total} as the sum of its parts, since no source states it.")
-    } else if figure.agreement != Agreement::Agreed {
+    if figure.agreement != Agreement::Agreed {
         dispute::recommendation(figure, question)
     } else if let Some(period) = lacking_result(figure, question).filter(|_| is_over(lead, question)) {
         format!("Get the result for {}: {} was only expected.", period.in_words(), value_with_condition(fact))
@@ -70,10 +63,6 @@ fn agreed(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) -> 
     let (side, lead) = (&figure.sides[0], &figure.sides[0][0]);
     let claim = escaped(&capitalised(&claim(figure, lead, question)));
     let mut text = format!("**{claim}** {}, as stated {}.", notes.cite(lead), notes.provenance(lead));
-    if lead.fact.period.is_some() && question.wants_extreme() {
-        let end = if question.plan.operation != Operation::Lowest { "highest" } else { "lowest" };
-        text += &format!(" That is the {end} of the periods compared.");
-    }
     let mut heard = vec![lead.voice()];
     let mut others: Vec<&Statement> = Vec::new();
     for statement in side {
@@ -162,43 +151,6 @@ pub(super) fn point(statement: &Statement, notes: &mut Footnotes) -> String {
     format!("{} {when} {}", escaped(&statement.fact.value.to_string()), notes.cite(statement))
 }
 
-/// The months or quarters of a year or quarter that has no figure of its own, added up.
-struct Sum<'a> {
-    whole: Period,
-    /// The latest first.
-    parts: Vec<&'a Statement>,
-    total: Quantity,
-}
-
-impl<'a> Sum<'a> {
-    fn of(figure: &'a StatedFigure, question: &Question) -> Option<Self> {
-        let (whole, lead) = (question.period.as_ref()?.period, &figure.sides[0][0]);
-        let is_inside = |part: &&Statement| part.fact.period.is_some_and(|own| own != whole && whole.contains(own));
-        let parts: Vec<_> = std::iter::once(lead).chain(&figure.trend).filter(is_inside).collect();
-        let amounts = parts
-            .iter()
-            .map(|part| part.fact.value.as_quantity().filter(|it| it.unit != "percent" && it.max.is_none()));
-        let amounts: Vec<_> = amounts.collect::<Option<_>>()?;
-        let number = (amounts.iter().map(|amount| amount.number).sum::<f64>() * 100.0).round() / 100.0;
-        let wants_one = question.wants_extreme()
-            || matches!(question.plan.operation, Operation::List | Operation::Difference | Operation::PercentChange);
-        let adds_up = figure.is_flow && parts.len() > 1 && lead.fact.modality == Modality::Actual && !wants_one;
-        adds_up.then(|| Self { whole, total: Quantity { number, ..amounts[0].clone() }, parts })
-    }
-
-    fn paragraph(&self, figure: &StatedFigure, notes: &mut Footnotes) -> String {
-        let length = self.parts[0].fact.period.map_or(1, Period::months);
-        let (count, noun) = (self.parts.len() as u32, if length == 1 { "months" } else { "quarters" });
-        let extent = match self.whole.months() / length {
-            all if all == count => format!("over the {count} {noun} of {}", self.whole.in_words()),
-            all => format!("over the {count} of {}'s {all} {noun} that are on record", self.whole.in_words()),
-        };
-        let label = escaped(&capitalised(&owned_label(self.parts[0], &figure.label)));
-        let points: Vec<_> = self.parts.iter().rev().map(|part| point(part, notes)).collect();
-        format!("**{label} came to {}** {extent}: {}.", self.total, joined(&points))
-    }
-}
-
 fn cross_check(figure: &StatedFigure, notes: &mut Footnotes) -> Option<String> {
     let [cash, burn] = figure.cash_and_burn.as_ref()?;
     let (held, spent) = (cash.fact.value.as_quantity()?, burn.fact.value.as_quantity()?);
@@ -233,9 +185,6 @@ fn note_gaps(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) 
     let values: Vec<_> = values.take(MAX_SIDES).collect();
     if figure.agreement == Agreement::Agreed && values.len() > 1 {
         notes.gaps.push(format!("The sources differ on {label}, giving {}.", joined(&values)));
-    }
-    if lead.unit() == "count" && !figure.is_flow && question.plan.outcome.is_some() {
-        notes.gaps.push(format!("The figure given is the total of {label}, not how many came or went."));
     }
     if question.plan.premise == Premise::Supposed
         && figure.sides.iter().all(|side| question.words_of_condition(&side[0]) == 0)

@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use crate::domain::brief::{Citation, NotedContradiction};
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::FoundPassage;
+use crate::rules::compute::Quote;
 use crate::text::wording::{age, date, escaped, short_name};
 
 /// Citations are numbered as they are first used, so the answer's own evidence comes first.
@@ -73,6 +74,30 @@ impl Footnotes {
             fact: None,
         });
         format!("[{}]", self.citations.len())
+    }
+
+    pub(super) fn quote_marker(&mut self, quote: &Quote) -> usize {
+        let is_same = |citation: &&Citation| {
+            (citation.source_id, citation.span, &citation.location)
+                == (quote.source_id, quote.passage.span, &quote.location)
+        };
+        if let Some(citation) = self.citations.iter().find(is_same) {
+            return citation.marker;
+        }
+        self.sources.push(quote.source);
+        self.citations.push(Citation {
+            marker: self.citations.len() + 1,
+            quote: quote.passage.text.clone(),
+            source_id: quote.source_id,
+            source_ref: quote.source_ref.clone(),
+            source_type: quote.source_type,
+            valid_at: quote.valid_at,
+            span: quote.passage.span,
+            page: None,
+            location: quote.location.clone(),
+            fact: None,
+        });
+        self.citations.len()
     }
 
     /// "on 2 November 2026 (28 days ago)".

@@ -9,7 +9,7 @@ use crate::domain::name::VENTURE;
 use crate::domain::statement::Statement;
 use crate::domain::time::{Moment, Period};
 use crate::rules::answer::evidence::figure::{
-    latest_result, looks_far_back, period_to_look_back_to, wants_cross_check, wants_our_figure,
+    latest_result, period_to_look_back_to, wants_cross_check, wants_our_figure,
 };
 use crate::rules::answer::evidence::selection::{self, answering};
 use crate::rules::answer::evidence::{Agreement, Finding, StatedFigure};
@@ -17,8 +17,6 @@ use crate::rules::reconcile::conflict::GroupView;
 use crate::store::{contradictions, facts, groups};
 
 const PERIODS_READ: usize = 20;
-/// For a record, a comparison or a sum, whose periods may lie far back.
-const PERIODS_COMPARED: usize = 240;
 /// Enough of the latest periods to reach a result behind some forecasts.
 const PERIODS_FOR_CROSS_CHECK: usize = 6;
 const GROUP_FACTS_READ: usize = 40;
@@ -80,22 +78,21 @@ impl FactLookup<'_> {
     async fn leaders(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Leaders>> {
         let (question, is_flow) = (self.question, self.brain.vocabulary.definition_or_text(predicate).is_flow);
         let until = question.fixed_period();
-        let limit = if looks_far_back(question, is_flow) { PERIODS_COMPARED } else { PERIODS_READ };
         let answered = |all: Vec<Statement>, as_of| {
             Some(Leaders { lead: answering(question, &all, is_flow)?.clone(), all, as_of })
         };
-        let all = groups::leaders(&mut self.connection, (subject, predicate), until, self.as_of, limit).await?;
+        let all = groups::leaders(&mut self.connection, (subject, predicate), until, self.as_of, PERIODS_READ).await?;
         let latest = answered(self.prefer_unconditional(all, self.as_of).await?, self.as_of);
         let Some(period) = period_to_look_back_to(question, latest.as_ref().map(|leaders| &leaders.lead)) else {
             return Ok(latest);
         };
         let then = Some(self.as_of_end_of(period));
-        let earlier = groups::leaders(&mut self.connection, (subject, predicate), until, then, limit).await?;
+        let earlier = groups::leaders(&mut self.connection, (subject, predicate), until, then, PERIODS_READ).await?;
         Ok(answered(self.prefer_unconditional(earlier, then).await?, then).or(latest))
     }
 
     /// Prefers a group's plain figure ("18 months") to a newer conditional one ("9 months if we hire").
-    async fn prefer_unconditional(
+    pub(super) async fn prefer_unconditional(
         &mut self,
         mut leaders: Vec<Statement>,
         as_of: Option<DateTime<Utc>>,

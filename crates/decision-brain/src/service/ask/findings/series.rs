@@ -1,0 +1,66 @@
+//! Reads the series of the measures that a question names, and runs its plan on them.
+
+use mcp_core::Result;
+
+use super::FactLookup;
+use crate::domain::fact::Predicate;
+use crate::domain::name::VENTURE;
+use crate::rules::answer::evidence::Finding;
+use crate::rules::answer::evidence::calculation::{calculate, lacking};
+use crate::rules::answer::evidence::series::Series;
+use crate::rules::answer::lookup::{self, MAX_FINDINGS};
+use crate::rules::answer::working::Attempt;
+use crate::rules::compute::Backing;
+use crate::store::groups;
+
+/// Twenty years of months.
+const PERIODS_READ: usize = 240;
+
+impl FactLookup<'_> {
+    /// Runs the plan on the first of `measures` that has figures, or on each if the question names several. The
+    /// disagreements over its operands go to the first finding.
+    pub(in crate::service::ask) async fn calculation(
+        &mut self,
+        measures: &[Predicate],
+        findings: &mut [Finding],
+    ) -> Result<Attempt> {
+        let question = self.question;
+        let owner = question.names.iter().find(|named| named.is_owner).map_or(VENTURE, |named| named.entity);
+        let mut found: Vec<Series> = Vec::new();
+        for predicate in measures.iter().take(MAX_FINDINGS) {
+            if found.iter().all(|known| question.has_several_topics() && known.predicate() != predicate) {
+                found.extend(self.series(owner, predicate).await?);
+            }
+        }
+        if !lookup::order_as_asked(&mut found, question, &self.brain.vocabulary) {
+            return Ok(Attempt::Silent);
+        }
+        let attempt = calculate(question, &found);
+        match (&attempt, findings.first_mut(), found.first().zip(question.plan.timeframe())) {
+            (Attempt::Answered(working), Some(Finding::Figure(figure)), _) => {
+                let operands = working.expression.iter().flat_map(|expression| expression.operands());
+                let facts = operands.filter_map(|operand| match &operand.backing {
+                    Backing::Fact(statement) => Some(statement),
+                    Backing::Quote(_) => None,
+                });
+                figure.disputed_in_trend = self.disputes_over(facts.collect(), self.as_of).await?;
+            }
+            (Attempt::Silent, None, Some((series, frame))) => return Ok(Attempt::Unplaced(lacking(series, frame))),
+            _ => {}
+        }
+        Ok(attempt)
+    }
+
+    async fn series(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Series>> {
+        let definition = self.brain.vocabulary.definition_or_text(predicate);
+        let leaders =
+            groups::leaders(&mut self.connection, (subject, predicate), None, self.as_of, PERIODS_READ).await?;
+        let leaders = self.prefer_unconditional(leaders, self.as_of).await?;
+        Ok(Series::of(
+            &definition.label,
+            self.brain.vocabulary.adds_up(predicate),
+            leaders,
+            self.question.plan.looks_ahead(),
+        ))
+    }
+}

@@ -1,0 +1,117 @@
+//! `ask` computes from facts, gives the one figure only when every part of the question is bound, and else declines.
+
+use mcp_core::on_both_back_ends;
+use mcp_core::testing::TestStore;
+use serde_json::{Value, json};
+
+use crate::briefs::check;
+use crate::company::{Company, column, note};
+
+on_both_back_ends!(
+    the_figure_is_what_the_operation_gives,
+    a_part_that_is_not_on_record_is_named_and_declined,
+    what_is_not_one_whole_number_has_no_figure,
+    a_role_or_a_deal_is_not_answered_by_another,
+    a_fiscal_year_follows_the_setting,
+);
+
+const TODAY: &str = "2026-02-10";
+
+/// Revenue of $100, $200 … $1,200 in the months of 2025, with cash and two rows that no predicate declares.
+fn year() -> Vec<Value> {
+    let month = |number: u32| {
+        let name = decision_brain::Period::month(2025, number).unwrap().in_words();
+        let (revenue, cash) = (100 * number, 5000 + number);
+        let rows = format!(
+            "| Revenue | ${revenue} |\n| Profit | $50 |\n| Cash | ${cash} |\n| Donations | $10 |\n| Widgets | 7 |"
+        );
+        note(&name, "2026-01-05", &format!("| Metric | {name} |\n| - | - |\n{rows}"))
+    };
+    (1..=12).map(month).collect()
+}
+
+async fn the_figure_is_what_the_operation_gives(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest(year()).await;
+    for (question, number, unit, operation, operands) in [
+        ("What was revenue in March 2025?", 300.0, "USD", "lookup", 1),
+        ("How much revenue did we record in 2025?", 7800.0, "USD", "sum", 12),
+        ("What was revenue in the second half of 2025?", 5700.0, "USD", "sum", 6),
+        ("What was revenue in January and March 2025 combined?", 400.0, "USD", "sum", 2),
+        ("How much did we get in donations in Q2 2025?", 30.0, "USD", "sum", 3),
+        ("What was average revenue in 2025?", 650.0, "USD", "mean", 12),
+        ("What was average quarterly revenue in 2025?", 1950.0, "USD", "mean", 12),
+        ("Which quarter had the lowest revenue?", 600.0, "USD", "lowest", 3),
+        ("What was our record high revenue?", 1200.0, "USD", "highest", 1),
+        ("How did revenue change from January to March 2025?", 200.0, "USD", "difference", 2),
+        ("How much did revenue grow in May 2025?", 25.0, "percent", "percent_change", 2),
+        ("What was profit as a percentage of revenue in February 2025?", 25.0, "percent", "share", 2),
+        ("In how many months of 2025 was revenue above $1,000?", 2.0, "count", "count", 2),
+        ("How much cash did we have at the end of 2025?", 5012.0, "USD", "lookup", 1),
+    ] {
+        let brief = company.brief(question, TODAY).await;
+        check(&brief, &[]);
+        let figure = &brief["figure"];
+        let found =
+            json!([figure["number"], figure["unit"], figure["operation"], figure["operands"].as_array().map(Vec::len)]);
+        assert_eq!(found, json!([number, unit, operation, operands]), "{question}\n{}", brief["answer"]);
+    }
+    let brief = company.brief("How much did revenue grow in May 2025?", TODAY).await;
+    check(&brief, &["was 25%**", "Working.", "$500 (May 2025) [1] − $400 (April 2025) [2]", "= 25%"]);
+    let brief = company.brief("Show revenue by quarter for 2025", TODAY).await;
+    assert_eq!(column(&brief["breakdown"]["rows"], "/number"), [600.0, 1500.0, 2400.0, 3300.0]);
+}
+
+async fn a_part_that_is_not_on_record_is_named_and_declined(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest(year()).await;
+    for (question, named) in [
+        ("What was revenue in 2019?", "“2019”"),
+        ("What was revenue last month?", "“January 2026”"),
+        ("What was hardware revenue in 2025?", "“hardware”"),
+        ("What was average revenue in Portugal?", "“Portugal”"),
+        ("How did revenue change from 2024 to 2025?", "“2024”"),
+    ] {
+        let brief = company.brief(question, TODAY).await;
+        assert_eq!([&brief["answerable"], &brief["figure"]], [&json!(false), &Value::Null], "{}", brief["answer"]);
+        check(&brief, &[named, "The nearest"]);
+    }
+}
+
+async fn what_is_not_one_whole_number_has_no_figure(store: TestStore) {
+    let company = Company::open(store).await;
+    let mut months = year();
+    months.remove(4);
+    company.ingest(months).await;
+    for (question, said) in [
+        ("What was revenue in 2025?", "No source states revenue for May 2025"),
+        ("How many widgets were there in Q1 2025?", "March 2025: 7"),
+        ("What were revenue and profit in June 2025?", "$600"),
+        ("What was revenue in June and July 2025?", "July 2025: $700"),
+    ] {
+        let brief = company.brief(question, TODAY).await;
+        check(&brief, &[said]);
+        assert_eq!(brief["figure"], Value::Null, "{question}");
+    }
+}
+
+async fn a_role_or_a_deal_is_not_answered_by_another(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([note("news", "2026-01-05", "Dana Wu is our CTO.\n\nWe won the Hooli deal.")]).await;
+    for (question, is_answerable) in [
+        ("Who is our CTO?", true),
+        ("Who is our chief technology officer?", true),
+        ("Did we win the Hooli deal?", true),
+        ("Who is our CFO?", false),
+        ("Did we win the Initech deal?", false),
+    ] {
+        let brief = company.brief(question, TODAY).await;
+        assert_eq!(brief["answerable"], is_answerable, "{question}\n{}", brief["answer"]);
+    }
+}
+
+async fn a_fiscal_year_follows_the_setting(store: TestStore) {
+    let company = Company::with(store, |settings| settings.fiscal_year_start = Some(4)).await;
+    company.ingest(year()).await;
+    assert_eq!(company.brief("What was revenue in Q1 FY2026?", TODAY).await["figure"]["number"], 1500.0);
+}
