@@ -111,11 +111,7 @@ async fn what_the_sources_do_not_say_is_not_answerable(store: TestStore) {
     let (sample, other) = (Company::sample(store.another().await).await, Company::open(store).await);
     other
         .ingest([
-            note(
-                "figures",
-                "2026-03-02",
-                "We have $900,000 in the bank. Our burn is $50,000 a month. We run two offices.",
-            ),
+            note("figures", "2026-03-02", "We have $900,000 in the bank. We run two offices."),
             note("agenda", "2026-03-02", "What is our runway? Nobody knew."),
             mail("Acme", "2026-03-03", "We have 6 months of runway, so it is too expensive for us."),
         ])

@@ -13,6 +13,7 @@ on_both_back_ends!(
     what_is_not_one_whole_number_has_no_figure,
     a_role_or_a_deal_is_not_answered_by_another,
     a_fiscal_year_follows_the_setting,
+    the_runway_is_worked_out_only_where_none_is_stated,
 );
 
 const TODAY: &str = "2026-02-10";
@@ -46,6 +47,7 @@ async fn the_figure_is_what_the_operation_gives(store: TestStore) {
         ("How did revenue change from January to March 2025?", 200.0, "USD", "difference", 2),
         ("How much did revenue grow in May 2025?", 25.0, "percent", "percent_change", 2),
         ("What was profit as a percentage of revenue in February 2025?", 25.0, "percent", "share", 2),
+        ("What was our profit margin in Q1 2025?", 25.0, "percent", "derived", 6),
         ("In how many months of 2025 was revenue above $1,000?", 2.0, "count", "count", 2),
         ("How much cash did we have at the end of 2025?", 5012.0, "USD", "lookup", 1),
     ] {
@@ -114,4 +116,14 @@ async fn a_fiscal_year_follows_the_setting(store: TestStore) {
     let company = Company::with(store, |settings| settings.fiscal_year_start = Some(4)).await;
     company.ingest(year()).await;
     assert_eq!(company.brief("What was revenue in Q1 FY2026?", TODAY).await["figure"]["number"], 1500.0);
+}
+
+async fn the_runway_is_worked_out_only_where_none_is_stated(store: TestStore) {
+    let company = Company::open(store).await;
+    let cash = note("cash", "2026-02-02", "We have $900,000 in the bank.");
+    company.ingest([note("burn", "2026-01-20", "Our burn is $50,000 a month."), cash]).await;
+    let figure = company.brief("What is our runway?", TODAY).await["figure"].take();
+    assert_eq!(json!([figure["number"], figure["unit"], figure["operation"]]), json!([18.0, "months", "derived"]));
+    company.ingest([note("update", "2026-02-03", "We have 15 months of runway.")]).await;
+    assert_eq!(company.brief("What is our runway?", TODAY).await["figure"]["number"], 15.0);
 }

@@ -3,6 +3,7 @@
 pub(crate) mod arrangement;
 pub(crate) mod binding;
 pub(crate) mod calculation;
+pub(crate) mod derivation;
 pub(crate) mod figure;
 pub(crate) mod gaps;
 pub(crate) mod list;

@@ -4,12 +4,15 @@ use mcp_core::search::{Mode, words};
 use mcp_core::wording::joined;
 
 use super::binding::{misfit, sole_answer, unbound, unmet};
+use super::calculation::calculate;
+use super::series::Series;
 use super::{Evidence, Finding, FoundPassage};
 use crate::domain::figure::Operation;
 use crate::rules::answer::passages::scope::speaks_of_owner;
 use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::working::{Attempt, Part, Unplaced, Working};
 use crate::rules::compute::Backing;
+use crate::vocabulary::KnownTerm;
 
 const MAX_LEADING_PASSAGES: usize = 4;
 const MAX_CONTEXT_PASSAGES: usize = 2;
@@ -18,6 +21,8 @@ const MAX_NEAR: usize = 5;
 const CONTEXT_COVERAGE: f64 = 0.5;
 /// With this fit, a calculation is not set against those of the other kinds of evidence.
 const SURE_FIT: f64 = 0.85;
+/// A table that states the figure is preferred to a formula on facts.
+const DERIVED_FIT: f64 = 0.8;
 /// The least fit of a calculation whose result is given as the figure.
 pub(crate) const FIGURE_FIT: f64 = 0.5;
 /// The share of a question that must have found a match, for the brief to name the part that did not.
@@ -56,6 +61,22 @@ impl Candidates {
             _ => {}
         }
         Self { findings, missing, unplaced: misfit.clone(), misfit, working }
+    }
+
+    /// Whether a figure that no fact states should be worked out from others.
+    pub(crate) fn may_derive(&self, question: &Question) -> bool {
+        self.working.is_none() && self.lacks_facts() && !question.plan.goal.wants_words()
+    }
+
+    /// Runs the plan on the series that a term's formula gives.
+    pub(crate) fn derive(&mut self, question: &Question, term: &KnownTerm, series: Option<Series>) {
+        let mut on_term = Question { targets: Vec::new(), ..question.clone() };
+        on_term.explain(&words(&term.names.join(" ")), WordRole::Cue);
+        if let Attempt::Answered(working) = calculate(&on_term, series.as_slice())
+            && unbound_in(&on_term, &working).is_none()
+        {
+            self.working = Some(Working { fit: working.fit.min(DERIVED_FIT), ..*working });
+        }
     }
 
     /// Whether tables may answer better than what has been found.

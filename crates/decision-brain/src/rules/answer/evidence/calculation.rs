@@ -40,6 +40,9 @@ pub(crate) fn calculate(question: &Question, measures: &[Series]) -> Attempt {
         (Operation::Lookup | Operation::Count | Operation::Sum | Operation::List, [_]) if calculation.is_listing() => {
             calculation.list()
         }
+        (Operation::Lookup | Operation::Count | Operation::Sum, [_]) if series.derivation.is_some() => {
+            calculation.derived()
+        }
         (Operation::Lookup | Operation::Count | Operation::Sum, [_]) => calculation.total(),
         (Operation::Mean | Operation::Median, [_]) => calculation.average(),
         (Operation::Highest | Operation::Lowest | Operation::Top, [_]) => calculation.extreme(),
@@ -103,12 +106,30 @@ impl Calculation<'_> {
         Ok(Some(working))
     }
 
+    /// A formula's result for the time that is asked, or for the latest that has all its parts.
+    fn derived(&self) -> Outcome {
+        let (plan, series) = (&self.question.plan, self.series);
+        let Some(derivation) = &series.derivation else { return Ok(None) };
+        let asked = plan.range.map(spanning).or(plan.times.first().map(|time| self.on_record(*time)));
+        let found = match asked {
+            Some(time) => derivation.at(time, false).map(|expression| (time, expression)),
+            None => series.periods().map(time_of).find_map(|time| Some((time, derivation.at(time, true)?))),
+        };
+        Ok(found.filter(|(_, expression)| expression.evaluate().is_ok()).map(|(time, expression)| {
+            let mut working = self.working(format!("{} {} works out to", series.label, during(time.frame)), expression);
+            working.operation = Operation::Derived;
+            working.remarks.push("No source states it, so it is computed from its parts.".to_owned());
+            working
+        }))
+    }
+
     /// Whether the answer is a figure for each of several periods, since they are asked for or cannot be made into one.
     fn is_listing(&self) -> bool {
         let (plan, series) = (&self.question.plan, self.series);
         let is_several = plan
             .timeframe()
             .is_some_and(|frame| series.grain(frame).is_some_and(|grain| grain.months() < frame.months()));
+        let is_several = is_several && (series.derivation.is_none() || self.operation == Operation::List);
         let is_stated =
             matches!(plan.times[..], [time] if plan.range.is_none() && series.at(time).is_some_and(|it| it.is_whole));
         let is_by_period = matches!(plan.group, Some(Group::Period(_)))

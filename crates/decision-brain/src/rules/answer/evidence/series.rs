@@ -1,5 +1,6 @@
 //! One measure's facts over time, and the figure that they give for any run of months.
 
+use super::derivation::Derivation;
 use super::selection::is_ahead;
 use crate::domain::fact::Predicate;
 use crate::domain::statement::Statement;
@@ -18,6 +19,16 @@ pub(crate) struct Series {
     pub is_level: bool,
     /// In one unit, and in order of time. Never empty.
     points: Vec<(Period, Statement)>,
+    /// Set if no fact states it. The points are then those of its parts, which tell what times there may be figures for.
+    pub derivation: Option<Box<Derivation>>,
+}
+
+/// Which facts make a series.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Wanted {
+    pub looks_ahead: bool,
+    /// Whether one with no period counts for the month in which it was stated, as "we have $900k" does.
+    pub takes_undated: bool,
 }
 
 /// A series' figure for some time.
@@ -32,27 +43,39 @@ pub(crate) struct Covered {
 
 impl Series {
     /// The series among the leading facts of a predicate's groups. None if no fact of that tense has a period.
-    pub(crate) fn of(
-        label: &str,
-        adds_up: Option<bool>,
-        mut leaders: Vec<Statement>,
-        looks_ahead: bool,
-    ) -> Option<Self> {
+    pub(crate) fn of(label: &str, adds_up: Option<bool>, mut leaders: Vec<Statement>, wanted: Wanted) -> Option<Self> {
+        let month_of = |leader: &Statement| around(leader.date(), Length::Month).filter(|_| wanted.takes_undated);
+        let period_of = |leader: &Statement| leader.fact.period.or_else(|| month_of(leader));
         leaders.retain(|leader| {
-            is_ahead(leader) == looks_ahead
+            is_ahead(leader) == wanted.looks_ahead
                 && !leader.is_conditional()
-                && leader.fact.period.is_some()
+                && period_of(leader).is_some()
                 && leader.fact.value.as_quantity().is_some_and(|quantity| quantity.max.is_none())
         });
         let latest = (leaders.iter())
             .max_by_key(|leader| (!leader.is_research(), !leader.fact.value.lacks_currency(), leader.fact.period))?
             .clone();
         leaders.retain(|leader| leader.unit() == latest.unit() && leader.is_research() == latest.is_research());
-        let mut points: Vec<_> = leaders.into_iter().filter_map(|leader| Some((leader.fact.period?, leader))).collect();
-        points.sort_by_key(|(period, _)| *period);
+        let mut points: Vec<_> = leaders.into_iter().filter_map(|leader| Some((period_of(&leader)?, leader))).collect();
+        points.sort_by_key(|(period, leader)| (*period, leader.fact.period.is_none()));
+        points.dedup_by_key(|(period, _)| *period);
         // A rate for one month is not the year's, whereas the cash at its end is.
         let [is_flow, is_level] = [true, false].map(|kind| adds_up == Some(kind) && latest.unit() != "percent");
-        Some(Self { label: owned_label(&latest, label), is_flow, is_level, points })
+        Some(Self { label: owned_label(&latest, label), is_flow, is_level, points, derivation: None })
+    }
+
+    /// None if none of the parts is on record.
+    pub(crate) fn derived(derivation: Derivation) -> Option<Self> {
+        let mut points: Vec<_> = derivation.parts.values().flat_map(|part| part.points.clone()).collect();
+        points.sort_by_key(|(period, statement)| (*period, statement.number));
+        points.dedup_by_key(|(period, _)| *period);
+        let label = owned_label(&points.first()?.1, derivation.term.names.first()?);
+        Some(Self { label, is_flow: false, is_level: false, points, derivation: Some(Box::new(derivation)) })
+    }
+
+    /// Its periods, the latest first.
+    pub(crate) fn periods(&self) -> impl Iterator<Item = Period> {
+        self.points.iter().rev().map(|(period, _)| *period)
     }
 
     pub(crate) fn latest(&self) -> &Statement {
@@ -76,6 +99,10 @@ impl Series {
 
     /// The figure for a time: the one stated for it, a flow's parts added up, or the level at its end.
     pub(crate) fn at(&self, time: AskedTime) -> Option<Covered> {
+        if let Some(derivation) = &self.derivation {
+            let expression = derivation.at(time, false)?;
+            return Some(Covered { expression, periods: Vec::from_iter(time.period), is_whole: true });
+        }
         let is_day = time.frame.months() == 0;
         let stated = self.points.iter().find(|(period, _)| Some(*period) == time.period && !is_day);
         if let Some(point) = stated {

@@ -1,5 +1,7 @@
 //! Reads the series of the measures that a question names, and runs its plan on them.
 
+use std::collections::HashMap;
+
 use mcp_core::Result;
 
 use super::FactLookup;
@@ -7,11 +9,13 @@ use crate::domain::fact::Predicate;
 use crate::domain::name::VENTURE;
 use crate::rules::answer::evidence::Finding;
 use crate::rules::answer::evidence::calculation::{calculate, lacking};
-use crate::rules::answer::evidence::series::Series;
+use crate::rules::answer::evidence::derivation::{Derivation, parts_of};
+use crate::rules::answer::evidence::series::{Series, Wanted};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
 use crate::rules::answer::working::Attempt;
 use crate::rules::compute::Backing;
 use crate::store::groups;
+use crate::vocabulary::KnownTerm;
 
 /// Twenty years of months.
 const PERIODS_READ: usize = 240;
@@ -25,11 +29,10 @@ impl FactLookup<'_> {
         findings: &mut [Finding],
     ) -> Result<Attempt> {
         let question = self.question;
-        let owner = question.names.iter().find(|named| named.is_owner).map_or(VENTURE, |named| named.entity);
         let mut found: Vec<Series> = Vec::new();
         for predicate in measures.iter().take(MAX_FINDINGS) {
             if found.iter().all(|known| question.has_several_topics() && known.predicate() != predicate) {
-                found.extend(self.series(owner, predicate).await?);
+                found.extend(self.series(predicate, false).await?);
             }
         }
         if !lookup::order_as_asked(&mut found, question, &self.brain.vocabulary) {
@@ -51,16 +54,30 @@ impl FactLookup<'_> {
         Ok(attempt)
     }
 
-    async fn series(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Series>> {
-        let definition = self.brain.vocabulary.definition_or_text(predicate);
+    /// The series of a term that is worked out from others. None if none of those is on record.
+    pub(in crate::service::ask) async fn derived_series(&mut self, term: &KnownTerm) -> Result<Option<Series>> {
+        let (vocabulary, mut parts) = (&self.brain.vocabulary, HashMap::new());
+        for (name, predicates) in parts_of(term, vocabulary) {
+            for predicate in &predicates {
+                let is_current =
+                    vocabulary.entry(predicate).is_some_and(|entry| !entry.definition.is_flow || entry.is_rate);
+                if let Some(series) = self.series(predicate, is_current).await? {
+                    parts.insert(name, series);
+                    break;
+                }
+            }
+        }
+        Ok(Series::derived(Derivation { term: term.clone(), parts, vocabulary: vocabulary.clone() }))
+    }
+
+    /// The series of the one whose figure is asked for.
+    async fn series(&mut self, predicate: &Predicate, takes_undated: bool) -> Result<Option<Series>> {
+        let (question, vocabulary) = (self.question, &self.brain.vocabulary);
+        let subject = question.names.iter().find(|named| named.is_owner).map_or(VENTURE, |named| named.entity);
         let leaders =
             groups::leaders(&mut self.connection, (subject, predicate), None, self.as_of, PERIODS_READ).await?;
         let leaders = self.prefer_unconditional(leaders, self.as_of).await?;
-        Ok(Series::of(
-            &definition.label,
-            self.brain.vocabulary.adds_up(predicate),
-            leaders,
-            self.question.plan.looks_ahead(),
-        ))
+        let wanted = Wanted { looks_ahead: question.plan.looks_ahead(), takes_undated };
+        Ok(Series::of(&vocabulary.definition_or_text(predicate).label, vocabulary.adds_up(predicate), leaders, wanted))
     }
 }
