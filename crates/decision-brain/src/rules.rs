@@ -10,4 +10,5 @@ pub(crate) mod names;
 pub(crate) mod overlap;
 pub(crate) mod reconcile;
 pub(crate) mod review;
+pub(crate) mod table;
 pub(crate) mod wording;

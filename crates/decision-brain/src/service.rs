@@ -45,6 +45,7 @@ const SCOPE: &str = "brain";
 /// The search index's collections.
 const PASSAGES: &str = "passages";
 const FACTS: &str = "facts";
+const TABLES: &str = "tables";
 const DECISIONS: &str = "decisions";
 const PRECEDENTS: &str = "precedents";
 

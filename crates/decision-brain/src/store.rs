@@ -14,6 +14,7 @@ pub(crate) mod rulings;
 pub(crate) mod settings;
 pub(crate) mod signals;
 pub(crate) mod sources;
+pub(crate) mod tables;
 #[cfg(feature = "files")]
 pub(crate) mod watched;
 
@@ -25,7 +26,7 @@ pub(crate) const SCHEMA: Schema = Schema {
     server: "decision-brain",
     prefix: "brain",
     parts: &[
-        migrations!("brain", ["0001_brain", "0002_watch", "0003_settings", "0004_series"]),
+        migrations!("brain", ["0001_brain", "0002_watch", "0003_settings", "0004_series", "0005_tables"]),
         mcp_core::search::MIGRATIONS,
     ],
 };

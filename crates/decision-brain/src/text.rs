@@ -1,6 +1,7 @@
 //! English and markup, read and written. Nothing here knows of a company, a fact or the vocabulary.
 
 pub(crate) mod calendar;
+pub(crate) mod characters;
 pub(crate) mod csv;
 pub(crate) mod label;
 pub(crate) mod language;

@@ -5,8 +5,9 @@ mod moment;
 mod period;
 mod timeframe;
 
+pub(crate) use day::NumericDay;
 #[cfg(feature = "files")]
-pub(crate) use day::{NumericDay, plain_day};
+pub(crate) use day::plain_day;
 pub(crate) use moment::Moment;
 pub(crate) use period::Length;
 pub use period::{InvalidPeriod, Period};

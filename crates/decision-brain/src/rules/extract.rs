@@ -23,15 +23,17 @@ use self::scene::{Scene, outline};
 use super::gate::{Gate, one_per_identity};
 use crate::domain::fact::Claim;
 use crate::domain::source::Document;
+use crate::domain::table::Table;
 use crate::text::language::{Sentence, sentences};
 use crate::text::layout::{Block, BlockKind, LEAD_IN_LEVEL, Prose};
 use crate::vocabulary::{Mention, Vocabulary};
 
-/// The facts that the rules find in a source, each passed by the gate, and each stated once.
-pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim> {
+/// The facts that the rules find in a source, each passed by the gate, and each stated once; and its tables.
+pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> (Vec<Claim>, Vec<Table>) {
     let gate = Gate::new(document, vocabulary);
     let layout = gate.layout();
-    let mut scene = Scene::new(document, vocabulary, layout);
+    let mut scene = Scene::new(document, vocabulary, layout, gate.tables());
+    let mut subjects = Vec::new();
     let mut found = Vec::new();
     let is_item = |block: &Block| matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item);
     let mut is_in_list_of_aims = false;
@@ -57,13 +59,24 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Vec<Claim
                     read_sentences(&mut scene, range, None, &mut found);
                 }
             }
-            BlockKind::Table(table) => table::read(&scene, table, &mut found),
+            BlockKind::Table(cells) => {
+                let is_list = label::read_list(&scene, cells, &mut found);
+                let (tables, span) = (gate.tables(), gate.characters().span(document.text, range));
+                if let Some(table) = tables.get(subjects.len()).filter(|table| table.span == span) {
+                    subjects.push(scene.section.owner.as_ref().map(|owner| owner.name.clone()));
+                    if !is_list {
+                        table::read(&scene, table, tables.len(), gate.characters(), &mut found);
+                    }
+                }
+            }
             BlockKind::Prose(prose) => read_prose(&mut scene, prose, range, &mut found),
         }
     }
     totals::drop_parts(&mut found, scene.speaks_of_parts);
     totals::drop_unplaced(&mut found, scene.calendar.reported);
-    one_per_identity(found.into_iter().filter_map(|reading| reading.judged(&gate, document.text)).collect())
+    let claims = found.into_iter().filter_map(|reading| reading.judged(&gate, document.text)).collect();
+    let tables = gate.into_tables().into_iter().zip(subjects).map(|(table, subject)| Table { subject, ..table });
+    (one_per_identity(claims), tables.collect())
 }
 
 fn read_prose<'a>(scene: &mut Scene<'a>, prose: &Prose, mut range: Range<usize>, found: &mut Vec<Reading>) {

@@ -10,12 +10,14 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use quote::{Characters, Folded, splits_number};
+use quote::{Folded, splits_number};
 
 use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, SubjectType};
 use crate::domain::name::{MAX_NAME_CHARACTERS, is_venture};
 use crate::domain::source::{Document, SourceType};
+use crate::domain::table::Table;
 use crate::domain::time::Period;
+use crate::text::characters::Characters;
 use crate::text::layout::{Layout, overlaps};
 use crate::vocabulary::Vocabulary;
 
@@ -31,6 +33,7 @@ pub(crate) struct Gate<'a> {
     layout: OnceLock<Layout>,
     characters: OnceLock<Characters>,
     folded: OnceLock<Folded>,
+    tables: OnceLock<Vec<Table>>,
 }
 
 /// Why a proposed fact was not kept, and what to send instead.
@@ -66,6 +69,7 @@ impl<'a> Gate<'a> {
             layout: OnceLock::new(),
             characters: OnceLock::new(),
             folded: OnceLock::new(),
+            tables: OnceLock::new(),
         }
     }
 
@@ -124,7 +128,15 @@ impl<'a> Gate<'a> {
         self.layout.get_or_init(|| Layout::of(self.document.text, self.document.source_type == SourceType::Email))
     }
 
-    fn characters(&self) -> &Characters {
+    pub(crate) fn tables(&self) -> &[Table] {
+        self.tables.get_or_init(|| super::table::read(&self.document, self.layout(), self.characters()))
+    }
+
+    pub(crate) fn into_tables(self) -> Vec<Table> {
+        self.tables.into_inner().unwrap_or_default()
+    }
+
+    pub(crate) fn characters(&self) -> &Characters {
         self.characters.get_or_init(|| Characters::of(self.document.text))
     }
 

@@ -4,6 +4,7 @@ pub(super) mod contradictions;
 pub(super) mod decisions;
 pub(super) mod entities;
 pub(super) mod facts;
+mod found_tables;
 #[cfg(feature = "web")]
 pub(super) mod history;
 mod paging;

@@ -11,14 +11,12 @@ use regex::regex;
 
 use super::mail;
 
-pub(crate) use table::{Notation, Row, Table};
+pub(crate) use table::{Row, Table};
 
 /// The level of a line that is only bold or ends in a colon, which is below every real heading.
 pub(crate) const LEAD_IN_LEVEL: usize = 7;
 
 const MAX_LABEL_BYTES: usize = 80;
-/// A longer block above a table is prose of its own.
-const MAX_CAPTION_BYTES: usize = 120;
 /// A line this long that stops in mid-sentence was wrapped by an editor.
 const WRAPPED_LINE_BYTES: usize = 60;
 
@@ -128,14 +126,10 @@ fn blocks(source: &str, plain: &str, lines: &[Line], is_mail: bool) -> Vec<Block
     let mut blocks = Vec::new();
     let mut index = front_matter(lines, &mut blocks);
     while let Some(line) = lines.get(index) {
-        let caption = blocks
-            .last()
-            .filter(|last| !matches!(last.kind, BlockKind::Table(_)) && last.range.len() <= MAX_CAPTION_BYTES);
-        let caption = caption.map_or(0..0, |last| last.range.clone());
         let mut length = 1;
         if !line.text.contains(char::is_alphanumeric) && !line.text.starts_with('|') {
             // A blank line or a rule.
-        } else if let Some((table, rows)) = Table::at(plain, &lines[index..], caption) {
+        } else if let Some((table, rows)) = Table::at(plain, &lines[index..]) {
             length = rows;
             blocks.push(Block {
                 range: line.range.start..lines[index + rows - 1].range.end,

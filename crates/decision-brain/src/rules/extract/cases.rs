@@ -30,7 +30,7 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
         currency: None,
         metadata: &metadata,
     };
-    extract(&document, vocabulary)
+    extract(&document, vocabulary).0
 }
 
 /// `Acme: revenue $5 million forecast 2026-Q2`. A value that only repeats the sentence is left out.
@@ -205,6 +205,6 @@ fn last_month_in_an_old_mail_is_read_against_the_mails_own_date() {
         currency: None,
         metadata: &metadata,
     };
-    let found: Vec<_> = extract(&document, &Vocabulary::built_in()).iter().map(describe).collect();
+    let found: Vec<_> = extract(&document, &Vocabulary::built_in()).0.iter().map(describe).collect();
     assert_eq!(found, ["revenue $9,000 2024-02"]);
 }

@@ -20,6 +20,7 @@ use super::mood::{AHEAD, AIM};
 use super::reading::{Party, Reading};
 use crate::domain::fact::{Modality, Predicate, SubjectType, Value};
 use crate::domain::source::{Document, SourceType};
+use crate::domain::table::Table;
 use crate::domain::time::Period;
 use crate::text::calendar::Calendar;
 use crate::text::language::{Sentence, When, is_common_word, patterns};
@@ -75,8 +76,13 @@ pub(crate) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub(crate) fn new(document: &'a Document<'a>, vocabulary: &'a Vocabulary, layout: &'a Layout) -> Self {
-        let Report { calendar, currency, own_name } = Report::of(document, layout);
+    pub(crate) fn new(
+        document: &'a Document<'a>,
+        vocabulary: &'a Vocabulary,
+        layout: &'a Layout,
+        tables: &[Table],
+    ) -> Self {
+        let Report { calendar, currency, own_name } = Report::of(document, layout, tables);
         let participants = Participants::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
         Self {
             document,

@@ -1,33 +1,8 @@
-//! Finds a quote in its source, ignoring white space and quotation marks, and gives its place in characters.
+//! Finds a quote in its source, ignoring white space and quotation marks.
 
 use std::ops::Range;
 
-use crate::domain::passage::Span;
-
-const STRIDE: usize = 256;
 const MAX_OCCURRENCES: usize = 1000;
-
-/// The number of characters before every 256th byte, so that a span costs no walk from the start.
-pub(super) struct Characters(Vec<usize>);
-
-impl Characters {
-    pub(super) fn of(text: &str) -> Self {
-        let mut counts = vec![0];
-        for chunk in text.as_bytes().chunks(STRIDE) {
-            counts.push(counts[counts.len() - 1] + count(chunk));
-        }
-        Self(counts)
-    }
-
-    pub(super) fn span(&self, text: &str, bytes: Range<usize>) -> Span {
-        let before = |byte: usize| self.0[byte / STRIDE] + count(&text.as_bytes()[byte - byte % STRIDE..byte]);
-        Span { start: before(bytes.start), end: before(bytes.end) }
-    }
-}
-
-fn count(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
-}
 
 /// A text without its white space and quotation marks, and where each of its bytes came from.
 pub(super) struct Folded {

@@ -131,18 +131,22 @@ impl Gate<'_> {
         let mut found =
             stated(&tokenize(&layout.plain, quote.start..row.range.start.max(quote.start)), table.decimal_mark);
         let first = row.cells.partition_point(|cell| cell.end <= quote.start);
-        for (column, cell) in row.cells.iter().enumerate().skip(first).take_while(|(_, cell)| cell.start < quote.end) {
+        for cell in row.cells[first..].iter().take_while(|cell| cell.start < quote.end) {
             let tokens = tokenize(&layout.plain, cell.start.max(quote.start)..cell.end.min(quote.end));
+            let span = self.characters().span(self.document.text, cell.clone());
+            let tables = self.tables();
+            let read = tables.get(tables.partition_point(|table| table.span.end <= span.start));
+            let read = read.and_then(|table| table.cell_in(span));
             for mut plain in stated(&tokens, table.decimal_mark) {
-                let notation = table.notation(row, column);
-                if let Some(scale) = notation.scale.filter(|_| plain.amount.scale == 1.0) {
-                    let amount = plain.amount.scaled(scale);
-                    found.push(Stated { amount, ..plain });
-                }
+                plain.may_be_negative |= read.is_some_and(|cell| cell.number.is_sign_negative());
                 plain.may_be_negative |= row
                     .cells
                     .first()
                     .is_some_and(|label| label.len() < 200 && LOSS.is_in(&tokenize(&layout.plain, label.clone())));
+                let factor = read.map(|cell| if cell.unit == "years" { 12.0 } else { cell.scale.as_f64() });
+                if let Some(factor) = factor.filter(|factor| *factor > 1.0 && plain.amount.scale == 1.0) {
+                    found.push(Stated { amount: plain.amount.scaled(factor), ..plain });
+                }
                 found.push(plain);
             }
         }

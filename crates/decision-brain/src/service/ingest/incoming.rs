@@ -11,6 +11,7 @@ use crate::domain::key::key_of;
 use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
 use crate::domain::source::{Document, SourceType, UNNAMED_VENTURE};
+use crate::domain::table::Table;
 use crate::domain::time::Moment;
 use crate::rules::extract::{extract, stated_date};
 use crate::rules::gate::{Gate, one_per_identity};
@@ -41,6 +42,7 @@ pub(crate) struct IncomingItem {
     pub known: Option<StoredSource>,
     /// What passed the gate.
     pub claims: Vec<Claim>,
+    pub tables: Vec<Table>,
     pub rejected: Vec<RejectedFact>,
     /// How many of its first characters a model has now read.
     pub read_by_llm: usize,
@@ -101,6 +103,7 @@ impl IncomingItem {
             date_is_stated: stated.is_some(),
             known: None,
             claims: Vec::new(),
+            tables: Vec::new(),
             rejected: Vec::new(),
             read_by_llm: 0,
             model_facts: None,
@@ -132,7 +135,8 @@ impl IncomingItem {
         let gate = Gate::new(&document, &brain.vocabulary);
         let (mut claims, mut rejected) = (Vec::new(), Vec::new());
         let has_news = self.known.is_none() || !self.proposed.is_empty();
-        let mut from_rules = if has_news { extract(&document, &brain.vocabulary) } else { Vec::new() };
+        let (mut from_rules, tables) =
+            if has_news { extract(&document, &brain.vocabulary) } else { Default::default() };
         for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
             let judged = proposed.as_ref().map_err(Error::to_string).and_then(|proposed| {
                 let claim = gate.judge(proposed).map_err(|rejection| rejection.to_string())?;
@@ -149,7 +153,7 @@ impl IncomingItem {
         if self.known.is_none() {
             claims.extend(from_rules);
         }
-        (self.claims, self.rejected) = (claims, rejected);
+        (self.claims, self.rejected, self.tables) = (claims, rejected, tables);
     }
 
     pub(in crate::service) fn prepare(mut self, settings: &Settings) -> PreparedItem {
@@ -161,8 +165,9 @@ impl IncomingItem {
             names.extend([subject].into_iter().chain(account).cloned().chain(resolver.others_named(claim)));
         }
         let passages = if self.known.is_none() { split(&self.body) } else { Vec::new() };
-        let structure =
+        let mut structure =
             if self.known.is_none() { Structure::of(&self.document(settings)) } else { Structure::default() };
+        structure.tables = std::mem::take(&mut self.tables);
         PreparedItem { item: self, passages, structure, parties, names }
     }
 }

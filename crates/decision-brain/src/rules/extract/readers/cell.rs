@@ -1,18 +1,13 @@
 //! Reads the two halves of a table's row or a "Label: value" line: a label that names a figure, and a lone amount.
 
-use std::ops::Range;
-
-use super::figure::{NEUTRAL, ROUGHLY};
+use super::figure::NEUTRAL;
 use crate::domain::fact::{NO_CURRENCY, Predicate, Value};
 use crate::rules::extract::scene::Scene;
-use crate::text::language::{
-    Amount, DecimalMark, Kind, Sentence, Unit, When, amounts, currency_of, patterns, tokenize,
-};
-use crate::text::layout::Notation;
+use crate::rules::table::{Notation, lone_amount};
+use crate::text::language::{Amount, DecimalMark, Kind, Sentence, Unit, When, patterns};
 use crate::vocabulary::{CueKind, Entry, Mention, ValueType, word_list};
 
 const MAX_LABEL_WORDS: usize = 8;
-const MAX_CELL_BYTES: usize = 200;
 /// Labels that do not say what is counted.
 const SAYS_NOTHING: [&str; 12] =
     ["total", "subtotal", "sum", "amount", "value", "number", "count", "id", "year", "change", "growth", "delta"];
@@ -93,29 +88,9 @@ impl<'a> Label<'a> {
     }
 }
 
-/// The amount or range that is all of a cell, apart from a remark in brackets.
-pub(crate) fn lone_amount(
-    plain: &str,
-    cell: Range<usize>,
-    mark: DecimalMark,
-    notation: Notation,
-) -> Option<(Amount, Option<Amount>)> {
-    if cell.len() > MAX_CELL_BYTES || !plain[cell.clone()].contains(|letter: char| letter.is_ascii_digit()) {
-        return None;
-    }
-    let tokens = tokenize(plain, cell);
-    let word = |index: usize| tokens.get(index).map_or("", |token| &token.word);
-    let mut found = amounts(&tokens, mark).into_iter();
-    let low = found.next()?;
-    let high = found.next().filter(|high| low.opens_range && high.number > low.number);
-    let (start, end) = (low.range.start, high.as_ref().unwrap_or(&low).range.end);
-    let is_bracketed = start == 1 && word(0) == "(" && word(end) == ")";
-    let opens_well = start == 0 || is_bracketed || ROUGHLY.matches_all(&tokens, 0..start);
-    let rest = end + usize::from(is_bracketed);
-    let is_monthly = matches!((word(rest), word(rest + 1)), ("/" | "per" | "a", "mo" | "month"));
-    let ends_well = is_monthly
-        || word(rest) == "("
-        || tokens[rest..].iter().all(|token| token.kind == Kind::Mark && currency_of(&token.word).is_none());
+/// The amount or range that is all of a line's value, in the notation of its label.
+pub(crate) fn noted_amount(text: &str, notation: Notation) -> Option<(Amount, Option<Amount>)> {
+    let (low, high) = lone_amount(text, DecimalMark::Point).filter(|(low, _)| low.unit != Unit::Other)?;
     let noted = |mut amount: Amount| {
         if let Some(scale) =
             notation.scale.filter(|_| amount.scale == 1.0 && matches!(amount.unit, Unit::Bare | Unit::Currency(_)))
@@ -125,13 +100,12 @@ pub(crate) fn lone_amount(
         amount.unit = match (amount.unit, notation.unit) {
             (Unit::Bare, Some("percent")) => Unit::Percent,
             (Unit::Bare, Some("months")) => Unit::Months,
-            (Unit::Bare, Some(code)) => Unit::Currency(code),
+            (Unit::Bare, _) => notation.currency().map_or(Unit::Bare, Unit::Currency),
             (unit, _) => unit,
         };
-        amount.number *= if is_bracketed { -1.0 } else { 1.0 };
         amount
     };
-    (opens_well && ends_well && low.unit != Unit::Other).then(|| (noted(low), high.map(noted)))
+    Some((noted(low), high.map(noted)))
 }
 
 /// Whether an amount in a sentence can be this figure's value.

@@ -6,7 +6,6 @@ mod owner;
 mod timing;
 
 use link::Link;
-pub(crate) use link::ROUGHLY;
 pub(crate) use noun::NEUTRAL;
 
 use super::cell::quantity;

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use super::cell::{Label, lone_amount, quantity};
+use super::cell::{Label, noted_amount, quantity};
 use super::{relation, remark};
 use crate::domain::fact::{Modality, SubjectType, Value};
 use crate::rules::extract::reading::{Basis, Party, Reading};
 use crate::rules::extract::scene::Scene;
-use crate::text::language::{DecimalMark, Kind, Sentence, Unit, patterns, sentences};
-use crate::text::layout::{Notation, Prose, Row};
+use crate::rules::table::Notation;
+use crate::text::language::{Kind, Sentence, Unit, patterns, sentences};
+use crate::text::layout::{Prose, Row, Table};
 use crate::vocabulary::{About, Entry, Mention, Timing, ValueType};
+
+/// A source with more blocks than this has pages.
+const MAX_BLOCKS_OF_NOTE: usize = 150;
 
 patterns! {
     ACCOUNT = "account|customer|client|prospect|company|deal|opportunity";
@@ -65,16 +69,18 @@ pub(crate) fn read<'a>(
     Rest::Sentences(own.filter(Mention::names_figure))
 }
 
-/// Whether a table's first column names people, accounts or price tiers.
-pub(crate) fn lists_records(headers: &[Sentence]) -> bool {
-    headers
-        .first()
-        .is_some_and(|first| [&RECORD, &TIER].iter().any(|words| words.matches_all(&first.tokens, first.all())))
+/// Reads a table if its first column names people, accounts or price tiers, and says whether it does.
+pub(crate) fn read_list(scene: &Scene, table: &Table, found: &mut Vec<Reading>) -> bool {
+    let Some((header, rows)) = table.rows.split_first().filter(|_| !scene.section.is_example) else { return false };
+    let headers: Vec<_> = header.cells.iter().map(|cell| Sentence::within(&scene.layout.plain, cell.clone())).collect();
+    let names_rows =
+        |first: &&Sentence| [&RECORD, &TIER].iter().any(|words| words.matches_all(&first.tokens, first.all()));
+    let Some(first) = headers.first().filter(names_rows) else { return false };
+    read_rows(scene, first, &headers, rows, found);
+    true
 }
 
-/// Reads a table with a row for each person, account or price tier.
-pub(crate) fn read_records(scene: &Scene, headers: &[Sentence], rows: &[Row], found: &mut Vec<Reading>) {
-    let Some(first) = headers.first().filter(|_| lists_records(headers)) else { return };
+fn read_rows(scene: &Scene, first: &Sentence, headers: &[Sentence], rows: &[Row], found: &mut Vec<Reading>) {
     let lists_tiers = TIER.is_in(&first.tokens);
     let entry_of = |header: &Sentence| match lists_tiers {
         true => scene.vocabulary.entry(&"pricing:tier".parse().ok()?).filter(|_| PRICE.is_in(&header.tokens)),
@@ -108,8 +114,12 @@ pub(crate) fn read_records(scene: &Scene, headers: &[Sentence], rows: &[Row], fo
 fn lone_figure(scene: &Scene, label: Option<&Label>, value: Range<usize>, line: Range<usize>) -> Option<Reading> {
     let plain = &scene.layout.plain;
     let above = || Some(Sentence::within(plain, scene.section.label.as_ref()?.1.clone()));
-    let notation = Notation::of(plain, line.start..value.start);
-    let (low, high) = lone_amount(plain, value, DecimalMark::Point, notation)?;
+    let notation = Notation::of(&plain[line.start..value.start]);
+    let (low, high) = noted_amount(&plain[value], notation)?;
+    // A whole number alone on a line, such as "61" or "2015", may be a page's or a year's.
+    if label.is_none() && low.unit == Unit::Bare && scene.layout.blocks.len() > MAX_BLOCKS_OF_NOTE {
+        return None;
+    }
     let heading = label.is_none_or(|label| label.words.is_none()).then(above).flatten();
     let named = heading.as_ref().map(|heading| Label::of(scene, heading));
     let naming = named.as_ref().or(label)?;

@@ -1,247 +1,104 @@
-//! Reads a table: figures by period in either direction, a list of labelled values, or a list of prices, people or
-//! deals.
+//! Makes facts of those cells of a table that can be placed: each needs a metric, a subject and a period that facts
+//! can be weighed by. The other cells are still there to be looked up.
+
+mod naming;
+mod period;
 
 use std::collections::HashMap;
-use std::ops::Range;
 
-use super::cell::{AIMED, Label, lone_amount, quantity};
-use super::label;
-use crate::domain::fact::{Modality, Predicate, SubjectType};
-use crate::domain::time::{Length, Period};
-use crate::rules::extract::reading::{Basis, Party, Reading};
-use crate::rules::extract::scene::{Scene, scenario};
-use crate::text::calendar::{Calendar, around};
-use crate::text::language::{Kind, Sentence, Unit, When, Year, patterns};
-use crate::text::layout::{Notation, Row, Table};
-use crate::vocabulary::{Entry, Timing, ValueType};
+pub(crate) use period::latest_period;
+
+use self::naming::{Named, Naming};
+use self::period::Periods;
+use crate::domain::fact::{Modality, NO_CURRENCY, SubjectType, Value};
+use crate::domain::table::{Cell, Scenario, Table};
+use crate::rules::extract::reading::{Basis, Reading};
+use crate::rules::extract::scene::Scene;
+use crate::text::characters::Characters;
+use crate::vocabulary::{Timing, ValueType};
 
 /// A longer row is quoted only as far as it must be.
 const MAX_QUOTED_ROW_BYTES: usize = 600;
 
-patterns! {
-    VALUE = "value|values|amount|actual|actuals|current|now|today|result|total|figure|number|latest|count|$|usd|eur|€|gbp|£";
-    PLAIN_TIME = "actual|actuals|a|act|fy|end|of|as|at|in|ended|unaudited|audited|total|usd|eur|gbp|k|m|thousands|millions|e|f|p|b";
-    CHANGE = "change|growth|delta|diff*|variance|var|vs|versus|yoy|mom|qoq|δ|%|ytd";
+/// `among` is the number of tables in the source.
+pub(crate) fn read(scene: &Scene, table: &Table, among: usize, characters: &Characters, found: &mut Vec<Reading>) {
+    let Some(naming) = Naming::of(scene, table, among).filter(|_| !scene.section.is_example) else { return };
+    let reader = Reader { scene, table, characters, periods: Periods::of(table) };
+    let cells = table.cells.iter().map(|cell| (cell, None));
+    let cells = cells.chain(table.ranges.iter().map(|(cell, max)| (cell, Some(max.as_f64()))));
+    let mut readings: Vec<_> =
+        cells.filter_map(|(cell, max)| reader.reading(cell, max, &naming.of_cell(cell)?)).collect();
+    // Cells that come to the same fact with different values differ in something that was not understood.
+    let key = |it: &Reading| (it.subject.clone(), it.predicate.clone(), it.period, it.modality, it.condition.clone());
+    let mut values = HashMap::new();
+    for reading in &readings {
+        let first = values.entry(key(reading)).or_insert_with(|| Some(reading.value.clone()));
+        first.take_if(|first| *first != reading.value);
+    }
+    readings.retain(|reading| values[&key(reading)].is_some());
+    found.extend(readings);
 }
 
-/// What a period's header, or a header such as "Target", says of the cells that it governs.
-#[derive(Clone, Default)]
-struct HeaderMeaning {
-    period: Option<Period>,
-    is_aim: bool,
-    /// Set in a table that compares companies.
-    party: Option<Party>,
-    /// Set in a table that compares scenarios.
-    scenario: Option<String>,
+struct Reader<'s, 'a> {
+    scene: &'s Scene<'a>,
+    table: &'s Table,
+    characters: &'s Characters,
+    periods: Periods,
 }
 
-/// What a metric's label says of its cells.
-struct Metric<'a> {
-    predicate: Predicate,
-    entry: Option<&'a Entry>,
-    label: Label<'a>,
-}
-
-pub(crate) fn read(scene: &Scene, table: &Table, found: &mut Vec<Reading>) {
-    let Some((header, body)) = table.rows.split_first().filter(|_| !scene.section.is_example) else { return };
-    let text = |cell: &Range<usize>| Sentence::within(&scene.layout.plain, cell.clone());
-    let first_cells =
-        |rows: &[Row]| rows.iter().map(|row| text(row.cells.first().unwrap_or(&(0..0)))).collect::<Vec<_>>();
-    let (headers, labels) = (header.cells.iter().map(text).collect::<Vec<_>>(), first_cells(body));
-    let caption = text(&table.caption);
-    let calendar = calendar_for(scene, &caption);
-    let across = periods(headers.get(1..).unwrap_or_default(), calendar);
-    let down = periods(&labels, calendar);
-    let mut cell = |row: &Row, column: usize, metric: &Metric, slot: &HeaderMeaning| {
-        found.extend(figure(scene, table, row, column, metric, slot))
-    };
-    if across.iter().all(Option::is_none) && down.iter().flatten().count() * 2 > down.len() {
-        let metrics = metrics(scene, &headers[1..]);
-        for (row, slot) in body.iter().zip(&down).filter_map(|(row, slot)| Some((row, slot.as_ref()?))) {
-            let metrics = metrics.iter().enumerate().take(row.cells.len());
-            metrics.for_each(|(index, metric)| metric.iter().for_each(|metric| cell(row, index + 1, metric, slot)));
+impl Reader<'_, '_> {
+    fn reading(&self, cell: &Cell, max: Option<f64>, named: &Named) -> Option<Reading> {
+        let scene = self.scene;
+        if named.segment.is_some() {
+            return None;
         }
-        return;
+        let value = self.value(cell, max, named)?;
+        let subject = named.party.clone().or_else(|| scene.section.owner.clone()).or_else(|| scene.we())?;
+        let bytes = |span| self.characters.bytes(scene.document.text, span);
+        let (row, place) = (bytes(self.table.rows[cell.row].span), bytes(cell.span));
+        let quote = [row.clone(), row.start..place.end].into_iter().find(|quote| quote.len() <= MAX_QUOTED_ROW_BYTES);
+        let mut reading = scene.reading(subject, &named.predicate, value, quote.unwrap_or(place.clone()));
+        let is_flow = named.entry.is_some_and(|entry| entry.timing == Timing::Flow);
+        let is_level = named.entry.is_some_and(|entry| entry.timing == Timing::Level && !entry.is_rate);
+        let mut is_aim = cell.scenario != Scenario::Actual || named.is_aim || named.scenario.is_some();
+        if cell.timeframe.is_some() {
+            let period = self.periods.of_cell(cell, is_level)?;
+            is_aim |= scene.calendar.today.is_some_and(|today| period.first_day() > today);
+            reading.period = Some(period);
+        } else if self.periods.is_dated {
+            return None;
+        }
+        // A scenario's table may start from months that are over.
+        let is_past = reading.period.is_some_and(|period| !is_aim && scene.calendar.has_ended(period));
+        let scenario = named.scenario.as_deref().or(scene.scenarios.condition_at(place.start).filter(|_| !is_past));
+        is_aim |= scenario.is_some() || cell.timeframe.is_none() && scene.section.holds_aims && !named.is_result;
+        let headed = || scene.calendar.place(scene.section.time?, is_aim);
+        let is_own = !is_aim && reading.subject.kind != SubjectType::Company;
+        let reported = || scene.calendar.period_of(named.entry.filter(|_| is_own)?);
+        reading.period = reading.period.or_else(headed).or_else(reported);
+        reading.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
+        (reading.tier, reading.confidence, reading.cell) = (4, 0.95, Some(place));
+        reading.basis = is_flow.then_some(Basis::Tabled);
+        Some(reading.under(scenario))
     }
-    let is_dated = across.iter().any(Option::is_some);
-    let has_header =
-        is_dated || !headers.get(1).is_some_and(|header| header.amounts.len() == 1 && header.tokens.len() <= 4);
-    let (rows, labels) = if has_header { (body, labels) } else { (&table.rows[..], first_cells(&table.rows)) };
-    let undated = |header: &Sentence| undated_slot(scene, header, &caption, headers.len() == 2 && !has_header);
-    let slots = if is_dated { across } else { headers.iter().skip(1).map(undated).collect() };
-    if slots.iter().all(Option::is_none) || label::lists_records(&headers) {
-        return label::read_records(scene, &headers, body, found);
-    }
-    for (row, metric) in rows.iter().zip(metrics(scene, &labels)) {
-        let Some(metric) = metric else { continue };
-        let slots = slots.iter().enumerate().take(row.cells.len());
-        slots.for_each(|(index, slot)| slot.iter().for_each(|slot| cell(row, index + 1, &metric, slot)));
-    }
-}
 
-/// The latest period that has begun among a table's columns.
-pub(crate) fn latest_period(plain: &str, table: &Table, calendar: Calendar) -> Option<Period> {
-    let headers: Vec<_> =
-        table.rows.first()?.cells.iter().skip(1).map(|cell| Sentence::within(plain, cell.clone())).collect();
-    periods(&headers, calendar).into_iter().flatten().filter(|slot| !slot.is_aim).filter_map(|slot| slot.period).max()
-}
-
-/// Under "2025 results", a column "March" is in 2025.
-fn calendar_for(scene: &Scene, caption: &Sentence) -> Calendar {
-    let year = caption.times.iter().map(|time| time.when).chain(scene.section.time).find_map(|when| match when {
-        When::Named { length: Length::Year, year: Year::Stated(year), .. } => Period::year(year),
-        _ => None,
-    });
-    Calendar { year, ..scene.calendar }
-}
-
-/// The period of each header. Two headers for one period, such as two days of a month, cancel each other.
-fn periods(headers: &[Sentence], calendar: Calendar) -> Vec<Option<HeaderMeaning>> {
-    let mut slots: Vec<Option<HeaderMeaning>> = Vec::with_capacity(headers.len());
-    let mut previous: Option<Period> = None;
-    for header in headers {
-        let slot = period_slot(header, calendar, previous);
-        previous = slot.as_ref().and_then(|slot| slot.period).or(previous);
-        slots.push(slot);
+    fn value(&self, cell: &Cell, max: Option<f64>, named: &Named) -> Option<Value> {
+        let (unit, factor) = match (named.entry.map(|entry| entry.definition.value_type), &*cell.unit) {
+            (Some(ValueType::Money | ValueType::MoneyOrText), "count" | NO_CURRENCY) => {
+                (self.scene.currency.unwrap_or(NO_CURRENCY), 1.0)
+            }
+            (Some(ValueType::Months), "count") => ("months", 1.0),
+            (_, "years") => ("months", 12.0),
+            (_, unit @ ("count" | "percent" | "months")) => (unit, 1.0),
+            (_, code) if code.len() == 3 && !code.contains(char::is_lowercase) => (code, 1.0),
+            _ => return None,
+        };
+        // Under "Net loss" a loss is written without a sign. Under "Net income (loss)" the sign tells.
+        let signed = |number: f64| factor * if named.is_loss { -number.abs() } else { number };
+        let number = signed(cell.number.as_f64());
+        Some(match max.map(signed) {
+            Some(max) => Value::range(number.min(max), number.max(max), unit),
+            None => Value::number(number, unit),
+        })
     }
-    if headers.iter().flat_map(|header| &header.times).all(|time| matches!(time.when, When::Day { .. })) {
-        widen_closing_days(&mut slots);
-    }
-    let mut counts = HashMap::new();
-    slots.iter().flatten().for_each(|slot| *counts.entry((slot.period, slot.is_aim)).or_insert(0) += 1);
-    slots.into_iter().map(|slot| slot.filter(|slot| counts[&(slot.period, slot.is_aim)] == 1)).collect()
-}
-
-/// Dates that lie three or twelve months apart stand for the quarters or years that hold them.
-fn widen_closing_days(slots: &mut [Option<HeaderMeaning>]) {
-    let months: Vec<Period> = slots.iter().flatten().filter_map(|slot| slot.period).collect();
-    let are_apart = |steps: i32| {
-        months.len() > 1
-            && months.windows(2).all(|pair| pair[0].min(pair[1]).shifted(steps) == Some(pair[0].max(pair[1])))
-    };
-    let Some((_, length)) = [(3, Length::Quarter), (12, Length::Year)].into_iter().find(|(steps, _)| are_apart(*steps))
-    else {
-        return;
-    };
-    slots
-        .iter_mut()
-        .flatten()
-        .for_each(|slot| slot.period = slot.period.and_then(|month| around(month.last_day(), length)));
-}
-
-fn period_slot(header: &Sentence, calendar: Calendar, previous: Option<Period>) -> Option<HeaderMeaning> {
-    let [time] = &header.times[..] else { return None };
-    let others = || header.all().filter(|index| !time.range.contains(index));
-    let is_plain = |index: usize| {
-        header.tokens[index].kind == Kind::Mark
-            || [&PLAIN_TIME, &AIMED].iter().any(|words| words.match_at(&header.tokens, index).is_some())
-    };
-    if !others().all(is_plain) || CHANGE.is_in(&header.tokens) {
-        return None;
-    }
-    let is_aim = others().any(|index| {
-        AIMED.match_at(&header.tokens, index).is_some() || matches!(header.word(index), "e" | "f" | "p" | "b")
-    });
-    let mut period = calendar.place(time.when, is_aim)?;
-    // "Nov, Dec, Jan" run on from one another, even past the day of writing.
-    if let (When::Named { year: Year::Unstated, .. }, Some(next)) =
-        (time.when, previous.and_then(|previous| previous.shifted(1)))
-        && next.shifted(-(12 / next.months() as i32)) == Some(period)
-    {
-        period = next;
-    }
-    let lies_ahead = calendar.today.is_some_and(|today| period.first_day() > today);
-    Some(HeaderMeaning { period: Some(period), is_aim: is_aim || lies_ahead, ..HeaderMeaning::default() })
-}
-
-fn undated_slot(scene: &Scene, header: &Sentence, caption: &Sentence, is_value: bool) -> Option<HeaderMeaning> {
-    let is_aim = AIMED.is_in(&header.tokens)
-        || scene.section.holds_aims && !matches!(header.word(0), "actual" | "result" | "current");
-    let time = caption.times.first().map(|time| time.when).or(scene.section.time);
-    let period = time.and_then(|when| scene.calendar.place(when, is_aim));
-    let is_plain = header.all().all(|index| {
-        header.tokens[index].kind == Kind::Mark
-            || [&VALUE, &AIMED].iter().any(|words| words.match_at(&header.tokens, index).is_some())
-    });
-    if is_value || is_plain && header.word(0) != "%" {
-        return Some(HeaderMeaning { period, is_aim, ..HeaderMeaning::default() });
-    }
-    if scenario::names(header).next().is_some() {
-        let period = time.and_then(|when| scene.calendar.place(when, true));
-        return Some(HeaderMeaning { period, is_aim: true, party: None, scenario: Some(header.text(header.all())) });
-    }
-    let party = if header.word(0) == "us" {
-        scene.we()
-    } else {
-        scene.company(header, header.name_at(0).filter(|name| *name == header.all())?)
-    };
-    Some(HeaderMeaning { period, is_aim, party: Some(party?), scenario: None })
-}
-
-/// The metric of each label. Of two that name one figure the total keeps its name, and labels that repeat name nothing.
-fn metrics<'a>(scene: &Scene<'a>, labels: &[Sentence]) -> Vec<Option<Metric<'a>>> {
-    let labels: Vec<Label> = labels.iter().map(|label| Label::of(scene, label)).collect();
-    let totals: Vec<_> = labels
-        .iter()
-        .filter(|label| label.is_total)
-        .filter_map(Label::figure)
-        .map(|entry| &entry.predicate)
-        .take(100)
-        .collect();
-    let metric = |label: Label<'a>| {
-        let entry = label.figure().filter(|entry| label.is_total || !totals.contains(&&entry.predicate));
-        let predicate = entry.map(|entry| entry.predicate.clone()).or_else(|| label.own_metric(scene))?;
-        Some(Metric { predicate, entry, label })
-    };
-    let metrics: Vec<_> = labels.into_iter().map(metric).collect();
-    let key = |metric: &Metric| {
-        (metric.predicate.clone(), metric.label.is_aim, metric.label.time.map(|when| format!("{when:?}")))
-    };
-    let mut counts = HashMap::new();
-    metrics.iter().flatten().for_each(|metric| *counts.entry(key(metric)).or_insert(0) += 1);
-    metrics.into_iter().map(|metric| metric.filter(|metric| counts[&key(metric)] == 1)).collect()
-}
-
-fn figure(
-    scene: &Scene,
-    table: &Table,
-    row: &Row,
-    column: usize,
-    metric: &Metric,
-    slot: &HeaderMeaning,
-) -> Option<Reading> {
-    let cell = row.cells.get(column)?.clone();
-    let value_type = metric.entry.map(|entry| entry.definition.value_type);
-    // "In $ thousands" above a table is not meant for its row of customers.
-    let notation = match value_type {
-        Some(ValueType::Count | ValueType::Months) => Notation::default(),
-        Some(ValueType::Percent) => Notation { scale: None, ..table.notation(row, column) },
-        _ => table.notation(row, column),
-    };
-    let (low, high) = lone_amount(&scene.layout.plain, cell.clone(), table.decimal_mark, notation)?;
-    if slot.party.is_some() && metric.entry.is_none()
-        || low.unit == Unit::Percent && value_type == Some(ValueType::Money)
-    {
-        return None;
-    }
-    let value = quantity(scene, metric.entry, metric.label.is_loss(), &low, high.as_ref())?;
-    let subject = slot.party.clone().or_else(|| scene.section.owner.clone()).or_else(|| scene.we())?;
-    let quote =
-        [row.range.clone(), row.range.start..cell.end].into_iter().find(|quote| quote.len() <= MAX_QUOTED_ROW_BYTES);
-    let mut reading = scene.reading(subject, &metric.predicate, value, quote.unwrap_or(cell.clone()));
-    // A scenario's table may start from months that are over.
-    let is_past = slot.period.is_some_and(|period| !slot.is_aim && scene.calendar.has_ended(period));
-    let scenario = slot.scenario.as_deref().or(scene.scenarios.condition_at(cell.start).filter(|_| !is_past));
-    let is_aim = slot.is_aim || metric.label.is_aim || scenario.is_some();
-    let is_flow = metric.entry.is_some_and(|entry| entry.timing == Timing::Flow);
-    let labelled = metric.label.time.and_then(|when| scene.calendar.place(when, is_aim));
-    let reported = metric
-        .entry
-        .and_then(|entry| scene.calendar.period_of(entry))
-        .filter(|_| !is_aim && reading.subject.kind != SubjectType::Company);
-    reading.period = labelled.or(slot.period).or(reported);
-    reading.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
-    (reading.tier, reading.confidence, reading.cell) = (4, 0.95, Some(cell));
-    reading.basis = is_flow.then_some(Basis::Tabled);
-    Some(reading.under(scenario))
 }

@@ -6,6 +6,7 @@ use chrono::Datelike;
 
 use self::votes::Votes;
 use crate::domain::source::{Document, UNNAMED_VENTURE};
+use crate::domain::table::Table;
 use crate::domain::time::{Length, Period};
 use crate::rules::extract::readers::table::latest_period;
 use crate::text::calendar::{Calendar, UNKNOWN_YEAR};
@@ -36,7 +37,7 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn of(document: &Document, layout: &Layout) -> Self {
+    pub(crate) fn of(document: &Document, layout: &Layout, tables: &[Table]) -> Self {
         let blocks = || layout.blocks.iter().take_while(|block| block.range.start < SKIMMED_BYTES);
         let (mut votes, mut currency) = (Votes::default(), None);
         for block in blocks() {
@@ -66,11 +67,8 @@ impl Report {
             period_in_title(&Sentence::within(&layout.plain, title.range.clone()), calendar)
         };
         let tabled = || {
-            let table = |block: &'_ crate::text::layout::Block| match &block.kind {
-                BlockKind::Table(table) => latest_period(&layout.plain, table, calendar),
-                _ => None,
-            };
-            blocks().find_map(table)
+            let mut skimmed = tables.iter().take_while(|table| table.span.start < SKIMMED_BYTES);
+            skimmed.find_map(|table| latest_period(table, calendar))
         };
         let voted = || {
             let (number, year) = votes.quarter()?;

@@ -11,13 +11,13 @@ use super::noun::{Holder, Noun};
 use crate::domain::time::Length;
 use crate::rules::extract::readers::cell::fits;
 use crate::rules::extract::scene::report::is_compared;
+use crate::rules::table::ROUGHLY;
 use crate::text::language::{Amount, Kind, Sentence, Unit, When, patterns};
 use crate::vocabulary::{Mention, Timing, ValueType, word_list};
 
 const MAX_LINK_TOKENS: usize = 32;
 
 patterns! {
-    pub(crate) ROUGHLY = word_list("link", "roughly");
     VERB = word_list("link", "verb");
     FILLER = word_list("link", "filler");
     CHANGE = word_list("link", "change");

@@ -1,0 +1,355 @@
+//! Decides what a cell's labels name: a metric, and perhaps a segment, another company or a scenario.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::domain::fact::Predicate;
+use crate::domain::table::{Cell, Heading, Table};
+use crate::rules::extract::readers::cell::Label;
+use crate::rules::extract::reading::Party;
+use crate::rules::extract::scene::{Scene, scenario};
+use crate::text::language::{Pattern, Sentence, patterns};
+use crate::vocabulary::{Entry, Timing, ValueType, word_list};
+
+/// A source with more tables than this is a long report, most of whose tables explain one line of another.
+const MAX_TABLES_OF_SHORT_SOURCE: usize = 12;
+
+patterns! {
+    FILLER = word_list("naming", "filler");
+    GENERIC = word_list("naming", "generic");
+    pub(crate) REGION = word_list("naming", "region");
+    BY_SEGMENT = word_list("naming", "by_segment");
+    NO_SEGMENT = word_list("naming", "no_segment");
+    MAIN_STATEMENT = word_list("naming", "main_statement");
+    ASIDE = word_list("naming", "aside");
+    OF_ONE_SEGMENT = "segment|division|business unit|subsidiary";
+    JOINS_SEGMENT = ": | - | — | <open> | , | from (the)? | in (the)?";
+}
+
+/// What a cell is a figure of.
+#[derive(Clone)]
+pub(super) struct Named<'a> {
+    pub predicate: Predicate,
+    pub entry: Option<&'a Entry>,
+    pub segment: Option<String>,
+    /// Set in a table that compares companies.
+    pub party: Option<Party>,
+    /// Set in a table that compares scenarios.
+    pub scenario: Option<String>,
+    pub is_loss: bool,
+    pub is_aim: bool,
+    /// Whether its column calls it a result, also under a heading of goals.
+    pub is_result: bool,
+}
+
+/// One name on a row's or a column's path.
+#[derive(Clone)]
+struct Name<'a> {
+    text: String,
+    /// The declared figure that it names, and the segment that it adds: "Revenue: Europe".
+    figure: Option<(&'a Entry, Option<String>)>,
+    /// The metric that it would make by its own words.
+    own: Option<Predicate>,
+    is_total: bool,
+    is_loss: bool,
+    is_aim: bool,
+    is_region: bool,
+    may_be_segment: bool,
+}
+
+/// The names of a table's rows and columns.
+pub(super) struct Naming<'s, 'a> {
+    scene: &'s Scene<'a>,
+    table: &'s Table,
+    rows: Vec<Vec<Name<'a>>>,
+    columns: Vec<Vec<Name<'a>>>,
+    /// For each row, the total that it is a part of.
+    totals: Vec<Option<usize>>,
+    /// The figures that some row or column calls a total.
+    totalled: HashSet<&'a Predicate>,
+    /// The figures that stand under several groups.
+    repeated: HashSet<&'a Predicate>,
+    /// The figure that the corner or the title names, as in "Revenue by region".
+    titled: Option<&'a Entry>,
+    is_by_segment: bool,
+    /// Whether its figures can be taken for the whole company's.
+    gives_whole: bool,
+    is_in_long_report: bool,
+}
+
+impl<'s, 'a> Naming<'s, 'a> {
+    pub(super) fn of(scene: &'s Scene<'a>, table: &'s Table, among: usize) -> Option<Self> {
+        let names = |heading: &Heading| heading.names.iter().filter_map(|name| Name::of(scene, name)).collect();
+        let (rows, columns): (Vec<Vec<Name>>, Vec<Vec<Name>>) =
+            (table.rows.iter().map(names).collect(), table.columns.iter().map(names).collect());
+        let title: Vec<_> =
+            table.title.iter().rev().take(3).chain([&table.corner]).map(|line| Sentence::of(line)).collect();
+        let has = |pattern: &Pattern| title.iter().any(|line| pattern.is_in(&line.tokens));
+        let is_monthly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 1));
+        if has(&ASIDE) && !is_monthly && !has(&MAIN_STATEMENT) {
+            return None;
+        }
+        let mut totals = vec![None; rows.len()];
+        for (index, row) in table.rows.iter().enumerate() {
+            row.parts.iter().for_each(|part| totals[*part] = Some(index));
+        }
+        let own = || rows.iter().chain(&columns).filter_map(|path| path.last());
+        let totalled =
+            own().filter(|name| name.is_total).filter_map(Name::whole).map(|entry| &entry.predicate).collect();
+        let mut groups: HashMap<_, HashSet<_>> = HashMap::new();
+        for path in &rows {
+            if let [.., group, name] = &path[..]
+                && let Some(entry) = name.whole()
+            {
+                groups.entry(&entry.predicate).or_default().insert(&group.text);
+            }
+        }
+        let repeated = groups.into_iter().filter(|(_, groups)| groups.len() > 1).map(|(figure, _)| figure).collect();
+        let is_by_segment = has(&BY_SEGMENT);
+        let titled = title.iter().rev().take(1).chain(&title).find_map(|line| titled_figure(scene, line));
+        let is_in_long_report = among > MAX_TABLES_OF_SHORT_SOURCE && !is_monthly;
+        let is_of_segment = has(&OF_ONE_SEGMENT) && !is_by_segment;
+        let gives_whole = has(&MAIN_STATEMENT) && !is_of_segment || !is_in_long_report && !is_of_segment;
+        Some(Self {
+            scene,
+            table,
+            rows,
+            columns,
+            totals,
+            totalled,
+            repeated,
+            titled,
+            is_by_segment,
+            gives_whole,
+            is_in_long_report,
+        })
+    }
+
+    pub(super) fn of_cell(&self, cell: &Cell) -> Option<Named<'a>> {
+        let (heading, column) = (&self.table.columns[cell.column], &self.columns[cell.column][..]);
+        let row = &self.rows[cell.row][..];
+        let is_unlabelled = self.table.rows[cell.row].path.is_empty() && self.table.rows.len() > 1;
+        if heading.is_change || is_unlabelled {
+            return None;
+        }
+        let mut named = match (row, column) {
+            (_, []) => self.in_row(cell)?,
+            ([], [name]) => self.by_name(name, None, cell)?,
+            ([part], [name]) | ([], [part, name]) if name.whole().is_some() && part.figure.is_none() => {
+                self.of_segment(name, part, self.totals[cell.row].is_some() || self.repeats(name))?
+            }
+            ([], [name, part]) => self.of_segment(name, part, true)?,
+            (_, [other]) => self.beside(self.in_row(cell)?, other)?,
+            _ => return None,
+        };
+        let says_result = |text: &String| matches!(&*text.to_lowercase(), "actual" | "actuals" | "result" | "current");
+        named.is_result = heading.path.iter().any(says_result);
+        let is_placed = if named.segment.is_some() { self.is_by_segment || self.gives_whole } else { self.gives_whole };
+        is_placed.then_some(named)
+    }
+
+    /// What a row names, with its groups.
+    fn in_row(&self, cell: &Cell) -> Option<Named<'a>> {
+        let (heading, path) = (&self.table.rows[cell.row], &self.rows[cell.row]);
+        let has_own_name = heading.names.last().is_some_and(|last| path.last().is_some_and(|name| name.text == *last));
+        let total = self.totals[cell.row];
+        match &path[..] {
+            [] => Some(Named::of(self.titled.filter(|_| total.is_none())?)),
+            // A group's "Total", or one of its months.
+            [name] if !has_own_name => self.by_name(name, None, cell),
+            [name] => self.by_name(name, total, cell),
+            [.., group, name] if name.figure.is_some() => match name.whole() {
+                Some(entry)
+                    if group.is_region || self.repeated.contains(&entry.predicate) && group.figure.is_none() =>
+                {
+                    self.of_segment(name, group, self.is_by_segment || !self.is_in_long_report)
+                }
+                // "Revenue" under "Cost of revenue" is a part of those costs.
+                Some(entry)
+                    if group.whole().is_some_and(|other| other.predicate != entry.predicate)
+                        && total.is_some_and(|total| self.closes(total, group)) =>
+                {
+                    None
+                }
+                _ => self.by_name(name, total, cell),
+            },
+            [group, name] if group.whole().is_some() => {
+                self.of_segment(group, name, total.is_some_and(|total| self.closes(total, group)) || !self.has_parts())
+            }
+            [_, name] if has_own_name && is_monthly(cell) => self.by_name(name, total, cell),
+            _ => None,
+        }
+    }
+
+    /// A row or column with one name. `total` is the row that it adds up to.
+    fn by_name(&self, name: &Name<'a>, total: Option<usize>, cell: &Cell) -> Option<Named<'a>> {
+        let whole = total.and_then(|total| match &self.rows[total][..] {
+            [] => self.titled,
+            [.., name] => name.whole().filter(|_| name.is_total),
+        });
+        let with = |named: Named<'a>| Named { is_loss: name.is_loss, is_aim: name.is_aim, ..named };
+        match &name.figure {
+            Some((entry, Some(segment))) => {
+                return Some(with(Named { segment: Some(segment.clone()), ..Named::of(entry) }));
+            }
+            // Of two that name one figure, the total keeps the name.
+            Some((entry, None)) if name.is_total || !self.totalled.contains(&entry.predicate) => {
+                return Some(with(Named::of(entry)));
+            }
+            _ => {}
+        }
+        let whole = whole
+            .or(self.titled.filter(|_| self.is_by_segment && !self.has_parts()))
+            .filter(|entry| has_segments(entry));
+        // The lines of a monthly update are followed from month to month, each as a metric of its own.
+        if let Some(entry) = whole.filter(|_| name.is_region || self.is_by_segment || !is_monthly(cell)) {
+            return name.may_be_segment.then(|| Named { segment: Some(name.text.clone()), ..Named::of(entry) });
+        }
+        let is_detail = self.is_in_long_report || total.is_some() && !is_monthly(cell) || name.is_region;
+        let predicate = name.own.clone().filter(|_| !is_detail)?;
+        Some(with(Named {
+            predicate,
+            entry: None,
+            segment: None,
+            party: None,
+            scenario: None,
+            is_loss: false,
+            is_aim: false,
+            is_result: false,
+        }))
+    }
+
+    /// A figure for one segment. `is_shown` says whether the table's layout shows `part` to be one.
+    fn of_segment(&self, figure: &Name<'a>, part: &Name, is_shown: bool) -> Option<Named<'a>> {
+        let entry =
+            figure.whole().filter(|_| part.may_be_segment && (is_shown || part.is_region || self.is_by_segment))?;
+        Some(Named {
+            segment: Some(part.text.clone()),
+            is_loss: figure.is_loss,
+            is_aim: figure.is_aim,
+            ..Named::of(entry)
+        })
+    }
+
+    /// A row's figure, under a column that names a scenario, a segment or a company.
+    fn beside(&self, named: Named<'a>, column: &Name) -> Option<Named<'a>> {
+        let header = Sentence::of(&column.text);
+        if scenario::names(&header).next().is_some() {
+            return Some(Named { scenario: Some(column.text.clone()), ..named });
+        }
+        named.entry.filter(|_| named.segment.is_none() && column.may_be_segment)?;
+        let has_total = self.table.columns.iter().any(|column| column.is_total);
+        if header.word(0) != "us" || self.is_by_segment || has_total {
+            if column.is_region || self.is_by_segment || has_total && !self.is_in_long_report {
+                return Some(Named { segment: Some(column.text.clone()), ..named });
+            }
+            let name = header.name_at(0).filter(|name| *name == header.all() && !self.is_in_long_report)?;
+            return Some(Named { party: Some(self.scene.company(&header, name)?), ..named });
+        }
+        match self.columns.iter().flatten().filter(|other| other.is_region).count() {
+            0 | 1 => Some(Named { party: Some(self.scene.we()?), ..named }),
+            _ => Some(Named { segment: Some(column.text.clone()), ..named }),
+        }
+    }
+
+    /// Whether several columns name this figure, each for something else.
+    fn repeats(&self, name: &Name) -> bool {
+        self.columns.iter().filter(|path| path.len() > 1 && path[1].text == name.text).count() > 1
+    }
+
+    /// Whether this total is the group's own.
+    fn closes(&self, total: usize, group: &Name) -> bool {
+        self.rows[total].iter().any(|name| name.text == group.text)
+    }
+
+    fn has_parts(&self) -> bool {
+        self.totals.iter().take(500).any(Option::is_some)
+    }
+}
+
+impl<'a> Named<'a> {
+    fn of(entry: &'a Entry) -> Self {
+        let predicate = entry.predicate.clone();
+        Self {
+            predicate,
+            entry: Some(entry),
+            segment: None,
+            party: None,
+            scenario: None,
+            is_loss: false,
+            is_aim: false,
+            is_result: false,
+        }
+    }
+}
+
+impl<'a> Name<'a> {
+    /// None for a word such as "Amount" or "Total", which names nothing by itself.
+    fn of(scene: &Scene<'a>, text: &str) -> Option<Self> {
+        let sentence = Sentence::of(text);
+        let is_all = |pattern: &Pattern| pattern.matches_all(&sentence.tokens, sentence.all());
+        if is_all(&FILLER) {
+            return None;
+        }
+        let label = Label::of(scene, &sentence);
+        let figure = label.figure().map(|entry| (entry, None)).or_else(|| with_segment(scene, &sentence));
+        Some(Self {
+            text: text.to_owned(),
+            figure: figure.filter(|_| label.time.is_none()),
+            own: label.own_metric(scene).filter(|_| {
+                !is_all(&GENERIC)
+                    && label.time.is_none()
+                    && !sentence.amounts.iter().any(|amount| amount.number >= 1000.0)
+            }),
+            is_total: label.is_total,
+            is_loss: label.is_loss(),
+            is_aim: label.is_aim,
+            is_region: is_all(&REGION),
+            may_be_segment: may_be_segment(&sentence),
+        })
+    }
+
+    /// The declared figure that it names, and no part of.
+    fn whole(&self) -> Option<&'a Entry> {
+        self.figure.as_ref().filter(|(_, segment)| segment.is_none()).map(|(entry, _)| *entry)
+    }
+}
+
+fn is_monthly(cell: &Cell) -> bool {
+    cell.timeframe.is_none_or(|frame| frame.months() == 1)
+}
+
+/// Whether the parts of a figure's sum are segments, as those of revenue are and those of profit are not.
+fn has_segments(entry: &Entry) -> bool {
+    let is_count = entry.definition.value_type == ValueType::Count && entry.timing == Timing::Level;
+    is_count || matches!(entry.predicate.topic(), "revenue" | "arr" | "mrr" | "bookings")
+}
+
+fn may_be_segment(name: &Sentence) -> bool {
+    (1..=8).contains(&name.tokens.len()) && name.times.is_empty() && !NO_SEGMENT.is_in(&name.tokens)
+}
+
+/// The figure and segment in "Revenue: Europe", "Revenue (Europe)" or "Hardware revenue".
+fn with_segment<'a>(scene: &Scene<'a>, label: &Sentence) -> Option<(&'a Entry, Option<String>)> {
+    let figure = |range: std::ops::Range<usize>| Label::of(scene, &Sentence::of(&label.text(range))).figure();
+    let named = |entry: &'a Entry, range: std::ops::Range<usize>| {
+        let name = label.text(label.trimmed(range)).trim_end_matches(')').to_owned();
+        let part = Sentence::of(&name);
+        let is_region = REGION.matches_all(&part.tokens, part.all());
+        (may_be_segment(&part) && (is_region || has_segments(entry))).then(|| (entry, Some(name.clone())))
+    };
+    let length = Some(label.tokens.len()).filter(|length| *length <= 9)?;
+    let after = |cut: usize| {
+        let start = JOINS_SEGMENT.match_at(&label.tokens, cut)?;
+        named(figure(0..cut)?, start..length)
+    };
+    let before = |cut: usize| {
+        named(figure(cut..length).filter(|entry| entry.definition.value_type != ValueType::Count)?, 0..cut)
+    };
+    (1..length).find_map(after).or_else(|| (1..length.min(4)).find_map(before))
+}
+
+/// The figure that a title or a corner is the name of, perhaps followed by "by region".
+fn titled_figure<'a>(scene: &Scene<'a>, line: &Sentence) -> Option<&'a Entry> {
+    let end = line.all().find(|index| line.word(*index) == "by").unwrap_or(line.tokens.len());
+    Label::of(scene, &Sentence::of(&line.text(0..end))).figure()
+}

@@ -1,0 +1,38 @@
+//! Finds the few tables that bear on some words.
+
+use chrono::{DateTime, Utc};
+use mcp_core::Result;
+use mcp_core::search::Query;
+
+use crate::service::{Brain, TABLES};
+use crate::store::tables::{self, StoredTable};
+
+impl Brain {
+    /// The tables whose titles and labels fit the words best, among the current sources dated up to `as_of`.
+    pub(in crate::service) async fn tables_for(
+        &self,
+        words: &str,
+        as_of: Option<DateTime<Utc>>,
+        limit: usize,
+    ) -> Result<Vec<StoredTable>> {
+        let mut numbers = tables::numbers(&mut self.store.read().await?, None, as_of, limit + 1).await?;
+        if numbers.len() > 1 {
+            let dated = |found: Vec<i64>| async move {
+                if as_of.is_none() {
+                    return Ok(found);
+                }
+                tables::numbers(&mut self.store.read().await?, Some(&found), as_of, found.len()).await
+            };
+            let query = Query::new(TABLES, words).best(limit).lenient();
+            let best: Vec<_> = self.index.search_where(&query, dated).await?.hits.iter().map(|hit| hit.id).collect();
+            // Where all tables fit within the limit, one that only a synonym names is given too.
+            let has_room = numbers.len() <= limit;
+            numbers.retain(|number| has_room && !best.contains(number));
+            numbers.splice(..0, best);
+        }
+        if numbers.is_empty() {
+            return Ok(Vec::new());
+        }
+        tables::by_numbers(&mut self.store.read().await?, &numbers).await
+    }
+}
