@@ -27,3 +27,5 @@ pub const ALREADY_RESOLVED: Code = Code::user_fixable("already_resolved");
 pub const UNREADABLE_FILE: Code = Code::user_fixable("unreadable_file");
 /// A file holds a source that a person had erased, so that source was not stored again.
 pub const SOURCE_FORGOTTEN: Code = Code::user_fixable("source_forgotten");
+/// The setting comes from the server's settings file or flags, and can be changed only there.
+pub const SETTING_FIXED: Code = Code::user_fixable("setting_fixed");

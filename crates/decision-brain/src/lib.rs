@@ -61,7 +61,7 @@ pub use domain::item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, 
 pub use domain::ladder::{Ladder, SignalStatus};
 pub use domain::passage::Span;
 pub use domain::source::SourceType;
-pub use domain::time::{InvalidPeriod, Period};
+pub use domain::time::{DateOrder, InvalidPeriod, Period};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use front::cli;
@@ -71,6 +71,7 @@ pub use service::{
     Logged, MergeEntities, Merged, QueryDecisions, QueryEntities, QueryFacts, QuerySignals, QuerySources,
     ResolveContradiction, Resolved, Signal, Signals, Source, SourceText, Sources,
 };
+pub use service::{CompanySettings, Reread, RereadSources, Setting, UpdateSettings};
 #[cfg(feature = "files")]
 pub use service::{IngestPaths, IngestedPaths};
 pub use settings::{Config, Settings};

@@ -10,5 +10,6 @@ pub(crate) mod names;
 pub(crate) mod overlap;
 pub(crate) mod reconcile;
 pub(crate) mod review;
+pub(crate) mod revision;
 pub(crate) mod table;
 pub(crate) mod wording;

@@ -8,6 +8,7 @@ mod decide;
 mod group_view;
 mod health;
 mod ingest;
+mod profile;
 
 use std::sync::Arc;
 
@@ -29,13 +30,17 @@ pub use curate::forget::{ForgetSource, Forgotten};
 pub use curate::merges::{MergeEntities, Merged};
 pub use curate::resolutions::{ResolveContradiction, Resolved};
 pub use decide::verdicts::{AmendDecision, Amended, LogDecision, Logged};
+#[cfg(feature = "web")]
+pub(crate) use ingest::files::Policy;
 #[cfg(feature = "files")]
 pub use ingest::files::{IngestPaths, IngestedPaths};
+pub use ingest::reread::{Reread, RereadSources};
 pub use ingest::{IngestItems, Ingested};
+pub use profile::{CompanySettings, Setting, UpdateSettings};
 
 #[cfg(feature = "web")]
 use crate::domain::fact::Predicate;
-use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
+use crate::roles::{CONFIGURE, CORRECT, FINALIZE, INGEST, READ};
 use crate::settings::{Config, Settings};
 use crate::vocabulary::Vocabulary;
 
@@ -59,6 +64,8 @@ pub struct Brain {
     index: Index,
     reranker: Reranker,
     settings: Arc<Settings>,
+    profiles: Arc<profile::Profiles>,
+    has_caught_up: Arc<tokio::sync::OnceCell<()>>,
     vocabulary: Vocabulary,
     #[cfg(feature = "model")]
     llm: Option<mcp_core::model::Model>,
@@ -66,28 +73,39 @@ pub struct Brain {
 
 impl Brain {
     /// Opens the store, creating it if need be.
-    pub async fn open(mut config: Config) -> Result<Self> {
-        config.settings.check()?;
-        let vocabulary = config.settings.load_vocabulary()?;
+    pub async fn open(config: Config) -> Result<Self> {
+        let (fixed, vocabulary) = config.settings.for_reading()?;
         let store = Store::open(&config.db, crate::store::SCHEMA).await?;
-        if config.settings.venture().is_none() {
-            config.settings.venture = crate::store::settings::venture(&mut store.read().await?).await?;
-        }
         let index = Index::open(&store, &config.settings.search()).await?;
-        Ok(Self {
+        let brain = Self {
             #[cfg(feature = "model")]
             llm: config.settings.model.clone().map(mcp_core::model::Model::new),
             store,
             index,
             reranker: Reranker::new(&config.settings.search())?,
             settings: Arc::new(config.settings),
+            profiles: Arc::new(profile::Profiles::new(fixed)),
+            has_caught_up: Arc::default(),
             vocabulary,
-        })
+        };
+        brain.fresh_profile(&mut brain.store.read().await?).await?;
+        Ok(brain)
     }
 
     /// Closes the store's connections, which leaves a SQLite store as one file.
     pub async fn close(&self) {
         self.store.close().await;
+    }
+
+    /// Does a server's upkeep until `caller` is cancelled: it embeds the texts that wait, reads sources again when the
+    /// rules or settings have changed, and keeps the watched folder ingested.
+    pub(crate) async fn keep_up(&self, caller: &mcp_core::Caller) {
+        self.index.embed_in_background();
+        self.reranker.fetch_in_background();
+        #[cfg(feature = "files")]
+        tokio::join!(self.keep_reading(caller), self.watch(caller));
+        #[cfg(not(feature = "files"))]
+        self.keep_reading(caller).await;
     }
 
     /// The store, for the commands and pages that every server shares, such as `export`.

@@ -1,15 +1,18 @@
 //! What a brain is opened with.
 
+mod profile;
+
 use std::path::PathBuf;
 
 use mcp_core::search::Embeddings;
 use mcp_core::settings::SettingsFile;
 use mcp_core::store::Location;
-use mcp_core::{Error, Result, codes};
+use mcp_core::{Error, Result, codes, digest};
 use serde::Deserialize;
 
+pub(crate) use self::profile::Profile;
 use crate::domain::ladder::Ladder;
-use crate::text::language::currency_of;
+use crate::domain::time::DateOrder;
 use crate::vocabulary::Vocabulary;
 
 /// Where the store is, and the settings.
@@ -23,16 +26,20 @@ pub struct Config {
 }
 
 /// The brain's own keys in the settings file.
+///
+/// Those from `venture` to `fiscal_year_start` are also stored, and one that is left out has its stored value.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The company's name: whom "we" means. Defaults to the one with which the store last took in a source.
+    /// The company's name: whom "we" means.
     pub venture: Option<String>,
     /// The company's people, by name or mail address.
     pub team: Vec<String>,
     /// The code, such as `USD`, of the currency of sums in a source that names none, as a bare spreadsheet does.
     pub currency: Option<String>,
+    /// Which comes first in a date such as 03/04/2026, where nothing else settles it.
+    pub date_order: Option<DateOrder>,
     /// The month, from 1 to 12, in which the fiscal year starts. Defaults to January.
     pub fiscal_year_start: Option<u32>,
     /// A TOML file of further predicates and cue words.
@@ -82,36 +89,32 @@ impl Settings {
         Ok(settings)
     }
 
-    pub(crate) fn venture(&self) -> Option<&str> {
-        self.venture.as_deref().map(str::trim).filter(|name| !name.is_empty())
-    }
-
-    pub(crate) fn currency(&self) -> Option<&'static str> {
-        currency_of(&self.currency.as_ref()?.trim().to_lowercase())
-    }
-
-    pub(crate) fn fiscal_year_start(&self) -> u32 {
-        self.fiscal_year_start.unwrap_or(1)
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        if !(1..=12).contains(&self.fiscal_year_start()) {
-            let message = format!("The `fiscal_year_start` {} is no month.", self.fiscal_year_start());
+    /// The settings that change the reading, checked, and the vocabulary.
+    pub(crate) fn for_reading(&self) -> Result<(Profile, Vocabulary)> {
+        let (vocabulary, digest) = self.load_vocabulary()?;
+        let Self { venture, team, currency, date_order, fiscal_year_start, .. } = self.clone();
+        let profile = Profile { venture, team, currency, date_order, fiscal_year_start, vocabulary: digest }.tidied();
+        if !(1..=12).contains(&profile.fiscal_year_start()) {
+            let message = format!("The `fiscal_year_start` {} is no month.", profile.fiscal_year_start());
             return Err(Error::new(codes::INVALID_SETTINGS, message, "Give a number from 1 to 12: 7 is July."));
         }
-        let Some(unknown) = self.currency.as_ref().filter(|_| self.currency().is_none()) else { return Ok(()) };
-        let message = format!("The `currency` {unknown:?} is not one that the rules read.");
-        Err(Error::new(codes::INVALID_SETTINGS, message, "Give a code such as USD, EUR or GBP, or remove the setting."))
+        if let Some(unknown) = self.currency.as_ref().filter(|_| profile.currency().is_none()) {
+            let message = format!("The `currency` {unknown:?} is not one that the rules read.");
+            let recovery = "Give a code such as USD, EUR or GBP, or remove the setting.";
+            return Err(Error::new(codes::INVALID_SETTINGS, message, recovery));
+        }
+        Ok((profile, vocabulary))
     }
 
-    pub(crate) fn load_vocabulary(&self) -> Result<Vocabulary> {
-        let Some(path) = &self.vocabulary else { return Ok(Vocabulary::built_in()) };
+    /// The vocabulary, and the digest of its file.
+    fn load_vocabulary(&self) -> Result<(Vocabulary, Option<String>)> {
+        let Some(path) = &self.vocabulary else { return Ok((Vocabulary::built_in(), None)) };
         let refusal = |cause: &dyn std::fmt::Display| {
             let recovery = "Correct the file, or remove the `vocabulary` setting.";
             Error::new(codes::INVALID_SETTINGS, format!("{} cannot be used: {cause}.", path.display()), recovery)
         };
         let toml = mcp_core::settings::read_text(path).map_err(|cause| refusal(&cause))?;
-        Vocabulary::built_in().extended(&toml).map_err(|cause| refusal(&cause))
+        Ok((Vocabulary::built_in().extended(&toml).map_err(|cause| refusal(&cause))?, Some(digest::sha256_hex(toml))))
     }
 
     pub(crate) fn search(&self) -> mcp_core::search::Settings {

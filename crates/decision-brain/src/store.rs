@@ -1,7 +1,7 @@
 //! The only SQL. Each query is written once for both back ends.
 //!
 //! Some columns have other names than their fields: `lane` is a fact's `group`, `fate` its `withdrawal`, `lineage` its
-//! `first_number`, and `horizon` a decision's `known_up_to`.
+//! `first_number`, `is_own` its `rank`, and `horizon` a decision's `known_up_to`.
 
 pub(crate) mod citations;
 pub(crate) mod contradictions;
@@ -26,7 +26,10 @@ pub(crate) const SCHEMA: Schema = Schema {
     server: "decision-brain",
     prefix: "brain",
     parts: &[
-        migrations!("brain", ["0001_brain", "0002_watch", "0003_settings", "0004_series", "0005_tables"]),
+        migrations!(
+            "brain",
+            ["0001_brain", "0002_watch", "0003_settings", "0004_series", "0005_tables", "0009_readings"]
+        ),
         mcp_core::search::MIGRATIONS,
     ],
 };

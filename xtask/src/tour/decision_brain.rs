@@ -42,6 +42,7 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     let (keep, merge) = (&deals["entities"][0]["id"], &deals["entities"][1]["id"]);
     let merger = json!({ "keep_id": keep, "merge_id": merge, "reason": "One was renamed." });
     tour.call("merge_entities", merger, json!({ "/entity/id": keep })).await?;
+    tour.call("update_settings", json!({ "currency": "eur" }), json!({ "/currency": "EUR" })).await?;
     let erasure = json!({ "source_id": ingested["results"][3]["source_id"], "reason": "They asked." });
     tour.call("forget_source", erasure, json!({ "/sources_erased": 1 })).await.map(drop)
 }

@@ -179,6 +179,8 @@ pub enum Trouble {
     Retracted,
     /// Its source was erased.
     Forgotten,
+    /// Its source was read again, and does not say so.
+    Misread,
 }
 
 impl Trouble {

@@ -51,6 +51,9 @@ pub struct Fact {
     pub source_ref: String,
     /// The source's date.
     pub valid_at: DateTime<Utc>,
+    /// Whether the source has no date, so that `valid_at` is only when it was stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
     /// When the fact was stored.
     pub learned_at: DateTime<Utc>,
     /// Whether the fact still stands.
@@ -61,6 +64,9 @@ pub struct Fact {
     /// The customer, prospect or investor whose voice it is, where known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
+    /// Who wrote the correction that states it, if it is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected_by: Option<String>,
 }
 
 /// A fact that you read in the item's body. It is kept only if its quote is in the body and states its numbers.
@@ -156,6 +162,20 @@ pub(crate) struct Claim {
     pub span: Span,
     pub speaker: Option<String>,
     pub account: Option<String>,
+    pub proposer: Proposer,
+}
+
+/// Who proposed a fact. Only the rules' facts change when a source is read again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Proposer {
+    Rules,
+    /// The first release stored it, and it may be a caller's or a model's.
+    Unknown,
+    Model,
+    Caller,
+    /// A person, in a correction.
+    Person,
 }
 
 impl Claim {
@@ -232,7 +252,7 @@ impl Modality {
 pub enum FactStatus {
     /// It stands.
     Active,
-    /// A newer fact or version took its place.
+    /// A newer fact, version or reading took its place.
     Superseded,
     /// A person withdrew it.
     Retracted,

@@ -30,7 +30,7 @@ pub struct Item {
     /// Free JSON, to 16 KiB. `account`, `author` and `participants` tell whose voice it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Map<String, Value>>,
-    /// When it was said, as 2026-03-31 or a time stamp. Defaults to the date that the item carries, then to now.
+    /// When it was said, as 2026-03-31 or a time stamp. Defaults to the date that the item carries.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub valid_at: Option<String>,
@@ -52,6 +52,9 @@ pub struct ItemResult {
     pub source_ref: Option<String>,
     /// The stored source. Null if the item failed, or is new in a dry run.
     pub source_id: Option<Uuid>,
+    /// Whether it has no date. Its figures then give way to dated ones, until `date_source` gives it one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
     /// How many facts were stored for it in this call.
     pub facts_added: usize,
     /// The proposed facts that were not kept.
@@ -75,7 +78,7 @@ pub struct ItemResult {
 pub enum ItemStatus {
     /// It is a new source.
     Ingested,
-    /// It is a new version of a source, whose earlier facts it supersedes.
+    /// It is a new version of a source, or gives one another date or type.
     Updated,
     /// Its text was stored before. Only new `facts` were added.
     Duplicate,
@@ -137,19 +140,28 @@ impl Item {
 }
 
 impl ItemResult {
+    /// The result of an item that is stored as this source, dated or not, before any facts are counted.
+    pub(crate) fn stored(index: usize, status: ItemStatus, source_ref: String, (id, is_dated): (Uuid, bool)) -> Self {
+        Self { source_id: Some(id), undated: !is_dated, ..Self::bare(index, status, Some(source_ref)) }
+    }
+
     /// The result of an item of which nothing was stored.
     pub(crate) fn failed(index: usize, source_ref: Option<String>, error: Error) -> Self {
-        let (status, rejected_facts) = (ItemStatus::Failed, Vec::new());
+        Self { error: Some(error), ..Self::bare(index, ItemStatus::Failed, source_ref) }
+    }
+
+    fn bare(index: usize, status: ItemStatus, source_ref: Option<String>) -> Self {
         Self {
             index,
             status,
             source_ref,
             source_id: None,
+            undated: false,
             facts_added: 0,
-            rejected_facts,
+            rejected_facts: Vec::new(),
             model_facts: None,
             model_failure: None,
-            error: Some(error),
+            error: None,
         }
     }
 }

@@ -35,6 +35,29 @@ impl SourceType {
     }
 }
 
+/// Where a source's date comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum DatedBy {
+    /// It has none.
+    Nothing,
+    /// Its text or its name, as the rules read them.
+    Text,
+    /// Its sender, or its file's format.
+    Item,
+    /// A person gave it afterwards.
+    Person,
+}
+
+/// The rules and settings that read a source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ReadWith {
+    /// Their version.
+    pub rules: u32,
+    /// Their key.
+    pub settings: i64,
+}
+
 /// One source, ready to be read.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Document<'a> {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 
-use super::fact::{Fact, FactStatus, Modality, SubjectType, Value};
+use super::fact::{Claim, Fact, FactStatus, Modality, Proposer, SubjectType, Value};
 use super::key::key_of;
 use super::name::{VENTURE, normal_form};
 use super::source::SourceType;
@@ -25,15 +25,19 @@ pub(crate) struct Statement {
     pub claim: i64,
     /// The number of its source's version.
     pub source: i64,
-    /// The key of its source's name and date, which all versions of that source share.
+    /// The key that all versions of its source share.
     pub origin: i64,
     pub source_type: SourceType,
+    /// The key that its source shares with its copies, or with its author's other mails.
+    pub source_voice: i64,
     pub subject: i64,
     pub account: Option<i64>,
     pub rounding: f64,
     /// The key of the facts that it can outdate or contradict. None where many values can hold at once.
     pub group: Option<i64>,
     pub withdrawal: Option<Withdrawal>,
+    /// None for a fact of the first release, until its source has been read again.
+    pub proposer: Option<Proposer>,
 }
 
 /// Why a fact no longer counts, other than by age. It then neither outdates nor contradicts another.
@@ -47,11 +51,20 @@ pub(crate) enum Withdrawal {
     Corrected,
     /// A person withdrew it.
     Retracted,
+    /// Its source was read again, and does not say so.
+    Misread,
+    /// It was a correction, which a person took back.
+    Undone,
 }
 
 impl Withdrawal {
     pub(crate) fn status(self) -> FactStatus {
-        if self == Self::Retracted { FactStatus::Retracted } else { FactStatus::Superseded }
+        if matches!(self, Self::Retracted | Self::Undone) { FactStatus::Retracted } else { FactStatus::Superseded }
+    }
+
+    /// A fact's status, before it is known whether it has aged.
+    pub(crate) fn status_under(withdrawal: Option<Self>) -> FactStatus {
+        withdrawal.map_or(FactStatus::Active, Self::status)
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -60,6 +73,8 @@ impl Withdrawal {
             Self::Overruled(_) => "overruled",
             Self::Corrected => "corrected",
             Self::Retracted => "retracted",
+            Self::Misread => "misread",
+            Self::Undone => "undone",
         }
     }
 
@@ -68,7 +83,7 @@ impl Withdrawal {
     }
 
     pub(crate) fn from_parts(name: &str, since: Option<DateTime<Utc>>) -> Option<Self> {
-        [Self::Replaced, Self::Corrected, Self::Retracted]
+        [Self::Replaced, Self::Corrected, Self::Retracted, Self::Misread, Self::Undone]
             .into_iter()
             .chain(since.map(Self::Overruled))
             .find(|withdrawal| withdrawal.name() == name)
@@ -109,9 +124,44 @@ impl Statement {
         self.source_type == SourceType::Research
     }
 
-    /// Who says it, for counting independent voices: the account where known, else the source.
+    /// How its source ranks, whatever its date.
+    pub(crate) fn rank(&self) -> i32 {
+        rank(self.is_research(), self.fact.undated)
+    }
+
+    /// Who says it, for counting independent voices: the account where known, else its source's author or text.
     pub(crate) fn voice(&self) -> i64 {
-        self.account.unwrap_or(self.origin)
+        self.account.unwrap_or(self.source_voice)
+    }
+
+    /// Whether the two would count alike in every group, signal and decision.
+    pub(crate) fn weighs_as(&self, other: &Self) -> bool {
+        let keys = |it: &Self| (it.group, it.subject, it.signal_key(), it.voice(), it.rank(), it.withdrawal);
+        let terms =
+            |it: &Self| (it.fact.valid_at, it.fact.evidence_tier, it.fact.modality, it.fact.period, it.rounding);
+        terms(self) == terms(other) && self.fact.condition == other.fact.condition && keys(self) == keys(other)
+    }
+
+    /// What it says, as it passed the gate.
+    pub(crate) fn as_claim(&self) -> Claim {
+        let fact = self.fact.clone();
+        Claim {
+            subject: fact.subject,
+            subject_type: fact.subject_type,
+            predicate: fact.predicate,
+            value: fact.value,
+            rounding: self.rounding,
+            modality: fact.modality,
+            condition: fact.condition,
+            period: fact.period,
+            evidence_tier: fact.evidence_tier,
+            confidence: fact.confidence,
+            verbatim_quote: fact.verbatim_quote,
+            span: fact.span,
+            speaker: fact.speaker,
+            account: fact.account,
+            proposer: self.proposer.unwrap_or(Proposer::Unknown),
+        }
     }
 
     /// The other party that it concerns: its account where known, else its subject.
@@ -164,11 +214,11 @@ impl Statement {
         }
     }
 
-    /// Orders facts: the company's own before research, then the newer, then the more confident. The order of ingestion
-    /// plays no part.
+    /// Orders facts: the company's own before research, the dated before the undated, then the newer, then the more
+    /// confident. The order of ingestion plays no part.
     pub(crate) fn precedence(&self, other: &Self) -> Ordering {
         let (ours, theirs) = (&self.fact, &other.fact);
-        (self.is_research().cmp(&other.is_research()))
+        (other.rank().cmp(&self.rank()))
             .then(theirs.valid_at.cmp(&ours.valid_at))
             .then(theirs.confidence.total_cmp(&ours.confidence))
             .then(theirs.evidence_tier.cmp(&ours.evidence_tier))
@@ -180,6 +230,17 @@ impl Statement {
     fn period_name(&self) -> String {
         self.fact.period.map(String::from).unwrap_or_default()
     }
+}
+
+/// The company's own word ranks above research, and within each a dated source above one that may be of any age.
+pub(crate) fn rank(is_research: bool, is_undated: bool) -> i32 {
+    1 - 2 * i32::from(is_research) - i32::from(is_undated)
+}
+
+/// The key of what a claim says, with names as the entities that they stand for before any merge.
+pub(crate) fn claim_key(claim: &Claim, subject: i64, account: Option<i64>) -> i64 {
+    let (subject, account) = (subject.to_string(), account.map(|account| account.to_string()));
+    key_of(&[&Claim { subject, account, ..claim.clone() }.identity()])
 }
 
 /// How many independent voices stand behind some statements.
@@ -220,10 +281,12 @@ pub(crate) fn statement(description: &str) -> Statement {
         source_id: uuid::Uuid::nil(),
         source_ref: description.into(),
         valid_at,
+        undated: option("date") == Some("none"),
         learned_at: valid_at,
         status: FactStatus::Active,
         speaker: None,
         account: None,
+        corrected_by: None,
     };
     Statement {
         fact,
@@ -233,11 +296,13 @@ pub(crate) fn statement(description: &str) -> Statement {
         source: key,
         origin: key,
         source_type: option("type").unwrap_or("note").parse().unwrap(),
+        source_voice: key,
         subject: VENTURE,
         account: None,
         rounding: number("rounding", 0.5),
         group: None,
         withdrawal: None,
+        proposer: Some(Proposer::Rules),
     }
 }
 

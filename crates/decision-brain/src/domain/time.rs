@@ -5,6 +5,7 @@ mod moment;
 mod period;
 mod timeframe;
 
+pub use day::DateOrder;
 pub(crate) use day::NumericDay;
 #[cfg(feature = "files")]
 pub(crate) use day::plain_day;

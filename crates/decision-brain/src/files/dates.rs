@@ -2,21 +2,9 @@
 
 use chrono::{DateTime, NaiveDate};
 use regex::regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+pub use crate::domain::time::DateOrder;
 use crate::domain::time::{NumericDay, plain_day};
-
-/// Which comes first in a date that is all figures.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum DateOrder {
-    /// As in 31/01/2026.
-    DayFirst,
-    /// As in 1/31/2026.
-    MonthFirst,
-}
 
 /// A time stamp as it is, or else the first unambiguous date in the text.
 pub(super) fn stamp_in(text: &str) -> Option<String> {

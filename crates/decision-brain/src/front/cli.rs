@@ -3,6 +3,8 @@
 mod ask;
 mod demo;
 mod ingest;
+mod progress;
+mod reread;
 mod review;
 mod show;
 mod verdict;
@@ -39,6 +41,8 @@ pub enum Command {
     Demo,
     /// Read files and folders into the brain
     Ingest(ingest::Files),
+    /// Read the stored sources again, after an upgrade or a change of settings
+    Reread(reread::Arguments),
     /// Answer a question, with citations
     Ask(ask::Arguments),
     /// Approve a pending decision
@@ -79,6 +83,7 @@ impl App for BrainApp {
         match command {
             Command::Demo => demo::run(context).await,
             Command::Ingest(files) => files.run(context).await,
+            Command::Reread(sources) => sources.run(context).await,
             Command::Ask(question) => question.run(context).await,
             Command::Approve(verdict) => verdict.run(HumanDecision::Approved, context).await,
             Command::Reject(verdict) => verdict.run(HumanDecision::Rejected, context).await,

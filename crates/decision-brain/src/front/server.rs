@@ -43,9 +43,8 @@ impl Server for Brain {
         self.shared_store()
     }
 
-    #[cfg(feature = "files")]
     async fn background(&self, caller: mcp_core::Caller) {
-        self.watch(&caller).await;
+        Box::pin(self.keep_up(&caller)).await;
     }
 
     async fn checks(&self) -> Vec<Check> {

@@ -5,15 +5,16 @@ use mcp_core::{Effect, Spec, Tool};
 
 use crate::codes::{
     ALREADY_FINALIZED, ALREADY_RESOLVED, ALREADY_REVERSED, CONTRADICTION_NOT_FOUND, DECISION_NOT_FOUND,
-    ENTITY_NOT_FOUND, FACT_NOT_FOUND, FACT_WITHDRAWN, NOT_FINALIZED, SOURCE_NOT_FOUND,
+    ENTITY_NOT_FOUND, FACT_NOT_FOUND, FACT_WITHDRAWN, NOT_FINALIZED, SETTING_FIXED, SOURCE_NOT_FOUND,
 };
-use crate::roles::{CORRECT, FINALIZE, INGEST, READ};
+use crate::roles::{CONFIGURE, CORRECT, FINALIZE, INGEST, READ};
 use crate::service::Brain;
 
 /// The tool that calls the service's method of the same name.
 macro_rules! tool {
     ($method:ident, $($field:ident: $value:expr),+ $(,)?) => {
         Tool::new(Spec { name: stringify!($method), $($field: $value),+ }, |brain: Brain, caller, request| async move {
+            brain.catch_up_at_first().await;
             brain.$method(&caller, request).await
         })
     };
@@ -217,6 +218,19 @@ fn correcting() -> Vec<Tool<Brain>> {
             access: CORRECT,
             errors: &[ENTITY_NOT_FOUND, ERASED],
             example: r#"{"keep_id": "019cad7e-2b10-7f10-8a2b-1c2d3e4f5a66", "merge_id": "019cad7e-2b10-7f11-9b3c-2d3e4f5a6b77", "reason": "Acme Freight is Acme's old name."}"#,
+        },
+        tool! {
+            update_settings,
+            title: "Change the company's settings",
+            description: "Sets the company's name, team, currency, order of day and month, or fiscal year, which decide \
+                whose facts a text states and how its sums and dates are read. Use it for what the person has told \
+                you. The stored sources are then read again, and corrections and decisions stay. It returns all the \
+                settings, so dry_run alone shows them. On setting_fixed, the person has to change the server's \
+                settings file or flags.",
+            effect: Effect::AddsOnce,
+            access: CONFIGURE,
+            errors: &[SETTING_FIXED],
+            example: r#"{"currency": "EUR", "date_order": "day_first", "fiscal_year_start": 7}"#,
         },
         tool! {
             forget_source,

@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 use quote::{Folded, splits_number};
 
-use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, SubjectType};
+use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, Proposer, SubjectType};
 use crate::domain::name::{MAX_NAME_CHARACTERS, is_venture};
 use crate::domain::source::{Document, SourceType};
 use crate::domain::table::Table;
@@ -79,10 +79,11 @@ impl<'a> Gate<'a> {
             proposed.predicate.parse().map_err(|_| Rejection::UnknownPredicate(self.vocabulary.summary()))?;
         bounded("verbatim_quote", &proposed.verbatim_quote, MAX_QUOTE_CHARACTERS)?;
         let quote = self.locate(proposed)?;
-        self.judge_at(proposed, self.vocabulary.canonical(predicate), quote.clone(), quote)
+        let claim = self.judge_at(proposed, self.vocabulary.canonical(predicate), quote.clone(), quote)?;
+        Ok(Claim { proposer: Proposer::Caller, ..claim })
     }
 
-    /// Judges a fact whose quote is known to be the source's text at these bytes, with its value at `stated`.
+    /// Judges a fact of the rules, whose quote is known to be the source's text at these bytes, with its value at `stated`.
     pub(crate) fn judge_at(
         &self,
         proposed: &ProposedFact,
@@ -121,6 +122,7 @@ impl<'a> Gate<'a> {
             span: self.characters().span(self.document.text, quote),
             speaker: optional("speaker", proposed.speaker.as_deref(), MAX_NAME_CHARACTERS)?,
             account: optional("account", proposed.account.as_deref(), MAX_NAME_CHARACTERS)?,
+            proposer: Proposer::Rules,
         })
     }
 
@@ -182,9 +184,11 @@ pub(crate) fn one_per_identity(claims: Vec<Claim>) -> Vec<Claim> {
             }
             Entry::Occupied(position) => {
                 let first = &mut kept[*position.get()];
+                let proposer = claim.proposer.max(first.proposer);
                 if (claim.evidence_tier, claim.confidence) > (first.evidence_tier, first.confidence) {
                     *first = claim;
                 }
+                first.proposer = proposer;
             }
         }
     }

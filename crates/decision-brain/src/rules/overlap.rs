@@ -35,15 +35,7 @@ pub(crate) fn drop_renamed(claim: &Claim, from_rules: &mut Vec<Claim>) {
 /// Replaces the rules' reading of the same words with the caller's claim, even if their periods differ. What the
 /// caller left out, such as the speaker, is taken from the rules' claim.
 pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_rules: &mut Vec<Claim>) -> Claim {
-    let is_other_voice = |known: &Claim| {
-        let company = Some(&claim.subject).filter(|_| claim.subject_type == SubjectType::Company);
-        let voice = claim.account.as_ref().or(company.filter(|_| claim.predicate.is_stated_by_topic()));
-        voice.zip(known.account.as_ref()).is_some_and(|(one, other)| normal_form(one) != normal_form(other))
-    };
-    let repeated = from_rules.iter().enumerate().filter(|(_, known)| repeats(&claim, known) && !is_other_voice(known));
-    let closest = repeated.min_by_key(|(_, known)| normal_form(&known.subject) != normal_form(&claim.subject));
-    let replaced = closest.map(|(index, _)| index).or_else(|| misdated(&claim, from_rules));
-    let Some(known) = replaced.map(|index| from_rules.remove(index)) else { return claim };
+    let Some(known) = take_repeated(&claim, from_rules) else { return claim };
     if proposed.modality.is_none() && claim.condition.is_none() {
         (claim.modality, claim.condition) = (known.modality, known.condition);
     }
@@ -55,6 +47,26 @@ pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_r
         account: claim.account.or(known.account),
         ..claim
     }
+}
+
+/// Takes out what the rules read in the words of a stored claim of a caller's or a model's.
+pub(crate) fn drop_covered(claim: &Claim, has_own_topic: bool, from_rules: &mut Vec<Claim>) {
+    if has_own_topic {
+        drop_renamed(claim, from_rules);
+    }
+    take_repeated(claim, from_rules);
+}
+
+fn take_repeated(claim: &Claim, from_rules: &mut Vec<Claim>) -> Option<Claim> {
+    let is_other_voice = |known: &Claim| {
+        let company = Some(&claim.subject).filter(|_| claim.subject_type == SubjectType::Company);
+        let voice = claim.account.as_ref().or(company.filter(|_| claim.predicate.is_stated_by_topic()));
+        voice.zip(known.account.as_ref()).is_some_and(|(one, other)| normal_form(one) != normal_form(other))
+    };
+    let repeated = from_rules.iter().enumerate().filter(|(_, known)| repeats(claim, known) && !is_other_voice(known));
+    let closest = repeated.min_by_key(|(_, known)| normal_form(&known.subject) != normal_form(&claim.subject));
+    let replaced = closest.map(|(index, _)| index).or_else(|| misdated(claim, from_rules));
+    replaced.map(|index| from_rules.remove(index))
 }
 
 /// Gives the item's account to a claim that names none, if the claim is a customer's remark or is about that account.

@@ -25,6 +25,13 @@ pub(crate) fn trouble(
         || group.into_iter().flat_map(|group| &group.facts).chain(earlier_rival).filter(|rival| rival.is_active());
     match cited.fact.status {
         FactStatus::Retracted => (Some(Trouble::Retracted), None),
+        FactStatus::Superseded if cited.withdrawal == Some(Withdrawal::Misread) => {
+            let from_its_words = earlier_rival.filter(|rival| {
+                let (span, its_span) = (cited.fact.span, rival.fact.span);
+                rival.source == cited.source && span.start < its_span.end && its_span.start < span.end
+            });
+            (Some(Trouble::Misread), from_its_words.map(|rival| rival.number))
+        }
         FactStatus::Superseded => {
             let took_its_place = |rival: &&Statement| match cited.withdrawal {
                 Some(Withdrawal::Replaced) => rival.origin == cited.origin,
@@ -52,6 +59,14 @@ pub(crate) fn describe(kind: Trouble, cited: &Statement, rival: Option<&Statemen
     });
     let what = match (cited.withdrawal, by) {
         (Some(Withdrawal::Retracted), _) => "has been retracted".to_owned(),
+        (Some(Withdrawal::Undone), _) => "was a correction that has been taken back".to_owned(),
+        (Some(Withdrawal::Misread), _) => {
+            let now = rival.map_or("does not say so".to_owned(), |rival| {
+                let label = owned_label(rival, &vocabulary.full_label(&rival.fact.predicate));
+                format!("gives {label}{} as {}", for_period(&rival.fact), value(rival))
+            });
+            format!("was a misreading: read again, {} {now}", short_name(&cited.fact.source_ref))
+        }
         (Some(Withdrawal::Corrected), _) => "has been superseded by a correction".to_owned(),
         (Some(Withdrawal::Replaced), None) => {
             "has been superseded: its source's new version no longer says so".to_owned()

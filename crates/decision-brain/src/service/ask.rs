@@ -161,11 +161,14 @@ impl Brain {
 
     async fn brief(&self, caller: &Caller, request: &Ask, as_of: Option<Moment>) -> Result<Composed> {
         let (today, until) = (as_of.map_or(now().date_naive(), |moment| moment.date), as_of.map(Moment::end));
-        let dating = Dating { today, fiscal_year_start: self.settings.fiscal_year_start() };
+        self.catch_up_at_first().await;
+        let reading_gap = self.reading_gap().await?;
+        let dating = Dating { today, fiscal_year_start: self.profile().fiscal_year_start() };
         let mut question = Question::read(&request.question, request.proposal.as_deref(), dating, &self.vocabulary);
         let mut evidence = caller.unless_cancelled(Box::pin(self.gather(&mut question, until))).await??;
         evidence.precedents = self.precedents(request, until).await?;
         let mut composed = compose(&question, evidence);
+        composed.brief.open_gaps.extend(reading_gap);
         self.locate(&mut composed.brief.citations).await?;
         #[cfg(feature = "model")]
         let composed = Composed {

@@ -4,3 +4,4 @@ pub(super) mod corrections;
 pub(super) mod forget;
 pub(super) mod merges;
 pub(super) mod resolutions;
+mod rulings;

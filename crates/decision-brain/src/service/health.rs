@@ -6,7 +6,7 @@ use super::Brain;
 
 impl Brain {
     pub(crate) async fn health_checks(&self) -> Vec<Check> {
-        let venture = match self.settings.venture() {
+        let venture = match self.profile().venture() {
             Some(name) => Check::new("venture", Health::Ok, format!("\"We\" is {name}.")),
             None => {
                 let advice =
@@ -18,6 +18,7 @@ impl Brain {
         let checks = [
             Some(venture),
             Some(Check::new("vocabulary", Health::Ok, predicates)),
+            Some(self.check_reading().await),
             Some(self.index.check().await),
             Some(self.reranker.check().await),
             #[cfg(feature = "model")]

@@ -1,32 +1,38 @@
 //! Takes items in: each is read on its own, and then all are stored in one write.
 
+pub(super) mod description;
 #[cfg(feature = "files")]
 pub(super) mod files;
+pub(super) mod identity;
 pub(super) mod incoming;
 #[cfg(feature = "model")]
 mod llm;
+pub(super) mod reread;
 pub(super) mod structure;
 #[cfg(feature = "files")]
 mod watch;
 pub(super) mod writer;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
 
 use mcp_core::store::{Connection, Transaction};
 use mcp_core::{Caller, CancellationToken, Checked, Error, IdempotencyKey, Once, Result, codes, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::identity::{Identity, identify, independent_count};
 use self::incoming::{IncomingItem, PreparedItem};
-use self::writer::BatchWriter;
+use self::writer::{BatchWriter, Written};
 use super::{Brain, INGEST, source_label};
 use crate::domain::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
 use crate::domain::name::VENTURE;
-use crate::store::{entities, sources};
+use crate::settings::Profile;
+use crate::store::entities;
 
 const NAME_THE_VENTURE: &str = "The company's name is not set, so what a source says of it by name counts as another \
-    company's. Have the user set `venture` in the settings, or start the server with --venture NAME. If query_entities \
-    already lists the name, call merge_entities with its id as merge_id and that of the `venture` entity as keep_id.";
+    company's. Ask the user for it, and give it to update_settings as `venture`: the stored sources are then read \
+    again.";
 
 /// The items to take in.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -125,27 +131,16 @@ impl Brain {
         if let Some(first) = once.replay(&mut self.store.read().await?).await? {
             return Ok(first);
         }
-        let (mut items, mut results) = check_items(request.items);
-        let (mut transaction, prepared_items) = loop {
-            let prepared_items = self.read_items(caller, items, request.dry_run).await?;
-            let mut transaction = self.write().await?;
-            if let Some(first) = once.replay(&mut transaction).await? {
-                return Ok(first);
-            }
-            if are_still_known(&mut transaction, &prepared_items).await? {
-                break (transaction, prepared_items);
-            }
-            items = prepared_items.into_iter().map(|prepared| prepared.item).collect();
-        };
-        for round in rounds(prepared_items) {
-            for (source, mut result) in
-                BatchWriter::new(self, caller, request.dry_run).store(&mut transaction, round).await?
-            {
-                once.quotes(&source_label(source));
-                result.source_id =
-                    result.source_id.filter(|_| !request.dry_run || result.status == ItemStatus::Duplicate);
-                results.push(result);
-            }
+        let profile = self.profile_for_ingest(request.dry_run).await?;
+        let (items, mut results) = check_items(request.items, &profile);
+        let prepared_items = self.read_items(caller, items, &profile, request.dry_run).await?;
+        let mut transaction = self.write().await?;
+        if let Some(first) = once.replay(&mut transaction).await? {
+            return Ok(first);
+        }
+        for written in self.store_items(caller, &mut transaction, prepared_items, &profile, request.dry_run).await? {
+            written.source.into_iter().for_each(|source| once.quotes(&source_label(source)));
+            results.push(written.result);
         }
         let mut reply = Ingested::of(results, request.dry_run);
         if reply.ingested + reply.updated > 0 && !self.knows_venture(&mut transaction).await? {
@@ -156,7 +151,14 @@ impl Brain {
 
     /// Whether the company has a name, by its setting or by a merge.
     pub(super) async fn knows_venture(&self, connection: &mut Connection) -> Result<bool> {
-        Ok(self.settings.venture().is_some() || entities::has_merges(connection, VENTURE).await?)
+        Ok(self.profile().venture().is_some() || entities::has_merges(connection, VENTURE).await?)
+    }
+
+    async fn profile_for_ingest(&self, is_dry_run: bool) -> Result<Arc<Profile>> {
+        if !is_dry_run {
+            self.store_own_settings().await?;
+        }
+        self.fresh_profile(&mut self.store.read().await?).await
     }
 
     /// All the slow work, done before the write begins.
@@ -164,29 +166,66 @@ impl Brain {
         &self,
         caller: &Caller,
         mut items: Vec<IncomingItem>,
+        profile: &Arc<Profile>,
         is_dry_run: bool,
     ) -> Result<Vec<PreparedItem>> {
-        let origins: Vec<_> = items.iter().map(|item| item.origin).collect();
-        let mut stored = sources::current(&mut self.store.read().await?, &origins).await?;
-        for item in &mut items {
+        let identities = identify(&mut self.store.read().await?, &Vec::from_iter(&items)).await?;
+        let mut changing = HashSet::new();
+        for (item, (identity, about)) in items.iter_mut().zip(identities) {
             // If a call has two versions of one source, only the first is compared with the store; the second follows
             // the first.
-            let source = stored.iter().position(|source| source.origin == item.origin).map(|at| stored.swap_remove(at));
-            item.known = source.filter(|source| source.body_hash == item.body_hash);
+            let origin = identity.source().map(|source| source.origin);
+            if !origin.is_some_and(|origin| changing.contains(&origin)) {
+                changing.extend(origin.filter(|_| identity.needs_reading()));
+                (item.identity, item.about) = (identity, about);
+            }
         }
-        let items = self.on_all_cores(caller, items, |brain, mut item| {
-            item.find_claims(brain);
+        let items = self.on_all_cores(caller, items, profile, |brain, profile, mut item| {
+            item.find_claims(profile, &brain.vocabulary);
             item
         });
         let items = items.await?;
         if !self.has_llm() || is_dry_run {
-            return self.on_all_cores(caller, items, |brain, item| item.prepare(&brain.settings)).await;
+            return self.on_all_cores(caller, items, profile, |_, profile, item| item.prepare(profile)).await;
         }
         #[cfg(feature = "model")]
-        let items = self.read_by_llm(caller, items).await;
+        let items = self.read_by_llm(caller, items, profile).await?;
         // What a model has read took long, and is stored even if the caller has given up waiting.
         let patient = caller.clone().cancelled_by(CancellationToken::new());
-        self.on_all_cores(&patient, items, |brain, item| item.prepare(&brain.settings)).await
+        self.on_all_cores(&patient, items, profile, |_, profile, item| item.prepare(profile)).await
+    }
+
+    /// Stores items in their order, as many at a time as are different sources.
+    async fn store_items(
+        &self,
+        caller: &Caller,
+        transaction: &mut Transaction,
+        prepared_items: Vec<PreparedItem>,
+        profile: &Profile,
+        is_dry_run: bool,
+    ) -> Result<Vec<Written>> {
+        let (mut waiting, mut written) = (VecDeque::from(prepared_items), Vec::new());
+        let mut has_new_reading = false;
+        while !waiting.is_empty() {
+            let mut items: Vec<_> = waiting.iter().map(|prepared| &prepared.item).collect();
+            items.truncate(independent_count(&items));
+            let (mut origins, mut batch) = (HashSet::new(), Vec::new());
+            for identified in identify(transaction, &items).await? {
+                if identified.0.source().is_some_and(|source| !origins.insert(source.origin)) {
+                    break;
+                }
+                has_new_reading |= matches!(identified.0, Identity::NewReading(_));
+                batch.extend(waiting.pop_front().map(|item| item.identified(identified, profile, &self.vocabulary)));
+            }
+            written.extend(BatchWriter::new(self, caller, profile, is_dry_run).store(transaction, batch).await?);
+        }
+        if has_new_reading {
+            self.review_rulings(transaction).await?;
+        }
+        for Written { result, .. } in written.iter_mut().filter(|_| is_dry_run) {
+            result.source_id.take_if(|_| result.status != ItemStatus::Duplicate);
+        }
+        Ok(written)
     }
 
     /// Does `work` on each item away from the async threads, and keeps their order.
@@ -194,14 +233,16 @@ impl Brain {
         &self,
         caller: &Caller,
         mut items: Vec<IncomingItem>,
-        work: fn(&Self, IncomingItem) -> T,
+        profile: &Arc<Profile>,
+        work: fn(&Self, &Profile, IncomingItem) -> T,
     ) -> Result<Vec<T>> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let share = items.len().div_ceil(cores);
         let mut tasks = Vec::new();
         while !items.is_empty() {
-            let (brain, batch): (_, Vec<_>) = (self.clone(), items.drain(..share.min(items.len())).collect());
-            let all = move || batch.into_iter().map(|item| work(&brain, item)).collect::<Vec<_>>();
+            let (brain, profile) = (self.clone(), profile.clone());
+            let batch: Vec<_> = items.drain(..share.min(items.len())).collect();
+            let all = move || batch.into_iter().map(|item| work(&brain, &profile, item)).collect::<Vec<_>>();
             tasks.push(tokio::task::spawn_blocking(all));
         }
         let mut done = Vec::new();
@@ -224,40 +265,14 @@ fn check_count(count: usize) -> Result<()> {
 }
 
 /// Splits the items into the valid ones and the results of the others.
-fn check_items(items: Vec<Checked<Item>>) -> (Vec<IncomingItem>, Vec<ItemResult>) {
+fn check_items(items: Vec<Checked<Item>>, profile: &Profile) -> (Vec<IncomingItem>, Vec<ItemResult>) {
     let (mut valid, mut failures, now) = (Vec::new(), Vec::new(), now());
     for (index, Checked(item)) in items.into_iter().enumerate() {
         let source_ref = item.as_ref().ok().map(|item| item.source_ref.chars().take(1000).collect());
-        match item.and_then(|item| IncomingItem::new(index, item, now)) {
+        match item.and_then(|item| IncomingItem::new(index, item, profile, now)) {
             Ok(item) => valid.push(item),
             Err(error) => failures.push(ItemResult::failed(index, source_ref, error)),
         }
     }
     (valid, failures)
-}
-
-/// False if another writer has replaced or forgotten a source that was taken as read already.
-async fn are_still_known(transaction: &mut Transaction, prepared_items: &[PreparedItem]) -> Result<bool> {
-    let known: Vec<_> =
-        prepared_items.iter().filter_map(|prepared| Some(prepared.item.known.as_ref()?.number)).collect();
-    if known.is_empty() {
-        return Ok(true);
-    }
-    Ok(sources::by_numbers(transaction, &known).await?.iter().filter(|source| source.is_current).count() == known.len())
-}
-
-/// Cuts the items into runs in which no source comes twice, so that each run can be stored as one batch.
-fn rounds(prepared_items: Vec<PreparedItem>) -> Vec<Vec<PreparedItem>> {
-    let mut rounds: Vec<Vec<PreparedItem>> = Vec::new();
-    let mut origins = HashSet::new();
-    for prepared in prepared_items {
-        match rounds.last_mut() {
-            Some(round) if origins.insert(prepared.item.origin) => round.push(prepared),
-            _ => {
-                origins = HashSet::from([prepared.item.origin]);
-                rounds.push(vec![prepared]);
-            }
-        }
-    }
-    rounds
 }

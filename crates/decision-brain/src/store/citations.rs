@@ -1,12 +1,13 @@
 //! The facts that decisions cited, and whether each still holds.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use mcp_core::store::{Connection, Row, Transaction, Word};
 use mcp_core::{Result, params};
 
 use super::{add_row, listed};
 use crate::domain::decision::Trouble;
+use crate::domain::statement::Statement;
 
 /// One fact that one decision cited.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,7 +35,7 @@ pub(crate) async fn save(transaction: &mut Transaction, citations: &[CitedFact])
     }
     let head = "INSERT INTO brain_citations (decision, marker, fact, lane, series, is_watched, trouble, rival)";
     let tail = "ON CONFLICT (decision, marker) DO UPDATE SET fact = excluded.fact, lane = excluded.lane,
-                is_watched = excluded.is_watched, trouble = excluded.trouble, rival = excluded.rival";
+                series = excluded.series, is_watched = excluded.is_watched, trouble = excluded.trouble, rival = excluded.rival";
     transaction.insert_many(head, 8, &cells, tail).await?;
     let is_troubled = "CASE WHEN EXISTS (SELECT 1 FROM brain_citations c
                        WHERE c.decision = brain_decisions.number AND c.trouble IS NOT NULL) THEN 1 ELSE 0 END";
@@ -44,6 +45,20 @@ pub(crate) async fn save(transaction: &mut Transaction, citations: &[CitedFact])
         listed(&decisions)
     );
     transaction.execute(&sql, &[]).await.map(drop)
+}
+
+/// Moves the citations of some facts to the groups and series that these are in now.
+pub(crate) async fn follow(transaction: &mut Transaction, statements: &[Statement]) -> Result<()> {
+    if statements.is_empty() {
+        return Ok(());
+    }
+    let moved: HashMap<_, _> = statements.iter().map(|statement| (statement.number, statement)).collect();
+    let mut cited = of_facts(transaction, &Vec::from_iter(moved.keys().copied())).await?;
+    for citation in &mut cited {
+        let statement = moved[&citation.fact];
+        (citation.group, citation.series) = (statement.group, citation.series.map(|_| statement.series_key()));
+    }
+    save(transaction, &cited).await
 }
 
 pub(crate) async fn of_decisions(connection: &mut Connection, decisions: &[i64]) -> Result<Vec<CitedFact>> {

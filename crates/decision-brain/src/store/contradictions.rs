@@ -60,25 +60,53 @@ pub(crate) async fn resolve(
         .map(drop)
 }
 
-/// Carries a group's resolved contradictions over to the group that a merge has put its facts in.
-pub(crate) async fn move_resolved(transaction: &mut Transaction, from: i64, to: i64) -> Result<()> {
-    let sql = "UPDATE brain_contradictions SET lane = $2 WHERE lane = $1 AND resolution IS NOT NULL";
-    transaction.execute(sql, params![from, to]).await.map(drop)
+/// Carries a resolved contradiction over to the group that its facts are in now.
+pub(crate) async fn move_to(transaction: &mut Transaction, number: i64, group: i64) -> Result<()> {
+    transaction
+        .execute("UPDATE brain_contradictions SET lane = $2 WHERE number = $1", params![number, group])
+        .await
+        .map(drop)
 }
 
-/// Removes the resolved contradictions that forgetting has left with fewer than two values.
-pub(crate) async fn prune_resolved(transaction: &mut Transaction) -> Result<()> {
-    for sql in [
-        "DELETE FROM brain_contradictions WHERE resolution IS NOT NULL AND 2 > (
-            SELECT count(DISTINCT f.value_key) FROM brain_resolved_facts r JOIN brain_facts f ON f.number = r.fact
-            WHERE r.contradiction = brain_contradictions.number)",
-        "DELETE FROM brain_resolved_facts
-         WHERE NOT EXISTS (SELECT 1 FROM brain_contradictions c WHERE c.number = contradiction)
-            OR NOT EXISTS (SELECT 1 FROM brain_facts f WHERE f.number = fact)",
-    ] {
-        transaction.execute(sql, &[]).await?;
+/// Lets resolutions be about the facts that misread ones gave way to. `successors` has each pair, by the first's number.
+pub(crate) async fn follow(
+    transaction: &mut Transaction,
+    successors: &HashMap<i64, (&Statement, &Statement)>,
+) -> Result<()> {
+    let sql =
+        format!("SELECT contradiction, fact FROM brain_resolved_facts WHERE fact IN ({})", listed(successors.keys()));
+    for row in transaction.all(&sql, &[]).await? {
+        let (number, (old, new)): (i64, _) = (row.at(0)?, successors[&row.at::<i64>(1)?]);
+        let sql = "UPDATE brain_resolved_facts SET fact = $3 WHERE contradiction = $1 AND fact = $2";
+        transaction.execute(sql, params![number, old.number, new.number]).await?;
+        let sql = "UPDATE brain_contradictions SET resolution = replace(resolution, $2, $3) WHERE number = $1";
+        transaction.execute(sql, params![number, old.fact.id, new.fact.id]).await?;
     }
     Ok(())
+}
+
+/// Takes a resolution away. The contradiction is open again under its id, unless its group has another open one.
+pub(crate) async fn reopen(transaction: &mut Transaction, contradiction: &StoredContradiction) -> Result<()> {
+    let StoredContradiction { number, group, .. } = contradiction;
+    transaction.execute("DELETE FROM brain_resolved_facts WHERE contradiction = $1", params![number]).await?;
+    let sql = match open_in(transaction, &[*group]).await?.is_empty() {
+        true => "UPDATE brain_contradictions SET resolution = NULL WHERE number = $1",
+        false => "DELETE FROM brain_contradictions WHERE number = $1",
+    };
+    transaction.execute(sql, params![number]).await.map(drop)
+}
+
+/// Takes facts that are about to be erased out of the resolutions.
+pub(crate) async fn unlink_facts(transaction: &mut Transaction, facts: &[i64]) -> Result<()> {
+    transaction
+        .execute(&format!("DELETE FROM brain_resolved_facts WHERE fact IN ({})", listed(facts)), &[])
+        .await
+        .map(drop)
+}
+
+pub(crate) async fn all_resolved(connection: &mut Connection) -> Result<Vec<StoredContradiction>> {
+    let sql = "SELECT * FROM brain_contradictions WHERE resolution IS NOT NULL ORDER BY number";
+    connection.all(sql, &[]).await?.iter().map(contradiction).collect()
 }
 
 pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Option<StoredContradiction>> {

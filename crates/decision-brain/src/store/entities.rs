@@ -11,7 +11,7 @@ use super::{Conditions, add_row, listed};
 use crate::domain::fact::SubjectType;
 use crate::domain::key::key_of;
 use crate::domain::name::{
-    AliasMatch, EntityName, better_spelling, better_type, first_word_key, name_key, normal_form,
+    AliasMatch, EntityName, VENTURE, better_spelling, better_type, first_word_key, name_key, normal_form,
 };
 
 #[derive(Debug, Clone)]
@@ -54,6 +54,57 @@ pub(crate) async fn record_mentions(
     refresh(transaction, &added.iter().map(|row| row.at(0)).collect::<Result<_>>()?).await
 }
 
+/// Lets a new version stand for the names that the one before it used.
+pub(crate) async fn hand_mentions_on(transaction: &mut Transaction, source: i64, next: i64) -> Result<()> {
+    transaction
+        .execute("UPDATE brain_mentions SET source = $2 WHERE source = $1", params![source, next])
+        .await
+        .map(drop)
+}
+
+/// Removes each source's mentions of any but the given entities, and of the company under another name than `venture`.
+pub(crate) async fn drop_other_mentions(
+    transaction: &mut Transaction,
+    kept: &HashMap<i64, BTreeSet<i64>>,
+    venture: Option<&str>,
+) -> Result<()> {
+    if kept.is_empty() {
+        return Ok(());
+    }
+    let sql = format!(
+        "SELECT m.source, m.alias, a.entity, a.name, a.entity_type
+         FROM brain_mentions m JOIN brain_aliases a ON a.key = m.alias WHERE m.source IN ({})",
+        listed(kept.keys())
+    );
+    let mut dropped = BTreeSet::new();
+    for row in transaction.all(&sql, &[]).await? {
+        let (source, alias, entity, name): (i64, i64, i64, String) = (row.at(0)?, row.at(1)?, row.at(2)?, row.at(3)?);
+        let is_ours = entity == VENTURE && row.word::<SubjectType>("entity_type")? == SubjectType::Venture;
+        if !kept[&source].contains(&entity) || is_ours && venture.is_some_and(|venture| venture != name) {
+            let sql = "DELETE FROM brain_mentions WHERE source = $1 AND alias = $2";
+            transaction.execute(sql, params![source, alias]).await?;
+            dropped.insert(alias);
+        }
+    }
+    if dropped.is_empty() {
+        return Ok(());
+    }
+    let dropped = listed(&dropped);
+    let unused = format!(
+        "DELETE FROM brain_aliases WHERE key IN ({dropped})
+         AND key NOT IN (SELECT alias FROM brain_mentions WHERE alias IN ({dropped})) RETURNING entity"
+    );
+    let touched: BTreeSet<i64> = transaction.column(&unused, &[]).await?.into_iter().collect();
+    let keep_names = format!(
+        "UPDATE brain_facts SET last_subject = (SELECT name FROM brain_entities WHERE key = subject)
+         WHERE subject IN (SELECT key FROM brain_entities e WHERE key IN ({})
+                           AND NOT EXISTS (SELECT 1 FROM brain_aliases a WHERE a.entity = e.key))",
+        listed(&touched)
+    );
+    transaction.execute(&keep_names, &[]).await?;
+    refresh(transaction, &touched).await
+}
+
 /// Makes `from` and all its names part of `into`, now and in later ingests.
 pub(crate) async fn merge(
     transaction: &mut Transaction,
@@ -62,8 +113,8 @@ pub(crate) async fn merge(
 ) -> Result<()> {
     transaction.execute("UPDATE brain_aliases SET entity = $2 WHERE entity = $1", params![from, into]).await?;
     transaction.execute("UPDATE brain_merges SET merged_into = $2 WHERE merged_into = $1", params![from, into]).await?;
-    let sql =
-        "INSERT INTO brain_merges (entity, merged_into, reason, merged_by, merged_at) VALUES ($1, $2, $3, $4, $5)";
+    let sql = "INSERT INTO brain_merges (entity, merged_into, first_into, reason, merged_by, merged_at)
+         VALUES ($1, $2, $2, $3, $4, $5)";
     transaction.execute(sql, params![from, into, reason, by, at]).await?;
     refresh(transaction, &BTreeSet::from([from, into])).await
 }

@@ -64,7 +64,7 @@ pub(super) fn has_status(status: FactStatus, as_of: Option<DateTime<Utc>>) -> St
     let stood = format!(
         "f.status = 'active' OR (f.fate IS NULL OR coalesce(f.fate_at, {then}) > {then}) AND NOT EXISTS (
             SELECT 1 FROM brain_facts g
-            WHERE f.period IS NULL AND g.lane = f.lane AND g.status IN ('active', 'superseded') AND g.is_own IN (0, 1)
+            WHERE f.period IS NULL AND g.lane = f.lane AND g.status IN ('active', 'superseded') AND g.is_own IN (-2, -1, 0, 1)
               AND g.valid_at > f.valid_at AND g.valid_at <= {then} AND g.day > f.day + {WINDOW_DAYS}
               AND g.fate IS NULL AND g.value_key <> f.value_key AND g.tier >= f.tier AND g.is_own >= f.is_own
               AND g.modality IN ('actual', f.modality))"
@@ -83,7 +83,7 @@ pub(crate) async fn insert(transaction: &mut Transaction, statements: &[Statemen
             fact, number, first_number, claim, source, subject, account, rounding, group, withdrawal, ..
         } = statement;
         add_row(&mut cells, params![number, first_number, claim, source, subject, account, rounding, group]);
-        add_row(&mut cells, params![!statement.is_research(), statement.value_key(), statement.day()]);
+        add_row(&mut cells, params![statement.rank(), statement.value_key(), statement.day()]);
         add_row(
             &mut cells,
             params![
@@ -102,12 +102,16 @@ pub(crate) async fn insert(transaction: &mut Transaction, statements: &[Statemen
             params![fact.modality.as_str(), fact.condition, fact.period.map(String::from), fact.evidence_tier],
         );
         add_row(&mut cells, params![fact.confidence, fact.verbatim_quote, fact.span.start, fact.span.end]);
-        add_row(&mut cells, params![fact.valid_at, fact.learned_at, fact.status.as_str()]);
+        add_row(
+            &mut cells,
+            params![fact.valid_at, fact.learned_at, fact.status.as_str(), statement.proposer.map(Word)],
+        );
     }
     let head = "INSERT INTO brain_facts (number, lineage, claim, source, subject, account, rounding, lane,
         is_own, value_key, day, signal, voice, fate, fate_at, id, subject_type, speaker, predicate, value,
-        modality, condition, period, tier, confidence, quote, span_start, span_end, valid_at, learned_at, status)";
-    transaction.insert_many(head, 31, &cells, "").await?;
+        modality, condition, period, tier, confidence, quote, span_start, span_end, valid_at, learned_at, status,
+        proposer)";
+    transaction.insert_many(head, 32, &cells, "").await?;
     labels::record(transaction, statements).await
 }
 
@@ -129,6 +133,41 @@ pub(crate) async fn set_withdrawal(
     transaction.execute(&sql, params![Word(withdrawal.status()), withdrawal.name(), withdrawal.since()]).await.map(drop)
 }
 
+/// Takes misread facts out of their groups and signals. They stay, for the decisions that cited them, and in case a
+/// later reading finds them again.
+pub(crate) async fn set_misread(transaction: &mut Transaction, statements: &[&Statement]) -> Result<()> {
+    let numbers: Vec<_> = statements.iter().map(|statement| statement.number).collect();
+    set_withdrawal(transaction, &numbers, Withdrawal::Misread).await?;
+    let sql = format!(
+        "UPDATE brain_facts SET lane = NULL, signal = 0, proposer = 'rules' WHERE number IN ({})",
+        listed(&numbers)
+    );
+    transaction.execute(&sql, &[]).await?;
+    let unused = "DELETE FROM brain_labels WHERE predicate = $1 AND NOT EXISTS (
+                      SELECT 1 FROM brain_facts f WHERE f.predicate = $1 AND coalesce(f.fate, '') <> 'misread')";
+    for predicate in statements.iter().map(|statement| statement.fact.predicate.as_str()).collect::<BTreeSet<_>>() {
+        transaction.execute(unused, params![predicate]).await?;
+    }
+    Ok(())
+}
+
+/// Lets withdrawn facts count again.
+pub(crate) async fn reinstate(transaction: &mut Transaction, numbers: &[i64]) -> Result<()> {
+    let sql = format!(
+        "UPDATE brain_facts SET status = 'active', fate = NULL, fate_at = NULL WHERE number IN ({})",
+        listed(numbers)
+    );
+    transaction.execute(&sql, &[]).await.map(drop)
+}
+
+/// Deletes facts that are about to be stored anew under the same numbers.
+pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Result<()> {
+    if numbers.is_empty() {
+        return Ok(());
+    }
+    transaction.execute(&format!("DELETE FROM brain_facts WHERE number IN ({})", listed(numbers)), &[]).await.map(drop)
+}
+
 /// Writes the entities of a fact anew, with the keys that follow from them.
 pub(crate) async fn reassign(transaction: &mut Transaction, statement: &Statement) -> Result<()> {
     let sql = "UPDATE brain_facts SET subject = $2, subject_type = $3, account = $4, lane = $5, signal = $6, voice = $7
@@ -136,9 +175,7 @@ pub(crate) async fn reassign(transaction: &mut Transaction, statement: &Statemen
     let Statement { number, subject, account, group, fact, .. } = statement;
     let (subject_type, signal, voice) = (Word(fact.subject_type), statement.signal_key(), statement.voice());
     transaction.execute(sql, params![number, subject, subject_type, account, group, signal, voice]).await?;
-    let sql = "UPDATE brain_citations SET series = $2 WHERE fact = $1 AND series IS NOT NULL";
-    transaction.execute(sql, params![number, statement.series_key()]).await?;
-    transaction.execute("UPDATE brain_citations SET lane = $2 WHERE fact = $1", params![number, group]).await.map(drop)
+    super::citations::follow(transaction, std::slice::from_ref(statement)).await
 }
 
 /// Deletes the facts of some sources, and the predicates that only they had.
@@ -167,6 +204,26 @@ pub(crate) async fn of_sources(connection: &mut Connection, sources: &[i64]) -> 
     select(connection, &format!("f.source IN ({}) ORDER BY f.number", listed(sources)), &[]).await
 }
 
+/// The facts of the current versions of some origins that have these claims.
+pub(crate) async fn with_claims(connection: &mut Connection, claims: &[(i64, i64)]) -> Result<Vec<Statement>> {
+    let mut found = in_current(connection, claims, "claim").await?;
+    found.retain(|statement| claims.contains(&(statement.origin, statement.claim)));
+    Ok(found)
+}
+
+/// These facts as the current versions of their sources have them. The first release stored one anew in each version.
+pub(crate) async fn as_current(connection: &mut Connection, statements: &[Statement]) -> Result<Vec<Statement>> {
+    let lineages: Vec<_> = statements.iter().map(|statement| (statement.origin, statement.first_number)).collect();
+    in_current(connection, &lineages, "lineage").await
+}
+
+/// Each pair is an origin, and a value of `column`.
+async fn in_current(connection: &mut Connection, pairs: &[(i64, i64)], column: &str) -> Result<Vec<Statement>> {
+    let (origins, values) = (listed(pairs.iter().map(|pair| &pair.0)), listed(pairs.iter().map(|pair| &pair.1)));
+    let sources = format!("SELECT number FROM brain_sources WHERE origin IN ({origins}) AND is_current = 1");
+    select(connection, &format!("f.source IN ({sources}) AND f.{column} IN ({values})"), &[]).await
+}
+
 /// The group of each of these facts that is still stored.
 pub(crate) async fn groups_of(connection: &mut Connection, numbers: &[i64]) -> Result<BTreeSet<(i64, Option<i64>)>> {
     let sql = format!("SELECT number, lane FROM brain_facts WHERE number IN ({})", listed(numbers));
@@ -187,6 +244,7 @@ pub(crate) async fn in_passages(
         return Ok(Vec::new());
     }
     let mut statements = select(connection, &passages.iter().map(inside).collect::<Vec<_>>().join(" OR "), &[]).await?;
+    statements.retain(|statement| statement.withdrawal != Some(Withdrawal::Misread));
     statements.retain(|statement| targets.iter().any(|target| statement.fact.predicate.as_str().starts_with(target)));
     Ok(statements)
 }
@@ -275,8 +333,8 @@ pub(crate) async fn counts_by_predicate(
     sources: &[i64],
 ) -> Result<Vec<(i64, Predicate, u64)>> {
     let sql = format!(
-        "SELECT source, predicate, count(*) AS facts FROM brain_facts WHERE source IN ({})
-         GROUP BY source, predicate ORDER BY facts DESC, predicate",
+        "SELECT source, predicate, count(*) AS facts FROM brain_facts
+         WHERE source IN ({}) AND coalesce(fate, '') <> 'misread' GROUP BY source, predicate ORDER BY facts DESC, predicate",
         listed(sources)
     );
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.word("predicate")?, row.at(2)?))).collect()
@@ -291,8 +349,11 @@ pub(super) async fn select(
     let sql = format!(
         "SELECT f.number, f.id, f.lineage, f.claim, f.source, f.subject, f.subject_type, f.account, f.speaker,
                 f.predicate, f.value, f.rounding, f.modality, f.condition, f.period, f.tier, f.confidence, f.quote,
-                f.span_start, f.span_end, f.valid_at, f.learned_at, f.lane, f.status, f.fate, f.fate_at,
-                s.id AS source_id, s.origin, s.source_ref, s.source_type, e.name AS subject_name, a.name AS account_name
+                f.span_start, f.span_end, f.valid_at, f.learned_at, f.lane, f.status, f.fate, f.fate_at, f.proposer,
+                s.id AS source_id, s.origin, s.source_ref, s.source_type, coalesce(s.voice, s.origin) AS source_voice,
+                f.is_own,
+                CASE WHEN s.corrects IS NOT NULL THEN s.ingested_by END AS corrected_by,
+                coalesce(e.name, f.last_subject, '') AS subject_name, a.name AS account_name
          FROM brain_facts f
          LEFT JOIN brain_sources s ON s.number = f.source
          LEFT JOIN brain_entities e ON e.key = f.subject
@@ -319,10 +380,12 @@ fn statement(row: &Row) -> Result<Statement> {
         source_id: row.get("source_id")?,
         source_ref: row.get("source_ref")?,
         valid_at: row.get("valid_at")?,
+        undated: matches!(row.get::<i64>("is_own")?, 0 | -2),
         learned_at: row.get("learned_at")?,
         status: row.word("status")?,
         speaker: row.get("speaker")?,
         account: row.get("account_name")?,
+        corrected_by: row.get("corrected_by")?,
     };
     Ok(Statement {
         fact,
@@ -332,11 +395,13 @@ fn statement(row: &Row) -> Result<Statement> {
         source: row.get("source")?,
         origin: row.get("origin")?,
         source_type: row.word("source_type")?,
+        source_voice: row.get("source_voice")?,
         subject: row.get("subject")?,
         account: row.get("account")?,
         rounding: row.get("rounding")?,
         group: row.get("lane")?,
         withdrawal: withdrawal(row)?,
+        proposer: row.get::<Option<Word<_>>>("proposer")?.map(|Word(proposer)| proposer),
     })
 }
 

@@ -70,7 +70,7 @@ pub(crate) async fn aging_facts(
         let slice = |(key, date, tier): &(i64, NaiveDate, u8)| {
             let before = (*date - Days::new(WINDOW_DAYS as u64)).and_time(NaiveTime::MIN).and_utc().timestamp_millis();
             format!(
-                "f.lane = {key} AND f.status = 'active' AND f.is_own IN (0, 1) AND f.valid_at < {before} AND f.tier <= {tier}"
+                "f.lane = {key} AND f.status = 'active' AND f.is_own IN (-2, -1, 0, 1) AND f.valid_at < {before} AND f.tier <= {tier}"
             )
         };
         found.extend(facts::select(connection, &groups.iter().map(slice).collect::<Vec<_>>().join(" OR "), &[]).await?);

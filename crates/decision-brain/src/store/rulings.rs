@@ -42,3 +42,27 @@ pub(crate) async fn of_origins(
         .map(|row| Ok(((row.get("origin")?, row.get("claim")?), withdrawal(row)?)))
         .collect()
 }
+
+/// Lets the ruling on a claim hold for what that claim is now read as.
+pub(crate) async fn follow(transaction: &mut Transaction, origin: i64, (from, to): (i64, i64)) -> Result<()> {
+    let sql = "UPDATE brain_rulings SET claim = $3 WHERE origin = $1 AND claim = $2
+               AND NOT EXISTS (SELECT 1 FROM brain_rulings r WHERE r.origin = $1 AND r.claim = $3)";
+    transaction.execute(sql, params![origin, from, to]).await.map(drop)
+}
+
+/// The origin and claim of each fact that lost a contradiction, and when it did.
+pub(crate) async fn overrulings(connection: &mut Connection) -> Result<Vec<((i64, i64), DateTime<Utc>)>> {
+    let rows =
+        connection.all("SELECT origin, claim, ruled_at FROM brain_rulings WHERE fate = 'overruled'", &[]).await?;
+    rows.iter().map(|row| Ok(((row.at(0)?, row.at(1)?), row.at(2)?))).collect()
+}
+
+/// Deletes the rulings on some claims, each given with its origin.
+pub(crate) async fn delete(transaction: &mut Transaction, claims: &[(i64, i64)]) -> Result<()> {
+    for (origin, claim) in claims {
+        transaction
+            .execute("DELETE FROM brain_rulings WHERE origin = $1 AND claim = $2", params![origin, claim])
+            .await?;
+    }
+    Ok(())
+}

@@ -1,17 +1,21 @@
-//! Sources, their versions and their passages.
+//! Sources and their versions.
 
-use chrono::{DateTime, Utc};
+pub(crate) mod passages;
+
+use std::collections::HashSet;
+
+use chrono::{DateTime, NaiveDate, Utc};
 use mcp_core::store::{Connection, Json, Row, Transaction, Word};
 use mcp_core::{ConfirmedVia, Result, params};
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
+pub(crate) use self::passages::{StoredPassage, passage_numbers, passages_among, passages_by_numbers, passages_in};
 use super::{Conditions, add_row, listed};
-use crate::domain::passage::{Passage, Span};
-use crate::domain::source::SourceType;
+use crate::domain::source::{DatedBy, ReadWith, SourceType};
 
-/// One version of a source, without its text.
-#[derive(Debug, Clone)]
+/// One version of a source, without its text. The first release left the optional keys and dates out.
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct StoredSource {
     pub number: i64,
     pub id: Uuid,
@@ -20,56 +24,42 @@ pub(crate) struct StoredSource {
     pub is_current: bool,
     pub source_type: SourceType,
     pub source_ref: String,
+    pub name_key: i64,
     pub body_hash: String,
+    pub text_key: Option<i64>,
+    pub voice: Option<i64>,
     pub characters: usize,
     pub metadata: Map<String, Value>,
     pub valid_at: DateTime<Utc>,
+    pub own_day: Option<NaiveDate>,
+    pub dated_by: Option<DatedBy>,
     pub learned_at: DateTime<Utc>,
     pub ingested_by: String,
+    pub read_with: ReadWith,
     pub read_by_llm: usize,
     pub corrects: Option<i64>,
 }
 
-/// A stored passage, without the white space around it, and its source.
-#[derive(Debug)]
-pub(crate) struct StoredPassage {
-    pub passage: Passage,
-    pub source: i64,
-    pub source_id: Uuid,
-    pub source_ref: String,
-    pub source_type: SourceType,
-    pub valid_at: DateTime<Utc>,
-}
-
-/// A passage on its way into the store.
-#[derive(Debug)]
-pub(crate) struct NewPassage {
-    pub number: i64,
-    pub source: i64,
-    pub passage: Passage,
-}
-
-pub(crate) async fn insert(transaction: &mut Transaction, sources: &[StoredSource]) -> Result<()> {
+/// Stores sources, new or described anew.
+pub(crate) async fn save(transaction: &mut Transaction, sources: &[StoredSource]) -> Result<()> {
+    const FIXED: &str =
+        "number, id, origin, version, is_current, body_hash, characters, learned_at, ingested_by, corrects";
+    const DESCRIBED: &str = "source_type, source_ref, name_key, text_key, voice, metadata, valid_at, own_day, dated_by, \
+                             rules_version, settings_key, read_by_model";
     let mut cells = Vec::new();
     for source in sources {
-        let StoredSource { number, id, origin, version, is_current, source_ref, body_hash, characters, .. } = source;
-        add_row(&mut cells, params![number, id, origin, version, is_current, source_ref, body_hash, characters]);
-        let StoredSource { source_type, metadata, valid_at, learned_at, ingested_by, .. } = source;
-        add_row(&mut cells, params![Word(source_type), Json(metadata), valid_at, learned_at, ingested_by]);
-        add_row(&mut cells, params![source.read_by_llm, source.corrects]);
+        let StoredSource { number, id, origin, version, is_current, body_hash, characters, .. } = source;
+        add_row(&mut cells, params![number, id, origin, version, is_current, body_hash, characters]);
+        add_row(&mut cells, params![source.learned_at, source.ingested_by, source.corrects]);
+        let StoredSource { source_type, source_ref, name_key, text_key, voice, metadata, .. } = source;
+        add_row(&mut cells, params![Word(source_type), source_ref, name_key, text_key, voice, Json(metadata)]);
+        add_row(&mut cells, params![source.valid_at, source.own_day, source.dated_by.map(Word)]);
+        add_row(&mut cells, params![source.read_with.rules, source.read_with.settings, source.read_by_llm]);
     }
-    let head = "INSERT INTO brain_sources (number, id, origin, version, is_current, source_ref, body_hash, characters,
-                source_type, metadata, valid_at, learned_at, ingested_by, read_by_model, corrects)";
-    transaction.insert_many(head, 15, &cells, "").await.map(drop)
-}
-
-pub(crate) async fn insert_passages(transaction: &mut Transaction, passages: &[NewPassage]) -> Result<()> {
-    let mut cells = Vec::new();
-    for NewPassage { number, source, passage } in passages {
-        add_row(&mut cells, params![number, source, passage.span.start, passage.span.end, passage.text]);
-    }
-    let head = "INSERT INTO brain_passages (number, source, span_start, span_end, text)";
-    transaction.insert_many(head, 5, &cells, "").await.map(drop)
+    let changes: Vec<_> = DESCRIBED.split(", ").map(|column| format!("{column} = excluded.{column}")).collect();
+    let head = format!("INSERT INTO brain_sources ({FIXED}, {DESCRIBED})");
+    let tail = format!("ON CONFLICT (number) DO UPDATE SET {}", changes.join(", "));
+    transaction.insert_many(&head, 22, &cells, &tail).await.map(drop)
 }
 
 /// Marks sources as replaced by a new version.
@@ -86,6 +76,65 @@ pub(crate) async fn mark_read_by_llm(transaction: &mut Transaction, number: i64,
 /// The current version of each of these origins that has one.
 pub(crate) async fn current(connection: &mut Connection, origins: &[i64]) -> Result<Vec<StoredSource>> {
     select(connection, &format!("origin IN ({}) AND is_current = 1", listed(origins))).await
+}
+
+/// The current sources that go by these keys, the latest first.
+pub(crate) async fn named(connection: &mut Connection, name_keys: &[i64]) -> Result<Vec<StoredSource>> {
+    let mut sources = select(connection, &format!("name_key IN ({}) AND is_current = 1", listed(name_keys))).await?;
+    sources.sort_by_key(|source| std::cmp::Reverse(source.number));
+    Ok(sources)
+}
+
+/// The sources, of any version, that have one of these texts and are no corrections.
+pub(crate) async fn with_texts(connection: &mut Connection, text_keys: &[i64]) -> Result<Vec<StoredSource>> {
+    let mut sources = select(connection, &format!("text_key IN ({}) AND corrects IS NULL", listed(text_keys))).await?;
+    sources.sort_by_key(|source| source.number);
+    Ok(sources)
+}
+
+/// Up to `limit` of the current sources that earlier rules, or these with other settings, have read.
+pub(crate) async fn read_otherwise(
+    connection: &mut Connection,
+    reading: ReadWith,
+    left_out: &[i64],
+    limit: usize,
+) -> Result<Vec<StoredSource>> {
+    let (due, left_out) = (numbers_read_otherwise(reading), listed(left_out.iter().chain([&0])));
+    let numbers = format!("SELECT number FROM ({due}) AS due WHERE number NOT IN ({left_out}) LIMIT {limit}");
+    select(connection, &format!("number IN ({numbers}) ORDER BY number")).await
+}
+
+pub(crate) async fn count_read_otherwise(connection: &mut Connection, reading: ReadWith) -> Result<u64> {
+    connection.scalar(&format!("SELECT count(*) FROM ({}) AS due", numbers_read_otherwise(reading)), &[]).await
+}
+
+/// What a later release has read is left alone. Unlike `<>`, each of these is one range of the index.
+fn numbers_read_otherwise(ReadWith { rules, settings }: ReadWith) -> String {
+    let select = "SELECT number FROM brain_sources WHERE is_current = 1 AND rules_version";
+    format!(
+        "{select} < {rules} UNION ALL {select} = {rules} AND settings_key < {settings}
+         UNION ALL {select} = {rules} AND settings_key > {settings}"
+    )
+}
+
+pub(crate) async fn mark_all_unread(transaction: &mut Transaction) -> Result<()> {
+    mark_unread_where(transaction, "1 = 1").await
+}
+
+pub(crate) async fn mark_unread(transaction: &mut Transaction, numbers: &[i64]) -> Result<()> {
+    mark_unread_where(transaction, &format!("number IN ({})", listed(numbers))).await
+}
+
+pub(crate) async fn mark_corrections_unread(transaction: &mut Transaction, origins: &[i64]) -> Result<()> {
+    if origins.is_empty() {
+        return Ok(());
+    }
+    mark_unread_where(transaction, &format!("corrects IN ({})", listed(origins))).await
+}
+
+async fn mark_unread_where(transaction: &mut Transaction, condition: &str) -> Result<()> {
+    let sql = format!("UPDATE brain_sources SET settings_key = 0 WHERE is_current = 1 AND {condition}");
+    transaction.execute(&sql, &[]).await.map(drop)
 }
 
 pub(crate) async fn by_id(connection: &mut Connection, id: Uuid) -> Result<Option<StoredSource>> {
@@ -128,59 +177,6 @@ pub(crate) async fn list(
     Ok((connection.all(&sql, &conditions.params).await?.iter().map(source).collect::<Result<_>>()?, total))
 }
 
-/// The passages of a source that overlap `span`, in order.
-pub(crate) async fn passages_in(connection: &mut Connection, source: i64, span: Span) -> Result<Vec<Passage>> {
-    let sql =
-        "SELECT * FROM brain_passages WHERE source = $1 AND span_start < $2 AND span_end > $3 ORDER BY span_start";
-    connection.all(sql, params![source, span.end, span.start]).await?.iter().map(passage).collect()
-}
-
-pub(crate) async fn passage_numbers(connection: &mut Connection, sources: &[i64]) -> Result<Vec<i64>> {
-    connection.column(&format!("SELECT number FROM brain_passages WHERE source IN ({})", listed(sources)), &[]).await
-}
-
-/// Of these passages, the number and source of those whose source has this type and is dated up to `as_of`.
-pub(crate) async fn passages_among(
-    connection: &mut Connection,
-    numbers: &[i64],
-    source_type: Option<SourceType>,
-    as_of: Option<DateTime<Utc>>,
-) -> Result<Vec<(i64, i64)>> {
-    let mut conditions = Conditions::default();
-    conditions.add(format!("p.number IN ({})", listed(numbers)));
-    conditions.add_with("s.source_type = ?", source_type.map(Word));
-    conditions.add_with("s.valid_at <= ?", as_of);
-    let sql = format!(
-        "SELECT p.number, p.source FROM brain_passages p JOIN brain_sources s ON s.number = p.source WHERE {}",
-        conditions.sql()
-    );
-    connection.all(&sql, &conditions.params).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
-}
-
-/// Passages with their sources, by number.
-pub(crate) async fn passages_by_numbers(
-    connection: &mut Connection,
-    numbers: &[i64],
-) -> Result<Vec<(i64, StoredPassage)>> {
-    let sql = format!(
-        "SELECT p.*, s.id, s.source_ref, s.source_type, s.valid_at
-         FROM brain_passages p JOIN brain_sources s ON s.number = p.source WHERE p.number IN ({})",
-        listed(numbers)
-    );
-    let found = |row: &Row| {
-        let found = StoredPassage {
-            passage: passage(row)?.trimmed(),
-            source: row.get("source")?,
-            source_id: row.get("id")?,
-            source_ref: row.get("source_ref")?,
-            source_type: row.word("source_type")?,
-            valid_at: row.get("valid_at")?,
-        };
-        Ok((row.get("number")?, found))
-    };
-    connection.all(&sql, &[]).await?.iter().map(found).collect()
-}
-
 /// Deletes sources with their passages and the rulings on them.
 pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Result<()> {
     let numbers = listed(numbers);
@@ -189,6 +185,7 @@ pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Re
             "DELETE FROM brain_rulings WHERE origin IN (SELECT origin FROM brain_sources WHERE number IN ({numbers}))"
         ),
         format!("DELETE FROM brain_passages WHERE source IN ({numbers})"),
+        format!("DELETE FROM brain_shared_text WHERE source IN ({numbers})"),
         format!("DELETE FROM brain_sources WHERE number IN ({numbers})"),
     ] {
         transaction.execute(&sql, &[]).await?;
@@ -196,6 +193,7 @@ pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Re
     Ok(())
 }
 
+/// Keeps the keys of its name and text, by which its file is left out from now on.
 pub(crate) async fn record_forgetting(
     transaction: &mut Transaction,
     source: &StoredSource,
@@ -203,17 +201,23 @@ pub(crate) async fn record_forgetting(
     (by, via): (&str, ConfirmedVia),
     at: DateTime<Utc>,
 ) -> Result<()> {
-    let sql = "INSERT INTO brain_forgotten_sources (id, origin, reason, forgotten_by, confirmed_via, forgotten_at)
-               VALUES ($1, $2, $3, $4, $5, $6)";
-    transaction.execute(sql, params![source.id, source.origin, reason, by, Word(via), at]).await.map(drop)
+    let sql = "INSERT INTO brain_forgotten_sources (id, origin, reason, forgotten_by, confirmed_via, forgotten_at,
+               text_key) VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    transaction
+        .execute(sql, params![source.id, source.name_key, reason, by, Word(via), at, source.text_key])
+        .await
+        .map(drop)
 }
 
-/// The origins that were forgotten, and have not been restored since.
-#[cfg(feature = "files")]
-pub(crate) async fn forgotten_origins(connection: &mut Connection) -> Result<std::collections::HashSet<i64>> {
-    let sql = "SELECT origin FROM brain_forgotten_sources f
-               WHERE NOT EXISTS (SELECT 1 FROM brain_sources s WHERE s.origin = f.origin)";
-    connection.all(sql, &[]).await?.iter().map(|row| row.at(0)).collect()
+/// The keys of the forgotten sources that had one of these names or texts.
+pub(crate) async fn forgotten_keys(connection: &mut Connection, names: &[i64], texts: &[i64]) -> Result<HashSet<i64>> {
+    let sql = format!(
+        "SELECT origin FROM brain_forgotten_sources WHERE origin IN ({})
+         UNION SELECT text_key FROM brain_forgotten_sources WHERE text_key IN ({})",
+        listed(names),
+        listed(texts)
+    );
+    Ok(connection.column(&sql, &[]).await?.into_iter().collect())
 }
 
 /// Who had the source forgotten, and when.
@@ -235,17 +239,19 @@ fn source(row: &Row) -> Result<StoredSource> {
         is_current: row.get("is_current")?,
         source_type: row.word("source_type")?,
         source_ref: row.get("source_ref")?,
+        name_key: row.get::<Option<i64>>("name_key")?.unwrap_or(row.get("origin")?),
         body_hash: row.get("body_hash")?,
+        text_key: row.get("text_key")?,
+        voice: row.get("voice")?,
         characters: row.get("characters")?,
         metadata: row.json("metadata")?,
         valid_at: row.get("valid_at")?,
+        own_day: row.get("own_day")?,
+        dated_by: row.get::<Option<Word<_>>>("dated_by")?.map(|Word(dated_by)| dated_by),
+        read_with: ReadWith { rules: row.get("rules_version")?, settings: row.get("settings_key")? },
         learned_at: row.get("learned_at")?,
         ingested_by: row.get("ingested_by")?,
         read_by_llm: row.get("read_by_model")?,
         corrects: row.get("corrects")?,
     })
-}
-
-fn passage(row: &Row) -> Result<Passage> {
-    Ok(Passage { span: Span { start: row.get("span_start")?, end: row.get("span_end")? }, text: row.get("text")? })
 }

@@ -1,4 +1,4 @@
-//! How far each file of the watched folder has been taken in, which all the processes on a store share.
+//! How far each file has been taken in, which all the processes on a store share.
 
 use std::collections::HashMap;
 
@@ -20,6 +20,39 @@ pub(crate) struct WatchedFile {
     /// When any process may try it again. None once it is finished.
     pub due_at: Option<DateTime<Utc>>,
     pub failure: Option<UnreadFile>,
+}
+
+/// A file that was read without a fault, and need not be parsed again while its stamp and reading are the same.
+#[derive(Debug, Clone)]
+pub(crate) struct ReadFile {
+    /// The key of its path or, for an upload, of its bytes.
+    pub key: i64,
+    pub stamp: i64,
+    /// The key of the readers' version and options.
+    pub reading: i64,
+    /// The number of each of its sources, and whether the file has only a copy of that.
+    pub sources: Vec<(i64, bool)>,
+}
+
+pub(crate) async fn read_file(connection: &mut Connection, key: i64) -> Result<Option<ReadFile>> {
+    let Some(row) = connection.optional("SELECT * FROM brain_read_files WHERE key = $1", params![key]).await? else {
+        return Ok(None);
+    };
+    Ok(Some(ReadFile { key, stamp: row.get("stamp")?, reading: row.get("reading")?, sources: row.json("sources")? }))
+}
+
+/// No two of the files may have one key.
+pub(crate) async fn save_read_files(transaction: &mut Transaction, files: &[ReadFile]) -> Result<()> {
+    let mut cells = Vec::new();
+    for ReadFile { key, stamp, reading, sources } in files {
+        add_row(&mut cells, params![key, stamp, reading, Json(sources)]);
+    }
+    let update = "ON CONFLICT (key) DO UPDATE SET stamp = excluded.stamp, reading = excluded.reading,
+                  sources = excluded.sources";
+    transaction
+        .insert_many("INSERT INTO brain_read_files (key, stamp, reading, sources)", 4, &cells, update)
+        .await
+        .map(drop)
 }
 
 pub(crate) async fn by_keys(connection: &mut Connection, keys: &[i64]) -> Result<HashMap<i64, WatchedFile>> {

@@ -1,5 +1,7 @@
 //! Cuts a source's text into passages, the unit in which it is stored, searched and cited.
 
+pub(crate) mod reuse;
+
 use crate::domain::passage::{Passage, Span};
 
 /// The most that a passage holds.

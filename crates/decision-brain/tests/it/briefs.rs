@@ -249,7 +249,7 @@ async fn a_lost_deal_is_named_though_its_voice_is_not_cited(store: TestStore) {
 
 async fn the_advice_on_a_dispute_follows_its_verdict(store: TestStore) {
     let company = Company::open(store).await;
-    let revenue = |name, day, sum: u32| note(name, day, &format!("Revenue was ${sum} in February 2026."));
+    let revenue = |name, day, sum: u32| note(name, day, &format!("Revenue was ${sum} in February 2026. See {name}."));
     company.ingest([revenue("a", "2026-03-02", 100)]).await;
     for (item, verdict, advice) in [
         (revenue("b", "2026-03-02", 900), "is not settled.", "Check with the sources' authors"),

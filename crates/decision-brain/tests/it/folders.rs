@@ -146,9 +146,11 @@ fn a_table_gives_the_same_facts_however_it_was_saved() {
     write(&store, "t/utf-16.csv", marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     write(&store, "t/semicolons.csv", "Metric;2026-01;2026-02\nRevenue;$41.200,50;$43.400\nChurn;2,5%;3%\n");
     write(&store, "t/titled.csv", format!("Monthly figures,,\n,,\n{clean},,\n"));
-    brain(&store, &["ingest", "t"]).success();
-    let facts = rows(&store, "facts");
     for name in ["clean.csv", "windows.csv", "utf-16.csv", "semicolons.csv", "titled.csv"] {
+        // In one store, most of them would be copies of the first.
+        let own = TestStore::sqlite();
+        brain(&own, &["ingest", store.folder().join("t").join(name).to_str().unwrap()]).success();
+        let facts = rows(&own, "facts");
         let words = |fact: &Value| {
             format!("{} {} {}", fact["predicate"], fact["period"], fact["value"]["number"]).replace('"', "")
         };

@@ -12,6 +12,8 @@ mod decisions;
 mod files;
 #[cfg(feature = "cli")]
 mod folders;
+#[cfg(feature = "files")]
+mod identity;
 mod ingest;
 mod listing;
 #[cfg(feature = "cli")]
@@ -20,4 +22,6 @@ mod model;
 mod pages;
 mod periods;
 mod reconcile;
+#[cfg(feature = "cli")]
+mod reread;
 mod review;

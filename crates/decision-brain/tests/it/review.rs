@@ -97,7 +97,7 @@ async fn a_merge_brings_a_later_result_to_the_figure(store: TestStore) {
         note("b", "2026-03-03", "We have 9 customers."),
     ];
     let reply = company.call("ingest_items", json!({"items": items})).await;
-    assert!(reply["hint"].as_str().unwrap().contains("merge_entities"));
+    assert!(reply["hint"].as_str().unwrap().contains("update_settings"));
     let gaps = company.brief("What is Loom's runway?", "2026-03-10").await["open_gaps"].to_string();
     assert!(gaps.contains("No venture is set, so Loom counts as another company"), "{gaps}");
     let id = company.approve("What is Loom's MRR?", "Prepay the servers").await;

@@ -2,9 +2,22 @@
 
 use chrono::NaiveDate;
 use regex::regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// The longest spelling is "30th September, 2026", with some room for spaces.
 const MAX_DAY_BYTES: usize = 24;
+
+/// Which comes first in a date that is all figures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// As in 31/01/2026.
+    DayFirst,
+    /// As in 1/31/2026.
+    MonthFirst,
+}
 
 /// A day in figures with its year last, such as `03/04/2026`. At least one of its readings exists.
 pub(crate) struct NumericDay {

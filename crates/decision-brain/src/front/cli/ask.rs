@@ -27,7 +27,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
-        let (brain, caller) = context.open().await?;
+        let (brain, caller) = super::reread::open_caught_up(context).await?;
         let Self { words, proposal, as_of, dry_run } = self;
         let has_proposal = proposal.as_ref().is_some_and(|proposal| !proposal.trim().is_empty());
         let asked = brain.ask(&caller, Ask { proposal, as_of, dry_run, ..Ask::new(words.join(" ")) }).await?;

@@ -2,17 +2,15 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use indicatif::{ProgressBar, ProgressStyle};
+use mcp_core::Result;
 use mcp_core::cli::output;
 use mcp_core::wording::counted;
-use mcp_core::{Error, Result};
 use strum::VariantArray;
 
-use super::Invocation;
 use super::show::from_here;
+use super::{Invocation, progress, reread};
 use crate::files::{DateOrder, DecimalMark, ReadOptions};
 use crate::{IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
 
@@ -54,29 +52,17 @@ pub struct Files {
 
 impl Files {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
-        let (brain, caller) = context.open().await?;
+        let (brain, caller) =
+            if self.dry_run { context.open().await? } else { reread::open_caught_up(context).await? };
         let Self { paths, source_type, account, dates: date_order, decimal_mark, restore, dry_run } = self;
         let options = ReadOptions { source_type, account, date_order, decimal_mark };
-        let style =
-            ProgressStyle::with_template("{spinner} {pos}/{len} {elapsed} {wide_msg}").map_err(Error::internal)?;
-        let bar = ProgressBar::new(0).with_style(style);
-        bar.enable_steady_tick(Duration::from_millis(200));
-        let caller = caller.reporting_to({
-            let bar = bar.clone();
-            move |progress| {
-                bar.set_length(progress.total.unwrap_or_default() as u64);
-                bar.set_position(progress.done as u64);
-                bar.set_message(output::printable(&from_here(&progress.message)));
-            }
-        });
-        let outcome = brain.ingest_paths(&caller, IngestPaths { paths, options, dry_run, restore }).await;
-        bar.finish_and_clear();
-        let outcome = outcome?;
+        let request = IngestPaths { paths, options, dry_run, restore };
+        let outcome = progress::shown(&caller, async |caller| brain.ingest_paths(caller, request).await).await?;
         if context.json() {
             output::json(&outcome);
         } else {
             report(&outcome);
-            if brain.settings().venture().is_none() && outcome.items.ingested > 0 {
+            if brain.profile().venture().is_none() && outcome.items.ingested > 0 {
                 output::note(
                     "note: give --venture NAME, so that what is said of your company by name counts as its own.",
                 );

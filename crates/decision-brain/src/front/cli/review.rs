@@ -16,7 +16,7 @@ pub struct Review {
 
 impl Review {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
-        let (brain, caller) = context.open().await?;
+        let (brain, caller) = super::reread::open_caught_up(context).await?;
         let Some(id) = self.id else {
             let inbox = brain.inbox(&caller).await?;
             if context.json() {

@@ -23,7 +23,7 @@ pub struct Verdict {
 
 impl Verdict {
     pub(super) async fn run(self, human_decision: HumanDecision, context: &Invocation) -> Result<ExitCode> {
-        let (brain, caller) = context.open().await?;
+        let (brain, caller) = super::reread::open_caught_up(context).await?;
         let id = brain.decision_id_from(&self.id).await?;
         let request = LogDecision { note: self.note, dry_run: self.dry_run, ..LogDecision::new(id, human_decision) };
         let (logged, id) = (brain.log_decision(&caller, request).await?, show::short_id(id));

@@ -14,10 +14,10 @@ use crate::domain::item::{ItemResult, ItemStatus};
 use crate::domain::source::SourceType;
 use crate::files::ReadOptions;
 use crate::roles::INGEST;
-use crate::service::{Brain, Ingested};
+use crate::service::{Brain, Ingested, Policy};
 
 /// The most that one upload holds.
-pub(super) const MAX_BYTES: usize = 64 << 20;
+pub(super) const MAX_BYTES: usize = 129 << 20;
 const MAX_FILES: usize = 500;
 /// Any beyond these count as files, so that a form cannot go on without end.
 const MAX_OTHER_FIELDS: usize = 10;
@@ -62,7 +62,7 @@ pub(super) async fn receive(
     // A file that is sent again is known by its content, so a retry needs no key.
     fields.shift_remove(FORM_KEY);
     let options: ReadOptions = arguments::parse(fields.into())?;
-    let mut outcome = brain.ingest_uploads(&visit.caller, uploads, options).await?;
+    let mut outcome = brain.ingest_uploads(&visit.caller, uploads, options, Policy::default()).await?;
     outcome.results.sort_by_key(|result| (result.status != ItemStatus::Failed, result.model_failure.is_none()));
     outcome.results.truncate(RESULTS_SHOWN);
     Ok(page(&brain, &visit, Some(outcome)))

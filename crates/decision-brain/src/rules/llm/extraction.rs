@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::fenced;
-use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, SubjectType};
+use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, Proposer, SubjectType};
 use crate::domain::passage::{Passage, Span};
 use crate::domain::source::Document;
 use crate::rules::gate::Gate;
@@ -76,7 +76,7 @@ impl Proposals {
             }
             // An invented account would count as one more independent voice.
             let (speaker, account) = (claim.speaker.filter(is_named), claim.account.filter(is_named));
-            Ok(Claim { speaker, account, ..claim })
+            Ok(Claim { speaker, account, proposer: Proposer::Model, ..claim })
         };
         self.facts.into_iter().map(judge).collect()
     }

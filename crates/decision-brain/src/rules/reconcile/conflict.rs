@@ -87,7 +87,13 @@ impl Comparison {
 
     /// Whether two facts of one group cannot both be true.
     pub(crate) fn conflict(&self, left: &Statement, right: &Statement) -> bool {
-        let is_same_time = left.fact.period.is_some() || (left.day() - right.day()).abs() <= WINDOW_DAYS;
+        // A source with no date may be of any time before it was stored.
+        let may_be_as_old =
+            |one: &Statement, other: &Statement| one.fact.undated && !other.fact.undated && one.day() > other.day();
+        let is_same_time = left.fact.period.is_some()
+            || (left.day() - right.day()).abs() <= WINDOW_DAYS
+            || may_be_as_old(left, right)
+            || may_be_as_old(right, left);
         is_same_time
             && !are_separate_scenarios(left, right)
             && !self.has_moved_on(left, right)
@@ -104,7 +110,9 @@ impl Comparison {
     pub(crate) fn conflicting_pair(&self, facts: &[Statement]) -> Option<[i64; 2]> {
         let mut distinct: Vec<_> = facts.iter().map(|fact| (fact, fact.value_key())).collect();
         distinct.sort_by_key(|&(fact, value)| (std::cmp::Reverse(fact.day()), value, fact.fact.modality));
-        distinct.dedup_by_key(|(fact, value)| (fact.day(), *value, fact.rounding, fact.fact.condition.clone()));
+        distinct.dedup_by_key(|(fact, value)| {
+            (fact.day(), *value, fact.rank(), fact.rounding, fact.fact.condition.clone())
+        });
         distinct.iter().enumerate().find_map(|(index, (earlier, _))| {
             let (later, _) = distinct[..index].iter().find(|(later, _)| self.conflict(later, earlier))?;
             Some([later.number, earlier.number])
@@ -130,17 +138,16 @@ impl Comparison {
         }
         // "$69k" said later does not displace the $69,232.40 that it rounds.
         for side in sides.iter_mut().filter(|side| side[0].fact.period.is_some()) {
-            side.sort_by(|left, right| {
-                left.is_research().cmp(&right.is_research()).then(left.rounding.total_cmp(&right.rounding))
-            });
+            side.sort_by(|left, right| right.rank().cmp(&left.rank()).then(left.rounding.total_cmp(&right.rounding)));
         }
         sides
     }
 
     /// Whether the earlier of two facts is a stage that the later one follows, as "pilot" is followed by "won".
     pub(crate) fn has_moved_on(&self, left: &Statement, right: &Statement) -> bool {
-        let gives_way =
-            |earlier: &Statement, later: &Statement| earlier.day() <= later.day() && self.is_passing(earlier);
+        let gives_way = |earlier: &Statement, later: &Statement| {
+            (earlier.day() <= later.day() || earlier.fact.undated) && self.is_passing(earlier)
+        };
         gives_way(left, right) || gives_way(right, left)
     }
 
@@ -186,6 +193,8 @@ mod tests {
         for (left, right, expected) in [
             ("18", "9 day=60", true),
             ("18", "9 day=61", false),
+            ("18", "9 day=200 date=none", true),
+            ("18 date=none", "9 day=200", false),
             ("18", "15", false),
             ("100", "80", false),
             ("100", "79", true),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conflict::Position;
 use crate::domain::fact::Modality;
-use crate::domain::statement::{Statement, WINDOW_DAYS};
+use crate::domain::statement::{Statement, WINDOW_DAYS, rank};
 
 /// All that decides whether one fact outdates another.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -15,12 +15,14 @@ struct AgingKey {
     tier: u8,
     modality: Modality,
     is_research: bool,
+    #[serde(default)]
+    is_undated: bool,
 }
 
 /// What is remembered of a group between ingests. It stays small however many facts the group holds.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct GroupSummary {
-    /// For each combination of tier, modality and research, the latest two distinct values. If any fact of the group
+    /// For each combination of tier, modality and rank, the latest two distinct values. If any fact of the group
     /// outdates a given one, then one of these does.
     frontier: Vec<AgingKey>,
     /// A few of the active values, such as the lowest and the highest, chosen so that if these agree, all do.
@@ -112,11 +114,16 @@ impl AgingKey {
             tier: statement.fact.evidence_tier,
             modality: statement.fact.modality,
             is_research: statement.is_research(),
+            is_undated: statement.fact.undated,
         }
     }
 
+    fn rank(self) -> i32 {
+        rank(self.is_research, self.is_undated)
+    }
+
     fn weighs_as(self, other: Self) -> bool {
-        (self.tier, self.modality, self.is_research) == (other.tier, other.modality, other.is_research)
+        (self.tier, self.modality, self.rank()) == (other.tier, other.modality, other.rank())
     }
 
     fn outdates(self, older: Self) -> bool {
@@ -124,7 +131,7 @@ impl AgingKey {
             && self.value != older.value
             && self.tier >= older.tier
             && (self.modality == Modality::Actual || self.modality == older.modality)
-            && (older.is_research || !self.is_research)
+            && self.rank() >= older.rank()
     }
 }
 
@@ -147,6 +154,8 @@ mod tests {
             ("18", "12 day=90 if=hiring", false),
             ("9 if=hiring", "12 day=90", true),
             ("18", "12 day=90 type=research", false),
+            ("18", "12 day=90 date=none", false),
+            ("18 date=none", "12 day=90", true),
             ("18 period=2026", "12 day=90 period=2026", false),
         ] {
             assert_eq!(outdates(&statement(newer), &statement(older)), expected, "{older}, then {newer}");
@@ -154,7 +163,7 @@ mod tests {
     }
 
     fn any_statement() -> impl Strategy<Value = Statement> {
-        let extras = prop::sample::select(vec!["", "", "if=hiring", "type=research", "max=16"]);
+        let extras = prop::sample::select(vec!["", "", "if=hiring", "type=research", "max=16", "date=none"]);
         (9..16, 0..200, 2..5, extras)
             .prop_map(|(value, day, tier, extra)| statement(&format!("{value} day={day} tier={tier} {extra}")))
     }

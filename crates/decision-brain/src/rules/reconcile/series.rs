@@ -70,6 +70,7 @@ impl SeriesComparison {
             && result.unit() == earlier.unit()
             && self.months(result) == self.months(earlier)
             && (earlier.is_research() || !result.is_research())
+            && (earlier.fact.undated || !result.fact.undated || result.fact.period.is_some())
     }
 
     fn months(&self, statement: &Statement) -> Option<u32> {

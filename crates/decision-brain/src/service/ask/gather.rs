@@ -87,7 +87,7 @@ impl Brain {
         let names = PossibleNames::in_question(question);
         if !names.keys.is_empty() {
             let aliases = entities::aliases_matching(connection, &names.keys, &names.first_words).await?;
-            names.mark(question, &aliases, self.settings.venture());
+            names.mark(question, &aliases, self.profile().venture());
         }
         let stems = topics::label_stems(question);
         if stems.is_empty() {

@@ -80,7 +80,7 @@ impl Brain {
 
     /// The entities that go by a name or, failing that, whose names start with that word.
     pub(in crate::service) async fn entities_named(&self, connection: &mut Connection, name: &str) -> Result<Vec<i64>> {
-        if is_venture(name, self.settings.venture()) {
+        if is_venture(name, self.profile().venture()) {
             return Ok(vec![VENTURE]);
         }
         let key = name_key(name);

@@ -8,16 +8,19 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::codes::{FACT_NOT_FOUND, FACT_WITHDRAWN};
-use crate::domain::fact::{Fact, Modality, ProposedFact, SubjectType, Value};
+use crate::domain::fact::{Claim, Fact, Modality, ProposedFact, Proposer, SubjectType, Value};
 use crate::domain::item::Item;
 use crate::domain::key::key_of;
 use crate::domain::name::is_venture;
 use crate::domain::source::SourceType;
 use crate::domain::statement::{Statement, Withdrawal};
 use crate::rules::gate::Gate;
+use crate::service::ingest::description::Description;
+use crate::service::ingest::identity::Identity;
 use crate::service::ingest::incoming::IncomingItem;
 use crate::service::ingest::writer::BatchWriter;
 use crate::service::{Brain, CORRECT, source_label};
+use crate::settings::Profile;
 use crate::store::{facts, rulings, sources};
 use crate::text::wording::{short_name, shortened};
 
@@ -51,7 +54,7 @@ pub struct CorrectFact {
     /// The right evidence tier.
     #[schemars(range(min = 1, max = 5))]
     pub evidence_tier: Option<u8>,
-    /// Who really said it.
+    /// Who really said it. Defaults to whoever corrects it.
     #[schemars(length(max = 200))]
     pub speaker: Option<String>,
     /// Whose voice it really is.
@@ -127,7 +130,7 @@ impl CorrectFact {
             period: period.filter(|period| !period.eq_ignore_ascii_case("none")),
             evidence_tier: self.evidence_tier.or(Some(wrong.evidence_tier)),
             confidence: Some(1.0),
-            speaker: self.speaker.clone().or(wrong.speaker.clone()),
+            speaker: self.speaker.clone(),
             account: self.account.clone().or(wrong.account.clone()),
             ..ProposedFact::new(subject, subject_type, predicate, value, "")
         })
@@ -147,20 +150,30 @@ impl Brain {
         }
         let wrong = standing_fact(&mut transaction, request.fact_id).await?;
         once.quotes(&source_label(wrong.source));
+        let profile = self.fresh_profile(&mut transaction).await?;
         let (right, mut prepared_items) = (request.applied_to(&wrong.fact), Vec::new());
         let withdrawal = if right.is_some() { Withdrawal::Corrected } else { Withdrawal::Retracted };
         if let Some(right) = right {
-            prepared_items
-                .push(self.correction(&mut transaction, &wrong, right, &request.reason).await?.prepare(&self.settings));
+            let right = ProposedFact { speaker: right.speaker.or(Some(caller.name().to_owned())), ..right };
+            let correction = self.correction(&mut transaction, &profile, &wrong, right, &request.reason).await?;
+            let mut prepared = correction.prepare(&profile);
+            // A role or a token's name is nobody whom the sources know.
+            let (subject, _) = prepared.parties[0].clone();
+            prepared.names.retain(|name| name.name != caller.name() || *name == subject || request.speaker.is_some());
+            prepared_items.push(prepared);
         }
         let withdrawn = std::slice::from_ref(&wrong);
         // A correction's reason stands in its source alone, so that it is forgotten with that.
         let reason = (withdrawal == Withdrawal::Retracted).then_some(request.reason.as_str());
         rulings::record(&mut transaction, withdrawn, withdrawal, (reason, caller.name(), now())).await?;
-        let mut writer = BatchWriter::new(self, caller, request.dry_run);
+        let mut writer = BatchWriter::new(self, caller, &profile, request.dry_run);
         writer.changes.withdraw(&mut transaction, withdrawn, withdrawal).await?;
-        let sources: Vec<_> =
-            writer.store(&mut transaction, prepared_items).await?.into_iter().map(|(source, _)| source).collect();
+        let sources: Vec<_> = writer
+            .store(&mut transaction, prepared_items)
+            .await?
+            .into_iter()
+            .filter_map(|written| written.source)
+            .collect();
         sources.iter().for_each(|source| once.quotes(&source_label(*source)));
         let reply = Corrected {
             fact: facts::of_sources(&mut transaction, &sources).await?.pop().map(|right| right.fact),
@@ -175,6 +188,7 @@ impl Brain {
     async fn correction(
         &self,
         transaction: &mut Transaction,
+        profile: &Profile,
         wrong: &Statement,
         mut right: ProposedFact,
         reason: &str,
@@ -185,7 +199,7 @@ impl Brain {
             .map_or_else(|_| right.predicate.clone(), |predicate| self.vocabulary.full_label(&predicate));
         let period = right.period.as_ref().map(|period| format!(" for {period}")).unwrap_or_default();
         let condition = right.condition.as_ref().map(|condition| format!(", {condition}")).unwrap_or_default();
-        let owner = match is_venture(&right.subject, self.settings.venture()) {
+        let owner = match is_venture(&right.subject, profile.venture()) {
             true => String::new(),
             false => format!(" of {}", right.subject),
         };
@@ -193,28 +207,36 @@ impl Brain {
         let body = format!("{}\n\nThis corrects a fact from {}. {reason}", right.verbatim_quote, wrong.fact.source_ref);
         let source_type = if wrong.is_research() { SourceType::Research } else { SourceType::Note };
         let corrected = sources::by_numbers(transaction, &[wrong.source]).await?.pop();
-        let first_corrected = corrected.and_then(|source| source.corrects);
+        let first_corrected = corrected.as_ref().and_then(|source| source.corrects);
         let name = match first_corrected {
             Some(_) => wrong.fact.source_ref.clone(),
             None => format!("correction to {}", shortened(short_name(&wrong.fact.source_ref), 200)),
         };
-        let mut item =
-            IncomingItem::new(0, Item::new(source_type, name, body).dated(wrong.fact.valid_at.to_rfc3339()), now())?;
-        // Two corrections to one source have the same name and date, yet neither is a version of the other.
-        item.origin = key_of(&["correction", &wrong.fact.id.to_string()]);
-        let mut claim =
-            Gate::new(&item.document(&self.settings), &self.vocabulary).judge(&right).map_err(|rejection| {
-                let message = format!("The corrected fact is not valid: {rejection}.");
-                Error::new(mcp_core::codes::INVALID_ARGUMENT, message, "Put the fields right, and call again.")
-            })?;
+        let mut item = IncomingItem::new(0, Item::new(source_type, name, body), profile, now())?;
+        if let Some(corrected) = &corrected {
+            item.about = item.about.with_date_of(&Description::of(corrected));
+        }
+        let origin = origin_of_correction(wrong);
+        item.corrects = Some((origin, first_corrected.unwrap_or(wrong.origin)));
+        // One that was taken back is its earlier version.
+        let undone = sources::versions_and_corrections(transaction, origin).await?.pop();
+        item.identity = undone.map_or(Identity::New, Identity::NewVersion);
+        let mut claim = Gate::new(&item.document(profile), &self.vocabulary).judge(&right).map_err(|rejection| {
+            let message = format!("The corrected fact is not valid: {rejection}.");
+            Error::new(mcp_core::codes::INVALID_ARGUMENT, message, "Put the fields right, and call again.")
+        })?;
         // "$69k" is written out as "$69,000" here, and is no more exact for that.
         if claim.value == wrong.fact.value {
             claim.rounding = wrong.rounding;
         }
-        item.corrects = first_corrected.or(Some(wrong.origin));
-        item.claims.push(claim);
+        item.claims.push(Claim { proposer: Proposer::Person, ..claim });
         Ok(item)
     }
+}
+
+/// Two corrections to one source have the same name and date, yet neither is a version of the other.
+pub(super) fn origin_of_correction(wrong: &Statement) -> i64 {
+    key_of(&["correction", &wrong.fact.id.to_string()])
 }
 
 async fn standing_fact(connection: &mut Connection, id: Uuid) -> Result<Statement> {

@@ -10,9 +10,10 @@ use serde_json::json;
 use uuid::Uuid;
 
 use crate::service::changes::Changes;
+use crate::service::ingest::description::Description;
 use crate::service::ingest::structure::Structure;
 use crate::service::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, source_label};
-use crate::store::sources::{self, StoredSource};
+use crate::store::sources::{self, StoredSource, passages};
 use crate::store::{contradictions, decisions, entities, facts};
 use crate::text::wording::date;
 
@@ -70,6 +71,7 @@ impl Brain {
         let forgotten = self.forget(caller, &request).await?;
         // A repeated call also wipes the freed pages, since the first may have died between its commit and this.
         if !request.dry_run {
+            self.read_again_briefly().await;
             self.store.scrub().await?;
         }
         Ok(forgotten)
@@ -98,7 +100,10 @@ impl Brain {
             return Ok(first);
         }
         let origin = self.source(&mut transaction, request.source_id).await?.origin;
-        let versions = sources::versions_and_corrections(&mut transaction, origin).await?;
+        let mut versions = sources::versions_and_corrections(&mut transaction, origin).await?;
+        for source in versions.iter_mut().filter(|source| source.text_key.is_none()) {
+            source.text_key = Some(Description::of(source).text_key(&passages::text(&mut transaction, source).await?));
+        }
         let numbers: Vec<_> = versions.iter().map(|source| source.number).collect();
         let mut replies_erased = 0;
         for label in numbers.iter().map(|number| source_label(*number)).chain([NAMES_LABEL.to_owned()]) {
@@ -128,15 +133,14 @@ impl Brain {
         statements.iter().for_each(|statement| changes.leaves(statement));
         let passages = sources::passage_numbers(transaction, numbers).await?;
         self.index.remove(transaction, PASSAGES, &passages).await?;
-        self.index
-            .remove(transaction, FACTS, &Vec::from_iter(statements.iter().map(|statement| statement.number)))
-            .await?;
+        let fact_numbers: Vec<_> = statements.iter().map(|statement| statement.number).collect();
+        self.index.remove(transaction, FACTS, &fact_numbers).await?;
+        contradictions::unlink_facts(transaction, &fact_numbers).await?;
         Structure::remove(self, transaction, numbers).await?;
         facts::delete_of_sources(transaction, numbers).await?;
         sources::delete(transaction, numbers).await?;
         entities::delete_of_sources(transaction, numbers).await?;
-        contradictions::prune_resolved(transaction).await?;
-        changes.apply(self, transaction, Vec::new()).await?;
+        self.review_rulings_with(transaction, changes).await?;
         Ok(statements.len())
     }
 }

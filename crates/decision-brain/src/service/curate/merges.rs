@@ -113,13 +113,10 @@ impl Brain {
             statement.group = old_group.map(|_| statement.group_key());
             facts::reassign(transaction, statement).await?;
             changes.joins(statement);
-            groups.extend(old_group.zip(statement.group));
+            groups.extend(statement.group);
         }
-        for &(old, new) in &groups {
-            contradictions::move_resolved(transaction, old, new).await?;
-        }
-        changes.apply(self, transaction, Vec::new()).await?;
-        Ok(groups.into_iter().map(|(_, new)| new).collect())
+        self.review_rulings_with(transaction, changes).await?;
+        Ok(groups.into_iter().collect())
     }
 }
 

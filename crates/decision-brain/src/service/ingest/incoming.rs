@@ -1,26 +1,26 @@
-//! An item between arrival and storage: checked, dated, identified and read. None of this holds the write lock.
+//! An item between arrival and storage: checked, dated and read. None of this holds the write lock.
 
 use chrono::{DateTime, Utc};
 use mcp_core::{Checked, Error, Result, arguments, codes, digest};
-use serde_json::{Map, Value};
 
+use super::description::Description;
+use super::identity::{Arrival, Identity};
 use super::structure::Structure;
 use crate::domain::fact::{Claim, ProposedFact};
 use crate::domain::item::{Item, ModelFacts, RejectedFact};
-use crate::domain::key::key_of;
 use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
-use crate::domain::source::{Document, SourceType, UNNAMED_VENTURE};
+use crate::domain::source::{DatedBy, Document, SourceType, UNNAMED_VENTURE};
 use crate::domain::table::Table;
 use crate::domain::time::Moment;
-use crate::rules::extract::{extract, stated_date};
+use crate::rules::extract::extract;
 use crate::rules::gate::{Gate, one_per_identity};
 use crate::rules::names::NameResolver;
 use crate::rules::overlap::{drop_renamed, merge_with_rules, with_items_account};
-use crate::service::Brain;
-use crate::settings::Settings;
+use crate::settings::Profile;
 use crate::store::sources::StoredSource;
 use crate::text::passage::split;
+use crate::vocabulary::Vocabulary;
 
 const MAX_METADATA_BYTES: usize = 16 * 1024;
 
@@ -28,28 +28,28 @@ const MAX_METADATA_BYTES: usize = 16 * 1024;
 #[derive(Debug, Clone)]
 pub(crate) struct IncomingItem {
     pub index: usize,
-    pub source_type: SourceType,
-    pub source_ref: String,
     pub body: String,
-    pub metadata: Map<String, Value>,
-    pub proposed: Vec<Checked<ProposedFact>>,
-    /// The key of its name and stated date, which all versions of a source share.
-    pub origin: i64,
     pub body_hash: String,
-    pub moment: Moment,
-    pub date_is_stated: bool,
-    /// The stored source with this very text, whose rules need not run again.
-    pub known: Option<StoredSource>,
+    pub text_key: i64,
+    pub proposed: Vec<Checked<ProposedFact>>,
+    pub arrival: Arrival,
+    /// As it came.
+    pub sent: Description,
+    /// As it is read and stored, with what its stored source adds.
+    pub about: Description,
+    pub identity: Identity,
     /// What passed the gate.
     pub claims: Vec<Claim>,
     pub tables: Vec<Table>,
     pub rejected: Vec<RejectedFact>,
-    /// How many of its first characters a model has now read.
+    /// How many of its first characters a model had read before.
+    pub llm_starts_at: usize,
+    /// How many it has read now.
     pub read_by_llm: usize,
     pub model_facts: Option<ModelFacts>,
     pub model_failure: Option<String>,
-    /// For a person's correction, the origin of the source that it corrects.
-    pub corrects: Option<i64>,
+    /// For a person's correction, its own origin and that of the source that it corrects.
+    pub corrects: Option<(i64, i64)>,
 }
 
 /// An item with its names resolved and its text cut into passages, ready to be stored.
@@ -64,7 +64,7 @@ pub(in crate::service) struct PreparedItem {
 }
 
 impl IncomingItem {
-    pub(in crate::service) fn new(index: usize, item: Item, now: DateTime<Utc>) -> Result<Self> {
+    pub(in crate::service) fn new(index: usize, item: Item, profile: &Profile, now: DateTime<Utc>) -> Result<Self> {
         let field = |name: &str| format!("items[{index}].{name}");
         let item = arguments::validated(item).map_err(|error| {
             let path = field(error.field().unwrap_or_default());
@@ -85,89 +85,128 @@ impl IncomingItem {
                 Error::new(codes::TOO_LARGE, "The item's metadata is over 16 KiB.", "Put long text in the body.");
             return Err(error.with_field(field("metadata")));
         }
-        let stated = Moment::argument(&field("valid_at"), item.valid_at.as_deref())?
-            .or_else(|| metadata.get("date")?.as_str().and_then(Moment::parse))
-            .or_else(|| stated_date(&item.body).map(Moment::on))
-            .or_else(|| Moment::within(&item.source_ref));
-        let date = stated.map(|moment| moment.instant.timestamp_millis().to_string()).unwrap_or_default();
-        Ok(Self {
-            index,
-            source_type: item.source_type,
-            origin: key_of(&[&item.source_ref, &date]),
-            body_hash: digest::sha256_hex(&item.body),
-            source_ref: item.source_ref,
-            body: item.body,
-            metadata,
-            proposed: item.facts,
-            moment: stated.unwrap_or(Moment::at(now)),
-            date_is_stated: stated.is_some(),
-            known: None,
+        let given = Moment::argument(&field("valid_at"), item.valid_at.as_deref())?
+            .or_else(|| metadata.get("date")?.as_str().and_then(Moment::parse));
+        let undated = Description::undated(item.source_type, item.source_ref, metadata, now);
+        let sent = match given {
+            Some(moment) => undated.dated(moment, DatedBy::Item),
+            None => undated.dated_by_text(&item.body, profile),
+        };
+        Ok(Self { index, proposed: item.facts, ..Self::described(sent, item.body) })
+    }
+
+    /// A stored source, to be read again.
+    pub(in crate::service) fn stored(source: StoredSource, text: String, about: Description) -> Self {
+        Self {
+            read_by_llm: source.read_by_llm,
+            corrects: source.corrects.map(|corrected| (source.origin, corrected)),
+            identity: Identity::NewReading(source),
+            ..Self::described(about, text)
+        }
+    }
+
+    fn described(sent: Description, body: String) -> Self {
+        Self {
+            index: 0,
+            body_hash: digest::sha256_hex(&body),
+            text_key: sent.text_key(&body),
+            body,
+            proposed: Vec::new(),
+            arrival: Arrival::default(),
+            about: sent.clone(),
+            sent,
+            identity: Identity::New,
             claims: Vec::new(),
             tables: Vec::new(),
             rejected: Vec::new(),
+            llm_starts_at: 0,
             read_by_llm: 0,
             model_facts: None,
             model_failure: None,
             corrects: None,
-        })
+        }
     }
 
     /// The item as the extractors and the gate see it.
-    pub(crate) fn document<'a>(&'a self, settings: &'a Settings) -> Document<'a> {
-        let first_seen =
-            self.known.as_ref().filter(|_| !self.date_is_stated).map(|source| source.valid_at.date_naive());
+    pub(crate) fn document<'a>(&'a self, profile: &'a Profile) -> Document<'a> {
+        let about = &self.about;
         Document {
             text: &self.body,
-            name: &self.source_ref,
-            source_type: self.source_type,
-            date: first_seen.unwrap_or(self.moment.date),
-            date_is_stated: self.date_is_stated,
-            venture: settings.venture().unwrap_or(UNNAMED_VENTURE),
-            team: &settings.team,
-            currency: settings.currency().filter(|_| self.source_type != SourceType::Research),
-            metadata: &self.metadata,
+            name: &about.source_ref,
+            source_type: about.source_type,
+            date: about.day,
+            date_is_stated: about.is_dated(),
+            venture: profile.venture().unwrap_or(UNNAMED_VENTURE),
+            team: &profile.team,
+            currency: profile.currency().filter(|_| about.source_type != SourceType::Research),
+            metadata: &about.metadata,
         }
     }
 
     /// Puts the caller's facts to the gate, and adds the rules' unless they have read this text before.
-    pub(in crate::service) fn find_claims(&mut self, brain: &Brain) {
-        let document = self.document(&brain.settings);
-        let gate = Gate::new(&document, &brain.vocabulary);
+    pub(in crate::service) fn find_claims(&mut self, profile: &Profile, vocabulary: &Vocabulary) {
+        let document = self.document(profile);
+        let gate = Gate::new(&document, vocabulary);
         let (mut claims, mut rejected) = (Vec::new(), Vec::new());
-        let has_news = self.known.is_none() || !self.proposed.is_empty();
-        let (mut from_rules, tables) =
-            if has_news { extract(&document, &brain.vocabulary) } else { Default::default() };
+        // A correction says one thing, which its writer has put as a fact.
+        let is_for_rules = self.identity.needs_reading() && self.corrects.is_none();
+        let has_news = is_for_rules || !self.proposed.is_empty();
+        let (mut from_rules, tables) = if has_news { extract(&document, vocabulary) } else { Default::default() };
         for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
             let judged = proposed.as_ref().map_err(Error::to_string).and_then(|proposed| {
                 let claim = gate.judge(proposed).map_err(|rejection| rejection.to_string())?;
-                if brain.vocabulary.entry(&claim.predicate).is_none() {
+                if vocabulary.entry(&claim.predicate).is_none() {
                     drop_renamed(&claim, &mut from_rules);
                 }
                 Ok(merge_with_rules(claim, proposed, &mut from_rules))
             });
             match judged {
-                Ok(claim) => claims.push(with_items_account(claim, &self.metadata)),
+                Ok(claim) => claims.push(with_items_account(claim, &self.about.metadata)),
                 Err(reason) => rejected.push(RejectedFact { index, reason }),
             }
         }
-        if self.known.is_none() {
+        if is_for_rules {
             claims.extend(from_rules);
         }
         (self.claims, self.rejected, self.tables) = (claims, rejected, tables);
     }
 
-    pub(in crate::service) fn prepare(mut self, settings: &Settings) -> PreparedItem {
+    pub(in crate::service) fn prepare(mut self, profile: &Profile) -> PreparedItem {
         self.claims = one_per_identity(std::mem::take(&mut self.claims));
-        let resolver = NameResolver::new(settings.venture(), &settings.team, &self.body, &self.metadata, &self.claims);
+        let resolver =
+            NameResolver::new(profile.venture(), &profile.team, &self.body, &self.about.metadata, &self.claims);
         let parties: Vec<_> = self.claims.iter().map(|claim| resolver.parties(claim)).collect();
         let mut names = resolver.named_in_metadata();
         for (claim, (subject, account)) in self.claims.iter().zip(&parties) {
             names.extend([subject].into_iter().chain(account).cloned().chain(resolver.others_named(claim)));
         }
-        let passages = if self.known.is_none() { split(&self.body) } else { Vec::new() };
+        let passages = if matches!(self.identity, Identity::New) { split(&self.body) } else { Vec::new() };
         let mut structure =
-            if self.known.is_none() { Structure::of(&self.document(settings)) } else { Structure::default() };
+            if self.identity.needs_reading() { Structure::of(&self.document(profile)) } else { Structure::default() };
         structure.tables = std::mem::take(&mut self.tables);
         PreparedItem { item: self, passages, structure, parties, names }
+    }
+}
+
+impl PreparedItem {
+    /// The item as what it has turned out to be under the write lock. It is read anew if another write has come between.
+    pub(super) fn identified(
+        mut self,
+        (identity, about): (Identity, Description),
+        profile: &Profile,
+        vocabulary: &Vocabulary,
+    ) -> Self {
+        let item = &mut self.item;
+        let is_read = item.identity.needs_reading() && item.about == about;
+        (item.identity, item.about) = (identity, about);
+        if item.identity.needs_reading() && !is_read {
+            (item.llm_starts_at, item.read_by_llm) = (0, 0);
+            item.find_claims(profile, vocabulary);
+            return self.item.prepare(profile);
+        }
+        if matches!(item.identity, Identity::New) && self.passages.is_empty() {
+            self.passages = split(&item.body);
+        }
+        self
     }
 }

@@ -4,8 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use futures_util::{StreamExt, stream};
 use mcp_core::model::{Model, ModelErrorKind};
-use mcp_core::{Caller, Check, Health};
+use mcp_core::{Caller, Check, Health, Result};
 
+use super::identity::Identity;
 use super::incoming::IncomingItem;
 use crate::domain::fact::Claim;
 use crate::domain::item::ModelFacts;
@@ -13,6 +14,8 @@ use crate::rules::gate::Gate;
 use crate::rules::llm::extraction::{self, Proposals};
 use crate::rules::overlap::{repeats, with_items_account};
 use crate::service::Brain;
+use crate::settings::Profile;
+use crate::store::sources::passages;
 use crate::text::passage::split;
 use crate::text::wording::shortened;
 
@@ -29,6 +32,7 @@ struct LlmRun<'a> {
     brain: &'a Brain,
     llm: &'a Model,
     caller: &'a Caller,
+    profile: &'a Profile,
     failures_in_a_row: AtomicUsize,
     characters_read: AtomicUsize,
     characters_in_all: usize,
@@ -36,15 +40,41 @@ struct LlmRun<'a> {
 
 impl Brain {
     /// Adds the language model's claims to each item, going on from where it last stopped in that text.
-    pub(super) async fn read_by_llm(&self, caller: &Caller, items: Vec<IncomingItem>) -> Vec<IncomingItem> {
-        let Some(llm) = &self.llm else { return items };
-        let characters_in_all = items.iter().map(|item| item.body.chars().count() - read_before(item)).sum();
+    pub(super) async fn read_by_llm(
+        &self,
+        caller: &Caller,
+        mut items: Vec<IncomingItem>,
+        profile: &Profile,
+    ) -> Result<Vec<IncomingItem>> {
+        let Some(llm) = &self.llm else { return Ok(items) };
+        for item in &mut items {
+            item.llm_starts_at = self.read_before(item).await?;
+            item.read_by_llm = item.llm_starts_at;
+        }
+        let characters_in_all = items.iter().map(|item| item.body.chars().count() - item.llm_starts_at).sum();
         let (failures_in_a_row, characters_read) = Default::default();
-        let run = LlmRun { brain: self, llm, caller, failures_in_a_row, characters_read, characters_in_all };
+        let run = LlmRun { brain: self, llm, caller, profile, failures_in_a_row, characters_read, characters_in_all };
         let readings: Vec<_> = items.into_iter().map(|item| run.read(item)).collect();
         let mut items: Vec<_> = stream::iter(readings).buffer_unordered(ITEMS_AT_ONCE).collect().await;
         items.sort_by_key(|item| item.index);
-        items
+        Ok(items)
+    }
+
+    /// How many of an item's first characters the model need not read: those that it has, and that no edit has changed.
+    async fn read_before(&self, item: &IncomingItem) -> Result<usize> {
+        Ok(match &item.identity {
+            Identity::New => 0,
+            Identity::Same(source) | Identity::NewReading(source) if source.body_hash == item.body_hash => {
+                source.read_by_llm
+            }
+            Identity::NewVersion(earlier) => {
+                let text = passages::text(&mut self.store.read().await?, earlier).await?;
+                let unchanged = text.chars().zip(item.body.chars()).take_while(|(old, new)| old == new).count();
+                let ends = split(&item.body).into_iter().map(|passage| passage.span.end);
+                ends.take_while(|end| *end <= unchanged.min(earlier.read_by_llm)).last().unwrap_or_default()
+            }
+            _ => item.body.chars().count(),
+        })
     }
 
     /// What `doctor` says of the model. It asks no question, which could cost money.
@@ -63,11 +93,11 @@ impl Brain {
 impl LlmRun<'_> {
     async fn read(&self, mut item: IncomingItem) -> IncomingItem {
         let passages = split(&item.body);
-        let mut next = passages.partition_point(|passage| passage.span.end <= read_before(&item));
+        let mut next = passages.partition_point(|passage| passage.span.end <= item.llm_starts_at);
         if next == passages.len() {
             return item;
         }
-        let (document, vocabulary) = (item.document(&self.brain.settings), &self.brain.vocabulary);
+        let (document, vocabulary) = (item.document(self.profile), &self.brain.vocabulary);
         let gate = Gate::new(&document, vocabulary);
         let (mut counts, mut claims, mut failure, mut most) =
             (ModelFacts::default(), Vec::<Claim>::new(), None, usize::MAX);
@@ -98,7 +128,7 @@ impl LlmRun<'_> {
             }
         }
         claims.retain(|new| !item.claims.iter().any(|known| repeats(new, known)));
-        item.claims.extend(claims.into_iter().map(|claim| with_items_account(claim, &item.metadata)));
+        item.claims.extend(claims.into_iter().map(|claim| with_items_account(claim, &item.about.metadata)));
         item.read_by_llm = passages[..next].last().map_or(0, |passage| passage.span.end);
         (item.model_facts, item.model_failure) = (Some(counts), failure);
         item
@@ -125,8 +155,4 @@ impl ModelFacts {
         }
         judged.ok()
     }
-}
-
-fn read_before(item: &IncomingItem) -> usize {
-    item.known.as_ref().map_or(0, |source| source.read_by_llm)
 }

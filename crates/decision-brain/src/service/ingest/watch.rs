@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use chrono::{DateTime, TimeDelta, Utc};
 use mcp_core::{Caller, Check, Health, Result, now};
 
-use super::files::{is_forgotten, off_thread};
+use super::files::{Batches, Policy, READERS_VERSION, is_forgotten, off_thread, stamp_of};
 use crate::domain::item::{ItemResult, UnreadFile};
 use crate::domain::key::key_of;
+use crate::files::ReadOptions;
 use crate::files::walk::{self, Found};
-use crate::files::{self, ReadOptions};
 use crate::roles::OPS_LEAD;
 use crate::service::{Brain, READ, SCOPE};
 use crate::store::watched::{self, WatchedFile};
@@ -107,7 +107,8 @@ impl Watcher<'_> {
     /// Ingests what has settled since the last look, and says how long to wait for the next.
     async fn look(&mut self) -> Result<Duration> {
         let (folder, started) = (self.folder.clone(), Instant::now());
-        let present = off_thread(&self.caller, move || stamped_files(&folder)).await?;
+        let reading = format!("{READERS_VERSION} {:?}", self.brain.profile().date_order);
+        let present = off_thread(&self.caller, move || stamped_files(&folder, &reading)).await?;
         let pause = PAUSE.max(started.elapsed() * PAUSE_PER_LOOK);
         let earlier = std::mem::take(&mut self.seen);
         let mut due = Vec::new();
@@ -184,12 +185,11 @@ impl Watcher<'_> {
 
     /// For each file, the results of its items.
     async fn results_of(&self, files: Vec<Found>) -> Result<Vec<Vec<ItemResult>>> {
-        let read = move || files.iter().map(|found| files::read_found(found, &ReadOptions::default())).collect();
-        let entries: Vec<Vec<_>> = off_thread(&self.caller, read).await?;
-        let counts: Vec<_> = entries.iter().map(Vec::len).collect();
-        let entries = entries.into_iter().flatten().collect();
-        let mut results = self.brain.ingest_entries(&self.caller, entries).await?.results.into_iter();
-        Ok(counts.into_iter().map(|count| results.by_ref().take(count).collect()).collect())
+        let mut batches = Batches::new(self.brain, &self.caller, ReadOptions::default(), Policy::default()).await?;
+        for found in files {
+            batches.add_found(found).await?;
+        }
+        batches.finish().await
     }
 
     async fn drop_failures_of_removed_files(&self) -> Result<()> {
@@ -229,17 +229,10 @@ fn unread(found: &Found, reason: String) -> UnreadFile {
     UnreadFile { reason: reason.replace(&format!("{path} "), "It "), path }
 }
 
-/// Each document in the folder, with the key of its size and time of change.
-fn stamped_files(folder: &Path) -> Vec<(Found, i64)> {
+/// Each document in the folder, with a key that changes when it does, or when it would be parsed otherwise.
+fn stamped_files(folder: &Path, reading: &str) -> Vec<(Found, i64)> {
     let stamped = |found: Found| {
-        // An export is a folder of files, and any of them may change.
-        let depth = if found.is_export() { 2 } else { 0 };
-        let parts =
-            walkdir::WalkDir::new(&found.path).max_depth(depth).follow_links(true).sort_by_file_name().into_iter();
-        let states = parts.flatten().filter_map(|part| part.metadata().ok());
-        let states =
-            states.map(|state| format!("{} {:?} {:?};", state.len(), state.modified().ok(), state.permissions()));
-        let stamp = key_of(&[&states.collect::<String>()]);
+        let stamp = key_of(&[&stamp_of(&found).to_string(), reading]);
         (found, stamp)
     };
     walk::list_within(folder).into_iter().map(stamped).collect()
