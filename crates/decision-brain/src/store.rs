@@ -28,7 +28,15 @@ pub(crate) const SCHEMA: Schema = Schema {
     parts: &[
         migrations!(
             "brain",
-            ["0001_brain", "0002_watch", "0003_settings", "0004_series", "0005_tables", "0009_readings"]
+            [
+                "0001_brain",
+                "0002_watch",
+                "0003_settings",
+                "0004_series",
+                "0005_tables",
+                "0006_segments",
+                "0009_readings"
+            ]
         ),
         mcp_core::search::MIGRATIONS,
     ],
@@ -50,6 +58,11 @@ pub(crate) async fn last_fact_number(connection: &mut Connection) -> Result<i64>
 fn listed<'a>(numbers: impl IntoIterator<Item = &'a i64>) -> String {
     let numbers: Vec<_> = numbers.into_iter().map(i64::to_string).collect();
     if numbers.is_empty() { "NULL".to_owned() } else { numbers.join(",") }
+}
+
+/// The condition that a row is for the segment with this key, or with none for the whole.
+fn is_of_segment(alias: &str, key: Option<i64>) -> String {
+    key.map_or(format!("{alias}.segment_key IS NULL"), |key| format!("{alias}.segment_key = {key}"))
 }
 
 /// Adds one row's cells to those of an `insert_many`.

@@ -18,6 +18,9 @@ pub struct Contradiction {
     pub subject: String,
     /// What is disputed.
     pub predicate: Predicate,
+    /// The segment in dispute. Absent for the whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub segment: Option<String>,
     /// The period in dispute.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period: Option<Period>,

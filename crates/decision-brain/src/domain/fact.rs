@@ -27,6 +27,9 @@ pub struct Fact {
     pub subject_type: SubjectType,
     /// What is stated, as `family:topic`.
     pub predicate: Predicate,
+    /// The part of the subject that it is for, such as a region or a product line. Absent for the whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub segment: Option<String>,
     /// The stated quantity or text.
     pub value: Value,
     /// Whether it happened, is expected, or depends on a condition.
@@ -98,6 +101,10 @@ pub struct ProposedFact {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 16))]
     pub period: Option<String>,
+    /// The region, product line or other part that the figure is for, such as "Europe". Leave it out for the whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 200))]
+    pub segment: Option<String>,
     /// 1 casual mention, 2 hint, 3 direct claim (the default), 4 claim with context, 5 committed statement.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence_tier: Option<u8>,
@@ -135,6 +142,7 @@ impl ProposedFact {
             modality: None,
             condition: None,
             period: None,
+            segment: None,
             evidence_tier: None,
             confidence: None,
             span: None,
@@ -150,6 +158,7 @@ pub(crate) struct Claim {
     pub subject: String,
     pub subject_type: SubjectType,
     pub predicate: Predicate,
+    pub segment: Option<String>,
     pub value: Value,
     /// How far the true number may lie from the stated one: 50,000 for "$1.2M", and 0 for text.
     pub rounding: f64,
@@ -189,8 +198,17 @@ impl Claim {
         let period = self.period.map(|period| period.to_string()).unwrap_or_default();
         let account = self.account.as_deref().unwrap_or_default().to_lowercase();
         let subject = self.subject.to_lowercase();
-        format!("{subject}\n{}\n{value}\n{}\n{period}\n{account}", self.predicate, self.modality.as_str())
+        let segment = self.segment.as_deref().map(|name| format!("\n{}", segment_key(name))).unwrap_or_default();
+        format!("{subject}\n{}\n{value}\n{}\n{period}\n{account}{segment}", self.predicate, self.modality.as_str())
     }
+}
+
+/// The key of a segment's name, which is the same for "Services", "service" and "Services segment".
+pub(crate) fn segment_key(name: &str) -> i64 {
+    let form = super::name::normal_form(name);
+    let bare = ["segment", "division", "region"].iter().find_map(|word| form.strip_suffix(word));
+    let bare = bare.filter(|bare| !bare.is_empty()).unwrap_or(&form);
+    super::key::key_of(&["segment", bare.strip_suffix('s').filter(|stem| stem.len() > 3).unwrap_or(bare)])
 }
 
 /// What kind of thing a subject is.

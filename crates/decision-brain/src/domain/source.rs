@@ -76,6 +76,8 @@ pub(crate) struct Document<'a> {
     pub team: &'a [String],
     /// The currency of the company's sums, where the text names none.
     pub currency: Option<&'static str>,
+    /// The month, from 1 to 12, in which the company's fiscal year starts.
+    pub fiscal_year_start: u32,
     /// The item's metadata, of which `account`, `author` and `participants` are read.
     pub metadata: &'a serde_json::Map<String, serde_json::Value>,
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
 
-use super::fact::{Claim, Fact, FactStatus, Modality, Proposer, SubjectType, Value};
+use super::fact::{Claim, Fact, FactStatus, Modality, Proposer, SubjectType, Value, segment_key};
 use super::key::key_of;
 use super::name::{VENTURE, normal_form};
 use super::source::SourceType;
@@ -149,6 +149,7 @@ impl Statement {
             subject: fact.subject,
             subject_type: fact.subject_type,
             predicate: fact.predicate,
+            segment: fact.segment,
             value: fact.value,
             rounding: self.rounding,
             modality: fact.modality,
@@ -196,11 +197,11 @@ impl Statement {
             Modality::Conditional => fact.period.is_some_and(|period| period.last_day() >= self.date()),
         };
         let tense = if looks_ahead { "ahead" } else { "now" };
-        key_of(&[&self.subject.to_string(), fact.predicate.as_str(), &self.period_name(), self.unit(), tense])
+        self.key(&[&self.subject.to_string(), fact.predicate.as_str(), &self.period_name(), self.unit(), tense])
     }
 
     pub(crate) fn series_key(&self) -> i64 {
-        key_of(&[&self.subject.to_string(), self.fact.predicate.as_str()])
+        self.key(&[&self.subject.to_string(), self.fact.predicate.as_str()])
     }
 
     pub(crate) fn signal_key(&self) -> i64 {
@@ -210,7 +211,7 @@ impl Statement {
             Value::Text(_) if self.fact.predicate.is_stated_by_topic() => key_of(&[predicate]),
             Value::Text(_) => key_of(&[predicate, &value]),
             // Two companies, or two months, with the same figure do not confirm each other.
-            Value::Quantity(_) => key_of(&[predicate, &value, &self.subject.to_string(), &self.period_name()]),
+            Value::Quantity(_) => self.key(&[predicate, &value, &self.subject.to_string(), &self.period_name()]),
         }
     }
 
@@ -225,6 +226,16 @@ impl Statement {
             .then_with(|| {
                 (&ours.source_ref, ours.span, self.claim).cmp(&(&theirs.source_ref, theirs.span, other.claim))
             })
+    }
+
+    pub(crate) fn segment_key(&self) -> Option<i64> {
+        self.fact.segment.as_deref().map(segment_key)
+    }
+
+    /// A key that sets its segment apart. That of the whole is the key of the parts alone, as stores hold it.
+    fn key(&self, parts: &[&str]) -> i64 {
+        let segment = self.segment_key().map(|key| key.to_string());
+        key_of(&[parts, segment.as_deref().as_slice()].concat())
     }
 
     fn period_name(&self) -> String {
@@ -274,6 +285,7 @@ pub(crate) fn statement(description: &str) -> Statement {
         },
         condition: option("if").map(|condition| format!("if {condition}")),
         period: option("period").map(|period| period.parse().unwrap()),
+        segment: option("segment").map(String::from),
         evidence_tier: number("tier", 3.0) as u8,
         confidence: 0.9,
         verbatim_quote: description.into(),
@@ -319,5 +331,17 @@ mod tests {
             [2221749323119666964, 5154568045927773206, 4709447354404402851]
         );
         assert_eq!(fact.series_key(), 9019765432171683588);
+    }
+
+    #[test]
+    fn a_segment_has_keys_of_its_own_however_it_is_spelled() {
+        let keys = |text| {
+            let fact = statement(text);
+            [fact.group_key(), fact.series_key(), fact.signal_key()]
+        };
+        assert_eq!(keys("18 segment=Services"), keys("18 segment=service"));
+        for other in ["18", "18 segment=Europe"] {
+            assert!(keys("18 segment=Services").iter().all(|key| !keys(other).contains(key)));
+        }
     }
 }

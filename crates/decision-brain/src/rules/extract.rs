@@ -72,6 +72,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> (Vec<Clai
             BlockKind::Prose(prose) => read_prose(&mut scene, prose, range, &mut found),
         }
     }
+    totals::drop_unlike_cells(&mut found);
     totals::drop_parts(&mut found, scene.speaks_of_parts);
     totals::drop_unplaced(&mut found, scene.calendar.reported);
     let claims = found.into_iter().filter_map(|reading| reading.judged(&gate, document.text)).collect();

@@ -111,6 +111,8 @@ impl<'a> Gate<'a> {
             subject,
             subject_type,
             predicate,
+            segment: optional("segment", proposed.segment.as_deref(), MAX_NAME_CHARACTERS)?
+                .filter(|_| value.as_quantity().is_some()),
             value,
             rounding,
             modality,

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value as Json};
 
-use crate::domain::fact::{Claim, NO_CURRENCY, ProposedFact, SubjectType, Value};
+use crate::domain::fact::{Claim, NO_CURRENCY, ProposedFact, SubjectType, Value, segment_key};
 use crate::domain::name::{MAX_NAME_CHARACTERS, normal_form};
 use crate::text::language::Sentence;
 
@@ -19,7 +19,10 @@ fn reads_the_same(new: &Claim, known: &Claim) -> bool {
         }
         _ => new.predicate.is_worded_freely() || new.value.normal_form() == known.value.normal_form(),
     };
-    new.predicate == known.predicate && spans_overlap(new, known) && is_same_value
+    let is_same_part = new.segment.is_none()
+        || known.segment.is_none()
+        || new.segment.as_deref().map(segment_key) == known.segment.as_deref().map(segment_key);
+    new.predicate == known.predicate && is_same_part && spans_overlap(new, known) && is_same_value
 }
 
 /// Lets a caller's own topic, such as `pain:slow_export`, replace the one topic of that family that the rules gave
@@ -41,6 +44,7 @@ pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_r
     }
     Claim {
         period: claim.period.or(known.period),
+        segment: claim.segment.or(known.segment),
         evidence_tier: proposed.evidence_tier.unwrap_or(known.evidence_tier),
         confidence: proposed.confidence.unwrap_or(known.confidence.max(claim.confidence)),
         speaker: claim.speaker.or(known.speaker),

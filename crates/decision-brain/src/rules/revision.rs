@@ -157,6 +157,7 @@ fn likeness(old: &Statement, new: &Statement) -> Option<Likeness> {
     // What was said of the company by name, before it was known to be ours.
     let is_one_subject = old.subject == new.subject
         || new.subject == VENTURE && normal_form(&before.subject) == normal_form(&now.subject);
+    let is_one_subject = is_one_subject && old.segment_key() == new.segment_key();
     let is_one_claim = is_one_unit && is_one_subject && before.modality == now.modality;
     Some(match (has_predicate, has_value, has_period) {
         (true, true, true) if is_one_claim => Likeness::Meaning,

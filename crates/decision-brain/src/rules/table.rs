@@ -10,6 +10,7 @@ mod label;
 mod notation;
 mod rows;
 mod section;
+mod stated;
 #[cfg(test)]
 mod tests;
 mod time;
@@ -20,6 +21,7 @@ mod written;
 use std::rc::Rc;
 
 pub(crate) use notation::Notation;
+pub(crate) use stated::cells_stating;
 #[cfg(test)]
 pub(crate) use tests::of_text;
 pub(crate) use written::{ROUGHLY, lone_amount};
@@ -106,7 +108,12 @@ impl Reader<'_> {
         }
         if !has_timed_columns {
             time::complete(rows.iter_mut().map(|row| (&mut row.time, scenario(row.scenario))).collect(), calendar);
-            rows::date_movements(rows);
+            let movements = time::movements(rows.iter().map(|row| row.time));
+            rows.iter_mut().zip(movements).for_each(|(row, movement)| row.movement = movement);
+        }
+        let movements = time::movements(columns.iter().map(|column| column.time));
+        for (column, movement) in columns.iter_mut().zip(movements).filter(|(column, _)| !column.is_change) {
+            column.movement = movement;
         }
         for column in columns {
             if !has_dated_rows && !has_timed_columns && !rows.iter().any(|row| row.time.is_placed()) {
@@ -180,7 +187,10 @@ impl Reader<'_> {
 
     fn timeframe(&self, row: &Row, column: &Column) -> Option<Timeframe> {
         let time = column.time.with_row(row.time);
-        time.timeframe(self.context.fiscal_year_start).filter(|_| !time.is_compared).or(row.movement)
+        time.timeframe(self.context.fiscal_year_start)
+            .filter(|_| !time.is_compared)
+            .or(row.movement)
+            .or(column.movement)
     }
 
     fn scenario(&self, part: &Part, row: &Row, column: &Column, timeframe: Option<Timeframe>) -> Scenario {

@@ -29,11 +29,12 @@ pub(crate) fn value_with_condition(fact: &Fact) -> String {
     }
 }
 
-/// "runway" for the company itself, else "Acme's runway".
+/// "runway" for the company itself, else "Acme's runway". A segment follows in brackets.
 pub(crate) fn owned_label(statement: &Statement, label: &str) -> String {
+    let label = statement.fact.segment.as_ref().map_or(label.to_owned(), |segment| format!("{label} ({segment})"));
     match statement.subject {
         VENTURE if statement.fact.predicate.family() == "icp" => format!("the {label}"),
-        VENTURE => label.to_owned(),
+        VENTURE => label,
         _ => format!("{}'s {label}", statement.fact.subject),
     }
 }

@@ -8,7 +8,7 @@ use mcp_core::{Result, params};
 use uuid::Uuid;
 
 use super::labels::{self, MAX_PREDICATES_LISTED, stored_predicates};
-use super::{Conditions, Predicates, add_row, listed};
+use super::{Conditions, Predicates, add_row, is_of_segment, listed};
 use crate::domain::fact::{Fact, FactStatus, Predicate};
 use crate::domain::passage::Span;
 use crate::domain::statement::{Statement, WINDOW_DAYS, Withdrawal};
@@ -21,6 +21,8 @@ pub(crate) struct FactFilter {
     pub entities: Option<Vec<i64>>,
     pub subjects: Option<Vec<i64>>,
     pub accounts: Option<Vec<i64>>,
+    /// The key of a segment, or none for the whole.
+    pub segment: Option<Option<i64>>,
     pub min_tier: Option<u8>,
     pub status: Option<FactStatus>,
     pub since: Option<DateTime<Utc>>,
@@ -46,6 +48,7 @@ impl FactFilter {
         for (column, entities) in [("f.subject", &self.subjects), ("f.account", &self.accounts)] {
             entities.iter().for_each(|entities| conditions.add(format!("{column} IN ({})", listed(entities))));
         }
+        self.segment.into_iter().for_each(|key| conditions.add(is_of_segment("f", key)));
         conditions.add_with("f.tier >= ?", self.min_tier);
         conditions.add_with("f.valid_at >= ?", self.since);
         conditions.add_with("f.signal = ?", self.signal);
@@ -106,12 +109,13 @@ pub(crate) async fn insert(transaction: &mut Transaction, statements: &[Statemen
             &mut cells,
             params![fact.valid_at, fact.learned_at, fact.status.as_str(), statement.proposer.map(Word)],
         );
+        add_row(&mut cells, params![fact.segment, statement.segment_key()]);
     }
     let head = "INSERT INTO brain_facts (number, lineage, claim, source, subject, account, rounding, lane,
         is_own, value_key, day, signal, voice, fate, fate_at, id, subject_type, speaker, predicate, value,
         modality, condition, period, tier, confidence, quote, span_start, span_end, valid_at, learned_at, status,
-        proposer)";
-    transaction.insert_many(head, 32, &cells, "").await?;
+        proposer, segment, segment_key)";
+    transaction.insert_many(head, 34, &cells, "").await?;
     labels::record(transaction, statements).await
 }
 
@@ -259,9 +263,25 @@ pub(crate) async fn results(
     let until = until.map_or(i64::MAX, |until| until.timestamp_millis());
     let condition = format!(
         "f.subject = $1 AND f.predicate = $2 AND f.valid_at <= {until} AND f.modality = 'actual' AND f.fate IS NULL
-         ORDER BY f.valid_at DESC, coalesce(f.period, '') DESC LIMIT {limit}"
+         AND {} ORDER BY f.valid_at DESC, coalesce(f.period, '') DESC LIMIT {limit}",
+        is_of_segment("f", sample.segment_key())
     );
     select(connection, &condition, params![sample.subject, sample.fact.predicate.as_str()]).await
+}
+
+/// The facts in a span of a source that a person had retracted, corrected or overruled by `as_of`.
+pub(crate) async fn withdrawn_in(
+    connection: &mut Connection,
+    source: i64,
+    Span { start, end }: Span,
+    as_of: Option<DateTime<Utc>>,
+) -> Result<Vec<Statement>> {
+    let then = as_of.map_or(i64::MAX, |as_of| as_of.timestamp_millis());
+    let condition = format!(
+        "f.source = {source} AND f.fate IN ('retracted', 'corrected', 'overruled') AND coalesce(f.fate_at, {then}) <= {then}
+         AND f.span_start < {end} AND f.span_end > {start}"
+    );
+    select(connection, &condition, &[]).await
 }
 
 /// Every fact that is about an entity or in its voice.
@@ -351,7 +371,7 @@ pub(super) async fn select(
                 f.predicate, f.value, f.rounding, f.modality, f.condition, f.period, f.tier, f.confidence, f.quote,
                 f.span_start, f.span_end, f.valid_at, f.learned_at, f.lane, f.status, f.fate, f.fate_at, f.proposer,
                 s.id AS source_id, s.origin, s.source_ref, s.source_type, coalesce(s.voice, s.origin) AS source_voice,
-                f.is_own,
+                f.is_own, f.segment,
                 CASE WHEN s.corrects IS NOT NULL THEN s.ingested_by END AS corrected_by,
                 coalesce(e.name, f.last_subject, '') AS subject_name, a.name AS account_name
          FROM brain_facts f
@@ -369,6 +389,7 @@ fn statement(row: &Row) -> Result<Statement> {
         subject: row.get("subject_name")?,
         subject_type: row.word("subject_type")?,
         predicate: row.word("predicate")?,
+        segment: row.get("segment")?,
         value: row.json("value")?,
         modality: row.word("modality")?,
         condition: row.get("condition")?,

@@ -7,14 +7,16 @@ use mcp_core::store::{Connection, Json, Transaction};
 use mcp_core::{Result, params};
 
 use super::facts::{self, has_status};
-use super::{add_row, listed};
-use crate::domain::fact::{FactStatus, Predicate};
+use super::{add_row, is_of_segment, listed};
+use crate::domain::fact::{FactStatus, Predicate, segment_key};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
 use crate::rules::reconcile::group::GroupSummary;
 
 /// Sorts after every date.
 const NO_PERIOD: &str = "none";
+
+const MAX_SEGMENTS: usize = 200;
 
 /// SQLite limits how deep an expression may nest, and a chain of `OR`s nests.
 const GROUPS_PER_QUERY: usize = 200;
@@ -27,13 +29,16 @@ pub(crate) async fn summaries(connection: &mut Connection, keys: &[i64]) -> Resu
 /// Stores summaries, each given with any fact of its group.
 pub(crate) async fn save(transaction: &mut Transaction, groups: &[(&Statement, &GroupSummary)]) -> Result<()> {
     let mut cells = Vec::new();
-    for (Statement { group, subject, fact, .. }, summary) in groups {
+    for (sample @ Statement { group, subject, fact, .. }, summary) in groups {
         let period_end = fact.period.map_or(NO_PERIOD.to_owned(), |period| period.last_day().to_string());
-        add_row(&mut cells, params![group, subject, fact.predicate.as_str(), period_end, Json(summary)]);
+        add_row(
+            &mut cells,
+            params![group, subject, fact.predicate.as_str(), sample.segment_key(), period_end, Json(summary)],
+        );
     }
-    let insert = "INSERT INTO brain_lanes (key, subject, predicate, period_end, summary)";
+    let insert = "INSERT INTO brain_lanes (key, subject, predicate, segment_key, period_end, summary)";
     transaction
-        .insert_many(insert, 5, &cells, "ON CONFLICT (key) DO UPDATE SET summary = excluded.summary")
+        .insert_many(insert, 6, &cells, "ON CONFLICT (key) DO UPDATE SET summary = excluded.summary")
         .await
         .map(drop)
 }
@@ -90,17 +95,31 @@ pub(crate) async fn leading_facts(
 }
 
 /// The leading fact of each of a subject's groups for a predicate: those with no period, and the latest `limit` that
-/// end with `until` or before.
+/// end with `until` or before. These are the whole's, and no segment's.
 pub(crate) async fn leaders(
     connection: &mut Connection,
+    series: (i64, &Predicate),
+    until: Option<Period>,
+    as_of: Option<DateTime<Utc>>,
+    limit: usize,
+) -> Result<Vec<Statement>> {
+    leaders_of(connection, series, None, until, as_of, limit).await
+}
+
+/// The same for a segment, by any spelling of its name, or with none for the whole.
+pub(crate) async fn leaders_of(
+    connection: &mut Connection,
     (subject, predicate): (i64, &Predicate),
+    segment: Option<&str>,
     until: Option<Period>,
     as_of: Option<DateTime<Utc>>,
     limit: usize,
 ) -> Result<Vec<Statement>> {
     let until = until.map_or(NO_PERIOD.to_owned(), |period| period.last_day().to_string());
     let leader = format!("({} LIMIT 1)", leading_numbers("l.key", FactStatus::Active, as_of));
-    let groups = format!("SELECT {leader} AS head FROM brain_lanes l WHERE l.subject = $1 AND l.predicate = $2");
+    let part = is_of_segment("l", segment.map(segment_key));
+    let groups =
+        format!("SELECT {leader} AS head FROM brain_lanes l WHERE l.subject = $1 AND l.predicate = $2 AND {part}");
     let condition = format!(
         "f.number IN (SELECT head FROM ({groups} AND l.period_end <= $3 AND {leader} IS NOT NULL
                                         ORDER BY l.period_end DESC LIMIT {limit}) AS dated
@@ -109,14 +128,30 @@ pub(crate) async fn leaders(
     facts::select(connection, &condition, params![subject, predicate.as_str(), until]).await
 }
 
-/// Each subject and predicate that has figures, those with the most periods first.
+/// The names of the segments for which a subject has a figure that stood at `as_of`.
+pub(crate) async fn segments(
+    connection: &mut Connection,
+    (subject, predicate): (i64, &Predicate),
+    as_of: Option<DateTime<Utc>>,
+) -> Result<Vec<String>> {
+    let sql = format!(
+        "SELECT f.segment FROM brain_facts f WHERE f.number IN (
+            SELECT max(f.number) FROM brain_lanes l JOIN brain_facts f ON f.lane = l.key
+            WHERE l.subject = $1 AND l.predicate = $2 AND l.segment_key IS NOT NULL AND {}
+            GROUP BY l.segment_key) ORDER BY f.number LIMIT {MAX_SEGMENTS}",
+        has_status(FactStatus::Active, as_of)
+    );
+    connection.column(&sql, params![subject, predicate.as_str()]).await
+}
+
+/// Each subject and predicate that has figures for the whole, those with the most periods first.
 pub(crate) async fn series(
     connection: &mut Connection,
     subjects: &[i64],
     limit: usize,
 ) -> Result<Vec<(i64, Predicate)>> {
     let sql = format!(
-        "SELECT subject, predicate FROM brain_lanes WHERE subject IN ({})
+        "SELECT subject, predicate FROM brain_lanes WHERE subject IN ({}) AND segment_key IS NULL
          GROUP BY subject, predicate ORDER BY count(*) DESC, predicate LIMIT {limit}",
         listed(subjects)
     );

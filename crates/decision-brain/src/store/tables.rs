@@ -24,6 +24,8 @@ pub(crate) struct StoredTable {
     pub source_ref: String,
     pub source_type: SourceType,
     pub valid_at: DateTime<Utc>,
+    /// Whether `valid_at` is only the day of import.
+    pub is_undated: bool,
 }
 
 /// Stores a source's tables under the numbers from `first` on.
@@ -92,7 +94,7 @@ pub(crate) async fn list(
 
 async fn select(connection: &mut Connection, conditions: &Conditions, limit: usize) -> Result<Vec<StoredTable>> {
     let sql = format!(
-        "SELECT t.*, s.id AS source_id, s.source_ref, s.source_type, s.valid_at FROM {JOINED}
+        "SELECT t.*, s.id AS source_id, s.source_ref, s.source_type, s.valid_at, s.dated_by FROM {JOINED}
          WHERE {} ORDER BY t.number LIMIT {limit}",
         conditions.sql()
     );
@@ -106,6 +108,7 @@ async fn select(connection: &mut Connection, conditions: &Conditions, limit: usi
             source_ref: row.get("source_ref")?,
             source_type: row.word("source_type")?,
             valid_at: row.get("valid_at")?,
+            is_undated: row.get::<Option<String>>("dated_by")?.is_some_and(|by| by == "nothing"),
         })
     };
     connection.all(&sql, &conditions.params).await?.iter().map(table).collect()

@@ -25,3 +25,4 @@ mod reconcile;
 #[cfg(feature = "cli")]
 mod reread;
 mod review;
+mod segments;

@@ -111,7 +111,8 @@ impl Contradiction {
     /// "Revenue, March 2026", or "Acme: deal status".
     pub(super) fn title(&self, brain: &Brain) -> String {
         let subject = self.sides.iter().flat_map(|side| &side.facts).next().and_then(Fact::other_subject);
-        let label = brain.full_label(&self.predicate);
+        let segment = self.segment.as_ref().map(|segment| format!(" ({segment})")).unwrap_or_default();
+        let label = brain.full_label(&self.predicate) + &segment;
         let title = subject.map_or_else(|| capitalised(&label), |subject| format!("{subject}: {label}"));
         self.period.map_or_else(|| title.clone(), |period| format!("{title}, {}", period.in_words()))
     }

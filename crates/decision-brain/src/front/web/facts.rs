@@ -91,7 +91,11 @@ pub(super) async fn correct(
 impl Charts<'_> {
     fn facts_link(&self, chart: &Chart) -> String {
         let subject = if self.subject.is_empty() { "we" } else { &self.subject };
-        format!("facts?predicate={}&subject={}", Visit::encode(chart.predicate.as_str()), Visit::encode(subject))
+        format!(
+            "facts?predicate={}&subject={}&segment=none",
+            Visit::encode(chart.predicate.as_str()),
+            Visit::encode(subject)
+        )
     }
 }
 

@@ -28,6 +28,7 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
         venture: &venture,
         team: &team,
         currency: None,
+        fiscal_year_start: 1,
         metadata: &metadata,
     };
     extract(&document, vocabulary).0
@@ -39,6 +40,7 @@ fn describe(claim: &Claim) -> String {
     let parts = [
         (claim.subject_type != SubjectType::Venture).then(|| format!("{}:", claim.subject)),
         Some(claim.predicate.as_str().trim_start_matches("metric:").to_owned()),
+        claim.segment.as_ref().map(|segment| format!("[{segment}]")),
         (!is_prose).then(|| claim.value.to_string()),
         (claim.modality == Modality::Forecast && !is_prose).then(|| "forecast".to_owned()),
         claim.condition.as_ref().map(|condition| format!("({condition})")),
@@ -203,6 +205,7 @@ fn last_month_in_an_old_mail_is_read_against_the_mails_own_date() {
         venture: "Lumen",
         team: &[],
         currency: None,
+        fiscal_year_start: 1,
         metadata: &metadata,
     };
     let found: Vec<_> = extract(&document, &Vocabulary::built_in()).0.iter().map(describe).collect();

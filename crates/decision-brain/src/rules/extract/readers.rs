@@ -6,4 +6,5 @@ mod hint;
 pub(super) mod label;
 pub(super) mod relation;
 pub(super) mod remark;
+mod segment;
 pub(super) mod table;

@@ -11,6 +11,7 @@ use crate::rules::gate::Gate;
 pub(crate) struct Reading {
     pub subject: Party,
     pub predicate: Predicate,
+    pub segment: Option<String>,
     pub value: Value,
     pub modality: Modality,
     pub condition: Option<String>,
@@ -77,6 +78,7 @@ impl Reading {
         let quote = gate.layout().with_markup(source, self.quote);
         let mut proposed = ProposedFact::new(self.subject.name, self.subject.kind, "", self.value, "");
         proposed.modality = Some(self.modality);
+        proposed.segment = self.segment;
         proposed.condition = self.condition;
         proposed.period = self.period.map(String::from);
         proposed.evidence_tier = Some(self.tier);

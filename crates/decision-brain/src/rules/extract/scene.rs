@@ -320,6 +320,7 @@ impl<'a> Scene<'a> {
         Reading {
             subject,
             predicate: predicate.clone(),
+            segment: None,
             value,
             modality: Modality::Actual,
             condition: None,

@@ -6,12 +6,14 @@
 use std::collections::HashMap;
 
 use super::reading::{Basis, Reading};
-use crate::domain::fact::{Modality, SubjectType};
+use crate::domain::fact::{Modality, SubjectType, segment_key};
 use crate::domain::time::Period;
 use crate::text::calendar::lacks_year;
 
 /// Two figures this close are one figure, rounded differently.
 const SAME_FIGURE: f64 = 0.045;
+const SAME_CELL: f64 = 0.005;
+const MAX_VOTERS: usize = 50;
 
 /// If the source never mentions business lines, two figures that both name their period are kept, and so conflict.
 pub(crate) fn drop_parts(found: &mut Vec<Reading>, speaks_of_parts: bool) {
@@ -19,7 +21,8 @@ pub(crate) fn drop_parts(found: &mut Vec<Reading>, speaks_of_parts: bool) {
     for (index, reading) in found.iter().enumerate() {
         let is_comparable = reading.period.is_some() && reading.modality != Modality::Conditional;
         if reading.basis.is_some() && is_comparable {
-            let key = (&reading.subject, &reading.predicate, reading.modality, reading.period, &reading.speaker);
+            let figure = (&reading.subject, &reading.predicate, reading.segment.as_deref().map(segment_key));
+            let key = (figure, reading.modality, reading.period, &reading.speaker);
             groups.entry(key).or_default().push(index);
         }
     }
@@ -31,6 +34,27 @@ pub(crate) fn drop_parts(found: &mut Vec<Reading>, speaks_of_parts: bool) {
             let may_be_part = speaks_of_parts && other.subject.kind == SubjectType::Venture;
             let stands_alone = other.basis == Some(Basis::Tabled) || is_dated(other) && !may_be_part;
             is_kept[index] = stands_alone || (size(other) - size(whole)).abs() <= size(whole).abs() * SAME_FIGURE;
+        }
+    }
+    let mut is_kept = is_kept.into_iter();
+    found.retain(|_| is_kept.next().unwrap_or(true));
+}
+
+/// Drops the cells of different tables that come to one fact with different values, unless most of them agree. A
+/// report does not contradict itself in print: such tables are of something that was not understood.
+pub(crate) fn drop_unlike_cells(found: &mut Vec<Reading>) {
+    let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, reading) in found.iter().enumerate().filter(|(_, reading)| reading.cell.is_some()) {
+        let figure = (&reading.subject, &reading.predicate, reading.segment.as_deref().map(segment_key));
+        groups.entry((figure, reading.modality, reading.period, &reading.condition)).or_default().push(index);
+    }
+    let mut is_kept = vec![true; found.len()];
+    for group in groups.values() {
+        let voters = &group[..group.len().min(MAX_VOTERS)];
+        for &index in group {
+            let own = size(&found[index]);
+            let agrees = |other: &&usize| (size(&found[**other]) - own).abs() <= own.abs() * SAME_CELL;
+            is_kept[index] = voters.iter().filter(agrees).count() * 2 > voters.len();
         }
     }
     let mut is_kept = is_kept.into_iter();

@@ -18,6 +18,7 @@ fn judge(predicate: &str, value: Value, quote: &str) -> Result<Claim, Rejection>
         venture: "Lumen",
         team: &[],
         currency: None,
+        fiscal_year_start: 1,
         metadata: &metadata,
     };
     let proposed = ProposedFact::new("we", SubjectType::Company, predicate, value, quote);

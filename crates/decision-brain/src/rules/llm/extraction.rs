@@ -126,6 +126,7 @@ fn schema() -> Value {
             "modality": { "type": "string", "enum": Modality::VARIANTS },
             "condition": text,
             "period": text,
+            "segment": text,
             "evidence_tier": { "type": "integer", "enum": [1, 2, 3, 4, 5] },
             "speaker": text,
             "account": text,

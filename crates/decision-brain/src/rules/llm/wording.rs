@@ -56,6 +56,7 @@ fn evidence(citation: &Citation) -> serde_json::Value {
         json!({
             "subject": fact.subject,
             "predicate": fact.predicate,
+            "segment": fact.segment,
             "value": fact.value.to_string(),
             "modality": fact.modality,
             "condition": fact.condition,

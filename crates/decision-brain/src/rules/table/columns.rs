@@ -11,6 +11,7 @@ use super::label::Label;
 use super::section::Section;
 use super::time::TimeWords;
 use crate::domain::table::Scenario;
+use crate::domain::time::Timeframe;
 
 /// A column of figures.
 pub(super) struct Column {
@@ -21,6 +22,8 @@ pub(super) struct Column {
     /// Those of its lowest header.
     pub bytes: Range<usize>,
     pub time: TimeWords,
+    /// The time between the two balances that it stands between.
+    pub movement: Option<Timeframe>,
     pub scenario: Option<Scenario>,
     pub is_change: bool,
 }
@@ -38,6 +41,7 @@ pub(super) fn of(grid: &Grid, section: &Section) -> Vec<Column> {
         labels: Vec::new(),
         bytes: start..start,
         time: TimeWords::default(),
+        movement: None,
         scenario: None,
         is_change: false,
     };
@@ -59,17 +63,23 @@ pub(super) fn of(grid: &Grid, section: &Section) -> Vec<Column> {
                 Some(_) => column.labels.insert(0, label.clone()),
                 None => (column.labels, column.bytes) = (vec![label.clone()], bytes.clone()),
             }
-            is_own[at] = !is_shared;
+            is_own[at] = [at.wrapping_sub(1), at + 1].iter().all(|other| owners.get(*other) != Some(&owners[at]));
         }
     }
     lend_years(&mut columns);
     let mut ends = lines.iter().flatten().flatten().map(|(label, _)| label).filter(|label| label.awaits_year());
     let shared = ends.next().filter(|first| ends.all(|other| other.time == first.time)).map(|label| label.time);
+    let mut follows_change = false;
     for column in &mut columns {
         let labels = || column.labels.iter().rev();
         column.time = labels().fold(TimeWords::default(), |time, label| time.or(label.time));
         column.time = column.time.in_period(shared.unwrap_or_default());
-        column.is_change = labels().any(|label| label.is_change);
+        // The "%" beside a change is that change's.
+        let is_bare = |label: &Rc<Label>| {
+            label.is_notation() || label.awaits_year() || label.words.eq_ignore_ascii_case("percent")
+        };
+        column.is_change = labels().any(|label| label.is_change) || follows_change && labels().all(is_bare);
+        follows_change = column.is_change;
         column.scenario = labels().find_map(|label| label.scenario).filter(|_| !column.is_change);
     }
     columns
@@ -118,7 +128,7 @@ fn owners(line: &Headers, columns: &[Column], above: &[Headers]) -> Vec<Option<u
             let has_none = !below.is_timed.contains(&true);
             return below.is_timed.iter().map(|is_timed| (*is_timed || has_none).then_some(at)).collect();
         }
-        [_, _, ..] if starts.len() == placed.len() => {
+        [_, _, ..] if starts.len() == placed.len() && starts[1] > starts[0] + 1 => {
             for (number, (at, _)) in placed.iter().enumerate() {
                 owners[starts[number]..starts.get(number + 1).copied().unwrap_or(columns.len())].fill(Some(*at));
             }
@@ -216,7 +226,8 @@ impl Below {
 fn lend_years(columns: &mut [Column]) {
     let below = Below::of(columns);
     for at in 1..columns.len() {
-        let is_repeated = below.keys.iter().filter(|key| **key == below.keys[at]).count() > 1;
+        let is_repeated = below.keys.iter().filter(|key| **key == below.keys[at]).count() > 1
+            && below.keys.get(at + 1) != Some(&below.keys[at]);
         if is_repeated && !columns[at].labels.iter().any(|label| label.time.is_placed()) && below.is_timed[at - 1] {
             let times: Vec<_> = columns[at - 1].labels.iter().filter(|label| label.is_time()).cloned().collect();
             let own = std::mem::take(&mut columns[at].labels);

@@ -122,7 +122,7 @@ impl<'a> Surroundings<'a> {
             time: times.iter().rev().copied().find(|time| *time != TimeWords::default()).unwrap_or_default(),
             scenario: scenario.flatten(),
             currency,
-            fiscal_year_start: 1,
+            fiscal_year_start: self.document.fiscal_year_start,
             calendar,
             prose: prose.filter(|text| text.contains("illion")).map(str::to_owned).collect(),
             sums: OnceCell::new(),

@@ -18,6 +18,7 @@ patterns! {
     CHANGE_OF_OTHER = word_list("table", "change_of_other");
     PERCENT = word_list("table", "percent");
     PER_UNIT = word_list("table", "per_unit");
+    GOES_INTO = "numerator | used (in|for|to) | (for|in) (the)? (basic|diluted|comput*|calculat*) .. per";
     SHARES = word_list("table", "shares");
     COUNT = word_list("table", "count");
     RATIO = word_list("table", "ratio");
@@ -68,7 +69,7 @@ impl Label {
         let measure = [
             (PERCENT.is_in(&worded), Measure::Percent),
             (SHARES.is_in(&named), Measure::Shares),
-            (PER_UNIT.is_in(&worded) || text.contains("per share)"), Measure::PerUnit),
+            ((PER_UNIT.is_in(&worded) || text.contains("per share)")) && !GOES_INTO.is_in(&worded), Measure::PerUnit),
             (RATIO.is_in(&named), Measure::Ratio),
             (COUNT.is_in(&named) && (!MONEY.is_in(&named) || named[0].word == "number"), Measure::Count),
             (MONEY.is_in(&named), Measure::Money),
@@ -166,6 +167,8 @@ fn without_scenario(name: &str, time: TimeWords) -> (Option<Scenario>, String) {
     let word = found.as_str().trim_matches([' ', '(', ')']);
     let scenario = match word {
         "unaudited" | "audited" => None,
+        // What was estimated at some day is no forecast for it.
+        _ if word.starts_with("est") && time.has_day() => None,
         _ if word.starts_with('a') => Some(Scenario::Actual),
         _ if ["b", "plan", "target", "goal"].iter().any(|start| word.starts_with(start)) => Some(Scenario::Budget),
         _ => Some(Scenario::Forecast),

@@ -225,19 +225,3 @@ impl Row {
         self.time = timed.fold(TimeWords::default(), |time, (label, _)| time.or(label.time));
     }
 }
-
-/// The rows between two dated balances are what happened between those days.
-pub(super) fn date_movements(rows: &mut [Row]) {
-    let balances: Vec<_> =
-        rows.iter().enumerate().filter_map(|(index, row)| Some((index, row.time.single_day()?))).collect();
-    for pair in balances.windows(2) {
-        let [(first, opening), (last, closing)] = [pair[0], pair[1]];
-        // A balance at 1 January is that of the night before.
-        let is_start = |day: chrono::NaiveDate| chrono::Datelike::day(&day) == 1;
-        let start = if is_start(opening) { Some(opening) } else { opening.succ_opt() };
-        let end = if is_start(closing) { closing.pred_opt() } else { Some(closing) };
-        let frame =
-            start.zip(end).filter(|(start, end)| start < end).map(|(start, end)| Timeframe::between(start, end));
-        rows[first + 1..last].iter_mut().for_each(|row| row.movement = frame);
-    }
-}

@@ -116,8 +116,11 @@ fn numbers_columns(line: &Line, labels: usize, is_first: bool, is_corner: bool) 
     let is_small = |slot: &Slot| slot.text.len() <= 2 && slot.text.bytes().all(|byte| byte.is_ascii_digit());
     let has_words = filled(cells).any(|slot| slot.written.is_none() && !is_missing(&slot.text));
     let is_dash = |slot: &Slot| slot.written.as_ref().is_some_and(|written| written.is_nil);
-    (is_corner || is_first && (has_words || figures().count() > 2))
-        && figures().all(|slot| is_band(slot) || is_dash(slot) && has_words)
+    // "Less than 1 year" is a length of time as well as the name of a band.
+    let is_bounded = |slot: &Slot| regex!(r"^(?i:less|more|up to|over|under|within|above|below) ").is_match(&slot.text);
+    let has_bounds = figures().any(is_bounded) && filled(cells).count() > 1;
+    let are_bands = figures().all(|slot| is_band(slot) || is_bounded(slot) || is_dash(slot) && has_words);
+    are_bands && (is_corner || has_bounds || is_first && (has_words || figures().count() > 2))
         || is_first && is_index && labels > 0 && figures().count() > 1 && figures().all(is_small)
 }
 
@@ -137,7 +140,7 @@ fn next_header(grid: &Grid, labels: usize, from: usize, first: Option<&Line>) ->
         let label = filled(own).last().map(|slot| Label::of(&slot.text));
         let headers: Vec<_> = filled(cells).map(|slot| Label::of(&slot.text)).collect();
         let is_corner = label.is_none_or(|label| label.is_notation() || label.is_time());
-        let is_period = |header: &Rc<Label>| header.is_time() && !header.time.has_day() || header.is_change;
+        let is_period = |header: &Rc<Label>| (header.is_time() || header.is_change) && !header.time.has_day();
         let has_named = headers.iter().any(|header| !header.is_notation() && !is_missing(&header.text));
         has_named
             && headers.len() >= cells.len().min(2)

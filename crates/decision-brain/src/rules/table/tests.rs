@@ -24,6 +24,7 @@ pub(crate) fn of_text(text: &str) -> Vec<Table> {
         venture: "Lumen",
         team: &[],
         currency: None,
+        fiscal_year_start: 1,
         metadata: &metadata,
     };
     extract(&document, &Vocabulary::built_in()).1

@@ -66,6 +66,7 @@ impl TimeWords {
             words.take_years(&mut rest);
             words.take_fillers(&mut rest);
         }
+        words.is_instant |= words.has_day() && !words.has_length() && rest.lower.contains("balance");
         if words == Self::default() { (words, text.to_owned()) } else { (words, rest.written) }
     }
 
@@ -482,6 +483,22 @@ pub(super) fn complete(mut times: Vec<(&mut TimeWords, bool)>, calendar: Calenda
         time.year = time.year.or(time.date.is_none().then_some(last.year()));
     }
     widen_days(&mut times);
+}
+
+/// For each of some rows or columns, the time between the two dated balances that it stands between.
+pub(super) fn movements(times: impl Iterator<Item = TimeWords>) -> Vec<Option<Timeframe>> {
+    let days: Vec<_> = times.map(TimeWords::single_day).collect();
+    let balances: Vec<_> = days.iter().enumerate().filter_map(|(index, day)| Some((index, (*day)?))).collect();
+    let mut found = vec![None; days.len()];
+    for pair in balances.windows(2) {
+        let [(first, opening), (last, closing)] = [pair[0], pair[1]];
+        // A balance on the first of a month is that of the night before.
+        let start = if opening.day() == 1 { Some(opening) } else { opening.succ_opt() };
+        let end = if closing.day() == 1 { closing.pred_opt() } else { Some(closing) };
+        let days = start.zip(end).filter(|(start, end)| start < end);
+        found[first + 1..last].fill(days.map(|(start, end)| Timeframe::between(start, end)));
+    }
+    found
 }
 
 /// "01/02/2026" has its day first if another date must have, or if all would then be the first of a month.

@@ -32,7 +32,7 @@ pub(super) fn parts(rows: &[Figures]) -> Vec<Vec<usize>> {
 fn parts_of(total: &Figures, rows: &[Figures], open: &[usize]) -> Vec<usize> {
     let has_amounts = |row: &Figures| row.cells.iter().flatten().any(|cell| !cell.is_percent() && !cell.is_nil);
     let is_of_amounts = has_amounts(total);
-    let counts = |cell: &&Written| !(cell.number.is_zero() || is_of_amounts && cell.is_percent());
+    let counts = |cell: &&Written| !(cell.number.is_zero() && total.is_expected || is_of_amounts && cell.is_percent());
     let mut sums: Vec<_> = (total.cells.iter().enumerate())
         .filter_map(|(column, cell)| Some((column, cell.filter(counts)?, Decimal::ZERO)))
         .collect();
@@ -55,8 +55,12 @@ fn parts_of(total: &Figures, rows: &[Figures], open: &[usize]) -> Vec<usize> {
             }
             // Small numbers add up by chance.
             false => {
-                let digits: u32 =
-                    sums.iter().map(|(_, cell, _)| cell.number.mantissa().unsigned_abs().ilog10() + 1).sum();
+                let digits: u32 = sums
+                    .iter()
+                    .map(|(_, cell, _)| {
+                        cell.number.mantissa().unsigned_abs().checked_ilog10().map_or(0, |digits| digits + 1)
+                    })
+                    .sum();
                 digits >= 4 && sums.iter().all(|(_, cell, sum)| cell.number == *sum)
             }
         };

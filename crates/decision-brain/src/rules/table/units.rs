@@ -64,7 +64,13 @@ impl Units {
         let mut table = corner.or(Notation { unit: in_header.currency(), ..in_header }).or(context.notation);
         table.unit = table.unit.filter(|unit| *unit != "percent");
         let sums = cells.iter().flatten().flatten().filter(|cell| cell.scale.is_none() && !cell.is_percent());
-        table.scale = table.scale.or_else(|| context.scale_shown_by(sums.copied()));
+        if table.scale.is_none() {
+            table.scale = context.scale_shown_by(sums.copied());
+            table.share_scale = table.share_scale.or(Some(1.0));
+        }
+        if table.scale.is_some() {
+            mark_cents(&cells, &mut rows);
+        }
         let currency = table.currency().or(shown);
         let marked = rows.iter().filter(|row| row.currency.is_some()).count();
         let has_money =
@@ -168,6 +174,22 @@ impl Side {
                 || own.iter().any(|label| label.notation.unit.is_some())
         });
         Self { notation, measure, currency: cells.clone().find_map(Written::currency), is_of_percents }
+    }
+}
+
+/// Among sums in whole thousands or millions, a row in dollars and cents is per share, whether or not it says so.
+fn mark_cents(cells: &[Vec<Option<&Written>>], rows: &mut [Side]) {
+    let has_cents = |row: &Vec<Option<&Written>>| {
+        let mut sums = row.iter().flatten().filter(|cell| !cell.is_percent() && !cell.is_nil).peekable();
+        sums.peek().is_some() && sums.all(|cell| cell.number.scale() >= 2 && cell.number.abs() < Decimal::ONE_HUNDRED)
+    };
+    let is_fine =
+        |row: &&Vec<Option<&Written>>| row.iter().flatten().any(|cell| !cell.is_percent() && cell.number.scale() >= 2);
+    if cells.iter().filter(is_fine).count() * 2 > cells.len() || !cells.iter().filter(is_fine).all(has_cents) {
+        return;
+    }
+    for (row, _) in rows.iter_mut().zip(cells).filter(|(row, cells)| row.notation.scale.is_none() && has_cents(cells)) {
+        row.measure = row.measure.filter(|measure| *measure != Measure::Money).or(Some(Measure::PerUnit));
     }
 }
 

@@ -99,6 +99,7 @@ impl Brain {
             id: stored.id,
             subject: lead.subject.clone(),
             predicate: lead.predicate.clone(),
+            segment: lead.segment.clone(),
             period: lead.period,
             reason: dispute_reason(&self.vocabulary.definition_or_text(&lead.predicate).label, &sides),
             sides: sides.iter().take(SIDES_SHOWN).map(shown).collect(),

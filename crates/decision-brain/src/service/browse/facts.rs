@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::paging::{next_ids, page_of, ranked_page};
-use crate::domain::fact::{Fact, FactStatus};
+use crate::domain::fact::{Fact, FactStatus, segment_key};
 use crate::domain::statement::Statement;
 use crate::domain::time::Moment;
 use crate::service::{Brain, FACTS, READ};
@@ -30,6 +30,9 @@ pub struct QueryFacts {
     /// The customer, prospect or investor whose voice the facts are.
     #[schemars(length(max = 200))]
     pub account: Option<String>,
+    /// Only the figures for this region, product line or other part, or with `none` only those for the whole.
+    #[schemars(length(max = 200))]
+    pub segment: Option<String>,
     /// Plain words to search the facts and their quotes for. The best match then comes first.
     #[schemars(length(max = 2000))]
     pub query: Option<String>,
@@ -117,6 +120,10 @@ impl Brain {
     async fn fact_filter(&self, connection: &mut Connection, request: &QueryFacts) -> Result<(FactFilter, String)> {
         let mut filter = FactFilter {
             predicates: request.predicate.as_deref().map(|start| Predicates::StartingWith(self.stored_spelling(start))),
+            segment: request
+                .segment
+                .as_deref()
+                .map(|name| (!name.eq_ignore_ascii_case("none")).then(|| segment_key(name))),
             min_tier: request.min_tier,
             status: request.status.or(Some(FactStatus::Active)),
             as_of: Moment::argument("as_of", request.as_of.as_deref())?.map(Moment::end),

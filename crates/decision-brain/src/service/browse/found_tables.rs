@@ -1,10 +1,13 @@
-//! Finds the few tables that bear on some words.
+//! Finds the few tables that bear on some words, and the cells in them that no longer count.
 
 use chrono::{DateTime, Utc};
 use mcp_core::Result;
 use mcp_core::search::Query;
 
+use crate::domain::statement::Statement;
+use crate::rules::table::cells_stating;
 use crate::service::{Brain, TABLES};
+use crate::store::facts;
 use crate::store::tables::{self, StoredTable};
 
 impl Brain {
@@ -34,5 +37,19 @@ impl Brain {
             return Ok(Vec::new());
         }
         tables::by_numbers(&mut self.store.read().await?, &numbers).await
+    }
+
+    /// The cells whose facts a person had retracted, corrected or overruled by `as_of`: each one's index, with its fact.
+    pub(in crate::service) async fn withdrawn_cells(
+        &self,
+        stored: &StoredTable,
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<Vec<(usize, Statement)>> {
+        let withdrawn =
+            facts::withdrawn_in(&mut self.store.read().await?, stored.source, stored.table.span, as_of).await?;
+        let cells = |statement: Statement| {
+            cells_stating(&stored.table, &statement.fact).into_iter().map(move |cell| (cell, statement.clone()))
+        };
+        Ok(withdrawn.into_iter().flat_map(cells).collect())
     }
 }

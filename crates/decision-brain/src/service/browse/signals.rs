@@ -41,6 +41,9 @@ pub struct Signal {
     /// Whose figure it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// The segment of a figure. Absent for the whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub segment: Option<String>,
     /// The period of a figure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub period: Option<Period>,
@@ -186,6 +189,7 @@ impl Brain {
             label: self.vocabulary.full_label(&lead.predicate),
             value: (is_figure || !lead.predicate.is_stated_by_topic()).then(|| lead.value.clone()),
             subject: is_figure.then(|| lead.subject.clone()),
+            segment: lead.segment.clone(),
             period: lead.period.filter(|_| is_figure),
             status: ladder.status(support),
             voices: support.voices,

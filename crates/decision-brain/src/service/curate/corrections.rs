@@ -51,6 +51,9 @@ pub struct CorrectFact {
     /// The right period (`2026`, `2026-Q3` or `2026-03`), or `none` for no period.
     #[schemars(length(max = 16))]
     pub period: Option<String>,
+    /// The right segment, such as `Europe`, or `none` for the whole.
+    #[schemars(length(max = 200))]
+    pub segment: Option<String>,
     /// The right evidence tier.
     #[schemars(range(min = 1, max = 5))]
     pub evidence_tier: Option<u8>,
@@ -94,6 +97,7 @@ impl CorrectFact {
             modality: None,
             condition: None,
             period: None,
+            segment: None,
             evidence_tier: None,
             speaker: None,
             account: None,
@@ -104,7 +108,15 @@ impl CorrectFact {
 
     /// The fact as it should be, without its quote. None for a retraction.
     fn applied_to(&self, wrong: &Fact) -> Option<ProposedFact> {
-        let texts = [&self.subject, &self.predicate, &self.condition, &self.period, &self.speaker, &self.account];
+        let texts = [
+            &self.subject,
+            &self.predicate,
+            &self.condition,
+            &self.period,
+            &self.segment,
+            &self.speaker,
+            &self.account,
+        ];
         let others =
             [self.value.is_some(), self.subject_type.is_some(), self.modality.is_some(), self.evidence_tier.is_some()];
         if texts.iter().all(|text| text.is_none()) && !others.contains(&true) {
@@ -128,6 +140,7 @@ impl CorrectFact {
             modality: Some(modality),
             condition: self.condition.clone().or(wrong.condition.clone()).filter(|_| modality == Modality::Conditional),
             period: period.filter(|period| !period.eq_ignore_ascii_case("none")),
+            segment: self.segment.clone().or(wrong.segment.clone()).filter(|name| !name.eq_ignore_ascii_case("none")),
             evidence_tier: self.evidence_tier.or(Some(wrong.evidence_tier)),
             confidence: Some(1.0),
             speaker: self.speaker.clone(),
@@ -203,7 +216,8 @@ impl Brain {
             true => String::new(),
             false => format!(" of {}", right.subject),
         };
-        right.verbatim_quote = format!("The right {label}{period}{owner} is {}{condition}.", right.value);
+        let segment = right.segment.as_ref().map(|segment| format!(" ({segment})")).unwrap_or_default();
+        right.verbatim_quote = format!("The right {label}{segment}{period}{owner} is {}{condition}.", right.value);
         let body = format!("{}\n\nThis corrects a fact from {}. {reason}", right.verbatim_quote, wrong.fact.source_ref);
         let source_type = if wrong.is_research() { SourceType::Research } else { SourceType::Note };
         let corrected = sources::by_numbers(transaction, &[wrong.source]).await?.pop();

@@ -139,6 +139,7 @@ impl IncomingItem {
             venture: profile.venture().unwrap_or(UNNAMED_VENTURE),
             team: &profile.team,
             currency: profile.currency().filter(|_| about.source_type != SourceType::Research),
+            fiscal_year_start: if about.source_type == SourceType::Research { 1 } else { profile.fiscal_year_start() },
             metadata: &about.metadata,
         }
     }

@@ -17,6 +17,8 @@ use crate::rules::extract::scene::Scene;
 use crate::text::language::Sentence;
 use crate::vocabulary::{CueKind, Mention, Timing};
 
+const MAX_NOTE_BYTES: usize = 4000;
+
 pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
     if sentence.amounts.is_empty() {
         return;
@@ -35,7 +37,8 @@ pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention],
         let others = link.others(sentence, mention).filter(|other| !taken.contains(&other.amount));
         let others: Vec<_> =
             others.filter_map(|other| other_figure(scene, sentence, mention, &reading, &other)).collect();
-        scene.has_given_figure |= reading.basis.is_some() && reading.predicate.topic() == "revenue";
+        scene.has_given_figure |=
+            reading.basis.is_some() && reading.segment.is_none() && reading.predicate.topic() == "revenue";
         found.push(reading);
         found.extend(others);
     }
@@ -44,7 +47,11 @@ pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention],
 fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link) -> Option<Reading> {
     let entry = mention.entry;
     let subject = owner::of(scene, sentence, entry, link)?;
-    if subject.kind != SubjectType::Venture && entry.timing == Timing::Flow {
+    let segment = owner::segment_of(sentence, link);
+    // In a report, "Retail revenue was…" opens a passage on that segment.
+    let is_in_report = scene.speaks_of_parts || scene.document.text.len() > MAX_NOTE_BYTES;
+    let turns_to_part = is_in_report && segment.as_ref().is_some_and(|name| name.starts_with(char::is_uppercase));
+    if (subject.kind != SubjectType::Venture || turns_to_part) && entry.timing == Timing::Flow {
         scene.note_part();
     }
     let mut mood = Mood::under(scene.scenario_of(sentence, &link.phrase), sentence, &link.phrase)?;
@@ -74,6 +81,7 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
     };
     let mut reading = scene.reading(subject, &predicate, value, sentence.bytes(sentence.all()));
     reading.period = placed.period;
+    reading.segment = segment;
     (reading.tier, reading.confidence) = match (placed.is_stated, placed.period) {
         (true, _) => (4, 0.9),
         (false, None) => (3, 0.85),

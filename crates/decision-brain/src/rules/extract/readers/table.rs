@@ -4,15 +4,13 @@
 mod naming;
 mod period;
 
-use std::collections::HashMap;
-
 pub(crate) use period::latest_period;
 
 use self::naming::{Named, Naming};
 use self::period::Periods;
 use crate::domain::fact::{Modality, NO_CURRENCY, SubjectType, Value};
 use crate::domain::table::{Cell, Scenario, Table};
-use crate::rules::extract::reading::{Basis, Reading};
+use crate::rules::extract::reading::{Basis, Party, Reading};
 use crate::rules::extract::scene::Scene;
 use crate::text::characters::Characters;
 use crate::vocabulary::{Timing, ValueType};
@@ -26,17 +24,7 @@ pub(crate) fn read(scene: &Scene, table: &Table, among: usize, characters: &Char
     let reader = Reader { scene, table, characters, periods: Periods::of(table) };
     let cells = table.cells.iter().map(|cell| (cell, None));
     let cells = cells.chain(table.ranges.iter().map(|(cell, max)| (cell, Some(max.as_f64()))));
-    let mut readings: Vec<_> =
-        cells.filter_map(|(cell, max)| reader.reading(cell, max, &naming.of_cell(cell)?)).collect();
-    // Cells that come to the same fact with different values differ in something that was not understood.
-    let key = |it: &Reading| (it.subject.clone(), it.predicate.clone(), it.period, it.modality, it.condition.clone());
-    let mut values = HashMap::new();
-    for reading in &readings {
-        let first = values.entry(key(reading)).or_insert_with(|| Some(reading.value.clone()));
-        first.take_if(|first| *first != reading.value);
-    }
-    readings.retain(|reading| values[&key(reading)].is_some());
-    found.extend(readings);
+    found.extend(cells.filter_map(|(cell, max)| reader.reading(cell, max, &naming.of_cell(cell)?)));
 }
 
 struct Reader<'s, 'a> {
@@ -49,11 +37,10 @@ struct Reader<'s, 'a> {
 impl Reader<'_, '_> {
     fn reading(&self, cell: &Cell, max: Option<f64>, named: &Named) -> Option<Reading> {
         let scene = self.scene;
-        if named.segment.is_some() {
-            return None;
-        }
         let value = self.value(cell, max, named)?;
-        let subject = named.party.clone().or_else(|| scene.section.owner.clone()).or_else(|| scene.we())?;
+        let is_no_segment = |owner: &Party| named.segment.as_ref().is_none_or(|name| !name.contains(&owner.name));
+        let subject =
+            named.party.clone().or_else(|| scene.section.owner.clone().filter(is_no_segment)).or_else(|| scene.we())?;
         let bytes = |span| self.characters.bytes(scene.document.text, span);
         let (row, place) = (bytes(self.table.rows[cell.row].span), bytes(cell.span));
         let quote = [row.clone(), row.start..place.end].into_iter().find(|quote| quote.len() <= MAX_QUOTED_ROW_BYTES);
@@ -78,6 +65,7 @@ impl Reader<'_, '_> {
         reading.period = reading.period.or_else(headed).or_else(reported);
         reading.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
         (reading.tier, reading.confidence, reading.cell) = (4, 0.95, Some(place));
+        reading.segment.clone_from(&named.segment);
         reading.basis = is_flow.then_some(Basis::Tabled);
         Some(reading.under(scenario))
     }

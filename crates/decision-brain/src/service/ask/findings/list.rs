@@ -20,6 +20,7 @@ impl FactLookup<'_> {
         };
         filter.entities =
             Some(Vec::from_iter(question.names.iter().map(|named| named.entity))).filter(|named| !named.is_empty());
+        filter.segment = filter.segment.or(Some(None));
         let filter = self.within_asked_time(filter).await?;
         let mut statements = facts::recent(&mut self.connection, &filter, FACTS_READ).await?;
         if wants_passing_mentions(question, breadth) {

@@ -267,6 +267,7 @@ impl<'a> FactWriter<'a> {
             subject: subject.name.clone(),
             subject_type: subject.entity_type,
             predicate: claim.predicate.clone(),
+            segment: claim.segment.clone(),
             value: claim.value.clone(),
             modality: claim.modality,
             condition: claim.condition.clone(),
@@ -346,5 +347,10 @@ fn searchable_text(statement: &Statement) -> String {
         Value::Text(text) if !fact.verbatim_quote.contains(text) => text,
         _ => "",
     };
-    format!("{subject} {} {value} {period}: {}", fact.predicate.as_str().replace([':', '_'], " "), fact.verbatim_quote)
+    let segment = fact.segment.as_ref().map(|segment| format!(" {segment}")).unwrap_or_default();
+    format!(
+        "{subject}{segment} {} {value} {period}: {}",
+        fact.predicate.as_str().replace([':', '_'], " "),
+        fact.verbatim_quote
+    )
 }

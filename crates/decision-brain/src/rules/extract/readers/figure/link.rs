@@ -10,6 +10,7 @@ pub(super) use self::tail::Other;
 use super::noun::{Holder, Noun};
 use crate::domain::time::Length;
 use crate::rules::extract::readers::cell::fits;
+use crate::rules::extract::readers::segment;
 use crate::rules::extract::scene::report::is_compared;
 use crate::rules::table::ROUGHLY;
 use crate::text::language::{Amount, Kind, Sentence, Unit, When, patterns};
@@ -267,7 +268,15 @@ fn line_at(sentence: &Sentence, at: usize) -> Option<(Range<usize>, usize)> {
     if !matches!(sentence.word(at), "for" | "of" | "in" | "at" | "from" | "within") {
         return None;
     }
-    let name = sentence.name_at(at + 1 + usize::from(matches!(sentence.word(at + 1), "the" | "our")))?;
+    let start = at + 1 + usize::from(matches!(sentence.word(at + 1), "the" | "our"));
+    // "From hardware sales" and "in support of" go on to name something else.
+    let stands_alone = |part: &Range<usize>| {
+        let next = sentence.tokens.get(part.end);
+        next.is_none_or(|next| next.kind != Kind::Word || matches!(&*next.word, "in" | "for" | "segment" | "business"))
+            || [&VERB, &CHANGE].iter().any(|words| words.match_at(&sentence.tokens, part.end).is_some())
+    };
+    let part = segment::starting_at(&sentence.tokens, start).filter(stands_alone);
+    let name = [sentence.name_at(start), part].into_iter().flatten().max_by_key(|name| name.end)?;
     let end = name.end
         + usize::from(matches!(sentence.word(name.end), "segment" | "division" | "business" | "unit" | "group"));
     Some((name, end))

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::domain::time::Length;
+use crate::rules::extract::readers::segment;
 use crate::text::language::{Sentence, When, patterns};
 use crate::vocabulary::word_list;
 
@@ -53,7 +54,13 @@ impl Noun {
             let name = sentence.names.iter().find(|name| name.contains(&last) && noun.holder == Holder::Unstated);
             // "Group" is a plain word in "group revenue", and part of the name in "Vector Group's revenue".
             let name = name.filter(|name| neutral.is_none_or(|start| start > name.start && name.end == noun.start));
-            noun.start = if let Some(name) = name {
+            let part = segment::ending_at(tokens, noun.start).filter(|part| {
+                noun.holder == Holder::Unstated && !is_possessive && name.is_none_or(|name| part.start <= name.start)
+            });
+            noun.start = if let Some(part) = part.filter(|part| sentence.word_before(part.start) != "and") {
+                noun.holder = Holder::Line(part.clone());
+                part.start
+            } else if let Some(name) = name {
                 let name = if is_possessive { name.start } else { joined_start(sentence, name.start) }..noun.start;
                 noun.holder = if is_possessive { Holder::Owner(name.clone()) } else { Holder::Line(name.clone()) };
                 name.start

@@ -4,6 +4,7 @@ use super::link::Link;
 use super::noun::Holder;
 use crate::domain::fact::SubjectType;
 use crate::rules::extract::apposition;
+use crate::rules::extract::readers::segment;
 use crate::rules::extract::reading::Party;
 use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::rules::extract::scene::{PART, Scene, scenario};
@@ -34,6 +35,11 @@ pub(super) fn of(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link)
     if is_outside_view(sentence, link) || describes_others(sentence, link) || is_of_one_deal(scene, sentence, link) {
         return None;
     }
+    if let Holder::Line(name) = &link.holder
+        && segment::named(sentence, name).is_some()
+    {
+        return of_segment(scene, sentence, entry, link);
+    }
     let party = match &link.holder {
         Holder::Owner(name) => return scene.company(sentence, name.clone()),
         Holder::Line(name) => {
@@ -53,6 +59,22 @@ pub(super) fn of(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link)
     let is_named =
         sentence.names.iter().any(|name| name.end <= link.phrase.start && sentence.text(name.clone()) == party.name);
     (!is_in_part || is_named && party.kind != SubjectType::Venture).then_some(party)
+}
+
+/// The segment that the figure is for, as in "hardware revenue" or "revenue in Europe".
+pub(super) fn segment_of(sentence: &Sentence, link: &Link) -> Option<String> {
+    if let Holder::Line(name) = &link.holder { segment::named(sentence, name) } else { None }
+}
+
+fn of_segment(scene: &Scene, sentence: &Sentence, entry: &Entry, link: &Link) -> Option<Party> {
+    let is_within_other = PART.find(&sentence.tokens, 0..link.phrase.start).is_some();
+    match sentence.word(link.phrase.start) {
+        _ if !segment::can_divide(entry) || is_within_other => None,
+        "our" | "my" => we(scene, entry),
+        "their" | "its" | "his" | "her" | "whose" | "your" => None,
+        _ if link.is_subject => unstated(scene, entry),
+        _ => subject_before(scene, sentence, entry, link.phrase.start),
+    }
 }
 
 fn is_outside_view(sentence: &Sentence, link: &Link) -> bool {

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use crate::domain::fact::Predicate;
 use crate::domain::table::{Cell, Heading, Table};
 use crate::rules::extract::readers::cell::Label;
+use crate::rules::extract::readers::segment::{REGION, can_divide, is_sum_of_segments};
 use crate::rules::extract::reading::Party;
 use crate::rules::extract::scene::{Scene, scenario};
 use crate::text::language::{Pattern, Sentence, patterns};
-use crate::vocabulary::{Entry, Timing, ValueType, word_list};
+use crate::vocabulary::{Entry, ValueType, word_list};
 
 /// A source with more tables than this is a long report, most of whose tables explain one line of another.
 const MAX_TABLES_OF_SHORT_SOURCE: usize = 12;
@@ -16,12 +17,12 @@ const MAX_TABLES_OF_SHORT_SOURCE: usize = 12;
 patterns! {
     FILLER = word_list("naming", "filler");
     GENERIC = word_list("naming", "generic");
-    pub(crate) REGION = word_list("naming", "region");
     BY_SEGMENT = word_list("naming", "by_segment");
     NO_SEGMENT = word_list("naming", "no_segment");
     MAIN_STATEMENT = word_list("naming", "main_statement");
     ASIDE = word_list("naming", "aside");
     OF_ONE_SEGMENT = "segment|division|business unit|subsidiary";
+    HEADS_SEGMENTS = "segment|region|geography|product|division|country|market|channel|business (unit|line)|store|location";
     JOINS_SEGMENT = ": | - | — | <open> | , | from (the)? | in (the)?";
 }
 
@@ -71,6 +72,8 @@ pub(super) struct Naming<'s, 'a> {
     /// The figure that the corner or the title names, as in "Revenue by region".
     titled: Option<&'a Entry>,
     is_by_segment: bool,
+    /// The one segment that its title names.
+    pub segment: Option<String>,
     /// Whether its figures can be taken for the whole company's.
     gives_whole: bool,
     is_in_long_report: bool,
@@ -104,10 +107,11 @@ impl<'s, 'a> Naming<'s, 'a> {
             }
         }
         let repeated = groups.into_iter().filter(|(_, groups)| groups.len() > 1).map(|(figure, _)| figure).collect();
-        let is_by_segment = has(&BY_SEGMENT);
+        let is_by_segment = has(&BY_SEGMENT) || title.last().is_some_and(|corner| HEADS_SEGMENTS.is_in(&corner.tokens));
         let titled = title.iter().rev().take(1).chain(&title).find_map(|line| titled_figure(scene, line));
         let is_in_long_report = among > MAX_TABLES_OF_SHORT_SOURCE && !is_monthly;
-        let is_of_segment = has(&OF_ONE_SEGMENT) && !is_by_segment;
+        let segment = title.iter().find_map(titled_segment).filter(|_| !has(&MAIN_STATEMENT));
+        let is_of_segment = has(&OF_ONE_SEGMENT) && !is_by_segment || segment.is_some();
         let gives_whole = has(&MAIN_STATEMENT) && !is_of_segment || !is_in_long_report && !is_of_segment;
         Some(Self {
             scene,
@@ -119,6 +123,7 @@ impl<'s, 'a> Naming<'s, 'a> {
             repeated,
             titled,
             is_by_segment,
+            segment,
             gives_whole,
             is_in_long_report,
         })
@@ -143,7 +148,14 @@ impl<'s, 'a> Naming<'s, 'a> {
         };
         let says_result = |text: &String| matches!(&*text.to_lowercase(), "actual" | "actuals" | "result" | "current");
         named.is_result = heading.path.iter().any(says_result);
-        let is_placed = if named.segment.is_some() { self.is_by_segment || self.gives_whole } else { self.gives_whole };
+        let is_placed = match (&named.segment, &self.segment) {
+            (Some(_), Some(_)) => false,
+            (Some(_), None) => self.is_by_segment || self.gives_whole,
+            (None, Some(_)) => true,
+            (None, None) => self.gives_whole,
+        };
+        named.segment = named.segment.or(self.segment.clone());
+        let is_placed = is_placed && (named.segment.is_none() || named.entry.is_none_or(can_divide));
         is_placed.then_some(named)
     }
 
@@ -199,7 +211,7 @@ impl<'s, 'a> Naming<'s, 'a> {
         }
         let whole = whole
             .or(self.titled.filter(|_| self.is_by_segment && !self.has_parts()))
-            .filter(|entry| has_segments(entry));
+            .filter(|entry| is_sum_of_segments(entry));
         // The lines of a monthly update are followed from month to month, each as a metric of its own.
         if let Some(entry) = whole.filter(|_| name.is_region || self.is_by_segment || !is_monthly(cell)) {
             return name.may_be_segment.then(|| Named { segment: Some(name.text.clone()), ..Named::of(entry) });
@@ -318,12 +330,6 @@ fn is_monthly(cell: &Cell) -> bool {
     cell.timeframe.is_none_or(|frame| frame.months() == 1)
 }
 
-/// Whether the parts of a figure's sum are segments, as those of revenue are and those of profit are not.
-fn has_segments(entry: &Entry) -> bool {
-    let is_count = entry.definition.value_type == ValueType::Count && entry.timing == Timing::Level;
-    is_count || matches!(entry.predicate.topic(), "revenue" | "arr" | "mrr" | "bookings")
-}
-
 fn may_be_segment(name: &Sentence) -> bool {
     (1..=8).contains(&name.tokens.len()) && name.times.is_empty() && !NO_SEGMENT.is_in(&name.tokens)
 }
@@ -335,7 +341,7 @@ fn with_segment<'a>(scene: &Scene<'a>, label: &Sentence) -> Option<(&'a Entry, O
         let name = label.text(label.trimmed(range)).trim_end_matches(')').to_owned();
         let part = Sentence::of(&name);
         let is_region = REGION.matches_all(&part.tokens, part.all());
-        (may_be_segment(&part) && (is_region || has_segments(entry))).then(|| (entry, Some(name.clone())))
+        (may_be_segment(&part) && (is_region || is_sum_of_segments(entry))).then(|| (entry, Some(name.clone())))
     };
     let length = Some(label.tokens.len()).filter(|length| *length <= 9)?;
     let after = |cut: usize| {
@@ -346,6 +352,15 @@ fn with_segment<'a>(scene: &Scene<'a>, label: &Sentence) -> Option<(&'a Entry, O
         named(figure(cut..length).filter(|entry| entry.definition.value_type != ValueType::Count)?, 0..cut)
     };
     (1..length).find_map(after).or_else(|| (1..length.min(4)).find_map(before))
+}
+
+/// The segment that a heading such as "Europe" or "Marine segment" is the name of.
+fn titled_segment(line: &Sentence) -> Option<String> {
+    let last = line.tokens.len().checked_sub(1)?;
+    let is_called_so = last > 0 && matches!(line.word(last), "segment" | "division") && line.word(last - 1) != "by";
+    let name = line.text(0..last + usize::from(!is_called_so));
+    let is_region = REGION.matches_all(&line.tokens, line.all());
+    (is_region || is_called_so && may_be_segment(&Sentence::of(&name))).then_some(name)
 }
 
 /// The figure that a title or a corner is the name of, perhaps followed by "by region".
