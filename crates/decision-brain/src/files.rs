@@ -10,6 +10,7 @@ mod cause;
 mod dates;
 mod format;
 mod formats;
+mod long_table;
 mod parsed;
 mod table;
 mod text;
@@ -17,6 +18,7 @@ pub(crate) mod walk;
 
 use std::io::Cursor;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,6 +28,7 @@ pub use cause::Cause;
 pub use dates::DateOrder;
 
 use crate::domain::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
+use crate::domain::records::Records;
 use crate::domain::source::SourceType;
 pub use crate::text::language::DecimalMark;
 use format::Format;
@@ -55,6 +58,8 @@ pub struct Entry {
     pub name: String,
     /// The item as JSON, or why there is none.
     pub item: Result<Value, Cause>,
+    /// The rows of tables that are too long for the item's body.
+    pub(crate) attached: Vec<Arc<Records>>,
 }
 
 /// Reads files and folders, one file at a time. A file that cannot be read gives an entry that says why.
@@ -73,11 +78,15 @@ pub(crate) fn read_found(found: &walk::Found, options: &ReadOptions) -> Vec<Entr
 }
 
 fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {
+    let mut attached = Vec::new();
     let item = content.and_then(|content| match content {
         Content::Item(item) => Ok(with_options(item, options)),
-        Content::ParsedSource(parsed) => item_of(&name, parsed, options),
+        Content::ParsedSource(mut parsed) => {
+            attached = parsed.attached.drain(..).map(Arc::new).collect();
+            item_of(&name, parsed, options)
+        }
     });
-    Entry { name, item }
+    Entry { name, item, attached }
 }
 
 /// Whatever else is wrong with the item is left for `ingest_items` to name.

@@ -9,6 +9,7 @@ pub(crate) mod llm;
 pub(crate) mod names;
 pub(crate) mod overlap;
 pub(crate) mod reconcile;
+pub(crate) mod records;
 pub(crate) mod review;
 pub(crate) mod revision;
 pub(crate) mod table;

@@ -9,6 +9,7 @@ mod group_view;
 mod health;
 mod ingest;
 mod profile;
+mod records;
 
 use std::sync::Arc;
 

@@ -10,6 +10,7 @@ pub(crate) mod entities;
 pub(crate) mod facts;
 pub(crate) mod groups;
 pub(crate) mod labels;
+pub(crate) mod records;
 pub(crate) mod rulings;
 pub(crate) mod settings;
 pub(crate) mod signals;
@@ -34,7 +35,7 @@ pub(crate) const SCHEMA: Schema = Schema {
                 "0003_settings",
                 "0004_series",
                 "0005_tables",
-                "0006_segments",
+            ["0006_segments", "0007_records"]
                 "0009_readings"
             ]
         ),

@@ -6,6 +6,7 @@ mod formula;
 mod label;
 mod mention;
 mod question;
+pub(crate) mod records;
 pub(crate) mod timing;
 
 use std::sync::{Arc, LazyLock, OnceLock};

@@ -29,7 +29,7 @@ const CRATES: [(&str, &[Layer]); 4] = [
             ("domain", "", EFFECTS),
             ("text", "domain::time domain::passage", EFFECTS),
             ("vocabulary", "domain text", SQL),
-            ("files", "domain text", "mcp_core::store"),
+            ("files", "domain text rules::records::read", "mcp_core::store"),
             ("rules", "domain text vocabulary", EFFECTS),
             ("store", "domain rules::reconcile::group", ""),
             ("settings", "domain text vocabulary", SQL),

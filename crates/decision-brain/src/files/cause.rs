@@ -38,6 +38,15 @@ pub enum Cause {
         /// The limit, in bytes.
         limit: u64,
     },
+    /// It has a table that passes a limit.
+    #[error("is too large: a table may have {} {what}", mcp_core::wording::grouped(limit))]
+    #[non_exhaustive]
+    TooLong {
+        /// What was counted: "rows", "columns" or "cells".
+        what: &'static str,
+        /// The limit.
+        limit: usize,
+    },
     /// Its elements lie inside each other more deeply than any editor writes them.
     #[error("is nested more than {limit} levels deep")]
     #[non_exhaustive]
@@ -84,7 +93,7 @@ impl Cause {
             Self::Empty => "empty",
             Self::Damaged(_) => "damaged",
             Self::Undecodable(_) => "undecodable",
-            Self::TooLarge { .. } => "too_large",
+            Self::TooLarge { .. } | Self::TooLong { .. } => "too_large",
             Self::TooDeep { .. } => "too_deep",
             Self::AmbiguousDate { .. } => "ambiguous_date",
             Self::AmbiguousFigure { .. } => "ambiguous_figure",
@@ -105,7 +114,7 @@ impl Cause {
             Self::Empty => "Check that it was saved or exported in full.",
             Self::Damaged(_) | Self::TooDeep { .. } => "Save or export it again.",
             Self::Undecodable(_) => "Save it again as UTF-8 (in Excel: \"CSV UTF-8\").",
-            Self::TooLarge { .. } => "Split it into smaller files.",
+            Self::TooLarge { .. } | Self::TooLong { .. } => "Split it into smaller files.",
             Self::AmbiguousDate { .. } => {
                 "Write dates as 2026-03-01, or say which comes first (--dates day-first or month-first)."
             }

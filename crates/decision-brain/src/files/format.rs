@@ -56,7 +56,8 @@ impl Format {
 
     fn max_bytes(self) -> u64 {
         match self {
-            Self::Markdown | Self::Text | Self::Csv | Self::Captions => 8 << 20,
+            Self::Markdown | Self::Text | Self::Captions => 8 << 20,
+            Self::Csv => 128 << 20,
             Self::Html => 16 << 20,
             Self::Mailbox => 2 << 30,
             // Only its text files are unpacked, and an export is mostly pictures and video.

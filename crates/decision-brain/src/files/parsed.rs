@@ -4,6 +4,7 @@ use regex::regex;
 use serde_json::{Map, Value};
 
 use super::Cause;
+use crate::domain::records::Records;
 use crate::domain::source::SourceType;
 
 /// Together these keep a mail to a whole list, or an endless title, within the limit on an item's metadata.
@@ -20,6 +21,8 @@ pub(super) struct ParsedSource {
     /// A date or an RFC 3339 time stamp.
     pub date: Option<String>,
     pub metadata: Map<String, Value>,
+    /// The rows of tables that are too long for the body.
+    pub attached: Vec<Records>,
 }
 
 /// One of the things that a file holds, under its own `source_ref`.
@@ -38,7 +41,14 @@ pub(super) enum Content {
 
 impl ParsedSource {
     pub(super) fn new(source_type: SourceType, body: impl Into<String>) -> Self {
-        Self { source_type, type_is_guessed: false, body: body.into(), date: None, metadata: Map::new() }
+        Self {
+            source_type,
+            type_is_guessed: false,
+            body: body.into(),
+            date: None,
+            metadata: Map::new(),
+            attached: Vec::new(),
+        }
     }
 
     pub(super) fn probably(source_type: SourceType, body: impl Into<String>) -> Self {

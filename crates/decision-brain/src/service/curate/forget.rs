@@ -14,7 +14,7 @@ use crate::service::ingest::description::Description;
 use crate::service::ingest::structure::Structure;
 use crate::service::{Brain, CORRECT, FACTS, NAMES_LABEL, PASSAGES, source_label};
 use crate::store::sources::{self, StoredSource, passages};
-use crate::store::{contradictions, decisions, entities, facts};
+use crate::store::{contradictions, decisions, entities, facts, records};
 use crate::text::wording::date;
 
 /// Asks that a source be erased.
@@ -137,6 +137,7 @@ impl Brain {
         self.index.remove(transaction, FACTS, &fact_numbers).await?;
         contradictions::unlink_facts(transaction, &fact_numbers).await?;
         Structure::remove(self, transaction, numbers).await?;
+        records::delete_of_sources(transaction, numbers, true).await?;
         facts::delete_of_sources(transaction, numbers).await?;
         sources::delete(transaction, numbers).await?;
         entities::delete_of_sources(transaction, numbers).await?;

@@ -1,5 +1,8 @@
 //! An item between arrival and storage: checked, dated and read. None of this holds the write lock.
 
+use std::mem::discriminant;
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 use mcp_core::{Checked, Error, Result, arguments, codes, digest};
 
@@ -10,6 +13,7 @@ use crate::domain::fact::{Claim, ProposedFact};
 use crate::domain::item::{Item, ModelFacts, RejectedFact};
 use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
+use crate::domain::records::Records;
 use crate::domain::source::{DatedBy, Document, SourceType, UNNAMED_VENTURE};
 use crate::domain::table::Table;
 use crate::domain::time::Moment;
@@ -41,6 +45,8 @@ pub(crate) struct IncomingItem {
     /// What passed the gate.
     pub claims: Vec<Claim>,
     pub tables: Vec<Table>,
+    /// The rows of its file's tables that are too long for its body.
+    pub attached: Vec<Arc<Records>>,
     pub rejected: Vec<RejectedFact>,
     /// How many of its first characters a model had read before.
     pub llm_starts_at: usize,
@@ -118,6 +124,7 @@ impl IncomingItem {
             identity: Identity::New,
             claims: Vec::new(),
             tables: Vec::new(),
+            attached: Vec::new(),
             rejected: Vec::new(),
             llm_starts_at: 0,
             read_by_llm: 0,
@@ -184,6 +191,10 @@ impl IncomingItem {
         let passages = if matches!(self.identity, Identity::New) { split(&self.body) } else { Vec::new() };
         let mut structure =
             if self.identity.needs_reading() { Structure::of(&self.document(profile)) } else { Structure::default() };
+        // A source that is read again keeps the rows that it has.
+        if matches!(self.identity, Identity::New | Identity::NewVersion(_)) {
+            structure.records.attach(&self.attached, &self.document(profile));
+        }
         structure.tables = std::mem::take(&mut self.tables);
         PreparedItem { item: self, passages, structure, parties, names }
     }
@@ -198,7 +209,9 @@ impl PreparedItem {
         vocabulary: &Vocabulary,
     ) -> Self {
         let item = &mut self.item;
-        let is_read = item.identity.needs_reading() && item.about == about;
+        let is_read = item.identity.needs_reading()
+            && item.about == about
+            && (item.attached.is_empty() || discriminant(&item.identity) == discriminant(&identity));
         (item.identity, item.about) = (identity, about);
         if item.identity.needs_reading() && !is_read {
             (item.llm_starts_at, item.read_by_llm) = (0, 0);

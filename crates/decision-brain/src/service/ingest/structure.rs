@@ -5,20 +5,22 @@ use mcp_core::{Result, search};
 
 use crate::domain::source::Document;
 use crate::domain::table::Table;
+use crate::service::records::SourceRecords;
 use crate::service::{Brain, TABLES};
-use crate::store::{draw_numbers, tables};
+use crate::store::{draw_numbers, records, tables};
 
 /// A source's tables, records and places.
 #[derive(Debug, Default)]
 pub(in crate::service) struct Structure {
     /// These are read with the facts, which come from them.
     pub tables: Vec<Table>,
+    pub records: SourceRecords,
 }
 
 impl Structure {
     /// This is slow work, which is done before the write begins.
-    pub(in crate::service) fn of(_document: &Document) -> Self {
-        Self { tables: Vec::new() }
+    pub(in crate::service) fn of(document: &Document) -> Self {
+        Self { tables: Vec::new(), records: SourceRecords::in_text(document) }
     }
 
     pub(in crate::service) async fn store(
@@ -28,6 +30,7 @@ impl Structure {
         source: i64,
     ) -> Result<()> {
         store_tables(brain, transaction, source, &self.tables).await?;
+        self.records.store(transaction, source).await?;
         Ok(())
     }
 
@@ -37,6 +40,7 @@ impl Structure {
         transaction: &mut Transaction,
         sources: &[i64],
     ) -> Result<()> {
+        records::delete_of_sources(transaction, sources, false).await?;
         let numbers = tables::delete_of_sources(transaction, sources).await?;
         brain.index.remove(transaction, TABLES, &numbers).await?;
         Ok(())

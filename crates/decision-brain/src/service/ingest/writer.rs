@@ -24,7 +24,7 @@ use crate::service::Brain;
 use crate::service::changes::Changes;
 use crate::settings::Profile;
 use crate::store::sources::{self, StoredSource};
-use crate::store::{draw_numbers, entities};
+use crate::store::{draw_numbers, entities, records};
 
 /// One batch on its way into the store. Its items are identified, and no two of them are one source.
 pub(in crate::service) struct BatchWriter<'a> {
@@ -136,6 +136,7 @@ impl<'a> BatchWriter<'a> {
         numbers: &mut std::ops::RangeFrom<i64>,
     ) -> Result<Option<(StoredSource, ItemStatus)>> {
         let item = &prepared.item;
+        self.passages.unsearched = std::mem::take(&mut prepared.structure.records.unsearched);
         let (source, status) = match &item.identity {
             Identity::Forgotten => return Ok(None),
             Identity::Same(source) => {
@@ -228,6 +229,7 @@ impl<'a> BatchWriter<'a> {
     async fn retire(&self, transaction: &mut Transaction) -> Result<()> {
         if !self.retired.is_empty() {
             sources::retire(transaction, &self.retired).await?;
+            records::delete_of_sources(transaction, &self.retired, true).await?;
         }
         let outdated = [&self.retired[..], &self.read_again].concat();
         if !outdated.is_empty() && !self.is_dry_run {

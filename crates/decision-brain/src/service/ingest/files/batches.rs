@@ -179,7 +179,7 @@ impl<'a> Batches<'a> {
             self.count += 1;
             match self.incoming(index, entry, provenance) {
                 Ok(item) => {
-                    self.waiting_bytes += item.body.len();
+                    self.waiting_bytes += if item.attached.is_empty() { item.body.len() } else { MAX_BATCH_BYTES };
                     self.waiting.push(item);
                     self.waiting_files.push(file);
                 }
@@ -203,6 +203,7 @@ impl<'a> Batches<'a> {
         let source_ref = item.source_ref.clone();
         let mut item = IncomingItem::new(index, item, &self.profile, now())
             .map_err(|error| failed(&source_ref, without_place_in_batch(error)))?;
+        item.attached = entry.attached;
         let naming = match &provenance.common_name {
             // It is an item that its file lists under a name of its own.
             _ if source_ref != name => Naming::Chosen,
@@ -277,7 +278,7 @@ fn duplicate(index: usize, copys_name: Option<&str>, source: &StoredSource) -> I
 }
 
 fn error_of(name: &str, cause: &Cause) -> Error {
-    let code = if matches!(cause, Cause::TooLarge { .. }) { codes::TOO_LARGE } else { UNREADABLE_FILE };
+    let code = if cause.name() == "too_large" { codes::TOO_LARGE } else { UNREADABLE_FILE };
     Error::new(code, format!("{name} {cause}."), cause.recovery()).with_details(json!({ "cause": cause.name() }))
 }
 

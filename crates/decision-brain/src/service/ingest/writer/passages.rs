@@ -20,12 +20,14 @@ pub(super) struct PassageWriter {
     changed: Vec<(i64, String)>,
     /// Those that only a replaced version has.
     outdated: Vec<i64>,
+    /// The rows of long ledgers in the source that is being added, which are stored but not indexed.
+    pub unsearched: Vec<Span>,
 }
 
 impl PassageWriter {
     pub(super) fn add(&mut self, source: &StoredSource, passages: Vec<Passage>) {
         for passage in passages {
-            let text = searchable_text(&passage, source);
+            let text = if self.is_searched(&passage) { searchable_text(&passage, source) } else { String::new() };
             self.new.push((NewPassage { number: 0, source: source.number, passage }, text));
         }
     }
@@ -65,7 +67,9 @@ impl PassageWriter {
         stored: &StoredSource,
         source: &StoredSource,
     ) -> Result<()> {
-        if (&stored.source_ref, &stored.metadata) != (&source.source_ref, &source.metadata) {
+        if (&stored.source_ref, &stored.metadata) != (&source.source_ref, &source.metadata)
+            || !self.unsearched.is_empty()
+        {
             for (number, passage) in passages::own(transaction, source.number).await? {
                 self.reindex(number, (&passage, stored), (&passage, source));
             }
@@ -86,9 +90,16 @@ impl PassageWriter {
         index.put(transaction, PASSAGES, &Vec::from_iter(texts.map(|(number, text)| Document::new(number, text)))).await
     }
 
+    fn is_searched(&self, Passage { span, .. }: &Passage) -> bool {
+        // A passage ends after its last row's line break.
+        !self.unsearched.iter().any(|rows| rows.start <= span.start && span.end <= rows.end + 2)
+    }
+
     fn reindex(&mut self, number: i64, before: (&Passage, &StoredSource), after: (&Passage, &StoredSource)) {
         let text = searchable_text(after.0, after.1);
-        if text != searchable_text(before.0, before.1) {
+        if !self.is_searched(after.0) {
+            self.outdated.push(number);
+        } else if text != searchable_text(before.0, before.1) {
             self.changed.push((number, text));
         }
     }

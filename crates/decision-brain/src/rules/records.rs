@@ -1,0 +1,15 @@
+//! Tables of records: reading them into typed columns, querying those, and binding a question to such a query.
+
+pub(crate) mod bind;
+mod evaluate;
+mod grouping;
+pub(crate) mod query;
+pub(crate) mod read;
+mod select;
+#[cfg(test)]
+mod tests;
+mod union;
+
+pub(crate) use evaluate::{Line, Listed, Outcome, Tallied, evaluate, list};
+pub(crate) use read::holds_records;
+pub(crate) use union::{Union, union};

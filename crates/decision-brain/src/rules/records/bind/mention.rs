@@ -1,0 +1,424 @@
+//! Cuts a question into mentions: runs of words that each refer to one thing in a table, or ask one thing of it.
+
+use std::cmp::{Ordering, Reverse};
+use std::ops::Range;
+
+use mcp_core::search::words;
+
+use super::Asked;
+use super::books::{Books, is_money};
+use super::labels::{Fit, Found, Probe, columns_named, in_long_columns, values_named};
+use crate::domain::figure::Operation;
+use crate::domain::records::{ColumnKind, Frame};
+use crate::rules::answer::question::{AskedTime, Cue, Piece, PieceKind, Question};
+use crate::rules::records::query::Filter;
+use crate::text::language::Amount;
+use crate::vocabulary::records::{Phrases, Sense, WORDS, plain, word_ranges};
+
+const MAX_LABEL_WORDS: usize = 8;
+/// No question about records is longer, and matching takes time.
+const MAX_WORDS: usize = 60;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Mention {
+    /// As it was written, and where.
+    pub text: String,
+    pub bytes: Range<usize>,
+    pub words: Vec<String>,
+    pub target: Target,
+    /// The kind of the column that it names.
+    pub kind: Option<ColumnKind>,
+    pub sense: Option<Sense>,
+    /// The phrase of the question's lexicon that starts in it, unless that is part of a label, and its words.
+    pub cue: Option<Cue>,
+    pub cue_words: String,
+    pub time: Option<AskedTime>,
+    pub amount: Option<Amount>,
+    /// The "over" or "at most" before its amount.
+    pub threshold: Option<(Ordering, bool)>,
+    /// Whether it only holds the sentence together.
+    pub is_function: bool,
+    /// Whether it says what a row is: "deals", "invoices".
+    pub names_rows: bool,
+    pub is_negated: bool,
+    /// Whether another column fits its words as well.
+    pub is_ambiguous: bool,
+}
+
+/// What in the table some words refer to.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) enum Target {
+    #[default]
+    Nothing,
+    Column {
+        place: usize,
+        is_whole: bool,
+    },
+    Value {
+        place: usize,
+        filter: Filter,
+        is_whole: bool,
+    },
+    /// One column in percent of another.
+    Ratio(usize, usize),
+    /// The table itself, by a word of its name.
+    Table,
+}
+
+/// One word, with the piece of the parsed question that it lies in.
+struct Word<'a> {
+    bytes: Range<usize>,
+    plain: String,
+    piece: Option<&'a Piece>,
+    /// The words of a time, or of a phrase such as "as a share of", if it is in one. A label can only take them all.
+    fixed: Option<Range<usize>>,
+    is_stop: bool,
+    is_capitalised: bool,
+    threshold: Option<(Ordering, bool)>,
+}
+
+impl Mention {
+    pub(super) fn is(&self, sense: Sense) -> bool {
+        self.sense == Some(sense)
+    }
+
+    pub(super) fn is_word(&self, any: &[&str]) -> bool {
+        matches!(&self.words[..], [only] if any.contains(&only.as_str()))
+    }
+
+    pub(super) fn operation(&self) -> Option<Operation> {
+        if let Some(Cue::Operation(operation)) = self.cue { Some(operation) } else { None }
+    }
+
+    /// The column that it names, if that is of this kind.
+    pub(super) fn column(&self, kind: ColumnKind) -> Option<usize> {
+        if let Target::Column { place, .. } = self.target {
+            Some(place).filter(|_| self.kind == Some(kind))
+        } else {
+            None
+        }
+    }
+
+    /// The column that it is a value of.
+    pub(super) fn value_of(&self) -> Option<usize> {
+        if let Target::Value { place, .. } = self.target { Some(place) } else { None }
+    }
+
+    /// Whether it says what is measured.
+    pub(super) fn measures(&self) -> bool {
+        self.column(ColumnKind::Number).is_some()
+            || matches!(self.target, Target::Ratio(..))
+            || self.sense.is_some_and(|sense| sense <= Sense::Duration)
+    }
+
+    pub(super) fn names_stage(&self) -> bool {
+        matches!(self.sense, Some(Sense::Won | Sense::Lost | Sense::Closed | Sense::Open))
+    }
+
+    /// Whether it leaves some rows out.
+    pub(super) fn narrows(&self) -> bool {
+        self.value_of().is_some() || self.names_stage() || self.threshold.is_some() || self.is_negated
+    }
+
+    pub(super) fn is_about_table(&self) -> bool {
+        self.target != Target::Nothing
+            || self.sense.is_some_and(|sense| sense <= Sense::Seller && sense != Sense::Amount)
+    }
+
+    pub(super) fn is_unknown(&self) -> bool {
+        let is_loose_number = self.amount.is_some() && self.threshold.is_none() && !self.is_function;
+        self.target == Target::Nothing
+            && self.sense.is_none()
+            && self.time.is_none()
+            && (is_loose_number || !self.is_function && self.amount.is_none())
+    }
+}
+
+/// With `prefers_senses`, a word that has a sense of its own is never taken for a cell's text.
+pub(super) fn mentions(question: &Question, table: &Asked, books: &Books, prefers_senses: bool) -> Vec<Mention> {
+    let (frame, words) = (table.frame, words_of(question));
+    let asked: Vec<_> = words.iter().map(|word| word.plain.clone()).collect();
+    let sense_of = |span: &Range<usize>| {
+        let mut senses =
+            WORDS.senses.iter().filter(|(sense, phrases)| phrases.is(&asked[span.clone()]) && books.admits(**sense));
+        senses.next().map(|(sense, _)| *sense)
+    };
+    let (mut probes, mut found) = (Vec::new(), Vec::new());
+    let spans =
+        (0..words.len().min(MAX_WORDS)).flat_map(|start| (1..=MAX_LABEL_WORDS).map(move |it| start..start + it));
+    for span in spans.filter(|span| is_free(&words, span)) {
+        let (sense, plain) = (sense_of(&span), &asked[span.clone()]);
+        let mut add = |fit, target| found.push(Found { span: span.clone(), fit, rank: (0, 0), target });
+        let ratio = WORDS.ratios.iter().filter(|ratio| ratio.names.is(plain));
+        ratio
+            .filter_map(|it| number_named(&it.above, frame, books).zip(number_named(&it.below, frame, books)))
+            .for_each(|(above, below)| add(Fit::LikeValue, Target::Ratio(above, below)));
+        if sense.is_some() {
+            add(Fit::Sense, Target::Nothing);
+        } else if span.len() == 1 && !words[span.start].is_stop && books.title.contains(&plain[0]) {
+            add(Fit::InTitle, Target::Table);
+        }
+        let probe = probe_of(&words, span, &sense_of);
+        let groups = WORDS.synonyms.iter().filter(|group| group.is(&probe.words) && probe.may_be_value);
+        let synonyms = groups.flat_map(|group| &group.0).filter(|phrase| **phrase != probe.words);
+        let like =
+            |words: &Vec<String>| Probe { span: probe.span.clone(), words: words.clone(), is_synonym: true, ..probe };
+        probes.extend(Vec::from_iter(synonyms.map(like)));
+        probes.push(probe);
+    }
+    found.extend(columns_named(&probes, &asked, frame, books));
+    let values = values_named(&probes, &asked, frame, books).into_iter();
+    found.extend(values.filter(|value| !prefers_senses || sense_of(&value.span).is_none()));
+    found.sort_by_key(|found| (Reverse(found.span.len()), found.fit, found.rank, found.span.start));
+    let mut taken: Vec<Option<&Found>> = vec![None; words.len()];
+    for candidate in &found {
+        if taken[candidate.span.clone()].iter().all(Option::is_none) {
+            taken[candidate.span.clone()].fill(Some(candidate));
+        }
+    }
+    let (mut mentions, mut start) = (Vec::new(), 0);
+    while let Some(word) = words.get(start) {
+        let span =
+            taken[start].map(|it| it.span.clone()).or(word.fixed.clone()).map_or(start..start + 1, |it| start..it.end);
+        let mut mention =
+            mention_of(question, &words[span.clone()], taken[start], taken[start].and_then(|_| sense_of(&span)));
+        mention.is_ambiguous = taken[start].is_some_and(|it| {
+            let is_rival = |other: &&Found| (&other.span, other.fit, other.rank) == (&it.span, it.fit, it.rank);
+            it.fit >= Fit::InName && found.iter().filter(is_rival).any(|other| other.target != it.target)
+        });
+        mentions.push(mention);
+        start = span.end;
+    }
+    mark_numbers(&mut mentions);
+    search_long_columns(&mut mentions, question, frame, books);
+    settle(&mut mentions, frame, books);
+    mentions
+}
+
+fn words_of(question: &Question) -> Vec<Word<'_>> {
+    let (text, pieces) = (&question.text, &question.plan.pieces);
+    let ranges = word_ranges(text);
+    let word = |bytes: &Range<usize>| {
+        let at = pieces.iter().position(|piece| piece.bytes.contains(&bytes.start));
+        let cue_at = |at: Option<usize>| pieces.get(at?)?.cue();
+        let is_amount = |at: Option<usize>| {
+            at.and_then(|at| pieces.get(at)).is_some_and(|it| matches!(it.kind, PieceKind::Amount(_)))
+        };
+        let piece = at.map(|at| &pieces[at]);
+        let is_fixed = match piece.map(|piece| &piece.kind) {
+            Some(PieceKind::Time(_) | PieceKind::Amount(_)) => true,
+            Some(PieceKind::Cue(Cue::Threshold(..))) => is_amount(at.map(|at| at + 1)),
+            Some(PieceKind::Cue(Cue::Operation(it))) => {
+                matches!(it, Operation::List | Operation::Share | Operation::PercentChange)
+            }
+            _ => false,
+        };
+        let index_of = |byte: usize| ranges.partition_point(|range| range.start < byte);
+        let written = &text[bytes.clone()];
+        Word {
+            bytes: bytes.clone(),
+            plain: plain(written),
+            piece,
+            fixed: piece.filter(|_| is_fixed).map(|piece| index_of(piece.bytes.start)..index_of(piece.bytes.end)),
+            is_stop: words(written).is_empty(),
+            is_capitalised: bytes.start > 0 && written != "I" && written.starts_with(char::is_uppercase),
+            threshold: match cue_at(at.and_then(|at| at.checked_sub(1))) {
+                Some(Cue::Threshold(side, is_inclusive)) if is_amount(at) => Some((side, is_inclusive)),
+                _ => None,
+            },
+        }
+    };
+    ranges.iter().map(word).collect()
+}
+
+/// Whether these words could be one label. A time or a fixed phrase is never cut, and is no label by itself.
+fn is_free(words: &[Word], span: &Range<usize>) -> bool {
+    let fits = |word: &Word| {
+        let is_number = word.threshold.is_none() && matches!(word.piece.map(|it| &it.kind), Some(PieceKind::Amount(_)));
+        word.fixed
+            .as_ref()
+            .is_none_or(|fixed| span.start <= fixed.start && fixed.end <= span.end && (fixed != span || is_number))
+    };
+    words.get(span.clone()).is_some_and(|words| words.iter().all(fits))
+}
+
+fn probe_of(words: &[Word], span: Range<usize>, sense_of: &dyn Fn(&Range<usize>) -> Option<Sense>) -> Probe {
+    let sense_at = |at: usize| sense_of(&(at..at + 1));
+    let is_cue = |word: &Word| {
+        word.piece
+            .and_then(Piece::cue)
+            .is_some_and(|cue| !matches!(cue, Cue::Outcome(_) | Cue::Scenario(_) | Cue::Target))
+    };
+    let is_telling = |at: &usize| words[*at].is_capitalised || !words[*at].is_stop && !is_cue(&words[*at]);
+    let is_open = |at: &usize| is_telling(at) && (words[*at].is_capitalised || sense_at(*at).is_none());
+    let is_edge = |at: &usize| is_open(at) || is_telling(at) && sense_at(*at) == Some(Sense::Filler);
+    let edges = [span.start, span.end - 1];
+    // The 3 of "top 3" is no month's number, and no word of a description.
+    let is_small_number = span.len() == 1 && words[span.start].plain.len() < 3 && words[span.start].fixed.is_some();
+    let may_be_value = span.clone().any(|at| is_telling(&at)) && !is_small_number;
+    Probe {
+        words: words[span.clone()].iter().map(|word| word.plain.clone()).collect(),
+        is_synonym: false,
+        may_be_value,
+        may_be_in_name: may_be_value
+            && span.clone().all(|at| is_telling(&at))
+            && span.clone().any(|at| sense_at(at) != Some(Sense::Filler)),
+        may_be_in_value: may_be_value && edges.iter().all(is_edge) && span.clone().any(|at| is_open(&at)),
+        span,
+    }
+}
+
+fn number_named(names: &Phrases, frame: &Frame, books: &Books) -> Option<usize> {
+    let numbers = (0..books.names.len()).filter(|place| frame.shape.columns[*place].kind == ColumnKind::Number);
+    numbers.filter_map(|place| Some((names.rank(&books.names[place])?, place))).min().map(|(_, place)| place)
+}
+
+fn mention_of(question: &Question, words: &[Word], found: Option<&Found>, sense: Option<Sense>) -> Mention {
+    let bytes = words[0].bytes.start..words[words.len() - 1].bytes.end;
+    let target = found.map_or(Target::Nothing, |found| found.target.clone());
+    let piece = words[0].piece.filter(|_| found.is_none());
+    // "Most recent" is no superlative, and "Best Buy" none either.
+    let hides_cue = !matches!(target, Target::Nothing | Target::Table)
+        || matches!(
+            sense,
+            Some(Sense::Net | Sense::Row | Sense::Last | Sense::WinRate | Sense::Revenue | Sense::Duration)
+        );
+    let starts_piece = |word: &&Word| {
+        word.piece.is_some_and(|it| {
+            it.cue().is_some() && !question.text[it.bytes.start..word.bytes.start].contains(char::is_alphanumeric)
+        })
+    };
+    let cue = words.iter().filter(starts_piece).find_map(|word| word.piece).filter(|_| !hides_cue);
+    let is_cue = |word: &Word| word.piece.and_then(Piece::cue).is_some_and(|cue| !matches!(cue, Cue::Outcome(_)));
+    Mention {
+        text: question.text[bytes.clone()].to_owned(),
+        bytes,
+        words: words.iter().map(|word| word.plain.clone()).collect(),
+        // A capital makes "Sales" a department's name, where the table has one.
+        sense: sense.filter(|_| {
+            !(matches!(target, Target::Value { .. }) && words[0].is_capitalised && sense != Some(Sense::Won))
+        }),
+        cue: cue.and_then(Piece::cue),
+        cue_words: cue.map(|piece| piece.written.clone()).unwrap_or_default(),
+        time: piece.and_then(Piece::time),
+        amount: piece
+            .and_then(|piece| if let PieceKind::Amount(amount) = &piece.kind { Some(amount.clone()) } else { None }),
+        threshold: words[0].threshold.filter(|_| found.is_none()),
+        is_function: target == Target::Nothing && words.iter().all(|word| word.is_stop || is_cue(word)),
+        target,
+        ..Mention::default()
+    }
+}
+
+/// Finds the part of each number that follows no "over": one end of a range, an exact sum, or how many to list.
+fn mark_numbers(mentions: &mut [Mention]) {
+    let ranks = mentions
+        .iter()
+        .any(|it| matches!(it.operation(), Some(Operation::Top | Operation::Highest | Operation::Lowest)));
+    for at in 0..mentions.len() {
+        let Some(amount) = mentions[at].amount.clone().filter(|_| mentions[at].threshold.is_none()) else { continue };
+        let says = |at: usize, any: &[&str]| mentions.get(at).is_some_and(|mention| mention.is_word(any));
+        let is_money = matches!(amount.unit, crate::text::language::Unit::Currency(_));
+        let (side, taken) = match () {
+            () if says(at.wrapping_sub(1), &["between"]) || amount.opens_range => (Some(Ordering::Greater), 0),
+            () if mentions
+                .get(at.wrapping_sub(2))
+                .is_some_and(|it| it.threshold == Some((Ordering::Greater, true))) =>
+            {
+                (Some(Ordering::Less), 0)
+            }
+            () if says(at + 1, &["or", "and"]) && says(at + 2, &["more", "above", "over", "higher", "up"]) => {
+                (Some(Ordering::Greater), 2)
+            }
+            () if says(at + 1, &["or", "and"]) && says(at + 2, &["less", "below", "under", "lower", "fewer"]) => {
+                (Some(Ordering::Less), 2)
+            }
+            () => (is_money.then_some(Ordering::Equal), 0),
+        };
+        mentions[at].threshold = side.map(|side| (side, true));
+        mentions[at].is_function = side.is_none() && ranks && amount.number.fract() == 0.0 && amount.number >= 1.0;
+        for mention in &mut mentions[at + 1..=at + taken] {
+            (mention.sense, mention.cue, mention.is_function) = (None, None, true);
+        }
+    }
+}
+
+/// Looks for each run of unknown words, the longest first, in the columns that have too many texts to compare.
+fn search_long_columns(mentions: &mut Vec<Mention>, question: &Question, frame: &Frame, books: &Books) {
+    let mut start = 0;
+    while start < mentions.len() {
+        let length = mentions[start..].iter().take(MAX_LABEL_WORDS).take_while(|mention| mention.is_unknown()).count();
+        let found = (start + 1..=start + length).rev().find_map(|end| {
+            let bytes = mentions[start].bytes.start..mentions[end - 1].bytes.end;
+            let (text, words) = (
+                question.text[bytes.clone()].to_owned(),
+                mentions[start..end].iter().flat_map(|it| it.words.clone()).collect::<Vec<_>>(),
+            );
+            let synonyms = WORDS.synonyms.iter().filter(|group| group.is(&words)).flat_map(|group| &group.0);
+            let others = synonyms.filter(|phrase| **phrase != words).map(|phrase| phrase.join(" "));
+            let target = in_long_columns(&Vec::from_iter([text.clone()].into_iter().chain(others)), frame, books)?;
+            Some((end, Mention { text, bytes, words, target, ..Mention::default() }))
+        });
+        match found {
+            Some((end, mention)) => drop(mentions.splice(start..end, [mention])),
+            // One word that is nowhere decides the matter.
+            None if length > 0 => return,
+            None => {}
+        }
+        start += 1;
+    }
+}
+
+/// Reads each mention in the light of its neighbours.
+fn settle(mentions: &mut [Mention], frame: &Frame, books: &Books) {
+    let has_value = mentions.iter().any(|mention| mention.value_of().is_some());
+    for at in 0..mentions.len() {
+        // "High discount" is one value of the discount band, and "the Canada country" one country.
+        let neighbours = [at.wrapping_sub(1), at + 1].map(|at| mentions.get(at).and_then(Mention::value_of));
+        let mention = &mut mentions[at];
+        let is_in_name = |place: &usize| mention.words.iter().all(|word| books.names[*place].contains(word));
+        if mention.sense.is_none() && mention.value_of().is_none() && neighbours.iter().flatten().any(is_in_name) {
+            (mention.target, mention.is_function) = (Target::Nothing, true);
+        }
+        if let Some(place) =
+            mention.sense.and_then(|sense| books.party(sense)).filter(|_| mention.target == Target::Nothing)
+        {
+            mention.target = Target::Column { place, is_whole: true };
+        }
+        let is_named = |name: &Vec<String>| mention.words.iter().all(|word| name.contains(word));
+        if mention.is(Sense::Paper) && !has_value && !books.names.iter().chain([&books.title]).any(is_named) {
+            mention.sense = None;
+        }
+        mention.names_rows = matches!(mention.sense, Some(Sense::Deal | Sense::Row | Sense::Event | Sense::Paper))
+            || mention.target == Target::Table
+            || mention.value_of().is_some() && WORDS.values.countable.ends(&mention.words);
+        if let Target::Column { place, .. } = mention.target {
+            let column = &frame.shape.columns[place];
+            mention.kind = Some(column.kind);
+            mention.names_rows |= column.kind == ColumnKind::Identifier && mention.sense.is_none();
+            // A column of counts, such as "Payments", has no direction.
+            mention.sense = mention.sense.filter(|sense| !sense.is_money() || is_money(column));
+            mention.names_rows &= column.kind != ColumnKind::Number;
+        }
+    }
+    for at in Vec::from_iter(
+        (0..mentions.len()).filter(|at| mentions[*at].is(Sense::Not) && mentions[*at].target == Target::Nothing),
+    ) {
+        let is_negatable =
+            |it: &Mention| it.narrows() || matches!(it.target, Target::Column { .. }) && it.sense.is_none();
+        let mut next = (at + 1..mentions.len()).take(5).find(|next| is_negatable(&mentions[*next]));
+        // A "not" that belongs to nothing must not be passed over.
+        (mentions[at].sense, mentions[at].is_function) = (None, next.is_some());
+        while let Some(negated) = next {
+            mentions[negated].is_negated = true;
+            let after = negated
+                + 1
+                + usize::from(mentions.get(negated + 1).is_some_and(|it| it.is_word(&["and", "or", "nor"])));
+            next = Some(after).filter(|after| {
+                mentions
+                    .get(*after)
+                    .is_some_and(|it| it.value_of().is_some() && it.value_of() == mentions[negated].value_of())
+            });
+        }
+    }
+}
