@@ -35,7 +35,8 @@ pub(crate) const SCHEMA: Schema = Schema {
                 "0003_settings",
                 "0004_series",
                 "0005_tables",
-            ["0006_segments", "0007_records"]
+                "0006_segments",
+                "0007_records",
                 "0009_readings"
             ]
         ),
