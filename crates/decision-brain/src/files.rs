@@ -11,6 +11,7 @@ mod dates;
 mod format;
 mod formats;
 mod long_table;
+mod marks;
 mod parsed;
 mod table;
 mod text;
@@ -28,6 +29,7 @@ pub use cause::Cause;
 pub use dates::DateOrder;
 
 use crate::domain::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
+use crate::domain::place::Placed;
 use crate::domain::records::Records;
 use crate::domain::source::SourceType;
 pub use crate::text::language::DecimalMark;
@@ -60,6 +62,8 @@ pub struct Entry {
     pub item: Result<Value, Cause>,
     /// The rows of tables that are too long for the item's body.
     pub(crate) attached: Vec<Arc<Records>>,
+    /// Where in the file the item's text stood.
+    pub(crate) places: Vec<Placed>,
 }
 
 /// Reads files and folders, one file at a time. A file that cannot be read gives an entry that says why.
@@ -78,15 +82,16 @@ pub(crate) fn read_found(found: &walk::Found, options: &ReadOptions) -> Vec<Entr
 }
 
 fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {
-    let mut attached = Vec::new();
+    let (mut attached, mut places) = Default::default();
     let item = content.and_then(|content| match content {
         Content::Item(item) => Ok(with_options(item, options)),
         Content::ParsedSource(mut parsed) => {
             attached = parsed.attached.drain(..).map(Arc::new).collect();
+            (parsed.body, places) = marks::take_out(parsed.body);
             item_of(&name, parsed, options)
         }
     });
-    Entry { name, item, attached }
+    Entry { name, item, attached, places }
 }
 
 /// Whatever else is wrong with the item is left for `ingest_items` to name.

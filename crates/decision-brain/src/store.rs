@@ -10,6 +10,7 @@ pub(crate) mod entities;
 pub(crate) mod facts;
 pub(crate) mod groups;
 pub(crate) mod labels;
+pub(crate) mod places;
 pub(crate) mod records;
 pub(crate) mod rulings;
 pub(crate) mod settings;
@@ -37,6 +38,7 @@ pub(crate) const SCHEMA: Schema = Schema {
                 "0005_tables",
                 "0006_segments",
                 "0007_records",
+                "0008_places",
                 "0009_readings"
             ]
         ),

@@ -4,7 +4,7 @@ mod layout;
 mod shape;
 mod spelling;
 
-pub(super) use layout::to_markdown;
+pub(super) use layout::{as_line, header_rows, pipe_row, to_markdown};
 pub(super) use spelling::{respell_dates, respell_figures, unambiguous};
 
 use super::text;

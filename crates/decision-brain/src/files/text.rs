@@ -1,6 +1,7 @@
 //! Turns bytes into text, and tidies the text that readers assemble.
 
 use encoding_rs::{Encoding, UTF_8};
+use regex::regex;
 
 use super::Cause;
 use mcp_core::terminal::control_sequence;
@@ -64,10 +65,12 @@ pub(super) fn join_runs(runs: &[(impl AsRef<str>, bool)]) -> String {
     runs.chunk_by(|left, right| left.1 == right.1).map(join).collect()
 }
 
-/// Keeps a raised footnote number from running into the figure before it.
+/// Keeps raised footnote marks, such as `1`, `2,3` and `(a)`, from running into the figure or the label before them.
 pub(super) fn raised(text: &str) -> String {
-    let is_number = !text.trim().is_empty() && text.trim().chars().all(|letter| letter.is_ascii_digit());
-    if is_number { format!("[^{}]", text.trim()) } else { text.to_owned() }
+    if !regex!(r"^(?:[(\[]?(?:[0-9]{1,3}|[a-h])[)\]]?(?:, ?| )?)+$").is_match(text.trim()) {
+        return text.to_owned();
+    }
+    regex!(r"[0-9]+|[a-h]+").find_iter(text).map(|mark| format!("[^{}]", mark.as_str())).collect()
 }
 
 /// Undoes the few escapes that captions, Slack and X use.

@@ -186,6 +186,7 @@ pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Re
         ),
         format!("DELETE FROM brain_passages WHERE source IN ({numbers})"),
         format!("DELETE FROM brain_shared_text WHERE source IN ({numbers})"),
+        format!("DELETE FROM brain_places WHERE source IN ({numbers})"),
         format!("DELETE FROM brain_sources WHERE number IN ({numbers})"),
     ] {
         transaction.execute(&sql, &[]).await?;

@@ -98,8 +98,10 @@ impl Layout {
     pub(crate) fn with_markup(&self, source: &str, range: Range<usize>) -> Range<usize> {
         let (source, plain) = (source.as_bytes(), self.plain.as_bytes());
         let is_blanked = |&index: &usize| plain[index] == b' ' && source[index].is_ascii_graphic();
-        let opening =
-            (0..range.start).rev().take(4).take_while(|index| is_blanked(index) && b"*_[".contains(&source[*index]));
+        let opening = (0..range.start)
+            .rev()
+            .take(4)
+            .take_while(|index| is_blanked(index) && b"*_[\\-+($0123456789".contains(&source[*index]));
         let closing = (range.end..source.len()).take(200).take_while(is_blanked);
         let closing = closing.filter(|&index| b"*_)]>".contains(&source[index]));
         opening.last().unwrap_or(range.start)..closing.last().map_or(range.end, |index| index + 1)

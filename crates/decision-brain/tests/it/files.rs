@@ -5,6 +5,8 @@ mod exports;
 mod mail;
 mod mutation;
 mod pdf;
+#[cfg(feature = "cli")]
+mod places;
 mod tables;
 
 use std::io::{Cursor, Write};

@@ -16,7 +16,7 @@ use self::body::{separate, unflow};
 use self::envelope::{Envelope, legible};
 use super::html;
 use crate::files::format::Format;
-use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, Part, ReadOptions, text};
+use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, Part, ReadOptions, marks, text};
 
 /// How many forwards inside forwards are followed.
 const MAX_FORWARDS: usize = 8;
@@ -117,7 +117,7 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
             match read_attachment(&file_name, attachment, options) {
                 None | Some(Err(Cause::Empty)) => {}
                 Some(Ok(parsed)) if words.len() + parsed.body.len() < MAX_TEXT_BYTES / 2 => {
-                    words += &format!("\n\nAttached is {file_name}.\n\n{}", parsed.body);
+                    words += &format!("\n\nAttached is {file_name}.\n\n{}{}", parsed.body, marks::END);
                 }
                 Some(read) => {
                     others.push(Part::new(format!("{name}#{file_name}"), read.map(|it| it.dated(date.clone()))))

@@ -1,54 +1,62 @@
 //! Reads the text of a PDF into Markdown, with its paragraphs, headings and tables put together again.
+//!
+//! A PDF has only glyphs at positions. `drawing` finds them, `phrases` joins them, `margins` and `reading_order` sort
+//! them into lines, `extent`, `grid` and `header` make tables of those, and `layout` writes it all down.
 
-mod glyphs;
+mod drawing;
+mod extent;
+mod fonts;
+mod grid;
+mod header;
 mod layout;
+mod line;
+mod margins;
 mod packing;
-mod prepare;
+mod phrases;
+mod reading_order;
 
-use pdf_extract::{Document, Error, LoadOptions, decode_text_string};
+use chrono::NaiveDate;
+use encoding_rs::WINDOWS_1252;
+use hayro_font::hayro_syntax::{LoadPdfError, Pdf};
+use regex::bytes::regex;
 
 use crate::domain::source::SourceType;
-use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, dates};
+use crate::files::{Cause, ParsedSource};
+
+const MAX_PAGES: usize = 20_000;
 
 pub(in crate::files) fn read(bytes: &[u8]) -> Result<ParsedSource, Cause> {
-    let mut document =
-        load(bytes).or_else(|error| prepare::with_new_index(bytes).map_or(Err(error), |it| load(&it)))?;
-    // One that only restricts printing or copying opens with the empty password, and is no longer encrypted here.
-    if document.is_encrypted() {
-        return Err(Cause::Locked);
+    // The parser would read what is left, and pages would be missing without a word.
+    let end = bytes.windows(b"%%EOF".len()).rposition(|word| word == b"%%EOF");
+    if end.is_none_or(|end| regex!(r"[0-9] obj").is_match(&bytes[end..])) {
+        return Err(Cause::damaged("it does not end as a PDF does"));
     }
-    prepare::for_extraction(&mut document)?;
-    let mut pages = glyphs::GlyphCollector::default();
-    let extracted = pdf_extract::output_doc(&document, &mut pages);
-    if pages.glyph_count > MAX_TEXT_BYTES {
-        return Err(Cause::TOO_MUCH_TEXT);
+    packing::check_indexes(bytes)?;
+    // One that only restricts printing or copying opens with the empty password.
+    let document = Pdf::new(bytes.to_vec()).map_err(|error| match error {
+        LoadPdfError::Decryption(_) => Cause::Locked,
+        LoadPdfError::Invalid => Cause::damaged("its pages cannot be found"),
+    })?;
+    match document.pages().len() {
+        0 => return Err(Cause::damaged("it has no pages")),
+        1..=MAX_PAGES => {}
+        _ => return Err(Cause::TOO_MUCH_TEXT),
     }
-    extracted.map_err(Cause::damaged)?;
-    if pages.unmapped_count * 10 > pages.glyph_count {
-        return Err(Cause::Scanned);
+    let (mut interpreter, mut pages) = (drawing::Interpreter::default(), Vec::new());
+    for page in document.pages().iter() {
+        pages.push(phrases::of(interpreter.draw(page)?));
     }
-    let body = layout::to_markdown(&pages.lines);
-    if !body.chars().any(char::is_alphabetic) {
-        return Err(Cause::Scanned);
-    }
-    let modified = property(&document, "ModDate").or_else(|| property(&document, "CreationDate"));
-    let modified = modified.and_then(|time| dates::compact_date(time.trim_start_matches("D:")));
+    interpreter.check_legible()?;
+    margins::remove_running_lines(&mut pages);
+    let body = layout::to_markdown(pages.into_iter().map(reading_order::regions).collect());
+    let metadata = document.metadata();
+    let property = |bytes: &Option<Box<[u8]>>| {
+        bytes.as_ref().map(|bytes| WINDOWS_1252.decode(bytes).0.replace(char::is_control, ""))
+    };
+    let modified = metadata.modification_date.as_ref().or(metadata.creation_date.as_ref());
+    let modified = modified.and_then(|day| NaiveDate::from_ymd_opt(day.year.into(), day.month.into(), day.day.into()));
     Ok(ParsedSource::probably(SourceType::Doc, body)
-        .with_property("title", property(&document, "Title"))
-        .with_property("author", property(&document, "Author"))
+        .with_property("title", property(&metadata.title))
+        .with_property("author", property(&metadata.author))
         .with("modified", modified.map(|day| day.to_string())))
-}
-
-fn load(bytes: &[u8]) -> Result<Document, Cause> {
-    let options = LoadOptions { filter: Some(prepare::drop_oversized_index), ..LoadOptions::default() };
-    Document::load_mem_with_options(bytes, options).map_err(|error| match error {
-        Error::Decryption(_) | Error::InvalidPassword | Error::UnsupportedSecurityHandler(_) => Cause::Locked,
-        error => Cause::damaged(error),
-    })
-}
-
-fn property(document: &Document, name: &str) -> Option<String> {
-    let properties = document.trailer.get_deref(b"Info", document).ok()?.as_dict().ok()?;
-    let value = decode_text_string(properties.get_deref(name.as_bytes(), document).ok()?).ok()?;
-    Some(value.replace(char::is_control, ""))
 }

@@ -70,7 +70,7 @@ fn table_with_title(rows: Grid) -> String {
     }
     shape::label_rows(&mut header, &mut body);
     let width = body.iter().map(|row| row.len()).fold(header.len(), usize::max);
-    let mut markdown = as_lines(above) + &pipe_row(&header, width) + &"| --- ".repeat(width) + "|\n";
+    let mut markdown = as_lines(above) + &header_rows(&header, width);
     // Padding a few ragged rows keeps the table valid; padding all of a sparse sheet would multiply its size.
     markdown.extend(body.iter().map(|row| pipe_row(row, width.min(row.len() + 50))));
     markdown + "\n"
@@ -128,17 +128,23 @@ fn holds_only_units(row: &Row) -> bool {
     filled(row) > 0 && row.iter().all(|cell| cell.is_empty() || unit.is_match(cell))
 }
 
-/// Rows outside a table: a label with its value, or words.
 fn as_lines(rows: &[Row]) -> String {
-    let line = |row: &Row| match row.iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect::<Vec<_>>()[..]
-    {
-        [label, value] => format!("{}: {value}\n\n", label.trim_end_matches(':')),
-        ref cells => format!("{}\n\n", cells.join(", ")),
-    };
-    rows.iter().map(line).collect()
+    rows.iter().map(|row| as_line(row)).collect()
 }
 
-fn pipe_row(row: &Row, width: usize) -> String {
+/// A row outside a table: a label with its value, or words.
+pub(in crate::files) fn as_line(row: &[String]) -> String {
+    match row.iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect::<Vec<_>>()[..] {
+        [label, value] => format!("{}: {value}\n\n", label.trim_end_matches(':')),
+        ref cells => format!("{}\n\n", cells.join(", ")),
+    }
+}
+
+pub(in crate::files) fn header_rows(header: &[String], width: usize) -> String {
+    pipe_row(header, width) + &"| --- ".repeat(width) + "|\n"
+}
+
+pub(in crate::files) fn pipe_row(row: &[String], width: usize) -> String {
     let cell = |index| format!("| {} ", row.get(index).map_or(String::new(), |cell: &String| cell.replace('|', "\\|")));
     (0..width).map(cell).collect::<String>() + "|\n"
 }

@@ -3,11 +3,18 @@
 use mcp_core::Result;
 
 use crate::domain::brief::Citation;
+use crate::domain::place;
 use crate::service::Brain;
+use crate::store::places;
 
 impl Brain {
     /// Fills in each citation's `page` and `location`.
-    pub(in crate::service) async fn locate(&self, _: &mut [Citation]) -> Result<()> {
+    pub(in crate::service) async fn locate(&self, citations: &mut [Citation]) -> Result<()> {
+        let connection = &mut self.store.read().await?;
+        for citation in citations.iter_mut().filter(|citation| citation.location.is_none()) {
+            let places = places::around(connection, citation.source_id, citation.span).await?;
+            (citation.page, citation.location) = place::locate(&places, citation.span);
+        }
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use crate::domain::fact::{Claim, ProposedFact};
 use crate::domain::item::{Item, ModelFacts, RejectedFact};
 use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
+use crate::domain::place::Placed;
 use crate::domain::records::Records;
 use crate::domain::source::{DatedBy, Document, SourceType, UNNAMED_VENTURE};
 use crate::domain::table::Table;
@@ -37,6 +38,8 @@ pub(crate) struct IncomingItem {
     pub text_key: i64,
     pub proposed: Vec<Checked<ProposedFact>>,
     pub arrival: Arrival,
+    /// Where in its file the text stood. The text itself does not say, so reading it again leaves them alone.
+    pub places: Vec<Placed>,
     /// As it came.
     pub sent: Description,
     /// As it is read and stored, with what its stored source adds.
@@ -119,6 +122,7 @@ impl IncomingItem {
             body,
             proposed: Vec::new(),
             arrival: Arrival::default(),
+            places: Vec::new(),
             about: sent.clone(),
             sent,
             identity: Identity::New,

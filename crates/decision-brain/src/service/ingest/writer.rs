@@ -24,7 +24,7 @@ use crate::service::Brain;
 use crate::service::changes::Changes;
 use crate::settings::Profile;
 use crate::store::sources::{self, StoredSource};
-use crate::store::{draw_numbers, entities, records};
+use crate::store::{draw_numbers, entities, places, records};
 
 /// One batch on its way into the store. Its items are identified, and no two of them are one source.
 pub(in crate::service) struct BatchWriter<'a> {
@@ -102,6 +102,9 @@ impl<'a> BatchWriter<'a> {
                 written.push(Written::refused(prepared.item));
                 continue;
             };
+            if prepared.item.body_hash == source.body_hash {
+                places::save(transaction, source.number, &prepared.item.places).await?;
+            }
             let noted = facts.add(transaction, &source, &prepared).await?;
             if noted.added > 0 || prepared.item.identity.needs_reading() {
                 self.names.extend(noted.names.iter().map(|name| (source.number, name.clone())));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mcp_core::terminal::control_sequence;
-use regex::Captures;
+use regex::{Captures, regex};
 
 const ENTITIES: [(&str, &str); 9] = [
     ("&nbsp;", ""),
@@ -17,7 +17,7 @@ const ENTITIES: [(&str, &str); 9] = [
     ("&#36;", "$"),
 ];
 
-/// The text without tags, link targets, emphasis, code, colours and struck words, and where the struck words stood.
+/// The text without tags, link targets, emphasis, code, colours, footnote marks and struck words, and where the struck words stood.
 ///
 /// HTML tables and headings become their Markdown forms.
 pub(super) fn blank_markup(text: &str) -> (String, Vec<Range<usize>>) {
@@ -62,6 +62,25 @@ impl Blanker<'_> {
                 (at + entity.len(), *character)
             }
             [b'*', b' ', ..] if at == 0 || self.text.as_bytes()[at - 1].is_ascii_whitespace() => (at + 1, "-"),
+            [b'[', b'^', ..] => {
+                let mark = regex!(r"^\[\^[[:word:]-]{1,40}\]").find(&self.text[at..]).map_or(1, |mark| mark.end());
+                let opens_note = (at == 0 || self.plain[at - 1] == b'\n') && bytes.get(mark) == Some(&b':');
+                (at + mark + usize::from(opens_note), "")
+            }
+            [0xc2, 0xb2 | 0xb3 | 0xb9, ..] | [0xe2, 0x81, 0xb0 | 0xb4..=0xb9 | 0xbd, ..] => {
+                (self.raised_digits(at)?, "")
+            }
+            // A blank within `-\$8` or `2\.5` would cut the figure in two, so its start moves up instead.
+            [b'\\', b'.' | b',' | b'%' | b'-' | b'$', ..] => {
+                let is_of_figure = |byte: &&u8| byte.is_ascii_digit() || b"$.,-+(%".contains(byte);
+                let start = at - self.plain[..at].iter().rev().take(40).take_while(is_of_figure).count();
+                let is_in_figure = (bytes[1] == b'%' || bytes.get(2).is_some_and(u8::is_ascii_digit))
+                    && !self.plain[..start].last().is_some_and(u8::is_ascii_alphabetic);
+                let start = if is_in_figure { start } else { at };
+                self.plain[at] = b' ';
+                self.plain[start..=at].rotate_right(1);
+                return Some(at + 1);
+            }
             [b'\\', b'|', ..] | [b'!', b'[', ..] => (at + 2, ""),
             [0xef, 0xbb, 0xbf, ..] => (at + 3, ""),
             [b'*' | b'_' | b'`' | b'[' | b']' | b'\\' | b'\r', ..] => (at + 1, ""),
@@ -71,6 +90,13 @@ impl Blanker<'_> {
         self.plain[at..end].fill(b' ');
         self.plain[at..at + replacement.len()].copy_from_slice(replacement.as_bytes());
         Some(end)
+    }
+
+    /// The end of a footnote's mark in raised digits. In "m²" they are part of a unit.
+    fn raised_digits(&self, at: usize) -> Option<usize> {
+        let is_power = regex!(r"(?:^|[^\p{L}0-9])(?:[kc]?m|ft)$")
+            .is_match(&self.text[self.text.floor_char_boundary(at.saturating_sub(4))..at]);
+        Some(at + regex!(r"^[⁽⁰¹²³⁴-⁹⁾]+").find(&self.text[at..]).filter(|_| !is_power)?.end())
     }
 
     /// The end of `closer`. The search stops at the next `opener`, so that unclosed markup costs linear time.
@@ -105,6 +131,12 @@ impl Blanker<'_> {
                 self.struck.push(at..end);
                 (end, "")
             }
+            "sup" => (
+                regex!(r"^\s*[(\[]?[0-9a-h, ]{1,8}[)\]]?\s*</(?i:sup)>")
+                    .find(&self.text[end..])
+                    .map_or(end, |mark| end + mark.end()),
+                "",
+            ),
             "tr" | "/table" => (end, "\n"),
             "td" | "th" => (end, "|"),
             _ if self.is_in_row => (end, ""),

@@ -21,7 +21,7 @@ use crate::store::sources::{self, StoredSource};
 use crate::store::watched::{self, ReadFile};
 
 /// The version of the file readers. Raise it with any change to the items that they give: files are then parsed again.
-pub(in crate::service) const READERS_VERSION: &str = "1";
+pub(in crate::service) const READERS_VERSION: &str = "2";
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 /// A model takes seconds for each item, and what it has read should not be lost to an interruption.
@@ -210,6 +210,7 @@ impl<'a> Batches<'a> {
             Some(upload) if name.starts_with(upload) => Naming::Common,
             _ => Naming::Unique,
         };
+        item.places = entry.places;
         item.arrival = Arrival {
             naming,
             refuses_forgotten: !self.policy.restore,
