@@ -226,6 +226,15 @@ impl Expression {
         }
     }
 
+    /// The facts among its operands.
+    pub(crate) fn facts(&self) -> Vec<&Statement> {
+        let facts = self.operands().into_iter().filter_map(|operand| match &operand.backing {
+            Backing::Fact(statement) => Some(statement),
+            Backing::Quote(_) => None,
+        });
+        facts.collect()
+    }
+
     /// The calculation as it is written by hand, with each operand as `write` gives it.
     pub(crate) fn formula(&self, write: &mut dyn FnMut(&Operand) -> String) -> String {
         let (function, parts) = match self {

@@ -8,6 +8,7 @@ pub(crate) mod figure;
 pub(crate) mod gaps;
 pub(crate) mod list;
 pub(crate) mod ranking;
+pub(crate) mod second_look;
 pub(crate) mod selection;
 pub(crate) mod series;
 

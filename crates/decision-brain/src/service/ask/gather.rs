@@ -14,7 +14,7 @@ use crate::domain::name::VENTURE;
 use crate::rules::answer::evidence::arrangement::Candidates;
 use crate::rules::answer::evidence::binding::sole_answer;
 use crate::rules::answer::evidence::derivation::derived_term;
-use crate::rules::answer::evidence::{Evidence, Finding, gaps};
+use crate::rules::answer::evidence::{Evidence, Finding, gaps, second_look};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
 use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::topics::{self, PossibleNames};
@@ -47,13 +47,23 @@ impl Brain {
         {
             computed = FactLookup::new(self, question, as_of).await?.calculation(&measures, &mut findings).await?;
         }
+        let mut cells = None;
+        if let Some(answer) = second_look::doubtful(question, &findings, &computed) {
+            let attempt = cells.insert(self.try_cells(question, as_of).await?);
+            if second_look::overrules(attempt, &answer) {
+                (findings, computed) = (Vec::new(), Attempt::Silent);
+            }
+        }
         let mut candidates = Candidates::of_facts(question, findings, missing, computed);
         if let Some(term) = derived_term(question, &self.vocabulary).filter(|_| candidates.may_derive(question)) {
             let series = FactLookup::new(self, question, as_of).await?.derived_series(term).await?;
             candidates.derive(question, term, series);
         }
         if candidates.needs_tables(question) {
-            candidates.weigh(self.try_cells(question, as_of).await?);
+            candidates.weigh(match cells {
+                Some(attempt) => attempt,
+                None => self.try_cells(question, as_of).await?,
+            });
         }
         if candidates.needs_tables(question) {
             candidates.weigh(self.try_records(question, as_of).await?);

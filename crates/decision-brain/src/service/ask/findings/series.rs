@@ -13,7 +13,6 @@ use crate::rules::answer::evidence::derivation::{Derivation, parts_of};
 use crate::rules::answer::evidence::series::{Series, Wanted};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
 use crate::rules::answer::working::Attempt;
-use crate::rules::compute::Backing;
 use crate::store::groups;
 use crate::vocabulary::KnownTerm;
 
@@ -41,11 +40,7 @@ impl FactLookup<'_> {
         let attempt = calculate(question, &found);
         match (&attempt, findings.first_mut(), found.first().zip(question.plan.timeframe())) {
             (Attempt::Answered(working), Some(Finding::Figure(figure)), _) => {
-                let operands = working.expression.iter().flat_map(|expression| expression.operands());
-                let facts = operands.filter_map(|operand| match &operand.backing {
-                    Backing::Fact(statement) => Some(statement),
-                    Backing::Quote(_) => None,
-                });
+                let facts = working.expression.iter().flat_map(|expression| expression.facts());
                 figure.disputed_in_trend = self.disputes_over(facts.collect(), self.as_of).await?;
             }
             (Attempt::Silent, None, Some((series, frame))) => return Ok(Attempt::Unplaced(lacking(series, frame))),
