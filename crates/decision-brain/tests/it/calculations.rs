@@ -13,6 +13,7 @@ on_both_back_ends!(
     what_is_not_one_whole_number_has_no_figure,
     a_role_or_a_deal_is_not_answered_by_another,
     a_fiscal_year_follows_the_setting,
+    a_segment_is_answered_by_its_own_figures,
     the_runway_is_worked_out_only_where_none_is_stated,
 );
 
@@ -126,4 +127,20 @@ async fn the_runway_is_worked_out_only_where_none_is_stated(store: TestStore) {
     assert_eq!(json!([figure["number"], figure["unit"], figure["operation"]]), json!([18.0, "months", "derived"]));
     company.ingest([note("update", "2026-02-03", "We have 15 months of runway.")]).await;
     assert_eq!(company.brief("What is our runway?", TODAY).await["figure"]["number"], 15.0);
+}
+
+async fn a_segment_is_answered_by_its_own_figures(store: TestStore) {
+    let company = Company::open(store).await;
+    let body = "Revenue was $900 in 2025. Hardware revenue was $225 in 2025. Hardware revenue was $200 in 2024.";
+    company.ingest([note("annual", "2026-01-20", body)]).await;
+    for (question, number) in [
+        ("What was revenue in 2025?", json!(900.0)),
+        ("What was hardware revenue in 2025?", json!(225.0)),
+        ("How much did hardware revenue grow in 2025?", json!(12.5)),
+        ("What was hardware revenue as a share of total revenue in 2025?", json!(25.0)),
+        ("What was revenue in 2024?", Value::Null),
+    ] {
+        let brief = company.brief(question, TODAY).await;
+        assert_eq!(brief["figure"]["number"], number, "{question}\n{}", brief["answer"]);
+    }
 }

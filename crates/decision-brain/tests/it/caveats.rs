@@ -124,7 +124,7 @@ async fn a_quote_has_the_figure_of_the_one_asked_about(store: TestStore) {
     let mut report = note("report", "2026-06-04", "Zenko at a glance\n\nIt sells looms. Our guess puts ARR near $9M.");
     report["source_type"] = "research".into();
     company.ingest([table, chat, report]).await;
-    answers(&company, "What is churn in Italy?", &["Region | Seats | Churn … Italy | 20 | 7%"], &[]).await;
+    answers(&company, "What is churn in Italy?", &["Churn (Italy) stood at 7%"], &[]).await;
     answers(&company, "What is Zenko's ARR?", &["$9"], &["$400,000"]).await;
 }
 

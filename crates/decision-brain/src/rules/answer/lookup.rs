@@ -2,6 +2,8 @@
 //!
 //! A *target* is a predicate, such as `metric:revenue`, or a whole family, such as `objection:`.
 
+use mcp_core::search::words;
+
 use super::evidence::Finding;
 use super::evidence::series::Series;
 use super::question::{Cue, Goal, Question, Term, WordRole, is_false_cue, is_framing};
@@ -130,10 +132,14 @@ pub(crate) fn order_as_asked(found: &mut Vec<Series>, question: &Question, vocab
     }
     let of_term = |term: &Term| {
         let is_asked = |series: &&Series| vocabulary.asked_about(&term.text).contains(&series.predicate().to_string());
-        found.iter().find(|series| has_all(series, &term.stems) || is_asked(series)).cloned()
+        let is_named = |series: &&Series| match &series.latest().fact.segment {
+            Some(segment) => words(segment).iter().all(|stem| term.stems.contains(stem) || is_framing(stem)),
+            None => has_all(series, &term.stems) || is_asked(series),
+        };
+        found.iter().find(is_named).cloned()
     };
     let Some(mut ordered) = terms.iter().map(of_term).collect::<Option<Vec<_>>>() else { return false };
-    ordered.dedup_by(|later, earlier| later.predicate() == earlier.predicate());
+    ordered.dedup_by(|later, earlier| later.label == earlier.label);
     *found = ordered;
     true
 }

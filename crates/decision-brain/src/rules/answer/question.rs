@@ -20,6 +20,7 @@ pub(crate) use self::plan::{AskedTime, Basis, Dating, Goal, Group, Outcome, Plan
 pub(crate) use self::targets::is_false_cue;
 use self::targets::targets_in;
 pub(crate) use self::word::{QuestionWord, WordRole, is_framing, keywords_of};
+use crate::domain::fact::Predicate;
 use crate::domain::figure::Operation;
 use crate::domain::statement::Statement;
 use crate::domain::time::Period;
@@ -44,6 +45,8 @@ pub(crate) struct Question {
     pub targets: Vec<String>,
     /// The known entities that it names, other than the company itself.
     pub names: Vec<Named>,
+    /// The stored segments that it names, each with the figure that it is a part of.
+    pub segments: Vec<(Predicate, String)>,
     pub proposal: Option<String>,
     pub tokens: Vec<QuestionWord>,
 }
@@ -84,6 +87,7 @@ impl Question {
             against,
             targets,
             names: Vec::new(),
+            segments: Vec::new(),
             proposal: proposal.map(str::to_owned),
         };
         if question.wants_all_complaints() {

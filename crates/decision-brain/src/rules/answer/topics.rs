@@ -5,6 +5,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use mcp_core::search::words;
+
 use super::question::{Named, Question, WordRole, is_framing};
 use crate::domain::fact::Predicate;
 use crate::domain::name::{AliasMatch, VENTURE, name_key};
@@ -103,6 +105,28 @@ pub(crate) fn matching_labels(question: &Question, stored: Vec<Predicate>, vocab
     }
     scored.sort();
     scored.into_iter().map(|(.., predicate)| predicate).take(MAX_LABELS).collect()
+}
+
+/// Notes which of a figure's `stored` segments the question names. Of two that overlap, the longer name wins.
+pub(crate) fn mark_segments(question: &mut Question, predicate: &Predicate, mut stored: Vec<String>) {
+    stored.sort_by_cached_key(|name| Reverse(words(name).len()));
+    for name in stored {
+        let (stems, open) = (words(&name), question.stems_of(&[WordRole::Open, WordRole::Name]));
+        let others = question.stems_of(&[WordRole::Cue, WordRole::Framing]);
+        let is_named = stems.iter().all(|stem| open.contains(stem) || others.contains(stem));
+        if is_named && stems.iter().any(|stem| open.contains(stem)) {
+            question.explain(&stems, WordRole::Cue);
+            question.names.retain(|named| words(&named.written) != stems);
+            question.segments.push((predicate.clone(), name));
+        }
+    }
+}
+
+/// The segments of a figure that are asked for, or None alone for the whole.
+pub(crate) fn segments_asked<'a>(question: &'a Question, predicate: &Predicate) -> Vec<Option<&'a str>> {
+    let own = question.segments.iter().filter(|(whole, _)| whole == predicate).map(|(_, name)| Some(name.as_str()));
+    let own: Vec<_> = own.take(MAX_LABELS).collect();
+    if own.is_empty() { vec![None] } else { own }
 }
 
 /// The entities with this name or, failing that, up to three whose names start with this word.

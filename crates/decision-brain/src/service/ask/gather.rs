@@ -39,6 +39,9 @@ impl Brain {
     ) -> Result<Evidence> {
         let labels = self.match_names_and_labels(question).await?;
         let labelled = self.labelled_findings(question, &labels, as_of).await?;
+        if labelled.is_empty() {
+            self.match_segments(question, as_of).await?;
+        }
         let (mut findings, missing) = self.target_findings(question, labelled, as_of).await?;
         let measures = lookup::measures(question, &labels, &self.vocabulary);
         let mut computed = Attempt::Silent;
@@ -105,6 +108,19 @@ impl Brain {
         }
         let stored = labels::predicates_with(connection, &stems).await?;
         Ok(topics::matching_labels(question, stored, &self.vocabulary))
+    }
+
+    /// Marks the words that name a part of one of the figures that are asked for.
+    async fn match_segments(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<()> {
+        if question.stems_of(&[WordRole::Open, WordRole::Name]).is_empty() {
+            return Ok(());
+        }
+        let connection = &mut self.store.read().await?;
+        for predicate in lookup::measures(question, &[], &self.vocabulary).into_iter().take(MAX_FINDINGS) {
+            let stored = groups::segments(connection, (VENTURE, &predicate), as_of).await?;
+            topics::mark_segments(question, &predicate, stored);
+        }
+        Ok(())
     }
 
     /// The findings of the first stored label that has any. The question's words for it become cues.

@@ -77,8 +77,11 @@ pub(crate) fn unmet(question: &Question, label: &str, statements: &[&Statement],
         unmet.extend(question.names.first().map(|named| named.written.as_str()));
     }
     let is_name = places.iter().any(|at| is_name(&question.tokens[*at], *at)) || places.is_empty();
-    let near =
-        if is_figure { format!("{} as a whole", owned_label(lead, label)) } else { format!("{label} in general") };
+    let near = if is_figure {
+        format!("{}{}", owned_label(lead, label), if lead.fact.segment.is_none() { " as a whole" } else { "" })
+    } else {
+        format!("{label} in general")
+    };
     (!unmet.is_empty()).then(|| Unplaced {
         part: if is_name { Part::Subject } else { Part::Qualifier },
         words: unmet.join(" "),

@@ -24,7 +24,7 @@ pub(crate) struct Derivation {
 
 /// The term with a formula that a question is about.
 pub(crate) fn derived_term<'a>(question: &Question, vocabulary: &'a Vocabulary) -> Option<&'a KnownTerm> {
-    let [term] = &question.plan.terms[..] else { return None };
+    let ([term], []) = (&question.plan.terms[..], &question.segments[..]) else { return None };
     let mention = vocabulary.terms_in(&stems_of(&term.text)).into_iter().next()?;
     (mention.term.is_figure && !mention.term.formulas.is_empty()).then_some(mention.term)
 }

@@ -13,6 +13,7 @@ use crate::rules::answer::evidence::figure::{
 };
 use crate::rules::answer::evidence::selection::{self, answering};
 use crate::rules::answer::evidence::{Agreement, Finding, StatedFigure};
+use crate::rules::answer::topics::segments_asked;
 use crate::rules::reconcile::conflict::GroupView;
 use crate::store::{contradictions, facts, groups};
 
@@ -34,17 +35,24 @@ impl FactLookup<'_> {
     pub(super) async fn figures(&mut self, predicate: &Predicate, is_ours: bool) -> Result<Vec<Finding>> {
         let (question, mut figures) = (self.question, Vec::new());
         for named in &question.names {
-            figures.extend(self.figure(named.entity, predicate).await?);
+            figures.extend(self.figure(named.entity, predicate, None).await?);
         }
         if is_ours && wants_our_figure(question, !figures.is_empty()) {
-            figures.splice(..0, self.figure(VENTURE, predicate).await?);
+            for segment in segments_asked(question, predicate).into_iter().rev() {
+                figures.splice(..0, self.figure(VENTURE, predicate, segment).await?);
+            }
         }
         Ok(figures.into_iter().map(|figure| Finding::Figure(Box::new(figure))).collect())
     }
 
-    async fn figure(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<StatedFigure>> {
+    async fn figure(
+        &mut self,
+        subject: i64,
+        predicate: &Predicate,
+        segment: Option<&str>,
+    ) -> Result<Option<StatedFigure>> {
         let question = self.question;
-        let Some(Leaders { lead, all: leaders, as_of }) = self.leaders(subject, predicate).await? else {
+        let Some(Leaders { lead, all: leaders, as_of }) = self.leaders(subject, predicate, segment).await? else {
             return Ok(None);
         };
         let (mut figure, mut earlier) = self.figure_led_by(&lead, as_of).await?;
@@ -75,19 +83,22 @@ impl FactLookup<'_> {
         Ok(Some(figure))
     }
 
-    async fn leaders(&mut self, subject: i64, predicate: &Predicate) -> Result<Option<Leaders>> {
+    async fn leaders(&mut self, subject: i64, predicate: &Predicate, segment: Option<&str>) -> Result<Option<Leaders>> {
         let (question, is_flow) = (self.question, self.brain.vocabulary.definition_or_text(predicate).is_flow);
         let until = question.fixed_period();
         let answered = |all: Vec<Statement>, as_of| {
             Some(Leaders { lead: answering(question, &all, is_flow)?.clone(), all, as_of })
         };
-        let all = groups::leaders(&mut self.connection, (subject, predicate), until, self.as_of, PERIODS_READ).await?;
+        let all =
+            groups::leaders_of(&mut self.connection, (subject, predicate), segment, until, self.as_of, PERIODS_READ)
+                .await?;
         let latest = answered(self.prefer_unconditional(all, self.as_of).await?, self.as_of);
         let Some(period) = period_to_look_back_to(question, latest.as_ref().map(|leaders| &leaders.lead)) else {
             return Ok(latest);
         };
         let then = Some(self.as_of_end_of(period));
-        let earlier = groups::leaders(&mut self.connection, (subject, predicate), until, then, PERIODS_READ).await?;
+        let earlier =
+            groups::leaders_of(&mut self.connection, (subject, predicate), segment, until, then, PERIODS_READ).await?;
         Ok(answered(self.prefer_unconditional(earlier, then).await?, then).or(latest))
     }
 
@@ -112,7 +123,17 @@ impl FactLookup<'_> {
         let mut results = facts::results(&mut self.connection, expectation, Some(until), GROUP_FACTS_READ).await?;
         // The period's own result may have been stated any time since.
         let series = (expectation.subject, &expectation.fact.predicate);
-        results.extend(groups::leaders(&mut self.connection, series, Some(period), self.as_of, PERIODS_READ).await?);
+        results.extend(
+            groups::leaders_of(
+                &mut self.connection,
+                series,
+                expectation.fact.segment.as_deref(),
+                Some(period),
+                self.as_of,
+                PERIODS_READ,
+            )
+            .await?,
+        );
         Ok(selection::result_for(expectation, &results))
     }
 

@@ -12,6 +12,7 @@ use crate::rules::answer::evidence::calculation::{calculate, lacking};
 use crate::rules::answer::evidence::derivation::{Derivation, parts_of};
 use crate::rules::answer::evidence::series::{Series, Wanted};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
+use crate::rules::answer::topics::segments_asked;
 use crate::rules::answer::working::Attempt;
 use crate::store::groups;
 use crate::vocabulary::KnownTerm;
@@ -31,7 +32,12 @@ impl FactLookup<'_> {
         let mut found: Vec<Series> = Vec::new();
         for predicate in measures.iter().take(MAX_FINDINGS) {
             if found.iter().all(|known| question.has_several_topics() && known.predicate() != predicate) {
-                found.extend(self.series(predicate, false).await?);
+                let mut segments = segments_asked(question, predicate);
+                // A part may be set against its whole.
+                segments.extend((question.has_several_topics() && segments != [None]).then_some(None));
+                for segment in segments {
+                    found.extend(self.series(predicate, segment, false).await?);
+                }
             }
         }
         if !lookup::order_as_asked(&mut found, question, &self.brain.vocabulary) {
@@ -56,7 +62,7 @@ impl FactLookup<'_> {
             for predicate in &predicates {
                 let is_current =
                     vocabulary.entry(predicate).is_some_and(|entry| !entry.definition.is_flow || entry.is_rate);
-                if let Some(series) = self.series(predicate, is_current).await? {
+                if let Some(series) = self.series(predicate, None, is_current).await? {
                     parts.insert(name, series);
                     break;
                 }
@@ -66,11 +72,17 @@ impl FactLookup<'_> {
     }
 
     /// The series of the one whose figure is asked for.
-    async fn series(&mut self, predicate: &Predicate, takes_undated: bool) -> Result<Option<Series>> {
+    async fn series(
+        &mut self,
+        predicate: &Predicate,
+        segment: Option<&str>,
+        takes_undated: bool,
+    ) -> Result<Option<Series>> {
         let (question, vocabulary) = (self.question, &self.brain.vocabulary);
         let subject = question.names.iter().find(|named| named.is_owner).map_or(VENTURE, |named| named.entity);
         let leaders =
-            groups::leaders(&mut self.connection, (subject, predicate), None, self.as_of, PERIODS_READ).await?;
+            groups::leaders_of(&mut self.connection, (subject, predicate), segment, None, self.as_of, PERIODS_READ)
+                .await?;
         let leaders = self.prefer_unconditional(leaders, self.as_of).await?;
         let wanted = Wanted { looks_ahead: question.plan.looks_ahead(), takes_undated };
         Ok(Series::of(&vocabulary.definition_or_text(predicate).label, vocabulary.adds_up(predicate), leaders, wanted))
