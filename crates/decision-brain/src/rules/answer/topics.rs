@@ -107,6 +107,12 @@ pub(crate) fn matching_labels(question: &Question, stored: Vec<Predicate>, vocab
     scored.into_iter().map(|(.., predicate)| predicate).take(MAX_LABELS).collect()
 }
 
+/// Whether the question has words that neither the vocabulary nor one of these stored `labels` accounts for.
+pub(crate) fn may_name_segment(question: &Question, labels: &[Predicate]) -> bool {
+    let open = question.stems_of(&[WordRole::Open, WordRole::Name]);
+    !open.is_empty() && !labels.iter().flat_map(Predicate::topic_stems).any(|stem| open.contains(&stem))
+}
+
 /// Notes which of a figure's `stored` segments the question names. Of two that overlap, the longer name wins.
 pub(crate) fn mark_segments(question: &mut Question, predicate: &Predicate, mut stored: Vec<String>) {
     stored.sort_by_cached_key(|name| Reverse(words(name).len()));

@@ -38,10 +38,8 @@ impl Brain {
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Evidence> {
         let labels = self.match_names_and_labels(question).await?;
+        self.match_segments(question, &labels, as_of).await?;
         let labelled = self.labelled_findings(question, &labels, as_of).await?;
-        if labelled.is_empty() {
-            self.match_segments(question, as_of).await?;
-        }
         let (mut findings, missing) = self.target_findings(question, labelled, as_of).await?;
         let measures = lookup::measures(question, &labels, &self.vocabulary);
         let mut computed = Attempt::Silent;
@@ -111,8 +109,13 @@ impl Brain {
     }
 
     /// Marks the words that name a part of one of the figures that are asked for.
-    async fn match_segments(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<()> {
-        if question.stems_of(&[WordRole::Open, WordRole::Name]).is_empty() {
+    async fn match_segments(
+        &self,
+        question: &mut Question,
+        labels: &[Predicate],
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<()> {
+        if !topics::may_name_segment(question, labels) {
             return Ok(());
         }
         let connection = &mut self.store.read().await?;
