@@ -1,9 +1,13 @@
 //! Reads a question: what it asks about, for which time, and what kind of answer it wants.
 
+mod calculation;
+mod instructions;
 mod lexicon;
 mod parse;
 mod piece;
 mod plan;
+mod reading;
+mod survey;
 mod targets;
 mod times;
 mod word;
@@ -14,11 +18,15 @@ use std::sync::LazyLock;
 use chrono::NaiveDate;
 use mcp_core::search::words;
 
+pub(crate) use self::calculation::{Calculation, NamedTime, Times};
 pub(crate) use self::lexicon::Cue;
 pub(crate) use self::piece::{Piece, PieceKind};
 pub(crate) use self::plan::{AskedTime, Basis, Dating, Goal, Group, Outcome, Plan, Premise, Term, Threshold};
+pub(crate) use self::reading::Reading;
+pub(crate) use self::survey::{Across, Survey};
 pub(crate) use self::targets::is_false_cue;
 use self::targets::targets_in;
+pub(crate) use self::times::times_in;
 pub(crate) use self::word::{QuestionWord, WordRole, is_framing, keywords_of};
 use crate::domain::fact::Predicate;
 use crate::domain::figure::Operation;
@@ -70,18 +78,18 @@ pub(crate) struct AskedPeriod {
 
 impl Question {
     pub(crate) fn read(text: &str, proposal: Option<&str>, dating: Dating, vocabulary: &Vocabulary) -> Self {
-        let mut targets = targets_in(text, vocabulary);
+        let plan = Plan::parse(text, dating);
+        let mut targets = targets_in(&plan.instructions.bare(text), vocabulary);
         for target in proposal.map(|proposal| targets_in(proposal, vocabulary)).unwrap_or_default() {
             if !targets.contains(&target) {
                 targets.push(target);
             }
         }
-        let plan = Plan::parse(text, dating);
         let (period, against) = periods_of(&plan);
         let mut question = Self {
             text: text.to_owned(),
             today: dating.today,
-            tokens: QuestionWord::all_in(text, &plan.pieces),
+            tokens: QuestionWord::all_in(text, &plan),
             plan,
             period,
             against,

@@ -28,6 +28,8 @@ pub(crate) enum Cue {
     /// "By", "per", "for each".
     Each,
     EachPeriod(Length),
+    /// "Year over year".
+    Step(Length),
     Threshold(Ordering, bool),
     Premise(Premise),
     Outcome(Outcome),
@@ -44,9 +46,9 @@ const PHRASES: &[(Cue, &str)] = &[
     ),
     (
         Cue::Goal(Goal::Explanation),
-        "why | reason | reasons | explain | define* | definition* | meant | means | mean <end> | cause | caused
+        "why | reason | reasons | explain | define | defines | defined (as|in|by|<end>) | definition* | meant | means | mean <end> | cause | caused
          | causes | drove | drive | drives | driven | behind | led to | resulted in | attributable to what | how come
-         | calculated | computed",
+         | (calculated|computed) <end>",
     ),
     (
         Cue::Goal(Goal::Narrative),
@@ -61,15 +63,18 @@ const PHRASES: &[(Cue, &str)] = &[
     (Cue::Goal(Goal::Truth), "<start> (did|do|does|is|are|was|were|has|have|had)"),
     (
         Cue::Operation(Operation::PercentChange),
-        "(percent|percentage|per cent|%) (point)? (of)? (change|increase|decrease|growth|difference|decline|drop|rise|fall)
-         | (change|increase|decrease) in (percent|percentage) terms | rate of (change|growth|increase)
+        "(percent|percentage|per cent|%) (of)? (change|increase|decrease|growth|difference|decline|drop|rise|fall)
+         | (change|increase|decrease) in (percent|percentage) terms | relative (change|increase|decrease) | rate of (change|growth|increase)
          | by what (percent|percentage) | (by)? how many percent | growth (rate)? | grow | grew | grown | how fast",
     ),
     (
         Cue::Operation(Operation::Difference),
-        "(percentage point|absolute|nominal|net)? (change|difference) | changed | increase | increased | decrease | decreased
+        "(percentage point|absolute|nominal)? (change|difference) | changed | increase | increased | decrease | decreased
          | differ | how much (more|less|higher|lower|bigger|smaller) | how many (more|fewer) | (go|went|gone) (up|down)",
     ),
+    (Cue::Step(Length::Year), "year (over|on) year | yoy | y / y"),
+    (Cue::Step(Length::Quarter), "quarter (over|on) quarter | qoq | q / q"),
+    (Cue::Step(Length::Month), "month (over|on) month | mom | m / m"),
     (Cue::Operation(Operation::Mean), "average | averaged | avg | mean | on average"),
     (Cue::Operation(Operation::Median), "median"),
     (
@@ -129,6 +134,10 @@ static LEXICON: LazyLock<Vec<(Cue, Pattern)>> = LazyLock::new(|| {
 
 /// The phrase that starts at `start` and ends by `limit`, and its end.
 pub(super) fn cue_at(tokens: &[Token], start: usize, limit: usize) -> Option<(Cue, usize)> {
+    // A weighted average is a figure that a source states, and no plain mean gives it.
+    if start > 0 && tokens[start - 1].word == "weighted" {
+        return None;
+    }
     let matches = LEXICON.iter().rev().filter_map(|(cue, phrases)| Some((*cue, phrases.match_at(tokens, start)?)));
     matches.filter(|(_, end)| *end <= limit).max_by_key(|(_, end)| *end)
 }

@@ -2,6 +2,7 @@
 
 use chrono::NaiveDate;
 
+use super::instructions::Instructions;
 use super::lexicon::Cue;
 use super::piece::{Piece, PieceKind, pieces_of};
 use super::plan::{Basis, Dating, Goal, Group, Plan, Premise, Term, Threshold};
@@ -16,10 +17,15 @@ const PARTIES: [&str; 9] =
 
 impl Plan {
     pub(crate) fn parse(text: &str, dating: Dating) -> Self {
-        let pieces = pieces_of(text, dating);
+        let instructions = Instructions::of(text);
+        let pieces = pieces_of(text, &instructions, dating);
         let cues = || pieces.iter().filter_map(Piece::cue);
         let times: Vec<_> = pieces.iter().filter_map(Piece::time).collect();
-        let (operation, inner) = operations(&pieces);
+        let (operation, inner) = match operations(&pieces) {
+            (Operation::Difference, inner) if instructions.wants_percent => (Operation::PercentChange, inner),
+            (Operation::Ratio, inner) if instructions.wants_percent => (Operation::Share, inner),
+            named => named,
+        };
         let premise = |cue| if let Cue::Premise(premise) = cue { Some(premise) } else { None };
         Self {
             goal: goal(&pieces),
@@ -27,6 +33,7 @@ impl Plan {
             inner,
             terms: terms(text, &pieces),
             range: range(&pieces, dating.today),
+            step: cues().find_map(|cue| if let Cue::Step(length) = cue { Some(length) } else { None }),
             basis: basis(&pieces, dating.today),
             group: group(text, &pieces),
             limit: limit(&pieces),
@@ -39,6 +46,8 @@ impl Plan {
             }),
             times,
             pieces,
+            instructions,
+            dating,
         }
     }
 }
@@ -92,6 +101,7 @@ fn operations(pieces: &[Piece]) -> (Operation, Option<Operation>) {
     let implied = match () {
         () if has(Cue::HowMany) => Some(Operation::Count),
         () if has(Cue::Against) && time_count > 1 => Some(Operation::Difference),
+        () if pieces.iter().any(|piece| matches!(piece.cue(), Some(Cue::Step(_)))) => Some(Operation::PercentChange),
         () if has(Cue::Total) => Some(Operation::Sum),
         () => None,
     };
@@ -122,13 +132,16 @@ fn term(text: &str, pieces: &[Piece]) -> Option<Term> {
     (!written.is_empty()).then(|| Term { text: written.join(" "), stems })
 }
 
-fn range(pieces: &[Piece], today: NaiveDate) -> Option<Timeframe> {
+pub(super) fn range(pieces: &[Piece], today: NaiveDate) -> Option<Timeframe> {
     let places: Vec<_> =
         (pieces.iter().enumerate()).filter_map(|(index, piece)| Some((index, piece.time()?.frame))).collect();
     let word_before = |index: usize| {
         let mut before = pieces[..index].iter().rev().map(|piece| piece.written.as_str());
         before.find(|word| {
-            !matches!(*word, "the" | "," | "start" | "beginning" | "end" | "of" | "period" | "year" | "years")
+            !matches!(
+                *word,
+                "the" | "," | "start" | "beginning" | "end" | "of" | "period" | "periods" | "year" | "years" | "fiscal"
+            )
         })
     };
     match places[..] {
@@ -153,7 +166,11 @@ fn basis(pieces: &[Piece], today: NaiveDate) -> Basis {
     let is_to_come = pieces.iter().any(|piece| piece.written == "will" || piece.written == "on track");
     let compares = has(Cue::Meets)
         || has(Cue::Against)
-        || pieces.iter().any(|piece| matches!(piece.cue(), Some(Cue::Threshold(..))));
+        || pieces.iter().any(|piece| matches!(piece.cue(), Some(Cue::Threshold(..))))
+        || pieces.windows(2).any(|pair| {
+            matches!(&*pair[0].written, "within" | "on" | "behind")
+                && pair[1].cue() == Some(Cue::Scenario(Scenario::Budget))
+        });
     let is_next =
         |piece: &Piece| piece.written.starts_with("next") && piece.time().is_none_or(|time| time.frame.first > today);
     match scenario {

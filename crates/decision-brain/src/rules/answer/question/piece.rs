@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use mcp_core::search::words;
+use regex::regex;
 
+use super::instructions::Instructions;
 use super::lexicon::{Cue, cue_at};
 use super::plan::{AskedTime, Dating};
 use super::times::times_in;
+use crate::domain::figure::Operation;
 use crate::text::language::{Amount, Kind, Sentence};
 
 /// One phrase or word of a question.
@@ -30,17 +33,37 @@ pub(crate) enum PieceKind {
     Mark,
 }
 
-pub(super) fn pieces_of(text: &str, dating: Dating) -> Vec<Piece> {
-    let sentence = Sentence::of(text);
-    let times = times_in(&sentence, dating);
-    let (mut pieces, mut start) = (Vec::new(), 0);
+/// The pieces of what is asked, without those of the instructions in and around it.
+pub(super) fn pieces_of(text: &str, instructions: &Instructions, dating: Dating) -> Vec<Piece> {
+    // "2023,2024" is two years, and no number.
+    let text = regex!(r"(?-u)\b((?:19|20)[0-9]{2}),((?:19|20)[0-9]{2})\b").replace_all(text, "$1 $2");
+    let asked = instructions.asking.iter().flat_map(|range| pieces_in(&Sentence::within(&text, range.clone()), dating));
+    let is_instruction = |piece: &Piece| instructions.phrases.iter().any(|phrase| phrase.contains(&piece.bytes.start));
+    asked.filter(|piece| !is_instruction(piece) || piece.time().is_some()).collect()
+}
+
+fn pieces_in(sentence: &Sentence, dating: Dating) -> Vec<Piece> {
+    let times = times_in(sentence, dating);
+    let (mut pieces, mut start) = (Vec::<Piece>::new(), 0);
     while let Some(token) = sentence.tokens.get(start) {
         let time = times.iter().find(|(range, _)| range.start == start);
         let time = time.map(|(range, time)| (PieceKind::Time(*time), range.end));
         // A phrase ends before a time does begin: "over the last year" has no threshold.
         let free_until = times.iter().map(|(range, _)| range.start).find(|at| *at > start).unwrap_or(usize::MAX);
-        let cue = || cue_at(&sentence.tokens, start, free_until).map(|(cue, end)| (PieceKind::Cue(cue), end));
-        let amount = || sentence.amount_at(start).map(|amount| (PieceKind::Amount(amount.clone()), amount.range.end));
+        // The "Best" of "Best Buy" ranks nothing.
+        let opens_name =
+            start > 0 && token.is_capitalized && sentence.tokens.get(start + 1).is_some_and(|next| next.is_capitalized);
+        let is_name = |cue: Cue| opens_name && matches!(cue, Cue::Operation(Operation::Highest | Operation::Top));
+        let cue = || {
+            let (cue, end) = cue_at(&sentence.tokens, start, free_until).filter(|(cue, _)| !is_name(*cue))?;
+            Some((PieceKind::Cue(cue), end))
+        };
+        // In "the top 3 months" the months are what is ranked.
+        let is_limit = pieces.last().is_some_and(|last| last.cue() == Some(Cue::Operation(Operation::Top)));
+        let amount = || {
+            let amount = sentence.amount_at(start)?;
+            Some((PieceKind::Amount(amount.clone()), if is_limit { start + 1 } else { amount.range.end }))
+        };
         let single = if token.kind == Kind::Mark { PieceKind::Mark } else { PieceKind::Word };
         let (kind, end) = time.or_else(cue).or_else(amount).unwrap_or((single, start + 1));
         let written = Vec::from_iter((start..end).map(|index| sentence.word(index))).join(" ");

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use chrono::NaiveDate;
 
+use super::instructions::Instructions;
 use super::piece::Piece;
 use crate::domain::figure::Operation;
 use crate::domain::table::Scenario;
@@ -32,6 +33,8 @@ pub(crate) struct Plan {
     pub times: Vec<AskedTime>,
     /// The run of time that "from … to", "between", "since" or "before" makes of them.
     pub range: Option<Timeframe>,
+    /// How far apart the periods are that it compares, where "year over year" or "MoM" says so.
+    pub step: Option<Length>,
     pub basis: Basis,
     pub group: Option<Group>,
     /// The 5 of "top 5".
@@ -44,6 +47,9 @@ pub(crate) struct Plan {
     pub is_about_us: bool,
     /// All of the question in order, for a binder that reads it another way: "average" may be part of a label.
     pub pieces: Vec<Piece>,
+    /// What it says of how to answer, which is no part of `pieces`.
+    pub instructions: Instructions,
+    pub dating: Dating,
 }
 
 /// The kind of reply that is wanted.

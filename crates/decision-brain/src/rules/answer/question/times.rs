@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{Datelike, Days, Months, NaiveDate};
 
 use super::plan::{AskedTime, Dating};
 use crate::domain::time::{Length, Period, Timeframe};
@@ -11,6 +11,7 @@ use crate::text::language::{Sentence, Time, When, Year, day_at, patterns};
 
 patterns! {
     AHEAD = "will|expect*|forecast*|guid*|outlook|project*|target*|goal*|plan*|budget*";
+    PAST = "<start> (was|were|did) | (what|how|much|far) (was|were|did)";
     FISCAL = "fiscal|financial|fy";
     FIRST_HALF = "(first|1st) half|h1|1h";
     SECOND_HALF = "(second|2nd|back|last|latter) half|h2|2h";
@@ -20,14 +21,23 @@ patterns! {
 }
 
 /// Each time with its tokens, in order.
-pub(super) fn times_in(sentence: &Sentence, dating: Dating) -> Vec<(Range<usize>, AskedTime)> {
-    let is_ahead = AHEAD.is_in(&sentence.tokens);
-    let mut found = Vec::new();
-    for (index, time) in sentence.times.iter().enumerate() {
-        // In "January and March 2022" the year belongs to both.
-        let year = sentence.times[index..].iter().find_map(|later| stated_year(sentence, later));
+pub(crate) fn times_in(sentence: &Sentence, dating: Dating) -> Vec<(Range<usize>, AskedTime)> {
+    let is_ahead = AHEAD.is_in(&sentence.tokens) && !PAST.is_in(&sentence.tokens);
+    let (times, mut found) = (with_short_forms(sentence), Vec::<(Range<usize>, AskedTime)>::new());
+    for (index, time) in times.iter().enumerate() {
+        // In "January and March 2022" the year belongs to both, and in "For 2022, what was it in March?" too.
+        let mut others = times[index..].iter().chain(times[..index].iter().rev());
+        let year = others.find_map(|other| stated_year(sentence, other));
         let reader = TimeReader { sentence, range: time.range.clone(), year, dating, is_ahead };
-        found.extend(reader.read(time.when).map(|asked| (time.range.clone(), asked)));
+        let asked = reader.read(time.when);
+        // "Q4 2023 and 2022" are two quarters.
+        let is_bare_year = time.range.len() == 1 && sentence.word(time.range.start).parse::<i32>().is_ok();
+        let shared = found.last().filter(|(range, earlier)| {
+            let mut between = (range.end..time.range.start).map(|index| sentence.word(index));
+            is_bare_year && !earlier.is_relative && between.all(|word| matches!(word, "and" | "," | "vs" | "versus"))
+        });
+        let shared = shared.zip(year).and_then(|((_, earlier), year)| in_year(*earlier, year));
+        found.extend(shared.or(asked).map(|asked| (time.range.clone(), asked)));
     }
     // "So far this year" and "2026 to date" may be found as two times, of which one is only "to date".
     if found.is_empty() && RUNNING_YEAR.is_in(&sentence.tokens) {
@@ -35,6 +45,61 @@ pub(super) fn times_in(sentence: &Sentence, dating: Dating) -> Vec<(Range<usize>
         found.extend(range.zip(Period::year(dating.today.year()).map(|year| whole(year, true))));
     }
     found
+}
+
+/// The sentence's times, with those that only reports write: "2023/24", "F24", and the "first" of "first and second quarter".
+fn with_short_forms(sentence: &Sentence) -> Vec<Time> {
+    let year = |year| When::Named { length: Length::Year, number: 1, year: Year::Stated(year) };
+    let (mut times, mut start) = (Vec::new(), 0);
+    while start < sentence.tokens.len() {
+        let word = sentence.word(start);
+        let ordinal = ["first", "second", "third", "fourth"].iter().position(|name| *name == word);
+        let next =
+            sentence.time_at(start + 2).filter(|_| matches!(sentence.word(start + 1), "and" | "to" | "," | "or"));
+        let time = match (sentence.time_at(start), ordinal, next.map(|next| next.when)) {
+            (Some(time), ..) => {
+                let (end, first) = (time.range.end, stated_year(sentence, time).unwrap_or_default());
+                let second = sentence.word(end + 1).parse::<i32>().unwrap_or(-1);
+                let is_split = match sentence.word(end) {
+                    "/" => second == first + 1 || second == (first + 1) % 100,
+                    "-" => second == (first + 1) % 100,
+                    _ => false,
+                };
+                let is_year = time.when == year(first);
+                Some(if is_split && is_year {
+                    Time { range: start..end + 2, when: year(first + 1) }
+                } else {
+                    time.clone()
+                })
+            }
+            (None, Some(index), Some(When::Named { length: length @ Length::Quarter, year, .. })) => {
+                Some(Time { range: start..start + 1, when: When::Named { length, number: index as u32 + 1, year } })
+            }
+            _ => {
+                let short =
+                    word.strip_prefix('f').filter(|digits| digits.len() == 2).and_then(|it| it.parse::<i32>().ok());
+                short.map(|short| Time { range: start..start + 1, when: year(2000 + short) })
+            }
+        };
+        start = time.as_ref().map_or(start + 1, |time| time.range.end);
+        times.extend(time);
+    }
+    times
+}
+
+/// The same day, month or quarter of another year.
+fn in_year(time: AskedTime, year: i32) -> Option<AskedTime> {
+    let (Timeframe { first, last, year: own }, period) = (time.frame, time.period?);
+    let months = 12 * (year - own);
+    let moved = |day: NaiveDate| match u32::try_from(months) {
+        Ok(later) => day.checked_add_months(Months::new(later)),
+        Err(_) => day.checked_sub_months(Months::new(months.unsigned_abs())),
+    };
+    // A year of 52 weeks ends on another day each time, so only a month's end is carried over.
+    let is_shared = last.succ_opt()?.day() == 1 && months != 0;
+    let frame = Timeframe { first: moved(first)?, last: moved(last.succ_opt()?)?.pred_opt()?, year };
+    let frame = if first == last { Timeframe::day(frame.last) } else { frame };
+    is_shared.then_some(AskedTime { frame, period: period.shifted(months / period.months() as i32), ..time })
 }
 
 fn stated_year(sentence: &Sentence, time: &Time) -> Option<i32> {
@@ -149,7 +214,7 @@ impl TimeReader<'_> {
     }
 }
 
-fn small_number(word: &str) -> Option<u32> {
+pub(super) fn small_number(word: &str) -> Option<u32> {
     let names = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"];
     let named = names.iter().position(|name| *name == word).map(|index| index as u32 + 1);
     named.or_else(|| word.parse().ok()).filter(|number| (1..1000).contains(number))

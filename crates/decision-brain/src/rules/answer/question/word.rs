@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use mcp_core::search::words;
 
 use super::lexicon::Cue;
-use super::piece::Piece;
+use super::plan::Plan;
 
 /// One written word.
 #[derive(Debug, Clone)]
@@ -49,15 +49,18 @@ pub(crate) fn keywords_of(text: &str) -> String {
 }
 
 impl QuestionWord {
-    /// The words of a question, given the pieces that it was parsed into.
-    pub(super) fn all_in(text: &str, pieces: &[Piece]) -> Vec<Self> {
+    /// The words of a question, given its plan. Those of the instructions around it are left out.
+    pub(super) fn all_in(text: &str, Plan { pieces, instructions, .. }: &Plan) -> Vec<Self> {
         let with_role = |written: &str| {
             let (start, mut word) = (written.as_ptr().addr() - text.as_ptr().addr(), Self::new(written)?);
-            let mut own =
-                pieces.iter().filter(|piece| piece.bytes.start < start + written.len() && start < piece.bytes.end);
+            let holds = |range: &std::ops::Range<usize>| range.start < start + written.len() && start < range.end;
+            if instructions.asides.iter().any(holds) {
+                return None;
+            }
+            let mut own = pieces.iter().filter(|piece| holds(&piece.bytes));
             if own.clone().any(|piece| piece.time().is_some()) {
                 word.role = WordRole::Time;
-            } else if own.any(|piece| matches!(piece.cue(), Some(Cue::HowMany | Cue::Against))) {
+            } else if own.any(|piece| matches!(piece.cue(), Some(Cue::HowMany | Cue::Against | Cue::Step(_)))) {
                 word.role = WordRole::Framing;
             }
             Some(word)
