@@ -1,5 +1,6 @@
 //! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
 
+mod check_text;
 mod extraction;
 mod filings;
 mod meetings;
@@ -45,6 +46,8 @@ enum Set {
     Reports,
     /// decision-brain answers analysts' questions on companies' filings
     Filings,
+    /// decision-brain tells true sentences from altered ones
+    CheckText,
     /// dag-memory finds stored texts again
     Retrieval,
     /// The same for mcp-memory-service, on locomo
@@ -62,6 +65,7 @@ impl Eval {
                 Set::Meetings => meetings::run(&self.data, self.part)?,
                 Set::Reports => reports::run(&self.data, self.part)?,
                 Set::Filings => filings::run(&self.data, self.part)?,
+                Set::CheckText => check_text::run(&self.data, self.part)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
             }

@@ -62,6 +62,7 @@ pub use domain::ladder::{Ladder, SignalStatus};
 pub use domain::passage::Span;
 pub use domain::source::SourceType;
 pub use domain::time::{DateOrder, InvalidPeriod, Period};
+pub use domain::verdict::{CheckedClaim, Verdict};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use front::cli;
@@ -71,6 +72,7 @@ pub use service::{
     Logged, MergeEntities, Merged, QueryDecisions, QueryEntities, QueryFacts, QuerySignals, QuerySources,
     ResolveContradiction, Resolved, Signal, Signals, Source, SourceText, Sources,
 };
+pub use service::{CheckText, CheckedText};
 pub use service::{CompanySettings, Reread, RereadSources, Setting, UpdateSettings};
 #[cfg(feature = "files")]
 pub use service::{IngestPaths, IngestedPaths};

@@ -1,6 +1,7 @@
 //! All that the brain decides, as pure functions: none of them reaches the store, a file, the clock or the network.
 
 pub(crate) mod answer;
+pub(crate) mod check;
 pub(crate) mod compute;
 pub(crate) mod extract;
 pub(crate) mod gate;

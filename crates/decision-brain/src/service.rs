@@ -3,6 +3,7 @@
 mod ask;
 mod browse;
 mod changes;
+mod check;
 mod curate;
 mod decide;
 mod group_view;
@@ -26,6 +27,7 @@ pub use browse::facts::{Facts, QueryFacts};
 pub(crate) use browse::history::{MetricHistory, Point, Series};
 pub use browse::signals::{QuerySignals, Signal, Signals};
 pub use browse::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
+pub use check::{CheckText, CheckedText};
 pub use curate::corrections::{CorrectFact, Corrected};
 pub use curate::forget::{ForgetSource, Forgotten};
 pub use curate::merges::{MergeEntities, Merged};

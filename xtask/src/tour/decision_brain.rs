@@ -21,6 +21,9 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     tour.call("query_signals", json!({ "type": "runway" }), json!({ "/signals/0/has_open_conflict": true })).await?;
     let conflicts = tour.call("get_contradictions", json!({}), json!({ "/total_count": 1 })).await?;
 
+    let draft = json!({ "text": "We have 18 months of runway." });
+    tour.call("check_text", draft, json!({ "/claims/0/verdict": "outdated" })).await?;
+
     let question = json!({ "question": "What is our runway?", "proposal": "Hire two engineers" });
     let decision = tour.call("ask", question, json!({ "/brief/answerable": true })).await?["decision_id"].take();
     let approval = json!({ "decision_id": decision, "human_decision": "approved" });

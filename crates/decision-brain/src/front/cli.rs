@@ -1,6 +1,7 @@
 //! The brain's own commands.
 
 mod ask;
+mod check;
 mod demo;
 mod ingest;
 mod progress;
@@ -45,6 +46,8 @@ pub enum Command {
     Reread(reread::Arguments),
     /// Answer a question, with citations
     Ask(ask::Arguments),
+    /// Check the figures of a draft; exits with 1 if one is contradicted or outdated
+    Check(check::Arguments),
     /// Approve a pending decision
     Approve(verdict::Verdict),
     /// Reject a pending decision
@@ -85,6 +88,7 @@ impl App for BrainApp {
             Command::Ingest(files) => files.run(context).await,
             Command::Reread(sources) => sources.run(context).await,
             Command::Ask(question) => question.run(context).await,
+            Command::Check(draft) => draft.run(context).await,
             Command::Approve(verdict) => verdict.run(HumanDecision::Approved, context).await,
             Command::Reject(verdict) => verdict.run(HumanDecision::Rejected, context).await,
             Command::Review(review) => review.run(context).await,

@@ -21,7 +21,7 @@ macro_rules! tool {
 }
 
 pub(crate) fn all() -> Vec<Tool<Brain>> {
-    [asking(), reading(), correcting()].into_iter().flatten().collect()
+    [asking(), instruments(), reading(), correcting()].into_iter().flatten().collect()
 }
 
 fn asking() -> Vec<Tool<Brain>> {
@@ -87,6 +87,25 @@ fn asking() -> Vec<Tool<Brain>> {
         }
         .asks_a_person(),
     ]
+}
+
+fn instruments() -> Vec<Tool<Brain>> {
+    vec![tool! {
+        check_text,
+        title: "Check the figures of a draft",
+        description: "Checks every figure of a draft against the sources. Use it on an investor update, a board \
+            note or your own answer before it goes out. Each claim has the figure's span, a verdict, what the \
+            record says, and citations. supported: subject, measure, period, unit and value all match, allowing \
+            for rounding and words such as \"about\". contradicted: the record has another value or direction. \
+            outdated: it has been restated, corrected or overtaken. unsupported: the record does not tell, which \
+            does not make it false. Growth rates, changes, sums and the draft's tables are checked too. Mend what \
+            is contradicted or outdated from `figure`, and pass on each `disagreement`. The counts cover all \
+            pages. Nothing is stored.",
+        effect: Effect::Reads,
+        access: READ,
+        errors: &[TOO_LARGE],
+        example: r#"{"text": "Revenue was $47.9k in March 2026, up 10% from February. We have 18 months of runway."}"#,
+    }]
 }
 
 fn reading() -> Vec<Tool<Brain>> {

@@ -2,6 +2,7 @@
 
 mod ask;
 mod chart;
+mod check;
 mod conflicts;
 mod decisions;
 mod display;
@@ -29,6 +30,7 @@ impl Pages for Brain {
         sections: &[
             Section { label: "Inbox", path: "", access: READ },
             Section { label: "Ask", path: "ask", access: READ },
+            Section { label: "Check", path: "check", access: READ },
             Section { label: "Facts", path: "charts", access: READ },
             Section { label: "Signals", path: "signals", access: READ },
             Section { label: "Conflicts", path: "conflicts", access: READ },
@@ -56,6 +58,7 @@ impl Pages for Brain {
         Router::new()
             .route("/", get(inbox::show))
             .route("/ask", get(ask::form).post(ask::submit))
+            .route("/check", get(check::form).post(check::submit))
             .route("/charts", get(facts::charts))
             .route("/facts", get(facts::list))
             .route("/facts/correct", post(facts::correct))

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use crate::text::snippet::snippet;
 use crate::text::wording::{date, shortened, unescaped};
-use crate::{Brief, Contradiction, Decision, Inbox};
+use crate::{Brief, Citation, Contradiction, Decision, Inbox};
 
 const LINE_WIDTH: usize = 100;
 const QUOTE_CHARACTERS: usize = 160;
@@ -28,14 +28,13 @@ pub(super) fn brief(brief: &Brief) {
         return;
     }
     output::line(format_args!("Confidence: {:.2}\n", brief.confidence));
-    for citation in &brief.citations {
-        let (day, quote) = (citation.valid_at.date_naive(), snippet(&citation.quote, QUOTE_CHARACTERS));
-        let place = match citation.fact {
-            Some(_) => format!("“{quote}”"),
-            None => format!("characters {} to {}", citation.span.start, citation.span.end),
-        };
-        paragraph("", &format!("[{}] {}, {day}: {place}", citation.marker, from_here(&citation.source_ref)));
-    }
+    brief.citations.iter().for_each(|cited| citation("", cited));
+}
+
+pub(super) fn citation(indent: &str, citation: &Citation) {
+    let (day, quote) = (citation.valid_at.date_naive(), snippet(&citation.quote, QUOTE_CHARACTERS));
+    let place = citation.place().map(|place| format!(", {place}")).unwrap_or_default();
+    paragraph(indent, &format!("[{}] {}{place}, {day}: “{quote}”", citation.marker, from_here(&citation.source_ref)));
 }
 
 pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files }: &Inbox) {

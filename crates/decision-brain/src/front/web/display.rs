@@ -76,6 +76,13 @@ impl Fact {
 }
 
 impl Citation {
+    /// "page 3", "sheet Costs, B4".
+    pub(crate) fn place(&self) -> Option<String> {
+        let parts =
+            Vec::from_iter(self.page.map(|page| format!("page {page}")).into_iter().chain(self.location.clone()));
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
     pub(super) fn link(&self) -> String {
         let passage = || format!("sources/{}?start={}&end={}", self.source_id, self.span.start, self.span.end);
         self.fact.as_ref().map_or_else(passage, Fact::link)

@@ -1,0 +1,73 @@
+//! Numbers the citations of one result as they are first used, and makes a figure of a calculation.
+
+use crate::domain::brief::Citation;
+use crate::domain::figure::{Figure, Operation};
+use crate::domain::statement::Statement;
+use crate::rules::compute::{Backing, Expression, Operand, Quote};
+
+#[derive(Debug, Default)]
+pub(crate) struct Cited {
+    pub citations: Vec<Citation>,
+}
+
+impl Cited {
+    pub(crate) fn figure(&mut self, expression: &Expression, operation: Operation) -> Option<Figure> {
+        let measure = expression.evaluate().ok()?;
+        let mut operands = Vec::new();
+        let formula = expression.formula(&mut |operand: &Operand| {
+            let marker = self.operand(operand);
+            if !operands.contains(&marker) {
+                operands.push(marker);
+            }
+            format!("{} [{marker}]", operand.measure.in_words())
+        });
+        Some(Figure { number: measure.to_f64(), unit: measure.unit, operation, formula, operands })
+    }
+
+    pub(crate) fn operand(&mut self, operand: &Operand) -> usize {
+        match &operand.backing {
+            Backing::Fact(statement) => self.fact(statement),
+            Backing::Quote(quote) => self.quote(quote),
+        }
+    }
+
+    pub(crate) fn fact(&mut self, Statement { fact, source_type, .. }: &Statement) -> usize {
+        self.add(Citation {
+            marker: 0,
+            quote: fact.verbatim_quote.clone(),
+            source_id: fact.source_id,
+            source_ref: fact.source_ref.clone(),
+            source_type: *source_type,
+            valid_at: fact.valid_at,
+            span: fact.span,
+            page: None,
+            location: None,
+            fact: None,
+        })
+    }
+
+    pub(crate) fn quote(&mut self, quote: &Quote) -> usize {
+        self.add(Citation {
+            marker: 0,
+            quote: quote.passage.text.clone(),
+            source_id: quote.source_id,
+            source_ref: quote.source_ref.clone(),
+            source_type: quote.source_type,
+            valid_at: quote.valid_at,
+            span: quote.passage.span,
+            page: None,
+            location: quote.location.clone(),
+            fact: None,
+        })
+    }
+
+    fn add(&mut self, new: Citation) -> usize {
+        let is_same =
+            |old: &&Citation| (old.source_id, old.span, &old.location) == (new.source_id, new.span, &new.location);
+        if let Some(old) = self.citations.iter().find(is_same) {
+            return old.marker;
+        }
+        self.citations.push(Citation { marker: self.citations.len() + 1, ..new });
+        self.citations.len()
+    }
+}
