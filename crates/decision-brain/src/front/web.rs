@@ -7,6 +7,7 @@ mod conflicts;
 mod decisions;
 mod display;
 mod facts;
+mod figure;
 mod inbox;
 mod signals;
 mod source_text;

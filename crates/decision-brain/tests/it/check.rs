@@ -71,7 +71,7 @@ async fn a_restated_figure_is_outdated_and_the_open_disagreement_is_said(store: 
     let keep = &conflict["sides"][1]["facts"][0]["id"];
     company.call("resolve_contradiction", json!({"contradiction_id": conflict["id"], "keep": keep})).await;
     assert_eq!(verdicts(&company, draft).await, "SSOO");
-    assert_eq!(column(&claims(&company, draft).await, "/disagreement"), [Value::Null; 4]);
+    assert_eq!(column(&claims(&company, draft).await, "/disagreement"), vec![Value::Null; 4]);
 
     let correction = json!({"fact_id": keep, "reason": "A slip.", "value": {"number": 52000, "unit": "USD"}});
     company.call("correct_fact", correction).await;

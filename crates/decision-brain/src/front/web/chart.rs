@@ -8,10 +8,10 @@ use crate::domain::fact::{Fact, Modality, Predicate, Quantity};
 use crate::service::{Point, Series};
 
 /// The plot's edges, inside the template's view box of 420 by 170.
-const LEFT: f64 = 52.0;
-const RIGHT: f64 = 408.0;
-const TOP: f64 = 10.0;
-const BOTTOM: f64 = 144.0;
+pub(super) const LEFT: f64 = 52.0;
+pub(super) const RIGHT: f64 = 408.0;
+pub(super) const TOP: f64 = 10.0;
+pub(super) const BOTTOM: f64 = 144.0;
 /// The room that a date below the plot needs.
 const DATE_WIDTH: f64 = 80.0;
 /// A date that is centred further right would touch the edge of its card.
@@ -110,7 +110,7 @@ impl Chart {
 }
 
 /// Round values, at least two, that enclose zero and all of `values`.
-fn levels(values: impl Iterator<Item = f64>) -> Vec<f64> {
+pub(super) fn levels(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let (low, high) = values.fold((0.0_f64, 0.0_f64), |(low, high), value| (low.min(value), high.max(value)));
     let rough = Some(high / 4.0 - low / 4.0).filter(|rough| rough.is_normal()).unwrap_or(1.0);
     let power = 10_f64.powf(rough.log10().floor());
@@ -120,7 +120,7 @@ fn levels(values: impl Iterator<Item = f64>) -> Vec<f64> {
 }
 
 /// As many of the dates as fit, counted back from the latest.
-fn dates(all: impl DoubleEndedIterator<Item = (f64, String)>) -> Vec<Tick> {
+pub(super) fn dates(all: impl DoubleEndedIterator<Item = (f64, String)>) -> Vec<Tick> {
     let mut ticks: Vec<Tick> = Vec::new();
     for (at, label) in all.rev() {
         if ticks.last().is_none_or(|later| later.at - at >= DATE_WIDTH && later.label != label) {
@@ -161,7 +161,7 @@ fn change(before: &Quantity, after: &Quantity) -> Option<String> {
 }
 
 /// "$1.5M", "20k" or "5%".
-fn compact(value: f64, unit: &str) -> String {
+pub(super) fn compact(value: f64, unit: &str) -> String {
     let scales = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")];
     let (scale, letter) = scales.into_iter().find(|(scale, _)| value.abs() >= *scale).unwrap_or((1.0, ""));
     let (before, after) = match unit {
@@ -175,7 +175,7 @@ fn compact(value: f64, unit: &str) -> String {
     format!("{}{before}{digits}{letter}{after}", if value < 0.0 { "−" } else { "" })
 }
 
-fn tenths(value: f64) -> f64 {
+pub(super) fn tenths(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
 }
 
