@@ -103,6 +103,7 @@ impl Brain {
     async fn claims_in(&self, text: &str, as_of: Option<Moment>) -> Result<Vec<CheckedClaim>> {
         let today = stated_date(text).or(as_of.map(|moment| moment.date)).unwrap_or(now().date_naive());
         let dating = Dating { today, fiscal_year_start: self.profile().fiscal_year_start() };
+        self.catch_up_at_first().await;
         let draft = Draft::new(text);
         let mut record = Record::open(self, &draft.name_keys(), dating, as_of.map(Moment::end)).await?;
         let assertions = draft.assertions(dating, record.horizon, &record.names, &self.vocabulary);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, Days, NaiveDate, NaiveTime, Utc};
-use mcp_core::store::{Connection, Json, Transaction};
+use mcp_core::store::{Connection, Json, Row, Transaction};
 use mcp_core::{Result, params};
 
 use super::facts::{self, has_status};
@@ -156,6 +156,22 @@ pub(crate) async fn series(
         listed(subjects)
     );
     connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.get("subject")?, row.word("predicate")?))).collect()
+}
+
+/// Each subject, predicate and segment that has figures.
+pub(crate) async fn measured(
+    connection: &mut Connection,
+    subjects: &[i64],
+    limit: usize,
+) -> Result<Vec<(i64, Predicate, Option<String>)>> {
+    let sql = format!(
+        "SELECT subject, predicate, (SELECT min(f.segment) FROM brain_facts f WHERE f.lane = series.lane) AS segment
+         FROM (SELECT subject, predicate, min(key) AS lane FROM brain_lanes WHERE subject IN ({})
+               GROUP BY subject, predicate, segment_key ORDER BY count(*) DESC, predicate LIMIT {limit}) AS series",
+        listed(subjects)
+    );
+    let read = |row: &Row| Ok((row.get("subject")?, row.word("predicate")?, row.get("segment")?));
+    connection.all(&sql, &[]).await?.iter().map(read).collect()
 }
 
 fn leading_numbers(group: &str, status: FactStatus, as_of: Option<DateTime<Utc>>) -> String {

@@ -12,11 +12,17 @@ use crate::vocabulary::Vocabulary;
 const UNRESTRICTIVE: [&str; 12] =
     ["total", "unique", "overall", "number", "count", "monthly", "of", "from", "on", "for", "the", "and"];
 
+/// These say only that something is a segment.
+const PARTS: [&str; 4] = ["segment", "division", "region", "business"];
+
 /// What one series of facts measures.
 #[derive(Debug, Clone)]
 pub(crate) struct Label {
     pub subject: i64,
     pub predicate: Predicate,
+    pub segment: Option<String>,
+    /// As it is said: "revenue (Europe)".
+    pub name: String,
     words: Vec<Word>,
     is_declared: bool,
 }
@@ -41,13 +47,20 @@ struct Misfit {
 }
 
 impl Label {
-    pub(crate) fn new(subject: i64, predicate: Predicate, vocabulary: &Vocabulary) -> Self {
+    pub(crate) fn new(subject: i64, predicate: Predicate, segment: Option<String>, vocabulary: &Vocabulary) -> Self {
         let is_declared = vocabulary.entry(&predicate).is_some();
         let mut words = Word::all_in(&vocabulary.definition_or_text(&predicate).label, vocabulary);
         if is_declared {
             words.iter_mut().for_each(|word| word.predicate = Some(predicate.clone()));
         }
-        Self { subject, predicate, words, is_declared }
+        let mut name = vocabulary.full_label(&predicate);
+        if let Some(segment) = &segment {
+            let own =
+                Word::all_in(segment, vocabulary).into_iter().filter(|word| !PARTS.contains(&word.written.as_str()));
+            words.splice(..0, own.map(|word| Word { predicate: None, ..word }));
+            name += &format!(" ({segment})");
+        }
+        Self { subject, predicate, segment, name, words, is_declared }
     }
 
     fn misfit(&self, topic: &Topic) -> Option<Misfit> {
@@ -67,7 +80,9 @@ impl Label {
             measure.partition(|word| is_short(word) || own.iter().any(|own| is_same(own, word)));
         let is_generic = |word: &&Word| {
             let is_revenue = word.predicate.as_ref().is_some_and(|predicate| predicate.topic() == "revenue");
-            GENERIC.contains(&word.written.to_lowercase().as_str()) || is_revenue && !self.is_declared
+            GENERIC.contains(&word.written.to_lowercase().as_str())
+                || is_revenue && !self.is_declared
+                || self.segment.is_some() && PARTS.contains(&word.written.to_lowercase().as_str())
         };
         if explained.is_empty() || !left.iter().all(is_generic) {
             return None;
@@ -80,8 +95,9 @@ impl Label {
         };
         let unsaid = own.iter().filter(is_unsaid).count();
         // "Subscriptions" may be "enterprise subscriptions", but "customers" are not "churned customers".
-        let is_shortened =
-            !self.is_declared && explained.iter().any(|word| word.predicate.is_none()) && unsaid * 2 <= own.len();
+        let is_shortened = (!self.is_declared || self.segment.is_some())
+            && explained.iter().any(|word| word.predicate.is_none())
+            && unsaid * 2 <= own.len();
         (unsaid == 0 || is_shortened).then(|| Misfit {
             unsaid,
             generic: left.len(),

@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use mcp_core::Result;
 use mcp_core::search::Query;
 
-use crate::domain::fact::{FactStatus, Predicate};
+use crate::domain::fact::{FactStatus, segment_key};
 use crate::domain::name::{VENTURE, name_key};
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
@@ -43,7 +43,7 @@ pub(in crate::service) struct Record<'a> {
     pub names: Names,
     pub labels: Vec<Label>,
     /// For each label that has been read, its facts and those of them that a person has let stand side by side.
-    facts: HashMap<(i64, Predicate), (Vec<Statement>, Vec<Statement>)>,
+    facts: HashMap<(i64, String), (Vec<Statement>, Vec<Statement>)>,
     /// What cells and records have answered to each question.
     answers: HashMap<String, Option<Recorded>>,
 }
@@ -62,11 +62,11 @@ impl<'a> Record<'a> {
         let mut names: Names = aliases.iter().map(|alias| (alias.name_key, alias.entity)).collect();
         names.extend(brain.profile().venture().map(|venture| (name_key(venture), VENTURE)));
         let subjects = BTreeSet::from_iter(names.values().copied().chain([VENTURE]));
-        let mut measured = groups::series(connection, &Vec::from_iter(subjects), MAX_LABELS).await?;
-        measured.retain(|(_, predicate)| brain.vocabulary.definition_or_text(predicate).value_type.is_quantity());
+        let mut measured = groups::measured(connection, &Vec::from_iter(subjects), MAX_LABELS).await?;
+        measured.retain(|(_, predicate, _)| brain.vocabulary.definition_or_text(predicate).value_type.is_quantity());
         let labels = measured
             .into_iter()
-            .map(|(subject, predicate)| Label::new(subject, predicate, &brain.vocabulary))
+            .map(|(subject, predicate, segment)| Label::new(subject, predicate, segment, &brain.vocabulary))
             .collect();
         let newest = sources::list(connection, None, None, 1).await?.0.pop().map(|source| source.valid_at.date_naive());
         let horizon = newest.filter(|newest| (dating.today - *newest).num_days() > 365).unwrap_or(dating.today);
@@ -92,7 +92,7 @@ impl<'a> Record<'a> {
         }
         Ok(judgement.unwrap_or_else(|| {
             let near = label::nearest(&assertion.topic, &self.labels).into_iter().take(NEAR_LABELS);
-            let near: Vec<_> = near.map(|label| self.brain.vocabulary.full_label(&label.predicate)).collect();
+            let near: Vec<_> = near.map(|label| label.name.clone()).collect();
             Judgement::unsupported(lack_in_words(assertion, &from_facts, bound.as_deref(), &near))
         }))
     }
@@ -103,7 +103,7 @@ impl<'a> Record<'a> {
         let mut bound = None;
         for (label, is_sure) in self.read_labels(&assertion.topic).await? {
             if is_sure {
-                bound = Some(self.brain.vocabulary.full_label(&label.predicate));
+                bound = Some(label.name.clone());
             }
             let series = |mood: &Mood| self.series(&label, mood, &|unit| assertion.stated.unit.fits(unit));
             let value = series(&assertion.mood).and_then(|series| series.of(assertion));
@@ -206,10 +206,10 @@ impl<'a> Record<'a> {
         let bound = Vec::from_iter(
             label::bindings(topic, &self.labels).into_iter().map(|bound| (bound.label.clone(), bound.is_sure)),
         );
-        for (Label { subject, predicate, .. }, _) in &bound {
-            let key = (*subject, predicate.clone());
+        for (label, _) in &bound {
+            let key = (label.subject, label.name.clone());
             if !self.facts.contains_key(&key) {
-                let read = self.read_facts(&key).await?;
+                let read = self.read_facts(label).await?;
                 self.facts.insert(key, read);
             }
         }
@@ -222,14 +222,18 @@ impl<'a> Record<'a> {
         mood: &Mood,
         fits_unit: &dyn Fn(&str) -> bool,
     ) -> Option<Series<'_>> {
-        let (facts, accepted) = self.facts.get(&(label.subject, label.predicate.clone()))?;
+        let (facts, accepted) = self.facts.get(&(label.subject, label.name.clone()))?;
         Series::new((facts, accepted), mood, fits_unit, self.dating.today, &self.brain.vocabulary)
     }
 
-    async fn read_facts(&self, (subject, predicate): &(i64, Predicate)) -> Result<(Vec<Statement>, Vec<Statement>)> {
+    async fn read_facts(
+        &self,
+        Label { subject, predicate, segment, .. }: &Label,
+    ) -> Result<(Vec<Statement>, Vec<Statement>)> {
         let connection = &mut self.brain.store.snapshot().await?;
         let predicates = Some(Predicates::Exactly(predicate.to_string()));
-        let filter = FactFilter { predicates, subjects: Some(vec![*subject]), ..FactFilter::default() };
+        let segment = Some(segment.as_deref().map(segment_key));
+        let filter = FactFilter { predicates, segment, subjects: Some(vec![*subject]), ..FactFilter::default() };
         let mut all = facts::latest(connection, &filter, None, MAX_FACTS_OF_A_LABEL).await?;
         if let Some(as_of) = self.as_of {
             all.retain(|statement| statement.fact.valid_at <= as_of);
