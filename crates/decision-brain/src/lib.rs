@@ -61,6 +61,7 @@ pub use domain::item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, 
 pub use domain::ladder::{Ladder, SignalStatus};
 pub use domain::passage::Span;
 pub use domain::source::SourceType;
+pub use domain::source::doubts::{AmbiguousDate, UnknownSpeaker};
 pub use domain::time::{DateOrder, InvalidPeriod, Period};
 pub use domain::verdict::{CheckedClaim, Verdict};
 #[cfg(feature = "cli")]
@@ -76,4 +77,5 @@ pub use service::{CheckText, CheckedText};
 pub use service::{CompanySettings, Reread, RereadSources, Setting, UpdateSettings};
 #[cfg(feature = "files")]
 pub use service::{IngestPaths, IngestedPaths};
+pub use service::{QuerySpeakers, SetTeamMember, Speakers, TeamAnswer, TeamMemberSet};
 pub use settings::{Config, Settings};

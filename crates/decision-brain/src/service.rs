@@ -32,6 +32,7 @@ pub use curate::corrections::{CorrectFact, Corrected};
 pub use curate::forget::{ForgetSource, Forgotten};
 pub use curate::merges::{MergeEntities, Merged};
 pub use curate::resolutions::{ResolveContradiction, Resolved};
+pub use curate::speakers::{QuerySpeakers, SetTeamMember, Speakers, TeamAnswer, TeamMemberSet};
 pub use decide::verdicts::{AmendDecision, Amended, LogDecision, Logged};
 #[cfg(feature = "web")]
 pub(crate) use ingest::files::Policy;

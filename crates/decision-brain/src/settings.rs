@@ -93,7 +93,16 @@ impl Settings {
     pub(crate) fn for_reading(&self) -> Result<(Profile, Vocabulary)> {
         let (vocabulary, digest) = self.load_vocabulary()?;
         let Self { venture, team, currency, date_order, fiscal_year_start, .. } = self.clone();
-        let profile = Profile { venture, team, currency, date_order, fiscal_year_start, vocabulary: digest }.tidied();
+        let profile = Profile {
+            venture,
+            team,
+            currency,
+            date_order,
+            fiscal_year_start,
+            vocabulary: digest,
+            ..Profile::default()
+        }
+        .tidied();
         if !(1..=12).contains(&profile.fiscal_year_start()) {
             let message = format!("The `fiscal_year_start` {} is no month.", profile.fiscal_year_start());
             return Err(Error::new(codes::INVALID_SETTINGS, message, "Give a number from 1 to 12: 7 is July."));

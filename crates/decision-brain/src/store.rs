@@ -39,7 +39,8 @@ pub(crate) const SCHEMA: Schema = Schema {
                 "0006_segments",
                 "0007_records",
                 "0008_places",
-                "0009_readings"
+                "0009_readings",
+                "0011_doubts"
             ]
         ),
         mcp_core::search::MIGRATIONS,

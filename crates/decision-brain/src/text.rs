@@ -3,6 +3,7 @@
 pub(crate) mod calendar;
 pub(crate) mod characters;
 pub(crate) mod csv;
+pub(crate) mod dates;
 pub(crate) mod label;
 pub(crate) mod language;
 pub(crate) mod layout;
@@ -10,4 +11,5 @@ pub(crate) mod mail;
 pub(crate) mod passage;
 #[cfg(feature = "web")]
 pub(crate) mod snippet;
+pub(crate) mod transcript;
 pub(crate) mod wording;

@@ -22,11 +22,13 @@ use mention::CueIndex;
 pub(crate) use mention::{CueKind, Mention};
 
 use crate::domain::fact::Predicate;
+use crate::text::language::Pattern;
 
-const BUILT_IN: [&str; 5] = [
+const BUILT_IN: [&str; 6] = [
     include_str!("vocabulary/figures.toml"),
     include_str!("vocabulary/customers.toml"),
     include_str!("vocabulary/hints.toml"),
+    include_str!("vocabulary/examples.toml"),
     include_str!("vocabulary/company.toml"),
     include_str!("vocabulary/derived.toml"),
 ];
@@ -216,6 +218,20 @@ impl Vocabulary {
         &self.0.entries
     }
 
+    /// The pattern of this name under `[words]`.
+    pub(crate) fn words(&self, name: &str) -> Option<&Pattern> {
+        self.0.declarations.words.get(name).map(|pattern| &**pattern)
+    }
+
+    /// Every example of a remark with its predicate, and then every counter-example.
+    pub(crate) fn examples(&self) -> impl Iterator<Item = (Option<&Predicate>, &String)> {
+        let Compiled { entries, declarations, .. } = &*self.0;
+        let examples =
+            entries.iter().flat_map(|entry| entry.examples().iter().map(|text| (Some(&entry.predicate), text)));
+        let tables = declarations.families.values().chain(entries.iter().map(|entry| &entry.declared));
+        examples.chain(tables.flat_map(|table| &table.counter_examples).map(|text| (None, text)))
+    }
+
     fn compile(declarations: Declarations) -> Self {
         let no_family = Declared::default();
         let entry = |(rank, (predicate, declared)): (usize, &(Predicate, Declared))| {
@@ -241,6 +257,10 @@ impl ValueType {
 }
 
 impl Entry {
+    pub(crate) fn examples(&self) -> &[String] {
+        &self.declared.examples
+    }
+
     fn of(predicate: &Predicate, own: &Declared, family: &Declared) -> Self {
         let both = |own: &Cues, family: &Cues| Cues([&own.0[..], &family.0[..]].concat());
         let timing = own.timing.or(family.timing).unwrap_or(Timing::Current);

@@ -45,6 +45,8 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     let (keep, merge) = (&deals["entities"][0]["id"], &deals["entities"][1]["id"]);
     let merger = json!({ "keep_id": keep, "merge_id": merge, "reason": "One was renamed." });
     tour.call("merge_entities", merger, json!({ "/entity/id": keep })).await?;
+    tour.call("set_team_member", json!({ "person": "Pat Doe", "answer": "no" }), json!({ "/answer": "no" })).await?;
+    tour.call("query_speakers", json!({}), json!({ "/not_on_team/0": "Pat Doe" })).await?;
     tour.call("update_settings", json!({ "currency": "eur" }), json!({ "/currency": "EUR" })).await?;
     let erasure = json!({ "source_id": ingested["results"][3]["source_id"], "reason": "They asked." });
     tour.call("forget_source", erasure, json!({ "/sources_erased": 1 })).await.map(drop)

@@ -165,6 +165,8 @@ pub(crate) struct Claim {
     pub modality: Modality,
     pub condition: Option<String>,
     pub period: Option<Period>,
+    /// The day that it was said on or is given for, where that is not the source's date: a timeline's line has its own.
+    pub day: Option<chrono::NaiveDate>,
     pub evidence_tier: u8,
     pub confidence: f64,
     pub verbatim_quote: String,

@@ -55,6 +55,12 @@ pub struct ItemResult {
     /// Whether it has no date. Its figures then give way to dated ones, until `date_source` gives it one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub undated: bool,
+    /// A date in it that could be two days, and so places nothing until `date_order` is set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ambiguous_date: Option<String>,
+    /// Its speakers whose figures wait until `set_team_member` says whether they are on the team. Ask the user.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown_speakers: Vec<String>,
     /// How many facts were stored for it in this call.
     pub facts_added: usize,
     /// The proposed facts that were not kept.
@@ -157,6 +163,8 @@ impl ItemResult {
             source_ref,
             source_id: None,
             undated: false,
+            ambiguous_date: None,
+            unknown_speakers: Vec::new(),
             facts_added: 0,
             rejected_facts: Vec::new(),
             model_facts: None,

@@ -1,5 +1,7 @@
 //! An entity's name: which spellings are the same name, and which of them to show.
 
+pub(crate) mod person;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 

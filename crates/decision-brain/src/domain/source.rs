@@ -1,8 +1,12 @@
 //! A source's text with all that is known about it, as the extractors and the gate see it.
 
+pub(crate) mod doubts;
+
 use chrono::NaiveDate;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::time::DateOrder;
 
 /// The venture's name where no setting gives one.
 pub(crate) const UNNAMED_VENTURE: &str = "Our company";
@@ -74,6 +78,11 @@ pub(crate) struct Document<'a> {
     pub venture: &'a str,
     /// The company's people, by name or mail address.
     pub team: &'a [String],
+    /// The speakers of whom a person has said that they are on the team, and those who are not.
+    pub colleagues: &'a [String],
+    pub outsiders: &'a [String],
+    /// How to read `03/04/2026`, where the text's other dates do not settle it.
+    pub date_order: Option<DateOrder>,
     /// The currency of the company's sums, where the text names none.
     pub currency: Option<&'static str>,
     /// The month, from 1 to 12, in which the company's fiscal year starts.

@@ -155,6 +155,7 @@ impl Statement {
             modality: fact.modality,
             condition: fact.condition,
             period: fact.period,
+            day: None,
             evidence_tier: fact.evidence_tier,
             confidence: fact.confidence,
             verbatim_quote: fact.verbatim_quote,

@@ -46,21 +46,14 @@ impl NumericDate {
 
     /// The day, unless it could be two and there is no `fallback`.
     pub(super) fn settled(&self, fallback: Option<DateOrder>) -> Option<NaiveDate> {
-        self.day.certain().or_else(|| self.read(fallback?))
+        self.day.settled(fallback)
     }
 
     pub(super) fn read(&self, order: DateOrder) -> Option<NaiveDate> {
-        match order {
-            DateOrder::DayFirst => self.day.day_first,
-            DateOrder::MonthFirst => self.day.month_first,
-        }
+        self.day.read(order)
     }
 
     pub(super) fn proven_order(&self) -> Option<DateOrder> {
-        match (self.day.day_first, self.day.month_first) {
-            (None, _) => Some(DateOrder::MonthFirst),
-            (_, None) => Some(DateOrder::DayFirst),
-            _ => None,
-        }
+        self.day.proven_order()
     }
 }

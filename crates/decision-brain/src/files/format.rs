@@ -118,6 +118,7 @@ impl Format {
                 items::read_json_lines(name, bytes).or_else(|cause| items::read_json(name, bytes).or(Err(cause)))
             }
             Self::Posts => x_archive::read_posts(bytes),
+            Self::Text if let Some(days) = transcript::days_of_chat(name, bytes, options) => Ok(days),
             _ => Ok(vec![Part::new(name, self.read_document(bytes, options).ok_or(Cause::UnknownFormat)?)]),
         }
     }

@@ -8,6 +8,7 @@ mod progress;
 mod reread;
 mod review;
 mod show;
+mod team;
 mod verdict;
 
 use std::process::ExitCode;
@@ -54,6 +55,8 @@ pub enum Command {
     Reject(verdict::Verdict),
     /// List what is pending, in conflict, or needs another look
     Review(review::Review),
+    /// Say whether a speaker is on your team, or list those whose figures wait for that
+    Team(team::Arguments),
 }
 
 type Invocation = Context<BrainApp>;
@@ -91,6 +94,7 @@ impl App for BrainApp {
             Command::Check(draft) => draft.run(context).await,
             Command::Approve(verdict) => verdict.run(HumanDecision::Approved, context).await,
             Command::Reject(verdict) => verdict.run(HumanDecision::Rejected, context).await,
+            Command::Team(team) => team.run(context).await,
             Command::Review(review) => review.run(context).await,
         }
     }

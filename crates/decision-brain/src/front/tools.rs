@@ -239,6 +239,28 @@ fn correcting() -> Vec<Tool<Brain>> {
             example: r#"{"keep_id": "019cad7e-2b10-7f10-8a2b-1c2d3e4f5a66", "merge_id": "019cad7e-2b10-7f11-9b3c-2d3e4f5a6b77", "reason": "Acme Freight is Acme's old name."}"#,
         },
         tool! {
+            query_speakers,
+            title: "List speakers who may be on the team",
+            description: "Lists the speakers and senders of whom it is not known whether they are on the team. What they \
+                say of \"us\" is no fact until that is known. Ask the person \"Is this person on your team?\" for \
+                each, and record what they say with set_team_member. It also gives the latest answers.",
+            effect: Effect::Reads,
+            access: READ,
+            errors: &[],
+            example: r#"{"limit": 10}"#,
+        },
+        tool! {
+            set_team_member,
+            title: "Say whether someone is on the team",
+            description: "Records whether a speaker or sender is on the team, which decides whether their \"we\" is the \
+                company. Call it only with the person's own answer: do not guess. The stored sources are then read \
+                again. The answer unknown takes an earlier one back.",
+            effect: Effect::AddsOnce,
+            access: CONFIGURE,
+            errors: &[ERASED],
+            example: r#"{"person": "Dana Wu <dana@acme.example>", "answer": "no"}"#,
+        },
+        tool! {
             update_settings,
             title: "Change the company's settings",
             description: "Sets the company's name, team, currency, order of day and month, or fiscal year, which decide \

@@ -15,21 +15,39 @@ mod totals;
 
 use std::ops::Range;
 
+pub(crate) use readers::likeness::Unheard;
 pub(crate) use scene::dateline::stated_date;
 
-use self::readers::{figure, label, relation, remark, table};
+use self::readers::{correction, figure, label, likeness, relation, remark, table};
 use self::reading::Reading;
-use self::scene::{Scene, outline};
+use self::scene::voice::SpeakerSide;
+use self::scene::{Scene, outline, timeline};
 use super::gate::{Gate, one_per_identity};
 use crate::domain::fact::Claim;
 use crate::domain::source::Document;
+use crate::domain::source::doubts::Doubts;
 use crate::domain::table::Table;
+use crate::text::dates::{ambiguous_in, order_in};
 use crate::text::language::{Sentence, sentences};
 use crate::text::layout::{Block, BlockKind, LEAD_IN_LEVEL, Prose};
 use crate::vocabulary::{Mention, Vocabulary};
 
-/// The facts that the rules find in a source, each passed by the gate, and each stated once; and its tables.
-pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> (Vec<Claim>, Vec<Table>) {
+const MAX_DATE_LINE_BYTES: usize = 40;
+/// A customer says about this many sentences in two hours.
+const MAX_UNHEARD: usize = 600;
+
+/// What the rules find in a source. Each claim has passed the gate.
+#[derive(Debug, Default)]
+pub(crate) struct Extraction {
+    /// Each is stated once.
+    pub claims: Vec<Claim>,
+    pub doubts: Doubts,
+    /// The customers' sentences that only the sentence model could tell a remark in.
+    pub unheard: Vec<Unheard>,
+    pub tables: Vec<Table>,
+}
+
+pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Extraction {
     let gate = Gate::new(document, vocabulary);
     let layout = gate.layout();
     let mut scene = Scene::new(document, vocabulary, layout, gate.tables());
@@ -51,12 +69,18 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> (Vec<Clai
                 scene.open_section(LEAD_IN_LEVEL, range);
                 is_in_list_of_aims = true;
             }
+            BlockKind::Prose(prose) if !prose.is_item && is_only_time(&scene, range.clone()) => {
+                scene.open_section(LEAD_IN_LEVEL, range);
+            }
             BlockKind::Field { name } => scene.participants.note_field(name, &layout.plain[range], &mut scene.voice),
             BlockKind::Heading { level } => {
                 let speaker = layout.plain[range.clone()].strip_suffix(':').filter(|_| *level == LEAD_IN_LEVEL);
-                if !speaker.is_some_and(|name| scene.open_turn(range.start..range.start + name.len(), false)) {
+                if !speaker.is_some_and(|name| scene.open_speech(range.start..range.start + name.len())) {
                     scene.open_section(*level, range.clone());
-                    read_sentences(&mut scene, range, None, &mut found);
+                    for sentence in sentences(&layout.plain, range) {
+                        let sentence = sentence.in_order(scene.date_order).as_headline();
+                        read_sentence(&mut scene, &sentence, &vocabulary.mentions(&sentence), &mut found);
+                    }
                 }
             }
             BlockKind::Table(cells) => {
@@ -74,10 +98,38 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> (Vec<Clai
     }
     totals::drop_unlike_cells(&mut found);
     totals::drop_parts(&mut found, scene.speaks_of_parts);
-    totals::drop_unplaced(&mut found, scene.calendar.reported);
-    let claims = found.into_iter().filter_map(|reading| reading.judged(&gate, document.text)).collect();
+    totals::drop_unplaced(&mut found, scene.written.reported);
+    figure::part_from_month(&mut found);
+    let mut extraction = Extraction { doubts: doubts_of_dates(document, &scene), ..Extraction::default() };
+    for mut reading in found {
+        match (reading.waits_for.take(), reading.judged(&gate, document.text)) {
+            (Some(speaker), Some(claim)) => {
+                // A stranger's "we will be in touch" is not worth a question.
+                let is_worth_asking = claim.predicate.family() != "commitment";
+                extraction.doubts.waiting.extend(is_worth_asking.then_some((speaker, claim)));
+            }
+            (_, claim) => extraction.claims.extend(claim),
+        }
+    }
+    let foreign = scene.foreign.into_iter().map(|(name, bytes)| (name, gate.characters().span(document.text, bytes)));
+    extraction.doubts.foreign = foreign.collect();
+    for Unheard { text, fact, possible, has_grievance } in scene.unheard {
+        let unheard = fact.judged(&gate, document.text).map(|fact| Unheard { text, fact, possible, has_grievance });
+        extraction.unheard.extend(unheard);
+    }
     let tables = gate.into_tables().into_iter().zip(subjects).map(|(table, subject)| Table { subject, ..table });
-    (one_per_identity(claims), tables.collect())
+    Extraction { claims: one_per_identity(extraction.claims), tables: tables.collect(), ..extraction }
+}
+
+fn doubts_of_dates(document: &Document, scene: &Scene) -> Doubts {
+    let proven = order_in(document.text);
+    let is_own = matches!(scene.participants.narrator(document).side, SpeakerSide::Ours | SpeakerSide::Either);
+    let ambiguous_date = ambiguous_in(document.text).next().filter(|_| proven.is_none()).map(str::to_owned);
+    Doubts { proven_order: proven.filter(|_| is_own), ambiguous_date, read_in: scene.date_order, ..Doubts::default() }
+}
+
+fn is_only_time(scene: &Scene, line: Range<usize>) -> bool {
+    line.len() <= MAX_DATE_LINE_BYTES && !scene.participants.form.is_formal && timeline::is_only_time(&scene.line(line))
 }
 
 fn read_prose<'a>(scene: &mut Scene<'a>, prose: &Prose, mut range: Range<usize>, found: &mut Vec<Reading>) {
@@ -86,10 +138,10 @@ fn read_prose<'a>(scene: &mut Scene<'a>, prose: &Prose, mut range: Range<usize>,
         return;
     }
     let mut label = prose.label.clone();
-    if let Some(speaker) = label.take_if(|label| scene.open_turn(label.clone(), prose.is_item)) {
-        range.start = speaker.end + 1;
+    if let Some(speaker) = label.take_if(|label| scene.open_turn(label.clone(), prose)) {
+        range.start = prose.turn.as_ref().map_or(speaker.end + 1, |turn| turn.words);
     }
-    scene.open_paragraph(label.clone(), prose.is_quotation);
+    scene.open_paragraph(prose, label.clone(), range.clone());
     if scene.section.is_example {
         return;
     }
@@ -107,6 +159,7 @@ fn read_sentences<'a>(
     found: &mut Vec<Reading>,
 ) {
     for sentence in sentences(&scene.layout.plain, range) {
+        let sentence = sentence.in_order(scene.date_order);
         let mut mentions = scene.vocabulary.mentions(&sentence);
         let is_new = |named: &Mention| !mentions.iter().any(|other| other.range.end == named.range.end);
         let named = named.take().filter(is_new);
@@ -120,9 +173,15 @@ fn read_sentence(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention], f
     if scene.section.is_example {
         return;
     }
+    let first = found.len();
     if !mentions.is_empty() {
         figure::read(scene, sentence, mentions, found);
     }
+    correction::read(scene, sentence, first, found);
     remark::read(scene, sentence, mentions, found);
     relation::read(scene, sentence, mentions, found);
+    if found.len() == first && scene.unheard.len() < MAX_UNHEARD {
+        let unheard = likeness::unheard(scene, sentence, mentions);
+        scene.unheard.extend(unheard);
+    }
 }

@@ -118,6 +118,7 @@ impl<'a> Gate<'a> {
             modality,
             condition: condition.filter(|_| modality == Modality::Conditional),
             period,
+            day: None,
             evidence_tier: evidence_tier.ok_or(Rejection::Invalid("`evidence_tier` is from 1 to 5"))?,
             confidence: confidence.ok_or(Rejection::Invalid("`confidence` is from 0 to 1"))?,
             verbatim_quote: self.document.text[quote.clone()].to_owned(),
@@ -187,7 +188,10 @@ pub(crate) fn one_per_identity(claims: Vec<Claim>) -> Vec<Claim> {
             Entry::Occupied(position) => {
                 let first = &mut kept[*position.get()];
                 let proposer = claim.proposer.max(first.proposer);
-                if (claim.evidence_tier, claim.confidence) > (first.evidence_tier, first.confidence) {
+                // What a timeline repeats still holds on its last day.
+                if (claim.evidence_tier, claim.confidence, claim.day)
+                    > (first.evidence_tier, first.confidence, first.day)
+                {
                     *first = claim;
                 }
                 first.proposer = proposer;

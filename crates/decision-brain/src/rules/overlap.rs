@@ -45,6 +45,7 @@ pub(crate) fn merge_with_rules(mut claim: Claim, proposed: &ProposedFact, from_r
     Claim {
         period: claim.period.or(known.period),
         segment: claim.segment.or(known.segment),
+        day: known.day,
         evidence_tier: proposed.evidence_tier.unwrap_or(known.evidence_tier),
         confidence: proposed.confidence.unwrap_or(known.confidence.max(claim.confidence)),
         speaker: claim.speaker.or(known.speaker),

@@ -169,6 +169,7 @@ impl Brain {
         evidence.precedents = self.precedents(request, until).await?;
         let mut composed = compose(&question, evidence);
         composed.brief.open_gaps.extend(reading_gap);
+        self.note_waiting_words(&mut composed.brief).await?;
         self.locate(&mut composed.brief.citations).await?;
         #[cfg(feature = "model")]
         let composed = Composed {

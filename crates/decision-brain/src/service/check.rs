@@ -101,7 +101,8 @@ impl Brain {
     }
 
     async fn claims_in(&self, text: &str, as_of: Option<Moment>) -> Result<Vec<CheckedClaim>> {
-        let today = stated_date(text).or(as_of.map(|moment| moment.date)).unwrap_or(now().date_naive());
+        let today =
+            stated_date(text, self.profile().order()).or(as_of.map(|moment| moment.date)).unwrap_or(now().date_naive());
         let dating = Dating { today, fiscal_year_start: self.profile().fiscal_year_start() };
         self.catch_up_at_first().await;
         let draft = Draft::new(text);

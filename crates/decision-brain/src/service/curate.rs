@@ -5,3 +5,4 @@ pub(super) mod forget;
 pub(super) mod merges;
 pub(super) mod resolutions;
 mod rulings;
+pub(super) mod speakers;

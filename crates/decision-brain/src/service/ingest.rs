@@ -1,6 +1,7 @@
 //! Takes items in: each is read on its own, and then all are stored in one write.
 
 pub(super) mod description;
+mod doubts;
 #[cfg(feature = "files")]
 pub(super) mod files;
 pub(super) mod identity;
@@ -146,7 +147,15 @@ impl Brain {
         if reply.ingested + reply.updated > 0 && !self.knows_venture(&mut transaction).await? {
             reply.hint = Some(NAME_THE_VENTURE.to_owned());
         }
-        if request.dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
+        if request.dry_run {
+            return Ok(reply);
+        }
+        let has_other_dates = self.settle_date_order(&mut transaction).await?;
+        let reply = once.commit(transaction, reply).await?;
+        if has_other_dates {
+            self.read_again_briefly().await;
+        }
+        Ok(reply)
     }
 
     /// Whether the company has a name, by its setting or by a merge.
@@ -169,6 +178,7 @@ impl Brain {
         profile: &Arc<Profile>,
         is_dry_run: bool,
     ) -> Result<Vec<PreparedItem>> {
+        let profile = &doubts::with_order_shown_by(&mut items, profile);
         let identities = identify(&mut self.store.read().await?, &Vec::from_iter(&items)).await?;
         let mut changing = HashSet::new();
         for (item, (identity, about)) in items.iter_mut().zip(identities) {
@@ -185,14 +195,14 @@ impl Brain {
             item
         });
         let items = items.await?;
-        if !self.has_llm() || is_dry_run {
-            return self.on_all_cores(caller, items, profile, |_, profile, item| item.prepare(profile)).await;
-        }
+        let uses_llm = self.has_llm() && !is_dry_run;
         #[cfg(feature = "model")]
-        let items = self.read_by_llm(caller, items, profile).await?;
+        let items = if uses_llm { self.read_by_llm(caller, items, profile).await? } else { items };
         // What a model has read took long, and is stored even if the caller has given up waiting.
-        let patient = caller.clone().cancelled_by(CancellationToken::new());
-        self.on_all_cores(&patient, items, profile, |_, profile, item| item.prepare(profile)).await
+        let caller = &if uses_llm { caller.clone().cancelled_by(CancellationToken::new()) } else { caller.clone() };
+        let mut prepared = self.on_all_cores(caller, items, profile, |_, profile, item| item.prepare(profile)).await?;
+        self.hear(caller, &mut prepared, profile).await?;
+        Ok(prepared)
     }
 
     /// Stores items in their order, as many at a time as are different sources.

@@ -22,6 +22,11 @@ pub(crate) struct Profile {
     pub fiscal_year_start: Option<u32>,
     /// The digest of the vocabulary file.
     pub vocabulary: Option<String>,
+    /// The speakers of whom a person has said that they are on the team, and those who are not.
+    pub colleagues: Vec<String>,
+    pub outsiders: Vec<String>,
+    /// The order that the sources' own dates show. A change has only those with an ambiguous date read again.
+    pub shown_date_order: Option<DateOrder>,
 }
 
 impl Profile {
@@ -58,13 +63,18 @@ impl Profile {
         currency_of(&self.currency.as_ref()?.trim().to_lowercase())
     }
 
+    /// How to read a date such as `03/04/2026` in a source that does not settle it.
+    pub(crate) fn order(&self) -> Option<DateOrder> {
+        self.date_order.or(self.shown_date_order)
+    }
+
     pub(crate) fn fiscal_year_start(&self) -> u32 {
         self.fiscal_year_start.unwrap_or(1)
     }
 
     /// What is recorded of a source that is read now, with these settings.
     pub(crate) fn reading(&self) -> ReadWith {
-        let settings = key_of(&[&serde_json::json!(self).to_string()]);
+        let settings = key_of(&[&serde_json::json!(Self { shown_date_order: None, ..self.clone() }).to_string()]);
         ReadWith { rules: RULES_VERSION, settings }
     }
 }

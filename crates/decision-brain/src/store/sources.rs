@@ -1,5 +1,6 @@
 //! Sources and their versions.
 
+pub(crate) mod doubts;
 pub(crate) mod passages;
 
 use std::collections::HashSet;

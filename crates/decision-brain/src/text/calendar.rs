@@ -52,6 +52,11 @@ impl Calendar {
         self.today.is_none_or(|today| period.last_day() <= today)
     }
 
+    /// Whether the period is over or in its last days, so that a level is its closing one.
+    pub(crate) fn is_closing(self, period: Period) -> bool {
+        self.today.is_none_or(|today| period.is_closing_on(today))
+    }
+
     fn relative(self, length: Length, offset: i32, is_ahead: bool) -> Option<Period> {
         // A report on March that is written in April calls March both "this month" and "last month".
         let Some(reported) = self.reported.filter(|reported| reported.months() <= length.months()) else {

@@ -14,5 +14,5 @@ pub(crate) use name::{is_common_word, is_given_name};
 pub use numeral::DecimalMark;
 pub(crate) use pattern::{Pattern, WordLists, patterns};
 pub(crate) use sentence::{Sentence, sentences, written_sentences};
-pub(crate) use time::{Time, When, Year, day_at};
+pub(crate) use time::{Time, When, Year, day_at, day_in_order};
 pub(crate) use token::{Kind, Token, tokenize};

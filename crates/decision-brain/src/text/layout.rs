@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use regex::regex;
 
-use super::mail;
+use super::{mail, transcript};
 
 pub(crate) use table::{Row, Table};
 
@@ -57,6 +57,16 @@ pub(crate) struct Prose {
     pub label: Option<Range<usize>>,
     pub is_item: bool,
     pub is_quotation: bool,
+    /// Set where the shape of a transcript shows the label to be a speaker's name.
+    pub turn: Option<Turn>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Turn {
+    /// Where the speaker's words start.
+    pub words: usize,
+    /// The date of a chat's message.
+    pub day: Option<Range<usize>>,
 }
 
 /// A line without the white space at its ends.
@@ -127,7 +137,15 @@ fn lines(plain: &str) -> Vec<Line<'_>> {
 fn blocks(source: &str, plain: &str, lines: &[Line], is_mail: bool) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut index = front_matter(lines, &mut blocks);
+    let heads = transcript::heads(plain);
     while let Some(line) = lines.get(index) {
+        let head = heads.binary_search_by_key(&line.range.start, |head| head.range.start);
+        if let Some(head) = head.ok().map(|at| &heads[at]).filter(|_| !line.text.is_empty()) {
+            let last = lines.partition_point(|line| line.range.start < head.range.end) - 1;
+            blocks.push(turn(head, lines[last].range.end));
+            index = last + 1;
+            continue;
+        }
         let mut length = 1;
         if !line.text.contains(char::is_alphanumeric) && !line.text.starts_with('|') {
             // A blank line or a rule.
@@ -203,6 +221,12 @@ fn heading(source: &str, line: &Line, next: Option<&Line>) -> Option<Block> {
     Some(Block { range: line.range.end - title.trim_start().len()..line.range.end, kind: BlockKind::Heading { level } })
 }
 
+fn turn(head: &transcript::Head, end: usize) -> Block {
+    let turn = Some(Turn { words: head.range.end.min(end), day: head.day.clone() });
+    let prose = Prose { label: Some(head.speaker.clone()), is_item: false, is_quotation: false, turn };
+    Block { range: head.speaker.start..end, kind: BlockKind::Prose(prose) }
+}
+
 fn prose(line: &Line) -> Block {
     let unquoted = line.text.trim_start_matches(['>', ' ']);
     let after_number = unquoted.trim_start_matches(|letter: char| letter.is_ascii_digit());
@@ -215,11 +239,15 @@ fn prose(line: &Line) -> Block {
     let text = without_clock(item.unwrap_or(unquoted).trim_start());
     let start = line.range.end - text.len();
     let head = &text[..text.floor_char_boundary(MAX_LABEL_BYTES)];
-    let label = head.find(": ").filter(|&length| length > 0 && !head[..length].contains(['?', '!', '"', '“']));
+    let label = head
+        .find(": ")
+        .or_else(|| head.find(":\t"))
+        .filter(|&length| length > 0 && !head[..length].contains(['?', '!', '"', '“']));
     let prose = Prose {
         label: label.map(|length| start..start + length),
         is_item: item.is_some(),
         is_quotation: unquoted.len() < line.text.len(),
+        turn: None,
     };
     Block { range: start..line.range.end, kind: BlockKind::Prose(prose) }
 }

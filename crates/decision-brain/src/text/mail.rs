@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use regex::regex;
 
+use super::language::{is_common_word, is_given_name};
+
 /// What to make of lines that may or may not be an earlier message.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum InDoubt {
@@ -81,6 +83,10 @@ impl<'a> Thread<'a> {
         if announces_original(self.lines[index]) {
             return Some(index + 1);
         }
+        let block = HeaderBlock::at(&self.lines[index..]);
+        if block.is_some_and(|block| block.is_certain || self.in_doubt == InDoubt::Quoted) {
+            return Some(index);
+        }
         header_line(self.lines[index]).filter(|(header, _)| *header == Header::From)?;
         let below = self.lines[index + 1..].iter().take(5);
         let headers: Vec<_> = below.filter_map(|line| header_line(line)).map(|(header, _)| header).collect();
@@ -95,7 +101,8 @@ impl<'a> Thread<'a> {
             return false;
         }
         let has_time_or_address = || regex!(r"[0-9]:[0-9]{2}|@").is_match(line);
-        let is_certain = self.last_marked < Some(index) && opens_with_date(line) && has_time_or_address();
+        let is_certain = self.last_marked < Some(index)
+            && (opens_with_date(line) && has_time_or_address() || has_date_and_time(line) && has_address(line));
         // A line as short as "wrote:" is the end of an attribution that was wrapped.
         let may_be = line.contains(|letter: char| letter.is_ascii_digit() || letter == '@') || line.len() < 8;
         let next = (index + 1..self.lines.len()).find(|next| !self.lines[*next].trim().is_empty());
@@ -139,17 +146,29 @@ pub(crate) fn quoted_replies(lines: &[&str], is_mail: bool) -> Vec<Range<usize>>
         let end = if forwarded.is_some() { end } else { lines.len() };
         quoted.extend((next < end).then_some(next..end));
         let Some(forwarded) = forwarded else { return quoted };
+        // Only a "From" line tells the readers whose words follow.
+        let first =
+            lines[forwarded..].iter().position(|line| !line.is_empty()).map_or(lines.len(), |at| forwarded + at);
+        let is_foreign = |line: &&str| {
+            !line.to_lowercase().starts_with("from:")
+                && (header_line(line).is_some_and(|(header, _)| header == Header::From)
+                    || HeaderBlock::at(&lines[first..]).is_some())
+        };
+        if lines.get(first).is_some_and(is_foreign) {
+            quoted.push(first..lines.len());
+            return quoted;
+        }
         (start, follows_forward) = (forwarded, true);
     }
 }
 
 /// Whether a subject starts with "Fwd:" or the like.
 pub(crate) fn is_forward(subject: &str) -> bool {
-    regex!(r"(?i)^\s*(?:\[[^\]]*\]\s*)?(?:fwd?|wg|tr|rv|enc)\s*:").is_match(subject)
+    regex!(r"(?i)^\s*(?:\[[^\]]*\]\s*)?(?:fwd?|wg|tr|rv|enc|vb|vl|pd|fs|i|doorst|ilt|továbbítás|пересл|转发|轉寄|転送|전달)\s*[:：]").is_match(subject)
 }
 
 /// The header lines that mail programs write into a body.
-#[derive(PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Header {
     From,
     To,
@@ -174,6 +193,64 @@ pub(crate) fn header_line(line: &str) -> Option<(Header, &str)> {
     Some((header, value.trim_matches(['*', ' '])))
 }
 
+/// Header lines whose labels are in no language that is listed, known by their values: a sender, then a date with its
+/// time, the readers and a subject.
+pub(crate) struct HeaderBlock<'a> {
+    #[cfg_attr(not(feature = "files"), expect(dead_code))]
+    pub headers: Vec<(Header, &'a str)>,
+    /// Whether nothing but a mail program would have written it.
+    is_certain: bool,
+}
+
+impl<'a> HeaderBlock<'a> {
+    const MAX_LINES: usize = 6;
+
+    pub(crate) fn at(lines: &[&'a str]) -> Option<Self> {
+        let (label, sender) = labelled(lines.first()?)?;
+        let is_person = has_address(sender) || !sender.contains(|letter: char| letter.is_ascii_digit());
+        // "Host:", "When:" and "Where:" are an invitation's lines.
+        let is_known = |word: &str| word.len() > 2 && (is_common_word(word) || is_given_name(word));
+        if !is_person || header_line(lines[0]).is_some() || label.to_lowercase().split(' ').any(is_known) {
+            return None;
+        }
+        let mut headers = vec![(Header::From, sender)];
+        for (_, value) in lines[1..].iter().take(Self::MAX_LINES - 1).map_while(|line| labelled(line)) {
+            let lacks = |header| headers.iter().all(|(known, _)| *known != header);
+            let header = match has_address(value) {
+                false if has_date_and_time(value) && lacks(Header::Date) => Header::Date,
+                true if lacks(Header::To) => Header::To,
+                true => Header::Cc,
+                false => Header::Subject,
+            };
+            headers.push((header, value));
+        }
+        let is_dated = headers.iter().take(4).any(|(header, _)| *header == Header::Date);
+        let addresses = headers.iter().filter(|(_, value)| has_address(value)).count();
+        let is_certain = headers.len() > 3 && has_address(sender) && (addresses > 1 || headers[1].0 == Header::Date);
+        (is_dated && headers.len() > if addresses > 0 { 2 } else { 3 }).then_some(Self { headers, is_certain })
+    }
+}
+
+fn labelled(line: &str) -> Option<(&str, &str)> {
+    let head = &line[..line.floor_char_boundary(60)];
+    let colon = head.find([':', '：'])?;
+    let label = line[..colon].trim_matches(['*', ' ', '\u{a0}', '\u{3000}']);
+    let value = line[colon..].trim_start_matches([':', '：']).trim_matches(['*', ' ', '\t']);
+    let is_label = label.starts_with(char::is_alphabetic)
+        && label.split(' ').count() <= 3
+        && !label.contains(|letter: char| letter.is_ascii_digit());
+    is_label.then_some((label, value))
+}
+
+fn has_address(text: &str) -> bool {
+    text.contains('@') && regex!(r"[^\s@]@[^\s@]+\.[A-Za-z]").is_match(text)
+}
+
+fn has_date_and_time(text: &str) -> bool {
+    let date = regex!(r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{2,4}|(?:19|20)[0-9]{2}").find(text);
+    date.is_some_and(|date| regex!(r"[0-9][:.h][0-9]{2}").is_match(&text[date.end()..]))
+}
+
 /// `>50% of trials convert` is no quote.
 pub(crate) fn is_quoted(line: &str) -> bool {
     line.trim_start().strip_prefix('>').is_some_and(|rest| !regex!(r"^(?:=|\p{Sc}?[0-9])").is_match(rest))
@@ -187,11 +264,12 @@ fn announces_forward(line: &str) -> bool {
     .is_match(line)
 }
 
-/// "Ann wrote:", in the languages that mail programs write it in.
+/// "Ann wrote:", by its verb, or in any language by a date and an address before the colon.
 fn is_attribution(line: &str) -> bool {
     line.trim_end().ends_with([':', '：']) && regex!(
         r"(?ix) (?: \b(?:wrote|writes|a\ écrit|escribió|escreveu|ha\ scritto) | \b(?:schrieb|schreef|skrev)\b.{0,120}
-                  | 写道 | [0-9]{4}.{0,120}@[^\s>]+\s?> ) \s* [:：] \s* $"
+                  | 写道 | [0-9]{4}.{0,120}@[^\s>]+\s?>
+                  | [0-9]{2}.{0,40}[0-9][:.][0-9]{2}.{0,120}@[^\s>)]+\s?[>)].{0,40} ) \s* [:：] \s* $"
     )
     .is_match(line)
 }
@@ -236,6 +314,11 @@ mod tests {
             (true, "See this.|-- Forwarded message --|From: Cy|To: Ann||No budget.|~> Older|Bye."),
             (true, "See the forwarded message.|Thanks|From: Cy|To: Ann||No budget.|~From: Bo|~To: Cy|~Older"),
             (true, "Subject: FW: No||See this.|From: Cy|To: Ann||No budget."),
+            (true, "Kiitos.|~Lähettäjä: Bo <bo@b.example>|~Lähetetty: 8.6.2026 16.40|~Aihe: Hinta|~It is $5."),
+            (true, "Yes.|~差出人： Bo|~送信日時： 2026年6月8日 16:40|~宛先： Ann|~件名： Price|~It is $5."),
+            (true, "Tak.|~W dniu 8.06.2026 o 16:40, Bo <bo@b.example> pisze:|~It is $5."),
+            (true, "Subject: FW: No||See this.|~Od: Cy <cy@c.example>|~Wysłano: 8.6.2026 16:40|~Do: Ann|~No budget."),
+            (true, "Host: Bo <bo@b.example>|When: 8 June 2026 16:40|Where: Zoom|Topic: Price|MRR is $5k."),
             (false, "> A motto|From: Berlin|To: Paris"),
             (false, "> A motto|~On 1 Feb 2026, Bo wrote:|~> It is $5.|Too dear.|~From: Cy|~To: Bo"),
         ] {

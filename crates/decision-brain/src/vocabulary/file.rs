@@ -15,7 +15,7 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 /// All that the files so far have declared.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Declarations {
-    words: WordLists,
+    pub words: WordLists,
     pub families: BTreeMap<String, Declared>,
     /// In the order of declaration.
     pub predicates: Vec<(Predicate, Declared)>,
@@ -46,6 +46,8 @@ pub(super) struct Declared {
     pub unless: Cues,
     pub hints: Vec<Hint>,
     pub hints_unless: Cues,
+    pub examples: Vec<String>,
+    pub counter_examples: Vec<String>,
     pub labels: Cues,
     pub values: Cues,
     pub asked_by: Cues,
@@ -108,6 +110,8 @@ struct Table {
     unless: Vec<String>,
     hints: Vec<Vec<String>>,
     hints_unless: Vec<String>,
+    examples: Vec<String>,
+    counter_examples: Vec<String>,
     labels: Vec<String>,
     values: Vec<String>,
     asked_by: Vec<String>,
@@ -167,6 +171,7 @@ impl Table {
             ("customer_cues", self.customer_cues.len()),
             ("topics", self.topics.len()),
             ("hints", self.hints.len()),
+            ("examples", self.examples.len()),
             ("labels", self.labels.len()),
             ("categories", self.categories.len()),
         ];
@@ -204,6 +209,8 @@ impl Declared {
             self.hints.push(Hint { topic, beside: parts.collect::<Result<_, _>>()? });
         }
         self.hints_unless.add(table.hints_unless, words)?;
+        self.examples.extend(table.examples);
+        self.counter_examples.extend(table.counter_examples);
         self.labels.add(table.labels, words)?;
         self.values.add(table.values, words)?;
         self.asked_by.add(table.asked_by, words)?;

@@ -172,7 +172,7 @@ fn a_quoted_reply_is_not_counted_a_second_time() {
     write(
         &store,
         "m/1.eml",
-        "From: Ann <ann@us.test>\nSubject: Cash\nDate: 2 Mar 2026 10:00 +0000\n\nWe have 18 months of runway.\n",
+        "From: Ann <ann@us.test>\nTo: bo@us.test\nSubject: Cash\nDate: 2 Mar 2026 10:00 +0000\n\nWe have 18 months of runway.\n",
     );
     let reply = "Good.\n\nOn Mar 2, 2026 at 10:00, Ann wrote:\n> We have 18 months of runway.\n";
     write(

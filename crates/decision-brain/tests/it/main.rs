@@ -27,3 +27,4 @@ mod reconcile;
 mod reread;
 mod review;
 mod segments;
+mod voices;

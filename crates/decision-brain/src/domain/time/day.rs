@@ -19,6 +19,13 @@ pub enum DateOrder {
     MonthFirst,
 }
 
+impl DateOrder {
+    /// The order that all these proofs show, if there are any and they agree.
+    pub(crate) fn agreed(mut proofs: impl Iterator<Item = Self>) -> Option<Self> {
+        proofs.next().filter(|first| proofs.all(|other| other == *first))
+    }
+}
+
 /// A day in figures with its year last, such as `03/04/2026`. At least one of its readings exists.
 pub(crate) struct NumericDay {
     pub day_first: Option<NaiveDate>,
@@ -44,6 +51,27 @@ impl NumericDay {
     /// The day, unless it could be two.
     pub(crate) fn certain(&self) -> Option<NaiveDate> {
         self.day_first.or(self.month_first).filter(|day| self.month_first.is_none_or(|other| other == *day))
+    }
+
+    /// The day, unless it could be two and no order is known.
+    pub(crate) fn settled(&self, order: Option<DateOrder>) -> Option<NaiveDate> {
+        self.certain().or_else(|| self.read(order?))
+    }
+
+    pub(crate) fn read(&self, order: DateOrder) -> Option<NaiveDate> {
+        match order {
+            DateOrder::DayFirst => self.day_first,
+            DateOrder::MonthFirst => self.month_first,
+        }
+    }
+
+    /// The order that it must be in, if it has only one reading.
+    pub(crate) fn proven_order(&self) -> Option<DateOrder> {
+        match (self.day_first, self.month_first) {
+            (None, _) => Some(DateOrder::MonthFirst),
+            (_, None) => Some(DateOrder::DayFirst),
+            _ => None,
+        }
     }
 }
 

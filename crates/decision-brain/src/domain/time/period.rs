@@ -8,6 +8,9 @@ use chrono::{Datelike, Month, NaiveDate};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
+/// Books are closed on the last working day, or the last Saturday.
+const CLOSING_DAYS: i64 = 6;
+
 /// A year, a quarter or a month, written `2026`, `2026-Q3` or `2026-03`.
 ///
 /// Periods sort by their end, and a shorter one comes after a longer one that ends with it.
@@ -93,6 +96,11 @@ impl Period {
                 format!("{} {}", Month::try_from(end.month() as u8).map_or("", |month| month.name()), end.year())
             }
         }
+    }
+
+    /// Whether the day is one of its last few or later, so that what holds then is taken for its close.
+    pub(crate) fn is_closing_on(self, day: NaiveDate) -> bool {
+        (self.last_day() - day).num_days() <= CLOSING_DAYS
     }
 }
 

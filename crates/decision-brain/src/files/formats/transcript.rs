@@ -1,9 +1,14 @@
-//! Reads captions and timed transcripts into `Speaker: text` lines, one for each turn.
+//! Reads captions, timed transcripts and chats into `Speaker: text` lines, one for each turn.
 
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
 use regex::regex;
 
 use crate::domain::source::SourceType;
-use crate::files::{Cause, ParsedSource, dates, text};
+use crate::domain::time::{DateOrder, NumericDay, plain_day};
+use crate::files::{Cause, ParsedSource, Part, ReadOptions, dates, text};
+use crate::text::transcript::{self, Head};
 
 /// Reads WebVTT or SubRip, which differ only in what may stand around a cue.
 pub(in crate::files) fn read_captions(bytes: &[u8]) -> Result<ParsedSource, Cause> {
@@ -25,38 +30,76 @@ pub(in crate::files) fn read_captions(bytes: &[u8]) -> Result<ParsedSource, Caus
 
 /// Recognises the transcripts that Teams, Otter and the like save as documents, with a time beside each speaker's name.
 pub(in crate::files) fn from_timed_text(body: &str) -> Option<ParsedSource> {
-    let heads = regex!(
-        r"(?mx) ^ [0-9:.]+ \x20 --> \x20 [0-9:.]+ \n (?<below>[^\n]{1,60}) \n
-              | ^ (?<beside>\p{L}[^\n:|]{0,58}?) (?:\x20{2,}|\t|\x20\() [0-9]{1,2} (?::[0-9]{2}){1,2} \)? :? \x20* \n
-              | ^ (?<before>\p{L}[^\n:|]{0,58}?) \x20 [(\[] [0-9]{1,2} (?::[0-9]{2}){1,2} [)\]] : \x20
-              | ^ [(\[]? [0-9]{1,2} (?::[0-9]{2}){1,2} [)\]]? [\x20\t]+ (?<after>\p{Lu}[^\n:|]{0,40}) : \x20"
-    );
-    let found: Vec<_> = heads.captures_iter(body).collect();
-    let speaker_of = |head: &regex::Captures| Some(head.iter().skip(1).flatten().next()?.as_str().trim().to_owned());
-    let speakers: Vec<_> = found.iter().filter_map(speaker_of).collect();
-    // An agenda has times beside its lines too, but there no name comes twice.
-    let someone_speaks_again =
-        speakers.iter().take(100).enumerate().any(|(index, name)| speakers[..index].contains(name));
-    // In a log or a diary, such lines are few among the others.
-    let is_inline = found.iter().any(|head| head.name("before").or(head.name("after")).is_some());
-    let is_sparse = is_inline && found.len() * 2 < body.lines().filter(|line| !line.trim().is_empty()).count();
-    if found.len() < 2 || is_sparse || !(someone_speaks_again || found[0].name("below").is_some()) {
+    let heads = transcript::heads(body);
+    // A chat's dates would be lost, and a text with no times is clear as it stands.
+    if heads.iter().any(|head| head.day.is_some() || head.clock.is_none()) {
         return None;
     }
-    let mut pieces: Vec<_> = heads.split(body).collect();
-    let before = pieces.remove(0);
-    // Whatever follows the last speaker's paragraph is the document's own.
-    let (last_words, after) = pieces.pop().map(|last| last.trim_start().split_once("\n\n").unwrap_or((last, "")))?;
-    pieces.push(last_words);
-    let turn = |(speaker, words)| Turn { speaker: Some(speaker), words: text::one_line(words) };
-    let turns = speakers.into_iter().zip(pieces).map(turn).collect();
-    let parsed = parsed_from(turns);
+    let before = &body[..heads.first()?.range.start];
+    // Whatever follows the last speaker's paragraph may be the document's own.
+    let last = body[heads.last()?.range.end..].trim_start();
+    let after = last.split_once("\n\n").map_or("", |(_, after)| after);
+    let parsed = parsed_from(turns_at(&body[..body.len() - after.len()], &heads).collect());
     Some(ParsedSource { body: text::tidy(&format!("{before}\n\n{}\n\n{after}", parsed.body)), ..parsed })
+}
+
+/// A chat's export as one source for each day, so that each message is read against its own date.
+///
+/// None if it is no chat, or if nothing tells the order of day and month. It is then one source, as it was written.
+pub(in crate::files) fn days_of_chat(name: &str, bytes: &[u8], options: &ReadOptions) -> Option<Vec<Part>> {
+    let body = text::decode(bytes).ok()?;
+    let heads = transcript::heads(&body);
+    let written: Vec<_> = heads.iter().map(|head| Some(&body[head.day.clone()?])).collect::<Option<_>>()?;
+    let in_order = |order| -> Option<Vec<NaiveDate>> {
+        written.iter().map(|day| plain_day(day).or_else(|| NumericDay::parse(day)?.settled(order))).collect()
+    };
+    // Messages are in the order of time, which most wrong readings are not.
+    let by_sequence = || match [DateOrder::DayFirst, DateOrder::MonthFirst]
+        .map(|order| in_order(Some(order)).filter(|days| days.is_sorted()))
+    {
+        [Some(days), None] | [None, Some(days)] => Some(days),
+        _ => None,
+    };
+    let proven = DateOrder::agreed(written.iter().filter_map(|day| NumericDay::parse(day)?.proven_order()));
+    let days = in_order(proven.or(options.date_order)).or_else(by_sequence)?;
+    let mut before = &body[..heads.first()?.range.start];
+    let mut by_day: BTreeMap<NaiveDate, Vec<Turn>> = BTreeMap::new();
+    for (day, turn) in days.into_iter().zip(turns_at(&body, &heads)) {
+        by_day.entry(day).or_default().push(turn);
+    }
+    let part = |(day, turns): (NaiveDate, Vec<Turn>)| {
+        let speakers = Vec::from_iter(turns.iter().filter_map(|turn| turn.speaker.clone()));
+        let lines: String = turns.iter().map(Turn::line).collect();
+        let body = text::tidy(&format!("{}\n\n{lines}", std::mem::take(&mut before)));
+        let parsed = ParsedSource::probably(SourceType::Note, body).dated(Some(day.to_string()));
+        Part::new(format!("{name}#{day}"), Ok(parsed.with("chat", Some(name)).with_participants(speakers)))
+    };
+    Some(by_day.into_iter().map(part).collect())
+}
+
+fn turns_at<'a>(body: &'a str, heads: &'a [Head]) -> impl Iterator<Item = Turn> + 'a {
+    let ends = heads.iter().skip(1).map(|head| head.range.start).chain([body.len()]);
+    heads.iter().zip(ends).map(|(head, end)| {
+        let words = body[head.range.end.min(end)..end].trim_end();
+        // Captions that were saved as text have each cue's number above its times.
+        let numbered = words.rsplit_once("\n\n").filter(|(_, last)| last.parse::<u32>().is_ok());
+        let words = text::one_line(numbered.map_or(words, |(words, _)| words));
+        Turn { speaker: Some(text::one_line(&body[head.speaker.clone()])), words }
+    })
 }
 
 struct Turn {
     speaker: Option<String>,
     words: String,
+}
+
+impl Turn {
+    fn line(&self) -> String {
+        match &self.speaker {
+            Some(speaker) => format!("{speaker}: {}\n", self.words),
+            None => format!("\n{}\n\n", self.words),
+        }
+    }
 }
 
 fn is_timing(line: &str) -> bool {
@@ -87,7 +130,9 @@ fn cue_texts(lines: &[&str]) -> Vec<String> {
 }
 
 fn plain(marked_up: &str) -> String {
-    text::one_line(&text::unescape(&regex!(r"</?[A-Za-z0-9][^<>]*>|\{\\[^}]*\}").replace_all(marked_up, "")))
+    // "Churn <2% and margin >70%" holds no tag.
+    let tags = regex!(r"(?i)</?(?:[bciuv]|font|lang|ruby|rt|span|br)(?:[\s./][^<>]*)?>|<[0-9:.]+>|\{\\[^}]*\}");
+    text::one_line(&text::unescape(&tags.replace_all(marked_up, "")))
 }
 
 /// A cue with `<v Name>` tags. What stands outside them has no known speaker.
@@ -134,10 +179,6 @@ fn parsed_from(pieces: Vec<Turn>) -> ParsedSource {
             _ => turns.push(piece),
         }
     }
-    let line = |turn: &Turn| match &turn.speaker {
-        Some(speaker) => format!("{speaker}: {}\n", turn.words),
-        None => format!("\n{}\n\n", turn.words),
-    };
-    let body = text::tidy(&turns.iter().map(line).collect::<String>());
+    let body = text::tidy(&turns.iter().map(Turn::line).collect::<String>());
     ParsedSource::new(SourceType::Call, body).with_participants(turns.into_iter().filter_map(|turn| turn.speaker))
 }

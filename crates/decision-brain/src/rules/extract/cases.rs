@@ -1,21 +1,30 @@
 //! Runs the cases in `cases/`. A line is `text => facts`, with `¶` for a line break and `;` between facts.
 //!
 //! A line that starts with `@` sets the source for the cases below it: its type, then any of `account`, `author`,
-//! `no-team`, `undated`, a file name and `venture=A_Name`. The venture is otherwise Lumen, and the date is
-//! 10 April 2026.
+//! `no-team`, `undated`, `day-first`, `channel`, `formal`, a file name and `venture=A_Name`. The venture is otherwise
+//! Lumen, and the date is 10 April 2026. Runa Velde is known as a colleague, and Pim Aldous as none. A fact that waits
+//! is written `Speaker? fact`.
 
 use serde_json::Map;
 
-use super::extract;
+use super::{Extraction, extract};
 use crate::domain::fact::{Claim, Modality, SubjectType};
 use crate::domain::source::{Document, SourceType};
+use crate::domain::time::DateOrder;
 use crate::vocabulary::Vocabulary;
 
 fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
+    extraction(setting, text, vocabulary).claims
+}
+
+fn extraction(setting: &str, text: &str, vocabulary: &Vocabulary) -> Extraction {
     let has = |word: &str| setting.split(' ').any(|own| own == word);
     let mut metadata = Map::new();
     metadata.extend(has("account").then(|| ("account".into(), "Acme".into())));
     metadata.extend(has("author").then(|| ("author".into(), "Dana Wu <dana@acme.example>".into())));
+    metadata.extend(has("channel").then(|| ("channel".into(), "general".into())));
+    let preamble = "It has forward-looking statements on each segment.\n\n".repeat(if has("formal") { 200 } else { 0 });
+    let text = &format!("{preamble}{text}");
     let team = if has("no-team") { Vec::new() } else { vec!["Maya Okafor".to_owned(), "Tom Berg".to_owned()] };
     let venture =
         setting.split(' ').find_map(|word| word.strip_prefix("venture=")).unwrap_or("Lumen").replace('_', " ");
@@ -27,11 +36,14 @@ fn claims(setting: &str, text: &str, vocabulary: &Vocabulary) -> Vec<Claim> {
         date_is_stated: !has("undated"),
         venture: &venture,
         team: &team,
+        colleagues: &["Runa Velde".to_owned()],
+        outsiders: &["Pim Aldous".to_owned()],
+        date_order: has("day-first").then_some(DateOrder::DayFirst),
         currency: None,
         fiscal_year_start: 1,
         metadata: &metadata,
     };
-    extract(&document, vocabulary).0
+    extract(&document, vocabulary)
 }
 
 /// `Acme: revenue $5 million forecast 2026-Q2`. A value that only repeats the sentence is left out.
@@ -45,6 +57,7 @@ fn describe(claim: &Claim) -> String {
         (claim.modality == Modality::Forecast && !is_prose).then(|| "forecast".to_owned()),
         claim.condition.as_ref().map(|condition| format!("({condition})")),
         claim.period.map(String::from),
+        claim.day.map(|day| format!("on {day}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
@@ -64,7 +77,9 @@ fn cases(file: &str) -> impl Iterator<Item = (&str, String, &str)> {
 fn check(file: &str) {
     let mut faults = Vec::new();
     for (setting, text, expected) in cases(file) {
-        let mut found: Vec<_> = claims(setting, &text, &Vocabulary::built_in()).iter().map(describe).collect();
+        let Extraction { claims, doubts, .. } = extraction(setting, &text, &Vocabulary::built_in());
+        let waiting = doubts.waiting.iter().map(|(speaker, claim)| format!("{speaker}? {}", describe(claim)));
+        let mut found: Vec<_> = claims.iter().map(describe).chain(waiting).collect();
         let mut expected: Vec<_> = expected.split("; ").filter(|fact| !fact.is_empty()).collect();
         found.sort();
         expected.sort_unstable();
@@ -81,6 +96,9 @@ const UPDATES: &str = include_str!("cases/updates.txt");
 const SCENARIOS: &str = include_str!("cases/scenarios.txt");
 const REMARKS: &str = include_str!("cases/remarks.txt");
 const HINTS: &str = include_str!("cases/hints.txt");
+const SPEAKERS: &str = include_str!("cases/speakers.txt");
+const TIMES: &str = include_str!("cases/times.txt");
+const FILINGS: &str = include_str!("cases/filings.txt");
 const RELATIONS: &str = include_str!("cases/relations.txt");
 
 #[test]
@@ -91,6 +109,21 @@ fn figures_in_sentences_are_read() {
 #[test]
 fn tables_labels_transcripts_and_mails_are_read() {
     check(LAYOUTS);
+}
+
+#[test]
+fn we_is_the_venture_only_in_our_own_words_and_a_voice_is_a_customers() {
+    check(SPEAKERS);
+}
+
+#[test]
+fn a_figure_takes_its_time_from_its_line_or_heading_and_its_value_from_a_correction() {
+    check(TIMES);
+}
+
+#[test]
+fn a_filing_and_a_headline_give_only_what_can_be_placed() {
+    check(FILINGS);
 }
 
 #[test]
@@ -176,7 +209,7 @@ fn mutated_text_gives_only_quotes_that_stand_at_their_span() {
     };
     let mut quotes = 0;
     for (setting, mut text, _) in
-        [FIGURES, LAYOUTS, LAYOUTS, UPDATES, SCENARIOS, REMARKS, RELATIONS].into_iter().flat_map(cases)
+        [FIGURES, LAYOUTS, LAYOUTS, UPDATES, SCENARIOS, REMARKS, RELATIONS, SPEAKERS, TIMES].into_iter().flat_map(cases)
     {
         for _ in 0..2 {
             let start = text.floor_char_boundary(below(text.len() + 1));
@@ -200,14 +233,17 @@ fn last_month_in_an_old_mail_is_read_against_the_mails_own_date() {
         text,
         name: "",
         source_type: SourceType::Email,
-        date: super::stated_date(text).unwrap(),
+        date: super::stated_date(text, None).unwrap(),
         date_is_stated: true,
         venture: "Lumen",
         team: &[],
+        colleagues: &[],
+        outsiders: &[],
+        date_order: None,
         currency: None,
         fiscal_year_start: 1,
         metadata: &metadata,
     };
-    let found: Vec<_> = extract(&document, &Vocabulary::built_in()).0.iter().map(describe).collect();
+    let found: Vec<_> = extract(&document, &Vocabulary::built_in()).claims.iter().map(describe).collect();
     assert_eq!(found, ["revenue $9,000 2024-02"]);
 }

@@ -15,7 +15,7 @@ patterns! {
     AWAITED = "until|till|before|whether|in order to";
     HEDGE = "i (think|guess|believe|suspect|reckon|feel)|maybe|perhaps|probably|possibly|my guess|if i recall|apparently
         | reportedly | i heard | ballpark | (not|never) sure | kind of | sort of";
-    PAST = word_list("mood", "past");
+    pub(crate) PAST = word_list("mood", "past");
     PRESENT = "is|are|am|has|have|stands|sits|remains|includes|include";
     pub(crate) AHEAD = word_list("mood", "ahead");
     pub(crate) AIM = "guidance|outlook|forecast|forecasts|projection|projections|target|targets|goal|goals|expectation|expectations

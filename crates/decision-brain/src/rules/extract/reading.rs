@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use chrono::NaiveDate;
+
 use super::mood::Mood;
 use crate::domain::fact::{Claim, Modality, Predicate, ProposedFact, SubjectType, Value};
 use crate::domain::time::Period;
@@ -16,6 +18,12 @@ pub(crate) struct Reading {
     pub modality: Modality,
     pub condition: Option<String>,
     pub period: Option<Period>,
+    /// The day that it was said on or is given for, if that is not the source's date.
+    pub day: Option<NaiveDate>,
+    /// Whether its words are in the present tense, so that its period is only that of the update that it stands in.
+    pub is_of_today: bool,
+    /// The speaker, if it stands only once a person has said which side they are on.
+    pub waits_for: Option<String>,
     /// 2 if hedged, 3 for a direct claim, 4 for one with context, and 5 for a commitment.
     pub tier: u8,
     pub confidence: f64,
@@ -85,6 +93,7 @@ impl Reading {
         proposed.confidence = Some(self.confidence);
         proposed.speaker = self.speaker;
         proposed.account = self.account;
-        gate.judge_at(&proposed, self.predicate, self.cell.unwrap_or(quote.clone()), quote).ok()
+        let claim = gate.judge_at(&proposed, self.predicate, self.cell.unwrap_or(quote.clone()), quote).ok()?;
+        Some(Claim { day: self.day, ..claim })
     }
 }

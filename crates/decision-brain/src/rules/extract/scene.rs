@@ -6,30 +6,38 @@ mod header;
 pub(super) mod outline;
 pub(super) mod report;
 pub(super) mod scenario;
+pub(super) mod timeline;
 pub(super) mod voice;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+use chrono::NaiveDate;
+
 use self::capitals::Capitals;
 use self::outline::{Section, account_in};
 use self::report::{Report, is_compared};
 use self::scenario::Scenarios;
+use self::timeline::{RECALL, opening_time};
 use self::voice::{Participants, SpeakerSide, Voice};
 use super::mood::{AHEAD, AIM};
+use super::readers::likeness::Unheard;
 use super::reading::{Party, Reading};
 use crate::domain::fact::{Modality, Predicate, SubjectType, Value};
 use crate::domain::source::{Document, SourceType};
 use crate::domain::table::Table;
-use crate::domain::time::Period;
+use crate::domain::time::{DateOrder, Period};
 use crate::text::calendar::Calendar;
-use crate::text::language::{Sentence, When, is_common_word, patterns};
-use crate::text::layout::Layout;
+use crate::text::dates::order_in;
+use crate::text::language::{Sentence, When, day_in_order, is_common_word, patterns, tokenize};
+use crate::text::layout::{Layout, Prose};
 use crate::vocabulary::{Vocabulary, word_list};
 
 /// For how many sentences a time or a business line stays the topic without being named again.
 const TIME_LASTS: usize = 6;
 const PART_LASTS: usize = 3;
+/// The time that opens a line, with what sets it off, lies within these.
+const OPENING_BYTES: usize = 48;
 
 patterns! {
     pub(crate) PART = word_list("scene", "part");
@@ -37,6 +45,7 @@ patterns! {
     WHOLE = "consolidated|total company|company wide|companywide|overall|in total|as a whole|balance sheet|cash flow|guidance|outlook|forecast";
     LEADS_IN = "(results|guidance|outlook|highlights|numbers|expectations) for (the|our)?";
     DEAL = word_list("scene", "deal");
+    pub(crate) FIRST_PERSON = "we|our|us|i|my";
     OPENS_TOPIC = "(and|now|so|but|finally|overall)? ,? (for|in|during|(turning|moving|looking) (now|on|ahead)? (to|at)|regarding|as for|the|our) (the|our)?";
 }
 
@@ -44,7 +53,17 @@ pub(crate) struct Scene<'a> {
     pub document: &'a Document<'a>,
     pub vocabulary: &'a Vocabulary,
     pub layout: &'a Layout,
+    /// What the current line is read against.
     pub calendar: Calendar,
+    /// What the source as a whole is read against.
+    pub written: Calendar,
+    pub date_order: Option<DateOrder>,
+    /// The day of the current line or section, if it has one of its own.
+    pub day: Option<NaiveDate>,
+    /// The month, quarter or year that opens the paragraph, as in "March: …".
+    pub opening_time: Option<When>,
+    /// Whether the paragraph has turned to how things once were.
+    pub is_recalling: bool,
     /// The currency of a sum that names none.
     pub currency: Option<&'static str>,
     pub participants: Participants,
@@ -60,8 +79,14 @@ pub(crate) struct Scene<'a> {
     pub is_in_turn: bool,
     /// Whether the source has stated its revenue yet.
     pub has_given_figure: bool,
+    /// The customers' sentences so far in which no reader found anything.
+    pub unheard: Vec<Unheard<Reading>>,
+    /// The bytes of the sentences so far in which another's speaker gives a figure of their own.
+    pub foreign: Vec<(Predicate, Range<usize>)>,
     open_sections: Vec<Section<'a>>,
-    speakers: HashMap<&'a str, Option<Voice>>,
+    speakers: HashMap<&'a str, Voice>,
+    /// The voice to go back to at the next heading, after a speech in a text that is no conversation.
+    narrator: Option<Voice>,
     /// The speaker to go back to after an aside, which is a quotation or a list's item in another's words.
     interrupted: Option<Voice>,
     /// The number of sentences read.
@@ -82,13 +107,19 @@ impl<'a> Scene<'a> {
         layout: &'a Layout,
         tables: &[Table],
     ) -> Self {
-        let Report { calendar, currency, own_name } = Report::of(document, layout, tables);
+        let date_order = order_in(document.text).or(document.date_order);
+        let Report { calendar, currency, own_name } = Report::of(document, layout, tables, date_order);
         let participants = Participants::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
         Self {
             document,
             vocabulary,
             layout,
             calendar,
+            written: calendar,
+            date_order,
+            day: None,
+            opening_time: None,
+            is_recalling: false,
             currency,
             voice: participants.narrator(document),
             participants,
@@ -99,8 +130,11 @@ impl<'a> Scene<'a> {
             speaks_of_parts: false,
             is_in_turn: false,
             has_given_figure: false,
+            unheard: Vec::new(),
+            foreign: Vec::new(),
             open_sections: Vec::new(),
             speakers: HashMap::new(),
+            narrator: None,
             interrupted: None,
             position: 0,
             topic_time: None,
@@ -115,38 +149,69 @@ impl<'a> Scene<'a> {
         if let Some(voice) = self.interrupted.take() {
             self.voice = voice;
         }
+        self.turn_to_day(self.section.day);
     }
 
-    /// Switches to the speaker that a label such as "Dana:" names, if it names one. An aside lasts for one paragraph.
-    pub(crate) fn open_turn(&mut self, label: Range<usize>, is_aside: bool) -> bool {
-        if self.scenarios.has_title_at(label.start) {
-            return false;
-        }
-        let plain = &self.layout.plain;
-        let voice = self.speakers.entry(&plain[label.clone()]).or_insert_with(|| {
-            let label = Sentence::within(plain, label);
-            let names_predicate = self
-                .vocabulary
-                .labelled(&label, label.all())
-                .is_some_and(|_| !matches!(label.word(0), "sales" | "customer"));
-            self.participants.speaker(&label).filter(|_| !names_predicate)
-        });
-        let Some(voice) = voice else { return false };
-        if voice.speaker != self.voice.speaker {
-            self.part_named_at = None;
-        }
-        let voice =
-            Voice { account: voice.account.clone().or_else(|| self.participants.account.clone()), ..voice.clone() };
+    /// A heading or a short line, as one sentence.
+    pub(crate) fn line(&self, range: Range<usize>) -> Sentence<'a> {
+        Sentence::within(&self.layout.plain, range).in_order(self.date_order)
+    }
+
+    /// Switches to the speaker that a paragraph's label names, if it names one. Outside a conversation, that lasts for
+    /// the one paragraph.
+    pub(crate) fn open_turn(&mut self, label: Range<usize>, prose: &Prose) -> bool {
+        let Some(voice) = self.voice_of(label, prose.turn.is_some()) else { return false };
+        let is_aside = prose.is_item || !self.participants.form.is_conversation;
         self.interrupted = Some(std::mem::replace(&mut self.voice, voice)).filter(|_| is_aside);
         self.is_in_turn |= !is_aside;
         true
     }
 
+    /// The same for a line that is only "Dana Wu:". Outside a conversation, that lasts until the next heading.
+    pub(crate) fn open_speech(&mut self, label: Range<usize>) -> bool {
+        let Some(voice) = self.voice_of(label, false) else { return false };
+        let before = std::mem::replace(&mut self.voice, voice);
+        if !self.participants.form.is_conversation {
+            self.narrator.get_or_insert(before);
+        }
+        self.is_in_turn = true;
+        true
+    }
+
+    fn voice_of(&mut self, label: Range<usize>, is_turn: bool) -> Option<Voice> {
+        if self.scenarios.has_title_at(label.start) || self.participants.form.is_formal {
+            return None;
+        }
+        let layout: &'a Layout = self.layout;
+        let written = layout.plain[label.clone()].trim();
+        if !self.speakers.contains_key(written) {
+            let (line, words) = (self.line(label.clone()), layout.plain[label.end..].trim_start_matches(':'));
+            let names_predicate =
+                self.vocabulary.labelled(&line, line.all()).is_some() && !matches!(line.word(0), "sales" | "customer");
+            let is_time = line.time_at(0).is_some_and(|time| time.range.end == line.tokens.len())
+                && !self.participants.is_present(written);
+            if names_predicate || !is_turn && (is_time || !self.participants.is_speaker(written, words)) {
+                return None;
+            }
+            self.speakers.insert(written, self.participants.speaker(written));
+        }
+        let voice = self.speakers.get(written)?.clone();
+        if voice.speaker != self.voice.speaker {
+            self.part_named_at = None;
+        }
+        Some(Voice { account: voice.account.clone().or_else(|| self.participants.account.clone()), ..voice })
+    }
+
     pub(crate) fn open_section(&mut self, level: usize, heading: Range<usize>) {
-        let heading = Sentence::within(&self.layout.plain, heading);
+        let heading = self.line(heading);
+        if let Some(narrator) = self.narrator.take() {
+            (self.voice, self.is_in_turn) = (narrator, false);
+        }
         let mut open = std::mem::take(&mut self.open_sections);
         self.section = Section::under(self, &mut open, level, &heading);
         self.open_sections = open;
+        self.turn_to_day(self.section.day);
+        (self.opening_time, self.is_recalling) = (None, false);
         (self.topic_time, self.part_named_at, self.labelled_party) = (None, None, None);
         (self.deal_named_at, self.named_scenarios) = (None, Vec::new());
     }
@@ -156,9 +221,11 @@ impl<'a> Scene<'a> {
         self.section = self.open_sections.last().cloned().unwrap_or_default();
     }
 
-    pub(crate) fn open_paragraph(&mut self, label: Option<Range<usize>>, is_quotation: bool) {
-        if is_quotation {
-            let quoted = Voice { speaker: None, side: SpeakerSide::Theirs, account: self.voice.account.clone() };
+    /// `words` are the paragraph's after any speaker's name.
+    pub(crate) fn open_paragraph(&mut self, prose: &Prose, label: Option<Range<usize>>, words: Range<usize>) {
+        self.note_opening_time(prose, words);
+        if prose.is_quotation {
+            let quoted = Voice::nameless(SpeakerSide::Theirs, self.voice.account.clone());
             let voice = std::mem::replace(&mut self.voice, quoted);
             self.interrupted.get_or_insert(voice);
         }
@@ -174,14 +241,32 @@ impl<'a> Scene<'a> {
         }
     }
 
+    fn note_opening_time(&mut self, prose: &Prose, words: Range<usize>) {
+        let plain = &self.layout.plain;
+        let end = plain.floor_char_boundary(words.end.min(words.start + OPENING_BYTES));
+        let line = self.line(words.start.min(end)..end);
+        let day = match prose.turn.as_ref().and_then(|turn| turn.day.clone()) {
+            Some(stamp) => day_in_order(&tokenize(plain, stamp), 0, self.date_order).map(|(day, _)| day),
+            None => self.opening_day(&line),
+        };
+        self.turn_to_day(day.or(self.section.day));
+        if day.is_none() && prose.turn.as_ref().is_some_and(|turn| turn.day.is_some()) {
+            // The message's date could be two days, so its "last month" could be two months.
+            self.calendar = Calendar::on(None);
+        }
+        self.opening_time = opening_time(&line).map(|time| time.when).filter(|when| matches!(when, When::Named { .. }));
+        self.is_recalling = false;
+    }
+
     /// Updates the context from a sentence that names an account, a scenario, a deal, a business line or a time.
     pub(crate) fn follow(&mut self, sentence: &Sentence) {
         self.position += 1;
         if self.position <= 2
-            && let Some(account) = account_in(sentence)
+            && let Some(account) = account_in(sentence, self.participants.form.is_jotting)
         {
             self.participants.note_account(&account, &mut self.voice);
         }
+        self.is_recalling |= RECALL.is_in(&sentence.tokens);
         for name in scenario::names(sentence) {
             let start = sentence.bytes(name.clone()).start;
             if !self.scenarios.has_title_at(start) {
@@ -315,9 +400,26 @@ impl<'a> Scene<'a> {
         (!is_plain_word && !self.participants.is_person(&written)).then(|| Party::new(written, SubjectType::Company))
     }
 
+    /// Whether a fact would be wrong if the speaker, whom nothing places, were not on the team.
+    fn hangs_on_side(&self, subject: &Party, predicate: &Predicate, quote: &Range<usize>) -> bool {
+        self.voice.side == SpeakerSide::Unknown
+            && match subject.kind {
+                SubjectType::Venture => {
+                    let words = Sentence::within(&self.layout.plain, quote.clone());
+                    FIRST_PERSON.is_in(&words.tokens)
+                        || !words.names.iter().any(|name| self.participants.is_venture(&words.text(name.clone())))
+                }
+                SubjectType::Person => predicate.family() == "team",
+                SubjectType::Deal | SubjectType::Investor => self.voice.account.as_ref() != Some(&subject.name),
+                SubjectType::Product => true,
+                _ => false,
+            }
+    }
+
     /// A direct claim by the current speaker, which the reader then refines.
     pub(crate) fn reading(&self, subject: Party, predicate: &Predicate, value: Value, quote: Range<usize>) -> Reading {
         Reading {
+            waits_for: self.voice.asked_as.clone().filter(|_| self.hangs_on_side(&subject, predicate, &quote)),
             subject,
             predicate: predicate.clone(),
             segment: None,
@@ -325,6 +427,8 @@ impl<'a> Scene<'a> {
             modality: Modality::Actual,
             condition: None,
             period: None,
+            day: self.day,
+            is_of_today: false,
             tier: 3,
             confidence: 0.8,
             quote,

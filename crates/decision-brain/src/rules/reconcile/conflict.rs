@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::fact::{Modality, Value};
 use crate::domain::statement::{Statement, WINDOW_DAYS};
-use crate::vocabulary::Vocabulary;
+use crate::vocabulary::{Timing, Vocabulary};
 
 /// A fact's value alone, in the form in which values are compared.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub(crate) struct Comparison {
     pub accepted: Vec<Position>,
     /// The categories that a later one follows without conflict, as a deal's pilot is followed by its contract.
     pub passing: Vec<String>,
+    /// Whether the figure stands at a level, which moves within a month.
+    pub is_level: bool,
 }
 
 /// Some facts of one group, in order of precedence.
@@ -81,6 +83,7 @@ impl Comparison {
         Self {
             tolerance: vocabulary.definition_or_text(predicate).tolerance,
             passing: vocabulary.entry(predicate).map(|entry| entry.passing.clone()).unwrap_or_default(),
+            is_level: vocabulary.entry(predicate).is_some_and(|entry| entry.timing == Timing::Level),
             accepted: accepted.iter().filter(|fact| fact.group == sample.group).map(Position::of).collect(),
         }
     }
@@ -97,6 +100,7 @@ impl Comparison {
         is_same_time
             && !are_separate_scenarios(left, right)
             && !self.has_moved_on(left, right)
+            && !self.are_of_different_days(left, right)
             && self.differ(left, right)
             && !(self.accepts(left) && self.accepts(right))
     }
@@ -151,6 +155,20 @@ impl Comparison {
         gives_way(left, right) || gives_way(right, left)
     }
 
+    /// Whether two facts are points of a timeline: one source gives each for its own day, or one is a level in the
+    /// middle of its month.
+    fn are_of_different_days(&self, left: &Statement, right: &Statement) -> bool {
+        let is_midway = |statement: &Statement| {
+            let month = statement.fact.period.filter(|period| self.is_level && period.months() == 1);
+            month.is_some_and(|month| month.first_day() <= statement.date() && !month.is_closing_on(statement.date()))
+        };
+        let is_timeline = left.source == right.source && left.fact.period.is_none();
+        left.day() != right.day()
+            && left.is_actual()
+            && right.is_actual()
+            && (is_timeline || is_midway(left) || is_midway(right))
+    }
+
     pub(super) fn is_passing(&self, statement: &Statement) -> bool {
         self.passing.iter().any(|stage| statement.fact.value.as_text() == Some(stage))
     }
@@ -185,7 +203,7 @@ mod tests {
     use crate::domain::statement::statement;
 
     fn comparison() -> Comparison {
-        Comparison { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] }
+        Comparison { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()], is_level: false }
     }
 
     #[test]

@@ -99,7 +99,7 @@ mod tests {
 
     fn series(measure: Measure) -> SeriesComparison {
         SeriesComparison {
-            comparison: Comparison { tolerance: 0.2, accepted: Vec::new(), passing: vec!["pilot".into()] },
+            comparison: Comparison { tolerance: 0.2, passing: vec!["pilot".into()], ..Comparison::default() },
             measure,
         }
     }

@@ -12,7 +12,7 @@ use crate::text::language::Sentence;
 use crate::vocabulary::Vocabulary;
 
 /// Words that were cues to that release's rules, and are none now.
-const RETIRED_CUES: [&str; 1] = ["dear"];
+const RETIRED_CUES: [&str; 6] = ["dear", "expensive", "pricey", "pricy", "costly", "steep"];
 /// Of a longer row, only the cell was quoted.
 const MAX_QUOTED_ROW: usize = 600;
 const MARKUP: &str = " \t\r*_~`#>|-+•\"'“”‘’()[]";

@@ -23,11 +23,14 @@ pub(crate) fn of_text(text: &str) -> Vec<Table> {
         date_is_stated: true,
         venture: "Lumen",
         team: &[],
+        colleagues: &[],
+        outsiders: &[],
+        date_order: None,
         currency: None,
         fiscal_year_start: 1,
         metadata: &metadata,
     };
-    extract(&document, &Vocabulary::built_in()).1
+    extract(&document, &Vocabulary::built_in()).tables
 }
 
 fn describe(table: &Table, cell: &Cell) -> String {

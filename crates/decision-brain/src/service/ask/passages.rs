@@ -35,7 +35,9 @@ impl Brain {
         if sought.is_some() && !question.targets.is_empty() {
             read = self.facts_read_in(&passages, &question.targets).await?;
         }
-        Ok((relevance::keep_relevant(passages, question, &read, &self.vocabulary), mode))
+        let mut passages = relevance::keep_relevant(passages, question, &read, &self.vocabulary);
+        self.keep_our_words(&question.text, &mut passages).await?;
+        Ok((passages, mode))
     }
 
     /// Adds a passage that may have changed the price or the target that the facts give.

@@ -6,10 +6,13 @@ use serde_json::{Map, Value};
 use crate::domain::key::key_of;
 use crate::domain::name::normal_form;
 use crate::domain::source::{DatedBy, SourceType};
-use crate::domain::time::Moment;
+use crate::domain::time::{DateOrder, Moment};
 use crate::rules::extract::stated_date;
 use crate::settings::Profile;
 use crate::store::sources::StoredSource;
+
+/// The key in an item's metadata that says how its dates read.
+pub(super) const DATE_ORDER: &str = "date_order";
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Description {
@@ -61,7 +64,7 @@ impl Description {
         }
         if source.own_day.is_none() {
             let sent = stored.metadata.get("date").and_then(Value::as_str).and_then(Moment::parse);
-            let written = sent.or_else(|| own_date(text, &stored.source_ref, profile)).map(|moment| moment.date);
+            let written = sent.or_else(|| stored.own_date(text, profile)).map(|moment| moment.date);
             // A day's start in UTC was given as a date, and has no zone.
             let is_stamp = stored.valid_at != Moment::on(stored.day).instant;
             stored.day =
@@ -77,7 +80,7 @@ impl Description {
     }
 
     pub(super) fn dated_by_text(self, text: &str, profile: &Profile) -> Self {
-        match own_date(text, &self.source_ref, profile) {
+        match self.own_date(text, profile) {
             Some(moment) => self.dated(moment, DatedBy::Text),
             None => self,
         }
@@ -97,6 +100,17 @@ impl Description {
         name_key(&self.source_ref, None)
     }
 
+    /// The order of day and month that it was sent with.
+    pub(super) fn given_order(&self) -> Option<DateOrder> {
+        serde_json::from_value(self.metadata.get(DATE_ORDER)?.clone()).ok()
+    }
+
+    /// The date that its text gives itself, or else the one in its name.
+    fn own_date(&self, text: &str, profile: &Profile) -> Option<Moment> {
+        let order = self.given_order().or(profile.order());
+        stated_date(text, order).map(Moment::on).or_else(|| Moment::within(&self.source_ref))
+    }
+
     pub(super) fn text_field(&self, key: &str) -> Option<&str> {
         self.metadata.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
     }
@@ -107,8 +121,11 @@ impl Description {
         key_of(&[&lines, self.text_field("message_id").unwrap_or_default()])
     }
 
-    /// The one voice of all that a person mails or posts.
+    /// The one voice of all that a person mails or posts, or of all the days of a chat.
     pub(super) fn authors_voice(&self) -> Option<i64> {
+        if let Some(chat) = self.text_field("chat") {
+            return Some(key_of(&["chat", chat]));
+        }
         let is_personal = matches!(self.source_type, SourceType::Email | SourceType::Tweet);
         let author = self.text_field("author").filter(|_| is_personal)?;
         let address = author.split(['<', '>', ' ']).find(|part| part.contains('@'));
@@ -124,9 +141,4 @@ impl Description {
 
 fn name_key(name: &str, date: Option<DateTime<Utc>>) -> i64 {
     key_of(&[name, &date.map(|date| date.timestamp_millis().to_string()).unwrap_or_default()])
-}
-
-/// The date that a text gives itself, or else the one in its name.
-fn own_date(text: &str, name: &str, _profile: &Profile) -> Option<Moment> {
-    stated_date(text).map(Moment::on).or_else(|| Moment::within(name))
 }

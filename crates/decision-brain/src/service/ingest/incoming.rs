@@ -15,10 +15,11 @@ use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
 use crate::domain::place::Placed;
 use crate::domain::records::Records;
+use crate::domain::source::doubts::Doubts;
 use crate::domain::source::{DatedBy, Document, SourceType, UNNAMED_VENTURE};
 use crate::domain::table::Table;
 use crate::domain::time::Moment;
-use crate::rules::extract::extract;
+use crate::rules::extract::{Extraction, Unheard, extract};
 use crate::rules::gate::{Gate, one_per_identity};
 use crate::rules::names::NameResolver;
 use crate::rules::overlap::{drop_renamed, merge_with_rules, with_items_account};
@@ -50,6 +51,9 @@ pub(crate) struct IncomingItem {
     pub tables: Vec<Table>,
     /// The rows of its file's tables that are too long for its body.
     pub attached: Vec<Arc<Records>>,
+    pub doubts: Doubts,
+    /// The customers' sentences that the sentence model has yet to read.
+    pub unheard: Vec<Unheard>,
     pub rejected: Vec<RejectedFact>,
     /// How many of its first characters a model had read before.
     pub llm_starts_at: usize,
@@ -129,6 +133,8 @@ impl IncomingItem {
             claims: Vec::new(),
             tables: Vec::new(),
             attached: Vec::new(),
+            doubts: Doubts::default(),
+            unheard: Vec::new(),
             rejected: Vec::new(),
             llm_starts_at: 0,
             read_by_llm: 0,
@@ -149,6 +155,9 @@ impl IncomingItem {
             date_is_stated: about.is_dated(),
             venture: profile.venture().unwrap_or(UNNAMED_VENTURE),
             team: &profile.team,
+            colleagues: &profile.colleagues,
+            outsiders: &profile.outsiders,
+            date_order: about.given_order().or(profile.order()),
             currency: profile.currency().filter(|_| about.source_type != SourceType::Research),
             fiscal_year_start: if about.source_type == SourceType::Research { 1 } else { profile.fiscal_year_start() },
             metadata: &about.metadata,
@@ -163,7 +172,8 @@ impl IncomingItem {
         // A correction says one thing, which its writer has put as a fact.
         let is_for_rules = self.identity.needs_reading() && self.corrects.is_none();
         let has_news = is_for_rules || !self.proposed.is_empty();
-        let (mut from_rules, tables) = if has_news { extract(&document, vocabulary) } else { Default::default() };
+        let Extraction { claims: mut from_rules, tables, doubts, unheard } =
+            if has_news { extract(&document, vocabulary) } else { Default::default() };
         for (index, Checked(proposed)) in self.proposed.iter().enumerate() {
             let judged = proposed.as_ref().map_err(Error::to_string).and_then(|proposed| {
                 let claim = gate.judge(proposed).map_err(|rejection| rejection.to_string())?;
@@ -179,6 +189,9 @@ impl IncomingItem {
         }
         if is_for_rules {
             claims.extend(from_rules);
+            let ambiguous_date = doubts.ambiguous_date.filter(|_| self.about.given_order().is_none());
+            (self.doubts, self.unheard) =
+                (Doubts { ambiguous_date, is_unheard: !unheard.is_empty(), ..doubts }, unheard);
         }
         (self.claims, self.rejected, self.tables) = (claims, rejected, tables);
     }
@@ -199,12 +212,34 @@ impl IncomingItem {
         if matches!(self.identity, Identity::New | Identity::NewVersion(_)) {
             structure.records.attach(&self.attached, &self.document(profile));
         }
+        structure.doubts = std::mem::take(&mut self.doubts);
         structure.tables = std::mem::take(&mut self.tables);
         PreparedItem { item: self, passages, structure, parties, names }
     }
 }
 
 impl PreparedItem {
+    /// Adds what the sentence model has found, but for the remarks and the words that have a fact already.
+    pub(super) fn add_remarks(&mut self, remarks: Vec<Claim>, profile: &Profile) {
+        let item = &mut self.item;
+        let resolver = NameResolver::new(profile.venture(), &profile.team, &item.body, &item.about.metadata, &remarks);
+        for remark in &remarks {
+            let is_covered = |other: &Claim| {
+                other.predicate.is_stated_by_topic()
+                    && (other.span.start < remark.span.end && remark.span.start < other.span.end
+                        || other.identity() == remark.identity())
+            };
+            if !item.claims.iter().any(is_covered) {
+                let (subject, account) = resolver.parties(remark);
+                self.names
+                    .extend([subject.clone()].into_iter().chain(account.clone()).chain(resolver.others_named(remark)));
+                self.parties.push((subject, account));
+                item.claims.push(remark.clone());
+            }
+        }
+        self.structure.doubts.is_unheard = false;
+    }
+
     /// The item as what it has turned out to be under the write lock. It is read anew if another write has come between.
     pub(super) fn identified(
         mut self,

@@ -173,6 +173,7 @@ impl Brain {
 
     async fn read_again(&self, caller: &Caller, until: Until) -> Result<Reread> {
         let (mut reread, mut failed) = (Reread::default(), Vec::new());
+        self.note_arrival_of_model().await?;
         let total = {
             let connection = &mut self.store.read().await?;
             let own = self.fresh_profile(connection).await?;
@@ -196,6 +197,7 @@ impl Brain {
                 }
                 prepared_items.extend(prepared);
             }
+            self.hear(caller, &mut prepared_items, &profile).await?;
             let count = prepared_items.len();
             let written = self.store_batch(caller, &profile, prepared_items, &failed).await?;
             reread.sources_read += written.len();
@@ -255,6 +257,7 @@ impl Brain {
         let stored = sources::by_numbers(&mut transaction, &numbers).await?;
         prepared_items.retain(|prepared| as_read(prepared).is_some_and(|source| stored.contains(&source)));
         let written = BatchWriter::new(self, caller, profile, false).store(&mut transaction, prepared_items).await?;
+        self.settle_date_order(&mut transaction).await?;
         // Half-way, the two sides of a ruling may be read differently.
         if sources::read_otherwise(&mut transaction, profile.reading(), failed, 1).await?.is_empty() {
             self.review_rulings(&mut transaction).await?;

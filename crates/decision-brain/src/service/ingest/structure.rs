@@ -4,9 +4,11 @@ use mcp_core::store::Transaction;
 use mcp_core::{Result, search};
 
 use crate::domain::source::Document;
+use crate::domain::source::doubts::Doubts;
 use crate::domain::table::Table;
 use crate::service::records::SourceRecords;
 use crate::service::{Brain, TABLES};
+use crate::store::sources::doubts;
 use crate::store::{draw_numbers, records, tables};
 
 /// A source's tables, records and places.
@@ -14,13 +16,14 @@ use crate::store::{draw_numbers, records, tables};
 pub(in crate::service) struct Structure {
     /// These are read with the facts, which come from them.
     pub tables: Vec<Table>,
+    pub doubts: Doubts,
     pub records: SourceRecords,
 }
 
 impl Structure {
     /// This is slow work, which is done before the write begins.
     pub(in crate::service) fn of(document: &Document) -> Self {
-        Self { tables: Vec::new(), records: SourceRecords::in_text(document) }
+        Self { tables: Vec::new(), doubts: Doubts::default(), records: SourceRecords::in_text(document) }
     }
 
     pub(in crate::service) async fn store(
@@ -30,6 +33,7 @@ impl Structure {
         source: i64,
     ) -> Result<()> {
         store_tables(brain, transaction, source, &self.tables).await?;
+        doubts::insert(transaction, source, &self.doubts).await?;
         self.records.store(transaction, source).await?;
         Ok(())
     }
@@ -43,6 +47,7 @@ impl Structure {
         records::delete_of_sources(transaction, sources, false).await?;
         let numbers = tables::delete_of_sources(transaction, sources).await?;
         brain.index.remove(transaction, TABLES, &numbers).await?;
+        doubts::delete_of_sources(transaction, sources).await?;
         Ok(())
     }
 }

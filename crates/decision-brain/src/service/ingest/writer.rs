@@ -26,6 +26,9 @@ use crate::settings::Profile;
 use crate::store::sources::{self, StoredSource};
 use crate::store::{draw_numbers, entities, places, records};
 
+/// The most speakers that an item's result names.
+const MAX_NAMED_SPEAKERS: usize = 10;
+
 /// One batch on its way into the store. Its items are identified, and no two of them are one source.
 pub(in crate::service) struct BatchWriter<'a> {
     brain: &'a Brain,
@@ -113,6 +116,9 @@ impl<'a> BatchWriter<'a> {
                 let named = noted.names.iter().map(|name| name.key).chain(noted.entities_of_others);
                 self.still_named.insert(source.number, named.collect());
             }
+            let doubts = &prepared.structure.doubts;
+            let unknown_speakers = BTreeSet::from_iter(doubts.waiting.iter().map(|(speaker, _)| speaker.clone()));
+            let ambiguous_date = doubts.unread_date().cloned();
             if prepared.item.identity.needs_reading() {
                 self.structures.push((source.number, prepared.structure));
             }
@@ -120,6 +126,8 @@ impl<'a> BatchWriter<'a> {
             let result = ItemResult {
                 facts_added: noted.added,
                 rejected_facts: rejected,
+                ambiguous_date,
+                unknown_speakers: unknown_speakers.into_iter().take(MAX_NAMED_SPEAKERS).collect(),
                 model_facts,
                 model_failure,
                 ..ItemResult::stored(index, status, sent.source_ref.clone(), (source.id, about.is_dated()))

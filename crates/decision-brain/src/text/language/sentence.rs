@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::amount::{Amount, amounts};
-use super::name::names;
+use super::name::{is_common_word, names};
 use super::numeral::DecimalMark;
-use super::time::{Time, times};
+use super::time::{Time, When, day_in_order, day_of_month, times};
 use super::token::{Kind, Slot, Token, tokenize, word_at};
+use crate::domain::time::DateOrder;
 
 /// Text that runs on without a full stop is cut here, which bounds the work on each sentence and the size of a quote.
 const MAX_TOKENS: usize = 140;
@@ -85,6 +86,30 @@ impl<'a> Sentence<'a> {
         let names = names(source, &tokens);
         names.iter().for_each(|name| mark(&mut tokens, Slot::Name, name));
         Self { source, tokens, amounts, times, names }
+    }
+
+    /// The sentence with dates such as `03/04/2026` read in this order.
+    pub(crate) fn in_order(mut self, order: Option<DateOrder>) -> Self {
+        for time in self.times.iter_mut().filter(|time| time.when == When::Other) {
+            if let Some((day, _)) = day_in_order(&self.tokens, time.range.start, order) {
+                time.when = When::on(day);
+            }
+        }
+        self
+    }
+
+    /// The day of its month that a date names.
+    pub(crate) fn day_of_month(&self, date: &Time, order: Option<DateOrder>) -> Option<u32> {
+        day_of_month(&self.tokens, date.range.start, order)
+    }
+
+    /// The sentence without the names that only a headline's capitals make, as in "Record Quarterly Revenue".
+    pub(crate) fn as_headline(mut self) -> Self {
+        let long_words = || self.tokens.iter().filter(|token| token.kind == Kind::Word && token.word.len() > 3);
+        if long_words().count() > 3 && long_words().all(|token| token.is_capitalized) {
+            self.names.retain(|name| self.tokens[name.clone()].iter().any(|token| !is_common_word(&token.word)));
+        }
+        self
     }
 
     /// The range of all its tokens.

@@ -7,7 +7,7 @@ use chrono::{Datelike, NaiveDate};
 use super::amount::{currency_of, scale_of};
 use super::pattern::patterns;
 use super::token::{Kind, Slot, Token, word_at};
-use crate::domain::time::Length;
+use crate::domain::time::{DateOrder, Length, NumericDay};
 
 /// A time as the text names it.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,8 +29,15 @@ pub(crate) enum When {
     Reported(Length),
     /// "The quarter ended June 30".
     Ended { length: Length, month: u32, year: Year },
-    /// A time that is no year, quarter or month: "last week", "the first half", "a year ago".
+    /// A time that is no year, quarter or month: "last week", "the first half", "a year ago". So is `03/04/2026`, until
+    /// the order of day and month is known.
     Other,
+}
+
+impl When {
+    pub(crate) fn on(day: NaiveDate) -> Self {
+        Self::Day { month: day.month(), year: Year::Stated(day.year()) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -78,8 +85,18 @@ pub(super) fn times(tokens: &[Token]) -> Vec<Time> {
 
 /// The full date at `start`, and its end: `2026-03-05`, `5 March 2026`, `March 5th, 2026` or `05.03.2026`.
 pub(crate) fn day_at(tokens: &[Token], start: usize) -> Option<(NaiveDate, usize)> {
-    if let Some(date) = numeric_day(tokens, start) {
-        return Some(date);
+    day_in_order(tokens, start, None)
+}
+
+/// The day of its month that the date at `start` names, whether or not it has a year.
+pub(super) fn day_of_month(tokens: &[Token], start: usize, order: Option<DateOrder>) -> Option<u32> {
+    day_in_order(tokens, start, order).map(|(day, _)| day.day()).or_else(|| Some(spelled_day(tokens, start)?.1))
+}
+
+/// As [`day_at`], and `03/04/2026` too if there is an order to read it in.
+pub(crate) fn day_in_order(tokens: &[Token], start: usize, order: Option<DateOrder>) -> Option<(NaiveDate, usize)> {
+    if let Some((day, end)) = numeric_day(tokens, start) {
+        return Some((day.settled(order)?, end));
     }
     match spelled_day(tokens, start)? {
         (month, day, Year::Stated(year), end) => Some((NaiveDate::from_ymd_opt(year, month, day)?, end)),
@@ -192,7 +209,7 @@ fn month_at(tokens: &[Token], start: usize) -> Option<(When, usize)> {
     let word = |offset| word_at(tokens, start + offset);
     let named = |number, year| When::Named { length: Length::Month, number, year };
     if let Some((day, end)) = numeric_day(tokens, start) {
-        return Some((When::Day { month: day.month(), year: Year::Stated(day.year()) }, end));
+        return Some((day.certain().map_or(When::Other, When::on), end));
     }
     if matches!(word(1), "-" | "/") && tokens[start + 1].is_attached && tokens[start].kind == Kind::Numeral {
         let (year, month) = if word(0).len() == 4 { (word(0), word(2)) } else { (word(2), word(0)) };
@@ -250,7 +267,7 @@ fn month_number(tokens: &[Token], index: usize) -> Option<u32> {
     (!is_other_word).then_some(position as u32 + 1)
 }
 
-fn numeric_day(tokens: &[Token], start: usize) -> Option<(NaiveDate, usize)> {
+fn numeric_day(tokens: &[Token], start: usize) -> Option<(NumericDay, usize)> {
     let word = |offset| word_at(tokens, start + offset);
     tokens.get(start).filter(|token| token.kind == Kind::Numeral)?;
     let (parts, length): (Vec<&str>, _) = match word(1) {
@@ -258,13 +275,14 @@ fn numeric_day(tokens: &[Token], start: usize) -> Option<(NaiveDate, usize)> {
         _ => (word(0).split('.').collect(), 1),
     };
     let [first, second, third] = parts[..] else { return None };
-    let (year, month, day) = match first.len() {
-        4 => (first, second, third),
-        _ if word(1) == "/" && first.parse::<u32>().ok()? <= 12 => (third, first, second),
-        _ => (third, second, first),
+    let day = if first.len() == 4 {
+        let day = NaiveDate::from_ymd_opt(year_number(first, false)?, second.parse().ok()?, third.parse().ok()?)?;
+        NumericDay { day_first: Some(day), month_first: Some(day) }
+    } else {
+        year_number(third, word(1) == "/")?;
+        NumericDay::parse(&parts.join(if length == 1 { "." } else { "/" }))?
     };
-    let year = year_number(year, word(1) == "/")?;
-    Some((NaiveDate::from_ymd_opt(year, month.parse().ok()?, day.parse().ok()?)?, start + length))
+    Some((day, start + length))
 }
 
 fn spelled_day(tokens: &[Token], start: usize) -> Option<(u32, u32, Year, usize)> {

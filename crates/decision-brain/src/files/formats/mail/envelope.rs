@@ -35,7 +35,9 @@ impl Envelope {
     pub(super) fn of_forward<'a>(forward: &'a str, forwarded_on: &Option<String>) -> (Self, &'a str) {
         let mut envelope = Self { date: forwarded_on.clone(), ..Self::default() };
         let mut rest = forward.trim_start();
-        while let Some((label, value)) = rest.lines().next().and_then(mail::header_line) {
+        let lines = Vec::from_iter(rest.lines());
+        let listed = || lines.iter().map_while(|line| mail::header_line(line)).collect();
+        for (label, value) in mail::HeaderBlock::at(&lines).map_or_else(listed, |block| block.headers) {
             let value = value.replace("[mailto:", "<").replace(']', ">");
             let people = || value.split_inclusive(['>', ';']).map(|it| it.trim_matches([',', ';', ' ']).to_owned());
             match label {

@@ -5,6 +5,8 @@ mod noun;
 mod owner;
 mod timing;
 
+use std::collections::HashSet;
+
 use link::Link;
 pub(crate) use noun::NEUTRAL;
 
@@ -13,9 +15,15 @@ use crate::domain::fact::{Modality, Predicate, SubjectType};
 use crate::domain::time::Length;
 use crate::rules::extract::mood::{Mood, Tense};
 use crate::rules::extract::reading::{Basis, Reading};
-use crate::rules::extract::scene::Scene;
-use crate::text::language::Sentence;
-use crate::vocabulary::{CueKind, Mention, Timing};
+use crate::rules::extract::scene::voice::SpeakerSide;
+use crate::rules::extract::scene::{FIRST_PERSON, Scene};
+use crate::text::language::{Sentence, Unit, patterns};
+use crate::vocabulary::{CueKind, Mention, Timing, ValueType, word_list};
+
+patterns! {
+    NOT_THE_FIGURE = word_list("figure", "not_the_figure");
+    WIDER_THAN_CASH = word_list("figure", "wider_than_cash");
+}
 
 const MAX_NOTE_BYTES: usize = 4000;
 
@@ -24,6 +32,10 @@ pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention],
         return;
     }
     let figures = || mentions.iter().filter(|mention| mention.entry.definition.value_type.is_quantity());
+    if scene.voice.side == SpeakerSide::Theirs && !scene.is_outside() && FIRST_PERSON.is_in(&sentence.tokens) {
+        let place = |mention: &Mention| (mention.entry.predicate.clone(), sentence.bytes(sentence.all()));
+        scene.foreign.extend(figures().map(place));
+    }
     let mut taken = Vec::new();
     // A whole phrase such as "burning $80k" is surer of its amount than a name is.
     for mention in
@@ -44,8 +56,46 @@ pub(crate) fn read(scene: &mut Scene, sentence: &Sentence, mentions: &[Mention],
     }
 }
 
+/// Takes its month from a figure in the present tense, where the update also gives that month's own figure.
+pub(crate) fn part_from_month(found: &mut [Reading]) {
+    let key = |reading: &Reading| {
+        (reading.subject.clone(), reading.predicate.clone(), reading.segment.clone(), reading.period)
+    };
+    let is_stated = |reading: &&Reading| !reading.is_of_today && reading.period.is_some();
+    let stated: HashSet<_> = found.iter().filter(is_stated).map(key).collect();
+    for reading in found.iter_mut().filter(|reading| reading.is_of_today && stated.contains(&key(reading))) {
+        reading.period = None;
+    }
+}
+
+/// Whether the words around an amount show that it is another one than its name says, or leave that in doubt.
+fn is_in_doubt(scene: &Scene, sentence: &Sentence, mention: &Mention, link: &Link) -> bool {
+    let (tokens, amount) = (&sentence.tokens, &sentence.amounts[link.amount]);
+    let is_bare = amount.unit == Unit::Bare;
+    let is_wider =
+        mention.entry.predicate.topic() == "cash" && WIDER_THAN_CASH.match_at(tokens, mention.range.end).is_some();
+    let is_beside_the_point = NOT_THE_FIGURE.match_before(tokens, link.phrase.start).is_some();
+    // Lists of values and of years are matched by their order, and a table that was not recognised is a row of sums.
+    let is_one_of_many = sentence.all().any(|index| index >= link.phrase.end && sentence.word(index) == "respectively")
+        && (sentence.times.len() > 1 && link.times.len() != 1 || scene.participants.form.is_formal && !link.is_subject)
+        || sentence.amount_at(amount.range.end).is_some_and(|next| next.unit == amount.unit);
+    // A filing writes out its currency and its verbs, so what lacks them is a scrap of a table.
+    let is_scrap = scene.participants.form.is_formal
+        && (is_bare && mention.entry.definition.value_type == ValueType::Money
+            || !matches!(sentence.word_before(tokens.len()), "." | ";" | ")" | "\"") && amount.scale == 1.0
+            || !tokens[0].is_capitalized);
+    is_wider
+        || is_beside_the_point
+        || is_one_of_many
+        || is_scrap
+        || is_bare && scene.capitals.is_name(&sentence.text(amount.range.clone()))
+}
+
 fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link) -> Option<Reading> {
     let entry = mention.entry;
+    if is_in_doubt(scene, sentence, mention, link) {
+        return None;
+    }
     let subject = owner::of(scene, sentence, entry, link)?;
     let segment = owner::segment_of(sentence, link);
     // In a report, "Retail revenue was…" opens a passage on that segment.
@@ -80,7 +130,8 @@ fn figure(scene: &mut Scene, sentence: &Sentence, mention: &Mention, link: &Link
         false => entry.predicate.clone(),
     };
     let mut reading = scene.reading(subject, &predicate, value, sentence.bytes(sentence.all()));
-    reading.period = placed.period;
+    (reading.period, reading.day) = (placed.period, placed.day.or(reading.day));
+    reading.is_of_today = !placed.is_stated && mood.tense == Tense::Present && entry.timing == Timing::Level;
     reading.segment = segment;
     (reading.tier, reading.confidence) = match (placed.is_stated, placed.period) {
         (true, _) => (4, 0.9),
@@ -111,6 +162,7 @@ fn other_figure(
         let period = timing::beside(scene, when, main.period, mention.entry, other.is_next_in_list)
             .filter(|_| !other.is_next_in_list || main.modality == Modality::Actual)?;
         (reading.period, reading.modality) = (Some(period), Modality::Actual);
+        (reading.day, reading.is_of_today) = (scene.day, false);
         reading.basis = main.basis.map(|_| Basis::Implied);
         return (!is_loss).then_some(reading);
     }

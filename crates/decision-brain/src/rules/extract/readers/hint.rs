@@ -5,31 +5,22 @@
 
 use std::ops::Range;
 
-use super::remark::{REQUEST, RESOLVED, account_in_view};
-use crate::domain::source::SourceType;
+use super::remark::{REQUEST, RESOLVED};
 use crate::rules::extract::mood::{DENIAL, is_denied, is_supposed};
 use crate::rules::extract::scene::Scene;
-use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::text::language::{Sentence, patterns};
-use crate::vocabulary::{CueKind, Entry, Hint, Mention, word_list};
+use crate::vocabulary::{CueKind, Entry, Hint, Mention};
 
 /// How many tokens a denial reaches across a pause, as in "we do not, sadly, have the budget".
 const REACH_OF_DENIAL: usize = 6;
 
 patterns! {
     ABSENCE = "no|nothing|none|without";
-    SELLING = word_list("hint", "selling");
 }
 
 /// The hints in a sentence, at most one for each predicate.
 pub(crate) fn all_in<'a>(scene: &Scene<'a>, sentence: &Sentence) -> Vec<Mention<'a>> {
-    let may_be_customers = match scene.voice.side {
-        _ if scene.is_outside() || scene.calendar.reported.is_some() && scene.voice.account.is_none() => false,
-        SpeakerSide::Theirs => true,
-        SpeakerSide::Either => !SELLING.is_in(&sentence.tokens),
-        SpeakerSide::Ours => scene.document.source_type != SourceType::Doc || account_in_view(scene).is_some(),
-    };
-    if !may_be_customers || sentence.is_question() && !REQUEST.is_in(&sentence.tokens) {
+    if sentence.is_question() && !REQUEST.is_in(&sentence.tokens) {
         return Vec::new();
     }
     let hinted = |entry: &'a Entry| {

@@ -4,15 +4,17 @@
 use std::ops::Range;
 
 use super::cell::{fits, quantity};
-use super::remark::{account_in_view, customer, gist, is_remark};
+use super::customer::{self, account_in_view};
+use super::remark::{gist, is_remark};
 use crate::domain::fact::{Modality, SubjectType, Value};
+use crate::domain::name::is_venture;
 use crate::rules::extract::apposition;
-use crate::rules::extract::mood::{Mood, Tense, condition, is_denied, is_hedged, is_supposed};
+use crate::rules::extract::mood::{Mood, PAST, Tense, condition, is_denied, is_hedged, is_supposed};
 use crate::rules::extract::reading::{Party, Reading};
 use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::rules::extract::scene::{Scene, scenario};
 use crate::text::language::{Amount, Kind, Sentence, Unit, is_common_word, patterns};
-use crate::vocabulary::{About, CueKind, Entry, Mention, ValueType};
+use crate::vocabulary::{About, CueKind, Entry, Mention, ValueType, word_list};
 
 /// The most tokens between a cue and the category that it goes with.
 const MAX_CATEGORY_DISTANCE: usize = 8;
@@ -23,7 +25,9 @@ patterns! {
     ENDS_NAME = ",|and|or|&|/|;";
     DUE = "by|before|on|until|within|tomorrow|today|tonight|<time>";
     AFTER_ROLE = "and|at|of|for|in|on|from|to|as|with|since|who|will|is|has|was|but|so|now|today|starting|effective|this|last|next|until|while|here|too|after|<time>";
-    ELSEWHERE = "(at|of|from|for) <name>";
+    ELSEWHERE = "(at|of|from|for|on|with) (the)? <name>";
+    CAREER = word_list("relation", "career");
+    LEGAL_FORM = "(inc|corp|co|ltd|llc|plc|ag|gmbh|sa|nv) .?";
 }
 
 pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
@@ -37,6 +41,8 @@ pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], fou
             || is_remark(entry)
             || taken.iter().any(is_taken)
             || !is_claimed(sentence, mention)
+            || is_boilerplate(scene, entry)
+            || is_past(scene, sentence, entry)
         {
             continue;
         }
@@ -95,6 +101,8 @@ pub(crate) fn listed_names(scene: &Scene, sentence: &Sentence, mut start: usize)
             break;
         }
         names.push(sentence.text(name.clone()));
+        let form = LEGAL_FORM.match_at(&sentence.tokens, name.end + 1).filter(|_| sentence.word(name.end) == ",");
+        let name = name.start..form.unwrap_or(name.end);
         start = name.end;
         while let Some(end) = ENDS_NAME.match_at(&sentence.tokens, start) {
             start = end;
@@ -115,6 +123,19 @@ fn is_claimed(sentence: &Sentence, mention: &Mention) -> bool {
         || mention.entry.unless.find(&sentence.tokens, clause).is_some())
 }
 
+/// A filing speaks of markets, promises and investments in words that are about none of the venture's own.
+fn is_boilerplate(scene: &Scene, entry: &Entry) -> bool {
+    scene.participants.form.is_formal && entry.about != About::Person && entry.definition.value_type != ValueType::Name
+}
+
+/// Whether the sentence tells of a role, a price or a market that may long have changed.
+fn is_past(scene: &Scene, sentence: &Sentence, entry: &Entry) -> bool {
+    let is_state = entry.about == About::Person || matches!(entry.predicate.family(), "pricing" | "icp");
+    let is_career = entry.about == About::Person && (sentence.times.len() > 1 || CAREER.is_in(&sentence.tokens));
+    let is_told_as_past = PAST.is_in(&sentence.tokens);
+    is_state && is_told_as_past && (scene.is_recalling || scene.section.is_recalled || is_career)
+}
+
 fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party> {
     let cue = &mention.range;
     let inside = || sentence.names.iter().filter(|name| name.start < cue.end && cue.start < name.end);
@@ -123,10 +144,10 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
     let is_theirs = scene.voice.side == SpeakerSide::Theirs;
     let subject = match mention.entry.about {
         About::Venture if mention.kind == CueKind::CustomerCue => {
-            customer(scene, sentence, cue).map(|_| scene.venture())
+            customer::of(scene, sentence, cue).map(|_| scene.venture())
         }
         About::Venture => holder(scene, sentence, mention),
-        About::Customer => customer(scene, sentence, cue),
+        About::Customer => customer::of(scene, sentence, cue).map(|heard| heard.customer),
         About::Person => person(scene, sentence, mention),
         About::Speaker => match sentence.name_at(cue.start) {
             Some(name) => Some(Party::new(sentence.text(name), SubjectType::Person))
@@ -138,6 +159,11 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
             }
         },
         About::Deal => {
+            // "We cancelled our subscription" ends a deal only if an account says it.
+            let is_own_act = sentence.word(cue.start) == "we" && cue.clone().any(|index| sentence.word(index) == "our");
+            if is_own_act && !(is_theirs && scene.participants.account.is_some()) {
+                return Vec::new();
+            }
             let speaks_for_itself = sentence.word(cue.start) == "we" && inside().next().is_none()
                 || sentence.word(cue.start + 1) == "decided";
             let named = inside().next().filter(|_| !is_theirs && !speaks_for_itself);
@@ -158,7 +184,8 @@ fn subjects(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Vec<Party>
                     .into_iter()
                     .collect(),
             };
-            return names.into_iter().map(|name| Party::new(name, SubjectType::Investor)).collect();
+            let is_other = |name: &String| !is_venture(name, None);
+            return names.into_iter().filter(is_other).map(|name| Party::new(name, SubjectType::Investor)).collect();
         }
     };
     subject.into_iter().collect()
@@ -207,8 +234,9 @@ fn person(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Party
     let (cue, tokens) = (&mention.range, &sentence.tokens);
     let role = mention.entry.values.find(tokens, cue.clone())?;
     let elsewhere = ELSEWHERE.match_at(tokens, role.end).is_some()
-        && sentence.name_at(role.end + 1).is_some_and(|name| {
-            !scene.participants.is_venture(&sentence.text(name)) && !is_common_word(sentence.word(role.end + 1))
+        && sentence.name_at(role.end + 1).or_else(|| sentence.name_at(role.end + 2)).is_some_and(|name| {
+            let is_own = scene.participants.is_venture(&sentence.text(name.clone())) && sentence.word(name.end) != "'s";
+            !is_own && !is_common_word(sentence.word(name.start))
         });
     // In "our developer platform" the word is no role.
     let is_modifier = tokens.get(role.end).is_some_and(|next| next.kind == Kind::Word && !next.is_capitalized)
@@ -300,7 +328,7 @@ fn sum_in_cue(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<V
 
 fn reading(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party, value: Value) -> Option<Reading> {
     let (entry, cue) = (mention.entry, &mention.range);
-    let is_settled = matches!(value.as_text(), Some("won" | "invested" | "committed" | "term_sheet"));
+    let is_settled = matches!(value.as_text(), Some("won" | "lost" | "invested" | "committed" | "term_sheet"));
     let mut reading = scene.reading(subject, &entry.predicate, value, sentence.bytes(sentence.all()));
     match entry.about {
         About::Speaker => {
@@ -326,9 +354,9 @@ fn reading(scene: &Scene, sentence: &Sentence, mention: &Mention, subject: Party
             reading = reading.in_mood(&mood);
         }
         _ if mention.kind == CueKind::CustomerCue => {
-            reading.account = customer(scene, sentence, cue)
-                .filter(|party| party.kind == SubjectType::Company)
-                .map(|party| party.name)
+            let heard = customer::of(scene, sentence, cue)?;
+            reading.waits_for = scene.voice.asked_as.clone().filter(|_| heard.waits);
+            reading.account = (heard.customer.kind == SubjectType::Company).then_some(heard.customer.name);
         }
         About::Venture
             if entry.definition.value_type == ValueType::Category && scene.scenario_of(sentence, cue).is_some() =>

@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
+pub(crate) use super::customer::account_in_view;
+use super::customer::{self, Hearing};
 use super::hint;
 use crate::domain::fact::{SubjectType, Value};
-use crate::domain::source::SourceType;
 use crate::rules::extract::mood::{is_denied, is_example, is_hedged, is_supposed};
-use crate::rules::extract::reading::{Party, Reading};
+use crate::rules::extract::reading::Reading;
 use crate::rules::extract::scene::Scene;
 use crate::rules::extract::scene::voice::SpeakerSide;
 use crate::text::language::{Sentence, patterns};
@@ -22,13 +23,6 @@ const MAX_CUES: usize = 16;
 const MAX_VALUE_TOKENS: usize = 40;
 
 patterns! {
-    CUSTOMERS = word_list("remark", "customers");
-    OTHER_CUSTOMERS = word_list("remark", "other_customers");
-    THIRD_PERSON = "they|their|them|he|she|his|her";
-    /// A customer has customers too, but does not set them beside the listener.
-    SELLER = "(other|another|similar) (customer|customers|client|clients)|prospect|prospects|like (you|yours)";
-    FIRST_PERSON = "we|i|our|my";
-    REPORTS = word_list("remark", "reports");
     /// A question in form only: "Could we revisit this in the new year?"
     pub(crate) REQUEST = "(can|could|would) (we|you) | any (chance|flexibility|wiggle room) | how about | why (would|should) (we|i)
         | how (do|would|can) (i|we) (know|justify|trust|be sure)";
@@ -39,44 +33,52 @@ patterns! {
 
 pub(crate) fn read(scene: &Scene, sentence: &Sentence, mentions: &[Mention], found: &mut Vec<Reading>) {
     let remarks = mentions.iter().filter(|mention| is_remark(mention.entry));
-    let hinted = hint::all_in(scene, sentence);
+    let last = sentence.tokens.len() - 1..sentence.tokens.len();
+    let is_sure = scene.voice.side == SpeakerSide::Ours && customer::may_be_in_view(scene)
+        || customer::of(scene, sentence, &last).is_some_and(|heard| heard.hearing == Hearing::Sure);
+    let hinted = if is_sure { hint::all_in(scene, sentence) } else { Vec::new() };
     let heard = Vec::from_iter(remarks.take(MAX_CUES).filter(|mention| is_meant(sentence, mention)).chain(&hinted));
     let mut kept: Vec<&Mention> = Vec::new();
     for mention in strongest_first(sentence, heard) {
-        if kept.iter().any(|stronger| displaces(sentence, stronger, mention)) {
-            continue;
+        if !kept.iter().any(|stronger| displaces(sentence, stronger, mention)) {
+            kept.push(mention);
+            found.extend(reading(scene, sentence, mention));
         }
-        kept.push(mention);
-        let subject = match mention.entry.about {
-            About::Customer => customer(scene, sentence, &mention.range),
-            _ => scene.we().filter(|_| {
-                scene.voice.side == SpeakerSide::Ours
-                    || scene.voice.side == SpeakerSide::Either && scene.voice.account.is_none()
-            }),
-        };
-        // In the company's own words, a hint says too little unless it is clear whom it is about.
-        let is_placed = |subject: &Party| scene.voice.side != SpeakerSide::Ours || subject.kind == SubjectType::Company;
-        let Some(subject) = subject.filter(|subject| mention.kind != CueKind::Hint || is_placed(subject)) else {
-            continue;
-        };
-        let value = Value::text(gist(sentence, &mention.range));
-        let mut reading =
-            scene.reading(subject.clone(), &mention.entry.predicate, value, sentence.bytes(sentence.all()));
-        if subject.kind == SubjectType::Company {
-            reading.account = Some(subject.name);
-        }
-        reading.confidence = match mention.kind {
-            CueKind::Hint => 0.6,
-            CueKind::Topic => 0.7,
-            _ => 0.8,
-        };
-        reading.tier = match (is_hedged(sentence, &mention.range), REASON.is_in(&sentence.tokens)) {
-            (true, false) => 2,
-            (false, true) => 4,
-            _ => 3,
-        };
-        found.push(reading);
     }
+}
+
+fn reading(scene: &Scene, sentence: &Sentence, mention: &Mention) -> Option<Reading> {
+    let (needed, confidence) = match mention.kind {
+        CueKind::Hint => (Hearing::Sure, 0.6),
+        CueKind::Topic => (Hearing::Likely, 0.7),
+        _ => (Hearing::Doubtful, 0.8),
+    };
+    let of = |subject| {
+        let value = Value::text(gist(sentence, &mention.range));
+        scene.reading(subject, &mention.entry.predicate, value, sentence.bytes(sentence.all()))
+    };
+    let mut reading = if mention.entry.about == About::Customer {
+        let heard = customer::of(scene, sentence, &mention.range).filter(|heard| heard.hearing >= needed)?;
+        Reading { waits_for: scene.voice.asked_as.clone().filter(|_| heard.waits), ..of(heard.customer) }
+    } else {
+        let is_ours = match scene.voice.side {
+            SpeakerSide::Ours | SpeakerSide::Unknown => true,
+            SpeakerSide::Either => scene.voice.account.is_none(),
+            SpeakerSide::Theirs => false,
+        };
+        // A filing lists every risk that a lawyer can think of.
+        of(scene.we().filter(|_| is_ours && !scene.participants.form.is_formal)?)
+    };
+    if reading.subject.kind == SubjectType::Company {
+        reading.account = Some(reading.subject.name.clone());
+    }
+    reading.confidence = confidence;
+    reading.tier = match (is_hedged(sentence, &mention.range), REASON.is_in(&sentence.tokens)) {
+        (true, false) => 2,
+        (false, true) => 4,
+        _ => 3,
+    };
+    Some(reading)
 }
 
 /// The topic of the family that these words speak of, where a label has already given the family.
@@ -88,70 +90,6 @@ pub(crate) fn topic_of<'a>(scene: &Scene<'a>, family: &Entry, words: &Sentence) 
         .iter()
         .min_by_key(|mention| (is_catch_all(mention), mention.kind == CueKind::Topic))
         .map(|mention| mention.entry)
-}
-
-/// The account that the line, the heading or the source is about.
-pub(crate) fn account_in_view(scene: &Scene) -> Option<Party> {
-    let named = scene
-        .labelled_party
-        .clone()
-        .or_else(|| scene.account())
-        .or_else(|| scene.section.owner.clone().filter(|owner| owner.kind == SubjectType::Company));
-    named.filter(|party| party.kind != SubjectType::Venture)
-}
-
-/// The customer whose words or views these are. One who has no name is filed under the venture.
-pub(crate) fn customer(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -> Option<Party> {
-    let tokens = &sentence.tokens;
-    let nameless = || {
-        let person = scene.voice.speaker.as_ref().filter(|_| scene.voice.side != SpeakerSide::Ours);
-        Some(person.map_or_else(|| scene.venture(), |name| Party::new(name, SubjectType::Person)))
-    };
-    let in_view = account_in_view(scene);
-    let is_informal = scene.document.source_type != SourceType::Doc && scene.calendar.reported.is_none();
-    let named = || named_customer(scene, sentence, cue).filter(|_| is_informal || CUSTOMERS.is_in(tokens));
-    let of_customers = CUSTOMERS.find(tokens, 0..cue.end).is_some();
-    let of_others = OTHER_CUSTOMERS.find(tokens, 0..cue.end).is_some();
-    match scene.voice.side {
-        // When our side tells an account what other customers say, that is not this account's view.
-        SpeakerSide::Ours if of_others && in_view.is_some() => {
-            return named().or_else(|| scene.voice.speaker.is_none().then(|| scene.venture()));
-        }
-        SpeakerSide::Either if of_others && scene.voice.account.is_some() && SELLER.is_in(tokens) => return None,
-        SpeakerSide::Theirs if scene.is_outside() => return of_customers.then(|| scene.venture()),
-        SpeakerSide::Theirs => return scene.account().or_else(nameless),
-        SpeakerSide::Either => return in_view.or_else(named).or_else(nameless),
-        SpeakerSide::Ours => {}
-    }
-    let last = |pattern: &crate::text::language::Pattern| {
-        pattern.find_all(tokens, 0..cue.start + 1).next_back().map(|place| place.start)
-    };
-    let is_quoted = tokens[..cue.start].iter().filter(|token| token.word == "\"").count() % 2 == 1;
-    let speaks_of_self = last(&FIRST_PERSON)
-        .is_some_and(|own| matches!(sentence.word(own), "we" | "i") && Some(own) > last(&THIRD_PERSON));
-    if speaks_of_self && !is_quoted && !of_customers {
-        return None;
-    }
-    let is_third_person = last(&THIRD_PERSON).is_some() || is_quoted;
-    // On a call, our own side's "the price is high" is not the customer's view; in notes on that call, it is.
-    let is_notes = scene.voice.speaker.is_none() && !scene.is_in_turn
-        || matches!(scene.document.source_type, SourceType::Note | SourceType::Doc);
-    let in_view = in_view
-        .filter(|_| is_notes && scene.document.source_type != SourceType::Email || is_third_person || of_customers);
-    named().or(in_view).or_else(|| {
-        (of_customers || is_third_person && is_informal && sentence.word(0) == "they").then(|| scene.venture())
-    })
-}
-
-/// The company in "Acme said…", "Acme's CFO…", "Dana at Acme thinks…" or "lost Acme over…".
-fn named_customer(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -> Option<Party> {
-    let is_actor = |name: &&Range<usize>| {
-        name.start <= cue.start && REPORTS.match_at(&sentence.tokens, name.end).is_some()
-            || matches!(sentence.word_before(name.start), "lost")
-            || sentence.word(name.end) == "deal"
-    };
-    let companies = sentence.names.iter().filter(is_actor).filter_map(|name| scene.company(sentence, name.clone()));
-    companies.into_iter().find(|party| party.kind == SubjectType::Company)
 }
 
 pub(crate) fn is_remark(entry: &Entry) -> bool {

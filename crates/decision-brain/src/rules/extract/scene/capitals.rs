@@ -28,6 +28,12 @@ impl<'a> Capitals<'a> {
         self.text.len() > MIN_PROSE_BYTES && self.lower_case_words.get_or_init(words).contains(word)
     }
 
+    /// Whether what reads as an amount is a name, as "3M" is in a text that has "3M's".
+    pub(crate) fn is_name(&self, amount: &str) -> bool {
+        amount.ends_with(char::is_uppercase)
+            && ["'s", "’s"].iter().any(|end| self.text.contains(&format!("{amount}{end}")))
+    }
+
     /// The name with the plain words that open the sentence, if they belong to it: "Open Road", and not "Road".
     pub(crate) fn whole_name(&self, sentence: &Sentence, name: Range<usize>) -> Range<usize> {
         if !(1..=MAX_OPENING_WORDS).contains(&name.start) {

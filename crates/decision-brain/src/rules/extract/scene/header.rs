@@ -1,25 +1,14 @@
 //! Reads who takes part from the head of a source: a mail's addresses, or the attendees of a meeting.
 
 use mcp_core::wording::capitalised;
+use regex::regex;
 
+use crate::domain::name::person::Person;
 use crate::text::layout::{Block, BlockKind, Layout};
+use crate::vocabulary::word_list;
 
 const HEAD_BLOCKS: usize = 12;
 const ATTENDEES: [&str; 5] = ["present", "attendees", "attending", "in attendance", "participants"];
-const MAIL_PROVIDERS: [&str; 12] = [
-    "gmail",
-    "googlemail",
-    "outlook",
-    "hotmail",
-    "yahoo",
-    "icloud",
-    "me",
-    "proton",
-    "protonmail",
-    "gmx",
-    "aol",
-    "fastmail",
-];
 
 /// The people in a line such as "Present: Dana Wu (CEO), Tom Berg". One word alone may as well name a company.
 pub(crate) fn attendees(layout: &Layout) -> impl Iterator<Item = &str> {
@@ -28,9 +17,9 @@ pub(crate) fn attendees(layout: &Layout) -> impl Iterator<Item = &str> {
         ATTENDEES.contains(&&*label.trim().to_lowercase()).then_some(names)
     };
     let lists = layout.blocks.iter().take(HEAD_BLOCKS).filter_map(list);
-    let outside_brackets = lists.flat_map(|names| names.split(['(', ')']).step_by(2));
-    let names = outside_brackets.flat_map(|names| names.split([',', ';'])).flat_map(|names| names.split(" and "));
-    names.map(str::trim).filter(|name| (2..=3).contains(&name.split_whitespace().count()))
+    let entries = lists.flat_map(|names| regex!(r"(?:\([^)]*\)|[^,;])+").find_iter(names));
+    let entries = entries.flat_map(|entry| entry.as_str().split(" and ")).map(str::trim);
+    entries.filter(|entry| (2..=3).contains(&Person::of(entry).name.split_whitespace().count()))
 }
 
 /// The domain of a mail that stays inside one company: the sender and every recipient have it.
@@ -58,7 +47,8 @@ pub(crate) fn domain_of(person: &str) -> Option<String> {
     let ends_host = |letter: char| !letter.is_alphanumeric() && !"-._".contains(letter);
     let host = person.split_once('@')?.1.split(ends_host).next()?.trim_end_matches('.').to_lowercase();
     let name = psl::domain_str(&host)?.split('.').next()?;
-    (!MAIL_PROVIDERS.contains(&name) && !name.is_empty()).then(|| name.replace('-', ""))
+    (!word_list("header", "mail_providers").split_whitespace().any(|provider| provider == name) && !name.is_empty())
+        .then(|| name.replace('-', ""))
 }
 
 #[cfg(test)]

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use chrono::NaiveDate;
+
 use super::Scene;
+use super::timeline::{RECALL, opening_time};
 use crate::domain::fact::SubjectType;
 use crate::rules::extract::reading::Party;
 use crate::text::language::{Kind, Sentence, When, is_common_word, patterns};
@@ -20,7 +23,10 @@ patterns! {
     OWN_LINES = "(other|side|legacy|inactive|our|my|old)? (projects|products|businesses|apps|brands|segments|divisions|business (units|lines)|regions) <end>
         | by (product|segment|region|business|brand)";
     OTHERS = "competitors|competition|competitive|portfolio|customers|accounts|deals|prospects|pipeline|peers|benchmarks|comparables|calls|interviews";
+    CUSTOMERS = word_list("outline", "customers");
     ACCOUNT = word_list("outline", "account");
+    SALES_MEETING = "call|demo|discovery|qbr|debrief|meeting|check in|sync";
+    HEADLINE_VERB = word_list("outline", "headline_verb");
 }
 
 /// What holds under the current heading.
@@ -32,6 +38,12 @@ pub(crate) struct Section<'a> {
     /// Whether "we" is that owner too, as under the heading of one of the company's products.
     pub owns_we: bool,
     pub time: Option<When>,
+    /// The day that a diary's heading gives it.
+    pub day: Option<NaiveDate>,
+    /// Whether it tells how things once were.
+    pub is_recalled: bool,
+    /// Whether the names in it are those of customers, as under "Pipeline" or "Customer calls".
+    pub is_on_customers: bool,
     pub holds_aims: bool,
     /// Whether those targets were for the period that the source reports on, as under "Last month's goals".
     pub is_graded: bool,
@@ -54,9 +66,15 @@ impl<'a> Section<'a> {
         let is_short = heading.tokens.len() <= 8;
         let time = heading.times.iter().map(|time| time.when).find(|when| !matches!(when, When::Day { .. }));
         let label = crate::rules::extract::readers::cell::Label::of(scene, heading).mention;
+        let is_dated = level > 0 && (is_short && heading.amounts.is_empty() || opening_time(heading).is_some());
+        let last_day =
+            || scene.day_of(heading, heading.time_before(heading.tokens.len()).filter(|_| level > 1 && is_short)?);
         let mut section = Self {
             level,
-            time: time.filter(|_| is_short && level > 0 && heading.amounts.is_empty()).or(parent.time),
+            time: time.filter(|_| is_dated).or(parent.time),
+            day: scene.opening_day(heading).or_else(last_day).filter(|_| level > 0).or(parent.day),
+            is_recalled: has(&RECALL) || parent.is_recalled,
+            is_on_customers: is_short && has(&CUSTOMERS) || parent.is_on_customers,
             holds_aims: is_short && has(&AIMS) && !has(&FIGURES)
                 || parent.holds_aims && parent.level > 1 && !has(&FIGURES),
             is_graded: has(&GRADES) || parent.is_graded,
@@ -70,10 +88,18 @@ impl<'a> Section<'a> {
             },
             ..parent.clone()
         };
-        if heading.names.iter().any(|name| scene.participants.is_venture(&heading.text(name.clone())))
-            || scene.participants.is_venture(&heading.text(heading.all()))
+        let is_venture = |words: Range<usize>| scene.participants.is_venture(&heading.text(words));
+        let actor = actor_in_headline(heading);
+        // In a long title, the capital on the word after a name does not make that word part of it.
+        let opens_with_venture = !is_short && (1..4).any(|end| is_venture(0..end))
+            || heading.word(1).ends_with('s') && heading.tokens.len() > 3 && is_venture(0..1);
+        if heading.names.iter().cloned().chain([heading.all()]).chain(actor.clone()).any(is_venture)
+            || opens_with_venture
         {
             (section.owner, section.owns_we) = (None, false);
+        } else if let Some(actor) = actor.filter(|actor| !scene.participants.is_person(&heading.text(actor.clone()))) {
+            section.owner = Some(Party::new(heading.text(actor), SubjectType::Company));
+            section.owns_we = parent.level == 0;
         } else if let Some(name) = name_in(scene, heading, parent.lists.is_some())
             .filter(|_| label.is_none() && !has(&CREDIT) && !(level <= 1 && has(&OWN_PAPER)))
             .filter(|_| !scene.scenarios.has_title_at(heading.bytes(heading.all()).start))
@@ -98,9 +124,20 @@ pub(crate) fn announces_aims(line: &Sentence) -> bool {
     is_title && line.amounts.is_empty() && AIMS.is_in(&line.tokens)
 }
 
-/// The account in a title such as "Call with Dana at Acme".
-pub(crate) fn account_in(title: &Sentence) -> Option<String> {
-    let place = ACCOUNT.find(&title.tokens, title.all())?;
+/// The name before a headline's verb: "Acme" in "Acme Announces Second Quarter Results".
+pub(crate) fn actor_in_headline(heading: &Sentence) -> Option<Range<usize>> {
+    let verb = HEADLINE_VERB.find(&heading.tokens, 1..heading.tokens.len().saturating_sub(1).min(7))?;
+    let is_name = heading.tokens[..verb.start].iter().all(|token| token.is_capitalized || token.kind != Kind::Word);
+    let is_telling =
+        heading.names.iter().any(|name| name.start < verb.start) || heading.tokens[0].kind == Kind::Numeral;
+    let is_timeless = heading.times.iter().all(|time| time.range.start >= verb.start);
+    (is_name && is_telling && is_timeless).then(|| heading.trimmed(0..verb.start))
+}
+
+/// The account in a title such as "Call with Dana at Acme". Of a long text, "Notes from Lisbon" names none.
+pub(crate) fn account_in(title: &Sentence, is_jotting: bool) -> Option<String> {
+    let place =
+        ACCOUNT.find(&title.tokens, title.all()).filter(|_| is_jotting || SALES_MEETING.is_in(&title.tokens))?;
     let name = title.names.iter().rfind(|name| place.contains(&name.start))?;
     Some(title.text(name.clone()))
 }

@@ -7,11 +7,13 @@ use chrono::Datelike;
 use self::votes::Votes;
 use crate::domain::source::{Document, UNNAMED_VENTURE};
 use crate::domain::table::Table;
-use crate::domain::time::{Length, Period};
+use crate::domain::time::{DateOrder, Length, Period};
 use crate::rules::extract::readers::table::latest_period;
 use crate::text::calendar::{Calendar, UNKNOWN_YEAR};
+use crate::text::dates::ambiguous_in;
 use crate::text::language::{Amount, Sentence, Time, Unit, When, Year, patterns, sentences};
-use crate::text::layout::{BlockKind, Layout};
+use crate::text::layout::{Block, BlockKind, Layout};
+use crate::text::wording::short_name;
 use crate::vocabulary::{Entry, Timing, word_list};
 
 const SKIMMED_BYTES: usize = 16 * 1024;
@@ -19,11 +21,13 @@ const SKIMMED_BYTES: usize = 16 * 1024;
 const SKIMMED_FOR_A_YEAR_BYTES: usize = 64 * 1024;
 /// An undated text shorter than this is taken for a note of today.
 const MAX_NOTE_BYTES: usize = 2000;
+const MAX_TITLE_BYTES: usize = 100;
 
 patterns! {
     pub(crate) COMPARED = word_list("report", "compared");
     OPENS_COMPARISON = "<open> (in|for|at|vs .?|versus)? (the)? (end of)?";
     BEFORE_ITS_AMOUNT = "(plan|budget|target|forecast|actual)? (:|=|-|—|(it)? was|at) (about|~)? | plan|budget|target|forecast|actual|~";
+    REPORT = word_list("report", "title");
     PLANS = "plan|plans|planning|goals|okrs|budget|forecast|roadmap|targets|outlook|agenda|meeting|minutes|call with";
 }
 
@@ -37,7 +41,7 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn of(document: &Document, layout: &Layout, tables: &[Table]) -> Self {
+    pub(crate) fn of(document: &Document, layout: &Layout, tables: &[Table], date_order: Option<DateOrder>) -> Self {
         let blocks = || layout.blocks.iter().take_while(|block| block.range.start < SKIMMED_BYTES);
         let (mut votes, mut currency) = (Votes::default(), None);
         for block in blocks() {
@@ -61,10 +65,15 @@ impl Report {
         // With no date of its own, a text that speaks only of years long past was not written on the day of import.
         let is_old =
             !document.date_is_stated && votes.likeliest_year().is_some_and(|year| year < document.date.year() - 1);
-        let mut calendar = Calendar::on((!is_old).then_some(document.date));
-        let titled = || {
-            let title = blocks().take(12).find(|block| matches!(block.kind, BlockKind::Heading { level: 0 | 1 }))?;
-            period_in_title(&Sentence::within(&layout.plain, title.range.clone()), calendar)
+        // Nor was one that opens with a date, whichever of its two readings is meant.
+        let opening = &document.text[..document.text.floor_char_boundary(MAX_TITLE_BYTES)];
+        let is_in_doubt = !document.date_is_stated && date_order.is_none() && ambiguous_in(opening).next().is_some();
+        let mut calendar = Calendar::on((!is_old && !is_in_doubt).then_some(document.date));
+        let titled = || period_in_title(&title_of(layout)?, calendar);
+        let named = || {
+            let name = short_name(document.name).replace(['-', '_', '.'], " ").to_uppercase();
+            let name = Sentence::of(&name);
+            period_in_title(&name, calendar).filter(|period| period.months() == 1 && REPORT.is_in(&name.tokens))
         };
         let tabled = || {
             let mut skimmed = tables.iter().take_while(|table| table.span.start < SKIMMED_BYTES);
@@ -79,7 +88,7 @@ impl Report {
             let year = year.or((!is_placed).then_some(UNKNOWN_YEAR)).map_or(Year::Unstated, Year::Stated);
             calendar.place(When::Named { length: Length::Quarter, number, year }, false)
         };
-        calendar.reported = titled().or_else(tabled).or_else(voted);
+        calendar.reported = titled().or_else(tabled).or_else(voted).or_else(named);
         if !document.date_is_stated
             && calendar.reported.is_some_and(|period| period.last_day().year() < document.date.year() - 1)
         {
@@ -93,7 +102,7 @@ impl Calendar {
     /// The month that the text reports on, for a monthly rate, or for a level once the month is over.
     pub(crate) fn reported_month_of(self, entry: &Entry) -> Option<Period> {
         let month = self.reported.filter(|period| period.length() == Length::Month)?;
-        (entry.timing == Timing::Level && (entry.is_rate || self.has_ended(month))).then_some(month)
+        (entry.timing == Timing::Level && (entry.is_rate || self.is_closing(month))).then_some(month)
     }
 
     /// The period of a labelled figure that names none.
@@ -127,6 +136,27 @@ fn year_in_name(name: &str, quarter: u32) -> Option<i32> {
         before.trim_end_matches(is_gap).rsplit(is_other).next(),
     ];
     numbers.into_iter().flatten().filter_map(|number| number.parse().ok()).find(|year| (1990..2100).contains(year))
+}
+
+/// A text's title: its top heading, or else a first line such as "March update", however that is marked.
+fn title_of(layout: &Layout) -> Option<Sentence<'_>> {
+    let words = |range| Sentence::within(&layout.plain, range);
+    let level = |block: &Block| if let BlockKind::Heading { level } = block.kind { Some(level) } else { None };
+    let opening = |block: &Block| {
+        let label = if let BlockKind::Prose(prose) = &block.kind { prose.label.clone() } else { None };
+        let is_short = |range: &std::ops::Range<usize>| range.len() <= MAX_TITLE_BYTES;
+        let line = words(Some(label.unwrap_or(block.range.clone())).filter(is_short)?);
+        let is_title = level(block).is_some() || line.tokens.len() <= 7 && line.amounts.is_empty();
+        (is_title && !line.times.is_empty() && REPORT.is_in(&line.tokens)).then_some(line)
+    };
+    let top = layout.blocks.iter().take(12).find(|block| matches!(level(block), Some(0 | 1)));
+    let top = top.map(|block| (block, words(block.range.clone()))).filter(|(_, title)| !title.times.is_empty());
+    let text = || layout.blocks.iter().filter(|block| !matches!(block.kind, BlockKind::Field { .. }));
+    let (block, title) = top.or_else(|| text().take(3).find_map(|block| Some((block, opening(block)?))))?;
+    // One of several such lines heads only its own part.
+    let is_peer = |other: &&Block| other.range.start > block.range.start && level(other) == level(block);
+    let mut peers = text().filter(is_peer).take(200).filter_map(opening);
+    peers.all(|peer| peer.times[0].when == title.times[0].when).then_some(title)
 }
 
 fn period_in_title(title: &Sentence, calendar: Calendar) -> Option<Period> {

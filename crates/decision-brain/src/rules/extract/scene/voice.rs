@@ -1,26 +1,25 @@
 //! Works out who is speaking, and whether their "we" is the venture or a customer.
 
-use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+mod form;
+mod label;
+mod roster;
 
 use serde_json::Value as Json;
 
+use self::form::{Form, Labels};
+use self::label::{Label, Role};
+use self::roster::{Roster, spellings};
 use super::header::{attendees, company_of, domain_of, shared_domain};
-use crate::domain::name::normal_form;
-use crate::domain::source::{Document, SourceType, UNNAMED_VENTURE};
-use crate::text::language::{Kind, Sentence, is_common_word, is_given_name, patterns};
-use crate::text::layout::{BlockKind, LEAD_IN_LEVEL, Layout};
-use crate::vocabulary::word_list;
+use crate::domain::name::person::Person;
+use crate::domain::name::{MAX_NAME_CHARACTERS, normal_form};
+use crate::domain::source::{Document, SourceType};
+use crate::text::language::{is_common_word, is_given_name};
+use crate::text::layout::Layout;
+use crate::text::transcript::is_full_name;
+use crate::text::wording::short_name;
 
-/// With more speakers than this and no account, a call is taken for the company's own meeting.
-const MAX_SPEAKERS_IN_SALES_CALL: usize = 3;
-
-patterns! {
-    OUR_PART = "me|us|founder|(sales)? rep|ae|sdr|sales|seller|salesperson|account executive|interviewer|host|vendor|q";
-    THEIR_PART = "customer|prospect|client|buyer|lead|user|interviewee|participant|respondent|investor|vc|them|champion|guest";
-    NEUTRAL_PART = "speaker (<amount>|a|b|c|d)|operator|ceo|cfo|cto|coo|a";
-    JOB = word_list("voice", "job");
-}
+/// No meeting has more, and each speaker is looked for among them.
+const MAX_LISTED: usize = 200;
 
 /// Whose words these are.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,87 +28,95 @@ pub(crate) struct Voice {
     pub side: SpeakerSide,
     /// The company on the other side of the conversation.
     pub account: Option<String>,
+    /// The speaker as a person is asked about them: with their address, or with the source if they have no name.
+    pub asked_as: Option<String>,
+    /// Whether a label such as "Prospect" or "Investor" says that they are a customer, or that they are none.
+    pub is_buyer: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SpeakerSide {
     Ours,
     Theirs,
-    /// One side of a conversation, with nothing to tell which.
+    /// A speaker or a sender whom nothing places. What they say of "us" waits until a person does.
+    Unknown,
+    /// A call or a mail that does not say whose words it holds.
     Either,
 }
 
 /// What is known of the people and companies in one source.
 pub(crate) struct Participants {
     source_type: SourceType,
-    /// The keys of the venture's names.
-    venture: Vec<String>,
-    is_venture_named: bool,
-    /// The keys of the team's full names, first names and addresses.
-    team: HashSet<String>,
-    team_domains: HashSet<String>,
-    /// The keys of the people that the metadata or a line such as "Present:" lists.
-    listed: HashSet<String>,
-    /// The keys of the labels that open more than one line.
-    repeated_labels: HashSet<String>,
+    source_name: String,
+    roster: Roster,
+    /// The people that the metadata or a line such as "Present:" lists, and those who have spoken, as written.
+    listed: Vec<String>,
+    labels: Labels,
+    pub form: Form,
+    /// The account that the source says it is about.
     pub account: Option<String>,
-    /// Whether the source is the company's own report or meeting.
-    is_internal: bool,
+    is_report: bool,
+    /// Whether all who speak in it are ours, unless marked: the company's own chat, archive or call on its results.
+    is_in_house: bool,
+}
+
+impl Voice {
+    pub(crate) fn nameless(side: SpeakerSide, account: Option<String>) -> Self {
+        Self { speaker: None, side, account, asked_as: None, is_buyer: None }
+    }
 }
 
 impl Participants {
     /// `own_name` is what an unnamed venture calls itself in this source.
     pub(crate) fn new(document: &Document, layout: &Layout, own_name: Option<&str>, is_report: bool) -> Self {
-        let mut counts: HashMap<&str, usize> = HashMap::new();
-        for block in &layout.blocks {
-            let label = match &block.kind {
-                BlockKind::Prose(prose) if !prose.is_item => prose.label.clone().map(|label| &layout.plain[label]),
-                BlockKind::Heading { level: LEAD_IN_LEVEL } => layout.plain[block.range.clone()].strip_suffix(':'),
-                _ => None,
-            };
-            label.into_iter().for_each(|label| *counts.entry(label.trim()).or_default() += 1);
-        }
-        counts.retain(|label, count| *count > 1 && label.len() <= 40);
-        let account = ["account", "customer"].iter().find_map(|key| document.metadata.get(*key)?.as_str());
-        let listed = document.metadata.get("participants").and_then(Json::as_array).into_iter().flatten();
+        let (mut roster, labels, metadata) = (Roster::new(document, own_name), Labels::of(layout), document.metadata);
+        let account = ["account", "customer"].iter().find_map(|key| metadata.get(*key)?.as_str());
+        let account = account.map(str::trim).filter(|name| !name.is_empty() && !roster.is_venture(name));
+        let listed = metadata.get("participants").and_then(Json::as_array).into_iter().flatten();
         let listed = listed.filter_map(|person| person.as_str().or_else(|| person.get("name")?.as_str()));
-        let mut participants = Self {
-            source_type: document.source_type,
-            venture: [document.venture].into_iter().chain(own_name).flat_map(spellings).collect(),
-            is_venture_named: document.venture != UNNAMED_VENTURE,
-            team: document.team.iter().flat_map(|member| keys_of(member)).collect(),
-            team_domains: document.team.iter().filter_map(|member| domain_of(member)).collect(),
-            listed: listed.chain(attendees(layout)).flat_map(keys_of).collect(),
-            is_internal: is_report || counts.len() > MAX_SPEAKERS_IN_SALES_CALL,
-            repeated_labels: counts.into_keys().map(normal_form).collect(),
-            account: None,
-        };
-        participants.account =
-            account.map(str::trim).filter(|name| !name.is_empty() && !participants.is_venture(name)).map(Into::into);
-        if participants.account.is_none() && participants.team.is_empty() {
-            participants.team_domains.extend(shared_domain(layout));
+        let listed = Vec::from_iter(listed.chain(attendees(layout)).take(MAX_LISTED).map(str::to_owned));
+        listed.iter().for_each(|person| roster.learn_domain(person));
+        // A customer's own thread, passed on to us, stays inside one company too.
+        let is_passed_on = ["#forwarded-", "#attached-"].iter().any(|mark| document.name.contains(mark));
+        if account.is_none() && !roster.has_team() && !is_passed_on {
+            roster.add_domain(shared_domain(layout));
         }
-        participants
+        let form = Form::of(document, layout, &labels, is_report);
+        let is_own_export = ["channel", "archive"].iter().any(|key| metadata.contains_key(*key))
+            && matches!(document.source_type, SourceType::Note | SourceType::Tweet);
+        Self {
+            source_type: document.source_type,
+            source_name: short_name(document.name).to_owned(),
+            is_in_house: account.is_none() && (is_own_export || form.is_results_call && !roster.has_team()),
+            account: account.map(Into::into),
+            roster,
+            listed,
+            labels,
+            form,
+            is_report,
+        }
     }
 
     /// Whose words a line is if it has no speaker's name: the author's, where that is known.
     pub(crate) fn narrator(&self, document: &Document) -> Voice {
-        match document.metadata.get("author").and_then(Json::as_str) {
-            Some(author) => self.author(author),
-            None => Voice { speaker: None, side: self.unnamed_side(), account: self.account.clone() },
+        match document.metadata.get("author").and_then(Json::as_str).filter(|author| !author.trim().is_empty()) {
+            Some(author) => self.author(author, false),
+            None => Voice::nameless(self.unnamed_side(), self.account.clone()),
         }
     }
 
     /// Takes in a mail's header or a line of front matter.
     pub(crate) fn note_field(&mut self, name: &str, value: &str, voice: &mut Voice) {
         let value = value.trim().trim_matches('"');
+        let is_to_us = || value.split([',', ';']).any(|reader| self.roster.side_of(reader) == Some(SpeakerSide::Ours));
         match name {
-            "from" | "author" if !value.is_empty() => *voice = self.author(value),
+            "from" | "author" if !value.is_empty() => *voice = self.author(value, name == "from"),
             "account" | "customer" | "client" | "prospect" => self.note_account(value, voice),
-            "to" if voice.side == SpeakerSide::Either && self.is_ours(value) => {
-                voice.side = SpeakerSide::Theirs;
+            "to" if voice.side == SpeakerSide::Unknown && voice.account.is_some() && is_to_us() => {
+                let writes_from_firm = voice.asked_as.as_deref().and_then(domain_of).is_some();
+                voice.side = if writes_from_firm { SpeakerSide::Theirs } else { voice.side };
             }
-            "to" if voice.side == SpeakerSide::Ours && voice.account.is_none() && !self.is_ours(value) => {
+            "to" if voice.side == SpeakerSide::Ours && voice.account.is_none() && !is_to_us() => {
                 voice.account = company_of(value);
             }
             _ => {}
@@ -124,17 +131,18 @@ impl Participants {
         }
     }
 
-    pub(crate) fn is_venture(&self, name: &str) -> bool {
-        self.venture.contains(&normal_form(name))
+    pub(crate) fn has_team(&self) -> bool {
+        self.roster.has_team()
     }
 
-    pub(crate) fn is_on_team(&self, name: &str) -> bool {
-        self.team.contains(&normal_form(name))
+    pub(crate) fn is_venture(&self, name: &str) -> bool {
+        self.roster.is_venture(name)
     }
 
     /// Whether the name is that of someone on the team or at the meeting.
     pub(crate) fn is_present(&self, name: &str) -> bool {
-        self.is_on_team(name) || self.listed.contains(&normal_form(name))
+        let is_known = self.roster.side_of(name).is_some() && !self.is_venture(name);
+        is_known || self.roster.has_first_name(name) || self.listed_as(name).next().is_some()
     }
 
     pub(crate) fn is_person(&self, name: &str) -> bool {
@@ -144,152 +152,146 @@ impl Participants {
         is_named_so || self.is_present(name)
     }
 
-    /// The voice that a label such as "Dana Wu (Acme)" or "Prospect" opens, if it is a speaker's.
-    pub(crate) fn speaker(&mut self, label: &Sentence) -> Option<Voice> {
-        let is_break = |&index: &usize| matches!(label.word(index), "(" | "," | "-" | "—" | "@" | "|" | "from" | "at");
-        let name = 0..label.all().find(is_break).unwrap_or(label.tokens.len());
-        let written = label.text(name.clone());
-        let part = part_in(label, name.clone());
-        let is_known = self.is_present(&written);
-        let is_repeated = self.repeated_labels.contains(&normal_form(&label.text(label.all())));
-        let is_call = self.source_type == SourceType::Call;
-        let is_plain_name = (1..=4).contains(&name.len())
-            && label.tokens[name.clone()].iter().all(|token| token.kind != Kind::Numeral)
-            && (label.tokens[0].is_capitalized || is_repeated)
-            && !is_common_word(label.word(0));
-        let is_speaker = is_known
-            || part.is_some() && (is_call || is_repeated)
-            || is_plain_name && (is_call || is_repeated)
-            || name.len() <= 3 && self.is_person(&written);
-        if !is_speaker {
-            return None;
-        }
-        let (mut side, mut account) = (part.filter(|&side| side != SpeakerSide::Either), None);
-        for detail in details(label, name.end) {
-            match part_in(label, detail.clone()) {
-                Some(SpeakerSide::Either) => {}
-                Some(stated) => side = side.or(Some(stated)),
-                None if JOB.find(&label.tokens, detail.clone()).is_some()
-                    || !label.tokens[detail.start].is_capitalized => {}
-                None if self.is_venture(&label.text(detail.clone())) => side = Some(SpeakerSide::Ours),
-                None => account = Some(label.text(detail)),
+    /// Whether a label such as "Dana Wu (Acme)" or "Prospect" is a speaker's, given the words after it.
+    pub(crate) fn is_speaker(&self, written: &str, words: &str) -> bool {
+        let Label { name, named_role, .. } = Label::of(written);
+        let (first, length) = (name.split(' ').next().unwrap_or_default().to_lowercase(), name.split(' ').count());
+        let (is_repeated, takes_turns) = (self.labels.is_repeated(written), self.form.is_conversation);
+        let opening = words.trim_start().split([' ', '\'', '’']).next().unwrap_or_default();
+        let speaks_of_self = matches!(opening, "We" | "Our" | "I" | "My");
+        let is_plain_name = length <= 4
+            && (name.starts_with(char::is_uppercase) || is_repeated || name.starts_with('+'))
+            && (!name.contains(|letter: char| letter.is_ascii_digit()) || is_repeated)
+            && !is_common_word(&first);
+        match named_role {
+            Some(Role::Officer | Role::Seller) => takes_turns,
+            Some(_) => takes_turns || is_repeated || speaks_of_self,
+            None if length > 4 => false,
+            None if self.is_person(&name) => true,
+            None if is_plain_name => {
+                is_repeated || speaks_of_self || takes_turns && (self.is_call() || is_full_name(&name))
             }
+            // "Project Manager".
+            None => takes_turns && is_repeated && self.is_call() && name.starts_with(char::is_uppercase),
         }
-        let is_the_account =
-            |name: &str| self.account.as_deref().is_some_and(|account| normal_form(account) == normal_form(name));
-        let side = match (side, &account) {
-            _ if self.is_on_team(&written) || self.is_venture(&written) => SpeakerSide::Ours,
-            (Some(side), _) => side,
-            (None, Some(company)) if self.is_venture_named || is_the_account(company) => SpeakerSide::Theirs,
-            (None, Some(_)) if self.account.is_none() => SpeakerSide::Either,
-            (None, Some(_)) => SpeakerSide::Ours,
-            _ if is_the_account(&written) => SpeakerSide::Theirs,
-            _ => self.stranger_side(),
-        };
-        if side == SpeakerSide::Theirs && self.account.is_none() {
-            self.account.clone_from(&account);
-        }
-        let account = account.filter(|_| side != SpeakerSide::Ours).or_else(|| self.account.clone());
-        Some(Voice { speaker: part.is_none().then_some(written), side, account })
     }
 
-    fn author(&self, author: &str) -> Voice {
-        let name = author.split('<').next().unwrap_or_default().trim().trim_matches('"');
-        let speaker = Some(if name.is_empty() { author.trim_matches(['<', '>', ' ']) } else { name }.to_owned());
-        let is_letter = matches!(self.source_type, SourceType::Email | SourceType::Tweet);
+    /// The voice that a speaker's label opens.
+    pub(crate) fn speaker(&mut self, written: &str) -> Voice {
+        let own = Label::of(written);
+        let says_more = own.role.is_some() || !own.companies.is_empty() || own.named_role.is_some();
+        let fullest = if says_more { None } else { self.fullest(&own.name) }.unwrap_or(written).to_owned();
+        let label = Label::of(&fullest);
+        let address = Person::of(&fullest).address;
+        let asked_as = match (label.named_role, address) {
+            (Some(_), _) => format!("{} in {}", label.name, self.source_name),
+            (None, Some(address)) if address != label.name => format!("{} <{address}>", label.name),
+            (None, _) => label.name.clone(),
+        };
+        let role = label.named_role.filter(|role| !matches!(role, Role::Officer | Role::Anyone)).or(label.role);
+        let company = label.companies.iter().rfind(|name| !self.is_venture(name)).cloned();
+        let side = self.side_of_speaker(&label, &asked_as, role, company.as_deref());
+        if side == SpeakerSide::Theirs && self.account.is_none() && role != Some(Role::Investor) {
+            self.account.clone_from(&company);
+        }
+        if says_more && own.named_role.is_none() && self.listed.len() < MAX_LISTED {
+            self.listed.push(written.to_owned());
+        }
+        let account = company.or_else(|| self.account.clone()).or_else(|| company_of(address?));
+        Voice {
+            speaker: own.named_role.is_none().then_some(own.name).filter(|name| is_short(name)),
+            side,
+            account: if side == SpeakerSide::Ours { self.account.clone() } else { account },
+            asked_as: Some(asked_as).filter(|name| is_short(name)),
+            is_buyer: role.filter(|role| matches!(role, Role::Buyer | Role::Investor)).map(|role| role == Role::Buyer),
+        }
+    }
+
+    fn side_of_speaker(&self, label: &Label, person: &str, role: Option<Role>, company: Option<&str>) -> SpeakerSide {
+        let is_the_account =
+            |name: &str| self.account.as_deref().is_some_and(|account| normal_form(account) == normal_form(name));
+        let is_from_elsewhere = company.is_some_and(|name| self.roster.is_venture_named || is_the_account(name));
+        // "Tom (Acme)" is not the Tom on the team.
+        let known = self.roster.side_of(person).filter(|_| !is_from_elsewhere || person.contains(' '));
+        match (known, role) {
+            (Some(side), _) => side,
+            _ if label.companies.iter().any(|name| self.is_venture(name)) => SpeakerSide::Ours,
+            _ if is_from_elsewhere || is_the_account(&label.name) => SpeakerSide::Theirs,
+            (_, Some(Role::Seller)) => SpeakerSide::Ours,
+            (_, Some(Role::Buyer | Role::Guest | Role::Investor)) => SpeakerSide::Theirs,
+            _ if self.roster.has_first_name(person) => SpeakerSide::Ours,
+            _ if self.source_type == SourceType::Research => SpeakerSide::Theirs,
+            _ if self.is_in_house => SpeakerSide::Ours,
+            _ if self.has_team() && label.named_role.is_none() && (self.account.is_some() || person.contains('@')) => {
+                SpeakerSide::Theirs
+            }
+            _ => SpeakerSide::Unknown,
+        }
+    }
+
+    /// A document's author writes for the company, whereas a sender may be anyone.
+    fn author(&self, author: &str, is_sender: bool) -> Voice {
+        let person = Person::of(author);
+        let name = person.address.filter(|_| person.name.is_empty()).unwrap_or(person.name);
+        let is_letter = is_sender || matches!(self.source_type, SourceType::Email | SourceType::Tweet);
         let company = company_of(author).filter(|_| is_letter);
         let is_the_account = company.as_ref().zip(self.account.as_ref()).is_some_and(|(domain, account)| {
             let domain = normal_form(domain);
             spellings(account).iter().any(|account| account.starts_with(&domain) || domain.starts_with(account))
         });
-        let side = match self.source_type {
-            SourceType::Research => SpeakerSide::Theirs,
-            _ if self.is_ours(author) => SpeakerSide::Ours,
-            _ if !is_letter => self.unnamed_side(),
-            _ if is_the_account || !self.team.is_empty() && (company.is_some() || self.account.is_some()) => {
+        let side = match self.roster.side_of(author) {
+            _ if self.source_type == SourceType::Research => SpeakerSide::Theirs,
+            Some(side) => side,
+            None if person.address.is_none() && self.roster.has_first_name(name) => SpeakerSide::Ours,
+            None if self.is_in_house || self.is_venture(name) => SpeakerSide::Ours,
+            None if !is_letter => self.unnamed_side(),
+            None if is_the_account || self.has_team() && (company.is_some() || self.account.is_some()) => {
                 SpeakerSide::Theirs
             }
-            _ => self.unnamed_side(),
+            None => SpeakerSide::Unknown,
         };
-        let account = self.account.clone().or(company.filter(|_| side != SpeakerSide::Ours));
-        Voice { speaker: speaker.filter(|name| name.len() <= 100), side, account }
-    }
-
-    fn is_ours(&self, person: &str) -> bool {
-        let is_our_domain = |domain: String| {
-            // A very short name could be part of any word, so it counts only as the whole domain.
-            let mut names =
-                self.venture.iter().filter(|name| name.len() > 3 || self.is_venture_named && **name == domain);
-            self.team_domains.contains(&domain) || names.any(|name| is_named_after(&domain, name))
-        };
-        keys_of(person).iter().take(2).any(|key| self.team.contains(key))
-            || self.is_venture(person)
-            || domain_of(person).is_some_and(is_our_domain)
+        let asked_as = person.address.filter(|address| *address != name).map(|address| format!("{name} <{address}>"));
+        Voice {
+            speaker: Some(name.to_owned()).filter(|name| is_short(name)),
+            side,
+            account: self.account.clone().or(company.filter(|_| side != SpeakerSide::Ours)),
+            asked_as: asked_as.or_else(|| Some(name.to_owned())).filter(|name| is_short(name)),
+            is_buyer: None,
+        }
     }
 
     fn unnamed_side(&self) -> SpeakerSide {
         match self.source_type {
             SourceType::Research => SpeakerSide::Theirs,
-            SourceType::Call | SourceType::Email | SourceType::Tweet if !self.is_internal || self.account.is_some() => {
+            SourceType::Call | SourceType::Email | SourceType::Tweet if !self.is_report || self.account.is_some() => {
                 SpeakerSide::Either
             }
             _ => SpeakerSide::Ours,
         }
     }
 
-    /// The side of a speaker who is not known to be on the team.
-    fn stranger_side(&self) -> SpeakerSide {
-        match (self.team.is_empty(), self.account.is_some()) {
-            (false, true) => SpeakerSide::Theirs,
-            (true, true) => SpeakerSide::Either,
-            (false, false) if self.unnamed_side() == SpeakerSide::Either => SpeakerSide::Theirs,
-            _ => self.unnamed_side(),
-        }
+    fn is_call(&self) -> bool {
+        self.source_type == SourceType::Call
+    }
+
+    /// The entries of the listed people who have this name, or this first name.
+    fn listed_as(&self, name: &str) -> impl Iterator<Item = &str> {
+        let key = normal_form(name);
+        let has_name = move |entry: &&str| {
+            let person = Person::of(entry);
+            person.first_name() == key || normal_form(person.name.split(',').next().unwrap_or_default()) == key
+        };
+        self.listed.iter().map(String::as_str).filter(has_name)
+    }
+
+    /// The fullest entry of the one listed person who has this name: "Dana Wu (Acme)" for "Dana".
+    fn fullest(&self, name: &str) -> Option<&str> {
+        let fullest = self.listed_as(name).max_by_key(|entry| entry.len())?;
+        let full_name = Label::of(fullest).name;
+        self.listed_as(name).all(|other| full_name.starts_with(&Label::of(other).name)).then_some(fullest)
     }
 }
 
-/// The side that a word such as "Prospect" or "Rep" stands for.
-fn part_in(label: &Sentence, range: Range<usize>) -> Option<SpeakerSide> {
-    let is_numbered = range.len() == 2 && label.tokens[range.end - 1].kind == Kind::Numeral;
-    let parts =
-        [(&NEUTRAL_PART, SpeakerSide::Either), (&OUR_PART, SpeakerSide::Ours), (&THEIR_PART, SpeakerSide::Theirs)];
-    let is_whole = |end| end == range.end || is_numbered;
-    parts
-        .into_iter()
-        .find(|(part, _)| part.match_at(&label.tokens, range.start).is_some_and(is_whole))
-        .map(|(_, side)| side)
-}
-
-/// The pieces after a speaker's name: "CFO" and "Acme" in "Dana (CFO, Acme)".
-fn details(label: &Sentence, start: usize) -> Vec<Range<usize>> {
-    let mut pieces = Vec::new();
-    let mut from = start;
-    for index in start..=label.tokens.len() {
-        if matches!(label.word(index), "(" | ")" | "," | "-" | "—" | "@" | "|" | "/" | "from" | "at" | "") {
-            pieces.extend((from < index).then_some(from..index));
-            from = index + 1;
-        }
-    }
-    pieces
-}
-
-/// The keys of a person's full name, address and first name, in that order.
-fn keys_of(person: &str) -> Vec<String> {
-    let (name, address) = person.split_once('<').unwrap_or((person, person));
-    let name = name.split('(').next().unwrap_or_default();
-    let first = name.split([' ', '@', '.']).next().unwrap_or_default();
-    [name, address, first].into_iter().map(normal_form).filter(|key| !key.is_empty()).collect()
-}
-
-/// A company's name in normal form, and the same without its "&", as a domain may have it.
-fn spellings(company: &str) -> [String; 2] {
-    [normal_form(company), normal_form(&company.replace('&', " "))]
-}
-
-/// "loom", "getloom" and "loomhq" are named after Loom, but "bloomberg" is not.
-fn is_named_after(domain: &str, name: &str) -> bool {
-    const BEFORE: [&str; 12] = ["", "get", "go", "hello", "hey", "join", "meet", "my", "the", "try", "use", "with"];
-    const AFTER: [&str; 12] = ["", "ai", "app", "co", "corp", "hq", "inc", "io", "labs", "software", "team", "tech"];
-    let mut affixes = domain.match_indices(name).map(|(start, _)| (&domain[..start], &domain[start + name.len()..]));
-    affixes.any(|(before, after)| BEFORE.contains(&before) && AFTER.contains(&after))
+fn is_short(name: &str) -> bool {
+    !name.is_empty() && name.len() <= MAX_NAME_CHARACTERS
 }

@@ -10,15 +10,17 @@ use super::off_thread;
 use crate::codes::UNREADABLE_FILE;
 use crate::domain::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
 use crate::domain::key::key_of;
+use crate::domain::time::DateOrder;
 use crate::files::walk::Found;
 use crate::files::{self, Cause, Entry, ReadOptions};
 use crate::service::Brain;
-use crate::service::ingest::description::Description;
+use crate::service::ingest::description::{DATE_ORDER, Description};
 use crate::service::ingest::identity::{Arrival, Naming};
 use crate::service::ingest::incoming::IncomingItem;
 use crate::settings::Profile;
 use crate::store::sources::{self, StoredSource};
 use crate::store::watched::{self, ReadFile};
+use crate::text::dates::ambiguous_in;
 
 /// The version of the file readers. Raise it with any change to the items that they give: files are then parsed again.
 pub(in crate::service) const READERS_VERSION: &str = "2";
@@ -45,6 +47,8 @@ pub(in crate::service) struct Batches<'a> {
     caller: Caller,
     profile: Arc<Profile>,
     options: ReadOptions,
+    /// The order of day and month that was given for these files, which their sources keep.
+    given_order: Option<DateOrder>,
     policy: Policy,
     waiting: Vec<IncomingItem>,
     waiting_bytes: usize,
@@ -81,7 +85,8 @@ impl<'a> Batches<'a> {
         policy: Policy,
     ) -> Result<Self> {
         let profile = brain.profile_for_ingest(policy.dry_run).await?;
-        options.date_order = options.date_order.or(profile.date_order);
+        let given_order = options.date_order;
+        options.date_order = given_order.or(profile.order());
         // Progress is counted in files. Each batch would report its own count from 0, so its reports are dropped.
         let caller = caller.clone().reporting_to(drop);
         let (waiting, waiting_bytes, count, waiting_files, files, finished) = Default::default();
@@ -90,6 +95,7 @@ impl<'a> Batches<'a> {
             caller,
             profile,
             options,
+            given_order,
             policy,
             waiting,
             waiting_bytes,
@@ -199,7 +205,10 @@ impl<'a> Batches<'a> {
         let name = entry.name;
         let failed = |name: &str, error| Box::new(ItemResult::failed(index, Some(name.to_owned()), error));
         let item = entry.item.map_err(|cause| error_of(&name, &cause)).and_then(arguments::parse::<Item>);
-        let item = item.map_err(|error| failed(&name, error))?;
+        let mut item = item.map_err(|error| failed(&name, error))?;
+        if let Some(order) = self.given_order.filter(|_| ambiguous_in(&item.body).next().is_some()) {
+            item.metadata.get_or_insert_default().insert(DATE_ORDER.into(), json!(order));
+        }
         let source_ref = item.source_ref.clone();
         let mut item = IncomingItem::new(index, item, &self.profile, now())
             .map_err(|error| failed(&source_ref, without_place_in_batch(error)))?;
@@ -247,7 +256,14 @@ impl<'a> Batches<'a> {
             return Ok(());
         }
         watched::save_read_files(&mut transaction, &Vec::from_iter(records.into_values())).await?;
-        transaction.commit().await
+        let has_other_dates = brain.settle_date_order(&mut transaction).await?;
+        transaction.commit().await?;
+        self.profile =
+            Arc::new(Profile { shown_date_order: brain.profile().shown_date_order, ..Profile::clone(&self.profile) });
+        if has_other_dates {
+            brain.read_again_briefly().await;
+        }
+        Ok(())
     }
 }
 

@@ -12,6 +12,7 @@ use crate::domain::fact::{Claim, Fact, FactStatus, ProposedFact, Proposer, Subje
 use crate::domain::name::{EntityName, VENTURE, name_key};
 use crate::domain::source::DatedBy;
 use crate::domain::statement::{Statement, Withdrawal, claim_key};
+use crate::domain::time::Moment;
 use crate::rules::gate::Gate;
 use crate::rules::overlap::drop_covered;
 use crate::rules::revision::first_release::{Witness, attribute};
@@ -304,6 +305,9 @@ impl<'a> FactWriter<'a> {
         };
         statement.follow_merges(|entity| self.merged(entity));
         self.place(&mut statement, source);
+        if let Some(day) = claim.day {
+            (statement.fact.valid_at, statement.fact.undated) = (Moment::on(day).instant, false);
+        }
         statement
     }
 

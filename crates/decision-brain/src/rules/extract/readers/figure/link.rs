@@ -24,6 +24,7 @@ patterns! {
     CHANGE = word_list("link", "change");
     ENDS_CHANGE = "but|while|which|because|due|driven|reflecting|as (we|a|the)|with|;|primarily|mainly|offset|contribut*|led|thanks|related|and (we|our|the|i)";
     ASIDE = ",? (including|which includes|inclusive of) ... (was|were|is|are|,)";
+    SET_RIGHT = "not <amount> (,|-|—)? (but|it is|it was)";
     OPENER = word_list("link", "opener");
     COMPARISON = "compar* (to|with|against)|versus|vs .?|than|(in line|consistent|along) with|except for|adjust* for|account* for";
     HOLDS = word_list("link", "holds");
@@ -179,6 +180,8 @@ impl Link {
             } else if let Some(end) = ASIDE.match_at(tokens, at).filter(|_| !is_subject && !is_change) {
                 let is_end = |&index: &usize| matches!(sentence.word(index), "was" | "were" | "is" | "are" | ",");
                 at = (at + 1..end).find(is_end)?;
+            } else if let Some(end) = SET_RIGHT.match_at(tokens, at) {
+                at = end;
             } else if let Some(end) = VERB.match_at(tokens, at) {
                 (is_subject, at) = (true, end);
             } else if let Some(end) = CHANGE.match_at(tokens, at) {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::is_compared;
 use crate::domain::time::Length;
 use crate::rules::extract::mood::{AHEAD, AIM};
+use crate::rules::extract::scene::outline::actor_in_headline;
 use crate::text::language::{Sentence, Time, Unit, When, Year, patterns};
 use crate::vocabulary::word_list;
 
@@ -43,6 +44,8 @@ impl Votes {
             let name = sentence.names.iter().find(|name| place.contains(&name.start));
             name.into_iter().for_each(|name| *self.names.entry(sentence.text(name.clone())).or_default() += 1);
         }
+        let announcer = actor_in_headline(sentence).filter(|_| wants_name && RESULTS.is_in(&sentence.tokens));
+        announcer.into_iter().for_each(|name| *self.names.entry(sentence.text(name)).or_default() += 1);
         for mention in time_mentions(sentence) {
             if let Some(number) = quarter_in(mention.time)
                 && !(mention.is_ahead || mention.is_compared)
