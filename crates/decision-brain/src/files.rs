@@ -13,6 +13,7 @@ mod formats;
 mod long_table;
 mod marks;
 mod parsed;
+mod parts;
 mod table;
 mod text;
 pub(crate) mod walk;
@@ -36,6 +37,7 @@ pub use crate::text::language::DecimalMark;
 use format::Format;
 use formats::notes;
 use parsed::{Content, ParsedSource, Part};
+pub(crate) use parts::Entries;
 
 /// What a person knows about their files that the files do not say.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -50,6 +52,9 @@ pub struct ReadOptions {
     pub date_order: Option<DateOrder>,
     /// How to read `1.234` in a table that does not settle it.
     pub decimal_mark: Option<DecimalMark>,
+    /// Whether to read the direct messages of a Slack export too. Everyone who may read the store will see them.
+    #[serde(default)]
+    pub direct_messages: bool,
 }
 
 /// One thing that a file holds.
@@ -68,17 +73,21 @@ pub struct Entry {
 
 /// Reads files and folders, one file at a time. A file that cannot be read gives an entry that says why.
 pub fn read_paths(paths: &[PathBuf], options: &ReadOptions) -> impl Iterator<Item = Entry> {
-    walk::list(paths).found.into_iter().flat_map(|found| read_found(&found, options))
+    walk::list(paths).found.into_iter().flat_map(|found| read_found(found, options))
 }
 
 /// Reads a file that is already in memory, such as an upload. Its name gives its format and its `source_ref`.
 pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Vec<Entry> {
-    let parts = Format::of(name).unwrap_or(Format::Foreign).read(name, Cursor::new(bytes), bytes.len() as u64, options);
-    parts.into_iter().map(|part| entry_of(part, options)).collect()
+    read_upload(name.to_owned(), bytes.to_vec(), options).collect()
 }
 
-pub(crate) fn read_found(found: &walk::Found, options: &ReadOptions) -> Vec<Entry> {
-    found.parts(options).into_iter().map(|part| entry_of(part, options)).collect()
+pub(crate) fn read_upload(name: String, bytes: Vec<u8>, options: &ReadOptions) -> Entries {
+    let (format, size) = (Format::of(&name).unwrap_or(Format::Foreign), bytes.len() as u64);
+    Entries::of(name, options, Box::new(move |name, parts| format.read(name, Cursor::new(bytes), size, parts)))
+}
+
+pub(crate) fn read_found(found: walk::Found, options: &ReadOptions) -> Entries {
+    Entries::of(found.name(), options, Box::new(move |name, parts| found.read(name, parts)))
 }
 
 fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {

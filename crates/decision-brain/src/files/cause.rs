@@ -72,6 +72,9 @@ pub enum Cause {
         /// The cell.
         value: String,
     },
+    /// It is mail that was thrown away, or never sent.
+    #[error("holds only spam, trash or drafts")]
+    Discarded,
     /// It is JSON, but not of items.
     #[error("is JSON, but holds no items")]
     NotItems,
@@ -97,6 +100,7 @@ impl Cause {
             Self::TooDeep { .. } => "too_deep",
             Self::AmbiguousDate { .. } => "ambiguous_date",
             Self::AmbiguousFigure { .. } => "ambiguous_figure",
+            Self::Discarded => "discarded",
             Self::NotItems => "not_items",
             Self::LinksOutside => "links_outside",
         }
@@ -107,7 +111,7 @@ impl Cause {
         match self {
             Self::Inaccessible(_) => "Check the path and its permissions.",
             Self::UnknownFormat => {
-                "Save it as Markdown, text, HTML, .eml, .mbox, .vtt, .srt, .docx, .pdf, .csv or .xlsx."
+                "Save it as Markdown, text, HTML, .eml, .mbox, .vtt, .srt, .docx, .pptx, .pdf, .csv or .xlsx."
             }
             Self::Locked => "Save a copy without the password, and ingest that.",
             Self::Scanned => "Run OCR on it (for example with ocrmypdf), or ingest the document that it came from.",
@@ -121,6 +125,7 @@ impl Cause {
             Self::AmbiguousFigure { .. } => {
                 "Leave out thousands marks, or name the decimal mark (--decimal-mark point or comma)."
             }
+            Self::Discarded => "Move what should be read to another mail folder, and export that.",
             Self::NotItems => "Give objects with source_type, source_ref and body, as ingest_items takes them.",
             Self::LinksOutside => "Put a copy in its place.",
         }
@@ -133,6 +138,9 @@ impl Cause {
 
 impl From<io::Error> for Cause {
     fn from(error: io::Error) -> Self {
-        Self::Inaccessible(error.to_string())
+        match error.kind() {
+            io::ErrorKind::InvalidData => Self::damaged(error),
+            _ => Self::Inaccessible(error.to_string()),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the dates that files carry in their names, headers and cells.
 
 use chrono::{DateTime, NaiveDate};
-use regex::regex;
+use regex::{Captures, regex};
 
 pub use crate::domain::time::DateOrder;
 use crate::domain::time::{NumericDay, plain_day};
@@ -22,12 +22,17 @@ pub(super) fn date_in(text: &str) -> Option<NaiveDate> {
           | [A-Za-z]{3,9} \.? \x20 [0-9]{1,2} (?:st|nd|rd|th)? ,? \x20 [0-9]{4}
         ) (?:$|[^0-9])"
     );
-    let read = |text| plain_day(text).or_else(|| compact_date(text)).or_else(|| NumericDay::parse(text)?.certain());
-    candidates.captures_iter(text).find_map(|found| read(found.get(1)?.as_str()))
+    let read =
+        |text: &str| plain_day(text).or_else(|| compact_date(text)).or_else(|| NumericDay::parse(text)?.certain());
+    // Notion, Google Drive and others put an id in a file's name, and its digits may look like a date.
+    let id = regex!(r"(?i-u)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-z]*[0-9]{8}[0-9a-z]*");
+    let is_stamp = |word: &str| regex!(r"(?i)^(?:[a-z]{3,})?[0-9]{8}(?:T[0-9]{4,9}Z?|[a-z]{3,})?$").is_match(word);
+    let text = id.replace_all(text, |word: &Captures| if is_stamp(&word[0]) { word[0].to_owned() } else { " ".into() });
+    candidates.captures_iter(&text).find_map(|found| read(found.get(1)?.as_str()))
 }
 
 /// `20260301`, as in the names of Zoom's recordings.
-pub(super) fn compact_date(text: &str) -> Option<NaiveDate> {
+fn compact_date(text: &str) -> Option<NaiveDate> {
     let digits = text.get(..8).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?;
     NaiveDate::parse_from_str(digits, "%Y%m%d").ok()
 }

@@ -4,7 +4,10 @@ use std::io::{BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::bundle::{Bundle, ReadSeek};
-use super::formats::{csv, docx, html, items, mail, notes, pdf, slack, transcript, x_archive, xlsx};
+use super::formats::{
+    csv, docx, html, items, mail, notes, opendocument, pdf, pptx, slack, transcript, workbook, x_archive,
+};
+use super::parts::Parts;
 use super::{Cause, ParsedSource, Part, ReadOptions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,7 +19,9 @@ pub(super) enum Format {
     Word,
     Pdf,
     Csv,
-    Excel,
+    Workbook,
+    Slides,
+    OpenDocument,
     Mail,
     Mailbox,
     Json,
@@ -38,7 +43,9 @@ impl Format {
             "docx" | "docm" => Self::Word,
             "pdf" => Self::Pdf,
             "csv" | "tsv" => Self::Csv,
-            "xlsx" | "xlsm" => Self::Excel,
+            "xlsx" | "xlsm" | "xls" | "ods" => Self::Workbook,
+            "pptx" | "pptm" | "ppsx" => Self::Slides,
+            "odt" | "odp" => Self::OpenDocument,
             "eml" => Self::Mail,
             "mbox" => Self::Mailbox,
             // Apple Mail exports a folder that holds a file of this name.
@@ -47,9 +54,7 @@ impl Format {
             "jsonl" | "ndjson" => Self::JsonLines,
             "js" if x_archive::holds_posts(name) => Self::Posts,
             "zip" => Self::Zip,
-            "doc" | "rtf" | "odt" | "pages" | "xls" | "ods" | "numbers" | "ppt" | "pptx" | "odp" | "msg" | "pst" => {
-                Self::Foreign
-            }
+            "doc" | "rtf" | "pages" | "xlsb" | "numbers" | "ppt" | "msg" | "pst" => Self::Foreign,
             _ => return None,
         })
     }
@@ -59,16 +64,20 @@ impl Format {
             Self::Markdown | Self::Text | Self::Captions => 8 << 20,
             Self::Csv => 128 << 20,
             Self::Html => 16 << 20,
-            Self::Mailbox => 2 << 30,
-            // Only its text files are unpacked, and an export is mostly pictures and video.
-            Self::Zip | Self::Foreign => u64::MAX,
+            Self::Workbook | Self::Slides => 128 << 20,
+            // These are streamed, or not read at all.
+            Self::Mailbox | Self::Posts | Self::Zip | Self::Foreign => u64::MAX,
             _ => 64 << 20,
         }
     }
 
-    /// Everything that a file of `size` bytes holds, or the one cause that it cannot be read.
-    pub(super) fn read(self, name: &str, source: impl ReadSeek, size: u64, options: &ReadOptions) -> Vec<Part> {
-        or_failure(name, without_panic(|| self.parts(name, source, size, options)))
+    /// Gives everything that a file of `size` bytes holds.
+    pub(super) fn read(self, name: &str, mut source: impl ReadSeek, size: u64, parts: &mut Parts) -> Result<(), Cause> {
+        self.check_size(size)?;
+        match self {
+            Self::Zip => read_archive(name, &mut Bundle::zip(BufReader::new(source))?, parts),
+            _ => self.read_stream(name, &mut source, size, parts),
+        }
     }
 
     /// Nothing, if this is not a format of single documents.
@@ -81,7 +90,9 @@ impl Format {
             Self::Word => |bytes, _| docx::read(bytes),
             Self::Pdf => |bytes, _| pdf::read(bytes),
             Self::Csv => csv::read,
-            Self::Excel => xlsx::read,
+            Self::Workbook => workbook::read,
+            Self::Slides => |bytes, _| pptx::read(bytes),
+            Self::OpenDocument => |bytes, _| opendocument::read(bytes),
             _ => return None,
         };
         Some(self.check_size(bytes.len() as u64).and_then(|()| without_panic(|| reader(bytes, options))))
@@ -95,16 +106,18 @@ impl Format {
         }
     }
 
-    fn parts(self, name: &str, source: impl ReadSeek, size: u64, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
-        self.check_size(size)?;
+    fn read_stream(self, name: &str, source: &mut dyn Read, size: u64, parts: &mut Parts) -> Result<(), Cause> {
         match self {
-            Self::Foreign => Err(Cause::UnknownFormat),
-            Self::Zip => read_archive(name, &mut Bundle::zip(BufReader::new(source))?, options),
-            Self::Mailbox => mail::read_mailbox(name, BufReader::new(source), options),
+            Self::Foreign | Self::Zip => Err(Cause::UnknownFormat),
+            Self::Mailbox => mail::read_mailbox(name, source, parts),
+            Self::Posts => x_archive::read_posts(source, parts),
             _ => {
-                let mut bytes = Vec::new();
-                source.take(size).read_to_end(&mut bytes)?;
-                self.parts_in(name, &bytes, options)
+                // The byte more shows whether an archive's member is longer than it says.
+                let mut bytes = Vec::with_capacity(size as usize + 1);
+                source.take(size + 1).read_to_end(&mut bytes)?;
+                let read = self.parts_in(name, &bytes, parts.options)?;
+                drop(bytes);
+                read.into_iter().try_for_each(|part| parts.add(part))
             }
         }
     }
@@ -112,12 +125,10 @@ impl Format {
     fn parts_in(self, name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Vec<Part>, Cause> {
         match self {
             Self::Mail => mail::read_message(name, bytes, options),
-            Self::Mailbox => mail::read_mailbox(name, bytes, options),
             Self::Json => items::read_json(name, bytes),
             Self::JsonLines => {
                 items::read_json_lines(name, bytes).or_else(|cause| items::read_json(name, bytes).or(Err(cause)))
             }
-            Self::Posts => x_archive::read_posts(bytes),
             Self::Text if let Some(days) = transcript::days_of_chat(name, bytes, options) => Ok(days),
             _ => Ok(vec![Part::new(name, self.read_document(bytes, options).ok_or(Cause::UnknownFormat)?)]),
         }
@@ -125,16 +136,14 @@ impl Format {
 }
 
 /// Parsers of binary formats panic on some damaged files, and the other files must go on.
-fn without_panic<T>(read: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
+pub(super) fn without_panic<T>(read: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(Cause::damaged("its structure could not be followed")))
 }
 
 /// An archive's Slack exports, and then each other file in it. An archive inside an archive is not opened.
-fn read_archive(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
-    let (exports, mut parts) = (slack::roots_in(bundle), Vec::new());
-    for root in &exports {
-        parts.extend(slack::read_export(bundle, root)?);
-    }
+fn read_archive(name: &str, bundle: &mut Bundle, parts: &mut Parts) -> Result<(), Cause> {
+    let exports = slack::roots_in(bundle);
+    slack::read_exports(bundle, parts)?;
     for member in bundle.names().to_vec() {
         let (folder, file_name) = member.split_at(member.rfind('/').map_or(0, |slash| slash + 1));
         let is_passed_over = member.split('/').any(super::walk::is_clutter)
@@ -142,23 +151,20 @@ fn read_archive(name: &str, bundle: &mut Bundle, options: &ReadOptions) -> Resul
             || x_archive::is_guide(file_name, |other| bundle.has(&format!("{folder}{other}")));
         let Some(format) = Format::of(&member).filter(|_| !is_passed_over) else { continue };
         let name = format!("{name}/{member}");
-        let read = match format {
+        let read = parts.of_one_file(|parts| match format {
             Format::Foreign | Format::Zip => Err(Cause::UnknownFormat),
-            Format::Posts => x_archive::read_in(bundle, &member),
-            _ => bundle.read(&member).and_then(|bytes| format.parts_in(&name, &bytes, options)),
-        };
-        if bundle.is_exhausted() {
-            return read;
+            Format::Posts => x_archive::read_in(bundle, &member, parts),
+            _ => {
+                let (mut content, size) = bundle.open(&member, format.max_bytes())?;
+                format.check_size(size).and_then(|()| format.read_stream(&name, &mut content, size, parts))
+            }
+        });
+        match read {
+            // A whole account's export has its folders of spam and trash too.
+            Ok(()) | Err(Cause::Discarded) => {}
+            Err(cause) if bundle.is_exhausted() => return Err(cause),
+            Err(cause) => parts.add(Part::new(name, Err(cause)))?,
         }
-        parts.extend(or_failure(&name, read));
     }
-    Ok(parts)
-}
-
-pub(super) fn or_failure(name: &str, parts: Result<Vec<Part>, Cause>) -> Vec<Part> {
-    match parts {
-        Ok(parts) if parts.is_empty() => vec![Part::new(name, Err(Cause::Empty))],
-        Ok(parts) => parts,
-        Err(cause) => vec![Part::new(name, Err(cause))],
-    }
+    Ok(())
 }

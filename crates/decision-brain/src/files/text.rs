@@ -1,5 +1,7 @@
 //! Turns bytes into text, and tidies the text that readers assemble.
 
+use std::io::{BufRead, BufReader, Cursor, Read};
+
 use encoding_rs::{Encoding, UTF_8};
 use regex::regex;
 
@@ -23,6 +25,21 @@ pub(super) fn decode_as(declared: &'static Encoding, bytes: &[u8]) -> Result<Str
         return Err(Cause::Undecodable(format!("it holds NUL bytes, so it is not text in the encoding {encoding}")));
     }
     Ok(plain(&text))
+}
+
+/// A stream as it is, unless an editor gave it a byte-order mark or line ends that no export has. Then it is decoded.
+pub(super) fn as_exported<'a>(source: &'a mut dyn Read) -> Result<Box<dyn BufRead + 'a>, Cause> {
+    const MAX_BYTES: u64 = 64 << 20;
+    let mut source = BufReader::with_capacity(1 << 16, source);
+    let start = source.fill_buf()?;
+    if Encoding::for_bom(start).is_none() && (start.contains(&b'\n') || !start.contains(&b'\r')) {
+        return Ok(Box::new(source));
+    }
+    let mut bytes = Vec::new();
+    if source.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(Cause::TooLarge { what: "an export that was saved by an editor", limit: MAX_BYTES });
+    }
+    Ok(Box::new(Cursor::new(decode(&bytes)?)))
 }
 
 /// The text with `\n` line ends, and without the codes that would colour a terminal.

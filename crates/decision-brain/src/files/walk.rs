@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::Cause;
 use super::boundary::Boundary;
 use super::bundle::Bundle;
-use super::format::{self, Format};
+use super::format::Format;
 use super::formats::{slack, x_archive};
-use super::{Cause, Part, ReadOptions};
+use super::parts::Parts;
 
 /// What lies under some paths.
 #[derive(Debug, Default)]
@@ -98,7 +99,10 @@ impl FoundFiles {
                     self.refuse(entry.into_path(), Cause::LinksOutside);
                 }
                 Ok(entry) if entry.file_type().is_dir() => {
-                    if slack::INDEX_FILES.iter().all(|name| entry.path().join(name).is_file()) {
+                    let is_in = |outer: &PathBuf| entry.path().parent() == Some(&outer.join("teams"));
+                    if slack_exports.iter().any(is_in) {
+                        slack_exports.push(entry.into_path());
+                    } else if slack::is_export(|name| entry.path().join(name).is_file()) {
                         slack_exports.push(entry.path().to_owned());
                         self.add(entry.into_path(), Kind::SlackExport);
                     }
@@ -139,30 +143,31 @@ impl Found {
         name.strip_prefix(r"\\?\").unwrap_or(&name).to_owned()
     }
 
-    /// Whether it is a folder whose files are read together.
-    pub(crate) fn is_export(&self) -> bool {
-        matches!(self.kind, Kind::SlackExport)
+    /// How deep its files lie. An export is a folder, and an organisation's has a folder for each workspace.
+    pub(crate) fn depth(&self) -> usize {
+        match self.kind {
+            Kind::SlackExport if self.path.join("teams").is_dir() => 4,
+            Kind::SlackExport => 2,
+            _ => 0,
+        }
     }
 
-    pub(super) fn parts(&self, options: &ReadOptions) -> Vec<Part> {
-        let name = self.name();
-        let read_file = |format: Format| {
-            let file = self.boundary.open(&self.path)?;
-            let size = file.metadata()?.len();
-            Ok(format.read(&name, file, size, options))
-        };
-        let parts = match &self.kind {
+    pub(super) fn read(&self, name: &str, parts: &mut Parts) -> Result<(), Cause> {
+        match &self.kind {
             Kind::File(Format::Posts) => {
                 let (folder, list) = (self.path.parent().unwrap_or(&self.path), self.path.file_name());
-                x_archive::read_in(
-                    &mut Bundle::folder(folder, &self.boundary),
-                    &list.unwrap_or_default().to_string_lossy(),
-                )
+                let list = list.unwrap_or_default().to_string_lossy();
+                x_archive::read_in(&mut Bundle::folder(folder, 1, &self.boundary), &list, parts)
             }
-            Kind::File(format) => read_file(*format),
-            Kind::SlackExport => slack::read_export(&mut Bundle::folder(&self.path, &self.boundary), ""),
+            Kind::File(format) => {
+                let file = self.boundary.open(&self.path)?;
+                let size = file.metadata()?.len();
+                format.read(name, file, size, parts)
+            }
+            Kind::SlackExport => {
+                slack::read_exports(&mut Bundle::folder(&self.path, self.depth(), &self.boundary), parts)
+            }
             Kind::Unreadable(cause) => Err(cause.clone()),
-        };
-        format::or_failure(&name, parts)
+        }
     }
 }

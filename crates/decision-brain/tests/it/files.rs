@@ -1,5 +1,6 @@
 //! Files of every format give the text, date and people that they hold, or a cause.
 
+mod decks;
 mod documents;
 mod exports;
 mod mail;
@@ -8,6 +9,7 @@ mod pdf;
 #[cfg(feature = "cli")]
 mod places;
 mod tables;
+mod workbooks;
 
 use std::io::{Cursor, Write};
 
@@ -96,7 +98,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         ("unmarked.txt", b"a\0b\0".to_vec(), "NUL bytes"),
         ("nothing.csv", Vec::new(), "is empty"),
         ("blank.md", b" \n".to_vec(), "is empty"),
-        ("slides.pptx", b"PK".to_vec(), "format that cannot be read"),
+        ("slides.ppt", b"PK".to_vec(), "format that cannot be read"),
         ("cut.docx", b"PK\x03\x04".to_vec(), "is damaged"),
         ("locked.xlsx", [b"\xd0\xcf\x11\xe0", &locked[..]].concat(), "locked with a password"),
         ("prose.srt", b"Just words.".to_vec(), "no timed captions"),
@@ -114,8 +116,9 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 fn a_zip_bomb_is_refused_without_being_unpacked() {
     for (name, member) in [
         ("a.docx", "word/document.xml"),
-        ("a.xlsx", "xl/sharedStrings.xml"),
-        ("a.xlsx", "xl/media/sheet.xml"),
+        ("a.xlsx", "xl/workbook.xml"),
+        ("a.ods", "content.xml"),
+        ("a.pptx", "ppt/presentation.xml"),
         ("a.zip", "note.md"),
     ] {
         let archive = zip(&[(member, &" ".repeat(100_000))]);
@@ -157,6 +160,10 @@ fn a_files_name_gives_its_date_and_its_folder_its_type() {
         ("update 3-14-2026.md", "note", json!("2026-03-14")),
         ("update 03-04-2026.md", "note", Value::Null),
         ("invoice-120260301.md", "note", Value::Null),
+        ("Update 1f3a20260412b80c9a77d5e41c0b66ad.md", "note", Value::Null),
+        ("20260412-aaaa-4bbb-8ccc-0123456789ab.md", "note", Value::Null),
+        ("2026-03-01 update c20260412e.md", "note", json!("2026-03-01")),
+        ("takeout-20260301T101500Z.md", "note", json!("2026-03-01")),
     ] {
         let item = only(name, "Words.").unwrap();
         assert_eq!((&item["source_type"], &item["valid_at"]), (&json!(source_type), &date), "{name}");

@@ -135,10 +135,27 @@ impl Renderer {
         }
         let mut grid = table::SpannedGrid::default();
         for row in table.descendants().filter(|node| name(*node) == "tr") {
+            let properties = child(row, "trPr");
+            if properties.is_some_and(|properties| child(properties, "del").or(child(properties, "hidden")).is_some()) {
+                continue;
+            }
             grid.start_row();
+            if let Some(skipped) =
+                properties.and_then(|it| setting(it, "gridBefore")?.parse().ok()).filter(|it| *it > 0)
+            {
+                grid.add("", skipped, 1);
+            }
             for cell in row.descendants().filter(|node| name(*node) == "tc") {
-                let span = child(cell, "tcPr").and_then(|properties| setting(properties, "gridSpan")?.parse().ok());
-                grid.add(&self.blocks(cell), span.unwrap_or(1), 1);
+                let properties = child(cell, "tcPr");
+                let span = properties.and_then(|properties| setting(properties, "gridSpan")?.parse().ok()).unwrap_or(1);
+                let goes_on = |merge| {
+                    properties.and_then(|it| child(it, merge)).is_some_and(|it| attribute(it, "val") != Some("restart"))
+                };
+                match self.blocks(cell) {
+                    words if words.is_empty() && goes_on("vMerge") => grid.extend_down(span),
+                    words if words.is_empty() && goes_on("hMerge") => grid.extend_right(),
+                    words => grid.add(&words, span, 1),
+                }
             }
         }
         grid.into_markdown()

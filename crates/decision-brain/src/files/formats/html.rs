@@ -14,6 +14,8 @@ use crate::files::{Cause, ParsedSource, dates, table, text};
 const MAX_DEPTH: usize = 100;
 /// The parser's work on each tag grows with the depth, so a page that goes deeper than this is refused.
 const MAX_NESTING: usize = 1000;
+/// This bounds the memory that a page's tree takes.
+const MAX_NODES: usize = 1_000_000;
 
 pub(in crate::files) fn read(bytes: &[u8]) -> Result<ParsedSource, Cause> {
     let page = parse(&text::decode_as(declared_encoding(bytes), bytes)?)?;
@@ -51,6 +53,9 @@ fn parse(mut html: &str) -> Result<Html, Cause> {
         let page = parser.tokenizer.sink.sink.0.borrow();
         if page.tree.nodes().next_back().is_some_and(|newest| newest.ancestors().nth(MAX_NESTING).is_some()) {
             return Err(Cause::TooDeep { limit: MAX_NESTING });
+        }
+        if page.tree.nodes().len() > MAX_NODES {
+            return Err(Cause::TOO_MUCH_TEXT);
         }
         html = rest;
     }
@@ -121,6 +126,9 @@ impl Renderer {
             }
             "td" | "th" => format!(" {} ", inside()),
             "sup" => text::raised(&inside()),
+            _ if element.attr("style").is_some_and(|style| regex!(r"vertical-align\s*:\s*super").is_match(style)) => {
+                text::raised(&inside())
+            }
             _ => inside(),
         };
         append(markdown, &piece);

@@ -24,6 +24,7 @@ pub(in crate::files) fn read_json(name: &str, bytes: &[u8]) -> Result<Vec<Part>,
 /// One item a line, where a broken line fails alone.
 pub(in crate::files) fn read_json_lines(name: &str, bytes: &[u8]) -> Result<Vec<Part>, Cause> {
     let content = text::decode(bytes)?;
+    check_size(&content)?;
     let lines = content.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let parts: Vec<_> = lines.map(|(line, number)| part(format!("{name}#line-{number}"), parse(line))).collect();
     match parts.iter().any(|part| matches!(&part.content, Ok(Content::Item(item)) if is_item(item))) {
@@ -41,7 +42,20 @@ pub(in crate::files) fn parse_json(bytes: &[u8]) -> Result<Value, Cause> {
     }
 }
 
+/// A value takes many times the memory of its text, so they are counted first.
+fn check_size(json: &str) -> Result<(), Cause> {
+    const MAX_VALUES: usize = 1_500_000;
+    let (mut values, mut is_quoted, mut is_escaped) = (0, false, false);
+    for byte in json.bytes() {
+        values += usize::from(byte == b'\n' || !is_quoted && matches!(byte, b',' | b'[' | b'{'));
+        is_quoted = byte != b'\n' && is_quoted != (byte == b'"' && !is_escaped);
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    if values > MAX_VALUES { Err(Cause::TooLong { what: "values", limit: MAX_VALUES }) } else { Ok(()) }
+}
+
 fn parse(json: &str) -> Result<Value, Cause> {
+    check_size(json)?;
     serde_json::from_str(json).map_err(|error| Cause::damaged(format_args!("bad JSON ({error})")))
 }
 

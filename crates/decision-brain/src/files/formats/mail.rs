@@ -2,18 +2,17 @@
 
 mod body;
 mod envelope;
+mod mailbox;
 
-use std::io::BufRead;
+use std::io::Read;
 
-use chrono::DateTime;
-use encoding_rs::Encoding;
-use mail_parser::mailbox::mbox::MessageIterator;
 use mail_parser::{Message, MessageParser, MessagePart, MimeHeaders, PartType};
-use mcp_core::digest::sha256_hex;
 use regex::regex;
 
 use self::body::{separate, unflow};
 use self::envelope::{Envelope, legible};
+use self::mailbox::is_discarded;
+pub(in crate::files) use self::mailbox::read as read_mailbox;
 use super::html;
 use crate::files::format::Format;
 use crate::files::{Cause, MAX_TEXT_BYTES, ParsedSource, Part, ReadOptions, marks, text};
@@ -24,53 +23,17 @@ const MAX_FORWARDS: usize = 8;
 const MAX_ATTACHED_MAILS: usize = 500;
 
 pub(in crate::files) fn read_message(name: &str, bytes: &[u8], options: &ReadOptions) -> Result<Vec<Part>, Cause> {
-    let unwrapped = if was_saved_as_text(bytes) { Some(text::decode(bytes)?) } else { None };
-    let bytes = unwrapped.as_ref().map_or(bytes, String::as_bytes).trim_ascii_start();
+    let mut unwrapped = Vec::new();
+    text::as_exported(&mut &*bytes)?.read_to_end(&mut unwrapped)?;
+    let bytes = unwrapped.trim_ascii_start();
     let message = parse(bytes)?;
     if message.from().is_none() && message.subject().is_none() && message.date().is_none() {
         return Err(Cause::damaged("it has no From, Subject or Date header"));
     }
+    if is_discarded(&message) {
+        return Err(Cause::Discarded);
+    }
     Ok(parts_of(name, &message, None, options, 0))
-}
-
-pub(in crate::files) fn read_mailbox(
-    name: &str,
-    mut mailbox: impl BufRead,
-    options: &ReadOptions,
-) -> Result<Vec<Part>, Cause> {
-    if was_saved_as_text(mailbox.fill_buf()?) {
-        let mut bytes = Vec::new();
-        mailbox.read_to_end(&mut bytes)?;
-        return read_messages(name, text::decode(&bytes)?.as_bytes(), options);
-    }
-    read_messages(name, mailbox, options)
-}
-
-/// Whether an editor gave it a byte-order mark, or line ends that no mail has.
-fn was_saved_as_text(start: &[u8]) -> bool {
-    Encoding::for_bom(start).is_some() || (start.contains(&b'\r') && !start.contains(&b'\n'))
-}
-
-fn read_messages(name: &str, mut mailbox: impl BufRead, options: &ReadOptions) -> Result<Vec<Part>, Cause> {
-    if !mailbox.fill_buf()?.trim_ascii_start().starts_with(b"From ") {
-        return Err(Cause::damaged("it does not start with a \"From \" line"));
-    }
-    let mut parts = Vec::new();
-    for entry in MessageIterator::new(mailbox) {
-        let entry = entry?;
-        let message = parse(entry.contents());
-        // A message's position changes whenever an earlier one is deleted, so it is no part of the name.
-        let id = message.as_ref().ok().and_then(|message| legible(message.message_id()?)).filter(|id| id.len() <= 200);
-        let id = id.map_or_else(|| digest(entry.contents()), str::to_owned);
-        let received =
-            DateTime::from_timestamp(entry.internal_date().cast_signed(), 0).filter(|_| entry.internal_date() > 0);
-        let name = format!("{name}#{id}");
-        match message {
-            Ok(message) => parts.extend(parts_of(&name, &message, received.map(|it| it.to_rfc3339()), options, 0)),
-            Err(cause) => parts.push(Part::new(name, Err(cause))),
-        }
-    }
-    Ok(parts)
 }
 
 fn parse(contents: &[u8]) -> Result<Message<'_>, Cause> {
@@ -87,11 +50,6 @@ fn parse(contents: &[u8]) -> Result<Message<'_>, Cause> {
         MessageParser::default().parse(&with_header).map(Message::into_owned)
     });
     message.ok_or(Cause::Empty)
-}
-
-fn digest(contents: &[u8]) -> String {
-    let without_returns: Vec<_> = contents.trim_ascii().iter().copied().filter(|byte| *byte != b'\r').collect();
-    sha256_hex(without_returns)[..16].to_owned()
 }
 
 /// The message itself, then each message that it forwards, then each attachment that could not be read.
@@ -116,7 +74,9 @@ fn parts_of(name: &str, message: &Message, received: Option<String>, options: &R
         } else if let Some(file_name) = attachment.attachment_name().map(text::one_line) {
             match read_attachment(&file_name, attachment, options) {
                 None | Some(Err(Cause::Empty)) => {}
-                Some(Ok(parsed)) if words.len() + parsed.body.len() < MAX_TEXT_BYTES / 2 => {
+                Some(Ok(parsed))
+                    if parsed.attached.is_empty() && words.len() + parsed.body.len() < MAX_TEXT_BYTES / 2 =>
+                {
                     words += &format!("\n\nAttached is {file_name}.\n\n{}{}", parsed.body, marks::END);
                 }
                 Some(read) => {

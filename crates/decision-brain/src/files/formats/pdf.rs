@@ -48,7 +48,7 @@ pub(in crate::files) fn read(bytes: &[u8]) -> Result<ParsedSource, Cause> {
     }
     interpreter.check_legible()?;
     margins::remove_running_lines(&mut pages);
-    let body = layout::to_markdown(pages.into_iter().map(reading_order::regions).collect());
+    let body = layout::to_markdown(pages.into_iter().map(reading_order::regions).collect())?;
     let metadata = document.metadata();
     let property = |bytes: &Option<Box<[u8]>>| {
         bytes.as_ref().map(|bytes| WINDOWS_1252.decode(bytes).0.replace(char::is_control, ""))

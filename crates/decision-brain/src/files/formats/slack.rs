@@ -1,6 +1,6 @@
 //! Reads Slack's export: one source for each channel and day, as `Speaker: text` lines.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use chrono::NaiveDate;
 use regex::{Captures, regex};
@@ -9,15 +9,32 @@ use serde_json::Value;
 use super::items;
 use crate::domain::source::SourceType;
 use crate::files::bundle::Bundle;
+use crate::files::parts::Parts;
 use crate::files::{Cause, ParsedSource, Part, text};
 
-/// The files that mark a folder as an export.
-pub(in crate::files) const INDEX_FILES: [&str; 2] = ["channels.json", "users.json"];
+/// Who is in a workspace, and in the organisation that it belongs to.
+const USER_LISTS: [&str; 2] = ["users.json", "org_users.json"];
+const DIRECT_LISTS: [&str; 2] = ["dms.json", "mpims.json"];
 
-/// The folders inside a bundle at which an export starts.
-pub(in crate::files) fn roots_in(bundle: &Bundle) -> Vec<String> {
-    let roots = bundle.names().iter().filter_map(|name| name.strip_suffix(INDEX_FILES[0]));
-    roots.filter(|root| bundle.has(&format!("{root}{}", INDEX_FILES[1]))).map(str::to_owned).collect()
+/// Whether the folder that has these files is an export.
+pub(in crate::files) fn is_export(has: impl Fn(&str) -> bool) -> bool {
+    has("org_users.json") || has("users.json") && (has("channels.json") || has("dms.json"))
+}
+
+/// The folders inside a bundle at which an export starts, or a workspace of an organisation's export.
+pub(in crate::files) fn roots_in(bundle: &Bundle) -> BTreeSet<String> {
+    let folders = bundle.names().iter().filter(|name| name.ends_with("users.json") || name.ends_with("channels.json"));
+    let folders = folders.map(|name| &name[..name.rfind('/').map_or(0, |slash| slash + 1)]);
+    let is_root = |folder: &&str| {
+        is_export(|name| bundle.has(&format!("{folder}{name}")))
+            || organisation_of(folder).is_some_and(|outer| bundle.has(&format!("{outer}org_users.json")))
+    };
+    folders.filter(is_root).map(str::to_owned).collect()
+}
+
+/// `export/` for `export/teams/sales/`.
+fn organisation_of(root: &str) -> Option<&str> {
+    root.strip_suffix('/')?.rsplit_once('/')?.0.strip_suffix("teams")
 }
 
 /// Whether a file, named from an export's folder, is the export's own and not a document that lies beside it.
@@ -25,23 +42,49 @@ pub(in crate::files) fn owns(name: &str) -> bool {
     name.ends_with(".json") && name.matches(['/', '\\']).count() <= 1
 }
 
-pub(in crate::files) fn read_export(bundle: &mut Bundle, root: &str) -> Result<Vec<Part>, Cause> {
-    let workspace = Workspace::of(&items::parse_json(&bundle.read(&format!("{root}users.json"))?)?);
-    let mut parts = Vec::new();
+pub(in crate::files) fn read_exports(bundle: &mut Bundle, parts: &mut Parts) -> Result<(), Cause> {
+    roots_in(bundle).iter().try_for_each(|root| read_export(bundle, root, parts))
+}
+
+fn read_export(bundle: &mut Bundle, root: &str, parts: &mut Parts) -> Result<(), Cause> {
+    let mut listed = |names: Vec<String>| {
+        let mut rows = Vec::new();
+        for name in names {
+            if bundle.has(&name)
+                && let Value::Array(more) = items::parse_json(&bundle.read(&name)?)?
+            {
+                rows.extend(more);
+            }
+        }
+        Ok::<_, Cause>(rows)
+    };
+    let organisation = organisation_of(root).map(|outer| format!("{outer}org_users.json"));
+    let users = USER_LISTS.iter().map(|name| format!("{root}{name}")).chain(organisation);
+    let mut workspace = Workspace::of(&listed(users.collect())?);
+    // An organisation's workspaces may each have a channel of one name.
+    if let Some(outer) = organisation_of(root) {
+        workspace.prefix += &root[outer.len() + "teams/".len()..];
+    }
+    let direct = listed(DIRECT_LISTS.iter().map(|name| format!("{root}{name}")).collect())?;
+    let direct: HashSet<_> = direct.iter().flat_map(|it| [&it["id"], &it["name"]]).filter_map(Value::as_str).collect();
     for name in bundle.names().to_vec() {
         let Some((channel, day)) = name.strip_prefix(root).filter(|name| owns(name)).and_then(channel_and_day) else {
             continue;
         };
+        let is_direct = direct.contains(channel) || regex!(r"^(?:D[0-9][0-9A-Z]{7,}$|mpdm-)").is_match(channel);
+        if is_direct && !parts.options.direct_messages {
+            continue;
+        }
         let parsed = bundle.read(&name).and_then(|bytes| Ok(workspace.day(&items::parse_json(&bytes)?, channel, day)));
         if bundle.is_exhausted() {
-            return parsed.map(|_| parts);
+            return parsed.map(drop);
         }
         // Named without the file, so that a later export finds the days that it shares with this one.
         if !parsed.as_ref().is_ok_and(|parsed| parsed.body.is_empty()) {
-            parts.push(Part::new(format!("slack:{}{channel}/{day}", workspace.prefix), parsed));
+            parts.add(Part::new(format!("slack:{}{channel}/{day}", workspace.prefix), parsed))?;
         }
     }
-    Ok(parts)
+    Ok(())
 }
 
 /// Reads one day's file that was taken out of an export.
@@ -60,16 +103,32 @@ fn channel_and_day(name: &str) -> Option<(&str, NaiveDate)> {
 struct Workspace {
     prefix: String,
     names: HashMap<String, String>,
+    /// The ids of its guests.
+    guests: HashSet<String>,
+    /// The ids of the workspaces that its members belong to.
+    teams: HashSet<String>,
 }
 
 impl Workspace {
-    fn of(users: &Value) -> Self {
-        let named =
-            |user: &Value| Some((user["id"].as_str()?.to_owned(), name_of(&user["profile"]).or(name_of(user))?));
+    fn of(users: &[Value]) -> Self {
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let named = |user: &Value| Some((text(&user["id"])?, name_of(&user["profile"]).or(name_of(user))?));
+        let (guests, members): (Vec<_>, Vec<_>) = users.iter().partition(|user| is_guest(user));
+        let team = users.first().and_then(|user| user["team_id"].as_str());
         Self {
-            prefix: users[0]["team_id"].as_str().map(|team| format!("{team}/")).unwrap_or_default(),
-            names: users.as_array().into_iter().flatten().filter_map(named).collect(),
+            prefix: team.map(|team| format!("{team}/")).unwrap_or_default(),
+            names: users.iter().filter_map(named).collect(),
+            guests: guests.into_iter().filter_map(|user| text(&user["id"])).collect(),
+            teams: members.into_iter().filter_map(|user| text(&user["team_id"])).collect(),
         }
+    }
+
+    /// Whether a message is by a guest, or by someone of another company in a shared channel.
+    fn is_by_outsider(&self, message: &Value, user: &str) -> bool {
+        let team = message["user_team"].as_str().or(message["team"].as_str());
+        let is_foreign = team.is_some_and(|team| !self.teams.is_empty() && !self.teams.contains(team));
+        self.guests.contains(user)
+            || !self.names.contains_key(user) && (is_foreign || is_guest(&message["user_profile"]))
     }
 
     fn day(&self, messages: &Value, channel: &str, day: NaiveDate) -> ParsedSource {
@@ -95,19 +154,29 @@ impl Workspace {
             .and_then(|user| self.names.get(user).cloned())
             .or_else(|| name_of(&message["user_profile"]).or(name_of(&message["bot_profile"])))
             .or_else(|| message["username"].as_str().or(user).map(str::to_owned));
-        let mut pieces = vec![&message["text"]];
-        // A bot says its piece in attachments. Under a person's message they are previews of others' pages.
+        let is_guest = user.is_some_and(|user| self.is_by_outsider(message, user)) && !message["bot_id"].is_string();
+        let speaker = speaker.map(|name| if is_guest { format!("{name} (guest)") } else { name });
+        let mut pieces = Vec::new();
+        texts_in(&message["text"], &mut pieces);
+        // A bot says its piece in blocks and attachments. A person's blocks repeat their text, and their attachments
+        // are previews of others' pages.
         if message["bot_id"].is_string() {
+            texts_in(&message["blocks"], &mut pieces);
             for attachment in message["attachments"].as_array().into_iter().flatten() {
-                let stated = ["pretext", "title", "text"].map(|field| &attachment[field]);
-                pieces.extend(if stated.iter().any(|it| it.is_string()) {
-                    stated.to_vec()
-                } else {
-                    vec![&attachment["fallback"]]
-                });
+                let before = pieces.len();
+                ["pretext", "title", "text", "fields", "blocks"]
+                    .iter()
+                    .for_each(|key| texts_in(&attachment[key], &mut pieces));
+                if pieces.len() == before {
+                    texts_in(&attachment["fallback"], &mut pieces);
+                }
             }
         }
-        let words = pieces.into_iter().filter_map(Value::as_str).map(|piece| self.plain(piece)).collect::<Vec<_>>();
+        // Its text and its blocks may say the same, in different markup.
+        let mut seen = HashSet::new();
+        let words = pieces.iter().map(|piece| self.plain(piece));
+        let words: Vec<_> =
+            words.filter(|piece| seen.insert(piece.replace(|letter: char| !letter.is_alphanumeric(), ""))).collect();
         let words = words.iter().flat_map(|piece| piece.lines()).map(str::trim).filter(|line| !line.is_empty());
         let words = words.collect::<Vec<_>>().join("\n");
         (!words.is_empty()).then(|| (speaker.unwrap_or_else(|| "Bot".into()), words))
@@ -124,10 +193,34 @@ impl Workspace {
                 _ => label.to_owned(),
             }
         });
+        // A field of a block has its name in bold on the line above its value.
+        let linked = regex!(r"^\*([^*\n]{1,40}?):?\*:?\n([^\n]+)$").replace(&linked, "$1: $2").replace('\0', "");
         // In "~5 or ~6 months" the tildes mean "about".
         text::unescape(
             &regex!(r"(^|[\s(])~([^~\s](?:[^~\n]*[^~\s(-])?)~($|[\s).,;:!?])").replace_all(&linked, "$1~~$2~~$3"),
         )
+    }
+}
+
+fn is_guest(user: &Value) -> bool {
+    ["is_restricted", "is_ultra_restricted", "is_stranger"].iter().any(|flag| user[flag] == true)
+}
+
+/// The texts of a message's blocks, without the labels of its buttons.
+fn texts_in(block: &Value, texts: &mut Vec<String>) {
+    match (block, block["type"].as_str(), block["title"].as_str().zip(block["value"].as_str())) {
+        (Value::String(text), ..) => texts.push(text.clone()),
+        (Value::Array(blocks), ..) => blocks.iter().for_each(|block| texts_in(block, texts)),
+        (_, _, Some((name, value))) => texts.push(format!("{name}: {value}")),
+        (_, Some("rich_text_section"), _) => {
+            let runs = block["elements"].as_array().into_iter().flatten();
+            let runs = runs.filter_map(|run| Some((run["text"].as_str()?, run["style"]["strike"] == true)));
+            texts.push(text::join_runs(&Vec::from_iter(runs)));
+        }
+        (Value::Object(_), kind, _) if kind != Some("actions") => {
+            ["text", "fields", "elements"].iter().for_each(|key| texts_in(&block[key], texts));
+        }
+        _ => {}
     }
 }
 

@@ -162,16 +162,15 @@ fn respell_serial_dates(grid: &mut Grid) {
         NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(Days::new(serial))
     };
     let heads_dates = |cell: &String| regex!(r"(?i)^(?:date|day|week|month|period)$").is_match(cell);
-    let Some((top, column)) =
-        grid.iter().enumerate().find_map(|(top, row)| Some((top, row.iter().position(heads_dates)?)))
-    else {
-        return;
-    };
-    let below = grid[top + 1..].iter_mut().filter_map(|row| row.get_mut(column));
-    let numbers: Vec<_> = below.filter(|cell| cell.parse::<f64>().is_ok()).collect();
-    if numbers.iter().all(|cell| day_of(cell).is_some()) {
-        for cell in numbers {
-            *cell = day_of(cell).map(|day| day.to_string()).unwrap_or_default();
+    let Some(top) = grid.iter().position(|row| row.iter().any(heads_dates)) else { return };
+    let (above, below) = grid.split_at_mut(top + 1);
+    for (column, _) in above[top].iter().enumerate().filter(|(_, cell)| heads_dates(cell)) {
+        let cells = below.iter_mut().filter_map(|row| row.get_mut(column));
+        let numbers: Vec<_> = cells.filter(|cell| cell.parse::<f64>().is_ok()).collect();
+        if numbers.iter().all(|cell| day_of(cell).is_some()) {
+            for cell in numbers {
+                *cell = day_of(cell).map(|day| day.to_string()).unwrap_or_default();
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ const DECIMAL_MARKS: [(&str, DecimalMark); 2] = [("point", DecimalMark::Point), 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status: 0; 2 if some file could not be read; 75 if the model did not finish one.")]
 pub struct Files {
-    /// Markdown, text, HTML, .eml, .mbox, .vtt, .srt, .docx, .pdf, .csv, .xlsx, .json, .jsonl, a Slack or X export,
+    /// Markdown, text, HTML, .eml, .mbox, .vtt, .srt, .docx, .odt, .pptx, .pdf, .csv, .xlsx, .xls, .ods, .json, .jsonl, a Slack or X export,
     /// or a folder or .zip of these
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -42,6 +42,9 @@ pub struct Files {
     /// How to read 1.234 in a table that does not settle it
     #[arg(long, value_name = "MARK", value_parser = one_of(DECIMAL_MARKS))]
     decimal_mark: Option<DecimalMark>,
+    /// Also read the direct messages of a Slack export
+    #[arg(long)]
+    direct_messages: bool,
     /// Also store the sources that were erased with forget_source, which are otherwise left out
     #[arg(long)]
     restore: bool,
@@ -54,8 +57,9 @@ impl Files {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (brain, caller) =
             if self.dry_run { context.open().await? } else { reread::open_caught_up(context).await? };
-        let Self { paths, source_type, account, dates: date_order, decimal_mark, restore, dry_run } = self;
-        let options = ReadOptions { source_type, account, date_order, decimal_mark };
+        let Self { paths, source_type, account, dates: date_order, decimal_mark, direct_messages, restore, dry_run } =
+            self;
+        let options = ReadOptions { source_type, account, date_order, decimal_mark, direct_messages };
         let request = IngestPaths { paths, options, dry_run, restore };
         let outcome = progress::shown(&caller, async |caller| brain.ingest_paths(caller, request).await).await?;
         if context.json() {

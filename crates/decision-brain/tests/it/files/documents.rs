@@ -110,3 +110,35 @@ fn transcripts_become_one_line_a_turn() {
     let agenda = "Welcome  9:00\nCoffee\n\nBudget  9:30\nNumbers\n";
     assert_eq!(only("agenda.txt", agenda).unwrap()["body"], agenda);
 }
+
+#[test]
+fn a_word_table_keeps_its_cells_in_their_columns() {
+    let cell =
+        |properties: &str, words: &str| format!("<tc><tcPr>{properties}</tcPr><p><r><t>{words}</t></r></p></tc>");
+    let rows = [
+        ["<trPr><gridBefore val='2'/></trPr>".into(), cell("", "Jan 2026"), cell("", "Feb 2026"), String::new()],
+        [
+            cell("<vMerge val='restart'/>", "Revenue"),
+            cell("", "EU"),
+            cell("", "5"),
+            cell("<vMerge val='restart'/>", "6"),
+        ],
+        ["<trPr><del/></trPr>".into(), cell("", ""), cell("", ""), cell("", "")],
+        [cell("<vMerge/>", ""), cell("", "US"), cell("", "7"), cell("<vMerge/>", "")],
+    ];
+    let body = format!("<tbl><tr>{}</tr></tbl>", rows.map(|row| row.concat()).join("</tr><tr>"));
+    let text = super::workbooks::table(&[" |  | Jan 2026 | Feb 2026", "Revenue | EU | 5 | 6", "Revenue | US | 7 | "]);
+    check("a.docx", docx(&body, &[]), &text);
+}
+
+#[test]
+fn signs_in_cells_of_their_own_join_their_figures() {
+    let page = "<table><tr><td><td colspan=3>2026<td colspan=3>2025\
+                <tr><td>Income<td>$<td>(5<td>)<td>$<td>6<td><tr><td>Margin<td colspan=2>7<td>%<td colspan=2>8<td>%</table>";
+    check(
+        "a.html",
+        page.replace("<td colspan=2>", "<td><td>"),
+        &super::workbooks::table(&[" | 2026 | 2025", "Income | $(5) | $6", "Margin | 7% | 8%"]),
+    );
+    check("a.html", page, &super::workbooks::table(&[" | 2026 | 2025", "Income | $(5) | $6", "Margin | 7% | 8%"]));
+}

@@ -102,7 +102,7 @@ fn any_other_archive_is_read_like_a_folder() {
     let outcomes: Vec<_> =
         entries("all.zip", archive).into_iter().map(|entry| (entry.name, entry.item.is_ok())).collect();
     assert_eq!(outcomes, [("all.zip/a/b.md".into(), true), ("all.zip/inner.zip".into(), false)]);
-    check_refused("a.zip", claiming_size(zip(&[("deck.pptx", "x")]), 100 << 20), "format that cannot be read");
+    check_refused("a.zip", claiming_size(zip(&[("deck.ppt", "x")]), 100 << 20), "format that cannot be read");
 }
 
 #[test]
@@ -133,4 +133,88 @@ fn a_type_and_an_account_that_are_given_apply_to_items_too() {
     let items: Vec<_> = entries.into_iter().map(|entry| entry.item.unwrap()).collect();
     let read: Vec<_> = items.iter().map(|item| [&item["source_type"], &item["metadata"]["account"]]).collect();
     assert_eq!(read, [["research", "Acme"], ["research", "Globex"]]);
+}
+
+#[test]
+fn an_organisations_slack_export_has_names_guests_and_blocks_and_keeps_direct_messages_out() {
+    let users = json!([
+        { "id": "U1", "team_id": "T1", "name": "Ann" },
+        { "id": "U2", "team_id": "T1", "name": "Bo", "is_restricted": true },
+    ]);
+    let blocks = json!([
+        { "type": "section", "text": { "text": "Daily report" }, "fields": [{ "text": "*MRR*\n$52,000" }] },
+        { "type": "actions", "elements": [{ "text": { "text": "Open" } }] },
+    ]);
+    let day = json!([
+        { "user": "U1", "text": "Hi", "blocks": blocks },
+        { "user": "U2", "text": "Hello" },
+        { "user": "U3", "user_team": "T9", "user_profile": { "real_name": "Cy" }, "text": "Hey" },
+        { "bot_id": "B1", "username": "Billing", "text": "Daily report", "blocks": blocks },
+    ]);
+    let members = [
+        ("org_users.json", &*users.to_string()),
+        ("dms.json", r#"[{"id": "D01"}]"#),
+        ("D01/2026-03-02.json", r#"[{"user": "U1", "text": "Private"}]"#),
+        ("teams/us/channels.json", "[]"),
+        ("teams/us/sales/2026-03-02.json", &day.to_string()),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in members {
+        std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        std::fs::write(folder.path().join(name), content).unwrap();
+    }
+    let channel = "Ann: Hi\nBo (guest): Hello\nCy (guest): Hey\nBilling: Daily report\nMRR: $52,000";
+    let mut options = ReadOptions::default();
+    for expected in [&[channel][..], &["Ann: Private", channel]] {
+        let zipped = read_bytes("a.zip", &zip(&members), &options);
+        assert_eq!(read_paths(&[folder.path().into()], &options).collect::<Vec<_>>(), zipped);
+        assert_eq!(Vec::from_iter(zipped.into_iter().map(|entry| entry.item.unwrap()["body"].take())), expected);
+        options.direct_messages = true;
+    }
+}
+
+#[test]
+fn an_edited_post_is_its_last_version() {
+    let versions = json!({ "editTweetIds": ["1", "2"] });
+    let posts = json!([
+        { "tweet": { "id_str": "2", "full_text": "50 customers", "edit_info": { "edit": { "editControlInitial": versions } } } },
+        { "tweet": { "id_str": "1", "full_text": "500 customers", "edit_info": { "initial": versions } } },
+    ]);
+    let item = super::check("tweets.js", format!("window.YTD.tweets.part0 = {posts}"), "50 customers");
+    assert_eq!(item["source_ref"], "https://x.com/i/status/1");
+}
+
+#[test]
+fn mailboxes_and_posts_are_streamed_past_the_limit_on_other_members() {
+    let padding = " ".repeat(1 << 20);
+    let junk = format!("From a\nX-Gmail-Labels: Spam\n\n{padding}\n").repeat(65);
+    let archive = zip(&[("All mail.mbox", &format!("{junk}From a\nSubject: Last\n\nWords.\n"))]);
+    super::check("takeout.zip", archive, "Subject: Last\n\nWords.");
+    let post = r#"[{"tweet": {"id_str": "1", "full_text": "We launched."}}]"#;
+    super::check("x.zip", zip(&[("data/tweets.js", &format!("{post}{}", padding.repeat(65)))]), "We launched.");
+}
+
+#[test]
+fn spam_trash_and_drafts_are_no_sources() {
+    let mail = |header: &str, words: &str| format!("From a\n{header}\nSubject: Hi\n\n{words}\n\n");
+    let kept = mail("X-Gmail-Labels: Inbox,Spam reports\nX-Spam-Flag: YES", "Kept.");
+    let discarded = [
+        "X-Gmail-Labels: Spam",
+        "X-Gmail-Labels: Opened,Trash,Category Updates",
+        "X-Gmail-Labels: =?UTF-8?Q?Entw=C3=BCrfe?=",
+        "X-Mozilla-Status: 0009",
+        "X-Spam-Flag: YES",
+        "X-Unsent: 1",
+    ];
+    let discarded = discarded.map(|header| mail(header, "Not kept.")).concat();
+    super::check("a.mbox", format!("{discarded}{kept}"), "Subject: Hi\n\nKept.");
+    super::check("a.zip", zip(&[("Junk.mbox/mbox", &kept), ("Inbox.mbox/mbox", &kept)]), "Subject: Hi\n\nKept.");
+    check_refused("a.mbox", discarded, "only spam, trash or drafts");
+    check_refused("Deleted Items.mbox", kept, "only spam, trash or drafts");
+    check_refused("a.eml", "X-Unsent: 1\nSubject: Hi\n\nWords.", "only spam, trash or drafts");
+}
+
+#[test]
+fn json_of_too_many_values_is_refused_before_it_fills_the_memory() {
+    check_refused("a.json", format!("[{}0]", "0,".repeat(1_600_000)), "values");
 }

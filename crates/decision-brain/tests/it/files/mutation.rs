@@ -4,7 +4,14 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use super::{documents::docx, entries, pdf::page_of, tables::workbook, zip};
+use super::{
+    decks::deck,
+    documents::docx,
+    entries,
+    pdf::page_of,
+    workbooks::{open_document, workbook},
+    zip,
+};
 
 /// A file's name, the part of it that is damaged, and how that part goes into the file.
 type Sample = (&'static str, &'static str, fn(&[u8]) -> Vec<u8>);
@@ -66,6 +73,20 @@ const SAMPLES: &[Sample] = &[
         "a.pdf",
         "BT /F 18 Tf 50 750 Td (Plan) Tj /F 10 Tf 0 -30 Td (Burn) Tj 99 0 Td ($80) Tj -99 -12 Td (Staff) Tj 99 0 Td (9) Tj ET",
         page_of,
+    ),
+    (
+        "a.ods",
+        "<table name='A'><table-row number-rows-repeated='2'><table-cell number-columns-spanned='2'><p>é<span>1</span></p>\
+         </table-cell><table-cell value-type='float' value='1.5'><p>1,5 €</p></table-cell></table-row></table>",
+        |body| open_document("", &String::from_utf8_lossy(body)),
+    ),
+    ("a.odt", "<h outline-level='2'>É</h><p>a<s/><note><p>b</p></note></p>", |body| {
+        open_document("", &String::from_utf8_lossy(body))
+    }),
+    (
+        "a.pptx",
+        "<sp><xfrm><off x='1' y='2'/><ext cx='3' cy='4'/></xfrm><p><r><t>$5</t></r></p><p><r><t>Café</t></r></p></sp>",
+        |shapes| deck(&[("", &String::from_utf8_lossy(shapes))], "", ""),
     ),
     ("a.zip", "Words.", |words| zip(&[("a/b.md", &String::from_utf8_lossy(words))])),
 ];
@@ -142,9 +163,9 @@ proptest! {
             let (inside, outside) = (pack(&damaged((*content).into(), &damages)), damaged(pack(content.as_bytes()), &damages));
             let entries = [entries(name, inside), entries(name, outside)];
             prop_assert!(entries.iter().all(|entries| !entries.is_empty()), "{name} was passed over in silence");
-            // A reader's panic is caught and given this cause. Only the PDF and workbook libraries may need that.
+            // A reader's panic is caught and given this cause. Only the PDF library may need that.
             let has_panicked = format!("{entries:?}").contains("could not be followed");
-            prop_assert!(!has_panicked || name.ends_with("pdf") || name.ends_with("xlsx"), "{name}");
+            prop_assert!(!has_panicked || name.ends_with("pdf"), "{name}");
         }
     }
 }

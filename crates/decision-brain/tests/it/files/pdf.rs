@@ -5,6 +5,7 @@ use std::io::Write;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 
+use super::workbooks::table;
 use super::{check, check_refused, only};
 
 const PLAIN_FONT: &str = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>";
@@ -137,6 +138,27 @@ fn a_table_goes_on_past_a_pages_number_and_running_head() {
     let text = "Annual report\n\n|  | 2025 | 2026 |\n| --- | --- | --- |\n| Cash | 10 | 20 |\n| Debts: |  |  |\n\
                 | Loans | 10 | 20 |\n| Leases | 10 | 20 |\n\nThat is all.";
     check("a.pdf", file, text);
+}
+
+#[test]
+fn tables_of_words_and_of_figures_that_follow_each_other_stay_apart() {
+    let cells = |y, cells: &[(u32, &str)]| cells.iter().map(|(x, cell)| words(10, *x, y, cell)).collect::<String>();
+    let content = [
+        cells(760, &[(50, "Name"), (150, "Role"), (250, "Place")]),
+        cells(742, &[(50, "Ann"), (150, "Chief Financial"), (250, "Oslo")]) + &cells(730, &[(150, "Officer")]),
+        words(14, 50, 700, "Outlook"),
+        cells(680, &[(200, "Q4 2026"), (350, "2026 $m")]),
+        cells(662, &[(50, "Sales and"), (200, "$16 to $17 million"), (350, "60")]) + &cells(650, &[(50, "Services")]),
+        cells(632, &[(50, "Metric"), (200, "Q1 2027"), (350, "Q2 2027")]),
+        cells(614, &[(50, "Staff"), (200, "9"), (350, "12")]),
+    ];
+    let tables = [
+        table(&["Name | Role | Place", "Ann | Chief Financial Officer | Oslo"]),
+        "## Outlook".to_owned(),
+        table(&[" | Q4 2026 | 2026 $m", "Sales and Services | $16 to $17 million | 60"]),
+        table(&["Metric | Q1 2027 | Q2 2027", "Staff | 9 | 12"]),
+    ];
+    check("a.pdf", page_of(content.concat().as_bytes()), &tables.join("\n\n"));
 }
 
 #[test]

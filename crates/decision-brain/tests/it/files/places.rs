@@ -4,11 +4,13 @@ use mcp_core::on_both_back_ends;
 use mcp_core::testing::{TestStore, run};
 use serde_json::{Value, json};
 
+use super::decks::{deck, shape};
 use super::pdf::{pages_of, words};
+use super::workbooks::{named_workbook, rows};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_decision-brain");
 
-on_both_back_ends!(a_citation_has_its_page_also_after_reading_again);
+on_both_back_ends!(a_citation_has_its_page_also_after_reading_again, a_citation_names_its_cells_or_slide);
 
 fn ingest(store: &TestStore, name: &str, content: impl AsRef<[u8]>) {
     let path = store.folder().join(name);
@@ -30,4 +32,15 @@ async fn a_citation_has_its_page_also_after_reading_again(store: TestStore) {
         assert_eq!((&mrr["page"], &mrr["location"]), (&json!(4), &Value::Null));
         run(store.command(BINARY).args(["--embeddings", "off", "reread", "--all"])).success();
     }
+}
+
+async fn a_citation_names_its_cells_or_slide(store: TestStore) {
+    let sheet = format!("<sheetData>{}</sheetData>", rows("\n,Metric,Jan 2026\n,Revenue,$41200"));
+    ingest(&store, "figures.xlsx", named_workbook("Figures", &sheet, &[]));
+    let slides = [shape("", 0, 0, "Welcome."), shape("", 0, 0, "We have 11 months of runway.")];
+    ingest(&store, "deck.pptx", deck(&[("", &slides[0]), ("", &slides[1])], "", ""));
+    let location = |question| first_citation(&store, question)["location"].as_str().unwrap_or_default().to_owned();
+    let cells = location("What was revenue in January 2026?");
+    assert!(cells.starts_with("sheet Figures, cell") && cells.ends_with("C3"), "{cells}");
+    assert_eq!(location("What is our runway?"), "slide 2");
 }

@@ -1,8 +1,8 @@
-//! CSV files and Excel workbooks.
+//! CSV files.
 
 use decision_brain::files::{DateOrder, DecimalMark, ReadOptions, read_bytes};
 
-use super::{check, check_refused, zip};
+use super::{check, check_refused};
 
 const CLEAN: &str =
     "| Month | Revenue | Churn |\n| --- | --- | --- |\n| 2026-01-31 | 1200.50 | 2.5% |\n| 2026-02-01 | 13400 | 3% |";
@@ -83,48 +83,4 @@ fn a_table_that_could_mean_two_things_is_refused_until_someone_says_which() {
     (options.date_order, options.decimal_mark) = (Some(DateOrder::DayFirst), Some(DecimalMark::Comma));
     let item = read_bytes("a.csv", table.as_bytes(), &options).remove(0).item.unwrap();
     assert!(item["body"].as_str().unwrap().ends_with("| 2026-04-03 | 1200 |"));
-}
-
-pub(super) fn workbook(rows: &str) -> Vec<u8> {
-    let sheet = |rows: &str| format!("<worksheet><sheetData>{rows}</sheetData></worksheet>");
-    let link = |id: &str, kind: &str, target: &str| {
-        let kind = format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
-        format!("<Relationship Id='{id}' Type='{kind}' Target='{target}'/>")
-    };
-    let sheets = link("a", "worksheet", "worksheets/a.xml") + &link("b", "worksheet", "worksheets/b.xml");
-    let formats = [0, 164, 10, 17, 165].map(|id| format!("<xf numFmtId='{id}' fontId='0'/>")).concat();
-    let styles = format!(
-        "<styleSheet><numFmts><numFmt numFmtId='164' formatCode='&quot;$&quot;#,##0,'/>\
-         <numFmt numFmtId='165' formatCode='#,##0.00\\ [$€-407]'/></numFmts><fonts><font></font><font><strike/></font></fonts>\
-         <cellXfs>{formats}<xf numFmtId='0' fontId='1'/></cellXfs></styleSheet>"
-    );
-    zip(&[
-        ("_rels/.rels", &format!("<Relationships>{}</Relationships>", link("w", "officeDocument", "xl/workbook.xml"))),
-        ("xl/_rels/workbook.xml.rels", &format!("<Relationships>{sheets}</Relationships>")),
-        (
-            "xl/workbook.xml",
-            "<workbook xmlns:r='http://schemas.openxmlformats.org/officeDocument/2006/relationships'><sheets>\
-             <sheet name='KPIs' r:id='a'/><sheet name='Old' state='hidden' r:id='b'/></sheets></workbook>",
-        ),
-        ("xl/styles.xml", &styles),
-        ("xl/worksheets/a.xml", &sheet(rows)),
-        ("xl/worksheets/b.xml", &sheet("<row><c r='A1'><v>7</v></c></row>")),
-    ])
-}
-
-#[test]
-fn a_workbook_gives_its_values_with_the_units_that_their_formats_show() {
-    let row = |number: u32, label: &str, style: u32, value: &str| {
-        let label = format!("<c r='B{number}' t='inlineStr'><is><t>{label}</t></is></c>");
-        format!("<row r='{number}'>{label}<c r='XFD{number}' s='{style}'><v>{value}</v></c></row>")
-    };
-    let rows = [
-        row(2, "Metric", 3, "46082"),
-        row(3, "Profit", 1, "-1200.3000000000002"),
-        row(4, "Churn", 2, "0.07"),
-        row(5, "Cash", 4, "1.234"),
-        row(900, "Staff", 5, "9"),
-    ];
-    let text = "| Metric | 2026-03 |\n| --- | --- |\n| Profit | -$1200.3 |\n| Churn | 7% |\n| Cash | €1.2340 |\n| Staff | ~~9~~ |";
-    check("a.xlsx", workbook(&rows.concat()), text);
 }

@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use super::line::{Kind, Line, Phrase, Reach, starts_in_lower_case};
+use super::line::{Kind, Line, Phrase, Reach, breaks_off, starts_in_lower_case};
 
 /// Lines this many font sizes apart are in different tables.
 const TABLE_GAP: f32 = 4.0;
@@ -10,6 +10,10 @@ const TABLE_GAP: f32 = 4.0;
 const HEADER_GAP: f32 = 2.8;
 /// The lines of one cell are at most this many font sizes apart.
 const WRAP_GAP: f32 = 1.5;
+/// Type this much larger than a table's is a heading outside it.
+const LARGER: f32 = 1.18;
+/// A longer table is read in parts, which keeps its empty cells within bounds.
+const MAX_LINES: usize = 2000;
 const MAX_HEADER_LINES: usize = 14;
 /// How many lines of labels may stand between two rows.
 const MAX_LABEL_LINES: usize = 6;
@@ -58,7 +62,7 @@ fn end_of_figures(lines: &[Line], first_data: usize) -> usize {
     let first = &lines[first_data];
     let mut values: Vec<&Phrase> = first.phrases[1..].iter().collect();
     let (mut edge, mut end) = (values[0].reach.left, first_data + 1);
-    for (index, line) in lines.iter().enumerate().skip(first_data + 1) {
+    for (index, line) in lines.iter().enumerate().skip(first_data + 1).take(MAX_LINES) {
         let (above, recent) = (&lines[index - 1], &values[values.len().saturating_sub(CELLS_REMEMBERED)..]);
         let (gap, reach, follows_row) = (above.gap_to(line), line.reach(), index == end);
         let is_under_amount = |cell: &Phrase| {
@@ -71,10 +75,13 @@ fn end_of_figures(lines: &[Line], first_data: usize) -> usize {
             && (is_under_amount(line.first())
                 || line.is_bold()
                 || gap > 2.0
-                || under_amounts.iter().all(|cell| cell.kind == Kind::Year));
-        if gap > TABLE_GAP || index - end > MAX_LABEL_LINES || starts_header || line.size > first.size * 1.3 {
+                || under_amounts
+                    .iter()
+                    .all(|cell| cell.kind == Kind::Year || regex!(r"^(?:[QH][1-4]|FY)").is_match(&cell.words)));
+        if gap > TABLE_GAP || index - end > MAX_LABEL_LINES || starts_header || line.size > first.size * LARGER {
             break;
         }
+        let ends_label = || line.first().words.starts_with(char::is_lowercase) || breaks_off(&above.first().words);
         let fits = |cell: &Phrase| recent.iter().any(|value| value.reach.overlap(cell.reach) > -line.size);
         if line.is_row() {
             if !line.phrases[1..].iter().any(fits) && !(line.is_data() && index - end < 3 && gap < HEADER_GAP) {
@@ -92,7 +99,7 @@ fn end_of_figures(lines: &[Line], first_data: usize) -> usize {
             if is_prose || !lines[index + 1..].iter().take(2).any(Line::is_data) {
                 break;
             }
-        } else if follows_row && (gap < 0.9 || gap < WRAP_GAP && line.first().words.starts_with(char::is_lowercase)) {
+        } else if follows_row && (gap < 0.9 || gap < WRAP_GAP && ends_label()) {
             end = index + 1;
         }
     }
@@ -128,7 +135,7 @@ impl Frame {
             let (line, below, phrase) = (&lines[index], &lines[index + 1], lines[index].first());
             let has_header = start < first_data;
             if line.gap_to(below) > if has_header { HEADER_GAP } else { TABLE_GAP }
-                || line.size > lines[first_data].size * 1.3
+                || line.size > lines[first_data].size * LARGER
                 || line.is_data()
             {
                 break;
@@ -175,7 +182,7 @@ impl Frame {
 fn table_of_words(lines: &[Line], start: usize) -> Option<Extent> {
     let first = &lines[start];
     let (mut last_row, mut end, mut rows) = (first, start + 1, 1);
-    for (index, line) in lines.iter().enumerate().skip(start + 1) {
+    for (index, line) in lines.iter().enumerate().skip(start + 1).take(MAX_LINES) {
         let (gap, edge) = (lines[index - 1].gap_to(line), last_row.phrases[1].reach.left);
         let lines_up = |cell: &Phrase| {
             let mut known = first.phrases[1..].iter().chain(&last_row.phrases[1..]);
@@ -184,12 +191,14 @@ fn table_of_words(lines: &[Line], start: usize) -> Option<Extent> {
                     || rows == 1 && first.is_bold() && cell.reach.holds(other.reach.middle())
             })
         };
-        if gap > TABLE_GAP || index - end > 2 {
+        if gap > TABLE_GAP || index - end > 2 || line.size > first.size * LARGER {
             break;
         } else if line.is_row() {
+            let (cells, lined_up) =
+                (line.phrases.len() - 1, line.phrases[1..].iter().filter(|cell| lines_up(cell)).count());
             let is_spacious =
                 line.phrases.windows(2).any(|pair| pair[0].reach.overlap(pair[1].reach) < line.size * -1.5);
-            if !line.phrases[1..].iter().any(lines_up) || rows == 1 && !is_spacious {
+            if lined_up * 2 <= cells || rows == 1 && !is_spacious && lined_up < 2 {
                 break;
             }
             (last_row, end, rows) = (line, index + 1, rows + 1);

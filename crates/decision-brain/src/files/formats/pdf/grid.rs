@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use regex::regex;
-
 use super::header;
-use super::line::{Kind, Line, Phrase, Reach, join_lines, starts_in_lower_case};
+use super::line::{Kind, Line, Phrase, Reach, breaks_off, join_lines, starts_in_lower_case};
 use crate::files::table::Grid;
 
 const MAX_COLUMNS: usize = 200;
@@ -121,16 +119,16 @@ fn goes_on((row, above): (&[String], &Line), (cells, line): (&[String], &Line), 
         return true;
     }
     if row[1..].iter().any(|cell| !cell.is_empty()) {
+        let ends_label = breaks_off(label) && !line.is_row() && gap < 1.4 && !more.ends_with(':');
         return !line.phrases.iter().any(Phrase::is_figure)
-            && (more.is_empty() || more.starts_with(char::is_lowercase));
+            && (more.is_empty() || more.starts_with(char::is_lowercase) || ends_label);
     }
-    let breaks_off = regex!(r"(?:[,;&–—-]|\b(?:and|or|of|to|for|in|on|from|by|the|with|at))$").is_match(label)
-        || label.matches('(').count() > label.matches(')').count();
     let next_word = more.split(' ').next().unwrap_or_default().len() as f32 * line.size * 0.5;
     let had_no_room = label.len() > 40
         && above.first().is_bold == line.first().is_bold
         && columns.get(1).is_some_and(|values| above.reach().right + next_word + line.size * 3.0 > values.left);
     // Under a group's label, "eBay" and "iPhone" are rows of their own.
     let is_name = more.chars().nth(1).is_some_and(char::is_uppercase);
-    !label.ends_with(':') && (more.is_empty() || starts_in_lower_case(more) && !is_name || breaks_off || had_no_room)
+    !label.ends_with(':')
+        && (more.is_empty() || starts_in_lower_case(more) && !is_name || breaks_off(label) || had_no_room)
 }

@@ -7,7 +7,7 @@ use regex::regex;
 use super::extent::{Extent, table_at};
 use super::grid::Table;
 use super::line::{Line, Phrase};
-use crate::files::{marks, table, text};
+use crate::files::{Cause, MAX_TEXT_BYTES, marks, table, text};
 
 /// Type this much larger than most of the text is a heading.
 const HEADING_SCALE: f32 = 1.15;
@@ -50,6 +50,7 @@ struct Document<'a> {
     blocks: Vec<Block<'a>>,
     /// The mark of the page, until it is written.
     due_mark: String,
+    cell_count: usize,
     /// That of the page's text.
     body: Style,
     /// Every word, which tells a hyphen that belongs to a word from one that only breaks it.
@@ -57,7 +58,7 @@ struct Document<'a> {
 }
 
 /// Takes each page as its regions, and each region as its lines.
-pub(super) fn to_markdown(pages: Vec<Vec<Vec<Line>>>) -> String {
+pub(super) fn to_markdown(pages: Vec<Vec<Vec<Line>>>) -> Result<String, Cause> {
     let phrases = || pages.iter().flatten().flatten().flat_map(|line| &line.phrases);
     let words =
         phrases().flat_map(|phrase| phrase.words.split(' ').skip(1)).map(|word| word.trim_end_matches(['.', ',']));
@@ -68,9 +69,9 @@ pub(super) fn to_markdown(pages: Vec<Vec<Vec<Line>>>) -> String {
         let (own, letters) = Style::commonest(regions.iter().flatten().flat_map(|line| &line.phrases));
         document.body = if letters > MIN_BODY_BYTES && own.size > usual.size { own } else { usual };
         document.due_mark = marks::page(number);
-        regions.iter().for_each(|lines| document.add_region(lines));
+        regions.iter().try_for_each(|lines| document.add_region(lines))?;
     }
-    document.written()
+    Ok(document.written())
 }
 
 impl Style {
@@ -86,7 +87,7 @@ impl Style {
 }
 
 impl<'a> Document<'a> {
-    fn add_region(&mut self, region: &'a [Line]) {
+    fn add_region(&mut self, region: &'a [Line]) -> Result<(), Cause> {
         let (mut rest, mut at) = (region, 0);
         while let Some(line) = rest.get(at) {
             let found = match line.is_row() {
@@ -98,11 +99,16 @@ impl<'a> Document<'a> {
             at += 1;
             if let Some((extent, table)) = found {
                 self.add_prose(&rest[..extent.start], region);
+                self.cell_count += table.rows.len() * table.columns.len();
+                if self.cell_count > MAX_TEXT_BYTES / "|  ".len() {
+                    return Err(Cause::TOO_MUCH_TEXT);
+                }
                 self.add_table(table);
                 (rest, at) = (&rest[extent.end..], 0);
             }
         }
         self.add_prose(rest, region);
+        Ok(())
     }
 
     fn add_prose(&mut self, lines: &'a [Line], region: &[Line]) {

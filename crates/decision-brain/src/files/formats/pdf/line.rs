@@ -51,14 +51,14 @@ impl Kind {
         let figure = regex!(
             r"(?x) ^ ~* (?:
                 [-+−–(~<>]* \x20? (?: [A-Z]{0,2} \p{Sc} | USD|EUR|GBP|CHF )? \x20? [-−–(]* \x20? \.? [0-9]+ (?: [.,'’\x20] [0-9]+ )*
-                (?: %? \x20? [-–] \x20? \p{Sc}? [0-9] [0-9.,]* )?
-                (?: [%)x*\p{Sc}\x20] | [kKmMB] | bn | pts? | bps | pp | kr )*
+                (?: %? \x20? (?:[-–]|to) \x20? \p{Sc}? [0-9] [0-9.,]* )?
+                (?: [%)x*\p{Sc}\x20] | [kKmMB] | bn | [mb]illion | pts? | bps | pp | kr )*
               | \p{Sc}? \x20? [-–—−]{1,3} \x20? %? | (?i: n/?[am] | n\.[am]\. ) %? | \*+
             ) (?: \x20? \[\^\w+\] | \x20? \(\w\) )* ~* $"
         );
         let heading = regex!(
             r"(?x) ^ (?: (?:[0-9]{1,2}\.){0,2} (?:19|20)[0-9]{2} (?: \x20?[-–]\x20? [0-9]{2,4} )? | \p{Sc} ['’]? 000 )
-                     (?: \x20? \(\w\) | \* | \x20? \[\^\w+\] )* $"
+                     (?: \x20? \(\w\) | \* | \x20? \[\^\w+\] | \x20 [\p{Sc}%] \x20? (?: [kmM] | bn | [mb]illion )? )* $"
         );
         match words {
             _ if words.len() > 50 || !figure.is_match(words) => Self::Words,
@@ -181,6 +181,12 @@ impl Line {
 /// Whether the words go on from a line before them, by their first letter.
 pub(super) fn starts_in_lower_case(words: &str) -> bool {
     words.trim_start_matches('(').starts_with(char::is_lowercase)
+}
+
+/// Whether a label cannot be whole, by how it ends.
+pub(super) fn breaks_off(label: &str) -> bool {
+    regex!(r"(?:[,;&–—-]|\b(?:and|or|of|to|for|in|on|from|by|the|with|at))$").is_match(label)
+        || label.matches('(').count() > label.matches(')').count()
 }
 
 /// Adds the next line of a cell to it.

@@ -12,7 +12,7 @@ use crate::domain::item::{Item, ItemResult, ItemStatus, MAX_ITEMS};
 use crate::domain::key::key_of;
 use crate::domain::time::DateOrder;
 use crate::files::walk::Found;
-use crate::files::{self, Cause, Entry, ReadOptions};
+use crate::files::{self, Cause, Entries, Entry, ReadOptions};
 use crate::service::Brain;
 use crate::service::ingest::description::{DATE_ORDER, Description};
 use crate::service::ingest::identity::{Arrival, Naming};
@@ -23,7 +23,7 @@ use crate::store::watched::{self, ReadFile};
 use crate::text::dates::ambiguous_in;
 
 /// The version of the file readers. Raise it with any change to the items that they give: files are then parsed again.
-pub(in crate::service) const READERS_VERSION: &str = "2";
+pub(in crate::service) const READERS_VERSION: &str = "3";
 
 const MAX_BATCH_BYTES: usize = 8 << 20;
 /// A model takes seconds for each item, and what it has read should not be lost to an interruption.
@@ -110,9 +110,7 @@ impl<'a> Batches<'a> {
         let (stamp, found) = off_thread(&self.caller, move || (stamp_of(&found), found)).await?;
         let name = found.name();
         let Some(provenance) = self.begin_file(&name, key_of(&["path", &name]), stamp).await? else { return Ok(()) };
-        let options = self.options.clone();
-        let entries = off_thread(&self.caller, move || files::read_found(&found, &options)).await?;
-        self.add(entries, &provenance).await
+        self.add_all(files::read_found(found, &self.options), &provenance).await
     }
 
     #[cfg(feature = "web")]
@@ -121,9 +119,7 @@ impl<'a> Batches<'a> {
         let key = key_of(&["upload", &name, &digest]);
         let Some(mut provenance) = self.begin_file(&name, key, 0).await? else { return Ok(()) };
         provenance.common_name = Some(name.clone()).filter(|_| !self.policy.replace);
-        let options = self.options.clone();
-        let entries = off_thread(&self.caller, move || files::read_bytes(&name, &bytes, &options)).await?;
-        self.add(entries, &provenance).await
+        self.add_all(files::read_upload(name, bytes, &self.options), &provenance).await
     }
 
     /// Adds entries that someone else has parsed.
@@ -175,6 +171,16 @@ impl<'a> Batches<'a> {
         self.count += results.len();
         self.files.push(FileResults { record: None, results });
         Ok(None)
+    }
+
+    /// Adds the latest file's entries as they are read, so that a large export is never in memory at once.
+    async fn add_all(&mut self, mut entries: Entries, provenance: &Provenance) -> Result<()> {
+        loop {
+            let (batch, rest) = off_thread(&self.caller, move || entries.split_batch()).await?;
+            self.add(batch, provenance).await?;
+            let Some(rest) = rest else { return Ok(()) };
+            entries = rest;
+        }
     }
 
     /// Adds some of the latest file's entries.
@@ -270,8 +276,7 @@ impl<'a> Batches<'a> {
 /// The key of a file's size and times of change.
 pub(in crate::service) fn stamp_of(found: &Found) -> i64 {
     // An export is a folder of files, and any of them may change.
-    let depth = if found.is_export() { 2 } else { 0 };
-    let parts = walkdir::WalkDir::new(&found.path).max_depth(depth).follow_links(true).sort_by_file_name();
+    let parts = walkdir::WalkDir::new(&found.path).max_depth(found.depth()).follow_links(true).sort_by_file_name();
     let described = |state: std::fs::Metadata| {
         // A program can put the time of the last write back, but not this one.
         #[cfg(unix)]
