@@ -11,5 +11,4 @@ mod tests;
 mod union;
 
 pub(crate) use evaluate::{Line, Listed, Outcome, Tallied, evaluate, list};
-pub(crate) use read::holds_records;
 pub(crate) use union::{Union, union};

@@ -36,18 +36,25 @@ use self::units::Units;
 use crate::domain::source::Document;
 use crate::domain::table::{Cell, Heading, Scenario, Table};
 use crate::domain::time::Timeframe;
+use crate::rules::records::read::end_of_records;
 use crate::text::characters::Characters;
 use crate::text::layout::{BlockKind, Layout};
 
-/// The tables of figures in a source, in order.
+/// The tables of figures in a source, in order. Those of records are left to their own reader.
 pub(crate) fn read(document: &Document, layout: &Layout, characters: &Characters) -> Vec<Table> {
     let mut surroundings = Surroundings::new(document, layout);
-    let mut tables = Vec::new();
+    let (mut tables, mut records_end) = (Vec::new(), 0);
     for (index, block) in layout.blocks.iter().enumerate() {
         let BlockKind::Table(cells) = &block.kind else {
             surroundings.pass(index);
             continue;
         };
+        if block.range.start >= records_end {
+            records_end = end_of_records(document.text, layout, cells, records_end).unwrap_or(records_end);
+        }
+        if block.range.start < records_end {
+            continue;
+        }
         let Some(grid) = Grid::of(&layout.plain, cells) else { continue };
         let mut table = Table::at(characters.span(document.text, block.range.clone()));
         let context = surroundings.of_table(index, cells);
@@ -100,14 +107,18 @@ impl Reader<'_> {
         rows.iter_mut().for_each(|row| row.read_time(has_timed_columns, has_dated_columns));
         let has_dated_rows = rows.iter().any(|row| row.time.is_dated());
         let context = self.context;
-        let calendar = context.calendar(in_corner);
+        let (calendar, is_fiscal) = (context.calendar(in_corner), in_corner.or(context.time).is_fiscal);
         let scenario = |own: Option<Scenario>| own.or(context.scenario).is_some_and(|it| it != Scenario::Actual);
         if !has_dated_rows {
             let across = columns.iter_mut().map(|column| (&mut column.time, scenario(column.scenario)));
-            time::complete(across.collect(), calendar);
+            time::complete(across.collect(), calendar, is_fiscal);
         }
         if !has_timed_columns {
-            time::complete(rows.iter_mut().map(|row| (&mut row.time, scenario(row.scenario))).collect(), calendar);
+            time::complete(
+                rows.iter_mut().map(|row| (&mut row.time, scenario(row.scenario))).collect(),
+                calendar,
+                is_fiscal,
+            );
             let movements = time::movements(rows.iter().map(|row| row.time));
             rows.iter_mut().zip(movements).for_each(|(row, movement)| row.movement = movement);
         }
@@ -115,6 +126,7 @@ impl Reader<'_> {
         for (column, movement) in columns.iter_mut().zip(movements).filter(|(column, _)| !column.is_change) {
             column.movement = movement;
         }
+        columns::date_totals(columns, context.fiscal_year_start);
         for column in columns {
             if !has_dated_rows && !has_timed_columns && !rows.iter().any(|row| row.time.is_placed()) {
                 column.time = column.time.or(in_corner).or(context.time);

@@ -14,9 +14,8 @@ use std::collections::HashSet;
 
 #[cfg(feature = "files")]
 pub(crate) use body::ABRIDGED;
-pub(crate) use body::{BodyRecords, records_in};
+pub(crate) use body::{BodyRecords, end_of_records, records_in};
 pub(crate) use grid::TextGrid;
-pub(crate) use kind::holds_records;
 
 use self::figure::Figure;
 use self::stamp::Stamp;
@@ -110,7 +109,7 @@ impl Outline {
         // Without a header, a first row of periods would be taken for a record.
         let is_dated = || self.grid.row(self.first).filter(|cell| Stamp::parse(cell).is_some()).count() < 3;
         (self.has_header || is_ledger && is_dated())
-            && holds_records(&Vec::from_iter(self.names.iter().map(String::as_str)), &Vec::from_iter(rows))
+            && kind::holds_records(&Vec::from_iter(self.names.iter().map(String::as_str)), &Vec::from_iter(rows))
     }
 
     /// Types the columns. `on_doubt` is given each column that could be read in two ways, which then stays text.

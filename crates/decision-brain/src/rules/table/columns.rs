@@ -22,7 +22,7 @@ pub(super) struct Column {
     /// Those of its lowest header.
     pub bytes: Range<usize>,
     pub time: TimeWords,
-    /// The time between the two balances that it stands between.
+    /// The time between the two balances that it stands between, or of the periods that it adds up.
     pub movement: Option<Timeframe>,
     pub scenario: Option<Scenario>,
     pub is_change: bool,
@@ -78,7 +78,8 @@ pub(super) fn of(grid: &Grid, section: &Section) -> Vec<Column> {
         let is_bare = |label: &Rc<Label>| {
             label.is_notation() || label.awaits_year() || label.words.eq_ignore_ascii_case("percent")
         };
-        column.is_change = labels().any(|label| label.is_change) || follows_change && labels().all(is_bare);
+        column.is_change = labels().any(|label| label.is_change)
+            || follows_change && labels().all(is_bare) && labels().next().is_none_or(|label| !label.awaits_year());
         follows_change = column.is_change;
         column.scenario = labels().find_map(|label| label.scenario).filter(|_| !column.is_change);
     }
@@ -232,6 +233,24 @@ fn lend_years(columns: &mut [Column]) {
             let times: Vec<_> = columns[at - 1].labels.iter().filter(|label| label.is_time()).cloned().collect();
             let own = std::mem::take(&mut columns[at].labels);
             columns[at].labels = times.into_iter().chain(own.into_iter().filter(|label| !label.is_time())).collect();
+        }
+    }
+}
+
+/// A column "Total" after some periods that follow one another is for all of them.
+pub(super) fn date_totals(columns: &mut [Column], fiscal_year_start: u32) {
+    let mut run: Option<Timeframe> = None;
+    for column in columns {
+        match column.time.timeframe(fiscal_year_start).filter(|frame| frame.first < frame.last) {
+            Some(frame) if run.is_none_or(|run| run.last.succ_opt() == Some(frame.first)) => {
+                run = Some(run.map_or(frame, |run| run.joined(frame)));
+            }
+            Some(_) => return,
+            None if column.labels.iter().all(|label| label.is_total) && !column.labels.is_empty() => {
+                column.movement = column.movement.or(run.take());
+            }
+            None if run.is_some() => return,
+            None => {}
         }
     }
 }

@@ -220,6 +220,6 @@ fn scenario_in(heading: &str) -> Option<Option<Scenario>> {
     if regex!(r"\b(?:actuals?|vs|versus|variance|against|results|review|recap|grades|meeting|minutes|notes|call|stats|metrics)\b").is_match(&lower) {
         return Some(None);
     }
-    let found = regex!(r"\b(?:(budget|targets|goals|(?:operating|financial|annual) plan)|forecasts?|projections?|projected|guidance|outlook)\b").captures(&lower)?;
+    let found = regex!(r"\b(?:(budget|targets|goals|(?:operating|financial|annual|(?:fy)?[0-9]{2,4}) plan$)|forecasts?|projections?|projected|guidance|outlook)\b").captures(&lower)?;
     Some(Some(if found.get(1).is_some() { Scenario::Budget } else { Scenario::Forecast }))
 }

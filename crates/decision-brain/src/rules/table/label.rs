@@ -19,6 +19,8 @@ patterns! {
     PERCENT = word_list("table", "percent");
     PER_UNIT = word_list("table", "per_unit");
     GOES_INTO = "numerator | used (in|for|to) | (for|in) (the)? (basic|diluted|comput*|calculat*) .. per";
+    /// Beside a word for money, these make "customers" whom it is from and not what is counted.
+    OF_MONEY = "from|to|by|with|for|of|on|in|-|—|:|,|accounts|transactions";
     SHARES = word_list("table", "shares");
     COUNT = word_list("table", "count");
     RATIO = word_list("table", "ratio");
@@ -71,7 +73,10 @@ impl Label {
             (SHARES.is_in(&named), Measure::Shares),
             ((PER_UNIT.is_in(&worded) || text.contains("per share)")) && !GOES_INTO.is_in(&worded), Measure::PerUnit),
             (RATIO.is_in(&named), Measure::Ratio),
-            (COUNT.is_in(&named) && (!MONEY.is_in(&named) || named[0].word == "number"), Measure::Count),
+            (
+                COUNT.is_in(&named) && (!MONEY.is_in(&named) || !OF_MONEY.is_in(&named) || named[0].word == "number"),
+                Measure::Count,
+            ),
             (MONEY.is_in(&named), Measure::Money),
         ];
         let measure = measure.into_iter().find_map(|(applies, measure)| applies.then_some(measure));

@@ -25,7 +25,7 @@ pub(super) struct TimeWords {
     months: Option<u32>,
     weeks: Option<u32>,
     relative: Option<(Length, i32)>,
-    is_fiscal: bool,
+    pub is_fiscal: bool,
     is_to_date: bool,
     /// "As at", or "year end".
     is_instant: bool,
@@ -113,6 +113,10 @@ impl TimeWords {
         rest.take(regex!(r"\b(?:(ytd|year[- ]to[- ]date)|ttm|ltm|(9m|6m))\b"), |found| {
             self.is_to_date = found.get(1).or(found.get(2)).is_some();
             self.months = if found.get(1).is_some() { None } else { Some(found[0][..1].parse().unwrap_or(12)) };
+            Some(())
+        });
+        rest.take(regex!(r"\bw/e\b"), |_| {
+            self.weeks = Some(1);
             Some(())
         });
         rest.take(regex!(r"\b(?:as (?:at|of)|year[- ]end)\b"), |_| {
@@ -442,9 +446,11 @@ impl TimeWords {
 }
 
 /// Completes the times along a header or down the labels by what they show together. Each comes with whether it is of
-/// a plan.
-pub(super) fn complete(mut times: Vec<(&mut TimeWords, bool)>, calendar: Calendar) {
+/// a plan. `is_fiscal` says whether the calendar's year is a fiscal one.
+pub(super) fn complete(mut times: Vec<(&mut TimeWords, bool)>, calendar: Calendar, is_fiscal: bool) {
     settle_day_order(&mut times);
+    date_by_total(&mut times);
+    let undated: Vec<_> = (0..times.len()).filter(|at| times[*at].0.names_part() && !times[*at].0.is_dated()).collect();
     let days: Vec<_> =
         times.iter().filter_map(|(time, _)| time.month.zip(time.day).filter(|_| !time.is_dated())).collect();
     let is_year = |day: u32| (15..28).contains(&day) && days.iter().filter(|other| other.1 == day).count() > 1;
@@ -482,7 +488,32 @@ pub(super) fn complete(mut times: Vec<(&mut TimeWords, bool)>, calendar: Calenda
         }
         time.year = time.year.or(time.date.is_none().then_some(last.year()));
     }
+    if let Some(year) = calendar.year.filter(|_| is_fiscal).map(|year| year.last_day().year()) {
+        // The months of a fiscal year end in the year that names it.
+        let runs_over = undated.iter().any(|at| times[*at].0.year > Some(year));
+        for at in undated {
+            let time = &mut times[at].0;
+            (time.year, time.is_fiscal) = (time.year.map(|own| own - i32::from(runs_over)), !runs_over);
+        }
+    }
     widen_days(&mut times);
+}
+
+/// Four quarters or twelve months that name no year are those of the year that follows them as their total.
+fn date_by_total(times: &mut [(&mut TimeWords, bool)]) {
+    for end in 0..times.len() {
+        let total = *times[end].0;
+        let Some(year) = total.year.filter(|_| !total.names_part() && !total.has_day()) else { continue };
+        let run = times[..end].iter().rev().take_while(|(time, _)| time.names_part() && !time.is_dated()).count();
+        if run == 0 || run != if times[end - 1].0.quarter.is_some() { 4 } else { 12 } {
+            continue;
+        }
+        let last_month = times[end - 1].0.month;
+        for (time, _) in &mut times[end - run..end] {
+            time.year = Some(year - i32::from(time.month > last_month));
+            time.is_fiscal = total.is_fiscal && time.quarter.is_some();
+        }
+    }
 }
 
 /// For each of some rows or columns, the time between the two dated balances that it stands between.

@@ -75,7 +75,8 @@ impl Units {
         let marked = rows.iter().filter(|row| row.currency.is_some()).count();
         let has_money =
             currency.is_some() || rows.iter().chain(&columns).any(|side| side.measure == Some(Measure::Money));
-        let is_accounts = has_money && table.scale.is_some()
+        let has_counts = rows.iter().chain(&columns).any(|side| side.measure == Some(Measure::Count));
+        let is_accounts = has_money && (table.scale.is_some() || shown.is_none() && !has_counts)
             || table.currency().is_some()
             || rows.first().is_some_and(|row| row.currency.is_some())
                 && rows.len() > 3
@@ -113,9 +114,8 @@ impl Units {
             {
                 "count"
             }
-            (.., Some(Measure::Money | Measure::PerUnit)) if shown.or(self.currency).is_some() || self.is_accounts => {
-                currency
-            }
+            (.., Some(Measure::Money)) => currency,
+            (.., Some(Measure::PerUnit)) if shown.or(self.currency).is_some() || self.is_accounts => currency,
             _ if named.is_some() || self.is_accounts => currency,
             _ if row.currency.is_some() && column.currency.is_some() => currency,
             _ if column.currency.is_some()

@@ -4,6 +4,9 @@
 mod naming;
 mod period;
 
+use chrono::Datelike;
+use regex::regex;
+
 pub(crate) use period::latest_period;
 
 use self::naming::{Named, Naming};
@@ -48,7 +51,17 @@ impl Reader<'_, '_> {
         let is_flow = named.entry.is_some_and(|entry| entry.timing == Timing::Flow);
         let is_level = named.entry.is_some_and(|entry| entry.timing == Timing::Level && !entry.is_rate);
         let mut is_aim = cell.scenario != Scenario::Actual || named.is_aim || named.scenario.is_some();
-        if cell.timeframe.is_some() {
+        if let Some(frame) = cell.timeframe {
+            let column = &self.table.columns[cell.column];
+            // The last twelve months are no fiscal year, and only a flow adds up over the months beside it.
+            let is_trailing = frame.last.month() != 12
+                && column
+                    .path
+                    .iter()
+                    .any(|header| regex!(r"(?i)ttm|ltm|trailing|rolling|(?:twelve|12) months").is_match(header));
+            if is_trailing || column.is_total && !is_flow && self.periods.has_several_lengths {
+                return None;
+            }
             let period = self.periods.of_cell(cell, is_level)?;
             is_aim |= scene.calendar.today.is_some_and(|today| period.first_day() > today);
             reading.period = Some(period);

@@ -47,15 +47,10 @@ pub(crate) fn records_in(text: &str, layout: &Layout, day_first: Option<bool>) -
         };
         let mut lines = lines_of(text, &layout.plain, table, read_to);
         let end = lines.last().map_or(read_to, |(bytes, _)| bytes.end);
-        if text[end..].trim_start().lines().next().is_some_and(|below| below.contains(ABRIDGED)) {
+        if is_abridged(text, end) {
             continue;
         }
-        lines.retain(|(_, cells)| cells.iter().any(|cell| cell.contains(char::is_alphanumeric)));
-        let mut grid = TextGrid::default();
-        if lines.iter().try_for_each(|(_, cells)| grid.push(cells.iter().map(|cell| &**cell))).is_err() {
-            continue;
-        }
-        let outline = Outline::of(grid).filter(|outline| outline.has_header && outline.holds_records());
+        let outline = outline_of(&mut lines);
         let conventions = Conventions { day_first, decimal_mark: Some(DecimalMark::Point) };
         let Some(Ok(reading)) = outline.map(|outline| outline.read(conventions, |_| Ok(()))) else { continue };
         let header = lines[reading.outline.first - 1].0.clone();
@@ -74,6 +69,26 @@ pub(crate) fn records_in(text: &str, layout: &Layout, day_first: Option<bool>) -
         found.tables.push(records);
     }
     found
+}
+
+/// Where a table ends, if it is one of records or the first rows of one. Nothing else is to be read from it.
+pub(crate) fn end_of_records(text: &str, layout: &Layout, table: &Table, read_to: usize) -> Option<usize> {
+    let mut lines = lines_of(text, &layout.plain, table, read_to);
+    let end = lines.last()?.0.end;
+    lines.truncate(2 * super::kind::ROWS_LOOKED_AT);
+    (is_abridged(text, end) || outline_of(&mut lines).is_some()).then_some(end)
+}
+
+fn is_abridged(text: &str, end: usize) -> bool {
+    text[end..].trim_start().lines().next().is_some_and(|below| below.contains(ABRIDGED))
+}
+
+/// Drops the empty lines, and gives the outline of the others if they are records.
+fn outline_of(lines: &mut Vec<Line>) -> Option<Outline> {
+    lines.retain(|(_, cells)| cells.iter().any(|cell| cell.contains(char::is_alphanumeric)));
+    let mut grid = TextGrid::default();
+    lines.iter().try_for_each(|(_, cells)| grid.push(cells.iter().map(|cell| &**cell))).ok()?;
+    Outline::of(grid).filter(|outline| outline.has_header && outline.holds_records())
 }
 
 /// Judged by its common texts, which are cut short, so that it is their words in lower case that tell.

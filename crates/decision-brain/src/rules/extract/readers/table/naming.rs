@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use regex::regex;
+
 use crate::domain::fact::Predicate;
 use crate::domain::table::{Cell, Heading, Table};
 use crate::rules::extract::readers::cell::Label;
@@ -14,6 +16,8 @@ use crate::vocabulary::{Entry, ValueType, word_list};
 /// A source with more tables than this is a long report, most of whose tables explain one line of another.
 const MAX_TABLES_OF_SHORT_SOURCE: usize = 12;
 
+const MAX_TITLE_TOKENS: usize = 20;
+
 patterns! {
     FILLER = word_list("naming", "filler");
     GENERIC = word_list("naming", "generic");
@@ -23,6 +27,8 @@ patterns! {
     ASIDE = word_list("naming", "aside");
     OF_ONE_SEGMENT = "segment|division|business unit|subsidiary";
     HEADS_SEGMENTS = "segment|region|geography|product|division|country|market|channel|business (unit|line)|store|location";
+    INDICATORS = "kpi|kpis|metric|metrics|indicators|stats|statistics|scorecard|highlights";
+    CASH = "cash|bank";
     JOINS_SEGMENT = ": | - | — | <open> | , | from (the)? | in (the)?";
 }
 
@@ -53,6 +59,7 @@ struct Name<'a> {
     is_total: bool,
     is_loss: bool,
     is_aim: bool,
+    is_balance: bool,
     is_region: bool,
     may_be_segment: bool,
 }
@@ -76,19 +83,38 @@ pub(super) struct Naming<'s, 'a> {
     pub segment: Option<String>,
     /// Whether its figures can be taken for the whole company's.
     gives_whole: bool,
+    /// Whether it is a table of the figures that a company follows, so that any of its labels can name a metric.
+    makes_metrics: bool,
+    /// Whether a "Closing balance" in it is one of cash.
+    speaks_of_cash: bool,
     is_in_long_report: bool,
 }
 
 impl<'s, 'a> Naming<'s, 'a> {
     pub(super) fn of(scene: &'s Scene<'a>, table: &'s Table, among: usize) -> Option<Self> {
-        let names = |heading: &Heading| heading.names.iter().filter_map(|name| Name::of(scene, name)).collect();
+        let names = |heading: &Heading| {
+            // Bookkeeping programs call revenue "Income".
+            let is_income = |name: &str| {
+                heading.names[0].eq_ignore_ascii_case("income")
+                    && heading.names.len() > 1
+                    && name.eq_ignore_ascii_case("total income")
+            };
+            heading
+                .names
+                .iter()
+                .filter_map(|name| Name::of(scene, if is_income(name) { "Total revenue" } else { name }))
+                .collect()
+        };
         let (rows, columns): (Vec<Vec<Name>>, Vec<Vec<Name>>) =
             (table.rows.iter().map(names).collect(), table.columns.iter().map(names).collect());
         let title: Vec<_> =
             table.title.iter().rev().take(3).chain([&table.corner]).map(|line| Sentence::of(line)).collect();
         let has = |pattern: &Pattern| title.iter().any(|line| pattern.is_in(&line.tokens));
         let is_monthly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 1));
-        if has(&ASIDE) && !is_monthly && !has(&MAIN_STATEMENT) {
+        // A sentence may mention a statement without being its title.
+        let is_main =
+            title.iter().any(|line| line.tokens.len() <= MAX_TITLE_TOKENS && MAIN_STATEMENT.is_in(&line.tokens));
+        if has(&ASIDE) && !is_monthly && !is_main {
             return None;
         }
         let mut totals = vec![None; rows.len()];
@@ -110,9 +136,14 @@ impl<'s, 'a> Naming<'s, 'a> {
         let is_by_segment = has(&BY_SEGMENT) || title.last().is_some_and(|corner| HEADS_SEGMENTS.is_in(&corner.tokens));
         let titled = title.iter().rev().take(1).chain(&title).find_map(|line| titled_figure(scene, line));
         let is_in_long_report = among > MAX_TABLES_OF_SHORT_SOURCE && !is_monthly;
-        let segment = title.iter().find_map(titled_segment).filter(|_| !has(&MAIN_STATEMENT));
+        let segment = title[..title.len() - 1].iter().find_map(titled_segment).filter(|_| !is_main);
         let is_of_segment = has(&OF_ONE_SEGMENT) && !is_by_segment || segment.is_some();
-        let gives_whole = has(&MAIN_STATEMENT) && !is_of_segment || !is_in_long_report && !is_of_segment;
+        let gives_whole = (is_main || !is_in_long_report) && !is_of_segment;
+        let has_figure = rows.iter().chain(&columns).filter_map(|path| path.last()).any(|name| name.figure.is_some());
+        let is_quarterly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 3));
+        let is_followed = is_monthly || is_quarterly || has_figure || scene.section.holds_figures || has(&INDICATORS);
+        let makes_metrics = is_followed && !is_in_long_report;
+        let speaks_of_cash = is_monthly || table.cells.iter().all(|cell| cell.timeframe.is_none()) || has(&CASH);
         Some(Self {
             scene,
             table,
@@ -125,6 +156,8 @@ impl<'s, 'a> Naming<'s, 'a> {
             is_by_segment,
             segment,
             gives_whole,
+            makes_metrics,
+            speaks_of_cash,
             is_in_long_report,
         })
     }
@@ -138,7 +171,10 @@ impl<'s, 'a> Naming<'s, 'a> {
         }
         let mut named = match (row, column) {
             (_, []) => self.in_row(cell)?,
-            ([], [name]) => self.by_name(name, None, cell)?,
+            ([], [name]) if name.figure.is_some() || self.table.rows[cell.row].names.is_empty() => {
+                self.by_name(name, None, cell)?
+            }
+            ([], [_]) => return None,
             ([part], [name]) | ([], [part, name]) if name.whole().is_some() && part.figure.is_none() => {
                 self.of_segment(name, part, self.totals[cell.row].is_some() || self.repeats(name))?
             }
@@ -175,6 +211,14 @@ impl<'s, 'a> Naming<'s, 'a> {
                 {
                     self.of_segment(name, group, self.is_by_segment || !self.is_in_long_report)
                 }
+                Some(entry)
+                    if group
+                        .figure
+                        .as_ref()
+                        .is_some_and(|(other, part)| other.predicate == entry.predicate && part.is_some()) =>
+                {
+                    self.by_name(group, None, cell)
+                }
                 // "Revenue" under "Cost of revenue" is a part of those costs.
                 Some(entry)
                     if group.whole().is_some_and(|other| other.predicate != entry.predicate)
@@ -200,6 +244,7 @@ impl<'s, 'a> Naming<'s, 'a> {
         });
         let with = |named: Named<'a>| Named { is_loss: name.is_loss, is_aim: name.is_aim, ..named };
         match &name.figure {
+            Some(_) if name.is_balance && !self.speaks_of_cash => return None,
             Some((entry, Some(segment))) => {
                 return Some(with(Named { segment: Some(segment.clone()), ..Named::of(entry) }));
             }
@@ -216,7 +261,7 @@ impl<'s, 'a> Naming<'s, 'a> {
         if let Some(entry) = whole.filter(|_| name.is_region || self.is_by_segment || !is_monthly(cell)) {
             return name.may_be_segment.then(|| Named { segment: Some(name.text.clone()), ..Named::of(entry) });
         }
-        let is_detail = self.is_in_long_report || total.is_some() && !is_monthly(cell) || name.is_region;
+        let is_detail = !self.makes_metrics || total.is_some() && !is_monthly(cell) || name.is_region;
         let predicate = name.own.clone().filter(|_| !is_detail)?;
         Some(with(Named {
             predicate,
@@ -297,7 +342,8 @@ impl<'a> Named<'a> {
 impl<'a> Name<'a> {
     /// None for a word such as "Amount" or "Total", which names nothing by itself.
     fn of(scene: &Scene<'a>, text: &str) -> Option<Self> {
-        let sentence = Sentence::of(text);
+        // A ledger puts each account's number before its name.
+        let sentence = Sentence::of(regex!(r"^[0-9]{4,6}[ ·-]+").find(text).map_or(text, |code| &text[code.end()..]));
         let is_all = |pattern: &Pattern| pattern.matches_all(&sentence.tokens, sentence.all());
         if is_all(&FILLER) {
             return None;
@@ -314,7 +360,9 @@ impl<'a> Name<'a> {
             }),
             is_total: label.is_total,
             is_loss: label.is_loss(),
-            is_aim: label.is_aim,
+            is_balance: text.to_lowercase().ends_with("balance") && !CASH.is_in(&sentence.tokens),
+            // "Expected volatility" is a name, whereas "Expected revenue" and "Signups target" are aims.
+            is_aim: label.is_aim && (label.figure().is_some() || label.words.as_deref() != Some(text)),
             is_region: is_all(&REGION),
             may_be_segment: may_be_segment(&sentence),
         })
@@ -331,7 +379,10 @@ fn is_monthly(cell: &Cell) -> bool {
 }
 
 fn may_be_segment(name: &Sentence) -> bool {
-    (1..=8).contains(&name.tokens.len()) && name.times.is_empty() && !NO_SEGMENT.is_in(&name.tokens)
+    (1..=8).contains(&name.tokens.len())
+        && name.times.is_empty()
+        && !NO_SEGMENT.is_in(&name.tokens)
+        && !matches!((name.tokens.len(), name.word(0)), (1, "other" | "others"))
 }
 
 /// The figure and segment in "Revenue: Europe", "Revenue (Europe)" or "Hardware revenue".

@@ -15,6 +15,7 @@ const SLACK_DAYS: u64 = 6;
 /// What a table's times show together.
 pub(super) struct Periods {
     pub is_dated: bool,
+    pub has_several_lengths: bool,
     /// What its days stand for, if they close quarters or years one after another.
     closes: Option<Length>,
     /// Whether it has several days of one month.
@@ -33,6 +34,7 @@ impl Periods {
         let distinct: BTreeSet<_> = days.iter().map(|day| (day.year(), day.month())).collect();
         Self {
             is_dated: frames().next().is_some(),
+            has_several_lengths: frames().zip(frames().skip(1)).any(|(one, next)| one.months() != next.months()),
             closes: [Length::Quarter, Length::Year].into_iter().find(are_apart),
             is_daily: distinct.len() < days.len(),
         }
