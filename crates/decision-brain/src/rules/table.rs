@@ -20,6 +20,8 @@ mod written;
 
 use std::rc::Rc;
 
+use regex::regex;
+
 pub(crate) use notation::Notation;
 pub(crate) use stated::cells_stating;
 #[cfg(test)]
@@ -59,8 +61,15 @@ pub(crate) fn read(document: &Document, layout: &Layout, characters: &Characters
         let mut table = Table::at(characters.span(document.text, block.range.clone()));
         let context = surroundings.of_table(index, cells);
         Reader { document, characters, grid: &grid, context: &context }.fill(&mut table);
-        table.title = context.title;
-        if !(table.cells.is_empty() && table.ranges.is_empty()) {
+        table.title = [context.captions, context.title].concat();
+        let is_of_pages = |column: &Heading| {
+            column
+                .path
+                .last()
+                .is_some_and(|name| regex!(r"(?i)\b(?:page(?: no\.?| number)?|of contents)$").is_match(name))
+        };
+        let is_of_contents = table.columns.iter().all(is_of_pages);
+        if !(is_of_contents || table.cells.is_empty() && table.ranges.is_empty()) {
             tables.push(table);
         }
     }
@@ -207,7 +216,9 @@ impl Reader<'_> {
 
     fn scenario(&self, part: &Part, row: &Row, column: &Column, timeframe: Option<Timeframe>) -> Scenario {
         // A budget for 2026 shows 2025 as it was.
-        let is_earlier = timeframe.zip(self.context.time.year()).is_some_and(|(frame, year)| frame.year < year);
+        let is_earlier = timeframe.zip(self.context.time.year()).is_some_and(|(frame, year)| {
+            frame.year + i32::from(self.context.time.is_fiscal && frame.months() < 12) < year
+        });
         let wider = part.corner.iter().find_map(|label| label.scenario).or(self.context.scenario);
         let is_set_against_plan =
             part.columns.iter().any(|other| other.scenario.is_some_and(|it| it != Scenario::Actual));

@@ -21,12 +21,14 @@ const MAX_TITLE_BYTES: usize = 160;
 const MAX_LEAD_IN_BYTES: usize = 400;
 /// How many blocks before and after a table may speak of it.
 const REACH: usize = 30;
+const MAX_CAPTIONS: usize = 6;
 const TITLE_REACH: usize = 7;
 const MAX_BLOCK_BYTES: usize = 4000;
 
 /// What holds for a whole table.
 pub(super) struct Context {
     pub title: Vec<String>,
+    pub captions: Vec<String>,
     pub notation: Notation,
     pub time: TimeWords,
     pub scenario: Option<Scenario>,
@@ -46,19 +48,19 @@ pub(super) struct Surroundings<'a> {
     headings: Vec<(usize, Range<usize>)>,
     /// From a sentence such as "All amounts are in thousands", which holds for the rest of the source.
     standing: Notation,
-    has_tables: bool,
+    tables: usize,
 }
 
 impl<'a> Surroundings<'a> {
     pub(super) fn new(document: &'a Document<'a>, layout: &'a Layout) -> Self {
-        let has_tables = layout.blocks.iter().any(|block| matches!(block.kind, BlockKind::Table(_)));
-        Self { document, layout, headings: Vec::new(), standing: Notation::default(), has_tables }
+        let tables = layout.blocks.iter().filter(|block| matches!(block.kind, BlockKind::Table(_))).count();
+        Self { document, layout, headings: Vec::new(), standing: Notation::default(), tables }
     }
 
     /// Takes note of a block that is no table.
     pub(super) fn pass(&mut self, index: usize) {
         let block = &self.layout.blocks[index];
-        if !self.has_tables {
+        if self.tables == 0 {
             return;
         }
         if let BlockKind::Heading { level: level @ ..LEAD_IN_LEVEL } = block.kind {
@@ -126,8 +128,19 @@ impl<'a> Surroundings<'a> {
             calendar,
             prose: prose.filter(|text| text.contains("illion")).map(str::to_owned).collect(),
             sums: OnceCell::new(),
+            captions: self.captions(&title, before.iter().rev().chain(&after).copied()),
             title,
         }
+    }
+
+    /// Where a source has one table, every line around it that could be a caption is that table's.
+    fn captions<'b>(&self, title: &[String], around: impl Iterator<Item = &'b Block>) -> Vec<String> {
+        let is_caption = |line: &&str| leads_in(line) || line.split(' ').count() <= 8 && !line.ends_with(['.', ',', ';']) && line.starts_with(char::is_uppercase);
+        let is_item = |block: &Block| matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item);
+        let lines = around.filter(|block| self.tables == 1 && !is_item(block)).flat_map(|block| written_sentences(self.text(block)));
+        let captions = lines.filter(is_caption).map(|line| without_marks(&line[..line.floor_char_boundary(MAX_LEAD_IN_BYTES)]));
+        let captions = captions.map(|line| line.trim_end_matches([':', ' ']).to_owned());
+        captions.filter(|line| !title.iter().any(|own| own.contains(line))).take(MAX_CAPTIONS).collect()
     }
 
     /// The titles and the sentence that lead to a table, from the top down. `before` has the nearest block first.
@@ -171,7 +184,7 @@ impl<'a> Surroundings<'a> {
         let blocks = after.iter().enumerate().filter(|(at, _)| !after.get(at + 1).is_some_and(is_item));
         let mut written = blocks.flat_map(|(_, block)| written_sentences(self.text(block)));
         let presents =
-            regex!(r"(?i)following tables?|tables? (?:below|above)|(?:follow(?:s|ing)|below|\(in \w+)[^.]{0,90}:$");
+            regex!(r"(?i)following tables?|tables? (?:below|above)|^the following|(?:follow(?:s|ing)|below|\( ?in \w+)[^.]{0,90}:$");
         written.find(|sentence| presents.is_match(sentence)).map(|it| &it[..it.floor_char_boundary(MAX_LEAD_IN_BYTES)])
     }
 

@@ -162,6 +162,7 @@ pub(super) fn without_marks(raw: &str) -> String {
         | \x20?\((?:[sS]ee\x20|[rR]efer\x20to\x20)?[nN]otes?\x20[0-9A-Z][^()]{0,20}\)"
     );
     text = marks.replace_all(&text, "").into_owned();
-    let bracketed = regex!(r"([\pL0-9%).,:])(?: ?\((?:[1-9][0-9]?|[a-jl]|[ivx]{1,3})(?:, ?[0-9a-j]{1,2})*\))+");
-    bracketed.replace_all(&text, "$1").trim().to_owned()
+    let bracketed =
+        regex!(r"([\pL0-9%).,:])(?: ?\((?:[1-9][0-9]?|[a-jl]|[ivx]{1,3})(?:, ?[0-9a-j]{1,2})*\))+($|[^0-9])");
+    bracketed.replace_all(&text, "$1$2").trim().to_owned()
 }

@@ -67,11 +67,16 @@ impl Label {
         let (scenario, name) =
             if is_change { (None, tidy(&timeless)) } else { without_scenario(&tidy(&timeless), time) };
         let worded = tokenize(&words, 0..words.len());
+        // "Dividends ($4.44 per share)" has its figure per share in the label, and a sum in its cells.
+        let states_price = regex!(r"[0-9] (?:par value )?per (?:common |ordinary )?share|par value").is_match(text);
         // "Shares used in earnings per share" are shares, and "Earnings per share" are not.
         let measure = [
             (PERCENT.is_in(&worded), Measure::Percent),
             (SHARES.is_in(&named), Measure::Shares),
-            ((PER_UNIT.is_in(&worded) || text.contains("per share)")) && !GOES_INTO.is_in(&worded), Measure::PerUnit),
+            (
+                (PER_UNIT.is_in(&worded) || text.contains("per share)")) && !GOES_INTO.is_in(&worded) && !states_price,
+                Measure::PerUnit,
+            ),
             (RATIO.is_in(&named), Measure::Ratio),
             (
                 COUNT.is_in(&named) && (!MONEY.is_in(&named) || !OF_MONEY.is_in(&named) || named[0].word == "number"),
@@ -146,8 +151,10 @@ fn without_notation(text: &str) -> (String, Notation) {
         let is_remark = piece.as_str().starts_with('(')
             && own.scale.or(own.share_scale).is_none()
             && piece.as_str().split(' ').count() > 3;
+        let has_amount = regex!(r"[1-9][0-9.,]* (?:million|billion|thousand)").is_match(piece.as_str())
+            && !regex!(r"(?:19|20)[0-9]{2} ").is_match(piece.as_str());
         let is_divisor = lower[..piece.start()].trim_end().ends_with(" per");
-        if own != Notation::default() && !is_remark && !is_divisor {
+        if own != Notation::default() && !is_remark && !has_amount && !is_divisor {
             words += &text[end..piece.start()];
             words.push(' ');
             (notation, end) = (notation.or(own), piece.end());
@@ -166,7 +173,8 @@ fn without_scenario(name: &str, time: TimeWords) -> (Option<Scenario>, String) {
         | \x20(?: actuals?|budget|target|goal|forecast|guidance|projection )$
         | \((?: actuals?|budget|plan(?:ned)?|target|goal|forecast|projected|expected|estimated?|est\.?|unaudited )\)"
     );
-    let Some(found) = stated.find(&lower).filter(|found| found.len() > 1 || time.is_placed()) else {
+    let is_term = ["projected benefit", "actual return"].iter().any(|term| lower.starts_with(term));
+    let Some(found) = stated.find(&lower).filter(|found| !is_term && (found.len() > 1 || time.is_placed())) else {
         return (None, name.to_owned());
     };
     let word = found.as_str().trim_matches([' ', '(', ')']);

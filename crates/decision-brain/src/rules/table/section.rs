@@ -50,7 +50,8 @@ fn label_columns(grid: &Grid) -> usize {
     let data = || grid.lines.iter().filter(|line| line.slots.iter().skip(1).any(Slot::has_figure));
     let cells = |column: usize| data().map(move |line| &line.slots[column]).filter(|slot| !slot.text.is_empty());
     let is_sum = |slot: &Slot| slot.written.as_ref().is_some_and(|it| it.currency().is_some() && it.max.is_none());
-    if cells(0).next().is_some() && cells(0).all(is_sum) {
+    let is_under_year = grid.lines.first().is_some_and(|line| line.slots.first().is_some_and(Slot::has_year));
+    if cells(0).next().is_some() && (cells(0).all(is_sum) || is_under_year && cells(0).all(Slot::has_figure)) {
         return 0;
     }
     let mut labels = 1.min(grid.width());

@@ -59,7 +59,10 @@ impl TimeWords {
         let hint = regex!(
             r"[0-9]|year|quarter|month|week|half|fiscal|[yq]td|\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|fy|ttm|ltm|as [ao])"
         );
-        if hint.is_match(&rest.lower) {
+        let is_open_ended = regex!(
+            r"\b(?:after|before|beyond|prior to|since) (?:fiscal |fy ?)?[0-9]|[0-9](?:\+| (?:and|&|or) (?:thereafter|beyond|later|after|prior|earlier))"
+        );
+        if hint.is_match(&rest.lower) && !is_open_ended.is_match(&rest.lower) {
             words.take_lengths(&mut rest);
             words.take_dates(&mut rest);
             words.take_parts_of_year(&mut rest);
@@ -103,6 +106,7 @@ impl TimeWords {
             match &found[1] {
                 "year" => self.months = Some(12),
                 "quarter" => self.months = Some(3),
+                "month" if found[0].starts_with("months") => {}
                 "month" => self.months = Some(1),
                 "week" => self.weeks = Some(1),
                 "period" => self.is_fiscal = true,
@@ -156,7 +160,8 @@ impl TimeWords {
             let day = number("before").or(number("after"));
             let year = number("year").or(number("short").map(|year| year + 2000)).map(|year| year as i32);
             // "May" is also a verb, and "Inc (Dec)" a change.
-            let is_word = written[name.range()] == *"may" || lower[..name.start()].contains("inc");
+            let is_verb = month == 5 && (written[name.range()] == *"may" || lower.split_whitespace().count() > 3);
+            let is_word = is_verb || lower[..name.start()].contains("inc");
             if day.is_none() && year.is_none() && is_word && lower.trim().len() > 3 {
                 return None;
             }
@@ -417,6 +422,10 @@ impl TimeWords {
         let frame = match (last, self.weeks, self.months) {
             (Some(last), Some(weeks), _) => {
                 Timeframe::between(last.succ_opt()? - Days::new(u64::from(weeks) * 7), last)
+            }
+            // "Year ended December 31, 2025" above "First quarter".
+            (Some(last), _, Some(12)) if self.quarter.is_some() => {
+                Timeframe::months_to(3, Timeframe::months_to(3 * (4 - self.quarter?), last)?.first.pred_opt()?)?
             }
             (Some(last), ..) if self.quarter.is_some() && self.has_day() => Timeframe::months_to(3, last)?,
             (Some(last), _, Some(months)) if !self.names_part() => Timeframe::months_to(months, last)?,

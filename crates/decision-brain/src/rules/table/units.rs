@@ -33,6 +33,8 @@ struct Side {
     currency: Option<&'static str>,
     /// Whether it holds percentages and nothing that is marked otherwise.
     is_of_percents: bool,
+    /// Whether it says nothing but a time.
+    is_nameless: bool,
 }
 
 impl Units {
@@ -73,8 +75,9 @@ impl Units {
         }
         let currency = table.currency().or(shown);
         let marked = rows.iter().filter(|row| row.currency.is_some()).count();
+        let of_money = |sides: &[Side]| sides.iter().filter(|side| side.measure == Some(Measure::Money)).count();
         let has_money =
-            currency.is_some() || rows.iter().chain(&columns).any(|side| side.measure == Some(Measure::Money));
+            currency.is_some() || of_money(&rows) * 3 >= rows.len() || of_money(&columns) * 3 >= columns.len();
         let has_counts = rows.iter().chain(&columns).any(|side| side.measure == Some(Measure::Count));
         let is_accounts = has_money && (table.scale.is_some() || shown.is_none() && !has_counts)
             || table.currency().is_some()
@@ -117,7 +120,12 @@ impl Units {
             (.., Some(Measure::Money)) => currency,
             (.., Some(Measure::PerUnit)) if shown.or(self.currency).is_some() || self.is_accounts => currency,
             _ if named.is_some() || self.is_accounts => currency,
-            _ if row.currency.is_some() && column.currency.is_some() => currency,
+            _ if (row.currency.is_some() || row.is_nameless)
+                && (column.currency.is_some() || column.is_nameless)
+                && shown.is_some() =>
+            {
+                currency
+            }
             _ if column.currency.is_some()
                 && self.columns.len() > 1
                 && self.columns.iter().any(|other| other.currency.is_none() && other.measure.is_some()) =>
@@ -173,7 +181,9 @@ impl Side {
                 || measure != Some(Measure::Money)
                 || own.iter().any(|label| label.notation.unit.is_some())
         });
-        Self { notation, measure, currency: cells.clone().find_map(Written::currency), is_of_percents }
+
+        let is_nameless = labels.iter().all(|label| label.name.is_empty());
+        Self { notation, measure, currency: cells.clone().find_map(Written::currency), is_of_percents, is_nameless }
     }
 }
 
@@ -232,15 +242,21 @@ fn carried_percents(part: &Part, cells: &[Vec<Option<&Written>>], rows: &[Side],
                     || matches!(rows[*row].measure, Some(Measure::Count | Measure::Shares | Measure::PerUnit));
                 cell.is_nil
                     || !is_other
-                        && cell.number.scale() == opening.number.scale()
+                        && (opening.is_nil || cell.number.scale() == opening.number.scale())
                         && cell.number.abs() < Decimal::from(1000)
             };
             let next = down.get(down.partition_point(|(row, _)| *row <= run[run.len() - 1].0));
-            let is_closed = next.is_some_and(|(row, cell)| {
-                cell.is_percent() && (part.rows[*row].is_total || opening.number.scale() > 0)
-            });
+            let is_closed = next
+                .is_some_and(|(row, cell)| cell.is_percent() && (part.rows[*row].is_total || cell.number.scale() > 0));
+            let group = |row: usize| part.rows[row].labels[..part.rows[row].groups].last().map(|label| &label.text);
+            let fills_group = group(*start).is_some()
+                && (*start == 0 || group(*start - 1) != group(*start))
+                && rest.iter().all(|(row, _)| group(*row) == group(*start))
+                && rest.len() > 1
+                && rest.iter().all(|(row, _)| rows[*row].measure.is_none());
             let is_run = rest.iter().all(is_alike)
                 && (is_closed
+                    || fills_group
                     || opening.number == Decimal::ONE_HUNDRED
                     || opening.number.scale() > 0 && rest.len() > 2 && *start == first);
             if is_percent_column[column] || opening.is_percent() && is_run {
@@ -248,7 +264,7 @@ fn carried_percents(part: &Part, cells: &[Vec<Option<&Written>>], rows: &[Side],
             }
         }
     }
-    for (row, side) in rows.iter().enumerate().filter(|(_, side)| side.is_of_percents) {
+    for (row, _) in rows.iter().enumerate().filter(|(_, side)| side.currency.is_none()) {
         let is_plain = |column: &usize| {
             !is_percent_column[*column]
                 && !part.columns[*column].is_change

@@ -139,7 +139,7 @@ impl<'s, 'a> Naming<'s, 'a> {
         let segment = title[..title.len() - 1].iter().find_map(titled_segment).filter(|_| !is_main);
         let is_of_segment = has(&OF_ONE_SEGMENT) && !is_by_segment || segment.is_some();
         let gives_whole = (is_main || !is_in_long_report) && !is_of_segment;
-        let has_figure = rows.iter().chain(&columns).filter_map(|path| path.last()).any(|name| name.figure.is_some());
+        let has_figure = rows.iter().chain(&columns).filter_map(|path| path.last()).any(|name| name.figure.is_some() && !name.is_balance);
         let is_quarterly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 3));
         let is_followed = is_monthly || is_quarterly || has_figure || scene.section.holds_figures || has(&INDICATORS);
         let makes_metrics = is_followed && !is_in_long_report;
@@ -169,7 +169,10 @@ impl<'s, 'a> Naming<'s, 'a> {
         if heading.is_change || is_unlabelled {
             return None;
         }
-        let mut named = match (row, column) {
+        // The "Total" under a group of segments is the whole.
+        let own = &self.table.rows[cell.row];
+        let is_whole = own.is_total && row.len() < own.names.len() && row.iter().all(|name| name.figure.is_none() && !name.may_be_segment);
+        let mut named = match (if is_whole && !column.is_empty() { &[] } else { row }, column) {
             (_, []) => self.in_row(cell)?,
             ([], [name]) if name.figure.is_some() || self.table.rows[cell.row].names.is_empty() => {
                 self.by_name(name, None, cell)?
