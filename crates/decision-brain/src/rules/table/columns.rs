@@ -94,10 +94,7 @@ fn headers(grid: &Grid, section: &Section, line: usize, slots: &[usize]) -> Head
     };
     let mut headers: Headers = slots.iter().map(|slot| header(*slot)).collect();
     let is_empty = |slot: &usize| grid.lines[section.body.clone()].iter().all(|line| line.slots[*slot].text.is_empty());
-    for stray in (1.min(section.labels)..cells.len())
-        .filter(|slot| *slot >= section.labels && !cells[*slot].text.is_empty())
-        .filter(is_empty)
-    {
+    for stray in (section.labels..cells.len()).filter(|slot| !cells[*slot].text.is_empty()).filter(is_empty) {
         let right = slots.partition_point(|slot| *slot < stray);
         let mut beside: Vec<_> = [right, right.wrapping_sub(1)]
             .into_iter()
@@ -141,7 +138,8 @@ fn owners(line: &Headers, columns: &[Column], above: &[Headers]) -> Vec<Option<u
     let places: Vec<_> = placed.iter().map(|(at, _)| *at).collect();
     for ((at, label), range) in placed.iter().zip(below.ranges(&places)) {
         let is_wrapped = regex!(
-            r"(?i)(?:\b(?:of|and|or|per|to|in|from|weighted|average|aggregate|accumulated|gross|additional|remaining)|[-/&])$"
+            r"(?ix) (?:\b(?:of|and|or|per|to|in|from|weighted|average|aggregate|accumulated|gross|additional
+            |remaining)|[-/&])$"
         );
         for column in range.filter(|_| !is_wrapped.is_match(&label.text)) {
             let is_named = |line: &Headers| {

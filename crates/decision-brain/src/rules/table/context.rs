@@ -70,7 +70,8 @@ impl<'a> Surroundings<'a> {
         let text = self.text(block);
         let notation = Notation::in_prose(text);
         let is_general = regex!(
-            r"(?i)tabular|\btables\b|\ball (?:\w+ )?(?:amounts|figures|numbers)|unless otherwise|notes to .{0,30}statements"
+            r"(?ix) tabular|\btables\b|\ball\x20(?:\w+\x20)?(?:amounts|figures|numbers)|unless\x20otherwise
+            |notes\x20to\x20.{0,30}statements"
         );
         if notation.scale.is_some() && is_general.is_match(text) {
             self.standing = notation;
@@ -135,10 +136,17 @@ impl<'a> Surroundings<'a> {
 
     /// Where a source has one table, every line around it that could be a caption is that table's.
     fn captions<'b>(&self, title: &[String], around: impl Iterator<Item = &'b Block>) -> Vec<String> {
-        let is_caption = |line: &&str| leads_in(line) || line.split(' ').count() <= 8 && !line.ends_with(['.', ',', ';']) && line.starts_with(char::is_uppercase);
-        let is_item = |block: &Block| matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item);
-        let lines = around.filter(|block| self.tables == 1 && !is_item(block)).flat_map(|block| written_sentences(self.text(block)));
-        let captions = lines.filter(is_caption).map(|line| without_marks(&line[..line.floor_char_boundary(MAX_LEAD_IN_BYTES)]));
+        let is_caption = |line: &&str| {
+            leads_in(line)
+                || line.split(' ').count() <= 8
+                    && !line.ends_with(['.', ',', ';'])
+                    && line.starts_with(char::is_uppercase)
+        };
+        let lines = around
+            .filter(|block| self.tables == 1 && !is_item(block))
+            .flat_map(|block| written_sentences(self.text(block)));
+        let captions =
+            lines.filter(is_caption).map(|line| without_marks(&line[..line.floor_char_boundary(MAX_LEAD_IN_BYTES)]));
         let captions = captions.map(|line| line.trim_end_matches([':', ' ']).to_owned());
         captions.filter(|line| !title.iter().any(|own| own.contains(line))).take(MAX_CAPTIONS).collect()
     }
@@ -148,8 +156,8 @@ impl<'a> Surroundings<'a> {
         let (mut lines, mut has_passed_prose) = (Vec::new(), false);
         for (distance, block) in before.iter().take(TITLE_REACH).enumerate() {
             let text = self.text(block);
-            let is_item = matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item && !text.starts_with(char::is_uppercase));
-            if !text.contains(char::is_alphabetic) || is_item || text.eq_ignore_ascii_case("table of contents") {
+            let is_point = is_item(block) && !text.starts_with(char::is_uppercase);
+            if !text.contains(char::is_alphabetic) || is_point || text.eq_ignore_ascii_case("table of contents") {
                 continue;
             }
             let is_sentence = text.ends_with(['.', '!', '?']) && text.split(' ').count() > 6;
@@ -180,11 +188,12 @@ impl<'a> Surroundings<'a> {
 
     /// A sentence after the table that presents it, as where a page's layout has moved the table up.
     fn late_lead_in(&self, after: &[&Block]) -> Option<&'a str> {
-        let is_item = |block: &&Block| matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item);
-        let blocks = after.iter().enumerate().filter(|(at, _)| !after.get(at + 1).is_some_and(is_item));
+        let blocks = after.iter().enumerate().filter(|(at, _)| !after.get(at + 1).is_some_and(|next| is_item(next)));
         let mut written = blocks.flat_map(|(_, block)| written_sentences(self.text(block)));
-        let presents =
-            regex!(r"(?i)following tables?|tables? (?:below|above)|^the following|(?:follow(?:s|ing)|below|\( ?in \w+)[^.]{0,90}:$");
+        let presents = regex!(
+            r"(?ix) following\x20tables?|tables?\x20(?:below|above)|^the\x20following|(?:follow(?:s|ing)
+            |below|\(\x20?in\x20\w+)[^.]{0,90}:$"
+        );
         written.find(|sentence| presents.is_match(sentence)).map(|it| &it[..it.floor_char_boundary(MAX_LEAD_IN_BYTES)])
     }
 
@@ -223,6 +232,10 @@ fn is_text(block: &Block) -> bool {
     matches!(block.kind, BlockKind::Prose(_) | BlockKind::Heading { level: LEAD_IN_LEVEL.. })
 }
 
+fn is_item(block: &Block) -> bool {
+    matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item)
+}
+
 fn leads_in(sentence: &str) -> bool {
     sentence.ends_with(':') || regex!(r"(?i)\b(?:tables?|follow(?:s|ing)|below)\b").is_match(sentence)
 }
@@ -230,9 +243,18 @@ fn leads_in(sentence: &str) -> bool {
 /// What a heading says of the figures under it. One that sets two scenarios side by side says that there is no telling.
 fn scenario_in(heading: &str) -> Option<Option<Scenario>> {
     let lower = heading.to_lowercase();
-    if regex!(r"\b(?:actuals?|vs|versus|variance|against|results|review|recap|grades|meeting|minutes|notes|call|stats|metrics)\b").is_match(&lower) {
+    if regex!(
+        r"(?x) \b(?:actuals?|vs|versus|variance|against|results|review|recap|grades|meeting|minutes
+            |notes|call|stats|metrics)\b"
+    )
+    .is_match(&lower)
+    {
         return Some(None);
     }
-    let found = regex!(r"\b(?:(budget|targets|goals|(?:operating|financial|annual|(?:fy)?[0-9]{2,4}) plan$)|forecasts?|projections?|projected|guidance|outlook)\b").captures(&lower)?;
+    let found = regex!(
+        r"(?x) \b(?:(budget|targets|goals|(?:operating|financial|annual|(?:fy)?[0-9]{2,4})\x20plan$)
+            |forecasts?|projections?|projected|guidance|outlook)\b"
+    )
+    .captures(&lower)?;
     Some(Some(if found.get(1).is_some() { Scenario::Budget } else { Scenario::Forecast }))
 }

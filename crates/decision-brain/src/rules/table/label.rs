@@ -132,13 +132,16 @@ fn without_notation(text: &str) -> (String, Notation) {
     let pieces = regex!(
         r"(?x) \( [^()]* \)
         | (?:\b(?:all\x20)?(?:amounts|dollars|figures)\x20)? (?:\bin\x20?)?
-          (?: (?:\b(?:us|u\.s\.|au?|c|nz|hk|s)\x20?)?\p{Sc} | \b(?:usd|eur|gbp|chf|jpy|rmb|cny|inr|aud|cad|sek|nok|dkk) )
-          \x20?(?:in\x20)?['’]? (?: 000['’]?s? | k | m[mn]? | bn? | thousands? | millions? | billions? | crores? | lakhs? )\b
+          (?: (?:\b(?:us|u\.s\.|au?|c|nz|hk|s)\x20?)?\p{Sc}
+            | \b(?:usd|eur|gbp|chf|jpy|rmb|cny|inr|aud|cad|sek|nok|dkk) )
+          \x20?(?:in\x20)?['’]?
+          (?: 000['’]?s? | k | m[mn]? | bn? | thousands? | millions? | billions? | crores? | lakhs? )\b
         | (?:\b(?:all\x20)?(?:amounts|dollars|figures)\x20)? (?:\bin\x20?|^)(?:thousands|millions|billions)\b
           (?:\x20of\x20[a-z.\x20]{0,12}(?:dollars|euros?|pounds|\p{Sc}))?
         | ,?\x20except\x20.*$ | ['’]000s?\b | ^000s?$ | \b[tkm](?:eur|usd)\b | \b[km]\p{Sc}
         | (?:^|,?\x20in\x20|\x20) (?: (?:us|a|c)?\p{Sc} | % | \# ) $
-        | (?:,?\x20in\x20|^in\x20|\x20) (?:usd|eur|gbp|chf) $ | ,?\x20in\x20(?:months|years|days)$ | ^(?:number|cents|pence)$"
+        | (?:,?\x20in\x20|^in\x20|\x20) (?:usd|eur|gbp|chf) $
+        | ,?\x20in\x20(?:months|years|days)$ | ^(?:number|cents|pence)$"
     );
     let lower = text.to_ascii_lowercase();
     let (mut words, mut notation, mut end) = (String::new(), Notation::default(), 0);
@@ -167,7 +170,8 @@ fn without_notation(text: &str) -> (String, Notation) {
 fn without_scenario(name: &str, time: TimeWords) -> (Option<Scenario>, String) {
     let lower = name.to_ascii_lowercase();
     let stated = regex!(
-        r"(?x) ^(?: actuals?|act|budget(?:ed)?|bud|plan(?:ned)?|targets?|goals?|forecast(?:ed)?|fcst|fc|projected|projection
+        r"(?x) ^(?: actuals?|act|budget(?:ed)?|bud|plan(?:ned)?|targets?|goals?|forecast(?:ed)?
+                  |fcst|fc|projected|projection
                   |expected|estimated?|est|guidance|outlook|unaudited|audited|[aefpb] )$
         | ^(?: actual|budget(?:ed)?|planned|forecast(?:ed)?|projected )\x20
         | \x20(?: actuals?|budget|target|goal|forecast|guidance|projection )$

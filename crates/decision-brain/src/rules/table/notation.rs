@@ -23,7 +23,9 @@ impl Notation {
         let lower = regex!(r"\bin(thousands|millions)").replace_all(&lower, "in $1");
         let mut notation = Self::default();
         let of_shares = regex!(
-            r"(and )?\bshares?(?: data| amounts| counts?)?,?(?: which)?(?: are)?(?: [a-z]+ed)? in (thousands|millions)"
+            r"(?x) (and\x20)?\bshares?(?:\x20data|\x20amounts
+            |\x20counts?)?,?(?:\x20which)?(?:\x20are)?(?:\x20[a-z]+ed)?\x20in\x20(thousands
+            |millions)"
         );
         let mut rest = lower.to_string();
         if let Some(found) = of_shares.captures(&lower) {
@@ -47,12 +49,14 @@ impl Notation {
         }
         let lower = text.to_lowercase();
         let stated = regex!(
-            r"(?x) \( [^()0-9]{0,60} (?: thousands|millions|billions|crores?|lakhs?|[$€£'’]\x20?(?:000|million|thousand)|\b000s )
+            r"(?x) \( [^()0-9]{0,60}
+              (?: thousands|millions|billions|crores?|lakhs?|[$€£'’]\x20?(?:000|million|thousand)|\b000s )
                       [^()]{0,160} \)
             | (?: ^ | \b(?:amounts?|dollars|figures|numbers|values|expressed|stated|presented|reported|shown|table)\b
                       [^.0-9]{0,30} | \p{Sc}\x20? | ,\x20 )
               \bin\x20(?:\p{Sc}\x20?|[a-z]{3}\x20)?(?:thousands|millions|billions)
-              (?: \x20of\x20[a-z.\x20]{0,12}(?:dollars|euros?|pounds|yen|francs|\p{Sc}) | \x20?(?:[,.:;]|$) | \x20(?:except|unless|for|as) ) [^.:;]{0,120}"
+              (?: \x20of\x20[a-z.\x20]{0,12}(?:dollars|euros?|pounds|yen|francs|\p{Sc})
+                | \x20?(?:[,.:;]|$) | \x20(?:except|unless|for|as) ) [^.:;]{0,120}"
         );
         stated.find_iter(&lower).fold(Self::default(), |notation, found| notation.or(Self::of(found.as_str())))
     }

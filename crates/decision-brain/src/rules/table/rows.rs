@@ -135,7 +135,9 @@ fn group(rows: &mut [Row], roots: &[Rc<Label>]) {
         open.truncate(closed.map_or(inside, |closed| closed + 1));
         let own = std::mem::take(&mut row.labels);
         let refers_back = regex!(
-            r"^(?i:(?:as )?(?:an? )?(?:%|percent|percentage) (?:of|change|increase|growth)|(?:yoy |mom |y/y |% )?(?:growth|change|margin)(?: ?\(?(?:%|yoy|rate)\)?)*$|%$|of which|therein|thereof)"
+            r"(?x) ^(?i:(?:as\x20)?(?:an?\x20)?(?:%|percent|percentage)\x20(?:of|change|increase|growth)
+            |(?:yoy\x20|mom\x20|y/y\x20|%\x20)?(?:growth|change|margin)(?:\x20?\(?(?:%|yoy
+            |rate)\)?)*$|%$|of\x20which|therein|thereof)"
         );
         let is_dependent = own.len() == 1 && refers_back.is_match(&own[0].text);
         row.labels = roots.iter().chain(open.iter().map(|(label, _)| label)).cloned().collect();
@@ -159,18 +161,7 @@ fn closed_by(total: &Row, open: &[(Rc<Label>, usize)]) -> Option<usize> {
     let own = words(label);
     let named = open.iter().rposition(|(group, _)| !own.is_empty() && words(group) == own);
     let first_part = total.parts.first();
-    let added = || {
-        open.iter().rposition(|(_, start)| Some(start) == first_part).filter(|at| {
-            // "Total current assets" leaves "Assets" open.
-            let group = words(&open[*at].0);
-            label.is_total
-                && !(group.len() < own.len()
-                    && group.iter().all(|word| own.contains(word))
-                    && *at + 1 == open.len()
-                    && group.len() == 1
-                    && own.contains(&"current".to_owned()))
-        })
-    };
+    let added = || open.iter().rposition(|(_, start)| Some(start) == first_part).filter(|_| label.is_total);
     let is_bare = label.is_total && own.is_empty() && first_part.is_none();
     let shares_words =
         || open.iter().rposition(|(group, _)| words(group).iter().filter(|word| own.contains(word)).count() >= 2);
@@ -208,7 +199,8 @@ impl Row {
     /// Takes the time from those labels in which it is the figures' own, and not a part of a name.
     pub(super) fn read_time(&mut self, has_timed_columns: bool, has_dated_columns: bool) {
         let names_thing = regex!(
-            r"(?i)\b(?:due|matur\w+|expir\w+|after|before|through|since|until|beyond|plans?|notes?|bonds?|programs?|series|acquisitions?)\b"
+            r"(?ix) \b(?:due|matur\w+|expir\w+|after|before|through|since|until|beyond|plans?|notes?|bonds?
+            |programs?|series|acquisitions?)\b"
         );
         let gives_time = |label: &Rc<Label>| match label.is_time() {
             true if has_dated_columns => label.time.narrows_year() && (label.time.is_placed() || label.time.has_day()),

@@ -110,8 +110,12 @@ fn numbers_columns(line: &Line, labels: usize, is_first: bool, is_corner: bool) 
     let (own, cells) = line.slots.split_at(labels);
     let figures = || cells.iter().filter(|slot| slot.has_figure());
     let is_band = |slot: &Slot| {
-        regex!(r"^(?:[0-9]+ ?(?:-|–|to) ?[0-9]+|[<>] ?[0-9]+|[0-9]+\+|[0-9]+ ?[dwmyDWMY][a-zA-Z]{2,})[ a-zA-Z]*$|^\p{Sc} ?'?000'?s?$|^0?00s?$|^[0-9]{2},$|^[69]M$")
-            .is_match(&slot.text)
+        regex!(
+            r"(?x) ^(?:[0-9]+\x20?(?:-|–|to)\x20?[0-9]+|[<>]\x20?[0-9]+|[0-9]+\+
+            |[0-9]+\x20?[dwmyDWMY][a-zA-Z]{2,})[\x20a-zA-Z]*$|^\p{Sc}\x20?'?000'?s?$|^0?00s?$
+            |^[0-9]{2},$|^[69]M$"
+        )
+        .is_match(&slot.text)
     };
     let is_index = filled(own).all(|slot| regex!(r"^(?i:day|week|month|quarter|year|period)s?$").is_match(&slot.text));
     let is_small = |slot: &Slot| slot.text.len() <= 2 && slot.text.bytes().all(|byte| byte.is_ascii_digit());

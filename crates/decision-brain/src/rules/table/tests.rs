@@ -132,9 +132,10 @@ proptest! {
                 prop_assert!(table.span.start <= row.span.start && row.span.end <= table.span.end);
                 prop_assert!(row.span.start <= cell.span.start && cell.span.end <= row.span.end);
                 prop_assert_eq!(&String::from_iter(&letters[row.span.start..row.span.end]), &row.text);
-                let digits = |text: &str| text.chars().filter(|letter| ('1'..='9').contains(letter)).collect::<String>();
+                let digits = |text: &str| text.replace(|letter| !('1'..='9').contains(&letter), "");
                 let written = digits(&String::from_iter(&letters[cell.span.start..cell.span.end]));
-                prop_assert!(written.len() > 15 || written.contains(&digits(&cell.number.to_string())), "{cell:?} in {text}");
+                let is_stated = written.len() > 15 || written.contains(&digits(&cell.number.to_string()));
+                prop_assert!(is_stated, "{cell:?} in {text}");
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Makes facts of those cells of a table that can be placed: each needs a metric, a subject and a period that facts
 //! can be weighed by. The other cells are still there to be looked up.
 
+mod name;
 mod naming;
 mod period;
 

@@ -89,7 +89,8 @@ fn outline_of(lines: &mut Vec<Line>) -> Option<Outline> {
     let mut grid = TextGrid::default();
     lines.iter().try_for_each(|(_, cells)| grid.push(cells.iter().map(|cell| &**cell))).ok()?;
     // Years above a row of units, such as "Number", head a report's columns.
-    let has_years = |(_, cells): &Line| cells.iter().filter(|cell| regex!(r"^ *(?:19|20)[0-9]{2} *$").is_match(cell)).count() > 1;
+    let has_years =
+        |(_, cells): &Line| cells.iter().filter(|cell| regex!(r"^ *(?:19|20)[0-9]{2} *$").is_match(cell)).count() > 1;
     let is_under_years = |outline: &Outline| lines.iter().take(outline.first).any(has_years);
     Outline::of(grid).filter(|outline| outline.has_header && !is_under_years(outline) && outline.holds_records())
 }

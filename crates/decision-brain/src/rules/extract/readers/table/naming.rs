@@ -2,34 +2,27 @@
 
 use std::collections::{HashMap, HashSet};
 
-use regex::regex;
-
+use super::name::{CASH, Name, titled_figure, titled_segment};
 use crate::domain::fact::Predicate;
 use crate::domain::table::{Cell, Heading, Table};
-use crate::rules::extract::readers::cell::Label;
-use crate::rules::extract::readers::segment::{REGION, can_divide, is_sum_of_segments};
+use crate::rules::extract::readers::segment::{can_divide, is_sum_of_segments};
 use crate::rules::extract::reading::Party;
 use crate::rules::extract::scene::{Scene, scenario};
 use crate::text::language::{Pattern, Sentence, patterns};
-use crate::vocabulary::{Entry, ValueType, word_list};
+use crate::vocabulary::{Entry, word_list};
 
 /// A source with more tables than this is a long report, most of whose tables explain one line of another.
 const MAX_TABLES_OF_SHORT_SOURCE: usize = 12;
-
 const MAX_TITLE_TOKENS: usize = 20;
 
 patterns! {
-    FILLER = word_list("naming", "filler");
-    GENERIC = word_list("naming", "generic");
     BY_SEGMENT = word_list("naming", "by_segment");
-    NO_SEGMENT = word_list("naming", "no_segment");
     MAIN_STATEMENT = word_list("naming", "main_statement");
     ASIDE = word_list("naming", "aside");
     OF_ONE_SEGMENT = "segment|division|business unit|subsidiary";
-    HEADS_SEGMENTS = "segment|region|geography|product|division|country|market|channel|business (unit|line)|store|location";
+    HEADS_SEGMENTS = "segment|region|geography|product|division|country|market|channel|business (unit|line)
+        |store|location";
     INDICATORS = "kpi|kpis|metric|metrics|indicators|stats|statistics|scorecard|highlights";
-    CASH = "cash|bank";
-    JOINS_SEGMENT = ": | - | — | <open> | , | from (the)? | in (the)?";
 }
 
 /// What a cell is a figure of.
@@ -46,22 +39,6 @@ pub(super) struct Named<'a> {
     pub is_aim: bool,
     /// Whether its column calls it a result, also under a heading of goals.
     pub is_result: bool,
-}
-
-/// One name on a row's or a column's path.
-#[derive(Clone)]
-struct Name<'a> {
-    text: String,
-    /// The declared figure that it names, and the segment that it adds: "Revenue: Europe".
-    figure: Option<(&'a Entry, Option<String>)>,
-    /// The metric that it would make by its own words.
-    own: Option<Predicate>,
-    is_total: bool,
-    is_loss: bool,
-    is_aim: bool,
-    is_balance: bool,
-    is_region: bool,
-    may_be_segment: bool,
 }
 
 /// The names of a table's rows and columns.
@@ -139,7 +116,11 @@ impl<'s, 'a> Naming<'s, 'a> {
         let segment = title[..title.len() - 1].iter().find_map(titled_segment).filter(|_| !is_main);
         let is_of_segment = has(&OF_ONE_SEGMENT) && !is_by_segment || segment.is_some();
         let gives_whole = (is_main || !is_in_long_report) && !is_of_segment;
-        let has_figure = rows.iter().chain(&columns).filter_map(|path| path.last()).any(|name| name.figure.is_some() && !name.is_balance);
+        let has_figure = rows
+            .iter()
+            .chain(&columns)
+            .filter_map(|path| path.last())
+            .any(|name| name.figure.is_some() && !name.is_balance);
         let is_quarterly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 3));
         let is_followed = is_monthly || is_quarterly || has_figure || scene.section.holds_figures || has(&INDICATORS);
         let makes_metrics = is_followed && !is_in_long_report;
@@ -171,7 +152,9 @@ impl<'s, 'a> Naming<'s, 'a> {
         }
         // The "Total" under a group of segments is the whole.
         let own = &self.table.rows[cell.row];
-        let is_whole = own.is_total && row.len() < own.names.len() && row.iter().all(|name| name.figure.is_none() && !name.may_be_segment);
+        let is_whole = own.is_total
+            && row.len() < own.names.len()
+            && row.iter().all(|name| name.figure.is_none() && !name.may_be_segment);
         let mut named = match (if is_whole && !column.is_empty() { &[] } else { row }, column) {
             (_, []) => self.in_row(cell)?,
             ([], [name]) if name.figure.is_some() || self.table.rows[cell.row].names.is_empty() => {
@@ -266,16 +249,7 @@ impl<'s, 'a> Naming<'s, 'a> {
         }
         let is_detail = !self.makes_metrics || total.is_some() && !is_monthly(cell) || name.is_region;
         let predicate = name.own.clone().filter(|_| !is_detail)?;
-        Some(with(Named {
-            predicate,
-            entry: None,
-            segment: None,
-            party: None,
-            scenario: None,
-            is_loss: false,
-            is_aim: false,
-            is_result: false,
-        }))
+        Some(with(Named::new(predicate, None)))
     }
 
     /// A figure for one segment. `is_shown` says whether the table's layout shows `part` to be one.
@@ -328,10 +302,13 @@ impl<'s, 'a> Naming<'s, 'a> {
 
 impl<'a> Named<'a> {
     fn of(entry: &'a Entry) -> Self {
-        let predicate = entry.predicate.clone();
+        Self::new(entry.predicate.clone(), Some(entry))
+    }
+
+    fn new(predicate: Predicate, entry: Option<&'a Entry>) -> Self {
         Self {
             predicate,
-            entry: Some(entry),
+            entry,
             segment: None,
             party: None,
             scenario: None,
@@ -342,83 +319,6 @@ impl<'a> Named<'a> {
     }
 }
 
-impl<'a> Name<'a> {
-    /// None for a word such as "Amount" or "Total", which names nothing by itself.
-    fn of(scene: &Scene<'a>, text: &str) -> Option<Self> {
-        // A ledger puts each account's number before its name.
-        let sentence = Sentence::of(regex!(r"^[0-9]{4,6}[ ·-]+").find(text).map_or(text, |code| &text[code.end()..]));
-        let is_all = |pattern: &Pattern| pattern.matches_all(&sentence.tokens, sentence.all());
-        if is_all(&FILLER) {
-            return None;
-        }
-        let label = Label::of(scene, &sentence);
-        let figure = label.figure().map(|entry| (entry, None)).or_else(|| with_segment(scene, &sentence));
-        Some(Self {
-            text: text.to_owned(),
-            figure: figure.filter(|_| label.time.is_none()),
-            own: label.own_metric(scene).filter(|_| {
-                !is_all(&GENERIC)
-                    && label.time.is_none()
-                    && !sentence.amounts.iter().any(|amount| amount.number >= 1000.0)
-            }),
-            is_total: label.is_total,
-            is_loss: label.is_loss(),
-            is_balance: text.to_lowercase().ends_with("balance") && !CASH.is_in(&sentence.tokens),
-            // "Expected volatility" is a name, whereas "Expected revenue" and "Signups target" are aims.
-            is_aim: label.is_aim && (label.figure().is_some() || label.words.as_deref() != Some(text)),
-            is_region: is_all(&REGION),
-            may_be_segment: may_be_segment(&sentence),
-        })
-    }
-
-    /// The declared figure that it names, and no part of.
-    fn whole(&self) -> Option<&'a Entry> {
-        self.figure.as_ref().filter(|(_, segment)| segment.is_none()).map(|(entry, _)| *entry)
-    }
-}
-
 fn is_monthly(cell: &Cell) -> bool {
     cell.timeframe.is_none_or(|frame| frame.months() == 1)
-}
-
-fn may_be_segment(name: &Sentence) -> bool {
-    (1..=8).contains(&name.tokens.len())
-        && name.times.is_empty()
-        && !NO_SEGMENT.is_in(&name.tokens)
-        && !matches!((name.tokens.len(), name.word(0)), (1, "other" | "others"))
-}
-
-/// The figure and segment in "Revenue: Europe", "Revenue (Europe)" or "Hardware revenue".
-fn with_segment<'a>(scene: &Scene<'a>, label: &Sentence) -> Option<(&'a Entry, Option<String>)> {
-    let figure = |range: std::ops::Range<usize>| Label::of(scene, &Sentence::of(&label.text(range))).figure();
-    let named = |entry: &'a Entry, range: std::ops::Range<usize>| {
-        let name = label.text(label.trimmed(range)).trim_end_matches(')').to_owned();
-        let part = Sentence::of(&name);
-        let is_region = REGION.matches_all(&part.tokens, part.all());
-        (may_be_segment(&part) && (is_region || is_sum_of_segments(entry))).then(|| (entry, Some(name.clone())))
-    };
-    let length = Some(label.tokens.len()).filter(|length| *length <= 9)?;
-    let after = |cut: usize| {
-        let start = JOINS_SEGMENT.match_at(&label.tokens, cut)?;
-        named(figure(0..cut)?, start..length)
-    };
-    let before = |cut: usize| {
-        named(figure(cut..length).filter(|entry| entry.definition.value_type != ValueType::Count)?, 0..cut)
-    };
-    (1..length).find_map(after).or_else(|| (1..length.min(4)).find_map(before))
-}
-
-/// The segment that a heading such as "Europe" or "Marine segment" is the name of.
-fn titled_segment(line: &Sentence) -> Option<String> {
-    let last = line.tokens.len().checked_sub(1)?;
-    let is_called_so = last > 0 && matches!(line.word(last), "segment" | "division") && line.word(last - 1) != "by";
-    let name = line.text(0..last + usize::from(!is_called_so));
-    let is_region = REGION.matches_all(&line.tokens, line.all());
-    (is_region || is_called_so && may_be_segment(&Sentence::of(&name))).then_some(name)
-}
-
-/// The figure that a title or a corner is the name of, perhaps followed by "by region".
-fn titled_figure<'a>(scene: &Scene<'a>, line: &Sentence) -> Option<&'a Entry> {
-    let end = line.all().find(|index| line.word(*index) == "by").unwrap_or(line.tokens.len());
-    Label::of(scene, &Sentence::of(&line.text(0..end))).figure()
 }
