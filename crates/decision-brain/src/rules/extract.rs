@@ -19,7 +19,7 @@ pub(crate) use readers::likeness::Unheard;
 pub(crate) use scene::dateline::stated_date;
 
 use self::readers::{correction, figure, label, likeness, relation, remark, table};
-use self::reading::Reading;
+use self::reading::{Party, Reading};
 use self::scene::voice::SpeakerSide;
 use self::scene::{Scene, outline, timeline};
 use super::gate::{Gate, one_per_identity};
@@ -51,7 +51,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Extractio
     let gate = Gate::new(document, vocabulary);
     let layout = gate.layout();
     let mut scene = Scene::new(document, vocabulary, layout, gate.tables());
-    let mut subjects = Vec::new();
+    let mut owners: Vec<Option<Party>> = Vec::new();
     let mut found = Vec::new();
     let is_item = |block: &Block| matches!(&block.kind, BlockKind::Prose(prose) if prose.is_item);
     let mut is_in_list_of_aims = false;
@@ -86,11 +86,12 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Extractio
             BlockKind::Table(cells) => {
                 let is_list = label::read_list(&scene, cells, &mut found);
                 let (tables, span) = (gate.tables(), gate.characters().span(document.text, range));
-                if let Some(table) = tables.get(subjects.len()).filter(|table| table.span == span) {
-                    subjects.push(scene.section.owner.as_ref().map(|owner| owner.name.clone()));
+                if let Some(table) = tables.get(owners.len()).filter(|table| table.span == span) {
+                    let owner = table::owner_of(&scene, table, owners.last().and_then(Option::as_ref));
                     if !is_list {
-                        table::read(&scene, table, tables.len(), gate.characters(), &mut found);
+                        table::read(&scene, table, owner.as_ref(), &gate, &mut found);
                     }
+                    owners.push(owner);
                 }
             }
             BlockKind::Prose(prose) => read_prose(&mut scene, prose, range, &mut found),
@@ -117,6 +118,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Extractio
         let unheard = fact.judged(&gate, document.text).map(|fact| Unheard { text, fact, possible, has_grievance });
         extraction.unheard.extend(unheard);
     }
+    let subjects = owners.into_iter().map(|owner| owner.map(|owner| owner.name));
     let tables = gate.into_tables().into_iter().zip(subjects).map(|(table, subject)| Table { subject, ..table });
     Extraction { claims: one_per_identity(extraction.claims), tables: tables.collect(), ..extraction }
 }

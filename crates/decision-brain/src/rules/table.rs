@@ -120,13 +120,14 @@ impl Reader<'_> {
         let scenario = |own: Option<Scenario>| own.or(context.scenario).is_some_and(|it| it != Scenario::Actual);
         if !has_dated_rows {
             let across = columns.iter_mut().map(|column| (&mut column.time, scenario(column.scenario)));
-            time::complete(across.collect(), calendar, is_fiscal);
+            time::complete(across.collect(), calendar, is_fiscal, context.date_order);
         }
         if !has_timed_columns {
             time::complete(
                 rows.iter_mut().map(|row| (&mut row.time, scenario(row.scenario))).collect(),
                 calendar,
                 is_fiscal,
+                context.date_order,
             );
             let movements = time::movements(rows.iter().map(|row| row.time));
             rows.iter_mut().zip(movements).for_each(|(row, movement)| row.movement = movement);

@@ -12,7 +12,9 @@ use super::time::TimeWords;
 use super::written::Written;
 use crate::domain::source::Document;
 use crate::domain::table::Scenario;
+use crate::domain::time::DateOrder;
 use crate::text::calendar::Calendar;
+use crate::text::dates::order_in;
 use crate::text::language::{Unit, sentences, written_sentences};
 use crate::text::layout::{Block, BlockKind, LEAD_IN_LEVEL, Layout, Table};
 
@@ -34,6 +36,7 @@ pub(super) struct Context {
     pub scenario: Option<Scenario>,
     pub currency: Option<&'static str>,
     pub fiscal_year_start: u32,
+    pub date_order: Option<DateOrder>,
     calendar: Calendar,
     /// The paragraphs around it that state sums, and those sums with their rounding.
     prose: Vec<String>,
@@ -49,12 +52,20 @@ pub(super) struct Surroundings<'a> {
     /// From a sentence such as "All amounts are in thousands", which holds for the rest of the source.
     standing: Notation,
     tables: usize,
+    date_order: OnceCell<Option<DateOrder>>,
 }
 
 impl<'a> Surroundings<'a> {
     pub(super) fn new(document: &'a Document<'a>, layout: &'a Layout) -> Self {
         let tables = layout.blocks.iter().filter(|block| matches!(block.kind, BlockKind::Table(_))).count();
-        Self { document, layout, headings: Vec::new(), standing: Notation::default(), tables }
+        Self {
+            document,
+            layout,
+            headings: Vec::new(),
+            standing: Notation::default(),
+            tables,
+            date_order: OnceCell::new(),
+        }
     }
 
     /// Takes note of a block that is no table.
@@ -126,6 +137,7 @@ impl<'a> Surroundings<'a> {
             scenario: scenario.flatten(),
             currency,
             fiscal_year_start: self.document.fiscal_year_start,
+            date_order: *self.date_order.get_or_init(|| order_in(self.document.text).or(self.document.date_order)),
             calendar,
             prose: prose.filter(|text| text.contains("illion")).map(str::to_owned).collect(),
             sums: OnceCell::new(),

@@ -19,8 +19,8 @@ pub(super) struct TimeWords {
     /// The start of a run of years.
     first_year: Option<i32>,
     date: Option<NaiveDate>,
-    /// How a date in figures reads with its day first.
-    date_if_day_first: Option<NaiveDate>,
+    /// A date in figures that could be two days: with its day first, and with its month first.
+    ambiguous: Option<[NaiveDate; 2]>,
     month: Option<u32>,
     day: Option<u32>,
     quarter: Option<u32>,
@@ -47,7 +47,7 @@ impl TimeWords {
 
     /// Whether it names a time of its own, if perhaps without the year, and not only the end or length of one.
     pub(super) fn is_placed(self) -> bool {
-        self.is_dated() || self.names_part() || self.relative.is_some()
+        self.is_dated() || self.names_part() || self.relative.is_some() || self.ambiguous.is_some()
     }
 
     fn names_part(self) -> bool {
@@ -69,7 +69,7 @@ impl TimeWords {
     }
 
     pub(super) fn has_day(self) -> bool {
-        self.day.is_some() || self.date.is_some()
+        self.day.is_some() || self.date.is_some() || self.ambiguous.is_some()
     }
 
     /// What a title says of the table under it. The date of a meeting is not that of its figures, and of several
@@ -109,7 +109,7 @@ impl TimeWords {
             year: self.year.or(wider.year),
             first_year: if self.year.is_some() { self.first_year } else { wider.first_year },
             date: self.date.or(wider.date.filter(|_| self.year.is_none())),
-            date_if_day_first: if self.date.is_some() { self.date_if_day_first } else { wider.date_if_day_first },
+            ambiguous: self.ambiguous.or(wider.ambiguous),
             month,
             day,
             quarter: self.quarter.or(wider.quarter),

@@ -3,11 +3,13 @@
 
 mod name;
 mod naming;
+mod owner;
 mod period;
 
 use chrono::Datelike;
 use regex::regex;
 
+pub(crate) use owner::owner_of;
 pub(crate) use period::latest_period;
 
 use self::naming::{Named, Naming};
@@ -16,16 +18,19 @@ use crate::domain::fact::{Modality, NO_CURRENCY, SubjectType, Value};
 use crate::domain::table::{Cell, Scenario, Table};
 use crate::rules::extract::reading::{Basis, Party, Reading};
 use crate::rules::extract::scene::Scene;
+use crate::rules::gate::Gate;
 use crate::text::characters::Characters;
 use crate::vocabulary::{Timing, ValueType};
 
 /// A longer row is quoted only as far as it must be.
 const MAX_QUOTED_ROW_BYTES: usize = 600;
 
-/// `among` is the number of tables in the source.
-pub(crate) fn read(scene: &Scene, table: &Table, among: usize, characters: &Characters, found: &mut Vec<Reading>) {
-    let Some(naming) = Naming::of(scene, table, among).filter(|_| !scene.section.is_example) else { return };
-    let reader = Reader { scene, table, characters, periods: Periods::of(table) };
+/// `owner` is whom the table is about, if not the speaker.
+pub(crate) fn read(scene: &Scene, table: &Table, owner: Option<&Party>, gate: &Gate, found: &mut Vec<Reading>) {
+    let Some(naming) = Naming::of(scene, table, gate.tables().len()).filter(|_| !scene.section.is_example) else {
+        return;
+    };
+    let reader = Reader { scene, table, owner, characters: gate.characters(), periods: Periods::of(table) };
     let cells = table.cells.iter().map(|cell| (cell, None));
     let cells = cells.chain(table.ranges.iter().map(|(cell, max)| (cell, Some(max.as_f64()))));
     found.extend(cells.filter_map(|(cell, max)| reader.reading(cell, max, &naming.of_cell(cell)?)));
@@ -34,6 +39,7 @@ pub(crate) fn read(scene: &Scene, table: &Table, among: usize, characters: &Char
 struct Reader<'s, 'a> {
     scene: &'s Scene<'a>,
     table: &'s Table,
+    owner: Option<&'s Party>,
     characters: &'s Characters,
     periods: Periods,
 }
@@ -44,7 +50,7 @@ impl Reader<'_, '_> {
         let value = self.value(cell, max, named)?;
         let is_no_segment = |owner: &Party| named.segment.as_ref().is_none_or(|name| !name.contains(&owner.name));
         let subject =
-            named.party.clone().or_else(|| scene.section.owner.clone().filter(is_no_segment)).or_else(|| scene.we())?;
+            named.party.clone().or_else(|| self.owner.cloned().filter(is_no_segment)).or_else(|| scene.we())?;
         let bytes = |span| self.characters.bytes(scene.document.text, span);
         let (row, place) = (bytes(self.table.rows[cell.row].span), bytes(cell.span));
         let quote = [row.clone(), row.start..place.end].into_iter().find(|quote| quote.len() <= MAX_QUOTED_ROW_BYTES);
@@ -63,9 +69,13 @@ impl Reader<'_, '_> {
             if is_trailing || column.is_total && !is_flow && self.periods.has_several_lengths {
                 return None;
             }
-            let period = self.periods.of_cell(cell, is_level)?;
-            is_aim |= scene.calendar.today.is_some_and(|today| period.first_day() > today);
-            reading.period = Some(period);
+            reading.period = self.periods.of_cell(cell, is_level);
+            is_aim |= scene.calendar.today.is_some_and(|today| frame.first > today);
+            if reading.period.is_none() {
+                // A level on a day within a month is that day's.
+                let is_of_day = frame.first == frame.last && is_level && !is_aim && !self.periods.is_daily;
+                reading.day = Some(is_of_day.then_some(frame.last)?);
+            }
         } else if self.periods.is_dated {
             return None;
         }
@@ -76,7 +86,9 @@ impl Reader<'_, '_> {
         let headed = || scene.calendar.place(scene.section.time?, is_aim);
         let is_own = !is_aim && reading.subject.kind != SubjectType::Company;
         let reported = || scene.calendar.period_of(named.entry.filter(|_| is_own)?);
-        reading.period = reading.period.or_else(headed).or_else(reported);
+        if cell.timeframe.is_none() {
+            reading.period = headed().or_else(reported);
+        }
         reading.modality = if is_aim { Modality::Forecast } else { Modality::Actual };
         (reading.tier, reading.confidence, reading.cell) = (4, 0.95, Some(place));
         reading.segment.clone_from(&named.segment);

@@ -117,8 +117,11 @@ impl TimeWords {
         );
         rest.take(regex!(r"\b[0-9]{1,2}[-./][0-9]{1,2}[-./][0-9]{2,4}\b"), |found| {
             let day = NumericDay::parse(&found[0])?;
-            self.date_if_day_first = day.day_first;
-            self.set_date(day.month_first.or(day.day_first)?)
+            if let Some(date) = day.certain() {
+                return self.set_date(date);
+            }
+            self.ambiguous = Some([day.day_first?, day.month_first?]);
+            Some(())
         });
         let spelled = regex!(
             r"(?x) (?:\b(?<before>[0-9]{1,2})(?:st|nd|rd|th)?[\x20-]?|\b)

@@ -3,14 +3,19 @@
 use chrono::{Datelike, NaiveDate};
 
 use super::TimeWords;
-use crate::domain::time::{Length, Period, Timeframe};
+use crate::domain::time::{DateOrder, Length, Period, Timeframe};
 use crate::text::calendar::Calendar;
 use crate::text::language::{When, Year};
 
 /// Completes the times along a header or down the labels by what they show together. Each comes with whether it is of
 /// a plan. `is_fiscal` says whether the calendar's year is a fiscal one.
-pub(in crate::rules::table) fn complete(mut times: Vec<(&mut TimeWords, bool)>, calendar: Calendar, is_fiscal: bool) {
-    settle_day_order(&mut times);
+pub(in crate::rules::table) fn complete(
+    mut times: Vec<(&mut TimeWords, bool)>,
+    calendar: Calendar,
+    is_fiscal: bool,
+    order: Option<DateOrder>,
+) {
+    settle_day_order(&mut times, order);
     date_by_total(&mut times);
     let undated: Vec<_> = (0..times.len()).filter(|at| times[*at].0.names_part() && !times[*at].0.is_dated()).collect();
     let days: Vec<_> =
@@ -94,12 +99,14 @@ pub(in crate::rules::table) fn movements(times: impl Iterator<Item = TimeWords>)
     found
 }
 
-/// "01/02/2026" has its day first if another date must have, or if all would then be the first of a month.
-fn settle_day_order(times: &mut [(&mut TimeWords, bool)]) {
-    let readings: Vec<_> = times.iter().filter_map(|(time, _)| time.date.zip(time.date_if_day_first)).collect();
-    let is_proved = readings.iter().any(|(_, day_first)| day_first.day() > 12);
-    if is_proved || readings.len() > 1 && readings.iter().all(|(_, day_first)| day_first.day() == 1) {
-        times.iter_mut().for_each(|(time, _)| time.date = time.date_if_day_first.or(time.date));
+/// Where nothing gives the order, "01/02/2026" has its day first if all such dates then open a month.
+fn settle_day_order(times: &mut [(&mut TimeWords, bool)], order: Option<DateOrder>) {
+    let readings: Vec<_> = times.iter().filter_map(|(time, _)| time.ambiguous).collect();
+    let open_months = |reading: &usize| readings.len() > 1 && readings.iter().all(|days| days[*reading].day() == 1);
+    let ordered = order.map(|order| usize::from(order == DateOrder::MonthFirst));
+    let Some(reading) = ordered.or_else(|| (0..2).find(open_months)) else { return };
+    for (time, _) in times {
+        time.date = time.date.or(time.ambiguous.take().map(|days| days[reading]));
     }
 }
 

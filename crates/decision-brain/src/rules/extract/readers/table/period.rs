@@ -19,7 +19,7 @@ pub(super) struct Periods {
     /// What its days stand for, if they close quarters or years one after another.
     closes: Option<Length>,
     /// Whether it has several days of one month.
-    is_daily: bool,
+    pub is_daily: bool,
 }
 
 impl Periods {
