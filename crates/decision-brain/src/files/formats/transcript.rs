@@ -7,7 +7,7 @@ use regex::regex;
 
 use crate::domain::source::SourceType;
 use crate::domain::time::{DateOrder, NumericDay, plain_day};
-use crate::files::{Cause, ParsedSource, Part, ReadOptions, dates, text};
+use crate::files::{Cause, ParsedSource, Part, ReadOptions, dates, marks, text};
 use crate::text::transcript::{self, Head};
 
 /// Reads WebVTT or SubRip, which differ only in what may stand around a cue.
@@ -19,8 +19,8 @@ pub(in crate::files) fn read_captions(bytes: &[u8]) -> Result<ParsedSource, Caus
         return Err(if is_blank { Cause::Empty } else { Cause::damaged("it has no timed captions") });
     };
     let cues = cue_texts(&lines);
-    let turns = if cues.iter().any(|cue| cue.contains("<v ") || cue.contains("<v.")) {
-        cues.iter().flat_map(|cue| voices(cue)).collect()
+    let turns = if cues.iter().any(|cue| cue.words.contains("<v ") || cue.words.contains("<v.")) {
+        cues.iter().flat_map(voices).collect()
     } else {
         labelled_turns(&cues)
     };
@@ -40,7 +40,7 @@ pub(in crate::files) fn from_timed_text(body: &str) -> Option<ParsedSource> {
     let last = body[heads.last()?.range.end..].trim_start();
     let after = last.split_once("\n\n").map_or("", |(_, after)| after);
     let parsed = parsed_from(turns_at(&body[..body.len() - after.len()], &heads).collect());
-    Some(ParsedSource { body: text::tidy(&format!("{before}\n\n{}\n\n{after}", parsed.body)), ..parsed })
+    Some(ParsedSource { body: text::tidy(&format!("{before}\n\n{}{}\n\n{after}", parsed.body, marks::END)), ..parsed })
 }
 
 /// A chat's export as one source for each day, so that each message is read against its own date.
@@ -84,20 +84,41 @@ fn turns_at<'a>(body: &'a str, heads: &'a [Head]) -> impl Iterator<Item = Turn> 
         // Captions that were saved as text have each cue's number above its times.
         let numbered = words.rsplit_once("\n\n").filter(|(_, last)| last.parse::<u32>().is_ok());
         let words = text::one_line(numbered.map_or(words, |(words, _)| words));
-        Turn { speaker: Some(text::one_line(&body[head.speaker.clone()])), words }
+        // A chat's clock is the time of day, and no place in a recording.
+        let clock = head.clock.clone().filter(|_| head.day.is_none());
+        let seconds = clock.and_then(|clock| seconds_at(&body[clock.start..]));
+        Turn { speaker: Some(text::one_line(&body[head.speaker.clone()])), words, seconds }
     })
 }
 
 struct Turn {
     speaker: Option<String>,
     words: String,
+    /// When in the recording it starts.
+    seconds: Option<u32>,
+}
+
+struct Cue {
+    words: String,
+    seconds: Option<u32>,
+}
+
+/// The time at the start of a text, as `1:05` or `01:02:03.500`. Nothing, for a time of day such as `9:18 PM`.
+fn seconds_at(text: &str) -> Option<u32> {
+    let found = regex!(r"^([0-9]{1,3}(?::[0-9]{1,2}){1,2})(\s?(?i:[ap]\.?m\b))?").captures(text)?;
+    let parts = found[1].split(':').filter_map(|part| part.parse::<u32>().ok());
+    parts.reduce(|sum, part| sum * 60 + part).filter(|_| found.get(2).is_none())
 }
 
 impl Turn {
+    fn mark(&self) -> String {
+        self.seconds.map(marks::time).unwrap_or_default()
+    }
+
     fn line(&self) -> String {
         match &self.speaker {
-            Some(speaker) => format!("{speaker}: {}\n", self.words),
-            None => format!("\n{}\n\n", self.words),
+            Some(speaker) => format!("{}{speaker}: {}\n", self.mark(), self.words),
+            None => format!("\n{}{}\n\n", self.mark(), self.words),
         }
     }
 }
@@ -107,21 +128,21 @@ fn is_timing(line: &str) -> bool {
 }
 
 /// Each cue's lines, without its number, and without the line that rolling captions repeat from the cue before.
-fn cue_texts(lines: &[&str]) -> Vec<String> {
-    let (mut cues, mut is_in_cue, mut last_line) = (Vec::<String>::new(), false, String::new());
+fn cue_texts(lines: &[&str]) -> Vec<Cue> {
+    let (mut cues, mut is_in_cue, mut last_line) = (Vec::<Cue>::new(), false, String::new());
     for (index, line) in lines.iter().enumerate() {
         let comes_before_timing = lines.get(index + 1).is_some_and(|next| is_timing(next));
         if is_timing(line) {
-            cues.push(String::new());
+            cues.push(Cue { words: String::new(), seconds: seconds_at(line) });
             is_in_cue = true;
         } else if line.is_empty() {
-            is_in_cue &= cues.last().is_some_and(String::is_empty);
+            is_in_cue &= cues.last().is_some_and(|cue| cue.words.is_empty());
         } else if comes_before_timing && (line.parse::<u64>().is_ok() || lines[index.saturating_sub(1)].is_empty()) {
             continue;
         } else if let Some(cue) = cues.last_mut().filter(|_| is_in_cue) {
             let words = plain(line);
             if line.contains("<v") || words != last_line {
-                cue.extend([line, "\n"]);
+                cue.words.extend([line, "\n"]);
             }
             last_line = words;
         }
@@ -136,16 +157,19 @@ fn plain(marked_up: &str) -> String {
 }
 
 /// A cue with `<v Name>` tags. What stands outside them has no known speaker.
-fn voices(cue: &str) -> Vec<Turn> {
+fn voices(Cue { words: cue, seconds }: &Cue) -> Vec<Turn> {
     let tags = regex!(r"<v(?:\.[^\s>]*)?\s+([^>]*)>");
     let speakers = std::iter::once(None).chain(tags.captures_iter(cue).map(|tag| Some(plain(&tag[1]))));
-    speakers.zip(tags.split(cue)).map(|(speaker, words)| Turn { speaker, words: plain(words) }).collect()
+    speakers
+        .zip(tags.split(cue))
+        .map(|(speaker, words)| Turn { speaker, words: plain(words), seconds: *seconds })
+        .collect()
 }
 
 /// Cues that start with `Name:` or `[Name]`, where a cue with no name goes on with the last speaker.
-fn labelled_turns(cues: &[String]) -> Vec<Turn> {
+fn labelled_turns(cues: &[Cue]) -> Vec<Turn> {
     let label = regex!(r"^(?:>>|-)?\s*(?:\[(\p{Lu}[^\]:]{0,40})\]:?|(\p{L}[^:!?]{0,50}):)\s+(.+)$");
-    let labelled_cues = cues.iter().filter(|cue| label.is_match(&plain(cue))).count();
+    let labelled_cues = cues.iter().filter(|cue| label.is_match(&plain(&cue.words))).count();
     // Where nearly every cue has a label, it is a name however it is spelled.
     let all_are_names = labelled_cues * 5 >= cues.len() * 4;
     let looks_like_name = |name: &str| {
@@ -154,7 +178,8 @@ fn labelled_turns(cues: &[String]) -> Vec<Turn> {
             && name.split(' ').all(|word| !word.starts_with(char::is_lowercase))
     };
     let (mut turns, mut speaker) = (Vec::new(), None);
-    for (index, line) in cues.iter().flat_map(|cue| cue.lines().map(plain).enumerate()) {
+    let lines = cues.iter().flat_map(|cue| cue.words.lines().map(plain).enumerate().map(|line| (line, cue.seconds)));
+    for ((index, line), seconds) in lines {
         let mut words = line.clone();
         if let Some(found) = label.captures(&line) {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str().trim());
@@ -162,7 +187,7 @@ fn labelled_turns(cues: &[String]) -> Vec<Turn> {
                 (speaker, words) = (Some(name.to_owned()), found[3].to_owned());
             }
         }
-        turns.push(Turn { speaker: speaker.clone(), words });
+        turns.push(Turn { speaker: speaker.clone(), words, seconds });
     }
     turns
 }
@@ -173,9 +198,11 @@ fn parsed_from(pieces: Vec<Turn>) -> ParsedSource {
         let resumes =
             |turn: &Turn| !turn.words.ends_with(['.', '?', '!']) && !piece.words.starts_with(char::is_uppercase);
         match turns.as_mut_slice() {
-            [.., last] if last.speaker == piece.speaker => last.words.extend([" ", &piece.words]),
+            [.., last] if last.speaker == piece.speaker => last.words.extend([" ", &piece.mark(), &piece.words]),
             // Someone spoke into the middle of this sentence.
-            [.., cut, _] if cut.speaker == piece.speaker && resumes(cut) => cut.words.extend([" ", &piece.words]),
+            [.., cut, _] if cut.speaker == piece.speaker && resumes(cut) => {
+                cut.words.extend([" ", &piece.mark(), &piece.words])
+            }
             _ => turns.push(piece),
         }
     }

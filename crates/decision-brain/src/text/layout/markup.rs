@@ -71,10 +71,10 @@ impl Blanker<'_> {
                 (self.raised_digits(at)?, "")
             }
             // A blank within `-\$8` or `2\.5` would cut the figure in two, so its start moves up instead.
-            [b'\\', b'.' | b',' | b'%' | b'-' | b'$', ..] => {
+            [b'\\', b'.' | b',' | b'%' | b'-' | b'$' | b')', ..] => {
                 let is_of_figure = |byte: &&u8| byte.is_ascii_digit() || b"$.,-+(%".contains(byte);
                 let start = at - self.plain[..at].iter().rev().take(40).take_while(is_of_figure).count();
-                let is_in_figure = (bytes[1] == b'%' || bytes.get(2).is_some_and(u8::is_ascii_digit))
+                let is_in_figure = (matches!(bytes[1], b'%' | b')') || bytes.get(2).is_some_and(u8::is_ascii_digit))
                     && !self.plain[..start].last().is_some_and(u8::is_ascii_alphabetic);
                 let start = if is_in_figure { start } else { at };
                 self.plain[at] = b' ';

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hayro_font::hayro_cmap::BfString;
 use hayro_font::hayro_syntax::object::{Dict, Name, Object, ObjectIdentifier};
-use hayro_font::{CMapResolverFn, CharCode, FontCache, FontGlyph, FontQuery, FontResolverFn, UNITS_PER_EM};
+use hayro_font::{CMapResolverFn, CharCode, FontCache, FontGlyph, FontQuery, FontResolverFn, GlyphId, UNITS_PER_EM};
 use regex::regex;
 use unicode_normalization::UnicodeNormalization;
 
@@ -98,9 +98,13 @@ impl<'a> Fonts<'a> {
 
 impl<'a> Font<'a> {
     fn new(program: hayro_font::Font<'a>, keys: &Dict<'a>) -> Self {
-        let is_bold = keys
-            .get::<Name>("BaseFont")
-            .is_some_and(|name| regex!(r"(?i)bold|black|heavy|bx[0-9]").is_match(name.as_str()));
+        let is_named_bold = |name: Name| regex!(r"(?i)bold|black|heavy|bx[0-9]").is_match(name.as_str());
+        // A printer's driver names its fonts F1, F2 and so on.
+        let weight = || match program.glyph(GlyphId::NOTDEF, CharCode::default()) {
+            FontGlyph::Outline(glyph) => glyph.font_data()?.weight,
+            FontGlyph::Type3(_) => keys.get::<Dict>("FontDescriptor")?.get("FontWeight"),
+        };
+        let is_bold = keys.get("BaseFont").is_some_and(is_named_bold) || weight().is_some_and(|weight| weight >= 600);
         let mut scale = 1.0;
         if keys.contains_key("CharProcs") {
             let width = |value| program.code_advance(CharCode { value, len: 1 }).x.abs() / f64::from(UNITS_PER_EM);

@@ -197,8 +197,8 @@ impl Paragraph<'_> {
         if self.last_line.size > self.body.size * HEADING_SCALE {
             return Some(MAJOR);
         }
-        // A sentence or a figure is set in bold to stress it.
-        let is_stressed = regex!(r"^- |\p{Ll}{4}[.!?]$|: .*[0-9]|[\p{Sc}%]").is_match(words);
+        // A sentence or a figure is set in bold to stress it, and so is a speaker's name.
+        let is_stressed = regex!(r"^- |\p{Ll}{4}[.!?]$|: .*[0-9]|:$|[0-9]:[0-9]|[\p{Sc}%]").is_match(words);
         (self.is_bold && !self.body.is_bold && !is_stressed).then_some(MINOR)
     }
 }

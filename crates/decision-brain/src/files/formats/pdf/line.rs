@@ -169,7 +169,12 @@ impl Line {
 
     /// Whether it is a row with an amount after its first cell.
     pub(super) fn is_data(&self) -> bool {
-        self.is_row() && self.phrases[1..].iter().any(Phrase::is_amount)
+        let cells = || self.phrases[1..].iter();
+        // Among bold words, "(2)" is the mark of a heading's footnote.
+        let is_mark = |cell: &Phrase| {
+            regex!(r"^\([0-9]\)$").is_match(&cell.words) && self.is_bold() && cells().any(|other| !other.is_figure())
+        };
+        self.is_row() && cells().any(|cell| cell.is_amount() && !is_mark(cell))
     }
 
     /// How far below this line the other is, in font sizes.

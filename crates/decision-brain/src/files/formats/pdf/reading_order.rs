@@ -81,7 +81,7 @@ impl Side {
     }
 
     fn starts_with_words(&self) -> bool {
-        self.lines >= 3 && self.labelled * 3 >= self.lines * 2
+        self.lines >= 3 && self.labelled * 5 >= self.lines * 4
     }
 
     fn is_prose(&self) -> bool {
