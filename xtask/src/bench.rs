@@ -3,6 +3,7 @@
 mod brain;
 mod memory;
 mod pipelines;
+mod records;
 mod times;
 
 use anyhow::Result;
@@ -21,6 +22,8 @@ pub(crate) struct Bench {
 enum Suite {
     /// decision-brain's ingestion and answers, as its store grows
     Brain,
+    /// decision-brain's ingestion of a long ledger and its sums, beside sqlite3
+    Records,
     /// dag-memory's bank, beside server-memory and mcp-memory-service
     Memory,
     /// dag-memory's engine, beside make and dagu
@@ -34,6 +37,7 @@ impl Bench {
         for suite in if self.suites.is_empty() { Suite::value_variants() } else { &self.suites } {
             match *suite {
                 Suite::Brain => brain::run(self.data.as_deref())?,
+                Suite::Records => records::run()?,
                 Suite::Memory => memory::run(self.data.as_deref())?,
                 Suite::Pipelines => pipelines::run().await?,
                 Suite::Board => crate::workspace::cargo_bench("board")?,

@@ -4,6 +4,7 @@ mod check_text;
 mod extraction;
 mod filings;
 mod meetings;
+mod records;
 mod reports;
 mod retrieval;
 mod tally;
@@ -48,6 +49,8 @@ enum Set {
     Filings,
     /// decision-brain tells true sentences from altered ones
     CheckText,
+    /// decision-brain adds up a ledger, a CRM export and a sales workbook
+    Records,
     /// dag-memory finds stored texts again
     Retrieval,
     /// The same for mcp-memory-service, on locomo
@@ -66,6 +69,7 @@ impl Eval {
                 Set::Reports => reports::run(&self.data, self.part)?,
                 Set::Filings => filings::run(&self.data, self.part)?,
                 Set::CheckText => check_text::run(&self.data, self.part)?,
+                Set::Records => records::run(&self.data, self.part)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
             }

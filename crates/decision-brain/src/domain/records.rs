@@ -188,7 +188,7 @@ impl Frame {
 #[cfg(test)]
 impl Records {
     pub(crate) fn unpacked(&self) -> Frame {
-        let cells = self.packed.iter().take(self.shape.columns.len()).map(|packed| packed.unpack().unwrap());
+        let cells = self.packed.iter().take(self.shape.columns.len()).map(|packed| packed.clone().unpack().unwrap());
         Frame { shape: self.shape.clone(), cells: cells.collect() }
     }
 }

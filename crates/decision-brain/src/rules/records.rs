@@ -2,6 +2,7 @@
 
 pub(crate) mod bind;
 mod evaluate;
+pub(crate) mod finding;
 mod grouping;
 pub(crate) mod query;
 pub(crate) mod read;

@@ -119,26 +119,29 @@ impl Brain {
 impl OpenRecords {
     /// Reads those of these columns that are not in memory yet.
     pub(crate) async fn read(&mut self, connection: &mut Connection, columns: &[usize]) -> Result<()> {
-        self.read_extent(connection, columns, Extent::Whole).await
+        self.read_texts(connection, columns).await?;
+        self.read_part(connection, columns, Extent::Values).await
     }
 
     pub(crate) async fn read_all(&mut self, connection: &mut Connection) -> Result<()> {
         self.read(connection, &Vec::from_iter(0..self.frame.cells.len())).await
     }
 
-    pub(super) async fn read_extent(
-        &mut self,
-        connection: &mut Connection,
-        columns: &[usize],
-        extent: Extent,
-    ) -> Result<()> {
-        let has = |frame: &Frame, place| frame.has_texts(place) && (extent == Extent::Texts || frame.has_rows(place));
+    pub(super) async fn read_texts(&mut self, connection: &mut Connection, columns: &[usize]) -> Result<()> {
+        self.read_part(connection, columns, Extent::Texts).await
+    }
+
+    async fn read_part(&mut self, connection: &mut Connection, columns: &[usize], extent: Extent) -> Result<()> {
+        let has = if extent == Extent::Texts { Frame::has_texts } else { Frame::has_rows };
         let unread: Vec<_> = columns.iter().copied().filter(|place| !has(&self.frame, *place)).collect();
         if unread.is_empty() {
             return Ok(());
         }
         for (place, cells) in records::columns(connection, self.set.latest().number, &unread, extent).await? {
-            self.frame.cells[place] = cells;
+            match extent {
+                Extent::Texts => self.frame.cells[place].texts = cells.texts,
+                _ => self.frame.cells[place].values = cells.values,
+            }
             if !has(&self.frame, place) {
                 return Err(mcp_core::Error::internal(format!("a column of {} is cut short", self.set.name())));
             }

@@ -21,6 +21,7 @@ pub(crate) struct StoredRecords {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extent {
     Texts,
+    Values,
     Whole,
 }
 
@@ -98,16 +99,31 @@ pub(crate) async fn columns(
     places: &[usize],
     extent: Extent,
 ) -> Result<BTreeMap<usize, Cells>> {
+    let parts = match extent {
+        Extent::Texts => "1",
+        Extent::Values => "0",
+        Extent::Whole => "0, 1",
+    };
     let sql = format!(
         "SELECT place, holds_texts, bytes FROM brain_record_chunks
-         WHERE record_table = $1 AND place IN ({}) AND holds_texts >= $2 ORDER BY place, holds_texts, chunk",
+         WHERE record_table = $1 AND place IN ({}) AND holds_texts IN ({parts}) AND chunk = $2",
         listed(&Vec::from_iter(places.iter().map(|place| *place as i64)))
     );
     let mut packed: BTreeMap<_, _> = places.iter().map(|place| (*place, Packed::default())).collect();
-    for row in connection.all(&sql, params![table, extent == Extent::Texts]).await? {
-        let (column, holds_texts): (_, bool) = (packed.entry(row.at(0)?).or_default(), row.at(1)?);
-        if let Some(Value::Bytes(bytes)) = row.into_values().pop() {
-            if holds_texts { &mut column.texts } else { &mut column.values }.push(bytes);
+    // A chunk at a time, so that the memory which one passes through serves the next.
+    for chunk in 0_i64.. {
+        let rows = connection.all(&sql, params![table, chunk]).await?;
+        if rows.is_empty() {
+            break;
+        }
+        for row in rows {
+            let (column, holds_texts): (_, bool) = (packed.entry(row.at(0)?).or_default(), row.at(1)?);
+            match (row.into_values().pop(), column.texts.first_mut()) {
+                (Some(Value::Bytes(bytes)), Some(texts)) if holds_texts => texts.extend(bytes),
+                (Some(Value::Bytes(bytes)), _) if holds_texts => column.texts.push(bytes),
+                (Some(Value::Bytes(bytes)), _) => column.values.push(bytes),
+                _ => {}
+            }
         }
     }
     let damaged = || Error::internal(format!("a column of the table of records {table} is damaged"));

@@ -64,6 +64,7 @@ pub(crate) struct ColumnWords {
     pub untelling: Phrases,
     pub deduction: Phrases,
     pub movement: Phrases,
+    pub profit: Phrases,
 }
 
 #[derive(Debug, Deserialize)]
@@ -80,6 +81,8 @@ pub(crate) struct ValueWords {
     pub other_income: Phrases,
     pub paid: Phrases,
     pub countable: Phrases,
+    pub occasion: Phrases,
+    pub people: Phrases,
     pub expense_account: Phrases,
     pub income_account: Phrases,
     pub asset_account: Phrases,
@@ -108,6 +111,8 @@ pub(crate) enum Sense {
     Duration,
     Amount,
     Gross,
+    NetOfRefunds,
+    Loss,
     Won,
     Lost,
     Closed,
@@ -129,9 +134,13 @@ pub(crate) enum Sense {
     Year,
     Weekday,
     YearOnYear,
+    Change,
+    Minus,
+    Typical,
     Today,
     Count,
     Top,
+    Bottom,
     Share,
     Ratio,
     Single,
@@ -242,7 +251,7 @@ pub(crate) fn plain(word: &str) -> String {
     match word.as_str() {
         "&" => "and".to_owned(),
         "#" => "no".to_owned(),
-        _ if word.len() < 4 || !word.ends_with('s') || ends(&["ss", "us", "is", "does", "news"]) => word,
+        _ if word.len() < 4 || !word.ends_with('s') || ends(&["ss", "us", "is", "does", "goes", "news"]) => word,
         _ if word.len() > 4 && ends(&["ies"]) => format!("{}y", &word[..word.len() - 3]),
         _ if ends(&["sses", "xes", "ches", "shes", "uses"]) && !ends(&["ouses", "auses"]) => {
             word[..word.len() - 2].to_owned()

@@ -24,6 +24,8 @@ mod pages;
 mod periods;
 mod reconcile;
 #[cfg(feature = "cli")]
+mod records;
+#[cfg(feature = "cli")]
 mod reread;
 mod review;
 mod segments;

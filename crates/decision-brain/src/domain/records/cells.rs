@@ -73,10 +73,11 @@ impl Cells {
 
 impl Packed {
     /// Nothing, if the bytes are not what `pack` wrote.
-    pub(crate) fn unpack(&self) -> Option<Cells> {
-        let lines = String::from_utf8(self.texts.concat()).ok()?;
+    pub(crate) fn unpack(mut self) -> Option<Cells> {
+        let lines =
+            String::from_utf8(if self.texts.len() == 1 { self.texts.remove(0) } else { self.texts.concat() }).ok()?;
         let ends = lines.match_indices('\n').map(|(end, _)| end as u32).collect();
-        let mut values = Vec::with_capacity(self.values.len().saturating_sub(1) * ROWS_IN_CHUNK);
+        let mut values = Vec::with_capacity(if self.values.len() > 1 { self.values.len() * ROWS_IN_CHUNK } else { 0 });
         self.values.iter().try_for_each(|chunk| unpack_values(chunk, &mut values))?;
         Some(Cells { values, texts: Dictionary { lines, ends, ..Dictionary::default() } })
     }
@@ -100,10 +101,11 @@ impl Dictionary {
         &self.lines
     }
 
-    /// The place of the text that holds this byte of `lines`, and the byte at which the next text starts.
-    pub(crate) fn at_byte(&self, byte: usize) -> Option<(usize, usize)> {
-        let place = self.ends.partition_point(|end| (*end as usize) < byte);
-        Some((place, *self.ends.get(place)? as usize + 1))
+    /// The place of the text that holds this byte of `lines`, and the byte at which the next text starts. It is looked
+    /// for from the place `from` on, so that a search from front to back walks the texts once.
+    pub(crate) fn at_byte(&self, byte: usize, from: usize) -> Option<(usize, usize)> {
+        let place = from + self.ends.get(from..)?.iter().position(|end| *end as usize >= byte)?;
+        Some((place, self.ends[place] as usize + 1))
     }
 
     /// Adds a text that has no line break, and gives its place.
@@ -163,8 +165,11 @@ fn unpack_values(chunk: &[u8], values: &mut Vec<i64>) -> Option<()> {
     let (step, rest) = rest.split_first_chunk()?;
     let (width, rest) = rest.split_first().filter(|(width, _)| (1..=8).contains(*width))?;
     let (least, step) = (i64::from_le_bytes(*least), u64::from_le_bytes(*step));
-    values.extend(rest.chunks_exact(usize::from(*width)).map(|bytes| {
-        match bytes.iter().rev().fold(0, |steps, byte| steps << 8 | u64::from(*byte)) {
+    // Eight bytes are read for each value and cut to its width, which needs no loop over them.
+    let (padded, width) = ([rest, &[0; 8]].concat(), usize::from(*width));
+    let mask = u64::MAX >> (64 - 8 * width);
+    values.extend((0..rest.len() / width).map(|row| {
+        match padded[row * width..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes) & mask) {
             0 => BLANK,
             steps => least.wrapping_add_unsigned((steps - 1).wrapping_mul(step)),
         }

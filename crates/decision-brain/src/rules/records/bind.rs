@@ -1,15 +1,20 @@
 //! Binds a question's plan to a table of records, and words the result.
 //!
 //! `mention` finds what each word refers to, and `books` what each column is for. `tally` makes one figure's query of
-//! some mentions, `calculation` sets such figures against each other, and `reply` runs them for all rows or by group.
+//! some mentions, `calculation` sets such figures against each other, `operand` runs them, and `reply` words the result.
 //! A word that refers to nothing leaves the question unanswered.
 
 mod books;
 mod calculation;
-pub(crate) mod finding;
+#[cfg(test)]
+mod cases;
+mod context;
+mod filters;
 mod labels;
+mod level;
 mod mention;
 mod money;
+mod operand;
 mod period;
 mod reply;
 mod request;
@@ -22,15 +27,15 @@ use chrono::NaiveDate;
 use mcp_core::wording::counted;
 
 use self::books::Books;
-use self::finding::FEW_TEXTS;
 use self::mention::{Mention, Target, mentions};
+use super::finding::FEW_TEXTS;
 use super::query::{Query, QueryError, nearest};
 use super::{Outcome, evaluate};
 use crate::domain::records::{Column, ColumnKind, Frame};
 use crate::rules::answer::question::{Cue, Goal, Premise, Question};
 use crate::rules::answer::working::{Attempt, Part, Unplaced, Working};
-use crate::rules::compute::Quote;
-use crate::vocabulary::records::Sense;
+use crate::rules::compute::{Backing, Quote};
+use crate::vocabulary::records::{Sense, WORDS};
 
 /// How many labels are offered in place of one that is not there.
 const MAX_NEAR: usize = 5;
@@ -93,8 +98,7 @@ struct Notes {
 
 /// Whether a table could answer a question of this kind at all.
 pub(crate) fn may_answer(question: &Question) -> bool {
-    question.plan.premise != Premise::Supposed
-        && matches!(question.plan.goal, Goal::Value | Goal::Amount | Goal::Party | Goal::Choice | Goal::Truth)
+    matches!(question.plan.goal, Goal::Value | Goal::Amount | Goal::Party | Goal::Choice | Goal::Truth)
 }
 
 pub(crate) fn bind(question: &Question, table: &Asked) -> Progress {
@@ -151,12 +155,19 @@ impl Binder<'_> {
     }
 
     fn require(&self, mut columns: Vec<usize>) -> Binding<()> {
-        columns.retain(|place| !self.table.frame.has_rows(*place));
+        columns.retain(|place| !(self.table.frame.has_rows(*place) && self.table.frame.has_texts(*place)));
         if columns.is_empty() { Ok(()) } else { Err(Stop::NeedsRows(columns)) }
     }
 
     fn remark(&self, remark: String) {
         add_new(&mut self.notes.borrow_mut().remarks, remark);
+    }
+
+    /// Says which column, filter and count of rows a figure takes.
+    fn tell_working(&self, location: &str) {
+        let has_own_name = self.table.headers.len() == 1 && self.table.frame.shape.title.is_empty();
+        let table = if has_own_name { String::new() } else { format!(", in {}", self.table.name) };
+        self.remark(format!("It takes {location}{table}."));
     }
 
     fn gap(&self, gap: String) {
@@ -179,6 +190,16 @@ impl Binder<'_> {
         };
         if let Some(planned) = self.mentions.iter().find(is_plan) {
             return Err(Stop::Unplaced(Part::Qualifier, planned.text.clone(), Vec::new()));
+        }
+        // "If you leave out rent" supposes nothing, unlike "if we win".
+        let supposes = |at: &usize| {
+            let mut next = self.mentions[at + 1..].iter().take(3);
+            self.mentions[*at].cue == Some(Cue::Premise(Premise::Supposed))
+                && !next
+                    .any(|it| it.is_word(&["you", "add"]) || it.is_negated || WORDS.senses[&Sense::Not].is(&it.words))
+        };
+        if (0..self.mentions.len()).any(|at| supposes(&at)) {
+            return Err(Stop::Silent);
         }
         let Some(first) = self.mentions.iter().position(Mention::is_unknown) else { return Ok(()) };
         let run: Vec<_> = self.mentions[first..].iter().take_while(|mention| mention.is_unknown()).collect();
@@ -285,7 +306,7 @@ pub(crate) fn best_of(mut attempts: Vec<(Attempt, String)>) -> Attempt {
                 ));
                 working.quotes.extend(other.expression.iter().flat_map(|it| it.operands()).find_map(|it| {
                     match &it.backing {
-                        crate::rules::compute::Backing::Quote(quote) => Some(quote.clone()),
+                        Backing::Quote(quote) => Some(quote.clone()),
                         _ => None,
                     }
                 }));

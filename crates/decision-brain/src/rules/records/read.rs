@@ -198,8 +198,11 @@ impl Reading {
     fn labelled(&self, labels: &regex::Regex) -> HashSet<usize> {
         let mut rows = HashSet::new();
         for (_, texts) in self.columns().filter(|(typed, _)| typed.column.kind != ColumnKind::Number) {
-            let found = labels.find_iter(texts.texts.lines()).filter_map(|found| texts.texts.at_byte(found.start()));
-            let codes: HashSet<_> = found.map(|(code, _)| code as u32).collect();
+            let found = labels.find_iter(texts.texts.lines()).scan(0, |code, found| {
+                *code = texts.texts.at_byte(found.start(), *code)?.0;
+                Some(*code as u32)
+            });
+            let codes: HashSet<_> = found.collect();
             if !codes.is_empty() {
                 rows.extend((0..texts.codes.len()).filter(|row| codes.contains(&texts.codes[*row])));
             }

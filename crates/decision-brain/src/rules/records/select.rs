@@ -71,31 +71,42 @@ fn equal<'a>(texts: &Dictionary, wanted: &'a [String]) -> Result<Vec<bool>, &'a 
 }
 
 /// For each text whether it has one of these phrases, or else the first of them, if no text has any.
-///
+fn mentioning<'a>(texts: &Dictionary, phrases: &'a [String]) -> Result<Vec<bool>, &'a str> {
+    let mut passes = vec![false; texts.len()];
+    let found = places_mentioning(texts, phrases).map(|place| passes[place] = true).count();
+    if found > 0 { Ok(passes) } else { Err(phrases.first().map_or("", String::as_str)) }
+}
+
+pub(super) fn is_mentioned(texts: &Dictionary, phrases: &[String]) -> bool {
+    places_mentioning(texts, phrases).next().is_some()
+}
+
 /// A phrase must not start or end inside a word, but a plural counts, and marks between its words do not.
-pub(super) fn mentioning<'a>(texts: &Dictionary, phrases: &'a [String]) -> Result<Vec<bool>, &'a str> {
+fn places_mentioning(texts: &Dictionary, phrases: &[String]) -> impl Iterator<Item = usize> {
     let pattern = |phrase: &String| {
         let words = phrase.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
         Some(Vec::from_iter(words).join(r"[[:punct:]\x20]{0,3}")).filter(|pattern| !pattern.is_empty())
     };
-    let none = || phrases.first().map_or("", String::as_str);
-    let any = Some(Vec::from_iter(phrases.iter().filter_map(pattern)).join("|")).filter(|any| !any.is_empty());
-    let finder = RegexBuilder::new(&any.ok_or_else(none)?).case_insensitive(true).build().map_err(|_| none())?;
-    let (lines, mut passes, mut from) = (texts.lines(), vec![false; texts.len()], 0);
-    while let Some(found) = finder.find_at(lines, from) {
-        let (before, after) = (&lines[..found.start()], &lines[found.end()..]);
-        let joins = |edge: Option<char>, next: Option<char>| {
-            edge.zip(next).is_some_and(|(edge, next)| next.is_alphanumeric() && edge.is_numeric() == next.is_numeric())
-        };
-        let after = after.strip_prefix(['s', 'S']).unwrap_or(after);
-        let (first, last) = (found.as_str().chars().next(), found.as_str().chars().next_back());
-        from = lines.ceil_char_boundary(found.start() + 1);
-        if !joins(first, before.chars().next_back())
-            && !joins(last, after.chars().next())
-            && let Some((place, next)) = texts.at_byte(found.start())
-        {
-            (passes[place], from) = (true, next);
+    let mut patterns: Vec<_> = phrases.iter().filter_map(pattern).collect();
+    // Of "refund" and "refunded", the one that matches first is taken.
+    patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
+    let finder =
+        RegexBuilder::new(&patterns.join("|")).case_insensitive(true).build().ok().filter(|_| !patterns.is_empty());
+    let joins = |edge: Option<char>, next: Option<char>| {
+        edge.zip(next).is_some_and(|(edge, next)| next.is_alphanumeric() && edge.is_numeric() == next.is_numeric())
+    };
+    let (lines, mut place, mut from) = (texts.lines(), 0, 0);
+    std::iter::from_fn(move || {
+        loop {
+            let found = finder.as_ref()?.find_at(lines, from)?;
+            let (before, after) = (&lines[..found.start()], &lines[found.end()..]);
+            let after = after.strip_prefix(['s', 'S']).unwrap_or(after);
+            let (first, last) = (found.as_str().chars().next(), found.as_str().chars().next_back());
+            from = lines.ceil_char_boundary(found.start() + 1);
+            if !joins(first, before.chars().next_back()) && !joins(last, after.chars().next()) {
+                (place, from) = texts.at_byte(found.start(), place)?;
+                return Some(place);
+            }
         }
-    }
-    if passes.contains(&true) { Ok(passes) } else { Err(none()) }
+    })
 }

@@ -8,11 +8,11 @@ use crate::domain::source::SourceType;
 use crate::rules::answer::question::Question;
 use crate::rules::answer::working::Attempt;
 use crate::rules::compute::{Backing, Expression, Quote};
-use crate::rules::records::bind::finding::words_of_question;
-use crate::rules::records::bind::{Asked, Progress, bind, may_answer};
+use crate::rules::records::bind::{Asked, Progress, best_of, bind, may_answer};
+use crate::rules::records::finding::words_of_question;
 use crate::service::Brain;
 use crate::service::records::RecordSet;
-use crate::store::records::{self, Extent};
+use crate::store::records;
 
 /// How many kinds of table are tried, of those that have the most of the question's words.
 const MAX_SETS_TRIED: usize = 4;
@@ -36,7 +36,7 @@ impl Brain {
                 attempts.push((self.try_set(connection, question, set, as_of).await?, name));
             }
         }
-        Ok(crate::rules::records::bind::best_of(attempts))
+        Ok(best_of(attempts))
     }
 
     async fn try_set(
@@ -54,7 +54,7 @@ impl Brain {
                 question,
                 &Asked { frame: &open.frame, name: &name, headers: &headers, repeats: open.repeats, cutoff },
             ) {
-                Progress::NeedsTexts(columns) => open.read_extent(connection, &columns, Extent::Texts).await?,
+                Progress::NeedsTexts(columns) => open.read_texts(connection, &columns).await?,
                 Progress::NeedsRows(columns) => open.read(connection, &columns).await?,
                 Progress::Done(Attempt::Answered(working), rows) => break (working, rows),
                 Progress::Done(attempt, _) => return Ok(attempt),

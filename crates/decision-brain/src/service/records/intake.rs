@@ -9,7 +9,8 @@ use mcp_core::store::Transaction;
 use crate::domain::passage::Span;
 use crate::domain::records::{Records, Shape};
 use crate::domain::source::{Document, SourceType};
-use crate::rules::records::bind::finding::words_of_table;
+use crate::domain::time::DateOrder;
+use crate::rules::records::finding::words_of_table;
 use crate::rules::records::read::{BodyRecords, records_in};
 use crate::store::records;
 use crate::text::characters::Characters;
@@ -25,13 +26,12 @@ pub(in crate::service) struct SourceRecords {
 
 impl SourceRecords {
     pub(in crate::service) fn in_text(document: &Document) -> Self {
-        // Records need a header and three rows.
-        let has_cells = |line: &&str| line.contains(['|', '\t', ',', ';']);
-        if document.text.lines().filter(has_cells).nth(3).is_none() && !document.text.contains("</") {
+        if !may_have_table(document.text) {
             return Self::default();
         }
         let layout = Layout::of(document.text, document.source_type == SourceType::Email);
-        let BodyRecords { tables, unsearched } = records_in(document.text, &layout, None);
+        let BodyRecords { tables, unsearched } =
+            records_in(document.text, &layout, document.date_order.map(|order| order == DateOrder::DayFirst));
         let table = |records: Records| {
             let (span, words) = (records.shape.span, words_of_table(&records, document.name));
             (Arc::new(records), span, words)
@@ -58,4 +58,16 @@ impl SourceRecords {
         }
         Ok(())
     }
+}
+
+/// Whether a header and three rows may stand in the text. Most prose is spared the finding of its layout.
+fn may_have_table(text: &str) -> bool {
+    let lines: Vec<_> = text.lines().collect();
+    let are_rows = |lines: &[&str], separator: char| {
+        let width = lines[0].matches(separator).count();
+        let is_header = matches!(separator, '|' | '\t') || !lines[0].trim_end().ends_with(['.', '?', '!']);
+        width > 0 && is_header && lines.iter().all(|line| line.matches(separator).count() >= width)
+    };
+    lines.windows(4).any(|lines| ['|', '\t', ',', ';'].into_iter().any(|separator| are_rows(lines, separator)))
+        || regex::regex!(r"(?i-u)<tr\b").is_match(text)
 }

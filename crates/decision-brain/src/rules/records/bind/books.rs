@@ -1,8 +1,8 @@
 //! Works out what a table's columns are for, as a bookkeeper would on opening it.
 
 use super::Asked;
-use super::finding::FEW_TEXTS;
 use crate::domain::records::{Column, ColumnKind, Frame, PERCENT};
+use crate::rules::records::finding::FEW_TEXTS;
 use crate::rules::records::query::{Filter, Test};
 use crate::text::wording::short_name;
 use crate::vocabulary::records::{Phrases, Sense, WORDS, plain_words};
@@ -25,6 +25,7 @@ pub(super) struct Books {
     pub revenue: Option<usize>,
     pub expense: Option<usize>,
     pub balance: Option<usize>,
+    pub profit: Option<usize>,
     /// Whether an amount without a sign is money spent.
     pub lists_spending: bool,
     pub stages: Option<Stages>,
@@ -116,6 +117,7 @@ impl Books {
             customer: best(&words.customer, &is_party),
             vendor: best(&words.vendor, &is_party),
             description: best(&words.description, &is_text),
+            profit: best(&words.profit, &adds_up),
             names: names.clone(),
             title,
             revenue,
@@ -188,7 +190,8 @@ impl Books {
     /// Whether a word can have this sense of this table.
     pub(super) fn admits(&self, sense: Sense) -> bool {
         match sense {
-            Sense::Net | Sense::Burn => self.is_ledger(),
+            Sense::Net | Sense::Burn | Sense::NetOfRefunds => self.is_ledger(),
+            Sense::Loss => self.profit.is_some() && self.stages.is_none(),
             Sense::Balance | Sense::OpeningBalance => self.balance.is_some() || self.journal.is_some(),
             Sense::Duration => self.start_date.is_some() && self.end_date.is_some(),
             Sense::Won | Sense::Lost | Sense::Closed | Sense::Open | Sense::WinRate | Sense::LossRate => {

@@ -1,13 +1,10 @@
 //! Sets figures against each other: a change, a difference, a ratio, a share or a rate.
 
-use std::collections::HashMap;
-
-use mcp_core::wording::{capitalised, counted};
-use rust_decimal::Decimal;
+use mcp_core::wording::capitalised;
 
 use super::mention::{Mention, Target};
 use super::money::Way;
-use super::period::{overlap, shifted, steps_in};
+use super::period::shifted;
 use super::request::{Group, Request};
 use super::tally::Figure;
 use super::{Binder, Binding, Stop};
@@ -16,14 +13,9 @@ use crate::domain::records::ColumnKind;
 use crate::domain::time::Timeframe;
 use crate::rules::answer::question::Cue;
 use crate::rules::answer::working::Part;
-use crate::rules::compute::{Backing, Expression, Function, Measure, Operand, Quote};
-use crate::rules::records::Tallied;
-use crate::rules::records::grouping::NO_LABEL;
-use crate::rules::records::query::{Aggregate, Filter, Key, Order, Query, Tally, Test};
+use crate::rules::compute::Function;
+use crate::rules::records::query::{Aggregate, Query, Tally};
 use crate::vocabulary::records::Sense;
-
-/// More groups than this are not cited one by one.
-const MAX_OPERANDS: usize = 12;
 
 #[derive(Debug, Clone)]
 pub(super) enum Calculation {
@@ -147,12 +139,21 @@ impl Binder<'_> {
             && (self.has(Sense::More)
                 || self.has(Sense::Less)
                 || self.mentions.iter().any(|it| it.cue == Some(Cue::Against)));
-        let is_share = self.asks(Operation::Share) || self.has(Sense::Share);
-        let is_change = self.asks(Operation::Difference) || compares || self.has(Sense::YearOnYear);
+        let is_share = self.asks(Operation::Share) || self.has(Sense::Share) || self.has(Sense::Rate);
+        let is_change = self.asks(Operation::Difference)
+            || compares
+            || [Sense::YearOnYear, Sense::Change, Sense::Minus].iter().any(|it| self.has(*it));
         let is_in_amounts = self.mentions.iter().any(|it| it.is_word(&["dollar", "absolute"]));
+        let names_share = self
+            .mentions
+            .iter()
+            .any(|it| it.is(Sense::Rate) || it.words.iter().any(|word| word == "share" || word == "proportion"));
+        if names_share && is_share && (is_change || self.asks(Operation::PercentChange)) {
+            return Err(Stop::Unplaced(Part::Operation, "a change in a share".to_owned(), Vec::new()));
+        }
         let function = match () {
             () if self.asks(Operation::PercentChange) && is_in_amounts => Function::Difference,
-            () if self.asks(Operation::PercentChange) || is_share && is_change && (times.len() > 1 || compares) => {
+            () if self.asks(Operation::PercentChange) || is_share && is_change && !names_share => {
                 Function::PercentChange
             }
             () if self.asks(Operation::Ratio) || self.has(Sense::Ratio) => Function::Ratio,
@@ -164,6 +165,24 @@ impl Binder<'_> {
             () if is_change => Function::Difference,
             () => return self.together(&all, &times, &one),
         };
+        // Over one run of days, a balance changes by what came in less what went out.
+        if function == Function::Difference
+            && self.has(Sense::Balance)
+            && self.books.is_ledger()
+            && times.len() == 1
+            && !all.mentions.iter().any(|it| it.is_word(&["than"]) || it.cue == Some(Cue::Against))
+        {
+            let (net, rest) = (
+                Mention { sense: Some(Sense::Net), words: vec![String::new()], ..Mention::default() },
+                all.without(&all.those(Mention::measures)),
+            );
+            return Ok(Calculation::One(self.figure(
+                &[&rest.mentions[..], &[&net]].concat(),
+                all.days,
+                None,
+                request,
+            )?));
+        }
         let [first, second] = self.sides(&all, &times, function)?;
         let [first, second] =
             if function == Function::Difference && self.has(Sense::Less) { [second, first] } else { [first, second] };
@@ -224,7 +243,9 @@ impl Binder<'_> {
         let apart = |first: &[&Mention], second: &[&Mention]| [all.without(second), all.without(first)];
         let is_ordered =
             |it: &Mention| it.is_word(&["than"]) || it.cue == Some(Cue::Against) || it.cue == Some(Cue::Or);
-        if let [first, second] = *times {
+        if let [first, second] = *times
+            && !self.has(Sense::Minus)
+        {
             let keeps_order = first.first > second.first
                 || function != Function::PercentChange && !all.those(is_ordered).is_empty()
                 || function == Function::Ratio;
@@ -243,9 +264,21 @@ impl Binder<'_> {
         }
         measures.dedup_by(|later, earlier| {
             later.sense.and_then(Way::of) == earlier.sense.and_then(Way::of)
-                && (later.kind.is_none() || earlier.kind.is_none() || later.target == earlier.target)
+                && (later.kind.is_none() && earlier.kind.is_none()
+                    || later.target == earlier.target
+                    || later.sense.and_then(Way::of).is_some())
         });
         let days = all.days.filter(|_| times.len() == 1);
+        if self.has(Sense::Minus) {
+            let [first, second] = measures[..] else {
+                return Err(Stop::Unplaced(Part::Operation, "what is taken off".to_owned(), Vec::new()));
+            };
+            return Ok(apart(&[first], &[second]));
+        }
+        // A verb such as "make" goes with the column that is named.
+        if measures.iter().any(|it| it.kind.is_some()) {
+            measures.retain(|it| it.kind.is_some() || !it.sense.is_some_and(Sense::is_verb));
+        }
         match (pair, &measures[..], &values[..], days) {
             (Some([first, second]), ..) => Ok(apart(&[first], &[second])),
             (_, [first, second], ..) => Ok(apart(&[first], &[second])),
@@ -267,12 +300,12 @@ impl Binder<'_> {
         let at = all
             .mentions
             .iter()
-            .position(|it| it.operation() == Some(Operation::Share) || it.is(Sense::Share))
+            .position(|it| it.operation() == Some(Operation::Share) || it.is(Sense::Share) || it.is(Sense::Rate))
             .unwrap_or(0);
         let is_verb = |it: &&&Mention| {
             it.is_word(&[
                 "was", "were", "is", "are", "did", "do", "does", "has", "have", "had", "came", "come", "went", "go",
-                "goe", "ended", "end",
+                "goes", "ended", "end",
             ]) || it.words.len() > 1 && it.is(Sense::Filler)
                 || it.sense.is_some_and(Sense::is_verb) && it.words.len() > 1
         };
@@ -287,12 +320,19 @@ impl Binder<'_> {
             mentions.iter().filter(|it| narrows(it)).map(|it| it.bytes.start).collect()
         };
         let mut own = [narrowing(after), narrowing(before)].into_iter().find(|own| !own.is_empty()).unwrap_or_default();
+        // "The refund rate for Acme" is of Acme's rows.
+        if all.mentions[at].is(Sense::Rate) {
+            own = narrowing(&before[before.len().saturating_sub(1)..]);
+            if own.is_empty() {
+                return Err(Stop::Unplaced(Part::Measure, "that rate".to_owned(), self.names_of(ColumnKind::Number)));
+            }
+        }
         let is_stage = |start: &usize| all.mentions.iter().any(|it| it.bytes.start == *start && it.names_stage());
         // "What share of deals did Ann win?" is about Ann's deals.
         if own.iter().any(is_stage) {
             own.retain(is_stage);
         }
-        let counts = whole.iter().any(|it| it.names_rows || it.names_stage())
+        let counts = whole.iter().chain(before).any(|it| it.names_rows && it.value_of().is_none() || it.names_stage())
             && !all
                 .mentions
                 .iter()
@@ -309,6 +349,9 @@ impl Binder<'_> {
         if own.is_empty() && measures.is_none() && times.len() < 2 {
             own = Vec::from_iter(narrowing(whole).pop());
         }
+        // "Payroll as a share of income" is no part of the income.
+        let stands_apart =
+            self.books.is_ledger() && before.iter().any(|it| it.value_of().is_some() && own.contains(&it.bytes.start));
         let own = all.those(|it| own.contains(&it.bytes.start));
         let (part, mut total) = match (measures, times) {
             (Some((part, whole)), _) => (all.without(&[whole]), all.without(&[part]).without(&own)),
@@ -322,16 +365,22 @@ impl Binder<'_> {
             _ if own.is_empty() && request.group.is_none() => {
                 return Err(Stop::Unplaced(Part::Qualifier, "the part of the whole".to_owned(), Vec::new()));
             }
+            _ if stands_apart => {
+                (all.without(&Vec::from_iter(whole.iter().copied().filter(|it| it.measures()))), all.without(&own))
+            }
             _ => (all.clone(), all.without(&own)),
         };
         total.mentions.retain(|it| !it.is(Sense::Share));
-        let [mut part, total] = [
+        let [mut part, mut total] = [
             self.figure(&part.mentions, part.days, None, request)?,
             self.figure(&total.mentions, total.days, None, request)?,
         ];
-        // The part is some of the whole's own rows, whichever way a name alone would have been read.
-        if measures.is_none() && part.is_directed && part.tally.aggregate == Aggregate::Sum && total.is_directed {
-            part.tally.of.clone_from(&total.tally.of);
+        // Both go the same way, and neither is net of refunds.
+        if measures.is_none() && part.is_directed && part.tally.aggregate == Aggregate::Sum {
+            part.tally.of.truncate(if self.books.journal.is_some() { 2 } else { 1 });
+            if !total.is_directed {
+                (total.tally.of, total.noun) = (part.tally.of.clone(), part.noun.clone());
+            }
         }
         Ok(Calculation::two(Function::Share, Calculation::One(part), Calculation::One(total)))
     }
@@ -410,149 +459,6 @@ impl Binder<'_> {
                 Ok(Calculation::PerGroup(function, figure(side, None)?, group.clone()))
             }
             None => Ok(Calculation::One(figure(side, aggregate)?)),
-        }
-    }
-
-    /// The calculation with its figures run, for all rows or for those of one group.
-    pub(super) fn expression(&self, calculation: &Calculation, group: Option<(&Key, &str)>) -> Binding<Expression> {
-        Ok(match calculation {
-            Calculation::One(figure) => self.operand(figure, group)?.into(),
-            Calculation::Two(function, parts, _) => Expression::Apply(
-                *function,
-                vec![self.expression(&parts[0], group)?, self.expression(&parts[1], group)?],
-            ),
-            Calculation::PerGroup(function, figure, group) => {
-                let groups = self.by_group(&Calculation::One(figure.clone()), &group.key)?;
-                let adds_up = matches!(figure.tally.aggregate, Aggregate::Sum | Aggregate::Count);
-                if *function == Function::Median || !adds_up {
-                    let operand =
-                        |(label, _): &(String, Measure)| Ok(self.operand(figure, Some((&group.key, label)))?.into());
-                    if groups.len() > MAX_OPERANDS {
-                        let measure = function
-                            .apply(&Vec::from_iter(groups.iter().map(|it| it.1.clone())))
-                            .map_err(|_| self.no_period("those days"))?;
-                        let location = format!(
-                            "{}, for each of {} values of {}",
-                            figure.query().in_words(&figure.tally),
-                            groups.len(),
-                            group.key.column()
-                        );
-                        return Ok(self.cited(measure, calculation.in_words(), location).into());
-                    }
-                    return Ok(Expression::Apply(*function, groups.iter().map(operand).collect::<Binding<_>>()?));
-                }
-                // A month without a payment counts, if it is among those that were asked about.
-                let covered = self.table.frame.shape.place_of(group.key.column()).and_then(|date| self.covered(date));
-                let asked = figure.days.zip(covered).and_then(|(days, covered)| overlap(days, covered));
-                let count = group.step().zip(asked).map_or(groups.len() as i64, |(step, days)| steps_in(days, step));
-                let mut total = figure.clone();
-                total.tally.filters.extend(self.labelled_only(&group.key));
-                Expression::Apply(
-                    Function::Ratio,
-                    vec![self.operand(&total, None)?.into(), Expression::Constant(count.into())],
-                )
-            }
-        })
-    }
-
-    fn labelled_only(&self, key: &Key) -> Option<Filter> {
-        let column = self.column(self.table.frame.shape.place_of(key.column())?);
-        (column.filled < self.table.frame.shape.rows).then(|| Filter::new(&column.name, Test::Blank).negated())
-    }
-
-    /// The result for each group that has one, by name or in order of time. Rows without a label are no group.
-    pub(super) fn by_group(&self, calculation: &Calculation, key: &Key) -> Binding<Vec<(String, Measure)>> {
-        match calculation {
-            Calculation::One(figure) => {
-                let groups =
-                    self.run(&Query { group_by: vec![key.clone()], order: Order::Natural, ..figure.query() })?.groups;
-                let labelled = groups.into_iter().filter_map(|mut line| Some((line.labels.remove(0), line.measure?)));
-                Ok(labelled.filter(|(label, _)| label != NO_LABEL).collect())
-            }
-            Calculation::Two(function, parts, _) => {
-                let first: HashMap<_, _> = self.by_group(&parts[0], key)?.into_iter().collect();
-                let result = |(label, second): (String, Measure)| {
-                    let none = Measure::new(Decimal::ZERO, &second.unit);
-                    let adds_up = matches!(parts[0].operation(), Operation::Sum | Operation::Count);
-                    let first = first.get(&label).cloned().or(adds_up.then_some(none))?;
-                    Some((label, function.apply(&[first, second]).ok()?))
-                };
-                Ok(self.by_group(&parts[1], key)?.into_iter().filter_map(result).collect())
-            }
-            Calculation::PerGroup(..) => {
-                Err(Stop::Unplaced(Part::Operation, "a second grouping".to_owned(), Vec::new()))
-            }
-        }
-    }
-
-    /// A figure with the citation that gives its column, its filter and its count of rows.
-    pub(super) fn operand(&self, figure: &Figure, group: Option<(&Key, &str)>) -> Binding<Operand> {
-        let query = Query { group_by: Vec::from_iter(group.map(|(key, _)| key.clone())), ..figure.query() };
-        let mut outcome = self.run(&query)?;
-        let own = group.and_then(|(_, label)| outcome.groups.iter().position(|line| line.labels[0] == label));
-        let Tallied { measure, rows, row } = match (group, own) {
-            (Some(_), Some(at)) => outcome.groups.swap_remove(at).parts.remove(0),
-            (Some(_), None) => Tallied {
-                measure: outcome.total.measure.map(|it| Measure::new(Decimal::ZERO, it.unit)),
-                ..Tallied::default()
-            },
-            (None, _) => outcome.total.parts.remove(0),
-        };
-        if rows == 0 && group.is_none() {
-            self.check_none_is_meant(figure)?;
-        }
-        let measure = measure.ok_or_else(|| Stop::NoRows(figure.in_words(), Vec::new()))?;
-        let within = group.map(|(key, label)| format!(", for {label} by {}", key.column())).unwrap_or_default();
-        let location = format!("{}{within}: {}", query.in_words(&figure.tally), counted(rows, "row"));
-        self.remark(format!("From {}, {location}.", self.table.name));
-        self.note_unread_cells(figure);
-        self.notes.borrow_mut().rows.extend(row);
-        Ok(self.cited(measure, group.map_or_else(|| figure.in_words(), |(_, label)| label.to_owned()), location))
-    }
-
-    pub(super) fn cited(&self, measure: Measure, label: String, location: String) -> Operand {
-        Operand { measure, label, backing: Backing::Quote(self.header(location)) }
-    }
-
-    pub(super) fn header(&self, location: String) -> Quote {
-        Quote { location: Some(location), ..self.table.headers[0].clone() }
-    }
-
-    /// No rows make a zero only if such rows exist at other times, or if it is a count under whole values.
-    fn check_none_is_meant(&self, figure: &Figure) -> Binding<()> {
-        let count = |filters: Vec<Filter>, of| {
-            let tally = Tally { of, filters, ..Tally::default() };
-            Ok::<_, Stop>(self.run(&Query { tally, ..Query::default() })?.total.parts[0].rows)
-        };
-        let filters = &figure.tally.filters;
-        let is_counted = figure.tally.aggregate == Aggregate::Count
-            && !figure.is_loose
-            && !figure.is_directed
-            && self.mentions.iter().all(|it| it.value_of().is_none() || it.sense.is_none() || it.names_stage());
-        let exists = is_counted || count(filters.clone(), figure.tally.of.clone())? > 0;
-        // Open deals have no value yet, which is not a value of nothing.
-        let are_blank = !figure.is_directed
-            && figure.tally.bounds.is_empty()
-            && count([&filters[..], &figure.period].concat(), Vec::new())? > 0;
-        if exists && !are_blank { Ok(()) } else { Err(Stop::NoRows(figure.in_words(), Vec::new())) }
-    }
-
-    fn note_unread_cells(&self, figure: &Figure) {
-        let used = figure
-            .tally
-            .of
-            .iter()
-            .map(|addend| &addend.column)
-            .chain(figure.period.iter().map(|filter| &filter.column));
-        for column in used.filter_map(|name| self.table.frame.shape.place_of(name)).map(|place| self.column(place)) {
-            if column.texts > 0 && !column.kind.is_text() {
-                let what = if column.kind == ColumnKind::Date { "date" } else { "number" };
-                self.gap(format!(
-                    "{} is no {what} in {}, which cannot be counted in.",
-                    column.name,
-                    counted(column.texts, "row")
-                ));
-            }
         }
     }
 }

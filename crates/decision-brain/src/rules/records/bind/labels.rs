@@ -6,11 +6,11 @@ use std::ops::Range;
 use mcp_core::search::words;
 
 use super::books::Books;
-use super::finding::FEW_TEXTS;
 use super::mention::Target;
 use crate::domain::records::{ColumnKind, Frame};
+use crate::rules::records::finding::FEW_TEXTS;
 use crate::rules::records::query::{Filter, Test};
-use crate::rules::records::select::mentioning;
+use crate::rules::records::select::is_mentioned;
 use crate::vocabulary::records::{WORDS, plain, word_ranges};
 
 /// Some of the question's words, or a synonym of them.
@@ -144,7 +144,7 @@ pub(super) fn in_long_columns(phrases: &[String], frame: &Frame, books: &Books) 
     places.sort_by_key(|place| {
         (![books.customer, books.vendor].contains(&Some(*place)), Some(*place) != books.description)
     });
-    let place = places.into_iter().find(|place| mentioning(&frame.cells[*place].texts, phrases).is_ok())?;
+    let place = places.into_iter().find(|place| is_mentioned(&frame.cells[*place].texts, phrases))?;
     Some(Target::Value {
         place,
         filter: Filter::new(&columns[place].name, Test::Mentions(phrases.to_vec())),

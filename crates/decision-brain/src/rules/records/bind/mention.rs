@@ -6,11 +6,12 @@ use std::ops::Range;
 use mcp_core::search::words;
 
 use super::Asked;
-use super::books::{Books, is_money};
+use super::books::Books;
+use super::context::{mark_numbers, pass_over_lead_in, settle};
 use super::labels::{Fit, Found, Probe, columns_named, in_long_columns, values_named};
 use crate::domain::figure::Operation;
 use crate::domain::records::{ColumnKind, Frame};
-use crate::rules::answer::question::{AskedTime, Cue, Piece, PieceKind, Question};
+use crate::rules::answer::question::{AskedTime, Cue, Piece, PieceKind, Premise, Question};
 use crate::rules::records::query::Filter;
 use crate::text::language::Amount;
 use crate::vocabulary::records::{Phrases, Sense, WORDS, plain, word_ranges};
@@ -86,6 +87,11 @@ impl Mention {
         matches!(&self.words[..], [only] if any.contains(&only.as_str()))
     }
 
+    /// Whether it is written as a name is.
+    pub(super) fn is_name(&self) -> bool {
+        self.bytes.start > 0 && !self.is_function && self.text.starts_with(char::is_uppercase) && self.sense.is_none()
+    }
+
     pub(super) fn operation(&self) -> Option<Operation> {
         if let Some(Cue::Operation(operation)) = self.cue { Some(operation) } else { None }
     }
@@ -122,7 +128,9 @@ impl Mention {
 
     pub(super) fn is_about_table(&self) -> bool {
         self.target != Target::Nothing
-            || self.sense.is_some_and(|sense| sense <= Sense::Seller && sense != Sense::Amount)
+            || self.sense.is_some_and(|sense| {
+                sense <= Sense::Seller && !matches!(sense, Sense::Amount | Sense::Gross | Sense::Started)
+            })
     }
 
     pub(super) fn is_unknown(&self) -> bool {
@@ -161,14 +169,33 @@ pub(super) fn mentions(question: &Question, table: &Asked, books: &Books, prefer
         let probe = probe_of(&words, span, &sense_of);
         let groups = WORDS.synonyms.iter().filter(|group| group.is(&probe.words) && probe.may_be_value);
         let synonyms = groups.flat_map(|group| &group.0).filter(|phrase| **phrase != probe.words);
-        let like =
-            |words: &Vec<String>| Probe { span: probe.span.clone(), words: words.clone(), is_synonym: true, ..probe };
+        let like = |words: &Vec<String>| Probe {
+            span: probe.span.clone(),
+            words: words.clone(),
+            is_synonym: true,
+            may_be_in_value: probe.may_be_in_value && words.concat().len() > 2,
+            ..probe
+        };
         probes.extend(Vec::from_iter(synonyms.map(like)));
         probes.push(probe);
     }
-    found.extend(columns_named(&probes, &asked, frame, books));
+    // "Closed" is a stage, though a column is named "Close value".
+    let is_stage =
+        |span: &Range<usize>| matches!(sense_of(span), Some(Sense::Won | Sense::Lost | Sense::Closed | Sense::Open));
+    found.extend(columns_named(&probes, &asked, frame, books).into_iter().filter(|it| !is_stage(&it.span)));
     let values = values_named(&probes, &asked, frame, books).into_iter();
-    found.extend(values.filter(|value| !prefers_senses || sense_of(&value.span).is_none()));
+    // "Expenses" are not just the rows of the type "Expense", nor is revenue the one heading that sounds like it.
+    found.extend(values.filter(|value| match sense_of(&value.span) {
+        None => true,
+        Some(_) if prefers_senses => false,
+        Some(Sense::Revenue) => value.fit == Fit::Value,
+        Some(sense) => words[value.span.start].is_capitalised || !sense.is_money() || sense == Sense::Pays,
+    }));
+    // "Engaged in 2025" is about the date of engaging, and not the stage "Engaging".
+    let is_date = |it: &&Found| matches!(it.target, Target::Column { place, .. } if frame.shape.columns[place].kind == ColumnKind::Date);
+    let dated: Vec<_> = found.iter().filter(is_date).map(|it| it.span.clone()).collect();
+    let is_timed = !question.plan.times.is_empty() || WORDS.senses[&Sense::Duration].is_in(&asked);
+    found.retain(|it| !(is_timed && it.fit == Fit::LikeValue && dated.contains(&it.span)));
     found.sort_by_key(|found| (Reverse(found.span.len()), found.fit, found.rank, found.span.start));
     let mut taken: Vec<Option<&Found>> = vec![None; words.len()];
     for candidate in &found {
@@ -189,9 +216,10 @@ pub(super) fn mentions(question: &Question, table: &Asked, books: &Books, prefer
         mentions.push(mention);
         start = span.end;
     }
+    pass_over_lead_in(&mut mentions, &question.text);
     mark_numbers(&mut mentions);
     search_long_columns(&mut mentions, question, frame, books);
-    settle(&mut mentions, frame, books);
+    settle(&mut mentions, question, frame, books);
     mentions
 }
 
@@ -281,7 +309,16 @@ fn mention_of(question: &Question, words: &[Word], found: Option<&Found>, sense:
     let hides_cue = !matches!(target, Target::Nothing | Target::Table)
         || matches!(
             sense,
-            Some(Sense::Net | Sense::Row | Sense::Last | Sense::WinRate | Sense::Revenue | Sense::Duration)
+            Some(
+                Sense::Net
+                    | Sense::Row
+                    | Sense::Change
+                    | Sense::YearOnYear
+                    | Sense::Last
+                    | Sense::WinRate
+                    | Sense::Revenue
+                    | Sense::Duration
+            )
         );
     let starts_piece = |word: &&Word| {
         word.piece.is_some_and(|it| {
@@ -289,7 +326,13 @@ fn mention_of(question: &Question, words: &[Word], found: Option<&Found>, sense:
         })
     };
     let cue = words.iter().filter(starts_piece).find_map(|word| word.piece).filter(|_| !hides_cue);
-    let is_cue = |word: &Word| word.piece.and_then(Piece::cue).is_some_and(|cue| !matches!(cue, Cue::Outcome(_)));
+    // A word that is in no piece is part of an instruction on how to answer.
+    let is_cue = |word: &Word| match word.piece.map(Piece::cue) {
+        Some(cue) => {
+            cue.is_some_and(|cue| !matches!(cue, Cue::Outcome(_) | Cue::Meets | Cue::Premise(Premise::Cautious)))
+        }
+        None => !word.is_capitalised,
+    };
     Mention {
         text: question.text[bytes.clone()].to_owned(),
         bytes,
@@ -307,39 +350,6 @@ fn mention_of(question: &Question, words: &[Word], found: Option<&Found>, sense:
         is_function: target == Target::Nothing && words.iter().all(|word| word.is_stop || is_cue(word)),
         target,
         ..Mention::default()
-    }
-}
-
-/// Finds the part of each number that follows no "over": one end of a range, an exact sum, or how many to list.
-fn mark_numbers(mentions: &mut [Mention]) {
-    let ranks = mentions
-        .iter()
-        .any(|it| matches!(it.operation(), Some(Operation::Top | Operation::Highest | Operation::Lowest)));
-    for at in 0..mentions.len() {
-        let Some(amount) = mentions[at].amount.clone().filter(|_| mentions[at].threshold.is_none()) else { continue };
-        let says = |at: usize, any: &[&str]| mentions.get(at).is_some_and(|mention| mention.is_word(any));
-        let is_money = matches!(amount.unit, crate::text::language::Unit::Currency(_));
-        let (side, taken) = match () {
-            () if says(at.wrapping_sub(1), &["between"]) || amount.opens_range => (Some(Ordering::Greater), 0),
-            () if mentions
-                .get(at.wrapping_sub(2))
-                .is_some_and(|it| it.threshold == Some((Ordering::Greater, true))) =>
-            {
-                (Some(Ordering::Less), 0)
-            }
-            () if says(at + 1, &["or", "and"]) && says(at + 2, &["more", "above", "over", "higher", "up"]) => {
-                (Some(Ordering::Greater), 2)
-            }
-            () if says(at + 1, &["or", "and"]) && says(at + 2, &["less", "below", "under", "lower", "fewer"]) => {
-                (Some(Ordering::Less), 2)
-            }
-            () => (is_money.then_some(Ordering::Equal), 0),
-        };
-        mentions[at].threshold = side.map(|side| (side, true));
-        mentions[at].is_function = side.is_none() && ranks && amount.number.fract() == 0.0 && amount.number >= 1.0;
-        for mention in &mut mentions[at + 1..=at + taken] {
-            (mention.sense, mention.cue, mention.is_function) = (None, None, true);
-        }
     }
 }
 
@@ -366,59 +376,5 @@ fn search_long_columns(mentions: &mut Vec<Mention>, question: &Question, frame: 
             None => {}
         }
         start += 1;
-    }
-}
-
-/// Reads each mention in the light of its neighbours.
-fn settle(mentions: &mut [Mention], frame: &Frame, books: &Books) {
-    let has_value = mentions.iter().any(|mention| mention.value_of().is_some());
-    for at in 0..mentions.len() {
-        // "High discount" is one value of the discount band, and "the Canada country" one country.
-        let neighbours = [at.wrapping_sub(1), at + 1].map(|at| mentions.get(at).and_then(Mention::value_of));
-        let mention = &mut mentions[at];
-        let is_in_name = |place: &usize| mention.words.iter().all(|word| books.names[*place].contains(word));
-        if mention.sense.is_none() && mention.value_of().is_none() && neighbours.iter().flatten().any(is_in_name) {
-            (mention.target, mention.is_function) = (Target::Nothing, true);
-        }
-        if let Some(place) =
-            mention.sense.and_then(|sense| books.party(sense)).filter(|_| mention.target == Target::Nothing)
-        {
-            mention.target = Target::Column { place, is_whole: true };
-        }
-        let is_named = |name: &Vec<String>| mention.words.iter().all(|word| name.contains(word));
-        if mention.is(Sense::Paper) && !has_value && !books.names.iter().chain([&books.title]).any(is_named) {
-            mention.sense = None;
-        }
-        mention.names_rows = matches!(mention.sense, Some(Sense::Deal | Sense::Row | Sense::Event | Sense::Paper))
-            || mention.target == Target::Table
-            || mention.value_of().is_some() && WORDS.values.countable.ends(&mention.words);
-        if let Target::Column { place, .. } = mention.target {
-            let column = &frame.shape.columns[place];
-            mention.kind = Some(column.kind);
-            mention.names_rows |= column.kind == ColumnKind::Identifier && mention.sense.is_none();
-            // A column of counts, such as "Payments", has no direction.
-            mention.sense = mention.sense.filter(|sense| !sense.is_money() || is_money(column));
-            mention.names_rows &= column.kind != ColumnKind::Number;
-        }
-    }
-    for at in Vec::from_iter(
-        (0..mentions.len()).filter(|at| mentions[*at].is(Sense::Not) && mentions[*at].target == Target::Nothing),
-    ) {
-        let is_negatable =
-            |it: &Mention| it.narrows() || matches!(it.target, Target::Column { .. }) && it.sense.is_none();
-        let mut next = (at + 1..mentions.len()).take(5).find(|next| is_negatable(&mentions[*next]));
-        // A "not" that belongs to nothing must not be passed over.
-        (mentions[at].sense, mentions[at].is_function) = (None, next.is_some());
-        while let Some(negated) = next {
-            mentions[negated].is_negated = true;
-            let after = negated
-                + 1
-                + usize::from(mentions.get(negated + 1).is_some_and(|it| it.is_word(&["and", "or", "nor"])));
-            next = Some(after).filter(|after| {
-                mentions
-                    .get(*after)
-                    .is_some_and(|it| it.value_of().is_some() && it.value_of() == mentions[negated].value_of())
-            });
-        }
     }
 }

@@ -12,8 +12,8 @@ use super::{Binder, Binding, Stop};
 use crate::domain::records::ColumnKind;
 use crate::rules::answer::working::Part;
 use crate::rules::records::query::{self, Addend, Aggregate, Filter, Query, Tally, Test};
-use crate::rules::records::select::mentioning;
-use crate::vocabulary::records::{Phrases, Sense, WORDS};
+use crate::rules::records::select::is_mentioned;
+use crate::vocabulary::records::{Phrases, Sense, WORDS, plain_words};
 
 /// Which way money moves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,6 +95,17 @@ impl Binder<'_> {
             .money_sense(mentions)
             .filter(|sense| named.is_none() || Way::of(*sense).is_some() || *sense >= Sense::Net)
             .or(named);
+        // "Sales tax" is not the tax that was paid, nor money that came in.
+        let way = sense.and_then(Way::of);
+        let contradicts = |it: &&&Mention| {
+            it.value_of().is_none()
+                && it.sense.is_some_and(|own| {
+                    own.is_money() && !own.is_verb() && Way::of(own).is_some_and(|own| way == Some(own.opposite()))
+                })
+        };
+        if let Some(other) = mentions.iter().find(contradicts) {
+            return Err(Stop::Unplaced(Part::Qualifier, other.text.clone(), Vec::new()));
+        }
         if let Some(accounts) = self.books.journal {
             return self.take_postings(figure, accounts, sense);
         }
@@ -145,11 +156,19 @@ impl Binder<'_> {
         .to_owned();
         figure.tally.of = self.flow(way);
         figure.is_directed = true;
-        if is_trading && !is_narrowed {
+        let is_of_customers = way == Way::In && mentions.iter().any(|mention| mention.is(Sense::Customer));
+        if (is_trading || is_of_customers) && !is_narrowed {
             self.leave_out_non_trading(figure, way, sense);
         }
-        if is_sum && is_narrowed && (is_trading || sense.is_none()) && !self.has(Sense::Gross) {
-            self.take_off_refunds(figure, way)?;
+        // What was spent is net of refunds, but what was paid was paid.
+        let says_paid = mentions
+            .iter()
+            .flat_map(|mention| &mention.words)
+            .any(|word| word.starts_with("pay") && word != "payroll" || word == "paid");
+        let is_net =
+            self.has(Sense::NetOfRefunds) || (is_trading || sense.is_none()) && !says_paid && !self.has(Sense::Gross);
+        if is_sum && (is_narrowed || self.has(Sense::NetOfRefunds)) {
+            self.take_off_refunds(figure, way, is_net)?;
         }
         Ok(())
     }
@@ -226,6 +245,12 @@ impl Binder<'_> {
                 || way == Way::In && WORDS.values.financing.is_in(value)
                 || way == Way::In && !is_income && WORDS.values.other_income.is_in(value)
         };
+        let of_customers = values_in(self.table.frame, category, &|value| {
+            WORDS.senses[&Sense::Customer].starts(value) && !WORDS.values.refund.is_in(value)
+        });
+        if way == Way::In && self.has(Sense::Customer) && !of_customers.is_empty() {
+            return figure.tally.filters.push(Filter::new(&self.column(category).name, Test::OneOf(of_customers)));
+        }
         let others = values_in(self.table.frame, category, &is_other);
         if !others.is_empty() {
             let what = if way == Way::In { "revenue" } else { "spending" };
@@ -234,8 +259,8 @@ impl Binder<'_> {
         }
     }
 
-    /// Takes off what came back from the same party, or under the same heading, and is marked as a refund.
-    fn take_off_refunds(&self, figure: &mut Figure, way: Way) -> Binding<()> {
+    /// Finds what came back from the same party, or under the same heading, as a refund, and takes it off if `is_net`.
+    fn take_off_refunds(&self, figure: &mut Figure, way: Way, is_net: bool) -> Binding<()> {
         let back = |of| {
             let tally =
                 Tally { of, filters: [&figure.tally.filters[..], &figure.period].concat(), ..figure.tally.clone() };
@@ -250,7 +275,7 @@ impl Binder<'_> {
             self.require(vec![place])?;
             let texts = &frame.cells[place].texts;
             let said: Vec<_> =
-                words.iter().filter(|word| mentioning(texts, std::slice::from_ref(word)).is_ok()).cloned().collect();
+                words.iter().filter(|word| is_mentioned(texts, std::slice::from_ref(word))).cloned().collect();
             if said.is_empty()
                 || figure
                     .tally
@@ -268,11 +293,12 @@ impl Binder<'_> {
             let refunded = back(refunds.clone())?;
             if let Some(measure) = refunded.measure.filter(|_| refunded.rows > 0) {
                 self.remark(format!(
-                    "That is after {} of {} in all.",
+                    "That is {} {} of {} in all.",
+                    if is_net { "after" } else { "before" },
                     counted(refunded.rows, "refund"),
                     measure.in_words()
                 ));
-                figure.tally.of.extend(refunds.into_iter().map(Addend::negated));
+                figure.tally.of.extend(refunds.into_iter().filter(|_| is_net).map(Addend::negated));
                 break;
             }
         }
@@ -282,6 +308,11 @@ impl Binder<'_> {
     /// In double-entry books each sum stands twice, so one side is chosen by its accounts.
     pub(super) fn take_postings(&self, figure: &mut Figure, accounts: usize, sense: Option<Sense>) -> Binding<()> {
         let name = &self.column(accounts).name;
+        let entries = self.table.frame.shape.columns.iter().find(|column| column.kind == ColumnKind::Identifier);
+        if let Some(entries) = entries.filter(|_| sense.is_none() && figure.tally.aggregate == Aggregate::Count) {
+            figure.tally.aggregate = Aggregate::Distinct(entries.name.clone());
+            return Ok(());
+        }
         let debits = self.net(if matches!(self.books.layout, Layout::Signed(_)) { Way::In } else { Way::Out });
         let (kind, noun, is_credit) = match sense {
             Some(Sense::Net | Sense::Balance) => (&WORDS.values.asset_account, "the change in assets", false),
@@ -309,5 +340,5 @@ impl Binder<'_> {
 
 fn mentions_any(filter: &Filter, words: &Phrases) -> bool {
     let (Test::OneOf(texts) | Test::Mentions(texts)) = &filter.test else { return false };
-    texts.iter().any(|text| words.is_in(&crate::vocabulary::records::plain_words(text)))
+    texts.iter().any(|text| words.is_in(&plain_words(text)))
 }

@@ -66,7 +66,13 @@ impl Binder<'_> {
         let (first, last) = self.column(date).days()?;
         let last =
             if self.column(date).is_monthly { Period::month(last.year(), last.month())?.last_day() } else { last };
-        Some(Timeframe::between(first, self.table.cutoff.map_or(last, |cutoff| cutoff.min(last).max(first))))
+        Some(Timeframe::between(
+            first,
+            self.table
+                .cutoff
+                .filter(|_| self.books.stages.is_none())
+                .map_or(last, |cutoff| cutoff.min(last).max(first)),
+        ))
     }
 
     pub(super) fn no_period(&self, words: &str) -> Stop {
@@ -81,13 +87,7 @@ impl Binder<'_> {
         };
         let column = self.column(date);
         let mut filters = Vec::from_iter(days.map(|days| Filter::new(&column.name, Test::Within(days))));
-        if let Some((cutoff, (_, last))) =
-            self.table.cutoff.zip(column.days()).filter(|(cutoff, (_, last))| cutoff < last)
-        {
-            filters.push(
-                Filter::new(&column.name, Test::Within(Timeframe::between(cutoff + Days::new(1), last))).negated(),
-            );
-        }
+        filters.extend(self.cutoff_filter(date));
         let Some(days) = days else {
             self.check_months(date, covered)?;
             return Ok(filters);
@@ -106,6 +106,19 @@ impl Binder<'_> {
         }
         self.check_months(date, shared)?;
         Ok(filters)
+    }
+
+    /// An open deal's closing date is a plan, so such deals count from the day on which they were entered.
+    fn cutoff_filter(&self, date: usize) -> Option<Filter> {
+        let is_of_outcome = self.mentions.iter().any(|it| {
+            it.names_stage() && !it.is(Sense::Open) && !it.is_negated
+                || it.is(Sense::WinRate)
+                || it.sense.is_some_and(Sense::is_money)
+        });
+        let column =
+            self.column(if self.books.stages.is_some() && !is_of_outcome { self.books.start_date? } else { date });
+        let (cutoff, (_, last)) = self.table.cutoff.zip(column.days()).filter(|(cutoff, (_, last))| cutoff < last)?;
+        Some(Filter::new(&column.name, Test::Within(Timeframe::between(cutoff + Days::new(1), last))).negated())
     }
 
     /// Among several exports, a month without any row is one whose export is missing.

@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 use mcp_core::wording::{capitalised, counted, joined};
 
 use super::calculation::Calculation;
+use super::filters::bound_of;
 use super::mention::{Mention, Target};
 use super::request::{Group, Ranking, Request};
-use super::tally::bound_of;
 use super::{Binder, Binding, Stop};
 use crate::domain::figure::{Breakdown, BreakdownRow, Operation};
-use crate::domain::records::ColumnKind;
+use crate::domain::records::{ColumnKind, day_of};
 use crate::domain::time::Timeframe;
 use crate::rules::answer::question::Goal;
 use crate::rules::answer::working::{Part, Working};
 use crate::rules::compute::{Expression, Function, Measure};
-use crate::rules::records::query::{Aggregate, Key, Order, Step, during};
+use crate::rules::records::query::{Aggregate, Key, Order, QueryError, Step, during};
 use crate::vocabulary::records::Sense;
 
 /// How many groups or rows a breakdown shows, and how many of those a sentence names.
@@ -32,6 +32,8 @@ impl Binder<'_> {
         let is_narrowed = mentions.iter().any(|it| it.narrows() || it.time.is_some());
         let has_operation = request.counts
             || goal == Goal::Amount
+            || request.ranking.is_some()
+            || request.average.is_some()
             || mentions.iter().any(|it| it.operation().is_some() || it.is_word(&["total"]));
         let has_matter = mentions.iter().any(|it| {
             it.measures()
@@ -45,24 +47,32 @@ impl Binder<'_> {
         // A name alone asks what is known of it, and a word that a description has is not yet a sum.
         let has_time = mentions.iter().any(|it| it.time.is_some());
         if !has_matter
-            && !(has_value && (has_operation || has_time || self.has(Sense::Amount)))
+            && !(has_value
+                && (has_operation
+                    || has_time
+                    || request.group.is_some()
+                    || request.average.is_some()
+                    || self.has(Sense::Amount)
+                    || self.has(Sense::Rate)
+                    || self.has(Sense::Share)))
             && !(request.group.is_some() && request.ranking.is_some())
         {
             return Err(Stop::Silent);
         }
-        let is_loose = |sense| self.has(sense) && request.ranking.is_none();
-        if let Some(word) = mentions.iter().find(|it| {
-            it.target == Target::Nothing
-                && (it.is(Sense::Rate)
-                    || it.sense.is_some_and(|sense| matches!(sense, Sense::Second | Sense::Third) && is_loose(sense)))
-        }) {
-            return Err(Stop::Unplaced(Part::Operation, word.text.clone(), Vec::new()));
+        let is_place = |it: &&Mention| it.target == Target::Nothing && (it.is(Sense::Second) || it.is(Sense::Third));
+        if let Some(place) = mentions.iter().find(is_place).filter(|_| request.ranking.is_none()) {
+            return Err(Stop::Unplaced(Part::Operation, place.text.clone(), Vec::new()));
+        }
+        if self.asks(Operation::Highest) && self.asks(Operation::Lowest) {
+            return Err(Stop::Unplaced(Part::Operation, "the highest and the lowest at once".to_owned(), Vec::new()));
         }
         let mut working = match (&request.group, request.ranking) {
             _ if goal == Goal::Truth && self.asks_of_stage(&request) => self.verdict(&request)?,
             (Some(group), _) if !request.is_per_group => self.by_groups(&request, group)?,
             (_, Some(ranking)) => self.ranked_rows(&request, ranking)?,
-            _ if self.has(Sense::OpeningBalance) || self.has(Sense::Start) && self.has(Sense::Balance) => {
+            _ if self.has(Sense::OpeningBalance)
+                || self.has(Sense::Start) && self.has(Sense::Balance) && self.times().len() < 2 =>
+            {
                 self.opening_balance(&request)?
             }
             _ if self.asks_for_rows(&request) => self.listed_rows(&request)?,
@@ -96,13 +106,13 @@ impl Binder<'_> {
             .collect();
         let calculation = self.calculation(request, request.average.clone(), &limits)?;
         let expression = self.expression(&calculation, None)?;
-        let result = expression.evaluate().map_err(crate::rules::records::query::QueryError::from)?;
+        let result = expression.evaluate().map_err(QueryError::from)?;
         let mut opening = calculation.opening();
         if let (Calculation::One(figure), Some(row)) = (&calculation, self.only_row())
             && let Aggregate::Last(date) = &figure.tally.aggregate
             && let Some(date) = self.table.frame.shape.place_of(date)
         {
-            let day = Timeframe::day(crate::domain::records::day_of(self.table.frame.cells[date].values[row]));
+            let day = Timeframe::day(day_of(self.table.frame.cells[date].values[row]));
             self.remark(format!("That is its figure in the last row by then, which is dated {}.", day.in_words()));
         }
         if is_truth {
@@ -232,7 +242,7 @@ impl Binder<'_> {
             }
         };
         if working.expression.is_none() {
-            self.remark(format!("From {}, {location}.", self.table.name));
+            self.tell_working(&location);
             working.quotes.push(self.header(location));
         }
         if groups.len() > 1 {
@@ -270,7 +280,7 @@ impl Binder<'_> {
         let with =
             if bounds.is_empty() { String::new() } else { format!(" with {} {}", calculation.name(), joined(&bounds)) };
         let location = format!("{location}{with}: {}", counted(count, "group"));
-        self.remark(format!("From {}, {location}.", self.table.name));
+        self.tell_working(&location);
         let name = format!("the number of {}{with}{}", group.noun, figure.circumstances());
         let operand = self.cited(Measure::new(count.into(), "count"), name.clone(), location);
         Ok(Working::new(format!("{} was", capitalised(&name)), Operation::Count, operand.into(), SURE))
@@ -321,10 +331,8 @@ impl Binder<'_> {
                 )
             }
             _ => {
-                return Ok(Working {
-                    operation: Operation::Top,
-                    ..self.told(format!("{by}, the {place} {} are {}", best.len(), named(best, true)))
-                });
+                let opening = format!("{by}, the {place} {} are {}. The first has", best.len(), named(best, true));
+                (opening, Operation::Top, of_group(&best[0])?)
             }
         };
         Ok(match whole {

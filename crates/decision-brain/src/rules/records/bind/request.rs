@@ -1,11 +1,12 @@
 //! Reads from a question's mentions what is to be worked out, and over which groups.
 
-use super::Binder;
 use super::books::is_money;
 use super::mention::{Mention, Target};
+use super::{Binder, Binding, Stop};
 use crate::domain::figure::Operation;
 use crate::domain::records::ColumnKind;
 use crate::rules::answer::question::{Cue, Goal};
+use crate::rules::answer::working::Part;
 use crate::rules::records::query::{Aggregate, Key, Order, Step};
 use crate::vocabulary::records::Sense;
 
@@ -55,10 +56,11 @@ impl Mention {
     pub(super) fn ranks(&self) -> bool {
         matches!(self.operation(), Some(Operation::Top | Operation::Highest | Operation::Lowest))
             || self.is(Sense::Top)
-            || self.is_word(&["busiest", "costliest"])
+            || self.is(Sense::Bottom)
+            || self.is_word(&["busiest", "costliest", "priciest"])
     }
 
-    fn asks_count(&self) -> bool {
+    pub(super) fn asks_count(&self) -> bool {
         self.cue == Some(Cue::HowMany)
             || self.operation() == Some(Operation::Count)
             || self.cue_words.starts_with("how many") && self.operation() != Some(Operation::PercentChange)
@@ -95,7 +97,7 @@ impl Binder<'_> {
     }
 
     /// The mention whose noun phrase this one is in, if that picks or counts things.
-    fn introducer(&self, at: usize) -> Option<&Mention> {
+    pub(super) fn introducer(&self, at: usize) -> Option<&Mention> {
         let picks = |it: &Mention| {
             it.ranks()
                 || it.asks_count()
@@ -108,10 +110,11 @@ impl Binder<'_> {
         Some(&self.mentions[before])
     }
 
-    pub(super) fn request(&self) -> super::Binding<Request> {
+    pub(super) fn request(&self) -> Binding<Request> {
         let mentions = &self.mentions;
         let average = [(Operation::Mean, Aggregate::Mean), (Operation::Median, Aggregate::Median)];
         let average = average.into_iter().find(|(operation, _)| self.asks(*operation)).map(|(_, aggregate)| aggregate);
+        let average = average.or(self.has(Sense::Typical).then_some(Aggregate::Mean));
         let counts_most = |at: &usize| {
             let mut phrase = self.phrase_after(*at);
             mentions[*at].is(Sense::Most)
@@ -119,13 +122,27 @@ impl Binder<'_> {
                 && !self.phrase_after(*at).any(|it| it.is(Sense::Amount) || it.measures())
         };
         let counts = mentions.iter().any(Mention::asks_count) || (0..mentions.len()).any(|at| counts_most(&at));
+        // "Wins against losses" and "the change in deals" say of no amount.
+        let compares =
+            [Operation::Ratio, Operation::Difference, Operation::PercentChange].iter().any(|it| self.asks(*it))
+                || [Sense::Ratio, Sense::More, Sense::Less, Sense::Rate].iter().any(|it| self.has(*it))
+                || mentions.iter().any(|it| it.cue == Some(Cue::Against));
+        let has_amount = mentions
+            .iter()
+            .any(|it| it.measures() || it.is(Sense::Amount) || it.ranks() || it.cue_words.contains("how much"));
+        let has_things = mentions.iter().any(|it| {
+            it.names_rows && !it.is(Sense::Event) && it.value_of().is_none() || it.names_rows && it.names_stage()
+        });
+        let counts = counts || compares && !has_amount && average.is_none() && (has_things || self.has(Sense::Rate));
         let mut request = Request { counts, average, ..Request::default() };
         let group = self.group(&request)?;
         request.ranking = self.ranking(&request, group.as_ref().map(|(at, _)| *at));
         if let Some((at, group)) = group.filter(|_| request.ranking.is_none_or(|ranking| !ranking.is_of_rows)) {
             let is_per = at > 0 && mentions[at - 1].is_word(&["per", "a"]);
-            let wants_one =
-                !self.asks(Operation::List) && !mentions[..at].iter().any(|it| it.is_word(&["by", "each", "every"]));
+            let is_habit =
+                mentions.iter().any(|it| it.is_word(&["do", "does"])) && mentions.iter().all(|it| it.time.is_none());
+            let lists = |it: &Mention| it.is_word(&["by"]) || it.is_word(&["each", "every"]) && !is_habit;
+            let wants_one = !self.asks(Operation::List) && !mentions[..at].iter().any(lists);
             let is_of_rows = mentions[..at].iter().any(|it| it.names_rows) && !request.counts;
             request.is_per_group = request.ranking.is_none()
                 && !group.is_counted
@@ -143,7 +160,7 @@ impl Binder<'_> {
     }
 
     /// What the rows are grouped by, and the mention that says so.
-    fn group(&self, request: &Request) -> super::Binding<Option<(usize, Group)>> {
+    fn group(&self, request: &Request) -> Binding<Option<(usize, Group)>> {
         let mentions = &self.mentions;
         let has_measure =
             request.counts || mentions.iter().any(Mention::measures) || self.question.plan.goal == Goal::Amount;
@@ -152,6 +169,10 @@ impl Binder<'_> {
             let introducer = self.introducer(at);
             let is_counted = introducer
                 .is_some_and(|it| it.asks_count() && !it.is_word(&["busiest", "popular", "common", "frequent"]));
+            // "The number of daily signups" counts signups.
+            let is_counted = is_counted
+                && !mention.words[0].ends_with("ly")
+                && !mentions.get(at + 1).is_some_and(|it| it.names_rows || self.holds_counts(it));
             let key = match (mention.step(), mention.column(ColumnKind::Text), self.books.date) {
                 (Some(step), _, Some(date)) if mention.value_of().is_none() => {
                     let is_adverb = mention.words[0].ends_with("ly") || mention.words[0] == "annual";
@@ -183,7 +204,7 @@ impl Binder<'_> {
         // In "the top product by country", a second grouping cannot be dropped.
         if let [_, (at, _), ..] = &groups[..] {
             let words = format!("a second grouping, by {}", mentions[*at].text);
-            return Err(super::Stop::Unplaced(crate::rules::answer::working::Part::Operation, words, Vec::new()));
+            return Err(Stop::Unplaced(Part::Operation, words, Vec::new()));
         }
         Ok(groups.pop().or_else(|| self.implied_group()))
     }
@@ -204,6 +225,9 @@ impl Binder<'_> {
                 && !mentions
                     .iter()
                     .any(|it| it.names_stage() || it.measures() && !it.is(Sense::Revenue) && !it.is(Sense::Earns));
+        // "Our biggest cost" is a heading, and "the biggest expense was" one payment.
+        let asks_heading = mentions.iter().any(|it| it.is_word(&["our"]))
+            && !mentions.iter().any(|it| it.names_rows || it.is(Sense::Single) || it.is_word(&["was", "purchase"]));
         let place = match () {
             () if is_choice && repeated.is_some() => repeated,
             () if asks_who => {
@@ -218,7 +242,7 @@ impl Binder<'_> {
                 order.into_iter().filter_map(|at| parties[at]).find(|place| !values.clone().any(|own| own == *place))
             }
             () if mentions.iter().any(Mention::ranks)
-                && mentions.iter().any(|it| it.is(Sense::Most) || it.is_word(&["top", "main"])) =>
+                && (asks_heading || mentions.iter().any(|it| it.is(Sense::Most) || it.is_word(&["top", "main"]))) =>
             {
                 let is_spending = mentions.iter().any(|it| it.is(Sense::Spends) || it.is(Sense::Spending));
                 books
@@ -252,9 +276,10 @@ impl Binder<'_> {
         let is_choice = group_at.is_some() && mentions.iter().any(|it| it.cue == Some(Cue::Or));
         let at =
             mentions.iter().position(|it| it.ranks() || is_choice && (it.is(Sense::More) || it.is(Sense::Less)))?;
-        let is_lowest =
-            mentions.iter().any(|it| it.operation() == Some(Operation::Lowest) || it.is_word(&["bottom", "cheapest"]))
-                || mentions[at].is(Sense::Less);
+        let is_lowest = mentions.iter().any(|it| it.operation() == Some(Operation::Lowest) || it.is(Sense::Bottom))
+            || mentions[at].is(Sense::Less);
+        // The biggest loss is the lowest profit.
+        let is_lowest = is_lowest != (self.has(Sense::Loss) && !request.counts);
         let limit = mentions.iter().filter(|it| it.is_function).find_map(|it| it.amount.as_ref());
         let is_plural = self.phrase_after(at).last().is_some_and(|noun| {
             let is_thing = noun.names_rows
@@ -266,9 +291,9 @@ impl Binder<'_> {
         let is_open = mentions[at].cue_words.starts_with("rank")
             || is_plural && !request.counts && group_at.is_none_or(|group| group > at || group == 0);
         let phrase: Vec<_> = self.phrase_after(at).collect();
-        let names_row =
-            phrase.iter().any(|it| it.is(Sense::Single) || it.is_word(&["sale"]) && !it.text.ends_with('s'))
-                || phrase.last().is_some_and(|it| it.names_rows);
+        let names_row = phrase.iter().any(|it| it.is(Sense::Single))
+            || phrase.iter().rev().find(|it| !it.is(Sense::Filler)).is_some_and(|it| it.names_rows)
+            || at > 0 && mentions[at - 1].is(Sense::Single);
         let names_group = group_at.is_some_and(|group| phrase.iter().any(|it| it.bytes == mentions[group].bytes));
         Some(Ranking {
             order: if is_lowest { Order::LowestFirst } else { Order::HighestFirst },

@@ -1,11 +1,11 @@
 //! Answers that are about single rows: the largest, the latest, a list of them, or how a deal ended.
 
-use mcp_core::wording::{capitalised, counted, joined};
+use mcp_core::wording::{capitalised, counted};
 
 use super::calculation::Calculation;
 use super::mention::Mention;
 use super::reply::{MAX_NAMED, breakdown, named};
-use super::request::{Ranking, Request};
+use super::request::{Group, Ranking, Request};
 use super::tally::Figure;
 use super::{Binder, Binding, Stop};
 use crate::domain::figure::Operation;
@@ -51,8 +51,8 @@ impl Binder<'_> {
             let opening = format!("{} ({}) was", capitalised(&figure.in_words()), self.describe(rows[0].0));
             return Ok(Working::new(opening, Calculation::One(figure).operation(), operand.into(), 1.0));
         }
-        let location = format!("{}: {}", query.in_words(&figure.tally), counted(rows_in_all, "row"));
-        self.remark(format!("From {}, {location}.", self.table.name));
+        let location = format!("{} ({})", query.in_words(&figure.tally), counted(rows_in_all, "row"));
+        self.tell_working(&location);
         self.notes.borrow_mut().rows.extend(rows.iter().map(|(row, _)| *row).take(MAX_ROWS_CITED));
         let rows: Vec<_> = rows.into_iter().map(|(row, measure)| (self.describe(row), measure)).collect();
         let name = figure.in_words();
@@ -65,14 +65,11 @@ impl Binder<'_> {
             }
             _ => {
                 let each = rows.iter().map(|(row, measure)| format!("{} ({row})", measure.in_words()));
-                let mut working =
-                    self.told(format!("{}, in order: {}", capitalised(&name), Vec::from_iter(each).join("; ")));
-                working.quotes.push(self.header(location));
-                Ok(Working {
-                    operation: Operation::Top,
-                    breakdown: Some(breakdown("row", false, &rows, MAX_NAMED)),
-                    ..working
-                })
+                let opening =
+                    format!("{}, in order: {}. The first is", capitalised(&name), Vec::from_iter(each).join("; "));
+                let working =
+                    Working::new(opening, Operation::Top, self.cited(rows[0].1.clone(), name, location).into(), 1.0);
+                Ok(Working { breakdown: Some(breakdown("row", false, &rows, MAX_NAMED)), ..working })
             }
         }
     }
@@ -124,7 +121,7 @@ impl Binder<'_> {
             return Err(Stop::NoRows(figure.in_words(), Vec::new()));
         }
         let location = format!(
-            "{}: {}",
+            "{} ({})",
             query.in_words(&figure.tally).replacen("the count of", "the", 1),
             counted(rows_in_all, "row")
         );
@@ -157,7 +154,7 @@ impl Binder<'_> {
         let Some(stages) = &self.books.stages else { return Err(Stop::Silent) };
         let request = &Request {
             counts: true,
-            group: Some(super::request::Group {
+            group: Some(Group {
                 key: Key::Column(self.column(stages.place).name.clone()),
                 noun: String::new(),
                 is_counted: false,
@@ -200,7 +197,7 @@ impl Binder<'_> {
         if rows_in_all == rows.len() {
             self.notes.borrow_mut().rows.extend(rows.iter().map(|(row, _)| *row));
         }
-        working.quotes.push(self.header(format!("{}: {}", query.in_words(&query.tally), counted(rows_in_all, "row"))));
+        working.quotes.push(self.header(format!("{} ({})", query.in_words(&query.tally), counted(rows_in_all, "row"))));
         Ok(working)
     }
 
@@ -251,6 +248,6 @@ impl Binder<'_> {
             ))
         };
         let amount = amount.cloned().or_else(own).map(|amount| amount.in_words());
-        joined(&[Vec::from_iter([self.describe(row)].into_iter().chain(amount)).join(", ")])
+        Vec::from_iter([self.describe(row)].into_iter().chain(amount)).join(", ")
     }
 }

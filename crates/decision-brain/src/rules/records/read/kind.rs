@@ -20,9 +20,12 @@ const MAX_MONTHLY_REPORT_ROWS: usize = 24;
 
 /// Whether each row is one of many like things (a payment, a deal, a day), and not a line or a period of a report.
 pub(crate) fn holds_records(header: &[&str], rows: &[Vec<&str>]) -> bool {
-    let is_filled = |cell: &&&str| !cell.trim().is_empty();
-    let rows: Vec<_> =
-        rows.iter().take(ROWS_LOOKED_AT).filter(|row| row.iter().filter(is_filled).count() > 1).collect();
+    let is_filled = |cell: &&&str| cell.contains(char::is_alphanumeric);
+    let rows: Vec<_> = rows
+        .iter()
+        .take(ROWS_LOOKED_AT)
+        .filter(|row| row.iter().filter(is_filled).count() > 1 && row[..] != *header)
+        .collect();
     let names_period = regex!(r"(?i)\b(?:(?:19|20)[0-9]{2}|[qh][1-4]|fy ?[0-9]{2})\b");
     let is_period = |name: &&&str| {
         names_period.is_match(name)
@@ -82,6 +85,9 @@ impl<'a> Sample<'a> {
 
     /// Whether its dates stand for months or longer: each opens or closes one or, beside figures alone, has its own.
     fn is_by_month(&self, has_only_figures: bool) -> bool {
+        if matches!(&self.name[..], [only] if ["month", "quarter", "year"].contains(&only.as_str())) {
+            return true;
+        }
         let stamps: Vec<_> = self.cells.iter().filter_map(|it| Stamp::parse(it).or(Stamp::from_digits(it))).collect();
         [true, false].into_iter().any(|day_first| {
             let days: Option<Vec<_>> = stamps.iter().map(|stamp| stamp.read(day_first).map(day_of)).collect();

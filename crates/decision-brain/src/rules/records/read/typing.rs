@@ -40,9 +40,14 @@ pub(super) struct Proofs {
 
 /// The kind of the cells in these rows. Most must agree, so that a stray "pending" does not make amounts text.
 pub(super) fn kind_of(name: &str, texts: &TextColumn, rows: &[u32]) -> ColumnKind {
-    let filled = || rows.iter().map(|row| texts.text(*row as usize)).filter(|cell| !is_placeholder(cell));
-    let step = rows.iter().filter(|row| texts.code(**row as usize) != 0).count().div_ceil(ROWS_SAMPLED).max(1);
-    let cells: Vec<_> = filled().step_by(step).collect();
+    // A column that is mostly dashes is judged by its other cells, without reading a million of them.
+    let mut is_met = vec![false; texts.texts.len()];
+    let codes = rows.iter().map(|row| texts.code(*row as usize));
+    let (is_varied, mut codes) = (texts.texts.len() > ROWS_SAMPLED, Vec::from_iter(codes.filter(|code| *code != 0)));
+    let is_void: Vec<_> = texts.texts.iter().take(ROWS_SAMPLED + 1).map(is_placeholder).collect();
+    codes.retain(|code| if is_varied { !std::mem::replace(&mut is_met[*code], true) } else { !is_void[*code] });
+    let cells = codes.iter().step_by(codes.len().div_ceil(ROWS_SAMPLED).max(1)).map(|code| texts.texts.get(*code));
+    let cells: Vec<_> = cells.filter(|cell| !is_placeholder(cell)).collect();
     kind_of_cells(name, &cells)
 }
 

@@ -46,7 +46,7 @@ pub(crate) fn words_of_question(question: &str) -> BTreeSet<String> {
     for (sense, _) in WORDS.senses.iter().filter(|(_, phrases)| phrases.is_in(&plain)) {
         match sense {
             _ if *sense <= Sense::OpeningBalance => found.insert(HAS_MONEY.to_owned()),
-            _ if (Sense::Won..=Sense::Seller).contains(sense) => found.insert(HAS_ROWS.to_owned()),
+            _ if (Sense::Loss..=Sense::Seller).contains(sense) => found.insert(HAS_ROWS.to_owned()),
             _ => false,
         };
     }
