@@ -29,3 +29,5 @@ pub const UNREADABLE_FILE: Code = Code::user_fixable("unreadable_file");
 pub const SOURCE_FORGOTTEN: Code = Code::user_fixable("source_forgotten");
 /// The setting comes from the server's settings file or flags, and can be changed only there.
 pub const SETTING_FIXED: Code = Code::user_fixable("setting_fixed");
+/// The contradiction is open, the fact is neither corrected nor retracted, or the name was never merged.
+pub const NOTHING_TO_UNDO: Code = Code::user_fixable("nothing_to_undo");

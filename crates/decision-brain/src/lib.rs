@@ -74,7 +74,7 @@ pub use service::{
     ResolveContradiction, Resolved, Signal, Signals, Source, SourceText, Sources,
 };
 pub use service::{CheckText, CheckedText};
-pub use service::{CompanySettings, Reread, RereadSources, Setting, UpdateSettings};
+pub use service::{CompanySettings, DateSource, Dated, Reread, RereadSources, Setting, Undo, Undone, UpdateSettings};
 #[cfg(feature = "files")]
 pub use service::{IngestPaths, IngestedPaths};
 pub use service::{QuerySpeakers, SetTeamMember, Speakers, TeamAnswer, TeamMemberSet};

@@ -29,17 +29,19 @@ pub use browse::signals::{QuerySignals, Signal, Signals};
 pub use browse::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
 pub use check::{CheckText, CheckedText};
 pub use curate::corrections::{CorrectFact, Corrected};
+pub use curate::dating::{DateSource, Dated};
 pub use curate::forget::{ForgetSource, Forgotten};
 pub use curate::merges::{MergeEntities, Merged};
 pub use curate::resolutions::{ResolveContradiction, Resolved};
 pub use curate::speakers::{QuerySpeakers, SetTeamMember, Speakers, TeamAnswer, TeamMemberSet};
+pub use curate::undo::{Undo, Undone};
 pub use decide::verdicts::{AmendDecision, Amended, LogDecision, Logged};
-#[cfg(feature = "web")]
-pub(crate) use ingest::files::Policy;
 #[cfg(feature = "files")]
 pub use ingest::files::{IngestPaths, IngestedPaths};
 pub use ingest::reread::{Reread, RereadSources};
 pub use ingest::{IngestItems, Ingested};
+#[cfg(feature = "web")]
+pub(crate) use ingest::{files::Policy, uploads::Upload};
 pub use profile::{CompanySettings, Setting, UpdateSettings};
 
 #[cfg(feature = "web")]
@@ -132,6 +134,18 @@ impl Brain {
     #[cfg(feature = "web")]
     pub(crate) fn predicates(&self) -> impl Iterator<Item = &Predicate> {
         self.vocabulary.predicates()
+    }
+
+    /// The only values that a predicate can have, if it has such.
+    #[cfg(feature = "web")]
+    pub(crate) fn stages(&self, predicate: &Predicate) -> Vec<String> {
+        self.vocabulary.stages(predicate)
+    }
+
+    /// Why a predicate cannot have a value, if it cannot: "cannot be below 0".
+    #[cfg(feature = "web")]
+    pub(crate) fn impossibility(&self, predicate: &Predicate, value: &crate::domain::fact::Value) -> Option<String> {
+        self.vocabulary.impossibility(predicate, value)
     }
 
     fn has_llm(&self) -> bool {

@@ -40,6 +40,7 @@ pub(crate) const SCHEMA: Schema = Schema {
                 "0007_records",
                 "0008_places",
                 "0009_readings",
+                "0010_uploads",
                 "0011_doubts"
             ]
         ),

@@ -5,6 +5,8 @@ mod file;
 mod formula;
 mod label;
 mod mention;
+#[cfg(feature = "web")]
+mod possible;
 mod question;
 pub(crate) mod records;
 pub(crate) mod timing;

@@ -47,6 +47,10 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     tour.call("merge_entities", merger, json!({ "/entity/id": keep })).await?;
     tour.call("set_team_member", json!({ "person": "Pat Doe", "answer": "no" }), json!({ "/answer": "no" })).await?;
     tour.call("query_speakers", json!({}), json!({ "/not_on_team/0": "Pat Doe" })).await?;
+    tour.call("undo", json!({ "merged_name": deals["entities"][1]["name"] }), json!({ "/facts_restored": 1 })).await?;
+    tour.refused("undo", json!({ "merged_name": "Nobody" }), "nothing_to_undo").await?;
+    let dating = json!({ "source_id": plan, "valid_at": "2026-03-01" });
+    tour.call("date_source", dating, json!({ "/valid_at": "2026-03-01T00:00:00Z" })).await?;
     tour.call("update_settings", json!({ "currency": "eur" }), json!({ "/currency": "EUR" })).await?;
     let erasure = json!({ "source_id": ingested["results"][3]["source_id"], "reason": "They asked." });
     tour.call("forget_source", erasure, json!({ "/sources_erased": 1 })).await.map(drop)

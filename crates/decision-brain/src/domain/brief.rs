@@ -86,6 +86,9 @@ pub struct Citation {
     pub source_type: SourceType,
     /// The source's date.
     pub valid_at: DateTime<Utc>,
+    /// Whether the source has no date, so that `valid_at` is only when it was stored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
     /// Where the quote stands in the source.
     pub span: Span,
     /// The page of a PDF, from 1.

@@ -108,6 +108,11 @@ impl Statement {
         self.fact.period.map_or(self.date(), |period| period.last_day().min(self.date()))
     }
 
+    /// Whether its period or its source's date says which time it speaks of.
+    pub(crate) fn is_placed_in_time(&self) -> bool {
+        self.fact.period.is_some() || !self.fact.undated
+    }
+
     pub(crate) fn unit(&self) -> &str {
         self.fact.value.as_quantity().map_or("text", |quantity| &quantity.unit)
     }

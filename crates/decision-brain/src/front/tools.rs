@@ -5,7 +5,7 @@ use mcp_core::{Effect, Spec, Tool};
 
 use crate::codes::{
     ALREADY_FINALIZED, ALREADY_RESOLVED, ALREADY_REVERSED, CONTRADICTION_NOT_FOUND, DECISION_NOT_FOUND,
-    ENTITY_NOT_FOUND, FACT_NOT_FOUND, FACT_WITHDRAWN, NOT_FINALIZED, SETTING_FIXED, SOURCE_NOT_FOUND,
+    ENTITY_NOT_FOUND, FACT_NOT_FOUND, FACT_WITHDRAWN, NOT_FINALIZED, NOTHING_TO_UNDO, SETTING_FIXED, SOURCE_NOT_FOUND,
 };
 use crate::roles::{CONFIGURE, CORRECT, FINALIZE, INGEST, READ};
 use crate::service::Brain;
@@ -206,8 +206,8 @@ fn correcting() -> Vec<Tool<Brain>> {
             description: "Records the person's ruling on an open contradiction. With keep, the id of a fact on the \
                 right side, the other sides are superseded; but a choice between plain figures leaves a conditional \
                 one (\"11 months if we hire\") standing. Without keep, all sides stand and no longer count as a \
-                conflict. It cannot be undone, so ask them first. It returns the resolution. On already_resolved, use \
-                correct_fact. On contradiction_not_found, see get_contradictions.",
+                conflict. Ask them first. It returns the resolution. On already_resolved, undo takes that ruling \
+                back. On contradiction_not_found, see get_contradictions.",
             effect: Effect::Irreversible,
             access: CORRECT,
             errors: &[CONTRADICTION_NOT_FOUND, ALREADY_RESOLVED],
@@ -231,7 +231,7 @@ fn correcting() -> Vec<Tool<Brain>> {
             title: "Merge two entities",
             description: "Makes two entities one, in the stored facts and in all that come later. Use it when one \
                 company or person goes by names that are too different to match by themselves. Voices are counted \
-                again, and contradictions may appear. It cannot be undone, so try dry_run first. It returns the entity \
+                again, and contradictions may appear. Try dry_run first; undo takes it back. It returns the entity \
                 that stays. On entity_not_found, see query_entities.",
             effect: Effect::Irreversible,
             access: CORRECT,
@@ -259,6 +259,30 @@ fn correcting() -> Vec<Tool<Brain>> {
             access: CONFIGURE,
             errors: &[ERASED],
             example: r#"{"person": "Dana Wu <dana@acme.example>", "answer": "no"}"#,
+        },
+        tool! {
+            undo,
+            title: "Take back a ruling, a correction or a merge",
+            description: "Takes back what resolve_contradiction, correct_fact or merge_entities did, when the person says \
+                that it was a mistake. Give one of contradiction_id, fact_id and merged_name. The facts stand as they \
+                did before, and the decisions and signals that rest on them follow. It returns how many were restored. \
+                On nothing_to_undo, it is not in force. An erased source cannot be brought back.",
+            effect: Effect::Irreversible,
+            access: CORRECT,
+            errors: &[NOTHING_TO_UNDO, CONTRADICTION_NOT_FOUND, FACT_NOT_FOUND],
+            example: r#"{"contradiction_id": "019cad7e-2b11-7d02-a3c8-0f5b7e6d4a21"}"#,
+        },
+        tool! {
+            date_source,
+            title: "Give a source its date",
+            description: "Says when a source was written. Use it for one that is marked undated, once the person has told \
+                you its date: until then its figures give way to dated ones. The text is read again against that date, \
+                which places words such as \"last month\", and its later versions keep the date. It returns how many \
+                facts changed. On source_not_found, see query_sources.",
+            effect: Effect::AddsOnce,
+            access: INGEST,
+            errors: &[SOURCE_NOT_FOUND],
+            example: r#"{"source_id": "019cad7e-2b10-7c3a-8f41-6d2e9b0a1c55", "valid_at": "2026-03-02"}"#,
         },
         tool! {
             update_settings,

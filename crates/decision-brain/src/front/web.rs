@@ -9,6 +9,7 @@ mod display;
 mod facts;
 mod figure;
 mod inbox;
+mod settings;
 mod signals;
 mod source_text;
 mod sources;
@@ -23,7 +24,7 @@ use mcp_core::{Code, Error, Result};
 use uuid::Uuid;
 
 use crate::codes;
-use crate::roles::{INGEST, READ};
+use crate::roles::{CONFIGURE, INGEST, READ};
 use crate::service::Brain;
 
 impl Pages for Brain {
@@ -38,6 +39,7 @@ impl Pages for Brain {
             Section { label: "Decisions", path: "decisions", access: READ },
             Section { label: "Sources", path: "sources", access: READ },
             Section { label: "Upload", path: "upload", access: INGEST },
+            Section { label: "Settings", path: "settings", access: CONFIGURE },
         ],
         style: include_str!("../../assets/site.css"),
         icon: include_str!("../../assets/icon.svg"),
@@ -47,7 +49,8 @@ impl Pages for Brain {
         (codes::ALREADY_FINALIZED, "That record stays. You can reverse it, or note its outcome, on this page."),
         (codes::ALREADY_REVERSED, "To decide it anew, use Ask again."),
         (codes::NOT_FINALIZED, "Approve or reject it first."),
-        (codes::ALREADY_RESOLVED, "To change what stands, open the fact's quote and correct it there."),
+        (codes::ALREADY_RESOLVED, "To rule anew, first take that back, under Conflicts, Resolved."),
+        (codes::NOTHING_TO_UNDO, "It may have been taken back already."),
         (codes::FACT_WITHDRAWN, "Facts lists those that stand now."),
         (codes::FACT_NOT_FOUND, "Its source may have been forgotten."),
         (codes::CONTRADICTION_NOT_FOUND, "Conflicts lists those that are still open."),
@@ -63,15 +66,20 @@ impl Pages for Brain {
             .route("/charts", get(facts::charts))
             .route("/facts", get(facts::list))
             .route("/facts/correct", post(facts::correct))
+            .route("/facts/undo", post(facts::undo))
             .route("/signals", get(signals::ladder))
             .route("/conflicts", get(conflicts::list).post(conflicts::resolve))
+            .route("/conflicts/undo", post(conflicts::reopen))
             .route("/conflicts/{id}", get(conflicts::show))
             .route("/decisions", get(decisions::list).post(decisions::decide))
             .route("/decisions/amend", post(decisions::amend))
             .route("/decisions/{id}", get(decisions::show))
             .route("/sources", get(sources::list))
             .route("/sources/forget", post(sources::forget))
+            .route("/sources/date", post(sources::date))
             .route("/sources/{id}", get(sources::show))
+            .route("/settings", get(settings::show).post(settings::save))
+            .route("/settings/separate", post(settings::separate))
             .route("/upload", upload)
     }
 }

@@ -4,11 +4,11 @@ use mcp_core::wording::capitalised;
 
 use super::reconcile::conflict::GroupView;
 use super::reconcile::group::outdates;
-use super::wording::{for_period, owned_label, value_with_condition};
+use super::wording::{date_of, for_period, owned_label, value_with_condition};
 use crate::domain::decision::Trouble;
 use crate::domain::fact::FactStatus;
 use crate::domain::statement::{Statement, Withdrawal};
-use crate::text::wording::{date, short_name, shortened};
+use crate::text::wording::{short_name, shortened};
 use crate::vocabulary::Vocabulary;
 
 /// Why a cited fact no longer holds, if it does not, and the number of the fact that contradicts or replaces it.
@@ -55,7 +55,7 @@ pub(crate) fn describe(kind: Trouble, cited: &Statement, rival: Option<&Statemen
     let label = capitalised(&owned_label(cited, &vocabulary.full_label(&cited.fact.predicate)));
     let by = rival.map(|rival| {
         let period = if kind == Trouble::Overtaken { for_period(&rival.fact) } else { String::new() };
-        format!(" by {}{period} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date(rival.date()))
+        format!(" by {}{period} ({}, {})", value(rival), short_name(&rival.fact.source_ref), date_of(rival))
     });
     let what = match (cited.withdrawal, by) {
         (Some(Withdrawal::Retracted), _) => "has been retracted".to_owned(),

@@ -102,7 +102,8 @@ impl Revision {
     }
 }
 
-/// Whether a fact that is sent later repeats a stored one from the same words, apart from a missing period or account.
+/// Whether a fact that is sent later repeats a stored one from the same words, apart from a missing period, segment or
+/// account.
 pub(crate) fn repeats(new: &Statement, stored: &Statement) -> bool {
     let (ours, theirs) = (&new.fact, &stored.fact);
     ours.predicate == theirs.predicate
@@ -110,6 +111,7 @@ pub(crate) fn repeats(new: &Statement, stored: &Statement) -> bool {
         && ours.span.start < theirs.span.end
         && theirs.span.start < ours.span.end
         && (ours.period.is_none() || ours.period == theirs.period)
+        && (ours.segment.is_none() || ours.segment == theirs.segment)
         && (ours.predicate.is_worded_freely() || new.value_key() == stored.value_key())
 }
 

@@ -15,6 +15,11 @@ pub(crate) fn for_period(fact: &Fact) -> String {
     fact.period.map(|period| format!(" for {}", period.in_words())).unwrap_or_default()
 }
 
+/// Its source's date, or "no date".
+pub(crate) fn date_of(statement: &Statement) -> String {
+    if statement.fact.undated { "no date".to_owned() } else { date(statement.date()) }
+}
+
 /// The value with what it hangs on: "9 months once we hire".
 pub(crate) fn value_with_condition(fact: &Fact) -> String {
     const LINKS: &str = "if once when after unless assuming provided with without as should subject at until given \
@@ -42,7 +47,7 @@ pub(crate) fn owned_label(statement: &Statement, label: &str) -> String {
 /// Why the sides of a disagreement cannot all be true, as plain text.
 pub(crate) fn dispute_reason(label: &str, sides: &[Side]) -> String {
     let Some(lead) = sides.first().and_then(|side| side.first()) else { return String::new() };
-    let stated = |side: &Side| format!("{} ({})", value_with_condition(&side[0].fact), date(side[0].date()));
+    let stated = |side: &Side| format!("{} ({})", value_with_condition(&side[0].fact), date_of(&side[0]));
     let mut values: Vec<_> = sides.iter().take(MAX_SIDES_NAMED).map(stated).collect();
     if sides.len() > MAX_SIDES_NAMED {
         values.push(counted(sides.len() - MAX_SIDES_NAMED, "other value"));
@@ -54,6 +59,8 @@ pub(crate) fn dispute_reason(label: &str, sides: &[Side]) -> String {
         "Only one can hold at a time."
     } else if lead.fact.period.is_some() {
         "They are further apart than rounding explains."
+    } else if sides.iter().any(|side| side[0].fact.undated) {
+        "A source with no date may be the older."
     } else {
         "They were stated close together, and differ too much for both to hold."
     };

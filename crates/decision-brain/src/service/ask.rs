@@ -1,5 +1,6 @@
 //! Answers a question with a brief, and keeps that as a pending decision.
 
+mod caveats;
 mod cells;
 mod findings;
 mod gather;
@@ -168,14 +169,13 @@ impl Brain {
         let mut evidence = caller.unless_cancelled(Box::pin(self.gather(&mut question, until))).await??;
         evidence.precedents = self.precedents(request, until).await?;
         let mut composed = compose(&question, evidence);
-        composed.brief.open_gaps.extend(reading_gap);
         self.note_waiting_words(&mut composed.brief).await?;
         self.locate(&mut composed.brief.citations).await?;
         #[cfg(feature = "model")]
-        let composed = Composed {
-            brief: self.worded_by_llm(caller, composed.brief, request.proposal.as_deref()).await?,
-            ..composed
-        };
+        {
+            composed.brief = self.worded_by_llm(caller, composed.brief, request.proposal.as_deref()).await?;
+        }
+        self.add_caveats(&mut composed, reading_gap).await?;
         Ok(composed)
     }
 

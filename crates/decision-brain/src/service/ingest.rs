@@ -2,6 +2,7 @@
 
 pub(super) mod description;
 mod doubts;
+mod embedding;
 #[cfg(feature = "files")]
 pub(super) mod files;
 pub(super) mod identity;
@@ -10,6 +11,8 @@ pub(super) mod incoming;
 mod llm;
 pub(super) mod reread;
 pub(super) mod structure;
+#[cfg(feature = "web")]
+pub(super) mod uploads;
 #[cfg(feature = "files")]
 mod watch;
 pub(super) mod writer;

@@ -27,13 +27,15 @@ pub(crate) struct StoredDecision {
 }
 
 /// Which decisions to read.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct DecisionFilter {
     pub id: Option<Uuid>,
     pub status: Option<DecisionStatus>,
     pub needs_review: Option<bool>,
     /// Whether to include the undecided questions that had no proposal.
     pub include_lookups: bool,
+    /// Whether to leave out all that are undecided.
+    pub is_decided: bool,
 }
 
 impl DecisionFilter {
@@ -43,6 +45,9 @@ impl DecisionFilter {
         conditions.add_with("status = ?", self.status.map(Word));
         if let Some(needs_review) = self.needs_review {
             conditions.add(format!("needs_review = {}", i64::from(needs_review)));
+        }
+        if self.is_decided {
+            conditions.add("status <> 'pending'");
         }
         match (self.include_lookups, self.status) {
             (true, _) => {}

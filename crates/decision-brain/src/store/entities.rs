@@ -119,6 +119,43 @@ pub(crate) async fn merge(
     refresh(transaction, &BTreeSet::from([from, into])).await
 }
 
+/// For each entity that was merged, the one that the person chose for it.
+pub(crate) async fn chosen_merges(connection: &mut Connection) -> Result<HashMap<i64, i64>> {
+    let rows = connection.all("SELECT entity, coalesce(first_into, merged_into) FROM brain_merges", &[]).await?;
+    rows.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
+}
+
+/// Makes `from` an entity again, of its own names and those of the rest of its `family`, which were merged into it.
+/// Gives every version of the sources that use any of these.
+pub(crate) async fn separate(
+    transaction: &mut Transaction,
+    (from, into): (i64, i64),
+    family: &[i64],
+) -> Result<Vec<i64>> {
+    let family = listed(family);
+    transaction.execute("DELETE FROM brain_merges WHERE entity = $1", params![from]).await?;
+    transaction
+        .execute(&format!("UPDATE brain_merges SET merged_into = $1 WHERE entity IN ({family})"), params![from])
+        .await?;
+    let sql = format!("UPDATE brain_aliases SET entity = $1 WHERE entity = $2 AND name_key IN ({family})");
+    transaction.execute(&sql, params![from, into]).await?;
+    refresh(transaction, &BTreeSet::from([from, into])).await?;
+    let sql = "SELECT number FROM brain_sources WHERE origin IN (
+                   SELECT s.origin FROM brain_mentions m JOIN brain_aliases a ON a.key = m.alias
+                   JOIN brain_sources s ON s.number = m.source WHERE a.entity = $1)";
+    transaction.column(sql, params![from]).await
+}
+
+/// A name of each entity that was merged, and the name of the one that it is part of. The latest merge comes first.
+#[cfg(feature = "web")]
+pub(crate) async fn merged_names(connection: &mut Connection, limit: usize) -> Result<Vec<(String, String)>> {
+    let sql = format!(
+        "SELECT max(a.name), max(e.name) FROM brain_merges m JOIN brain_aliases a ON a.name_key = m.entity
+         JOIN brain_entities e ON e.key = m.merged_into GROUP BY m.entity ORDER BY max(m.merged_at) DESC LIMIT {limit}"
+    );
+    connection.all(&sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, row.at(1)?))).collect()
+}
+
 /// Removes the names that only these sources used. An entity that is left with none goes.
 pub(crate) async fn delete_of_sources(transaction: &mut Transaction, sources: &[i64]) -> Result<()> {
     transaction.execute(&format!("DELETE FROM brain_mentions WHERE source IN ({})", listed(sources)), &[]).await?;

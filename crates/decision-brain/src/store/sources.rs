@@ -2,6 +2,8 @@
 
 pub(crate) mod doubts;
 pub(crate) mod passages;
+#[cfg(feature = "web")]
+pub(crate) mod uploads;
 
 use std::collections::HashSet;
 
@@ -86,6 +88,17 @@ pub(crate) async fn named(connection: &mut Connection, name_keys: &[i64]) -> Res
     Ok(sources)
 }
 
+/// By name, the origin of the latest source that the first release stored, and when it did. Only that release made an
+/// origin of a name and date.
+#[cfg(feature = "files")]
+pub(crate) async fn of_first_release(
+    connection: &mut Connection,
+) -> Result<std::collections::HashMap<String, (i64, DateTime<Utc>)>> {
+    let sql = "SELECT source_ref, origin, learned_at FROM brain_sources
+               WHERE origin = name_key AND is_current = 1 AND corrects IS NULL ORDER BY number";
+    connection.all(sql, &[]).await?.iter().map(|row| Ok((row.at(0)?, (row.at(1)?, row.at(2)?)))).collect()
+}
+
 /// The sources, of any version, that have one of these texts and are no corrections.
 pub(crate) async fn with_texts(connection: &mut Connection, text_keys: &[i64]) -> Result<Vec<StoredSource>> {
     let mut sources = select(connection, &format!("text_key IN ({}) AND corrects IS NULL", listed(text_keys))).await?;
@@ -151,6 +164,12 @@ pub(crate) async fn by_numbers(connection: &mut Connection, numbers: &[i64]) -> 
     select(connection, &format!("number IN ({})", listed(numbers))).await
 }
 
+/// The ids of those of these sources that have no date.
+pub(crate) async fn undated_among(connection: &mut Connection, numbers: &[i64]) -> Result<Vec<Uuid>> {
+    let sql = format!("SELECT id FROM brain_sources WHERE number IN ({}) AND dated_by = 'nothing'", listed(numbers));
+    connection.column(&sql, &[]).await
+}
+
 /// Every version of an origin, and the corrections made to its facts.
 pub(crate) async fn versions_and_corrections(connection: &mut Connection, origin: i64) -> Result<Vec<StoredSource>> {
     select(connection, &format!("origin = {origin} OR corrects = {origin} ORDER BY number")).await
@@ -178,7 +197,7 @@ pub(crate) async fn list(
     Ok((connection.all(&sql, &conditions.params).await?.iter().map(source).collect::<Result<_>>()?, total))
 }
 
-/// Deletes sources with their passages and the rulings on them.
+/// Deletes sources with their passages, the rulings on them and the results of their uploads.
 pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Result<()> {
     let numbers = listed(numbers);
     for sql in [
@@ -188,6 +207,10 @@ pub(crate) async fn delete(transaction: &mut Transaction, numbers: &[i64]) -> Re
         format!("DELETE FROM brain_passages WHERE source IN ({numbers})"),
         format!("DELETE FROM brain_shared_text WHERE source IN ({numbers})"),
         format!("DELETE FROM brain_places WHERE source IN ({numbers})"),
+        format!(
+            "DELETE FROM brain_upload_results WHERE source IN ({numbers})
+             OR source IS NULL AND name IN (SELECT source_ref FROM brain_sources WHERE number IN ({numbers}))"
+        ),
         format!("DELETE FROM brain_sources WHERE number IN ({numbers})"),
     ] {
         transaction.execute(&sql, &[]).await?;

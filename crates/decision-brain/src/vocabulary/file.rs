@@ -29,6 +29,8 @@ pub(super) struct Declared {
     pub value: Option<ValueType>,
     pub many: Option<bool>,
     pub tolerance: Option<f64>,
+    #[cfg_attr(not(feature = "web"), allow(dead_code))]
+    pub range: Option<[f64; 2]>,
     pub about: Option<About>,
     pub timing: Option<Timing>,
     pub open: Option<bool>,
@@ -93,6 +95,7 @@ struct Table {
     value: Option<ValueType>,
     many: Option<bool>,
     tolerance: Option<f64>,
+    range: Option<[f64; 2]>,
     about: Option<About>,
     timing: Option<Timing>,
     open: Option<bool>,
@@ -187,6 +190,7 @@ impl Declared {
         self.label = table.label.or(self.label.take());
         self.value = table.value.or(self.value);
         self.many = table.many.or(self.many);
+        self.range = table.range.or(self.range);
         self.tolerance = table.tolerance.or(self.tolerance);
         self.about = table.about.or(self.about);
         self.timing = table.timing.or(self.timing);

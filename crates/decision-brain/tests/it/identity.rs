@@ -16,6 +16,7 @@ on_both_back_ends!(
     copies_and_one_authors_mails_are_one_voice,
     a_forgotten_source_stays_forgotten_under_any_name,
     an_unchanged_file_is_parsed_again_only_for_other_options_or_readers,
+    a_file_of_the_first_release_is_its_source_whatever_is_read_in_it_now,
     a_callers_fact_outlasts_an_edit_of_its_file,
     a_growing_note_is_stored_once_and_each_version_can_be_read,
 );
@@ -157,6 +158,18 @@ async fn an_unchanged_file_is_parsed_again_only_for_other_options_or_readers(sto
     assert_eq!(ingest(&company).await, ["a.md duplicate"]);
     let sources = company.list("query_sources", json!({"query": "Acme"})).await;
     assert_eq!([column(&sources, "/source_type"), column(&sources, "/metadata/account")], [["research"], ["Acme"]]);
+}
+
+async fn a_file_of_the_first_release_is_its_source_whatever_is_read_in_it_now(store: TestStore) {
+    let company = Company::open(store.clone()).await;
+    write(&company, "2026-03-02.md", RUNWAY);
+    let file = std::fs::File::options().write(true).open(path(&company, "2026-03-02.md")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let name = path(&company, "2026-03-02.md").display().to_string();
+    company.ingest([note(&name, "2026-02-03", "We have 1 8 months of runway.")]).await;
+    store.sql("UPDATE brain_sources SET origin = name_key").await;
+    assert_eq!(ingest(&company).await, ["2026-03-02.md updated"]);
+    assert_eq!(column(&company.list("query_sources", json!({})).await, "/valid_at"), ["2026-03-02T00:00:00Z"]);
 }
 
 async fn a_callers_fact_outlasts_an_edit_of_its_file(store: TestStore) {

@@ -29,4 +29,5 @@ mod records;
 mod reread;
 mod review;
 mod segments;
+mod undoing;
 mod voices;

@@ -2,6 +2,7 @@
 
 mod browser;
 mod guards;
+mod upkeep;
 
 use mcp_core::testing::{HttpServer, TestStore};
 use serde_json::{Value, json};

@@ -39,7 +39,12 @@ impl Moment {
 
     /// Reads an optional argument.
     pub(crate) fn argument(field: &str, text: Option<&str>) -> Result<Option<Self>> {
-        let refusal = |text: &str| {
+        text.map(|text| Self::required(field, text)).transpose()
+    }
+
+    /// Reads an argument.
+    pub(crate) fn required(field: &str, text: &str) -> Result<Self> {
+        let refusal = || {
             let recovery = "Write it as 2026-03-31, or as a time stamp such as 2026-03-31T14:00:00Z.";
             let fault = match with_full_year(text.trim()) {
                 Some(NumericDay { day_first: Some(one), month_first: Some(other) }) => {
@@ -49,7 +54,7 @@ impl Moment {
             };
             Error::invalid(field, format!("{field} is {text:?}, which {fault}."), recovery)
         };
-        text.map(|text| Self::parse(text).ok_or_else(|| refusal(text))).transpose()
+        Self::parse(text).ok_or_else(refusal)
     }
 
     /// The date in a name such as `calls/2026-03-02-acme.md`.

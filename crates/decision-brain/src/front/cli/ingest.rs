@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mcp_core::Result;
 use mcp_core::cli::output;
 use mcp_core::wording::counted;
+use mcp_core::{Caller, Result, codes};
 use strum::VariantArray;
 
 use super::show::from_here;
 use super::{Invocation, progress, reread};
 use crate::files::{DateOrder, DecimalMark, ReadOptions};
-use crate::{IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
+use crate::{Brain, IngestPaths, IngestedPaths, ItemResult, ItemStatus, SourceType};
 
 /// With more new sources than this, only the totals are printed.
 const MAX_SOURCES_LISTED: usize = 40;
@@ -72,12 +72,29 @@ impl Files {
                 );
             }
         }
+        if !dry_run {
+            embed(&brain, &caller).await?;
+        }
         let is_unfinished = outcome.items.results.iter().any(|result| result.model_failure.is_some());
         Ok(ExitCode::from(match outcome.items.failed {
             0 if is_unfinished => MODEL_FAILED,
             0 => 0,
             _ => SOME_FILE_FAILED,
         }))
+    }
+}
+
+/// A command ends before the background would get to this.
+pub(super) async fn embed(brain: &Brain, caller: &Caller) -> Result<()> {
+    let caller = mcp_core::cli::until_interrupted(caller.clone());
+    match progress::shown(&caller, async |caller| brain.embed(caller).await).await {
+        Err(error) if error.is(codes::CANCELLED) => {
+            output::note(
+                "note: all is stored. The next `ingest`, or a running server, goes on indexing it by meaning.",
+            );
+            Ok(())
+        }
+        outcome => outcome,
     }
 }
 
@@ -123,6 +140,29 @@ fn report(IngestedPaths { items, skipped, forgotten }: &IngestedPaths) {
         ));
     }
     output::line(format_args!("{}.{}", items.summary(), if items.dry_run { " Nothing was stored." } else { "" }));
+    let undated: Vec<_> = items.results.iter().filter(|result| result.undated).filter(is_news).collect();
+    if let Some(first) = undated.first() {
+        output::line(format_args!(
+            "No date was found for {}, such as {}. Such figures give way to dated ones; a date in the file's name mends that.",
+            counted(undated.len(), "source"),
+            name(first)
+        ));
+    }
+    if let Some((result, day)) = items.results.iter().find_map(|result| Some((result, result.ambiguous_date.as_ref()?)))
+    {
+        output::line(format_args!(
+            "In {}, {day} could be two days, so it places nothing. Give --dates, or set `date_order`.",
+            name(result)
+        ));
+    }
+    let unknown: std::collections::BTreeSet<_> =
+        items.results.iter().flat_map(|result| &result.unknown_speakers).collect();
+    if let Some(first) = unknown.first() {
+        output::line(format_args!(
+            "The figures of {}, such as {first}, wait until you say who is on your team: see `decision-brain team`.",
+            counted(unknown.len(), "speaker")
+        ));
+    }
     if let Some(first) = forgotten.first() {
         let (count, first) = (counted(forgotten.len(), "forgotten source"), from_here(first));
         output::line(format_args!("Left out {count}, such as {first}. --restore stores them again."));

@@ -34,6 +34,7 @@ impl Arguments {
             }
             (false, _) => output::line(summary(&reread)),
         }
+        super::ingest::embed(&brain, &caller).await?;
         Ok(if reread.failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -32,12 +32,13 @@ pub(super) fn brief(brief: &Brief) {
 }
 
 pub(super) fn citation(indent: &str, citation: &Citation) {
-    let (day, quote) = (citation.valid_at.date_naive(), snippet(&citation.quote, QUOTE_CHARACTERS));
+    let day = if citation.undated { "no date".to_owned() } else { citation.valid_at.date_naive().to_string() };
+    let quote = snippet(&citation.quote, QUOTE_CHARACTERS);
     let place = citation.place().map(|place| format!(", {place}")).unwrap_or_default();
     paragraph(indent, &format!("[{}] {}{place}, {day}: “{quote}”", citation.marker, from_here(&citation.source_ref)));
 }
 
-pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files }: &Inbox) {
+pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files, .. }: &Inbox) {
     let mut sections = 0;
     let mut heading = |title: &str, paging: &Paging, shown: usize| {
         let part = if paging.has_more { format!("the latest {shown} of ") } else { String::new() };

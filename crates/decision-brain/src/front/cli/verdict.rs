@@ -25,6 +25,11 @@ impl Verdict {
     pub(super) async fn run(self, human_decision: HumanDecision, context: &Invocation) -> Result<ExitCode> {
         let (brain, caller) = super::reread::open_caught_up(context).await?;
         let id = brain.decision_id_from(&self.id).await?;
+        let decision = brain.whole_decision(&caller, id).await?;
+        if decision.needs_review && decision.human_decision.is_none() {
+            output::note("warning: the evidence has changed since this brief was written.");
+            decision.review_reasons.iter().for_each(|change| output::note(format_args!("  - {}", change.reason)));
+        }
         let request = LogDecision { note: self.note, dry_run: self.dry_run, ..LogDecision::new(id, human_decision) };
         let (logged, id) = (brain.log_decision(&caller, request).await?, show::short_id(id));
         if context.json() {
@@ -33,9 +38,6 @@ impl Verdict {
             output::line(format_args!("Decision {id} would be {human_decision}. Nothing was recorded."));
         } else {
             output::line(format_args!("Decision {id} is {human_decision}, by {}.", logged.finalized_by));
-        }
-        if logged.needs_review {
-            output::note(format_args!("Its evidence has changed since the brief: see `decision-brain review {id}`."));
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -22,6 +22,8 @@ pub(super) struct Chart {
     pub predicate: Predicate,
     /// The latest result or, with none, the latest forecast.
     pub latest: Fact,
+    /// The other results for the same period, which a person has let stand beside it.
+    pub beside: Vec<Fact>,
     /// From the result before it, such as "+12%".
     pub change: Option<String>,
     pub contradiction_id: Option<Uuid>,
@@ -92,10 +94,17 @@ impl Chart {
             Some(_) => " by year",
             None => "",
         };
+        let latest = results.last().or(points.last())?.0;
+        let stands_beside = |point: &&Point| {
+            let (fact, lead) = (&point.fact, &latest.fact);
+            fact.period.is_some() && (fact.period, fact.modality) == (lead.period, lead.modality) && fact.id != lead.id
+        };
+        let beside = series.points.iter().filter(stands_beside).filter(|point| point.contradiction_id.is_none());
         Some(Self {
             title: capitalised(&series.label) + cadence,
             predicate: series.predicate.clone(),
-            latest: results.last().or(points.last())?.0.fact.clone(),
+            latest: latest.fact.clone(),
+            beside: beside.map(|point| point.fact.clone()).collect(),
             change: results.last_chunk().and_then(|[before, after]| change(before.1, after.1)),
             contradiction_id: points.iter().rev().find_map(|(point, _)| point.contradiction_id),
             levels: levels.iter().map(level).collect(),

@@ -10,7 +10,7 @@ use super::{Id, display};
 use crate::domain::contradiction::{Contradiction, ContradictionSide};
 use crate::domain::fact::Fact;
 use crate::roles::CORRECT;
-use crate::service::{Brain, Contradictions, GetContradictions, ResolveContradiction};
+use crate::service::{Brain, Contradictions, GetContradictions, ResolveContradiction, Undo};
 
 /// A conflict's own page shows them all.
 const QUOTES_IN_LIST: usize = 2;
@@ -66,6 +66,17 @@ pub(super) async fn resolve(
     Ok(visit.redirect("conflicts", &notice))
 }
 
+pub(super) async fn reopen(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Fields(request): Fields<Undo>,
+) -> Result<Response> {
+    Ok(match brain.undo(&visit.caller, request).await?.contradiction_id {
+        Some(id) => visit.redirect(&format!("conflicts/{id}"), "Taken back: the conflict is open again."),
+        None => visit.redirect("conflicts", "Taken back. Its facts no longer conflict."),
+    })
+}
+
 impl List<'_> {
     fn quotes<'a>(&self, side: &'a ContradictionSide) -> &'a [Fact] {
         &side.facts[..side.facts.len().min(QUOTES_IN_LIST)]
@@ -79,6 +90,12 @@ impl One<'_> {
 }
 
 impl Contradiction {
+    /// "18 months and 9 months".
+    fn values(&self) -> String {
+        let values = self.sides.iter().map(|side| display::shortened(&side.value.to_string(), 40));
+        mcp_core::wording::joined(&Vec::from_iter(values))
+    }
+
     fn has_kept(&self, side: &ContradictionSide) -> bool {
         let kept = self.resolution.as_ref().and_then(|resolution| resolution.kept);
         side.facts.iter().any(|fact| Some(fact.id) == kept)

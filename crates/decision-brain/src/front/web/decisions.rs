@@ -102,6 +102,14 @@ impl One<'_> {
         self.is_pending() && self.decision.proposal.is_none()
     }
 
+    /// What the person is told before they sign, if the evidence has changed.
+    fn warning(&self) -> String {
+        let first = self.decision.review_reasons.first();
+        first
+            .map(|change| format!("The evidence has changed since this was asked. {}\n\n", change.reason))
+            .unwrap_or_default()
+    }
+
     fn has_changed(&self, citation: &Citation) -> bool {
         self.decision.review_reasons.iter().any(|reason| reason.marker == citation.marker)
     }

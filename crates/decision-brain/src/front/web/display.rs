@@ -44,6 +44,9 @@ impl Fact {
 
     /// "Dana Reyes, Acme".
     pub(super) fn said_by(&self) -> Option<String> {
+        if let Some(corrector) = &self.corrected_by {
+            return Some(format!("Corrected by {corrector}"));
+        }
         match (&self.speaker, &self.account) {
             (Some(speaker), Some(account)) if speaker != account => Some(format!("{speaker}, {account}")),
             (speaker, account) => speaker.clone().or(account.clone()),
@@ -71,7 +74,7 @@ impl Fact {
 
     /// The time that it speaks of.
     pub(super) fn when(&self) -> String {
-        self.period.map_or_else(|| day(&self.valid_at), Period::in_words)
+        self.period.map_or_else(|| self.day(), Period::in_words)
     }
 }
 

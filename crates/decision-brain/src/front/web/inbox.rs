@@ -7,8 +7,8 @@ use mcp_core::page::Limit;
 use mcp_core::web::{Page, Visit, time};
 
 use super::display;
-use crate::roles::INGEST;
-use crate::service::{Brain, Inbox, QuerySources};
+use crate::roles::{CONFIGURE, INGEST};
+use crate::service::{Brain, CompanySettings, Inbox, QuerySources};
 
 /// The rest of each list is a click away.
 const ROWS_SHOWN: usize = 8;
@@ -18,7 +18,10 @@ const ROWS_SHOWN: usize = 8;
 struct Content<'a> {
     brain: &'a Brain,
     inbox: Inbox,
-    waiting: u64,
+    /// How many things wait for someone with another role.
+    for_others: u64,
+    /// The settings to ask for, until the company has a name.
+    first_use: Option<CompanySettings>,
     has_sources: bool,
     may_ingest: bool,
 }
@@ -29,9 +32,15 @@ pub(super) async fn show(State(brain): State<Brain>, visit: Visit) -> Result<Pag
     inbox.needs_review.decisions.truncate(ROWS_SHOWN);
     inbox.conflicts.contradictions.truncate(ROWS_SHOWN);
     let lists = [&inbox.pending.paging, &inbox.needs_review.paging, &inbox.conflicts.paging];
-    let waiting = lists.iter().map(|paging| paging.total_count).sum::<u64>() + inbox.unread_files.len() as u64;
+    let in_all = lists.iter().map(|paging| paging.total_count).sum::<u64>() + inbox.unread_files.len() as u64;
     let any_source = QuerySources { limit: Limit::new(1), ..QuerySources::default() };
-    let has_sources = waiting > 0 || !brain.query_sources(&visit.caller, any_source).await?.sources.is_empty();
+    let has_sources = in_all > 0 || !brain.query_sources(&visit.caller, any_source).await?.sources.is_empty();
+    let settings = Some(brain.company_settings(&visit.caller).await?);
+    let first_use = settings.filter(|settings| settings.venture.is_none() && visit.may(CONFIGURE));
+    let (waiting, for_others) = (inbox.waiting, in_all.saturating_sub(inbox.waiting));
     let title = if waiting > 0 { format!("Inbox ({waiting})") } else { "Inbox".to_owned() };
-    Ok(visit.page(&title, &Content { brain: &brain, inbox, waiting, has_sources, may_ingest: visit.may(INGEST) }))
+    Ok(visit.page(
+        &title,
+        &Content { brain: &brain, inbox, for_others, first_use, has_sources, may_ingest: visit.may(INGEST) },
+    ))
 }

@@ -13,10 +13,13 @@ use uuid::Uuid;
 
 use super::source_text::{self, DisplayBlock};
 use super::{Id, display};
-use crate::domain::fact::{Fact, FactStatus};
+use crate::domain::fact::{Fact, FactStatus, Modality};
 use crate::domain::source::SourceType;
+use crate::domain::statement::Withdrawal;
 use crate::roles::{CORRECT, INGEST};
-use crate::service::{Brain, Facts, ForgetSource, GetSource, QueryFacts, QuerySources, Source, SourceText, Sources};
+use crate::service::{
+    Brain, DateSource, Facts, ForgetSource, GetSource, QueryFacts, QuerySources, Source, SourceText, Sources,
+};
 
 /// How much of a long text is shown above a quote, and how far "Earlier" goes back.
 const CHARACTERS_ABOVE: usize = 8000;
@@ -51,8 +54,11 @@ struct One<'a> {
     earlier: Option<String>,
     later: Option<String>,
     chosen: Option<Fact>,
+    /// Why the chosen fact no longer counts, other than by age.
+    withdrawal: Option<Withdrawal>,
     facts: Facts,
     may_correct: bool,
+    may_date: bool,
 }
 
 pub(super) async fn list(
@@ -81,7 +87,7 @@ pub(super) async fn show(
         brain.query_facts(&visit.caller, QueryFacts { source_id: Some(id), ..QueryFacts::default() }).await?;
     facts.facts.sort_by_key(|fact| fact.span);
     let chosen = match place.fact {
-        Some(fact) => brain.fact(&visit.caller, fact).await?.filter(|fact| fact.source_id == id),
+        Some(fact) => brain.fact(&visit.caller, fact).await?,
         None => None,
     };
     let link_from = |from: usize| visit.with("from", &from.to_string());
@@ -91,9 +97,12 @@ pub(super) async fn show(
         blocks: source_text::blocks(&text, start..end),
         earlier: (from > 0).then(|| link_from(from.saturating_sub(2 * CHARACTERS_ABOVE))),
         later: next_start.map(link_from),
-        chosen,
+        withdrawal: chosen.as_ref().and_then(|chosen| chosen.withdrawal),
+        // A later version of this source may have taken it over.
+        chosen: chosen.map(|chosen| chosen.fact).filter(|fact| fact.source_id == id || !source.is_current),
         facts,
         may_correct: visit.may(CORRECT),
+        may_date: visit.may(INGEST) && source.is_current,
     };
     Ok(visit.page(source.title(), &content))
 }
@@ -107,7 +116,42 @@ pub(super) async fn forget(
     Ok(visit.redirect("sources", &format!("Forgotten, with {}.", display::counted(forgotten.facts_erased, "fact"))))
 }
 
+pub(super) async fn date(
+    State(brain): State<Brain>,
+    visit: Visit,
+    Fields(request): Fields<DateSource>,
+) -> Result<Response> {
+    let dated = brain.date_source(&visit.caller, request).await?;
+    Ok(visit.redirect(&format!("sources/{}", dated.source_id), &format!("Dated {}.", display::day(&dated.valid_at))))
+}
+
+impl One<'_> {
+    /// What became of the chosen fact, in a word.
+    fn standing(&self, fact: &Fact) -> String {
+        display::capitalised(self.withdrawal.map_or(fact.status.as_str(), Withdrawal::name))
+    }
+
+    /// The words of the button that takes back what a person did with the chosen fact, if they did anything.
+    fn undoing(&self, fact: &Fact) -> Option<&'static str> {
+        match self.withdrawal {
+            Some(Withdrawal::Retracted) => Some("Take the retraction back"),
+            Some(Withdrawal::Corrected) => Some("Take the correction back"),
+            None if fact.corrected_by.is_some() => Some("Take the correction back"),
+            _ => None,
+        }
+    }
+
+    fn modalities(&self, fact: &Fact) -> [(Modality, &'static str, bool); 3] {
+        [(Modality::Actual, "A result"), (Modality::Forecast, "A forecast"), (Modality::Conditional, "Conditional")]
+            .map(|(modality, words)| (modality, words, modality == fact.modality))
+    }
+}
+
 impl Source {
+    pub(super) fn day(&self) -> String {
+        if self.undated { "No date".to_owned() } else { display::day(&self.valid_at) }
+    }
+
     fn title(&self) -> &str {
         self.metadata.get("title").and_then(Value::as_str).unwrap_or(display::short_name(&self.source_ref))
     }

@@ -4,43 +4,56 @@ use askama::Template;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::{Multipart, State};
 use axum::http::StatusCode;
-use mcp_core::web::{FORM_KEY, Page, Visit};
+use axum::response::{IntoResponse, Response};
+use mcp_core::page::Cursor;
+use mcp_core::web::{FORM_KEY, Fields, Page, Visit};
 use mcp_core::{Error, Result, arguments, codes};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Map;
 use strum::VariantArray;
+use uuid::Uuid;
 
 use super::display;
 use crate::domain::item::{ItemResult, ItemStatus};
 use crate::domain::source::SourceType;
 use crate::files::ReadOptions;
-use crate::roles::INGEST;
-use crate::service::{Brain, Ingested, Policy};
+use crate::roles::{CONFIGURE, INGEST};
+use crate::service::{Brain, Policy, Upload};
 
 /// The most that one upload holds.
 pub(super) const MAX_BYTES: usize = 129 << 20;
 const MAX_FILES: usize = 500;
 /// Any beyond these count as files, so that a form cannot go on without end.
 const MAX_OTHER_FIELDS: usize = 10;
-const RESULTS_SHOWN: usize = 200;
+
+/// Which upload's results to show.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Shown {
+    results: Option<Uuid>,
+    cursor: Option<Cursor>,
+}
 
 #[derive(Template)]
 #[template(path = "upload.html")]
 struct Content<'a> {
     visit: &'a Visit,
-    outcome: Option<Ingested>,
+    outcome: Option<Upload>,
+    /// Whether the company has no name, and the visitor can give it one.
+    asks_for_name: bool,
     watched: Option<String>,
 }
 
-pub(super) async fn form(State(brain): State<Brain>, visit: Visit) -> Result<Page> {
+pub(super) async fn form(State(brain): State<Brain>, visit: Visit, Fields(shown): Fields<Shown>) -> Result<Page> {
     visit.caller.require(INGEST)?;
-    Ok(page(&brain, &visit, None))
+    page(&brain, &visit, shown).await
 }
 
 pub(super) async fn receive(
     State(brain): State<Brain>,
     visit: Visit,
     form: Result<Multipart, MultipartRejection>,
-) -> Result<Page> {
+) -> Result<Response> {
     visit.caller.require(INGEST)?;
     let mut form = form.map_err(|_| no_files())?;
     let (mut uploads, mut fields) = (Vec::new(), Map::new());
@@ -60,17 +73,26 @@ pub(super) async fn receive(
         return Err(no_files());
     }
     // A file that is sent again is known by its content, so a retry needs no key.
-    fields.shift_remove(FORM_KEY);
+    let is_from_page = fields.shift_remove(FORM_KEY).is_some();
+    let [replace, restore] =
+        ["replace", "restore"].map(|name| fields.shift_remove(name).is_some_and(|it| it == "true"));
     let options: ReadOptions = arguments::parse(fields.into())?;
-    let mut outcome = brain.ingest_uploads(&visit.caller, uploads, options, Policy::default()).await?;
-    outcome.results.sort_by_key(|result| (result.status != ItemStatus::Failed, result.model_failure.is_none()));
-    outcome.results.truncate(RESULTS_SHOWN);
-    Ok(page(&brain, &visit, Some(outcome)))
+    let id = brain.ingest_uploads(&visit.caller, uploads, options, Policy { replace, restore, dry_run: false }).await?;
+    Ok(match is_from_page {
+        // With an address of their own, the results are still there after Back.
+        true => visit.redirect(&format!("upload?results={id}"), ""),
+        false => page(&brain, &visit, Shown { results: Some(id), cursor: None }).await?.into_response(),
+    })
 }
 
-fn page(brain: &Brain, visit: &Visit, outcome: Option<Ingested>) -> Page {
+async fn page(brain: &Brain, visit: &Visit, Shown { results, cursor }: Shown) -> Result<Page> {
+    let outcome = match results {
+        Some(id) => Some(brain.upload(&visit.caller, id, cursor.as_ref()).await?),
+        None => None,
+    };
     let watched = brain.settings().watch.as_ref().map(|folder| folder.display().to_string());
-    visit.page("Upload", &Content { visit, outcome, watched }).still()
+    let asks_for_name = brain.profile().venture().is_none() && visit.may(CONFIGURE);
+    Ok(visit.page("Upload", &Content { visit, outcome, asks_for_name, watched }).still())
 }
 
 fn no_files() -> Error {
@@ -95,6 +117,9 @@ impl Content<'_> {
         let field = match error.details().and_then(|details| details["cause"].as_str()) {
             Some("ambiguous_date") => "Dates in figures",
             Some("ambiguous_figure") => "Decimal mark",
+            _ if error.is(crate::codes::SOURCE_FORGOTTEN) => {
+                return format!("{} To store it after all, upload it with “Bring back” ticked.", error.message());
+            }
             _ => return self.visit.reword(error).to_string(),
         };
         format!(
@@ -108,7 +133,7 @@ impl ItemResult {
     fn badge(&self) -> (&'static str, &'static str) {
         match self.status {
             ItemStatus::Ingested => ("New", "good"),
-            ItemStatus::Updated => ("New version", "info"),
+            ItemStatus::Updated => ("Updated", "info"),
             ItemStatus::Duplicate => ("Already here", ""),
             ItemStatus::Failed => ("Not read", "bad"),
         }

@@ -70,7 +70,7 @@ impl SeriesComparison {
             && result.unit() == earlier.unit()
             && self.months(result) == self.months(earlier)
             && (earlier.is_research() || !result.is_research())
-            && (earlier.fact.undated || !result.fact.undated || result.fact.period.is_some())
+            && (result.is_placed_in_time() || !earlier.is_placed_in_time())
     }
 
     fn months(&self, statement: &Statement) -> Option<u32> {

@@ -110,7 +110,8 @@ fn is_clause_of(value: &str, quote: &str) -> bool {
     };
     let (value, quote, length) = (words(value), words(quote), value.split_whitespace().count());
     let Some(before) = quote.find(value.trim_end_matches('.')).map(|at| quote[..at].trim_end()) else { return false };
-    let opens = !before.ends_with(char::is_alphanumeric) || OPENERS.contains(&before.rsplit(' ').next().unwrap_or(""));
+    let opens = !before.ends_with(char::is_alphanumeric)
+        || OPENERS.contains(&&*before.rsplit(' ').next().unwrap_or_default().to_lowercase());
     length >= 3 && (opens || length >= LONG_CLAUSE)
 }
 

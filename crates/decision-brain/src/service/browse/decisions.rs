@@ -13,7 +13,7 @@ use super::contradictions::{Contradictions, GetContradictions};
 use super::paging::{MAX_SINGLE_ROW_CHARS, json_length, next_ids, page_of, ranked_page};
 use crate::codes::DECISION_NOT_FOUND;
 use crate::domain::decision::{Decision, DecisionStatus, ReviewReason};
-use crate::service::{Brain, DECISIONS, READ};
+use crate::service::{Brain, CORRECT, DECISIONS, FINALIZE, READ};
 use crate::store::decisions::{self, DecisionFilter, StoredDecision};
 
 /// Which decisions to list.
@@ -56,9 +56,12 @@ pub struct Decisions {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Inbox {
+    /// How many of all these the caller's role lets them act on.
+    #[serde(default)]
+    pub waiting: u64,
     /// Proposals that nobody has decided.
     pub pending: Decisions,
-    /// Decisions whose evidence has changed.
+    /// Decisions that were made, and whose evidence has changed since.
     pub needs_review: Decisions,
     /// Open contradictions.
     pub conflicts: Contradictions,
@@ -71,12 +74,16 @@ impl Brain {
     /// Lists decisions, or searches them.
     pub async fn query_decisions(&self, caller: &Caller, request: QueryDecisions) -> Result<Decisions> {
         caller.require(READ)?;
+        self.list_decisions(request, false).await
+    }
+
+    async fn list_decisions(&self, request: QueryDecisions, is_decided: bool) -> Result<Decisions> {
         let QueryDecisions { decision_id: id, status, needs_review, query, include_lookups, limit, cursor } =
             validated(request)?;
         let listing = Listing::new("query_decisions", &(id, status, needs_review, &query, include_lookups))
             .if_empty("No decision matches. Loosen the filters, or start one by calling ask with a proposal.");
         let include_lookups = include_lookups.unwrap_or(id.is_some() || status != Some(DecisionStatus::Pending));
-        let (filter, limit) = (&DecisionFilter { id, status, needs_review, include_lookups }, limit.get());
+        let (filter, limit) = (&DecisionFilter { id, status, needs_review, include_lookups, is_decided }, limit.get());
         if let Some(id) = id {
             stored_decision(&mut self.store.read().await?, id).await?;
         }
@@ -106,8 +113,8 @@ impl Brain {
         caller.require(READ)?;
         let connection = &mut self.store.snapshot().await?;
         let stored = stored_decision(connection, id).await?;
-        let reasons = self.review_reasons(connection, &[stored.number]).await?.remove(&stored.number);
-        Ok(described(stored, reasons.unwrap_or_default(), true))
+        let reasons = self.reasons_to_review(connection, &stored).await?;
+        Ok(described(stored, reasons, true))
     }
 
     /// What is pending, in conflict, or needs another look.
@@ -115,13 +122,22 @@ impl Brain {
         let pending = QueryDecisions { status: Some(DecisionStatus::Pending), ..QueryDecisions::default() };
         let shaken = QueryDecisions { needs_review: Some(true), ..QueryDecisions::default() };
         let open = GetContradictions { resolved: Some(false), ..GetContradictions::default() };
-        Ok(Inbox {
+        let mut inbox = Inbox {
+            waiting: 0,
             pending: self.query_decisions(caller, pending).await?,
-            needs_review: self.query_decisions(caller, shaken).await?,
+            needs_review: self.list_decisions(shaken, true).await?,
             conflicts: self.get_contradictions(caller, open).await?,
             #[cfg(feature = "files")]
             unread_files: self.unread_files(caller).await?,
-        })
+        };
+        let counts = [
+            (FINALIZE, inbox.pending.paging.total_count + inbox.needs_review.paging.total_count),
+            (CORRECT, inbox.conflicts.paging.total_count),
+            #[cfg(feature = "files")]
+            (crate::roles::INGEST, inbox.unread_files.len() as u64),
+        ];
+        inbox.waiting = counts.into_iter().filter(|(access, _)| caller.may(*access)).map(|(_, count)| count).sum();
+        Ok(inbox)
     }
 
     /// The id of the one decision whose id starts so, as people type it.
@@ -153,6 +169,9 @@ impl Brain {
     ) -> Result<Vec<(i64, Decision)>> {
         let mut reasons = self.review_reasons(connection, numbers).await?;
         let stored = decisions::by_numbers(connection, numbers).await?;
+        for decision in stored.iter().filter(|_| with_brief) {
+            reasons.insert(decision.number, self.reasons_to_review(connection, decision).await?);
+        }
         let row = |stored: StoredDecision| {
             let (number, reasons) = (stored.number, reasons.remove(&stored.number).unwrap_or_default());
             (number, cut_to_fit(described(stored, reasons, with_brief)))
@@ -184,7 +203,7 @@ fn described(stored: StoredDecision, review_reasons: Vec<ReviewReason>, with_bri
         finalized_at: record.map(|record| record.finalized_at),
         confirmed_via: record.map(|record| record.confirmed_via),
         amendments: stored.amendments,
-        needs_review: stored.needs_review,
+        needs_review: stored.needs_review || !review_reasons.is_empty(),
         review_reasons,
         recommendation: stored.brief.recommendation.clone(),
         confidence: stored.brief.confidence,

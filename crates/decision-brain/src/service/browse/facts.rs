@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::paging::{next_ids, page_of, ranked_page};
-use crate::domain::fact::{Fact, FactStatus, segment_key};
+use crate::domain::fact::{Fact, FactStatus, Predicate, segment_key};
 use crate::domain::statement::Statement;
 use crate::domain::time::Moment;
 use crate::service::{Brain, FACTS, READ};
@@ -21,7 +21,7 @@ use crate::store::{Predicates, labels};
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct QueryFacts {
-    /// The start of a predicate, such as `runway`, `objection:` or `metric:revenue`.
+    /// The start of a predicate, such as `runway`, `objection:` or `metric:revenue`; or its name in words.
     #[schemars(length(max = 130))]
     pub predicate: Option<String>,
     /// Who or what the facts are about, by any of its names. "we" is the company itself.
@@ -101,9 +101,9 @@ impl Brain {
 
     /// One fact, whatever its status.
     #[cfg(feature = "web")]
-    pub(crate) async fn fact(&self, caller: &Caller, id: Uuid) -> Result<Option<Fact>> {
+    pub(crate) async fn fact(&self, caller: &Caller, id: Uuid) -> Result<Option<Statement>> {
         caller.require(READ)?;
-        Ok(facts::by_id(&mut self.store.read().await?, id).await?.map(|statement| statement.fact))
+        facts::by_id(&mut self.store.read().await?, id).await
     }
 
     pub(in crate::service) async fn search_facts(
@@ -129,6 +129,11 @@ impl Brain {
             as_of: Moment::argument("as_of", request.as_of.as_deref())?.map(Moment::end),
             ..FactFilter::default()
         };
+        if let Some(name) = &request.predicate
+            && let Some(named) = self.predicate_labelled(connection, name).await?
+        {
+            filter.predicates = Some(Predicates::Exactly(named.into()));
+        }
         let mut hint =
             "No fact matches. Loosen the filters, search the text with query_sources, or add items with ingest_items."
                 .to_owned();
@@ -147,6 +152,18 @@ impl Brain {
             filter.source = Some(self.source(connection, id).await?.number);
         }
         Ok((filter, hint))
+    }
+
+    /// The predicate that a page calls by this name, such as "Gross margin". A family's name stands for all of it.
+    async fn predicate_labelled(&self, connection: &mut Connection, name: &str) -> Result<Option<Predicate>> {
+        let (name, stems) = (name.trim().to_lowercase(), mcp_core::search::words(name));
+        let is_family = self.vocabulary.predicates().any(|predicate| predicate.family() == name.replace(' ', "_"));
+        if is_family || name.contains(':') {
+            return Ok(None);
+        }
+        let stored = if stems.is_empty() { Vec::new() } else { labels::predicates_with(connection, &stems).await? };
+        let mut known = stored.iter().chain(self.vocabulary.predicates());
+        Ok(known.find(|predicate| self.vocabulary.full_label(predicate).to_lowercase() == name).cloned())
     }
 
     /// A predicate, or the start of one, as it is stored: `Metric:Total Revenue` is `metric:revenue`.

@@ -93,6 +93,7 @@ impl Brain {
         let leaders = groups::leaders(connection, (subject, predicate), None, None, MAX_POINTS).await?;
         let keys: Vec<_> = leaders.iter().filter_map(|leader| leader.group).collect();
         let disputes = contradictions::open_in(connection, &keys).await?;
+        let side_by_side = contradictions::accepted_facts(connection, &keys).await?;
         let mut stated: Vec<(Statement, Option<Uuid>)> = Vec::new();
         for leader in leaders {
             let Some(group) = leader.group else { continue };
@@ -101,10 +102,18 @@ impl Brain {
                 stated.extend(view.comparison.sides(&view.facts).into_iter().map(|side| (side[0].clone(), Some(*id))));
             }
             let values = match leader.fact.period {
+                Some(_) if side_by_side.iter().any(|accepted| accepted.group == leader.group) => {
+                    let view = self.view_group(connection, group, None, MAX_POINTS).await?;
+                    view.comparison.sort_into_sides(view.facts).into_iter().map(|side| side[0].clone()).collect()
+                }
                 Some(_) => vec![leader],
                 None => self.history_of_group(connection, group, None, MAX_POINTS).await?,
             };
             stated.extend(values.into_iter().map(|statement| (statement, None)));
+        }
+        // A figure with no date and no period has no place in time, beside those that have one.
+        if stated.iter().any(|(statement, _)| statement.is_placed_in_time()) {
+            stated.retain(|(statement, _)| statement.is_placed_in_time());
         }
         // Outside research is charted only where the company has said nothing itself.
         if stated.iter().any(|(statement, _)| !statement.is_research()) {

@@ -17,6 +17,7 @@ use super::paging::{MAX_SINGLE_ROW_CHARS, json_length, next_ids, page_of, ranked
 use crate::codes::SOURCE_NOT_FOUND;
 use crate::domain::passage::Span;
 use crate::domain::source::SourceType;
+use crate::service::ingest::description::Description;
 use crate::service::{Brain, PASSAGES, READ};
 use crate::store::facts;
 use crate::store::sources::{self, StoredSource};
@@ -36,12 +37,15 @@ pub struct Source {
     pub source_type: SourceType,
     /// The name under which it was ingested.
     pub source_ref: String,
-    /// Counted from 1, among the items with this name and date.
+    /// Counted from 1, among the versions of this source.
     pub version: u32,
     /// False once a later version has replaced it.
     pub is_current: bool,
     /// Its date.
     pub valid_at: DateTime<Utc>,
+    /// Whether it has no date, so that `valid_at` is only when it was stored. `date_source` gives it one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
     /// When it was stored.
     pub learned_at: DateTime<Utc>,
     /// Who stored it.
@@ -228,7 +232,7 @@ async fn with_passages(connection: &mut Connection, numbers: &[i64]) -> Result<V
     Ok(numbers.iter().filter_map(row).collect())
 }
 
-async fn described(connection: &mut Connection, stored: &[StoredSource]) -> Result<Vec<Source>> {
+pub(in crate::service) async fn described(connection: &mut Connection, stored: &[StoredSource]) -> Result<Vec<Source>> {
     let counts_by_predicate =
         facts::counts_by_predicate(connection, &Vec::from_iter(stored.iter().map(|source| source.number))).await?;
     let describe = |source: &StoredSource| {
@@ -240,6 +244,7 @@ async fn described(connection: &mut Connection, stored: &[StoredSource]) -> Resu
             version: source.version,
             is_current: source.is_current,
             valid_at: source.valid_at,
+            undated: !Description::of(source).is_dated(),
             learned_at: source.learned_at,
             ingested_by: source.ingested_by.clone(),
             metadata: source.metadata.clone(),

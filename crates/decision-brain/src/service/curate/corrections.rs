@@ -253,13 +253,16 @@ pub(super) fn origin_of_correction(wrong: &Statement) -> i64 {
     key_of(&["correction", &wrong.fact.id.to_string()])
 }
 
+pub(super) async fn stored_fact(connection: &mut Connection, id: Uuid) -> Result<Statement> {
+    facts::by_id(connection, id).await?.ok_or_else(|| refusal(FACT_NOT_FOUND, format!("No fact has id {id}.")))
+}
+
 async fn standing_fact(connection: &mut Connection, id: Uuid) -> Result<Statement> {
-    let (code, message) = match facts::by_id(connection, id).await? {
-        None => (FACT_NOT_FOUND, format!("No fact has id {id}.")),
-        Some(Statement { withdrawal: Some(withdrawal), .. }) => {
-            (FACT_WITHDRAWN, format!("The fact {id} has already been {}.", withdrawal.name()))
-        }
-        Some(statement) => return Ok(statement),
-    };
-    Err(Error::new(code, message, "Call query_facts to see the facts that stand.").with_field("fact_id"))
+    let statement = stored_fact(connection, id).await?;
+    let Some(withdrawal) = statement.withdrawal else { return Ok(statement) };
+    Err(refusal(FACT_WITHDRAWN, format!("The fact {id} has already been {}.", withdrawal.name())))
+}
+
+fn refusal(code: mcp_core::Code, message: String) -> Error {
+    Error::new(code, message, "Call query_facts to see the facts that stand.").with_field("fact_id")
 }

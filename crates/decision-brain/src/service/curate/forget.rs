@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
+use super::rulings::lift;
+use super::undo::corrected_by;
+use crate::domain::statement::Withdrawal;
 use crate::service::changes::Changes;
 use crate::service::ingest::description::Description;
 use crate::service::ingest::structure::Structure;
@@ -113,7 +116,7 @@ impl Brain {
             source_id: request.source_id,
             sources_erased: versions.len(),
             briefs_redacted: redact_briefs(&mut transaction, &versions).await?,
-            facts_erased: self.erase(&mut transaction, &numbers).await?,
+            facts_erased: self.erase(&mut transaction, &versions).await?,
             replies_erased,
             confirmed_via,
             dry_run: request.dry_run,
@@ -127,9 +130,17 @@ impl Brain {
     }
 
     /// Deletes sources with all that came from them, and counts their facts.
-    async fn erase(&self, transaction: &mut Transaction, numbers: &[i64]) -> Result<usize> {
+    async fn erase(&self, transaction: &mut Transaction, versions: &[StoredSource]) -> Result<usize> {
+        let numbers = &Vec::from_iter(versions.iter().map(|source| source.number));
         let statements = facts::of_sources(transaction, numbers).await?;
         let mut changes = Changes::default();
+        // With a correction gone, the fact that it corrected stands again, unless a further one has followed.
+        if let Some(correction) = versions.last().filter(|last| last.origin == versions[0].origin)
+            && statements.iter().all(|statement| statement.withdrawal != Some(Withdrawal::Corrected))
+            && let Some(wrong) = corrected_by(transaction, correction).await?
+        {
+            lift(transaction, &mut changes, &[(wrong.origin, wrong.claim)]).await?;
+        }
         statements.iter().for_each(|statement| changes.leaves(statement));
         let passages = sources::passage_numbers(transaction, numbers).await?;
         self.index.remove(transaction, PASSAGES, &passages).await?;

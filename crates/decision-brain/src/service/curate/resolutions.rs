@@ -118,6 +118,6 @@ async fn open_contradiction(connection: &mut Connection, id: Uuid) -> Result<Sto
         resolution.resolved_by,
         date(resolution.resolved_at.date_naive())
     );
-    Err(Error::new(ALREADY_RESOLVED, message, "To change what stands, call correct_fact.")
+    Err(Error::new(ALREADY_RESOLVED, message, "To rule anew, first take that back with undo.")
         .with_details(json!(resolution)))
 }

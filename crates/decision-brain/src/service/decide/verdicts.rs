@@ -11,9 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
+use super::review::stood_in;
 use crate::codes::{ALREADY_FINALIZED, ALREADY_REVERSED, NOT_FINALIZED};
-use crate::domain::decision::{Amendment, AmendmentKind, DecisionStatus, Finalization, HumanDecision, Trouble};
-use crate::domain::fact::FactStatus;
+use crate::domain::decision::{
+    Amendment, AmendmentKind, DecisionStatus, Finalization, HumanDecision, ReviewReason, Trouble,
+};
 use crate::service::browse::decisions::stored_decision;
 use crate::service::{Brain, FINALIZE, PRECEDENTS};
 use crate::store::decisions::{self, StoredDecision};
@@ -75,6 +77,9 @@ pub struct AmendDecision {
     /// Why, or what happened. Later briefs quote it as a precedent.
     #[schemars(length(min = 1, max = 2000))]
     pub note: String,
+    /// Leave `needs_review` as it is, for an outcome that does not say whether the decision still holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keep_review: bool,
     /// Check everything and show the effect, but record nothing.
     #[serde(default)]
     pub dry_run: bool,
@@ -108,7 +113,7 @@ impl LogDecision {
 impl AmendDecision {
     /// Adds a reversal or an outcome.
     pub fn new(decision_id: Uuid, kind: AmendmentKind, note: impl Into<String>) -> Self {
-        Self { decision_id, kind, note: note.into(), dry_run: false, idempotency_key: None }
+        Self { decision_id, kind, note: note.into(), keep_review: false, dry_run: false, idempotency_key: None }
     }
 }
 
@@ -119,13 +124,15 @@ impl Brain {
         let request = validated(request)?;
         let once = Once::new(caller, "log_decision", &request);
         let LogDecision { decision_id, human_decision, note, dry_run, .. } = request;
-        let decision = {
+        let (decision, changes) = {
             // One snapshot, so that a twin call's commit cannot fall between the two looks.
             let connection = &mut self.store.snapshot().await?;
             if let Some(first) = once.replay(connection).await? {
                 return Ok(first);
             }
-            pending_decision(connection, decision_id).await?
+            let decision = pending_decision(connection, decision_id).await?;
+            let changes = self.reasons_to_review(connection, &decision).await?;
+            (decision, changes)
         };
         let mut reply = Logged {
             decision_id,
@@ -134,7 +141,7 @@ impl Brain {
             finalized_by: caller.name().to_owned(),
             finalized_at: None,
             confirmed_via: None,
-            needs_review: decision.needs_review,
+            needs_review: !changes.is_empty(),
             dry_run,
             replayed: false,
         };
@@ -144,7 +151,8 @@ impl Brain {
         let command = if human_decision == HumanDecision::Approved { "approve" } else { "reject" };
         let directions = Directions::new(&[command, &decision_id.to_string()], format!("decisions/{decision_id}"));
         let directions = directions.with_note("--note", note.as_deref());
-        let confirmed_via = caller.confirm_or_direct(&confirmation(&decision, human_decision), directions).await?;
+        let confirmed_via =
+            caller.confirm_or_direct(&confirmation(&decision, human_decision, &changes), directions).await?;
         let mut transaction = self.write().await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
@@ -154,14 +162,14 @@ impl Brain {
         decision.status = human_decision.into();
         decision.finalization = Some(Finalization { human_decision, note, finalized_by, finalized_at, confirmed_via });
         self.finalize(&mut transaction, &decision).await?;
-        reply.needs_review = stored_decision(&mut transaction, decision_id).await?.needs_review;
+        reply.needs_review |= stored_decision(&mut transaction, decision_id).await?.needs_review;
         (reply.status, reply.finalized_at, reply.confirmed_via) =
             (decision.status, Some(finalized_at), Some(confirmed_via));
         once.commit(transaction, reply).await
     }
 
-    /// Adds a reversal or an outcome to a decision, whose first record stays. Either clears `needs_review`. A
-    /// reversal undoes what a person signed, so a person confirms it.
+    /// Adds a reversal or an outcome to a decision, whose first record stays. Either clears `needs_review`, unless
+    /// an outcome is to `keep_review`. A reversal undoes what a person signed, so a person confirms it.
     pub async fn amend_decision(&self, caller: &Caller, request: AmendDecision) -> Result<Amended> {
         caller.require(FINALIZE)?;
         let request = validated(request)?;
@@ -178,7 +186,7 @@ impl Brain {
             };
             confirmed_via = Some(confirm_reversal(caller, &decision, &request).await?);
         }
-        let AmendDecision { decision_id, kind, note, dry_run, .. } = request;
+        let AmendDecision { decision_id, kind, note, keep_review, dry_run, .. } = request;
         let mut transaction = self.write().await?;
         if let Some(first) = once.replay(&mut transaction).await? {
             return Ok(first);
@@ -191,16 +199,10 @@ impl Brain {
             decision.status = DecisionStatus::Reversed;
         }
         decision.amendments.push(amendment.clone());
-        decision.known_up_to = last_fact_number(&mut transaction).await?;
-        decisions::update(&mut transaction, &decision).await?;
-        let mut cited = citations::of_decisions(&mut transaction, &[decision.number]).await?;
-        for citation in &mut cited {
-            let still_stands =
-                matches!(citation.trouble.take(), None | Some(Trouble::Contradicted | Trouble::Overtaken));
-            citation.is_watched &= still_stands && decision.status != DecisionStatus::Reversed;
-            citation.rival = None;
+        if !keep_review || kind == AmendmentKind::Reversal {
+            mark_as_seen(&mut transaction, &mut decision).await?;
         }
-        citations::save(&mut transaction, &cited).await?;
+        decisions::update(&mut transaction, &decision).await?;
         let reply = Amended { decision_id, amendment, status: decision.status, dry_run, replayed: false };
         if dry_run { Ok(reply) } else { once.commit(transaction, reply).await }
     }
@@ -210,9 +212,7 @@ impl Brain {
         decisions::update(transaction, decision).await?;
         let mut cited = citations::of_decisions(transaction, &[decision.number]).await?;
         for citation in &mut cited {
-            let in_brief = decision.brief.citations.iter().find(|shown| shown.marker == citation.marker);
-            citation.is_watched =
-                in_brief.and_then(|shown| shown.fact.as_ref()).is_none_or(|fact| fact.status == FactStatus::Active);
+            citation.is_watched = stood_in(&decision.brief, citation);
         }
         citations::save(transaction, &cited).await?;
         let watched = cited.into_iter().filter(|citation| citation.is_watched);
@@ -222,9 +222,23 @@ impl Brain {
     }
 }
 
-fn confirmation(decision: &StoredDecision, human_decision: HumanDecision) -> String {
+/// Records that a person has looked at the evidence as it is now.
+async fn mark_as_seen(transaction: &mut Transaction, decision: &mut StoredDecision) -> Result<()> {
+    decision.known_up_to = last_fact_number(transaction).await?;
+    let mut cited = citations::of_decisions(transaction, &[decision.number]).await?;
+    for citation in &mut cited {
+        let still_stands = matches!(citation.trouble.take(), None | Some(Trouble::Contradicted | Trouble::Overtaken));
+        citation.is_watched &= still_stands && decision.status != DecisionStatus::Reversed;
+        citation.rival = None;
+    }
+    citations::save(transaction, &cited).await
+}
+
+fn confirmation(decision: &StoredDecision, human_decision: HumanDecision, changes: &[ReviewReason]) -> String {
     let matter = decision.proposal.as_ref().unwrap_or(&decision.brief.question);
-    let warning = if decision.needs_review { " Evidence that its brief cited has changed since." } else { "" };
+    let warning =
+        changes.first().map(|first| format!(" Evidence that its brief cited has changed since. {}", first.reason));
+    let warning = warning.unwrap_or_default();
     format!("Record “{matter}” as {human_decision}? The record cannot be changed, only amended.{warning}")
 }
 

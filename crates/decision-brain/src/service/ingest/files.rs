@@ -73,23 +73,6 @@ impl Brain {
         Ok(IngestedPaths { items: Ingested::of(results, dry_run), skipped, forgotten })
     }
 
-    /// Reads and ingests files that are in memory, each given with its name.
-    #[cfg(feature = "web")]
-    pub(crate) async fn ingest_uploads(
-        &self,
-        caller: &Caller,
-        uploads: Vec<(String, Vec<u8>)>,
-        options: ReadOptions,
-        policy: Policy,
-    ) -> Result<Ingested> {
-        caller.require(INGEST)?;
-        let mut batches = Batches::new(self, caller, options, policy).await?;
-        for (name, bytes) in uploads {
-            batches.add_upload(name, bytes).await?;
-        }
-        Ok(Ingested::of(batches.finish().await?.concat(), false))
-    }
-
     /// Ingests what [`read_bytes`](crate::files::read_bytes) or [`read_paths`](crate::files::read_paths) gave, however much that is.
     ///
     /// A source that a person had erased fails with `source_forgotten`.

@@ -81,7 +81,7 @@ impl Brain {
     /// Reads again whatever is due, for any caller: it is upkeep, like a migration.
     pub(crate) async fn catch_up(&self, caller: &Caller) -> Result<Reread> {
         let mut reread = self.read_again(caller, Until::Done).await?;
-        let shaken = DecisionFilter { id: None, status: None, needs_review: Some(true), include_lookups: true };
+        let shaken = DecisionFilter { needs_review: Some(true), ..DecisionFilter::default() };
         reread.decisions_to_review = decisions::list(&mut self.store.read().await?, &shaken, None, 0).await?.1;
         Ok(reread)
     }

@@ -7,13 +7,18 @@ use super::Site;
 
 const FIGURES: &str = "Month,Revenue\n2026-01,$41200\n2026-02,$43400\n2026-03,$47900\n";
 
-async fn signed_in() -> Option<(Browser, Site)> {
+pub(super) async fn signed_in() -> Option<(Browser, Site)> {
     let (browser, mut site) = (Browser::start().await?, Site::start(TestStore::sqlite()));
     browser.sign_in(&mut site.server).await;
     Some((browser, site))
 }
 
-async fn upload(browser: &Browser, site: &Site, files: &[(&str, &str)]) {
+pub(super) async fn upload(browser: &Browser, site: &Site, files: &[(&str, &str)]) {
+    choose_files(browser, site, files).await;
+    browser.click_on("Upload and read").await;
+}
+
+pub(super) async fn choose_files(browser: &Browser, site: &Site, files: &[(&str, &str)]) {
     let saved = |(name, content): &(&str, &str)| {
         let path = site.store.folder().join(name);
         std::fs::write(&path, content).unwrap();
@@ -21,7 +26,6 @@ async fn upload(browser: &Browser, site: &Site, files: &[(&str, &str)]) {
     };
     browser.click("nav [href$=upload]").await;
     browser.fill("[type=file]", &files.iter().map(saved).collect::<Vec<_>>().join("\n")).await;
-    browser.click_on("Upload and read").await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

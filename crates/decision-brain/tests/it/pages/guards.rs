@@ -52,12 +52,15 @@ impl Filled {
     }
 
     /// Every form that only the owner may send.
-    fn forms(&self) -> [(&str, Vec<(&str, &str)>); 5] {
+    fn forms(&self) -> [(&str, Vec<(&str, &str)>); 8] {
         [
             ("decisions", vec![("decision_id", &self.decision), ("human_decision", "approved"), ("note", MARKUP)]),
             ("decisions/amend", vec![("decision_id", &self.decision), ("kind", "outcome"), ("note", MARKUP)]),
             ("conflicts", vec![("contradiction_id", &self.conflict), ("note", MARKUP)]),
+            ("conflicts/undo", vec![("contradiction_id", &self.conflict)]),
             ("facts/correct", vec![("fact_id", &self.fact), ("reason", MARKUP)]),
+            ("facts/undo", vec![("fact_id", &self.fact)]),
+            ("settings", vec![("venture", MARKUP), ("team", MARKUP)]),
             ("sources/forget", vec![("source_id", &self.source), ("reason", MARKUP)]),
         ]
     }
@@ -116,7 +119,7 @@ async fn stored_text_stays_text_on_every_page(store: TestStore) {
 
     for form in &filled.forms() {
         assert_eq!(post(&site, &owner, site.server.url(), form).await, 303, "{form:?}");
-        for path in ["", "conflicts?resolved=true", &format!("decisions/{}", filled.decision)] {
+        for path in ["", "settings", "conflicts?resolved=true", &format!("decisions/{}", filled.decision)] {
             assert_inert(path, &get(&site, &owner, path).await);
         }
     }
@@ -148,6 +151,9 @@ async fn a_page_allows_no_more_than_a_tool_does() {
             assert_eq!(post(&site, token, origin, form).await, expected, "{form:?}");
         }
     }
+    assert_eq!(get(&site, &ops_lead, "settings").await.0, 403);
+    let dating = ("sources/date", vec![("source_id", filled.source.as_str()), ("valid_at", "2020-01-01")]);
+    assert_eq!(post(&site, &analyst, here, &dating).await, 403);
     assert_eq!(upload(&site, &analyst, "a.md", "Words.").await.0, 403);
     assert_eq!(state(), before);
     assert!(upload(&site, &ops_lead, "a.md", "Words.").await.1.contains("1 new"));

@@ -101,7 +101,7 @@ pub(crate) fn wants_cross_check(question: &Question, predicate: &Predicate) -> b
 /// The company's own latest result among these leaders.
 pub(crate) fn latest_result(leaders: Vec<Statement>) -> Option<Statement> {
     let results = leaders.into_iter().filter(|leader| leader.is_actual() && !leader.is_research());
-    results.max_by_key(|leader| (leader.described_day(), leader.fact.period))
+    results.max_by_key(|leader| (leader.is_placed_in_time(), leader.described_day(), leader.fact.period))
 }
 
 #[cfg(test)]

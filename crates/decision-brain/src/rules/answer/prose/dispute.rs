@@ -184,6 +184,8 @@ fn weighing(figure: &StatedFigure) -> String {
     let others = || plain_sides(figure).into_iter().filter(|other| other[0].number != side[0].number);
     let why = if others().all(|other| other[0].is_research()) {
         "is the company's own word"
+    } else if others().all(|other| other[0].rank() < side[0].rank()) {
+        "comes from a source with a date"
     } else if others().all(|other| count_voices(other) < count_voices(side)) {
         "has more independent voices"
     } else {
@@ -194,7 +196,7 @@ fn weighing(figure: &StatedFigure) -> String {
 
 fn is_restated(figure: &StatedFigure) -> bool {
     let (first, second) = (&figure.sides[0][0], &figure.sides[1][0]);
-    first.fact.period.is_some() && !first.is_conditional() && first.date() > second.date()
+    first.fact.period.is_some() && !first.is_conditional() && !first.fact.undated && first.date() > second.date()
 }
 
 /// The sides that hang on no condition. Evidence can lean only to one of these.
@@ -204,7 +206,7 @@ fn plain_sides(figure: &StatedFigure) -> Vec<&Side> {
 
 fn best_supported(figure: &StatedFigure) -> Option<&Side> {
     let weight = |side: &Side| {
-        (!side[0].is_research(), count_voices(side), side.iter().map(|statement| statement.fact.evidence_tier).max())
+        (side[0].rank(), count_voices(side), side.iter().map(|statement| statement.fact.evidence_tier).max())
     };
     let sides = plain_sides(figure);
     let best = *sides.iter().max_by_key(|side| weight(side))?;

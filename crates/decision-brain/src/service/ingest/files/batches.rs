@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use chrono::{DateTime, Utc};
 use mcp_core::{Caller, Error, Result, arguments, codes, now};
 use serde_json::json;
 
@@ -59,6 +60,8 @@ pub(in crate::service) struct Batches<'a> {
     files: Vec<FileResults>,
     /// How many of the first files are stored in full.
     finished: usize,
+    /// The first release kept no record of the files that it had read, so their sources stand in for one.
+    of_first_release: Option<HashMap<String, (i64, DateTime<Utc>)>>,
 }
 
 #[derive(Default)]
@@ -103,18 +106,29 @@ impl<'a> Batches<'a> {
             waiting_files,
             files,
             finished,
+            of_first_release: None,
         })
     }
 
     pub(in crate::service) async fn add_found(&mut self, found: Found) -> Result<()> {
         let (stamp, found) = off_thread(&self.caller, move || (stamp_of(&found), found)).await?;
         let name = found.name();
-        let Some(provenance) = self.begin_file(&name, key_of(&["path", &name]), stamp).await? else { return Ok(()) };
+        let Some(mut provenance) = self.begin_file(&name, key_of(&["path", &name]), stamp).await? else {
+            return Ok(());
+        };
+        if self.of_first_release.is_none() {
+            self.of_first_release = Some(sources::of_first_release(&mut self.brain.store.read().await?).await?);
+        }
+        if let Some((origin, learned_at)) = self.of_first_release.as_ref().and_then(|sources| sources.get(&name))
+            && changed_at(&found).is_some_and(|changed| changed < *learned_at)
+        {
+            provenance.parsed_before.insert(name, *origin);
+        }
         self.add_all(files::read_found(found, &self.options), &provenance).await
     }
 
     #[cfg(feature = "web")]
-    pub(super) async fn add_upload(&mut self, name: String, bytes: Vec<u8>) -> Result<()> {
+    pub(in crate::service) async fn add_upload(&mut self, name: String, bytes: Vec<u8>) -> Result<()> {
         let (digest, bytes) = off_thread(&self.caller, move || (mcp_core::digest::sha256_hex(&bytes), bytes)).await?;
         let key = key_of(&["upload", &name, &digest]);
         let Some(mut provenance) = self.begin_file(&name, key, 0).await? else { return Ok(()) };
@@ -292,6 +306,10 @@ pub(in crate::service) fn stamp_of(found: &Found) -> i64 {
         .filter_map(|part| std::fs::metadata(part.path()).ok())
         .map(described)
         .collect::<String>()])
+}
+
+fn changed_at(found: &Found) -> Option<DateTime<Utc>> {
+    Some(found.path.metadata().ok()?.modified().ok()?.into())
 }
 
 fn duplicate(index: usize, copys_name: Option<&str>, source: &StoredSource) -> ItemResult {
