@@ -140,11 +140,17 @@ impl Binder<'_> {
     pub(super) fn read(&self, line: &Line, times: &[NamedTime]) -> Option<Bound> {
         let first = line.cells[0].0;
         let mut bound = Bound::named(self.sheet(first).name(self.cell(first)), Operation::Lookup);
-        if times.is_empty() {
-            self.cell(first).timeframe.is_none().then_some(())?;
+        if self.cell(first).timeframe.is_none() {
+            bound.cost = line.cost
+                + match times {
+                    [] => 0.0,
+                    [only] => self.shelf.cost_of_dating(self.sheet(first), only.frame)?,
+                    _ => return None,
+                };
             bound.push(self.operand(line, first), None, &[first]);
-            bound.cost = line.cost;
+            return Some(bound);
         }
+        (!times.is_empty()).then_some(())?;
         for time in times {
             let cost = self.read_cell(line, *time, &mut bound).or_else(|| self.read_months(line, *time, &mut bound))?;
             bound.cost += cost / times.len() as f64;
@@ -224,6 +230,7 @@ impl Binder<'_> {
         Some(Dated {
             frame: (*timeframe)?,
             names_month,
+            day: sheet.rows[*row].day,
             year_start: self.year_starts.get(&sheet.origin.source).copied(),
         })
     }

@@ -64,6 +64,9 @@ struct Fit {
     cost: f64,
     /// Whether it names something else, or only a part.
     is_barred: bool,
+    /// The words of a known figure that it narrows, as "Product revenue" does, and of one that it names whole.
+    narrows: u64,
+    names: u64,
     is_unasked: bool,
 }
 
@@ -75,9 +78,16 @@ impl Matcher<'_> {
         };
         let (rows, columns) = (fits(&sheet.rows, &sheet.table.rows), fits(&sheet.columns, &sheet.table.columns));
         let titles = Vec::from_iter(sheet.title.iter().map(|title| sought.overlap(title)));
+        let parts = || {
+            let all = rows.iter().zip(&sheet.table.rows).chain(columns.iter().zip(&sheet.table.columns));
+            all.filter(|(fit, heading)| !heading.is_total && (fit.has != 0 || fit.is_unasked)).map(|(fit, _)| fit.has)
+        };
         let around = Around {
             title: titles.iter().fold(0, |all, title| all | title.sought),
             labels: rows.iter().chain(&columns).fold(0, |all, fit| all | fit.has),
+            in_parts: parts().fold(0, |all, has| all | has),
+            in_most_parts: sought
+                .matching_at(|index| 2 * parts().filter(|has| has >> index & 1 == 1).count() > parts().count().max(2)),
             owner: sought.matching(|word| self.shelf.is_owner(sheet, word)),
             titles,
         };
@@ -114,7 +124,9 @@ impl Matcher<'_> {
     fn cost(&self, cell: &Cell, [row, column]: [&Fit; 2], has: u64, around: &Around) -> Option<f64> {
         let Self { sheet, sought, .. } = self;
         let asks_scenario = sought.words.iter().any(|word| asks_for(&word.written, cell.scenario));
-        if row.is_barred || column.is_barred || cell.scenario != Scenario::Actual && !asks_scenario {
+        // A heading over all columns, such as "Segment assets", does not narrow a row that says "Total assets".
+        let is_part = row.narrows != 0 || column.narrows & !row.names != 0;
+        if row.is_barred || column.is_barred || is_part || cell.scenario != Scenario::Actual && !asks_scenario {
             return None;
         }
         let missing = sought.required & !has & !around.owner;
@@ -128,11 +140,21 @@ impl Matcher<'_> {
             return None;
         }
         let labels = || sheet.rows[cell.row].words.iter().chain(&sheet.columns[cell.column].words);
-        let spends = sought.at(sought.light & !has).any(|word| is_outgoing(&word.stem));
-        if spends && labels().any(|word| is_incoming(&word.stem)) && !labels().any(|word| is_cost(&word.stem)) {
+        let spends = sought.at(sought.light & !has).any(|word| is_outgoing(&word.stem) || is_cost(&word.stem));
+        let is_income =
+            |words: &[&Word]| words.iter().any(|it| is_incoming(&it.stem)) && !words.iter().any(|it| is_cost(&it.stem));
+        let nearest_title =
+            || sheet.title.iter().rfind(|title| !title.is_empty() && sheet.statement.is_none()).into_iter().flatten();
+        if spends
+            && (is_income(&Vec::from_iter(labels())) || is_income(&Vec::from_iter(nearest_title().chain(labels()))))
+        {
             return None;
         }
-        let light = sought.at(sought.light & !has).map(|word| if word.stem == "total" { NO_TOTAL } else { LIGHT });
+        let light = sought.at(sought.light & !has).map(|word| match &*word.stem {
+            "total" | "all" => NO_TOTAL,
+            stem if is_cost(stem) || word.role == Role::Time => GROUP,
+            _ => LIGHT,
+        });
         let wants_percent = || sought.words.iter().any(|word| word.stem == "percent");
         let others = [
             (is_percent(cell) && !wants_percent(), UNASKED_PERCENT),
@@ -143,14 +165,16 @@ impl Matcher<'_> {
             ),
         ];
         let others: f64 = others.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum();
-        let elsewhere = self.cost_elsewhere(missing, has, self.is_total(cell) && is_by_title, around)?;
+        let elsewhere = self.cost_elsewhere(cell, missing, has, around)?;
         Some(row.cost + column.cost + light.sum::<f64>() + elsewhere + others + self.standing(has))
     }
 
     /// The cost of the words that are in the title or the text, but not in the cell's labels.
-    fn cost_elsewhere(&self, missing: u64, has: u64, is_total: bool, around: &Around) -> Option<f64> {
+    fn cost_elsewhere(&self, cell: &Cell, missing: u64, has: u64, around: &Around) -> Option<f64> {
         let Self { sheet, sought, .. } = self;
-        let unplaced = missing & !around.title;
+        let is_total = self.is_total(cell);
+        // A total is of whatever its parts have in common.
+        let unplaced = missing & !around.title & !if is_total { around.in_most_parts } else { 0 };
         // A year in the title does not date a cell that has a time of its own, nor does a plan there make it a budget.
         let is_dated = sheet.table.cells.iter().any(|cell| cell.timeframe.is_some());
         let is_scenario =
@@ -166,22 +190,21 @@ impl Matcher<'_> {
             let is_in_text = |word: &Word| !is_operation(&word.stem) && self.shelf.is_in_text(sheet, word);
             // Any word that is added to a known figure, as in "enterprise churn", asks for a part of it.
             if placed.count_ones() <= unplaced.count_ones()
+                || unplaced & around.labels != 0
                 || sought.figure_of(placed).is_some()
                 || !sought.at(unplaced).all(is_in_text)
             {
                 return None;
             }
         }
-        if is_total && around.titles.iter().any(|title| is_one_phrase(title, missing)) {
+        if is_total && has & sought.required == 0 && around.titles.iter().any(|title| is_one_phrase(title, missing)) {
             return Some(TITLE_PHRASE);
         }
-        let word_cost = |index: usize| match (unplaced >> index & 1, around.labels >> index & 1) {
-            (1, _) => IN_TEXT,
-            (_, 1) => IN_TITLE + IN_OTHER_LABEL,
-            _ if is_operation(&sought.words[index].stem) => IN_TITLE + IN_OTHER_LABEL,
-            _ => IN_TITLE,
-        };
-        Some((0..sought.words.len()).filter(|index| missing >> index & 1 == 1).map(word_cost).sum())
+        let in_title = missing & !unplaced;
+        let is_meant_of_another = in_title & around.in_parts & !around.in_most_parts != 0
+            || sought.at(in_title).any(|word| is_operation(&word.stem));
+        let words = IN_TEXT * f64::from(unplaced.count_ones()) + IN_TITLE * f64::from(in_title.count_ones());
+        Some(words + if is_meant_of_another { IN_OTHER_LABEL } else { 0.0 })
     }
 
     /// Whether the title is about the figure itself: "Revenue by region" is, and "Deferred revenue" is not.
@@ -226,7 +249,7 @@ impl Matcher<'_> {
     fn said_by_cell(&self, cell: &Cell) -> u64 {
         self.sought.matching(|word| match &*word.stem {
             "percent" => is_percent(cell),
-            "total" => self.is_total(cell),
+            "total" | "all" => self.is_total(cell),
             _ => asks_for(&word.written, cell.scenario),
         })
     }
@@ -237,7 +260,8 @@ impl Matcher<'_> {
 
     fn fit(&self, label: &Label, heading: &Heading) -> Fit {
         let (own, lent) = (self.sought.overlap(&label.words), self.lent.overlap(&label.words));
-        let mut fit = Fit { has: own.sought, cost: own.cost, is_barred: false, is_unasked: false };
+        let mut fit =
+            Fit { has: own.sought, cost: own.cost, is_barred: false, narrows: 0, names: 0, is_unasked: false };
         let is_own = |place: usize| own.label >> place & 1 == 1;
         let is_said = |place: usize| is_own(place) || lent.label >> place & 1 == 1;
         let (mut costs, percent) = ([0.0f64; 3], self.sought.matching(|word| word.stem == "percent"));
@@ -269,7 +293,12 @@ impl Matcher<'_> {
             costs[usize::from(is_own_label)] = costs[usize::from(is_own_label)].max(cost);
             let says_more = telling().any(|(place, word)| !is_own(place) && !self.shelf.is_owner(self.sheet, word));
             let is_other_figure = lacks_head && telling().any(|(_, word)| word.role == Role::Head);
-            fit.is_barred |= known.is_some() && says_more && (is_other_figure || is_own_label && !self.takes_parts);
+            match known {
+                Some(known) if !says_more => fit.names |= known.words,
+                Some(_) if is_other_figure => fit.is_barred = true,
+                Some(known) if is_own_label && !self.takes_parts => fit.narrows |= known.words,
+                _ => {}
+            }
             for (place, word) in words().filter(|(place, _)| !is_own(*place)) {
                 let cost = match word.role {
                     // A statement gives an asset net of its allowances, and the gross figure only on the way there.
@@ -321,6 +350,9 @@ struct Around {
     titles: Vec<Overlap>,
     title: u64,
     labels: u64,
+    /// Those of the rows and columns that are no totals, and those that most of them have.
+    in_parts: u64,
+    in_most_parts: u64,
     /// Those that name the company whose table it is.
     owner: u64,
 }

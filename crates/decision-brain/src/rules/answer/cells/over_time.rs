@@ -19,7 +19,9 @@ const MAX_PERIODS: usize = 240;
 impl Binder<'_> {
     pub(super) fn over(&mut self, function: Function, inner: &Calculation, times: &Times, lent: &str) -> Vec<Bound> {
         let compares = matches!(function, Function::Difference | Function::PercentChange | Function::CompoundGrowth);
-        let found = if compares { self.ends(inner, times, lent) } else { self.run(function, inner, times, lent) };
+        let times = &self.on_record(inner, times, lent);
+        let found =
+            if compares { self.ends(function, inner, times, lent) } else { self.run(function, inner, times, lent) };
         let Some((wanted, cost)) = found.filter(|(wanted, _)| wanted.len() > 1) else {
             return Vec::new();
         };
@@ -45,13 +47,34 @@ impl Binder<'_> {
         bounds
     }
 
+    /// "The last three years" of a table by year are its last three.
+    fn on_record(&mut self, inner: &Calculation, times: &Times, lent: &str) -> Times {
+        match times.named[..] {
+            [run]
+                if !run.is_named
+                    && run.frame.months() > 12
+                    && run.frame.months() % 12 == 0
+                    && self.periods(inner, None, lent).iter().all(|frame| periods::length(*frame) == 12) =>
+            {
+                Times { count: Some(run.frame.months() as usize / 12), grain: Some(12), ..Times::default() }
+            }
+            _ => times.clone(),
+        }
+    }
+
     /// The two times of a change, and the cost of supposing them.
-    fn ends(&mut self, inner: &Calculation, times: &Times, lent: &str) -> Option<(Vec<NamedTime>, f64)> {
-        let step = |time: NamedTime| {
-            times.step.unwrap_or(
-                times.grain.unwrap_or(periods::length(time.frame)) * times.count.unwrap_or(1).min(100) as u32,
-            )
-        };
+    fn ends(
+        &mut self,
+        function: Function,
+        inner: &Calculation,
+        times: &Times,
+        lent: &str,
+    ) -> Option<(Vec<NamedTime>, f64)> {
+        // A rate over three years takes four figures, and a change across three years three.
+        let steps =
+            times.count.map_or(1, |count| count.clamp(2, 100) - usize::from(function != Function::CompoundGrowth));
+        let step =
+            |time: NamedTime| times.step.unwrap_or(times.grain.unwrap_or(periods::length(time.frame)) * steps as u32);
         let (first, last) = match (&times.named[..], times.range) {
             ([first, .., last], _) => return Some((vec![*first, *last], 0.0)),
             ([since], Some(range)) if range.last > since.frame.last => {
@@ -170,14 +193,14 @@ impl Binder<'_> {
         Some(bound)
     }
 
-    /// The table's own figure for a percentage change, which was worked out before its numbers were rounded.
+    /// The table's own figure for a percentage change. A question that names both ends gets it worked out in full.
     fn stated_change(&self, series: &Bound, computed: Decimal, is_spelled_out: bool) -> Option<Expression> {
         let [old, new] = series.places[..] else { return None };
         let (sheet, row) = (self.sheet(new), self.cell(new).row);
         (old.sheet == new.sheet && self.cell(old).row == row && !is_spelled_out).then_some(())?;
         let index = sheet.table.cells.iter().position(|cell| {
             let is_change = cell.row == row && sheet.table.columns[cell.column].is_change && is_percent(cell);
-            is_change && (cell.number - computed).abs() <= cell.rounding && cell.rounding < Decimal::new(1, 1)
+            is_change && (cell.number - computed).abs() <= cell.rounding
         })?;
         let place = Place { sheet: new.sheet, cell: index };
         Some(self.operand(&self.line_of(vec![(place, 0.0)]), place))

@@ -22,6 +22,8 @@ pub(super) struct Dated {
     pub names_month: bool,
     /// The month in which the source's own year starts, where its tables show that.
     pub year_start: Option<u32>,
+    /// The month and day within the year that its row names.
+    pub day: Option<(u32, u32)>,
 }
 
 /// The cost of taking a cell for the time that is wanted, or None if it is of another time.
@@ -32,10 +34,20 @@ pub(super) fn cost(wanted: NamedTime, cell: Dated) -> Option<f64> {
         let moved = NamedTime { lacks_year: false, ..earlier(wanted, 12 * u32::try_from(years).ok()?)? };
         return Some(cost(moved, cell)? + OTHER_YEAR + 0.05 * f64::from(years.min(10)));
     }
+    if let Some((month, day)) = cell.day {
+        let in_year = |year| NaiveDate::from_ymd_opt(year, month, day).filter(|date| *date <= frame.last);
+        let date = in_year(frame.last.year()).or_else(|| in_year(frame.last.year() - 1))?;
+        // The year is meant at its close, unless the question says otherwise.
+        let opening = if day == 1 || date != frame.last && day < 24 { INSIDE } else { 0.0 };
+        return match is_day(asked) {
+            true => (asked.last == date).then_some(0.0),
+            false => Some(cost(wanted, Dated { day: None, ..cell })? + opening),
+        };
+    }
     let is_year = |frame: Timeframe| (11..=13).contains(&frame.months());
     let is_calendar_by_default = !cell.names_month && frame.period().is_some();
     if is_day(asked) {
-        let ends_a_month = asked.last.day() > 24 || asked.last.day() < 4;
+        let ends_a_month = asked.last.day() > 24 || asked.last.day() < 4 && asked.last.ordinal() > 1;
         return match () {
             () if frame.last == asked.last => Some(if is_day(frame) || is_year(frame) { 0.0 } else { BY_NAME }),
             () if is_year(frame) && is_calendar_by_default && ends_a_month && frame.year == asked.year => {

@@ -112,6 +112,8 @@ impl<'a> Reader<'a> {
             let (lead, tail) = (self.words(before.clone()), self.words(after.clone()));
             let is_new = words_of(&lead).iter().any(is_telling) && !is_compared;
             let own = match is_new || index == 0 {
+                // What a whole includes is not that whole.
+                true if lead.contains("includ") && !tail.is_empty() => tail.clone(),
                 true => format!("{lead} {tail}"),
                 false => format!("{label} {tail}"),
             };
@@ -158,7 +160,16 @@ impl<'a> Reader<'a> {
         // "(2023: £4m)".
         let heads = fitting()
             .find(|times| times.tokens.end + 1 == run.tokens.start && self.sentence.word(times.tokens.end) == ":");
-        let follows = || fitting().find(|times| after.contains(&times.tokens.start));
+        // "$5 million, or 2% of assets, in 2024".
+        let rival = self.amounts[index + 1..].iter().find(|next| next.items[0].unit == run.items[0].unit);
+        let limit = rival.map_or(self.sentence.tokens.len(), |rival| rival.tokens.start);
+        let is_own = |times: &&Run<Timeframe>| {
+            let is_before_comparison = COMPARES.find(&self.sentence.tokens, after.start..times.tokens.start).is_none();
+            (after.start..limit).contains(&times.tokens.start)
+                && is_before_comparison
+                && self.sentence.word(times.tokens.end) != ":"
+        };
+        let follows = || fitting().find(is_own);
         if let Some(times) = heads.or_else(follows) {
             return Some(times.items.clone());
         }

@@ -46,6 +46,8 @@ pub(super) struct Label {
     /// Whether time alone sets it apart from the others, so that its words need not.
     pub is_alone: bool,
     pub names_month: bool,
+    /// The month and day of "At 1 April", whose year is the column's.
+    pub day: Option<(u32, u32)>,
 }
 
 impl Sheet {
@@ -132,12 +134,14 @@ impl Label {
         let named: Vec<_> = heading.names.iter().flat_map(|name| stems_of(name)).collect();
         let (mut words, mut parts) = (Vec::new(), Vec::new());
         for text in &heading.path {
-            let start = words.len();
-            words.extend(words_of(text).into_iter().take(MAX_LABEL_WORDS - start).map(|word| {
+            let (start, own) = (words.len(), words_of(text));
+            let has_year = own.iter().any(is_year);
+            words.extend(own.into_iter().take(MAX_LABEL_WORDS - start).map(|word| {
                 let role = match (word.role, named.contains(&word.stem)) {
                     (Role::Minor, _) => Role::Minor,
                     // The year in "Notes due 2031" dates no cell.
-                    (Role::Time, true) => Role::Tail,
+                    (Role::Time, true) if has_year => Role::Tail,
+                    (Role::Time, true) => Role::Gloss,
                     (role, true) => role,
                     (_, false) => Role::Time,
                 };
@@ -147,7 +151,13 @@ impl Label {
         }
         let own = parts.iter().rposition(|part| words[part.clone()].iter().any(is_telling));
         let names_month = words.iter().any(|word| word.role == Role::Time && word.written.parse::<Month>().is_ok());
-        Self { words, parts, own, is_alone: true, names_month }
+        let day = words.windows(2).filter(|pair| pair.iter().all(|word| word.role == Role::Gloss)).find_map(|pair| {
+            let read = |month: &Word, day: &Word| {
+                Some((month.written.parse::<Month>().ok()?.number_from_month(), day.written.parse().ok()?))
+            };
+            read(&pair[0], &pair[1]).or_else(|| read(&pair[1], &pair[0]))
+        });
+        Self { words, parts, own, is_alone: true, names_month, day }
     }
 
     pub(super) fn telling(&self) -> impl Iterator<Item = &Word> {
@@ -163,6 +173,11 @@ impl Label {
 /// Whether a word sets its figure apart from others.
 pub(super) fn is_telling(word: &Word) -> bool {
     matches!(word.role, Role::Head | Role::Tail) && !is_neutral(&word.stem)
+}
+
+pub(super) fn is_year(word: &Word) -> bool {
+    let digits = word.written.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+    digits.parse::<u32>().is_ok() && (digits.len() == 4 || digits.len() < word.written.len())
 }
 
 pub(super) fn is_percent(cell: &Cell) -> bool {

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use chrono::{Datelike, Days, NaiveDate};
 use mcp_core::search::words;
 
-use super::sheet::{Sheet, is_telling};
+use super::sheet::{Sheet, is_telling, is_year};
 use super::sought::is_misspelling;
 use super::word_lists::is_light;
+use crate::domain::time::Timeframe;
 use crate::rules::compute::Quote;
 use crate::text::label::{Role, Word, stems_of, words_of};
 use crate::text::language::is_common_word;
@@ -18,6 +19,8 @@ const COMPANY_FORMS: [&str; 12] =
     ["inc", "incorporated", "corp", "corporation", "company", "co", "ltd", "limited", "plc", "llc", "gmbh", "ag"];
 const MISSPELT: f64 = 0.15;
 const BY_MEANING: f64 = 0.3;
+const DATED_BY_TITLE: f64 = 0.15;
+const DATED_BY_TEXT: f64 = 0.5;
 /// For a table on a named company, where the question names none and ours is not known.
 const UNNAMED_COMPANY: f64 = 0.1;
 
@@ -142,6 +145,18 @@ impl<'a> Shelf<'a> {
     /// Whether the text near a table has a word that is no name.
     pub(super) fn is_in_text(&self, sheet: &Sheet, word: &Word) -> bool {
         !word.may_be_name && self.texts.get(&sheet.origin.source).is_some_and(|text| text.contains(&word.stem))
+    }
+
+    /// The cost of taking a table that has no times for one of this year or day, which the words around it name.
+    pub(super) fn cost_of_dating(&self, sheet: &Sheet, asked: Timeframe) -> Option<f64> {
+        let is_undated = sheet.table.cells.iter().all(|cell| cell.timeframe.is_none());
+        let year = (is_undated && matches!(asked.months(), 0 | 12)).then(|| asked.year.to_string())?;
+        let years = || sheet.title.iter().flatten().filter(|word| is_year(word));
+        match years().any(|word| word.written == year) {
+            true => Some(DATED_BY_TITLE),
+            false if years().next().is_some() => None,
+            false => self.texts.get(&sheet.origin.source)?.contains(&year).then_some(DATED_BY_TEXT),
+        }
     }
 
     /// Whether these words, all together, are a known figure's name.

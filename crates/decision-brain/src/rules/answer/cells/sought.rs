@@ -1,12 +1,14 @@
 //! The words of one term, and which of them a label has: as they are, joined, as initials or under another name.
 
-use super::word_lists::is_light;
+use super::sheet::{is_telling, is_year};
+use super::word_lists::{is_cost, is_light};
 use crate::text::label::{Role, Word};
 use crate::vocabulary::{KnownTerm, Vocabulary};
 
 /// The words of a term are counted in the bits of one number.
 const MAX_WORDS: usize = 64;
 const OTHER_NAME_COST: f64 = 0.08;
+const REPEATED_COST: f64 = 0.4;
 
 /// A term.
 pub(super) struct Sought<'a> {
@@ -53,7 +55,18 @@ impl<'a> Sought<'a> {
                 && known.iter().any(|known| {
                     known.term.is_figure && known.term.statement.is_none() && known.words >> index & 2 != 0
                 });
+            // "Hosting costs" are the row "Hosting".
+            let is_suffix = is_cost(&word.stem)
+                && words.get(index + 1).is_none_or(|next| next.role == Role::Minor && next.written != "of")
+                && index
+                    .checked_sub(1)
+                    .is_some_and(|before| is_telling(&words[before]) && !is_light(&words[before].stem))
+                && known.iter().all(|known| known.words >> index & 1 == 0 || known.words.count_ones() == 1);
+            // "At 31 March" chooses among rows, where the question gives its years apart.
+            let is_closing_day = word.role == Role::Time && !words.iter().any(is_year);
             word.written == "total"
+                || is_suffix
+                || is_closing_day
                 || named >> index & 1 == 0 && (is_light(&word.stem) || is_now)
                 || word.is_bracketed && word.is_short_form
         };
@@ -70,7 +83,11 @@ impl<'a> Sought<'a> {
 
     /// The bits of the words that pass a test.
     pub(super) fn matching(&self, test: impl Fn(&Word) -> bool) -> u64 {
-        bits((0..self.words.len()).filter(|index| test(&self.words[*index])))
+        self.matching_at(|index| test(&self.words[index]))
+    }
+
+    pub(super) fn matching_at(&self, test: impl Fn(usize) -> bool) -> u64 {
+        bits((0..self.words.len()).filter(|index| test(*index)))
     }
 
     pub(super) fn figures(&self) -> impl Iterator<Item = &Known<'a>> {
@@ -99,6 +116,11 @@ impl<'a> Sought<'a> {
                 found.label |= ((1 << other_length) - 1) << place;
             }
         }
+        // "Bookings and online bookings" are two figures, though one label has all their words.
+        let count = |words: &[Word], stem: &str| words.iter().filter(|word| word.stem == stem).count();
+        let is_doubled = |word: &Word| count(&self.words, &word.stem) > count(label, &word.stem).max(1);
+        let repeats =
+            count(&self.words, "and") > count(label, "and") && self.at(found.sought & self.required).any(is_doubled);
         for known in &self.known {
             let places = |name: &Vec<String>| {
                 name.iter().try_fold(0u128, |all, stem| {
@@ -118,6 +140,7 @@ impl<'a> Sought<'a> {
                 found.cost = OTHER_NAME_COST;
             }
         }
+        found.cost += if repeats { REPEATED_COST } else { 0.0 };
         found
     }
 

@@ -11,13 +11,14 @@ const NEUTRAL: &str = "total subtotal sub grand overall consolidated amount numb
     year quarter month period less add plus actual reported company dollars percent";
 
 /// A term binds without these, though a label that has them is preferred.
-const LIGHT: &str = "total overall entire whole full consolidated amount value figure number level size balance sum \
+const LIGHT: &str = "total overall entire whole full consolidated amount value figure number level size balance \
     nominal absolute unadjusted reported actual respective respectively company group business firm data information \
     table profile year period fiscal financial annual quarterly monthly yearly end ended ending now today currently \
     latest recent much many roughly approximately exactly please tell show give list calculate compute find \
     make made get got generate earn incur arise come came bring brought stand stood hold held record recognize book \
     represent contribute account relate attribute base provide pay paid spend spent use done go went up out over under \
-    compare positive dollars terms segment region category item line";
+    compare positive dollars terms segment region category item line all across each express shown state present disclose \
+    associate regard respect according constitute comprise consist equal worth achieve following point usd bill";
 
 /// A word of an operation that is found only in a title seldom belongs to the figure.
 const OPERATIONS: &str = "average mean change increase decrease percent difference growth ratio proportion";

@@ -64,6 +64,10 @@ impl Calculation {
         }
     }
 
+    pub(super) fn of_terms(function: Function, terms: Vec<String>) -> Self {
+        Self::Of(function, terms.into_iter().map(Self::Term).collect())
+    }
+
     pub(super) fn at(self, times: Times) -> Self {
         Self::At(times, Box::new(self))
     }

@@ -136,7 +136,13 @@ impl Reader<'_> {
 
     /// The readings in which the pieces at `place` name the outermost operation.
     fn applied(&self, verb: Verb, pieces: &[Piece], place: Range<usize>, depth: usize) -> Vec<(f64, Calculation)> {
-        let (before, after) = (&pieces[..place.start], &pieces[place.end..]);
+        let (mut before, after) = (&pieces[..place.start], &pieces[place.end..]);
+        if let [earlier @ .., last] = before
+            && matches!(verb, Verb::Change | Verb::PercentChange)
+            && is_among(last, "net total overall")
+        {
+            before = earlier;
+        }
         let rest = [before, after].concat();
         let (mut times, mut timeless) = Times::taken_from(&rest, self.dating);
         let splits = |function, links: &str| {
@@ -152,6 +158,9 @@ impl Reader<'_> {
             Verb::Change | Verb::PercentChange => {
                 let is_relative = verb == Verb::PercentChange || self.wants_percent;
                 let function = if is_relative { Function::PercentChange } else { Function::Difference };
+                if times.named.len() != 1 {
+                    times.take_count(&mut timeless);
+                }
                 let inner = self.read(&timeless, depth);
                 let sets_apart = ["differ", "how m", "gap", "variance"].iter().any(|word| named.written.contains(word));
                 let mut readings = match self.two_ranges(&rest) {
@@ -177,10 +186,7 @@ impl Reader<'_> {
             }
             Verb::Gather(function) => {
                 times.take_count(&mut timeless);
-                let lists = self
-                    .lists(&timeless)
-                    .into_iter()
-                    .map(|terms| Calculation::Of(function, terms.into_iter().map(Calculation::Term).collect()));
+                let lists = self.lists(&timeless).into_iter().map(|terms| Calculation::of_terms(function, terms));
                 let mut readings = Vec::new();
                 for list in lists {
                     readings.push((SPLIT_COST, list.clone().at(times.clone())));
@@ -216,7 +222,9 @@ impl Reader<'_> {
             Verb::Ratio => {
                 let function = if self.wants_percent { Function::Share } else { Function::Ratio };
                 let mut readings = splits(function, "to and over / : than versus");
-                readings.extend(around(function).filter(|_| named.written == "divided by"));
+                readings.extend(around(function).filter(|_| {
+                    named.written == "divided by" || before.iter().rev().take(2).any(|it| it.written == "as")
+                }));
                 readings
             }
             Verb::Margin => {
@@ -232,14 +240,22 @@ impl Reader<'_> {
         let [(left_times, left_rest), (right_times, right_rest)] =
             [left, right].map(|side| Times::taken_from(side, self.dating));
         let is_dated = !left_times.named.is_empty() && !right_times.named.is_empty();
+        let divides = matches!(function, Function::Ratio | Function::Share);
         let side = |pieces: &[Piece]| match &Vec::from_iter(pieces.iter().filter(|piece| says_something(piece)))[..] {
             [Piece { kind: PieceKind::Amount(amount), .. }] if !matches!(function, Function::Share) => {
                 amount.number.to_string().parse().ok().map(Calculation::Number)
             }
             [] => None,
+            // "Rent and travel as a share of costs" adds the two up.
+            _ if divides => {
+                let sums = self
+                    .lists(pieces)
+                    .into_iter()
+                    .map(|terms| (HINT_COST * 1.5, Calculation::of_terms(Function::Sum, terms)));
+                Some(Calculation::Either([(0.0, self.read(pieces, depth))].into_iter().chain(sums).collect()))
+            }
             _ => Some(self.read(pieces, depth)),
         };
-        let divides = matches!(function, Function::Ratio | Function::Share);
         let (left_side, right_side) = match (side(&left_rest), side(&right_rest)) {
             (Some(left), Some(right)) => (left, right),
             (Some(both), None) | (None, Some(both)) if is_dated && divides => (both.clone(), both),

@@ -73,7 +73,8 @@ impl Reader<'_> {
         let is_plain = matches!(plan.operation, Operation::Lookup | Operation::List | Operation::Sum);
         let is_asked_for = chooses || is_plain && (is_by_period || !noun.is_empty() && !has("total per"));
         let ways = match operation {
-            Operation::Mean | Operation::Median if noun.is_empty() || grain.is_some() => Vec::new(),
+            Operation::Mean | Operation::Median if times.grain.is_some() || plan.inner.is_some() => Vec::new(),
+            Operation::Mean | Operation::Median => vec![parts],
             Operation::List | Operation::Count if grain.is_some() || is_by_period => vec![periods],
             Operation::Count if plan.thresholds.is_empty() && !rest.iter().any(says_something) => vec![parts],
             Operation::Count if plan.thresholds.is_empty() => Vec::new(),

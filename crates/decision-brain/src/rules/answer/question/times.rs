@@ -57,6 +57,16 @@ fn with_short_forms(sentence: &Sentence) -> Vec<Time> {
         let next =
             sentence.time_at(start + 2).filter(|_| matches!(sentence.word(start + 1), "and" | "to" | "," | "or"));
         let time = match (sentence.time_at(start), ordinal, next.map(|next| next.when)) {
+            // In "at 31 March in 2024" and "at 31 March from 2023 to 2024" the day names a row.
+            (Some(Time { range, when: When::Day { year: stated, .. } }), ..)
+                if is_day_of_row(sentence, range, *stated) =>
+            {
+                start = range.end;
+                if let Year::Stated(stated) = stated {
+                    times.push(Time { range: range.end - 1..range.end, when: year(*stated) });
+                }
+                continue;
+            }
             (Some(time), ..) => {
                 let (end, first) = (time.range.end, stated_year(sentence, time).unwrap_or_default());
                 let second = sentence.word(end + 1).parse::<i32>().unwrap_or(-1);
@@ -85,6 +95,13 @@ fn with_short_forms(sentence: &Sentence) -> Vec<Time> {
         times.extend(time);
     }
     times
+}
+
+fn is_day_of_row(sentence: &Sentence, day: &Range<usize>, year: Year) -> bool {
+    let others = || sentence.times.iter().filter(|other| other.range != *day);
+    let is_year = |other: &Time| matches!(other.when, When::Named { length: Length::Year, .. });
+    let is_apart = year == Year::Unstated || sentence.word(day.end - 2) == "in";
+    is_apart && others().next().is_some() && others().all(is_year)
 }
 
 /// The same day, month or quarter of another year.
