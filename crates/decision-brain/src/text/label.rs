@@ -63,7 +63,11 @@ pub(crate) fn words_of(text: &str) -> Vec<Word> {
         match &*written {
             "(" | "[" => {
                 outside = outside.or(Some(role));
-                role = if is_aside(&sentence, end) { Role::Gloss } else { Role::Tail };
+                role = if is_aside(&sentence, end) || abbreviates(&sentence, end, &found) {
+                    Role::Gloss
+                } else {
+                    Role::Tail
+                };
             }
             ")" | "]" => role = outside.take().unwrap_or(role),
             "'s" => found.iter_mut().rev().take(1).for_each(|owner| owner.may_be_name = true),
@@ -146,9 +150,19 @@ fn is_aside(sentence: &Sentence, start: usize) -> bool {
     let is_only_word = sentence.word(start + 1) == ")";
     ASIDES.split_whitespace().any(|aside| aside == first)
         || matches!(first, "%" | "\"")
+        || (start..start + 8).map(|at| sentence.word(at)).take_while(|word| *word != ")").any(|word| word == "measure")
         || currency_of(first).is_some()
         || scale_of(first).is_some()
         || is_only_word && first.len() <= 2 && !first.contains(char::is_alphabetic)
+}
+
+/// Whether the bracket whose first token is at `start` holds only the initials of words before it.
+fn abbreviates(sentence: &Sentence, start: usize, before: &[Word]) -> bool {
+    let Some((short, end)) = (start < sentence.tokens.len()).then(|| joined(sentence, start)) else { return false };
+    let mut initials = before.iter().filter_map(|word| word.written.chars().next());
+    sentence.word(end) == ")"
+        && short.len() > 1
+        && short.chars().all(|letter| initials.any(|initial| initial == letter))
 }
 
 /// None for a minor word.
@@ -178,6 +192,7 @@ mod tests {
             ("Accounts receivable, net of allowances", "accounts receivable ~net -of ~allowances"),
             ("Net income (loss) per share", "net income ~loss -per >share"),
             ("Revenue (Europe)", "revenue >europe"),
+            ("Plant and equipment (P&E)", "plant -and equipment ~pe"),
             ("Non-current U.S. R&D credits", "noncurrent us rd credits"),
             ("Balance at June 30, 2024", "balance -at @june @30 @2024"),
             ("% of 3M's total", "percent -of >3m >total"),

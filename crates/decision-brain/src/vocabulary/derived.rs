@@ -138,12 +138,14 @@ impl FinancialStatement {
         names.into_iter().find_map(|(statement, name)| Some((statement, name.match_at(tokens, start)?)))
     }
 
-    /// The words by which to search for it.
+    /// The words of its title and of the rows that it always has, by which to search for it.
     pub(crate) fn title(self) -> &'static str {
         match self {
-            Self::Income => "consolidated statements of income operations earnings",
-            Self::Balance => "consolidated balance sheets",
-            Self::CashFlow => "consolidated statements of cash flows",
+            Self::Income => {
+                "consolidated statements of income operations earnings before taxes per share basic diluted"
+            }
+            Self::Balance => "consolidated balance sheets total current assets liabilities equity retained",
+            Self::CashFlow => "consolidated statements of cash flows operating investing financing activities",
         }
     }
 }

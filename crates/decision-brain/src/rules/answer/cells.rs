@@ -53,16 +53,20 @@ pub(crate) fn attempt(question: &Question, readings: &[Reading], shelf: &mut She
             .filter(|word| word.may_be_name && has_tables(word))
             .collect();
     }
+    binder.names_times = !question.plan.times.is_empty();
     let mut first_miss = None;
     for (index, reading) in readings.iter().enumerate() {
         let found = match reading {
             Reading::Survey(survey) => binder.survey(survey),
             Reading::Figure(calculation) => {
                 let bounds = binder.one(calculation, &Times::default(), "");
-                let is_open = !bounds.is_empty();
-                match binder.choose(bounds) {
-                    Some(bound) => working(bound, LATER_READING * index.min(2) as f64, question),
-                    None if is_open => break,
+                match binder.choose(bounds.clone()) {
+                    Some(bound) => {
+                        let quotes = binder.repeats_of(&bound, &bounds);
+                        working(bound, LATER_READING * index.min(2) as f64, question)
+                            .map(|found| Working { quotes, ..found })
+                    }
+                    None if !bounds.is_empty() => break,
                     None => None,
                 }
             }
@@ -113,7 +117,7 @@ pub(crate) fn words_asked(question: &Question, readings: &[Reading]) -> String {
 }
 
 /// What to search the tables for: the words with their other names, and each statement that holds one of the figures.
-pub(crate) fn searches(words: &str, vocabulary: &Vocabulary) -> Vec<String> {
+pub(crate) fn searches(words: &str, named: &[FinancialStatement], vocabulary: &Vocabulary) -> Vec<String> {
     let stems = stems_of(words);
     let mut terms: Vec<&KnownTerm> = vocabulary.terms_in(&stems).iter().map(|found| found.term).collect();
     let mut next = 0;
@@ -123,14 +127,12 @@ pub(crate) fn searches(words: &str, vocabulary: &Vocabulary) -> Vec<String> {
         terms.extend(new);
         next += 1;
     }
-    let names = |statement: Option<FinancialStatement>| {
-        let held = terms.iter().filter(|term| term.statement == statement);
-        Vec::from_iter(held.flat_map(|term| term.names.iter().take(4).map(String::as_str))).join(" ")
-    };
+    let names = terms.iter().flat_map(|term| term.names.iter().take(3).map(String::as_str));
     let statements = [FinancialStatement::Income, FinancialStatement::Balance, FinancialStatement::CashFlow];
-    let held = statements.into_iter().map(|statement| (statement.title(), names(Some(statement))));
-    let held = held.filter(|(_, names)| !names.is_empty()).map(|(title, names)| format!("{title} {names}"));
-    [format!("{words} {}", names(None))].into_iter().chain(held).collect()
+    let is_wanted =
+        |it: &FinancialStatement| named.contains(it) || terms.iter().any(|term| term.statement == Some(*it));
+    let titles = statements.into_iter().filter(is_wanted).map(|statement| statement.title().to_owned());
+    [Vec::from_iter([words].into_iter().chain(names)).join(" ")].into_iter().chain(titles).collect()
 }
 
 /// The chance that a binding of this cost is what was meant.

@@ -20,9 +20,10 @@ use crate::store::sources::{self, StoredPassage};
 use crate::store::tables::StoredTable;
 use crate::store::{facts, tables};
 use crate::text::wording::short_name;
+use crate::vocabulary::FinancialStatement;
 
 /// For the question's own words, and for each statement that holds one of its figures.
-const TABLES_READ: [usize; 2] = [16, 6];
+const TABLES_READ: [usize; 2] = [16, 5];
 const PASSAGES_READ: usize = 8;
 /// A filing names its company within so many characters.
 const OPENING: Span = Span { start: 0, end: 3000 };
@@ -56,7 +57,8 @@ impl Brain {
         }
         let readings = question.readings();
         let words = cells::words_asked(question, &readings);
-        let sheets = self.sheets(self.tables_on(&words, as_of).await?, as_of).await?;
+        let sheets =
+            self.sheets(self.tables_on(&words, &question.plan.instructions.statements, as_of).await?, as_of).await?;
         let is_dated = question.plan.times.iter().any(|time| !time.is_relative);
         if sheets.is_empty() && !is_dated {
             return Ok(Attempt::Silent);
@@ -83,7 +85,7 @@ impl Brain {
         let words = query.column.map_or_else(|| query.row.to_owned(), |column| format!("{}, {column}", query.row));
         let mut found = match query.table {
             Some(id) => Vec::from_iter(tables::by_id(&mut self.store.read().await?, id).await?),
-            None => self.tables_on(&words, as_of).await?,
+            None => self.tables_on(&words, &[], as_of).await?,
         };
         // A table that is asked for by its id is meant, whoever it is about.
         found.iter_mut().filter(|_| query.table.is_some()).for_each(|found| found.table.subject = None);
@@ -92,9 +94,14 @@ impl Brain {
         Ok(cells::find(&words, query.timeframe, query.scenario, &shelf).map_err(|unplaced| *unplaced))
     }
 
-    async fn tables_on(&self, words: &str, as_of: Option<DateTime<Utc>>) -> Result<Vec<StoredTable>> {
+    async fn tables_on(
+        &self,
+        words: &str,
+        named: &[FinancialStatement],
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<Vec<StoredTable>> {
         let mut found: Vec<StoredTable> = Vec::new();
-        for (index, search) in cells::searches(words, &self.vocabulary).iter().enumerate() {
+        for (index, search) in cells::searches(words, named, &self.vocabulary).iter().enumerate() {
             let limit = TABLES_READ[index.min(1)];
             let more = self.tables_for(search, as_of, limit).await?;
             let is_all = index == 0 && more.len() < limit.min(2);

@@ -14,12 +14,13 @@ use crate::domain::figure::Operation;
 use crate::domain::table::Cell;
 use crate::domain::time::Timeframe;
 use crate::rules::answer::question::{Calculation, NamedTime, Times};
-use crate::rules::compute::{Expression, Function};
+use crate::rules::compute::{Expression, Function, Quote};
 use crate::text::label::{Word, words_of};
 use crate::text::wording::short_name;
 
 /// How many ways of binding each part are carried along.
 const BEAM: usize = 10;
+const MAX_REPEATS: usize = 2;
 /// Results whose costs are this close cannot be told apart.
 const TIE: f64 = 0.04;
 /// A later source wins even if it words the figure a little less like the question.
@@ -39,6 +40,8 @@ pub(super) struct Binder<'a> {
     pub deriving: Vec<String>,
     pub bound_terms: HashMap<(String, String), Rc<Vec<Line>>>,
     pub year_starts: HashMap<i64, u32>,
+    /// Whether the question names a time, so that no reading may take the latest in its place.
+    pub names_times: bool,
     /// The nearest that anything came to binding.
     pub miss: Option<Miss>,
 }
@@ -70,7 +73,16 @@ impl<'a> Binder<'a> {
     pub(super) fn new(shelf: &'a Shelf<'a>, definitions: Vec<(&'a str, Calculation)>) -> Self {
         let starts = shelf.sources().into_iter().filter_map(|source| Some((source, shelf.fiscal_year_start(source)?)));
         let (owner, deriving, bound_terms) = Default::default();
-        Self { shelf, definitions, owner, deriving, bound_terms, year_starts: starts.collect(), miss: None }
+        Self {
+            shelf,
+            definitions,
+            owner,
+            deriving,
+            bound_terms,
+            year_starts: starts.collect(),
+            names_times: false,
+            miss: None,
+        }
     }
 
     pub(super) fn sheet(&self, place: Place) -> &'a Sheet {
@@ -209,6 +221,15 @@ impl<'a> Binder<'a> {
             bound.cost += if mixes_units(&value) { PART_ABOVE_WHOLE } else { 0.0 };
             bound.values.push(value);
         }
+        // A total is seldom added to its own parts.
+        let adds_up = |whole: &Bound, part: &Bound| {
+            let (Some(&whole), Some(&part)) = (whole.places.first(), part.places.first()) else { return false };
+            whole.sheet == part.sheet
+                && self.sheet(whole).table.rows[self.cell(whole).row].parts.contains(&self.cell(part).row)
+        };
+        let counts_twice =
+            function == Function::Sum && parts.iter().any(|whole| parts.iter().any(|part| adds_up(whole, part)));
+        bound.cost += if counts_twice { PART_ABOVE_WHOLE } else { 0.0 };
         parts.iter().for_each(|part| bound.take_in(part));
         Some(bound)
     }
@@ -246,6 +267,25 @@ impl<'a> Binder<'a> {
             best.remarks.push(self.restatement(&earlier.values[0], earlier.places[0]));
         }
         Some(best)
+    }
+
+    /// The rows of the source's other tables that give the same result.
+    pub(super) fn repeats_of(&self, chosen: &Bound, all: &[Bound]) -> Vec<Quote> {
+        let mut sheets = Vec::from_iter(chosen.places.iter().map(|place| place.sheet));
+        let mut quotes = Vec::new();
+        for other in all.iter().filter(|other| other.frames.len() == chosen.frames.len() && self.agree(chosen, other)) {
+            let (Some(&own), Some(&place)) = (chosen.places.first(), other.places.first()) else { continue };
+            let sheet = self.sheet(place);
+            if !sheets.contains(&place.sheet)
+                && !sheet.is_sentence
+                && sheet.origin.source == self.sheet(own).origin.source
+            {
+                sheets.push(place.sheet);
+                quotes.push(sheet.quote(self.cell(place).row));
+            }
+        }
+        quotes.truncate(MAX_REPEATS);
+        quotes
     }
 
     /// Whether two results are one number, but for its sign or for the rounding of another table.

@@ -9,7 +9,7 @@ use mcp_core::wording::counted;
 use super::binder::{Binder, Bound, Place};
 use super::matching::Matcher;
 use super::periods::{self, Dated, end_together, is_day, is_inside};
-use super::sheet::is_percent;
+use super::sheet::{Label, is_percent};
 use super::sought::Sought;
 use super::word_lists::is_rate;
 use crate::domain::figure::Operation;
@@ -82,7 +82,8 @@ impl Binder<'_> {
         let words = [&sheet.rows[cell.row].words[..], &sheet.columns[cell.column].words].concat();
         let words = words.into_iter().filter(|word| !matches!(word.role, Role::Time | Role::Gloss)).collect();
         let label = Sought::new(words, self.shelf.vocabulary);
-        let known = label.figure_of(label.required).map(|known| known.term);
+        let own = [&sheet.rows[cell.row], &sheet.columns[cell.column]].map(Label::own_words);
+        let known = own.into_iter().find_map(|words| self.shelf.figure_named(words));
         let adds_up = |words: &[Word]| label_adds_up(&Vec::from_iter(words.iter().map(|word| word.stem.clone())));
         let is_money = cell.unit.len() == 3 && cell.unit.chars().all(|letter| letter.is_ascii_uppercase());
         let is_flow = match known {

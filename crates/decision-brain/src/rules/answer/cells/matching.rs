@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::sheet::{Label, Sheet, is_percent, is_telling};
 use super::shelf::Shelf;
 use super::sought::{Overlap, Sought};
-use super::word_lists::{asks_for, is_cost, is_incoming, is_neutral, is_operation, is_outgoing};
+use super::word_lists::{asks_for, is_cost, is_incoming, is_neutral, is_operation, is_outgoing, is_turning};
 use crate::domain::table::{Cell, Heading, Scenario};
 use crate::text::label::{Role, Word};
 use crate::vocabulary::FinancialStatement;
@@ -155,10 +155,17 @@ impl Matcher<'_> {
             stem if is_cost(stem) || word.role == Role::Time => GROUP,
             _ => LIGHT,
         });
+        // A word that says little still tells, where it is what sets another row apart.
+        let is_telling_here =
+            |word: &Word| is_telling(word) && !is_cost(&word.stem) && !is_outgoing(&word.stem) && word.stem != "all";
+        let passes_over = sought
+            .at(sought.light & !has & around.in_parts & !around.in_most_parts & !around.title)
+            .any(is_telling_here);
         let wants_percent = || sought.words.iter().any(|word| word.stem == "percent");
         let others = [
             (is_percent(cell) && !wants_percent(), UNASKED_PERCENT),
             (sheet.is_sentence, IN_SENTENCE),
+            (passes_over, GROUP),
             (
                 !is_percent(cell) && wants_percent() && missing & sought.matching(|word| word.stem == "percent") != 0,
                 HEAD,
@@ -190,7 +197,7 @@ impl Matcher<'_> {
             let is_in_text = |word: &Word| !is_operation(&word.stem) && self.shelf.is_in_text(sheet, word);
             // Any word that is added to a known figure, as in "enterprise churn", asks for a part of it.
             if placed.count_ones() <= unplaced.count_ones()
-                || unplaced & around.labels != 0
+                || unplaced & around.in_parts != 0
                 || sought.figure_of(placed).is_some()
                 || !sought.at(unplaced).all(is_in_text)
             {
@@ -235,8 +242,15 @@ impl Matcher<'_> {
     /// What a table gains or loses by being one of the main statements.
     fn standing(&self, has: u64) -> f64 {
         let Some(statement) = self.sheet.statement else { return 0.0 };
-        let named = if self.shelf.statements.contains(&statement) { -0.1 } else { 0.0 };
+        let named = if self.shelf.statements.contains(&statement) { -0.2 } else { 0.0 };
+        // A filing gives the group's own statements before those of its subsidiaries.
+        let is_earlier = |other: &Sheet| {
+            other.statement == Some(statement)
+                && other.origin.source == self.sheet.origin.source
+                && other.table.span < self.sheet.table.span
+        };
         named
+            + if self.shelf.sheets.iter().any(is_earlier) { 0.06 } else { 0.0 }
             + match self.sought.figure_of(has).and_then(|known| known.term.statement) {
                 Some(home) if home == statement => -0.25,
                 // There, "Inventories" is how much they changed.
@@ -282,6 +296,7 @@ impl Matcher<'_> {
             let cost = match (&unsaid[..], is_own_label) {
                 ([], _) => 0.0,
                 (_, false) => GROUP,
+                (_, true) if !is_touched && label.is_shared => GROUP,
                 (_, true) if !is_touched => {
                     fit.is_unasked = true;
                     UNASKED
@@ -291,6 +306,10 @@ impl Matcher<'_> {
                 (_, true) => HEAD,
             };
             costs[usize::from(is_own_label)] = costs[usize::from(is_own_label)].max(cost);
+            // "Five years" are not "More than five years".
+            fit.is_barred |= is_own_label
+                && is_touched
+                && unsaid.first().is_some_and(|(place, word)| *place == part.start && is_turning(&word.stem));
             let says_more = telling().any(|(place, word)| !is_own(place) && !self.shelf.is_owner(self.sheet, word));
             let is_other_figure = lacks_head && telling().any(|(_, word)| word.role == Role::Head);
             match known {
@@ -316,8 +335,9 @@ impl Matcher<'_> {
             }
         }
         fit.cost += costs.iter().sum::<f64>();
-        let is_last_total =
-            heading.is_total && !self.sheet.table.rows.iter().any(|row| row.is_total && row.span > heading.span);
+        let is_row = !heading.text.is_empty();
+        let is_last_total = heading.is_total
+            && !(is_row && self.sheet.table.rows.iter().any(|row| row.is_total && row.span > heading.span));
         let is_only_total = heading.is_total && self.sought.required == 0;
         let is_part = fit.is_unasked && !(label.is_alone || is_last_total || is_only_total || self.takes_parts);
         let names_change = || self.sought.at(own.sought).any(|word| is_operation(&word.stem) || word.stem == "varianc");
@@ -341,7 +361,7 @@ impl Matcher<'_> {
     fn names_wider_figure(&self, label: &Label, own: Overlap) -> bool {
         let is_partly = |words: u64| words & own.sought != 0 && words & !own.sought != 0;
         self.sought.figures().any(|known| is_partly(known.words & self.sought.required))
-            && label.own.is_some_and(|own| self.shelf.names_figure(&label.words[label.parts[own].clone()]))
+            && self.shelf.figure_named(label.own_words()).is_some()
     }
 }
 

@@ -19,6 +19,9 @@ const MAX_PERIODS: usize = 240;
 impl Binder<'_> {
     pub(super) fn over(&mut self, function: Function, inner: &Calculation, times: &Times, lent: &str) -> Vec<Bound> {
         let compares = matches!(function, Function::Difference | Function::PercentChange | Function::CompoundGrowth);
+        if self.names_times && times.named.is_empty() {
+            return Vec::new();
+        }
         let times = &self.on_record(inner, times, lent);
         let found =
             if compares { self.ends(function, inner, times, lent) } else { self.run(function, inner, times, lent) };

@@ -45,6 +45,8 @@ pub(super) struct Label {
     pub own: Option<usize>,
     /// Whether time alone sets it apart from the others, so that its words need not.
     pub is_alone: bool,
+    /// Whether that part stands over every column, as a title would.
+    pub is_shared: bool,
     pub names_month: bool,
     /// The month and day of "At 1 April", whose year is the column's.
     pub day: Option<(u32, u32)>,
@@ -60,6 +62,12 @@ impl Sheet {
             &mut columns,
             table.cells.iter().map(|cell| (cell.column, (cell.row, is_percent(cell), kind(cell)))),
         );
+
+        for index in 0..columns.len() {
+            let has_it =
+                |other: &Label| other.parts.iter().any(|part| other.words[part.clone()] == *columns[index].own_words());
+            columns[index].is_shared = columns.len() > 1 && columns.iter().take(MAX_LABEL_WORDS).all(has_it);
+        }
         let title = table.title.iter().chain([&table.corner]).map(|text| words_of(text));
         let title: Vec<_> = title.map(|words| words.into_iter().take(MAX_LABEL_WORDS).collect()).collect();
         let stems = rows.iter().chain(&columns).flat_map(|label| &label.words).map(|word| word.stem.clone()).collect();
@@ -157,7 +165,12 @@ impl Label {
             };
             read(&pair[0], &pair[1]).or_else(|| read(&pair[1], &pair[0]))
         });
-        Self { words, parts, own, is_alone: true, names_month, day }
+        Self { words, parts, own, is_alone: true, is_shared: false, names_month, day }
+    }
+
+    /// The words of its own part.
+    pub(super) fn own_words(&self) -> &[Word] {
+        self.own.map_or(&[], |own| &self.words[self.parts[own].clone()])
     }
 
     pub(super) fn telling(&self) -> impl Iterator<Item = &Word> {
@@ -220,7 +233,17 @@ fn statement(table: &Table, rows: &[Label]) -> Option<FinancialStatement> {
         let is_title = tokens.len() <= MAX_TITLE_TOKENS && !title.ends_with([':', '.']);
         let named = (0..tokens.len()).find_map(|start| Some((start, FinancialStatement::named_at(&tokens, start)?.0)));
         // "Supplemental balance sheet information" is a note.
-        let is_note = ["information", "supplemental", "component", "detail", "note", "consolidating", "parent"];
+        let is_note = [
+            "information",
+            "supplemental",
+            "component",
+            "detail",
+            "note",
+            "consolidating",
+            "parent",
+            "guarant",
+            "obligor",
+        ];
         let lower = title.to_lowercase();
         named.filter(|_| is_title && !is_note.iter().any(|word| lower.contains(word))).map(|(_, statement)| statement)
     });

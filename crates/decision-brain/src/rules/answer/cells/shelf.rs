@@ -13,7 +13,7 @@ use crate::rules::compute::Quote;
 use crate::text::label::{Role, Word, stems_of, words_of};
 use crate::text::language::is_common_word;
 use crate::text::wording::short_name;
-use crate::vocabulary::{FinancialStatement, Vocabulary};
+use crate::vocabulary::{FinancialStatement, KnownTerm, Vocabulary};
 
 const COMPANY_FORMS: [&str; 12] =
     ["inc", "incorporated", "corp", "corporation", "company", "co", "ltd", "limited", "plc", "llc", "gmbh", "ag"];
@@ -87,7 +87,7 @@ impl<'a> Shelf<'a> {
             |word: &Word| is_telling(word) && !word.is_short_form && word.written.chars().all(char::is_alphabetic);
         let asked = words_of(text);
         let open =
-            asked.iter().filter(|word| is_plain(word) && !word.may_be_name && !is_light(&word.stem) && !self.has(word));
+            asked.iter().filter(|word| is_plain(word) && !word.may_be_name && !is_light(word) && !self.has(word));
         let labels = self.label_words().filter(|word| is_plain(word) && asked.iter().all(|own| own.stem != word.stem));
         let mut labels: Vec<_> = labels.map(|word| word.written.clone()).collect();
         labels.sort_unstable();
@@ -104,7 +104,7 @@ impl<'a> Shelf<'a> {
         let mut cost = 0.0;
         for word in words.iter_mut().filter(|word| is_telling(word) && !word.is_short_form && !self.has(word)) {
             let is_word =
-                is_common_word(&word.written) || is_light(&word.stem) || self.vocabulary.term(&word.written).is_some();
+                is_common_word(&word.written) || is_light(word) || self.vocabulary.term(&word.written).is_some();
             let labels = self.label_words().chain(self.sheets.iter().flat_map(|sheet| sheet.title.iter().flatten()));
             let mut spelled =
                 labels.filter(|other| !is_word && is_telling(other) && is_misspelling(&word.written, &other.written));
@@ -159,10 +159,11 @@ impl<'a> Shelf<'a> {
         }
     }
 
-    /// Whether these words, all together, are a known figure's name.
-    pub(super) fn names_figure(&self, words: &[Word]) -> bool {
+    /// The known figure that these words, all together, name.
+    pub(super) fn figure_named(&self, words: &[Word]) -> Option<&'a KnownTerm> {
         let stems = Vec::from_iter(words.iter().filter(|word| is_telling(word)).map(|word| word.stem.clone()));
-        self.vocabulary.terms_in(&stems).iter().any(|found| found.term.is_figure && found.range.len() == stems.len())
+        let mut found = self.vocabulary.terms_in(&stems).into_iter();
+        found.find(|found| found.term.is_figure && found.range.len() == stems.len()).map(|found| found.term)
     }
 
     /// The month in which a source's own year starts, as its half-years and years show.

@@ -58,16 +58,14 @@ impl<'a> Sought<'a> {
             // "Hosting costs" are the row "Hosting".
             let is_suffix = is_cost(&word.stem)
                 && words.get(index + 1).is_none_or(|next| next.role == Role::Minor && next.written != "of")
-                && index
-                    .checked_sub(1)
-                    .is_some_and(|before| is_telling(&words[before]) && !is_light(&words[before].stem))
+                && index.checked_sub(1).is_some_and(|before| is_telling(&words[before]) && !is_light(&words[before]))
                 && known.iter().all(|known| known.words >> index & 1 == 0 || known.words.count_ones() == 1);
             // "At 31 March" chooses among rows, where the question gives its years apart.
             let is_closing_day = word.role == Role::Time && !words.iter().any(is_year);
             word.written == "total"
                 || is_suffix
                 || is_closing_day
-                || named >> index & 1 == 0 && (is_light(&word.stem) || is_now)
+                || named >> index & 1 == 0 && (is_light(word) || is_now)
                 || word.is_bracketed && word.is_short_form
         };
         let light = bits(places.iter().copied().filter(is_optional));

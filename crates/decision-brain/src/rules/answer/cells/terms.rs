@@ -32,6 +32,9 @@ impl<'a> Binder<'a> {
                 self.term(words, &[NamedTime { is_named: false, ..range.into() }], lent)
             }
             ([only], _) => self.term(words, &[*only], lent),
+            ([], _) if self.names_times && !words.iter().any(|word| word.role == Role::Time) => {
+                self.term(words, &[], lent)
+            }
             ([], _) => {
                 let latest = self.periods_of_term(words, times.grain, lent).pop();
                 let latest = latest.or_else(|| self.periods_of_term(words, None, lent).pop());

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use crate::domain::table::Scenario;
-use crate::text::label::stems_of;
+use crate::text::label::{Word, stems_of};
 
 /// A label with one of these still names the whole figure.
 const NEUTRAL: &str = "total subtotal sub grand overall consolidated amount number value balance ending end closing \
@@ -18,7 +18,11 @@ const LIGHT: &str = "total overall entire whole full consolidated amount value f
     make made get got generate earn incur arise come came bring brought stand stood hold held record recognize book \
     represent contribute account relate attribute base provide pay paid spend spent use done go went up out over under \
     compare positive dollars terms segment region category item line all across each express shown state present disclose \
-    associate regard respect according constitute comprise consist equal worth achieve following point usd bill";
+    associate regard respect according constitute comprise consist equal worth achieve following point usd bill market";
+
+/// These have the stem of a light word, and yet name something.
+const NOT_LIGHT: &str = "earnings bookings billings billed associates contribution contributions accounts payments holdings \
+    state states generation relations records marketing financing";
 
 /// A word of an operation that is found only in a title seldom belongs to the figure.
 const OPERATIONS: &str = "average mean change increase decrease percent difference growth ratio proportion";
@@ -36,12 +40,17 @@ macro_rules! stem_test {
 }
 
 stem_test!(is_neutral, NEUTRAL);
-stem_test!(is_light, LIGHT);
+stem_test!(has_light_stem, LIGHT);
+stem_test!(is_turning, "more over after before not no excluding greater above beyond");
 stem_test!(is_operation, OPERATIONS);
 stem_test!(is_rate, RATES);
 stem_test!(is_outgoing, "spend spent pay paid");
 stem_test!(is_incoming, "revenue sales income");
 stem_test!(is_cost, "expense cost charge fee expenditure");
+
+pub(super) fn is_light(word: &Word) -> bool {
+    has_light_stem(&word.stem) && !NOT_LIGHT.split(' ').any(|named| named == word.written)
+}
 
 /// Whether a word asks for the figures of a scenario.
 pub(super) fn asks_for(written: &str, scenario: Scenario) -> bool {

@@ -48,7 +48,8 @@ const PHRASES: &[(Cue, &str)] = &[
         Cue::Goal(Goal::Explanation),
         "why | reason | reasons | explain | define | defines | defined (as|in|by|<end>) | definition* | meant | means | mean <end> | cause | caused
          | causes | drove | drive | drives | driven | behind | led to | resulted in | attributable to what | how come
-         | (calculated|computed) <end>",
+         | (calculated|computed) <end> | what (is|are|was|were) (included|excluded) | (comprise*|consist*|composed|made up) of <end>
+         | (include|exclude|comprise|represent|cover|relate to|result from|rely on) <end>",
     ),
     (
         Cue::Goal(Goal::Narrative),

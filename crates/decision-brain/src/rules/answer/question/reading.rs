@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::calculation::{Calculation, Times};
+use super::calculation::{Calculation, NamedTime, Times};
 use super::instructions::Instructions;
 use super::lexicon::Cue;
 use super::piece::{Piece, PieceKind, pieces_of};
@@ -13,6 +13,7 @@ use super::plan::{Dating, Goal};
 use super::survey::Survey;
 use super::{Question, is_framing};
 use crate::domain::figure::Operation;
+use crate::domain::time::Period;
 use crate::rules::compute::Function;
 use crate::vocabulary::Formula;
 
@@ -221,7 +222,8 @@ impl Reader<'_> {
             }
             Verb::Ratio => {
                 let function = if self.wants_percent { Function::Share } else { Function::Ratio };
-                let mut readings = splits(function, "to and over / : than versus");
+                let mut readings = splits(function, "to over / : than versus");
+                readings.extend(splits(function, "and").into_iter().map(|(cost, pair)| (cost + HINT_COST, pair)));
                 readings.extend(around(function).filter(|_| {
                     named.written == "divided by" || before.iter().rev().take(2).any(|it| it.written == "as")
                 }));
@@ -237,8 +239,15 @@ impl Reader<'_> {
 
     /// A function of two sides. A time that only one of them names holds for both, and so do words.
     fn pair(&self, function: Function, left: &[Piece], right: &[Piece], depth: usize) -> Option<Calculation> {
-        let [(left_times, left_rest), (right_times, right_rest)] =
+        let [(left_times, left_rest), (mut right_times, right_rest)] =
             [left, right].map(|side| Times::taken_from(side, self.dating));
+        // "March as a share of that year".
+        if let ([part], []) = (&left_times.named[..], &right_times.named[..])
+            && right.iter().any(|piece| is_among(piece, "year annual"))
+            && let Some(year) = Period::year(part.frame.year).filter(|_| (1..12).contains(&part.frame.months()))
+        {
+            right_times.named.push(NamedTime { frame: year.into(), ..*part });
+        }
         let is_dated = !left_times.named.is_empty() && !right_times.named.is_empty();
         let divides = matches!(function, Function::Ratio | Function::Share);
         let side = |pieces: &[Piece]| match &Vec::from_iter(pieces.iter().filter(|piece| says_something(piece)))[..] {

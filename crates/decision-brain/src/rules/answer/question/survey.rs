@@ -111,7 +111,7 @@ fn take_noun(pieces: &mut Vec<Piece>, plan: &Plan) -> String {
             Some(Cue::Goal(Goal::Choice)) => piece.written.ends_with("which"),
             Some(Cue::Each) => matches!(plan.group, Some(Group::Label(_))),
             Some(Cue::HowMany) => true,
-            _ => index == 0 && piece.written == "what" || ranks_few(pieces, index),
+            _ => index == 0 && piece.written == "what" && pieces.iter().any(ranks) || ranks_few(pieces, index),
         };
         let length = pieces[index + 1..].iter().take_while(|piece| is_noun(piece)).count();
         (leads && length > 0).then_some(index + 1..index + 1 + length)
