@@ -3,6 +3,7 @@
 mod briefs;
 mod calculations;
 mod caveats;
+mod cells;
 mod check;
 #[cfg(feature = "cli")]
 mod commands;

@@ -59,7 +59,8 @@ impl Binder<'_> {
         let (sought, lent) = (Sought::new(words, shelf.vocabulary), Sought::new(words_of(lent), shelf.vocabulary));
         let (mut lines, mut near) = (Vec::new(), Vec::new());
         for (number, sheet) in shelf.sheets.iter().enumerate() {
-            let matches = Matcher { shelf, sheet, sought: &sought, lent: &lent, takes_parts }.matches();
+            let is_main = shelf.is_main_statement(sheet);
+            let matches = Matcher { shelf, sheet, sought: &sought, lent: &lent, takes_parts, is_main }.matches();
             near.extend(matches.near.iter().map(|&(cell, missing)| (Place { sheet: number, cell }, missing)));
             let best = matches.cells.iter().map(|(_, cost)| *cost).fold(f64::MAX, f64::min);
             let mut by_line: BTreeMap<usize, Vec<_>> = BTreeMap::new();

@@ -34,6 +34,11 @@ const IN_TEXT: f64 = 0.4;
 /// For all of them together, where the title has them in one phrase and the cell is the table's total.
 const TITLE_PHRASE: f64 = 0.15;
 
+// What a cell gains by being in one of the main statements: any, the one that gives its figure, and the one asked for.
+const IN_STATEMENT: f64 = -0.1;
+const AT_HOME: f64 = -0.5;
+const IN_NAMED_STATEMENT: f64 = -0.2;
+
 const UNASKED_PERCENT: f64 = 0.15;
 const IN_SENTENCE: f64 = 0.35;
 const MAX_COST: f64 = 1.4;
@@ -56,6 +61,8 @@ pub(super) struct Matcher<'a> {
     pub lent: &'a Sought<'a>,
     /// Whether the parts of the figure are wanted too.
     pub takes_parts: bool,
+    /// Whether the table is the statement itself, and no summary of it or one for a subsidiary.
+    pub is_main: bool,
 }
 
 /// How one row or column fits.
@@ -204,7 +211,8 @@ impl Matcher<'_> {
                 return None;
             }
         }
-        if is_total && has & sought.required == 0 && around.titles.iter().any(|title| is_one_phrase(title, missing)) {
+        let is_whole = is_total || sheet.rows[cell.row].own.is_none();
+        if is_whole && has & sought.required == 0 && around.titles.iter().any(|title| is_one_phrase(title, missing)) {
             return Some(TITLE_PHRASE);
         }
         let in_title = missing & !unplaced;
@@ -242,21 +250,14 @@ impl Matcher<'_> {
     /// What a table gains or loses by being one of the main statements.
     fn standing(&self, has: u64) -> f64 {
         let Some(statement) = self.sheet.statement else { return 0.0 };
-        let named = if self.shelf.statements.contains(&statement) { -0.2 } else { 0.0 };
-        // A filing gives the group's own statements before those of its subsidiaries.
-        let is_earlier = |other: &Sheet| {
-            other.statement == Some(statement)
-                && other.origin.source == self.sheet.origin.source
-                && other.table.span < self.sheet.table.span
-        };
-        named
-            + if self.shelf.sheets.iter().any(is_earlier) { 0.06 } else { 0.0 }
-            + match self.sought.figure_of(has).and_then(|known| known.term.statement) {
-                Some(home) if home == statement => -0.25,
-                // There, "Inventories" is how much they changed.
-                Some(FinancialStatement::Balance) if statement == FinancialStatement::CashFlow => 1.0,
-                _ => -0.1,
-            }
+        let named = if self.shelf.statements.contains(&statement) { IN_NAMED_STATEMENT } else { 0.0 };
+        let weight = if self.is_main { 1.0 } else { 0.4 };
+        match self.sought.figure_of(has).and_then(|known| known.term.statement) {
+            Some(home) if home == statement => weight * (named + AT_HOME),
+            // There, "Inventories" is how much they changed.
+            Some(FinancialStatement::Balance) if statement == FinancialStatement::CashFlow => 1.0,
+            _ => weight * (named + IN_STATEMENT),
+        }
     }
 
     /// The words that a cell's unit, scenario or being a total stand for.
@@ -310,6 +311,13 @@ impl Matcher<'_> {
             fit.is_barred |= is_own_label
                 && is_touched
                 && unsaid.first().is_some_and(|(place, word)| *place == part.start && is_turning(&word.stem));
+            // Nor are they "1-5 years".
+            let is_number =
+                |place: usize| label.words.get(place).is_some_and(|word| word.written.parse::<u32>().is_ok());
+            fit.is_barred |= unsaid.iter().any(|(place, _)| {
+                is_number(*place)
+                    && [place.wrapping_sub(1), place + 1].into_iter().any(|at| is_number(at) && is_own(at))
+            });
             let says_more = telling().any(|(place, word)| !is_own(place) && !self.shelf.is_owner(self.sheet, word));
             let is_other_figure = lacks_head && telling().any(|(_, word)| word.role == Role::Head);
             match known {
@@ -336,7 +344,10 @@ impl Matcher<'_> {
         }
         fit.cost += costs.iter().sum::<f64>();
         let is_row = !heading.text.is_empty();
+        let says_total =
+            label.own_words().iter().any(|word| word.stem == "total") || label.own != label.parts.len().checked_sub(1);
         let is_last_total = heading.is_total
+            && says_total
             && !(is_row && self.sheet.table.rows.iter().any(|row| row.is_total && row.span > heading.span));
         let is_only_total = heading.is_total && self.sought.required == 0;
         let is_part = fit.is_unasked && !(label.is_alone || is_last_total || is_only_total || self.takes_parts);

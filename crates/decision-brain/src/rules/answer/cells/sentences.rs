@@ -115,10 +115,11 @@ impl<'a> Reader<'a> {
                 // What a whole includes is not that whole.
                 true if lead.contains("includ") && !tail.is_empty() => tail.clone(),
                 true => format!("{lead} {tail}"),
+                false if tail == label => tail.clone(),
                 false => format!("{label} {tail}"),
             };
             if is_new || index == 0 {
-                (label, direction) = (if words_of(&lead).iter().any(is_telling) { lead } else { tail }, None);
+                (label, direction) = (if is_new && !lead.contains("includ") { lead } else { tail }, None);
             }
             direction = self.direction(before.start..after.end.min(after.start + 1)).or(direction);
             let link = before.clone().rfind(|at| ABOUT.match_at(&self.sentence.tokens, *at).is_none());

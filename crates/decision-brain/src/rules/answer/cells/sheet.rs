@@ -11,7 +11,7 @@ use crate::domain::table::{Cell, Heading, Scenario, Table};
 use crate::domain::time::Timeframe;
 use crate::rules::compute::Quote;
 use crate::text::label::{Role, Word, stems_of, words_of};
-use crate::text::language::tokenize;
+use crate::text::language::{Token, tokenize};
 use crate::vocabulary::FinancialStatement;
 
 /// The words of a label are counted in the bits of one number.
@@ -230,7 +230,9 @@ fn lines(table: &Table, rows: &[Label], columns: &[Label]) -> Vec<usize> {
 fn statement(table: &Table, rows: &[Label]) -> Option<FinancialStatement> {
     let by_title = table.title.iter().rev().take(3).chain([&table.corner]).find_map(|title| {
         let tokens = tokenize(title, 0..title.len());
-        let is_title = tokens.len() <= MAX_TITLE_TOKENS && !title.ends_with([':', '.']);
+        let is_prose =
+            |token: &Token| ["our", "following", "follows", "is", "are", "was", "were", "on"].contains(&&*token.word);
+        let is_title = tokens.len() <= MAX_TITLE_TOKENS && !tokens.iter().any(is_prose);
         let named = (0..tokens.len()).find_map(|start| Some((start, FinancialStatement::named_at(&tokens, start)?.0)));
         // "Supplemental balance sheet information" is a note.
         let is_note = [
@@ -243,6 +245,7 @@ fn statement(table: &Table, rows: &[Label]) -> Option<FinancialStatement> {
             "parent",
             "guarant",
             "obligor",
+            "location",
         ];
         let lower = title.to_lowercase();
         named.filter(|_| is_title && !is_note.iter().any(|word| lower.contains(word))).map(|(_, statement)| statement)

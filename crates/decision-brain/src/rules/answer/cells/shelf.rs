@@ -166,6 +166,16 @@ impl<'a> Shelf<'a> {
         found.find(|found| found.term.is_figure && found.range.len() == stems.len()).map(|found| found.term)
     }
 
+    /// Whether a table is the first of its source to give one of the statements at about its full length.
+    pub(super) fn is_main_statement(&self, sheet: &Sheet) -> bool {
+        let is_alike =
+            |other: &&Sheet| other.statement == sheet.statement && other.origin.source == sheet.origin.source;
+        let alike = || self.sheets.iter().filter(|_| sheet.statement.is_some()).filter(is_alike);
+        let longest = alike().map(|other| other.rows.len()).max().unwrap_or_default();
+        let full = alike().filter(|other| 10 * other.rows.len() >= 7 * longest);
+        full.map(|other| other.table.span).min() == Some(sheet.table.span)
+    }
+
     /// The month in which a source's own year starts, as its half-years and years show.
     pub(super) fn fiscal_year_start(&self, source: i64) -> Option<u32> {
         let cells =

@@ -34,9 +34,9 @@ const CHANGES: &str = "changes rise rose risen fall fell fallen drop dropped dec
 const SHARES: &str = "percentage percent % proportion fraction share portion weightage constitute constitutes";
 /// These only go on naming a share: "percentage contribution of".
 const SHARE_NOUNS: &str = "constitution contribution composition share amount value";
-/// These may stand between a part and its whole, in either order.
-const PART_AND_WHOLE: &str = "in among amongst over to of within against under from by is was were are does do did \
-    came comes went goes for on";
+/// These stand between a part and its whole, and now and then between a whole and its part.
+const PART_THEN_WHOLE: &str = "in among amongst over to of within against under from by for on";
+const WHOLE_THEN_PART: &str = "is was were are does do did came comes went goes";
 
 /// One way to answer a question from tables.
 #[derive(Debug, Clone)]
@@ -212,11 +212,13 @@ impl Reader<'_> {
                 let mut readings =
                     Vec::from_iter(self.pair(Function::Share, &unnamed(before), after, depth).map(|pair| (0.0, pair)));
                 if readings.is_empty() || !named.written.starts_with("as ") {
-                    for (cost, pair) in splits(Function::Share, PART_AND_WHOLE) {
+                    for (cost, pair) in splits(Function::Share, PART_THEN_WHOLE) {
                         readings.extend([(cost + RANK_COST, swapped(&pair)), (cost, pair)]);
                     }
+                    readings
+                        .extend(splits(Function::Share, WHOLE_THEN_PART).iter().map(|(_, pair)| (0.0, swapped(pair))));
                     let parts = vec![self.read(&timeless, depth), Calculation::Term("total".into())];
-                    readings.push((HINT_COST * 1.5, Calculation::Of(Function::Share, parts).at(times)));
+                    readings.push((HINT_COST * 2.0, Calculation::Of(Function::Share, parts).at(times)));
                 }
                 readings
             }
