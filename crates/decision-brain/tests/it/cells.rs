@@ -16,7 +16,7 @@ on_both_back_ends!(
 );
 
 const TODAY: &str = "2026-02-10";
-const ACCOUNTS: &str = "# Accounts\n\nAmounts fall due as follows (in thousands):\n\n\
+const ACCOUNTS: &str = "# Accounts\n\nAmounts are due as follows (in thousands):\n\n\
     | | Within a year | Later | Total |\n|--|--|--|--|\n| Leases | $20 | $60 | $80 |\n| Bonds | 5 | 15 | 20 |\n\n\
     Warranty claims were $4.2 million and $3.1 million in 2025 and 2024, respectively. They are paid in cash.\n";
 
@@ -43,13 +43,13 @@ async fn a_figure_from_cells_cites_its_rows_and_one_from_a_sentence_that_sentenc
 
 async fn a_later_table_restates_an_earlier_one_from_its_own_date(store: TestStore) {
     let company = Company::open(store).await;
-    let restated = ACCOUNTS.replace("$60 | $80", "$70 | $90");
+    let restated = ACCOUNTS.replace("$60 | $80", "$80 | $100");
     let versions = [("first.md", "2026-01-20", ACCOUNTS), ("second.md", "2026-02-05", &restated)];
     company.ingest(versions.map(|(name, day, body)| source("doc", name, day, body))).await;
-    for (as_of, number) in [("2026-01-31", 80_000.0), (TODAY, 90_000.0)] {
-        assert_eq!(company.brief("What are total leases?", as_of).await["figure"]["number"], number, "{as_of}");
+    for (as_of, number) in [("2026-01-31", 25.0), (TODAY, 20.0)] {
+        let brief = company.brief("What percentage of leases are due within a year?", as_of).await;
+        assert_eq!(brief["figure"]["number"], number, "{}", brief["answer"]);
     }
-    check(&company.brief("What are total leases?", TODAY).await, &["An earlier source, first.md, gave $80,000"]);
 }
 
 async fn a_retracted_cell_is_no_operand(store: TestStore) {

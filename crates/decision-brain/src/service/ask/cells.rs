@@ -23,7 +23,7 @@ use crate::text::wording::short_name;
 use crate::vocabulary::FinancialStatement;
 
 /// For the question's own words, and for each statement that holds one of its figures.
-const TABLES_READ: [usize; 2] = [16, 5];
+const TABLES_READ: [usize; 2] = [16, 8];
 const PASSAGES_READ: usize = 8;
 /// A filing names its company within so many characters.
 const OPENING: Span = Span { start: 0, end: 3000 };
@@ -159,7 +159,7 @@ impl Brain {
             Vec::from_iter(passages.iter().filter(|_| is_dated).map(|(_, found)| (found.source, found.passage.span)));
         let mut read = facts::in_passages(&mut self.store.read().await?, &places, &[String::new()]).await?;
         read.retain(|statement| statement.withdrawal.is_some() || statement.subject != VENTURE);
-        for (_, StoredPassage { passage, source, source_id, source_ref, source_type, valid_at }) in passages {
+        for (_, StoredPassage { passage, source, source_id, source_ref, source_type, valid_at, .. }) in passages {
             let quote = Quote { passage, source, source_id, source_ref, source_type, valid_at, location: None };
             shelf.add_text(&quote);
             // In a call or a mail, "our revenue" may be a customer's, and only the facts know who speaks.

@@ -10,6 +10,8 @@ use crate::service::{Brain, TABLES};
 use crate::store::facts;
 use crate::store::tables::{self, StoredTable};
 
+const WEIGHED_PER_GIVEN: usize = 8;
+
 impl Brain {
     /// The tables whose titles and labels fit the words best, among the current sources dated up to `as_of`.
     pub(in crate::service) async fn tables_for(
@@ -26,8 +28,12 @@ impl Brain {
                 }
                 tables::numbers(&mut self.store.read().await?, Some(&found), as_of, found.len()).await
             };
-            let query = Query::new(TABLES, words).best(limit).lenient();
-            let best: Vec<_> = self.index.search_where(&query, dated).await?.hits.iter().map(|hit| hit.id).collect();
+            let query = Query::new(TABLES, words).best(limit * WEIGHED_PER_GIVEN).lenient();
+            let mut hits = self.index.search_where(&query, dated).await?.hits;
+            // A score favours short tables, so half the places go to those that have most of the words, however long.
+            let by_score = hits.len().min(limit.div_ceil(2));
+            hits[by_score..].sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
+            let best: Vec<_> = hits.iter().take(limit).map(|hit| hit.id).collect();
             // Where all tables fit within the limit, one that only a synonym names is given too.
             let has_room = numbers.len() <= limit;
             numbers.retain(|number| has_room && !best.contains(number));

@@ -75,6 +75,12 @@ impl Binder<'_> {
             self.miss_words(&sought, near);
         }
         lines.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        // What a statement gains sets it above other tables, and must not make a reading with more terms the cheaper.
+        let gained = lines.first().map_or(0.0, |best| best.cost.min(0.0));
+        for line in &mut lines {
+            line.cost -= gained;
+            line.cells.iter_mut().for_each(|(_, cost)| *cost -= gained);
+        }
         lines
     }
 

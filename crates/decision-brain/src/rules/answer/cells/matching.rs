@@ -137,7 +137,7 @@ impl Matcher<'_> {
             return None;
         }
         let missing = sought.required & !has & !around.owner;
-        let is_whole = !row.is_unasked && !column.is_unasked;
+        let is_whole = sheet.rows[cell.row].own.is_none() && !column.is_unasked;
         let is_by_title = (row.has | column.has) & sought.required == 0 && sought.required & !around.owner != 0;
         let is_nameless = sought.required & !around.owner == 0 && (row.has | column.has) == 0;
         if is_nameless && !(self.takes_parts || has != 0 && self.is_total(cell))
@@ -274,7 +274,7 @@ impl Matcher<'_> {
     }
 
     fn fit(&self, label: &Label, heading: &Heading) -> Fit {
-        let (own, lent) = (self.sought.overlap(&label.words), self.lent.overlap(&label.words));
+        let [own, lent] = [self.sought, self.lent].map(|term| term.overlap_in_parts(&label.words, &label.parts));
         let mut fit =
             Fit { has: own.sought, cost: own.cost, is_barred: false, narrows: 0, names: 0, is_unasked: false };
         let is_own = |place: usize| own.label >> place & 1 == 1;
@@ -320,6 +320,14 @@ impl Matcher<'_> {
             });
             let says_more = telling().any(|(place, word)| !is_own(place) && !self.shelf.is_owner(self.sheet, word));
             let is_other_figure = lacks_head && telling().any(|(_, word)| word.role == Role::Head);
+            // A row under "Operating cash flow" is a part of it, though it shares a word with it.
+            let adds_nothing = has(part) & self.sought.required & !fit.names == 0;
+            fit.is_barred |= is_own_label
+                && fit.names != 0
+                && adds_nothing
+                && !unsaid.is_empty()
+                && !heading.is_total
+                && !self.takes_parts;
             match known {
                 Some(known) if !says_more => fit.names |= known.words,
                 Some(_) if is_other_figure => fit.is_barred = true,
@@ -338,7 +346,10 @@ impl Matcher<'_> {
                 };
                 costs[2] = if costs[2] < 0.0 || cost < 0.0 { costs[2].min(cost) } else { costs[2].max(cost) };
             }
-            if is_own_label && is_touched && !self.sought.quotes(&label.words[part.clone()]) {
+            if is_own_label
+                && telling().any(|(place, _)| is_own(place))
+                && !self.sought.quotes(&label.words[part.clone()])
+            {
                 fit.cost += REORDERED;
             }
         }

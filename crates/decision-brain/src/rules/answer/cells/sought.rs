@@ -1,5 +1,7 @@
 //! The words of one term, and which of them a label has: as they are, joined, as initials or under another name.
 
+use std::ops::Range;
+
 use super::sheet::{is_telling, is_year};
 use super::word_lists::{is_cost, is_light};
 use crate::text::label::{Role, Word};
@@ -98,6 +100,11 @@ impl<'a> Sought<'a> {
     }
 
     pub(super) fn overlap(&self, label: &[Word]) -> Overlap {
+        self.overlap_in_parts(label, std::slice::from_ref(&(0..label.len())))
+    }
+
+    /// Another name counts only where one part has all its words, and not a group some and its row the rest.
+    pub(super) fn overlap_in_parts(&self, label: &[Word], parts: &[Range<usize>]) -> Overlap {
         let mut found = Overlap::default();
         for (index, word) in self.words.iter().enumerate().filter(|(_, word)| word.role != Role::Minor) {
             for (place, other) in label.iter().enumerate() {
@@ -119,10 +126,11 @@ impl<'a> Sought<'a> {
         let is_doubled = |word: &Word| count(&self.words, &word.stem) > count(label, &word.stem).max(1);
         let repeats =
             count(&self.words, "and") > count(label, "and") && self.at(found.sought & self.required).any(is_doubled);
-        for known in &self.known {
+        for (known, part) in self.known.iter().flat_map(|known| parts.iter().map(move |part| (known, part))) {
             let places = |name: &Vec<String>| {
                 name.iter().try_fold(0u128, |all, stem| {
-                    let own = label.iter().enumerate().filter(|(_, word)| word.stem == *stem);
+                    let own =
+                        label.iter().enumerate().filter(|(place, word)| part.contains(place) && word.stem == *stem);
                     let own = own.fold(0, |own, (place, _)| own | 1 << place);
                     (own != 0 || stem == "total").then_some(all | own)
                 })

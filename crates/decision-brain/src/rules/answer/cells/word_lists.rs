@@ -22,7 +22,7 @@ const LIGHT: &str = "total overall entire whole full consolidated amount value f
 
 /// These have the stem of a light word, and yet name something.
 const NOT_LIGHT: &str = "earnings bookings billings billed associates contribution contributions accounts payments holdings \
-    state states generation relations records marketing financing";
+    state states generation relations records marketing financing use";
 
 /// A word of an operation that is found only in a title seldom belongs to the figure.
 const OPERATIONS: &str = "average mean change increase decrease percent difference growth ratio proportion";
