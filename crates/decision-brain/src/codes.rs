@@ -23,6 +23,10 @@ pub const ENTITY_NOT_FOUND: Code = Code::user_fixable("entity_not_found");
 pub const CONTRADICTION_NOT_FOUND: Code = Code::user_fixable("contradiction_not_found");
 /// The contradiction was resolved before. The error's details say how.
 pub const ALREADY_RESOLVED: Code = Code::user_fixable("already_resolved");
+/// No table has that id. A new version of its source has new tables.
+pub const TABLE_NOT_FOUND: Code = Code::user_fixable("table_not_found");
+/// No figure, column or value has that name. The error's `details.nearest` has those that come nearest.
+pub const LABEL_NOT_FOUND: Code = Code::user_fixable("label_not_found");
 /// A file is locked, scanned, damaged or ambiguous. The error's `details.cause` says which.
 pub const UNREADABLE_FILE: Code = Code::user_fixable("unreadable_file");
 /// A file holds a source that a person had erased, so that source was not stored again.

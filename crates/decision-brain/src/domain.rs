@@ -16,4 +16,3 @@ pub(crate) mod source;
 pub(crate) mod statement;
 pub(crate) mod table;
 pub(crate) mod time;
-pub(crate) mod verdict;

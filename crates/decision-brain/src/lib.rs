@@ -56,14 +56,17 @@ pub use domain::decision::{Amendment, AmendmentKind, Decision, DecisionStatus, H
 pub use domain::fact::{
     Fact, FactStatus, InvalidPredicate, Modality, Predicate, ProposedFact, Quantity, SubjectType, Value,
 };
-pub use domain::figure::{Breakdown, BreakdownRow, Figure, Operation};
+pub use domain::figure::{
+    Breakdown, BreakdownRow, CheckedClaim, Condition, ConditionTest, Figure, GroupOrder, Operation, PlanAggregate,
+    PlanOperand, PlanOperation, Verdict,
+};
 pub use domain::item::{Item, ItemResult, ItemStatus, MAX_BODY_BYTES, MAX_ITEMS, ModelFacts, RejectedFact, UnreadFile};
 pub use domain::ladder::{Ladder, SignalStatus};
 pub use domain::passage::Span;
 pub use domain::source::SourceType;
 pub use domain::source::doubts::{AmbiguousDate, UnknownSpeaker};
+pub use domain::table::Scenario;
 pub use domain::time::{DateOrder, InvalidPeriod, Period};
-pub use domain::verdict::{CheckedClaim, Verdict};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use front::cli;
@@ -73,8 +76,11 @@ pub use service::{
     Logged, MergeEntities, Merged, QueryDecisions, QueryEntities, QueryFacts, QuerySignals, QuerySources,
     ResolveContradiction, Resolved, Signal, Signals, Source, SourceText, Sources,
 };
-pub use service::{CheckText, CheckedText};
 pub use service::{CompanySettings, DateSource, Dated, Reread, RereadSources, Setting, Undo, Undone, UpdateSettings};
+pub use service::{
+    Calculate, Calculated, CalculatedGroup, CheckText, CheckedText, FoundTable, QueryTables, TableColumn, TableKind,
+    Tables,
+};
 #[cfg(feature = "files")]
 pub use service::{IngestPaths, IngestedPaths};
 pub use service::{QuerySpeakers, SetTeamMember, Speakers, TeamAnswer, TeamMemberSet};

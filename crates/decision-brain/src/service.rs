@@ -2,6 +2,7 @@
 
 mod ask;
 mod browse;
+mod calculate;
 mod changes;
 mod check;
 mod curate;
@@ -27,6 +28,8 @@ pub use browse::facts::{Facts, QueryFacts};
 pub(crate) use browse::history::{MetricHistory, Point, Series};
 pub use browse::signals::{QuerySignals, Signal, Signals};
 pub use browse::sources::{Excerpt, GetSource, QuerySources, Source, SourceText, Sources};
+pub use browse::tables::{FoundTable, QueryTables, TableColumn, TableKind, Tables};
+pub use calculate::{Calculate, Calculated, CalculatedGroup};
 pub use check::{CheckText, CheckedText};
 pub use curate::corrections::{CorrectFact, Corrected};
 pub use curate::dating::{DateSource, Dated};

@@ -24,6 +24,10 @@ pub(super) async fn visit(tour: &mut Tour<impl Visitor>) -> Result<()> {
     let draft = json!({ "text": "We have 18 months of runway." });
     tour.call("check_text", draft, json!({ "/claims/0/verdict": "outdated" })).await?;
 
+    tour.call("query_tables", json!({ "query": "runway" }), json!({ "/total_count": 0 })).await?;
+    let plan_of_quarters = json!({ "operands": [{ "label": "runway" }], "formula": "a / 3" });
+    tour.call("calculate", plan_of_quarters, json!({ "/figure/number": 3 })).await?;
+
     let question = json!({ "question": "What is our runway?", "proposal": "Hire two engineers" });
     let decision = tour.call("ask", question, json!({ "/brief/answerable": true })).await?["decision_id"].take();
     let approval = json!({ "decision_id": decision, "human_decision": "approved" });

@@ -1,7 +1,13 @@
 //! The one number that answers a question, and the parts that it is broken into.
 
+mod plan;
+mod verdict;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use plan::{Condition, ConditionTest, GroupOrder, PlanAggregate, PlanOperand, PlanOperation};
+pub use verdict::{CheckedClaim, Verdict};
 
 /// The number that answers a question, with its working.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -87,4 +93,17 @@ pub struct BreakdownRow {
     pub label: String,
     /// Its figure, with no scale.
     pub number: f64,
+}
+
+impl Figure {
+    pub(crate) fn in_words(&self) -> String {
+        in_words(self.number, &self.unit)
+    }
+}
+
+/// As a person would write it, to two places, or to four if it is small.
+pub(crate) fn in_words(number: f64, unit: &str) -> String {
+    let scale = if number.abs() < 1.0 { 1e4 } else { 1e2 };
+    let unit = if unit == "ratio" { String::new() } else { unit.to_owned() };
+    super::fact::Quantity { number: (number * scale).round() / scale, max: None, unit }.to_string()
 }

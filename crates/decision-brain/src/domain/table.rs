@@ -87,9 +87,11 @@ pub(crate) struct Cell {
 }
 
 /// Whether a figure is a result, or what was planned or is expected.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Scenario {
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Scenario {
     #[default]
     Actual,
     Budget,

@@ -5,7 +5,8 @@ use mcp_core::{Effect, Spec, Tool};
 
 use crate::codes::{
     ALREADY_FINALIZED, ALREADY_RESOLVED, ALREADY_REVERSED, CONTRADICTION_NOT_FOUND, DECISION_NOT_FOUND,
-    ENTITY_NOT_FOUND, FACT_NOT_FOUND, FACT_WITHDRAWN, NOT_FINALIZED, NOTHING_TO_UNDO, SETTING_FIXED, SOURCE_NOT_FOUND,
+    ENTITY_NOT_FOUND, FACT_NOT_FOUND, FACT_WITHDRAWN, LABEL_NOT_FOUND, NOT_FINALIZED, NOTHING_TO_UNDO, SETTING_FIXED, SOURCE_NOT_FOUND,
+    TABLE_NOT_FOUND,
 };
 use crate::roles::{CONFIGURE, CORRECT, FINALIZE, INGEST, READ};
 use crate::service::Brain;
@@ -90,22 +91,56 @@ fn asking() -> Vec<Tool<Brain>> {
 }
 
 fn instruments() -> Vec<Tool<Brain>> {
-    vec![tool! {
-        check_text,
-        title: "Check the figures of a draft",
-        description: "Checks every figure of a draft against the sources. Use it on an investor update, a board \
-            note or your own answer before it goes out. Each claim has the figure's span, a verdict, what the \
-            record says, and citations. supported: subject, measure, period, unit and value all match, allowing \
-            for rounding and words such as \"about\". contradicted: the record has another value or direction. \
-            outdated: it has been restated, corrected or overtaken. unsupported: the record does not tell, which \
-            does not make it false. Growth rates, changes, sums and the draft's tables are checked too. Mend what \
-            is contradicted or outdated from `figure`, and pass on each `disagreement`. The counts cover all \
-            pages. Nothing is stored.",
-        effect: Effect::Reads,
-        access: READ,
-        errors: &[TOO_LARGE],
-        example: r#"{"text": "Revenue was $47.9k in March 2026, up 10% from February. We have 18 months of runway."}"#,
-    }]
+    vec![
+        tool! {
+            check_text,
+            title: "Check the figures of a draft",
+            description: "Checks every figure of a draft against the sources. Use it on an investor update, a board \
+                note or your own answer before it goes out. Each claim has the figure's span, a verdict, what the \
+                record says, and citations. supported: subject, measure, period, unit and value all match, allowing \
+                for rounding and words such as \"about\". contradicted: the record has another value or direction. \
+                outdated: it has been restated, corrected or overtaken. unsupported: the record does not tell, which \
+                does not make it false. Growth rates, changes, sums and the draft's tables are checked too. Mend what \
+                is contradicted or outdated from `figure`, and pass on each `disagreement`. The counts cover all \
+                pages. Nothing is stored.",
+            effect: Effect::Reads,
+            access: READ,
+            errors: &[TOO_LARGE],
+            example: r#"{"text": "Revenue was $47.9k in March 2026, up 10% from February. We have 18 months of runway."}"#,
+        },
+        tool! {
+            query_tables,
+            title: "Find tables and read their rows",
+            description: "Lists or finds the tables in the sources, each with its table_id, columns, units, periods \
+                and a few rows. Use it before calculate, to learn the exact labels. A `report` has figures by label \
+                and period, as an income statement has. `records` have a row for each transaction, deal or day, and \
+                their columns show the commonest values. With table_id, the pages go through that table's rows, \
+                which `where` narrows for records: [{\"column\": \"Vendor\", \"test\": \"mentions\", \"values\": \
+                [\"acme\"]}]. Do not add rows up yourself: calculate does it exactly. On table_not_found, list them \
+                again.",
+            effect: Effect::Reads,
+            access: READ,
+            errors: &[TABLE_NOT_FOUND, LABEL_NOT_FOUND, SOURCE_NOT_FOUND],
+            example: r#"{"query": "revenue by region"}"#,
+        },
+        tool! {
+            calculate,
+            title: "Calculate from facts, cells or records",
+            description: "Runs your calculation exactly, and cites each operand. Use it when ask gave no figure, or \
+                to choose the figures yourself. A stated figure is {\"label\": \"revenue\", \"period\": \"2026-Q1\"}, \
+                with `table` and `column` for one report's cell; months are added up for you. An aggregate of records \
+                is {\"table\": ID, \"column\": \"Amount\", \"aggregate\": \"sum\", \"period\": \"2026\", \"where\": \
+                [{\"column\": \"Category\", \"values\": [\"Rent\"]}]}; with no column it counts rows. One operand gives \
+                its own figure. Join several by `operation`, the later figure or the part first, or by a `formula` \
+                such as (a - b) / c. `group_by` gives a figure for each month or each value of a column; with one \
+                operand, share is then of the total and percent_change from the period before. query_tables shows \
+                ids and labels. On label_not_found, use one of details.nearest.",
+            effect: Effect::Reads,
+            access: READ,
+            errors: &[LABEL_NOT_FOUND, TABLE_NOT_FOUND],
+            example: r#"{"operands": [{"label": "revenue", "period": "2026-03"}, {"label": "revenue", "period": "2026-02"}], "operation": "percent_change"}"#,
+        },
+    ]
 }
 
 fn reading() -> Vec<Tool<Brain>> {

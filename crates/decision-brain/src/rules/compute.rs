@@ -6,7 +6,8 @@ use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
 use rust_decimal::{Decimal, RoundingStrategy};
 use uuid::Uuid;
 
-use crate::domain::fact::{NO_CURRENCY, Quantity};
+use crate::domain::fact::NO_CURRENCY;
+use crate::domain::figure::in_words;
 use crate::domain::passage::Passage;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
@@ -112,12 +113,8 @@ impl Measure {
         self.number.round_dp(10).to_f64().unwrap_or_default()
     }
 
-    /// As a person would write it, to two places, or to four if it is small.
     pub(crate) fn in_words(&self) -> String {
-        let places = if self.number.abs() < Decimal::ONE { 4 } else { 2 };
-        let number = self.number.round_dp(places).to_f64().unwrap_or_default();
-        let unit = if self.unit == "ratio" { String::new() } else { self.unit.clone() };
-        Quantity { number, max: None, unit }.to_string()
+        in_words(self.to_f64(), &self.unit)
     }
 
     /// Whether its unit says nothing, so that it may be added to any sum of money.

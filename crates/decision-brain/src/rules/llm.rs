@@ -2,6 +2,7 @@
 
 pub(crate) mod extraction;
 pub(crate) mod grounding;
+pub(crate) mod planning;
 pub(crate) mod wording;
 
 use mcp_core::digest::sha256_hex;

@@ -8,6 +8,8 @@ mod gather;
 mod llm;
 mod passages;
 mod places;
+#[cfg(feature = "model")]
+mod planning;
 mod records;
 
 use std::collections::BTreeSet;
@@ -21,6 +23,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+pub(super) use self::cells::CellQuery;
 use super::{Brain, DECISIONS, PRECEDENTS, READ, source_label};
 use crate::domain::brief::{Brief, Precedent};
 use crate::domain::decision::{AmendmentKind, DecisionStatus};
@@ -167,6 +170,8 @@ impl Brain {
         let dating = Dating { today, fiscal_year_start: self.profile().fiscal_year_start() };
         let mut question = Question::read(&request.question, request.proposal.as_deref(), dating, &self.vocabulary);
         let mut evidence = caller.unless_cancelled(Box::pin(self.gather(&mut question, until))).await??;
+        #[cfg(feature = "model")]
+        self.add_planned(caller, &question, as_of, &mut evidence).await?;
         evidence.precedents = self.precedents(request, until).await?;
         let mut composed = compose(&question, evidence);
         self.note_waiting_words(&mut composed.brief).await?;

@@ -7,6 +7,7 @@ pub(super) mod facts;
 mod found_tables;
 #[cfg(feature = "web")]
 pub(super) mod history;
-mod paging;
+pub(super) mod paging;
 pub(super) mod signals;
 pub(super) mod sources;
+pub(super) mod tables;

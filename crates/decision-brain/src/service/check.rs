@@ -10,11 +10,11 @@ use mcp_core::{Caller, Error, Result, now};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::evidence::Record;
+pub(super) use self::evidence::Record;
 use super::{Brain, READ};
+use crate::domain::figure::{CheckedClaim, Verdict};
 use crate::domain::passage::Span;
 use crate::domain::time::Moment;
-use crate::domain::verdict::{CheckedClaim, Verdict};
 use crate::rules::answer::question::Dating;
 use crate::rules::check::draft::Draft;
 use crate::rules::check::verdict::Judgement;

@@ -17,6 +17,7 @@ mod folders;
 #[cfg(feature = "files")]
 mod identity;
 mod ingest;
+mod instruments;
 mod listing;
 #[cfg(feature = "cli")]
 mod model;

@@ -1,5 +1,6 @@
 //! A model reads sources and words briefs, by each of the three routes. The models here are stand-ins.
 
+mod planning;
 mod reading;
 mod wording;
 

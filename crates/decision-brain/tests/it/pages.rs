@@ -1,6 +1,7 @@
 //! The web pages, served by the real binary while other processes write.
 
 mod browser;
+mod figures;
 mod guards;
 mod upkeep;
 

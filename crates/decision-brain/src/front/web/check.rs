@@ -6,7 +6,7 @@ use mcp_core::Result;
 use mcp_core::web::{Fields, Page, Visit};
 
 use super::display;
-use crate::domain::verdict::{CheckedClaim, Verdict};
+use crate::domain::figure::{CheckedClaim, Verdict};
 use crate::service::{Brain, CheckText, CheckedText};
 
 #[derive(Template)]

@@ -2,8 +2,7 @@
 
 use super::chart::{self, BOTTOM, LEFT, RIGHT, TOP, Tick, tenths};
 use crate::domain::brief::{Brief, Citation};
-use crate::domain::fact::Quantity;
-use crate::domain::figure::{Breakdown, BreakdownRow, Figure, Operation};
+use crate::domain::figure::{Breakdown, BreakdownRow, Figure, Operation, in_words};
 
 /// The share of its room that a column fills.
 const COLUMN_FILL: f64 = 0.7;
@@ -45,10 +44,6 @@ impl Brief {
 }
 
 impl Figure {
-    pub(super) fn in_words(&self) -> String {
-        in_words(self.number, &self.unit)
-    }
-
     pub(super) fn how(&self) -> String {
         match self.operation {
             Operation::Lookup => "As stated".to_owned(),
@@ -105,12 +100,6 @@ impl Breakdown {
             columns: self.rows.iter().enumerate().map(column).collect(),
         })
     }
-}
-
-fn in_words(number: f64, unit: &str) -> String {
-    let scale = if number.abs() < 1.0 { 1e4 } else { 1e2 };
-    let unit = if unit == "ratio" { String::new() } else { unit.to_owned() };
-    Quantity { number: (number * scale).round() / scale, max: None, unit }.to_string()
 }
 
 /// "Sep 2026" for "September 2026".

@@ -8,6 +8,7 @@ use super::stated::{Stated, StatedUnit};
 use crate::domain::fact::Predicate;
 use crate::domain::time::{Length, Timeframe};
 use crate::rules::compute::Function;
+use crate::vocabulary::Vocabulary;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Assertion {
@@ -20,13 +21,19 @@ pub(crate) struct Assertion {
     pub base: Base,
     /// The way that it says the measure moved.
     pub direction: Option<Direction>,
+    pub manner: Manner,
+    pub mood: Mood,
+}
+
+/// How a figure is taken over its time.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Manner {
     /// What is done with the months of its time: their mean, their highest or their lowest.
     pub summary: Option<Function>,
     /// The length of time that it is a rate for: "a month".
     pub per: Option<Length>,
     /// Whether it holds at the end of its time, so that nothing is added up.
     pub is_closing: bool,
-    pub mood: Mood,
 }
 
 /// What a figure is, of its measure.
@@ -134,9 +141,15 @@ impl Assertion {
     }
 
     /// The questions whose answer would be the value of `topic` in `frame`, the most exact first.
-    pub(crate) fn questions(&self, topic: &Topic, frame: Option<Timeframe>, mood: &Mood) -> Vec<String> {
+    pub(crate) fn questions(
+        &self,
+        topic: &Topic,
+        owner: Option<&str>,
+        frame: Option<Timeframe>,
+        mood: &Mood,
+    ) -> Vec<String> {
         let is_count = self.stated.unit == StatedUnit::Bare && self.stated.rounding <= 0.5;
-        let opening = match self.summary {
+        let opening = match self.manner.summary {
             Some(Function::Highest) => "What was the highest",
             Some(Function::Lowest) => "What was the lowest",
             Some(_) => "What was the average",
@@ -150,7 +163,7 @@ impl Assertion {
             None => String::new(),
         };
         let expected = if *mood == Mood::Forecast { " expected" } else { "" };
-        let words = topic.in_words();
+        let words = owner.map_or(topic.in_words(), |owner| format!("{owner}'s {}", topic.in_words()));
         let verbs =
             Vec::from_iter(topic.verbs.iter().filter(|verb| !words.contains(*verb)).map(String::as_str)).join(" ");
         let question = |verbs: &str| format!("{opening}{expected} {}{time}?", format!("{verbs} {words}").trim());
@@ -178,6 +191,21 @@ pub(crate) fn stem_of(word: &str) -> String {
 }
 
 impl Topic {
+    /// A measure that a caller names by its label, or by its predicate.
+    pub(crate) fn named(label: &str, subject: i64, vocabulary: &Vocabulary) -> Self {
+        let label =
+            label.parse().map_or(label.to_owned(), |predicate| vocabulary.full_label(&vocabulary.canonical(predicate)));
+        let (spare, words): (Vec<_>, Vec<_>) = Word::all_in(&label, vocabulary)
+            .into_iter()
+            .partition(|word| word.is_unrestrictive() && word.predicate.is_none());
+        Self {
+            subjects: vec![subject],
+            words,
+            spare: spare.into_iter().map(|word| word.stem).collect(),
+            ..Self::default()
+        }
+    }
+
     /// Its words as the draft has them.
     pub(crate) fn in_words(&self) -> String {
         Vec::from_iter(self.words.iter().map(|word| word.written.as_str())).join(" ")

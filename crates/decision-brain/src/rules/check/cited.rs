@@ -5,6 +5,9 @@ use crate::domain::figure::{Figure, Operation};
 use crate::domain::statement::Statement;
 use crate::rules::compute::{Backing, Expression, Operand, Quote};
 
+/// Hosts cut long results, so a longer calculation cites only its first operands.
+const MAX_OPERANDS_CITED: usize = 24;
+
 #[derive(Debug, Default)]
 pub(crate) struct Cited {
     pub citations: Vec<Citation>,
@@ -15,6 +18,9 @@ impl Cited {
         let measure = expression.evaluate().ok()?;
         let mut operands = Vec::new();
         let formula = expression.formula(&mut |operand: &Operand| {
+            if operands.len() == MAX_OPERANDS_CITED {
+                return operand.measure.in_words();
+            }
             let marker = self.operand(operand);
             if !operands.contains(&marker) {
                 operands.push(marker);

@@ -82,8 +82,7 @@ fn says_the_same(one: &Assertion, other: &Assertion) -> bool {
     };
     matches!((&one.role, &other.role), (Role::Level, Role::Level))
         && matches!(other.stated.hedge, Hedge::None | Hedge::About)
-        && (one.stated.unit, &one.mood, one.per, one.summary)
-            == (other.stated.unit, &other.mood, other.per, other.summary)
+        && (one.stated.unit, &one.mood, one.manner) == (other.stated.unit, &other.mood, other.manner)
         && one.topic.subjects.first() == other.topic.subjects.first()
         && stems(one) == stems(other)
 }

@@ -63,6 +63,20 @@ impl Label {
         Self { subject, predicate, segment, name, words, is_declared }
     }
 
+    /// The segments that have a figure of their own for the measure that a topic names.
+    pub(crate) fn segments_of(topic: &Topic, labels: &[Self], vocabulary: &Vocabulary) -> Vec<String> {
+        let is_part = |label: &&Self| {
+            let whole = || Self::new(label.subject, label.predicate.clone(), None, vocabulary).misfit(topic);
+            topic.subjects.contains(&label.subject) && whole().is_some_and(|misfit| misfit.unsaid + misfit.generic == 0)
+        };
+        labels
+            .iter()
+            .filter(|label| label.segment.is_some())
+            .filter(is_part)
+            .filter_map(|label| label.segment.clone())
+            .collect()
+    }
+
     fn misfit(&self, topic: &Topic) -> Option<Misfit> {
         let said = joined_where_known(&topic.words, &self.words);
         let own = joined_where_known(&self.words, &said);
@@ -89,9 +103,7 @@ impl Label {
         }
         let is_literal = |own: &&Word| said.iter().any(|word| word.stem == own.stem) || topic.spare.contains(&own.stem);
         let is_unsaid = |own: &&Word| {
-            !is_literal(own)
-                && !said.iter().any(|word| is_same(own, word) || is_short(word))
-                && !UNRESTRICTIVE.contains(&own.written.as_str())
+            !is_literal(own) && !said.iter().any(|word| is_same(own, word) || is_short(word)) && !own.is_unrestrictive()
         };
         let unsaid = own.iter().filter(is_unsaid).count();
         // "Subscriptions" may be "enterprise subscriptions", but "customers" are not "churned customers".
@@ -108,6 +120,10 @@ impl Label {
 }
 
 impl Word {
+    pub(super) fn is_unrestrictive(&self) -> bool {
+        UNRESTRICTIVE.contains(&self.written.as_str())
+    }
+
     /// The words of a label, each with the declared figure that it names.
     pub(crate) fn all_in(text: &str, vocabulary: &Vocabulary) -> Vec<Self> {
         let sentence = Sentence::of(text);
@@ -156,7 +172,7 @@ pub(crate) fn nearest<'a>(topic: &Topic, labels: &'a [Label]) -> Vec<&'a Label> 
                 .iter()
                 .any(|word| word.stem == own.stem || word.predicate.is_some() && word.predicate == own.predicate)
         };
-        label.words.iter().filter(is_said).filter(|own| !UNRESTRICTIVE.contains(&own.written.as_str())).count()
+        label.words.iter().filter(is_said).filter(|own| !own.is_unrestrictive()).count()
     };
     let mut near: Vec<_> =
         labels.iter().filter(|label| topic.subjects.contains(&label.subject) && shared(label) > 0).collect();

@@ -9,6 +9,8 @@ use crate::domain::time::Timeframe;
 use crate::rules::answer::working::Working;
 use crate::rules::compute::{Expression, Function, Operand};
 
+/// With a lower fit, a table's figure may be another than the draft means, and so contradicts nothing.
+const SURE_FIT: f64 = 0.7;
 /// A number in a table is taken to be rounded by no more than this share.
 const MAX_CELL_ROUNDING: f64 = 0.005;
 
@@ -52,7 +54,7 @@ pub(crate) enum Standing {
 impl Recorded {
     /// What cells or records answered.
     pub(crate) fn of_working(working: Working, label: String, frame: Option<Timeframe>) -> Option<Self> {
-        let expression = working.expression?;
+        let expression = working.expression.filter(|_| working.operation != Operation::List)?;
         let number = expression.evaluate().ok()?.number.to_f64()?.abs();
         let is_stated = matches!(expression, Expression::Operand(_)) && working.operation == Operation::Lookup;
         let rounding = if is_stated && number >= 1e5 {
@@ -62,7 +64,15 @@ impl Recorded {
         };
         let version = Version { expression, high: None, rounding, standing: Standing::Current };
         let (operation, disputes) = (working.operation, Vec::new());
-        Some(Self { label, frame, operation, versions: vec![version], disputes, is_cost: false, is_sure: true })
+        Some(Self {
+            label,
+            frame,
+            operation,
+            versions: vec![version],
+            disputes,
+            is_cost: false,
+            is_sure: working.fit >= SURE_FIT,
+        })
     }
 
     pub(crate) fn current(&self) -> Option<&Version> {

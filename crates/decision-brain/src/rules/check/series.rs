@@ -3,7 +3,7 @@
 use chrono::{Days, NaiveDate};
 use mcp_core::search::words;
 
-use super::assertion::{Assertion, Base, Mood, Timed, months_before};
+use super::assertion::{Assertion, Base, Manner, Mood, Role, Timed, months_before};
 use super::recorded::{Recorded, Standing, Version};
 use crate::domain::fact::{Modality, Predicate};
 use crate::domain::figure::Operation;
@@ -93,20 +93,21 @@ impl<'a> Series<'a> {
         }
         let found = match assertion.time {
             Timed::Unplaced(_) => None,
-            Timed::Latest if assertion.summary.is_some_and(|summary| summary != Function::Mean) => {
-                self.over(None, assertion)
+            Timed::Latest if assertion.manner.summary.is_some_and(|summary| summary != Function::Mean) => {
+                self.over(None, assertion.manner)
             }
+            Timed::Latest if matches!(assertion.role, Role::Level) => self.latest_or_overtaken(),
             Timed::Latest => self.latest(),
             Timed::Implied(_) if self.timing == Some(Timing::Current) => self.latest(),
             Timed::Implied(frame) => {
                 let undated = || self.latest().filter(|latest| latest.frame.is_some_and(|frame| frame.months() == 0));
-                self.at(frame, assertion).or_else(undated)
+                self.at(frame, assertion.manner).or_else(undated)
             }
-            Timed::Stated(frame) => self.at(frame, assertion),
+            Timed::Stated(frame) => self.at(frame, assertion.manner),
         }?;
         // "$600k a year" is not the revenue of a month.
         let months = found.frame.map_or(0, Timeframe::months);
-        let is_other_rate = assertion.per.is_some_and(|per| match per {
+        let is_other_rate = assertion.manner.per.is_some_and(|per| match per {
             Length::Month => months > 1 && found.operation == Operation::Lookup && self.timing == Some(Timing::Flow),
             per => per.months() != months && (self.is_rate || !is_level),
         });
@@ -114,22 +115,22 @@ impl<'a> Series<'a> {
     }
 
     /// The value that `new` is compared with.
-    pub(crate) fn before(&self, new: Option<Timeframe>, base: &Base, assertion: &Assertion) -> Option<Recorded> {
+    pub(crate) fn before(&self, new: Option<Timeframe>, base: &Base, manner: Manner) -> Option<Recorded> {
         match (base, new) {
             (Base::Previous, Some(day)) if day.months() == 0 => self.up_to(day.first.pred_opt()?, i64::MAX),
             (Base::MonthsBack(months), Some(day)) if day.months() == 0 => {
-                self.at(months_before(around(day.last, Length::Month)?.into(), *months as i32)?, assertion)
+                self.at(months_before(around(day.last, Length::Month)?.into(), *months as i32)?, manner)
             }
-            _ => self.at(base.frame_before(new)?, assertion),
+            _ => self.at(base.frame_before(new)?, manner),
         }
     }
 
-    pub(crate) fn at(&self, frame: Timeframe, assertion: &Assertion) -> Option<Recorded> {
+    pub(crate) fn at(&self, frame: Timeframe, manner: Manner) -> Option<Recorded> {
         let is_flow =
-            self.timing == Some(Timing::Flow) || self.timing.is_none() && (self.knows_timing || !assertion.is_closing);
-        let is_monthly = assertion.per == Some(Length::Month) && is_flow;
-        if frame.months() > 1 && (assertion.summary.is_some() || is_monthly) && !self.label.contains("average") {
-            return self.over(Some(frame), assertion).or_else(|| self.own(frame).filter(|_| self.is_rate));
+            self.timing == Some(Timing::Flow) || self.timing.is_none() && (self.knows_timing || !manner.is_closing);
+        let is_monthly = manner.per == Some(Length::Month) && is_flow;
+        if frame.months() > 1 && (manner.summary.is_some() || is_monthly) && !self.label.contains("average") {
+            return self.over(Some(frame), manner).or_else(|| self.own(frame).filter(|_| self.is_rate));
         }
         let closing =
             || self.of_facts(|fact| fact.fact.period.is_some_and(|period| period.last_day() == frame.last), frame);
@@ -170,11 +171,13 @@ impl<'a> Series<'a> {
         self.of_facts(|fact| fact.fact.period == Some(period), frame)
     }
 
-    /// The latest value, with all the earlier ones as former.
     pub(crate) fn latest(&self) -> Option<Recorded> {
-        let mut latest = self
-            .up_to(NaiveDate::MAX, i64::MAX)
-            .or_else(|| self.of_facts(|_| true, Timeframe::day(self.facts[0].date())))?;
+        self.up_to(NaiveDate::MAX, i64::MAX).or_else(|| self.of_facts(|_| true, Timeframe::day(self.facts[0].date())))
+    }
+
+    /// The latest value, with those of all earlier times as former.
+    fn latest_or_overtaken(&self) -> Option<Recorded> {
+        let mut latest = self.latest()?;
         let earlier =
             self.facts.iter().filter(|fact| latest.frame.is_some_and(|frame| fact.described_day() < frame.last));
         let former: Vec<_> = earlier
@@ -223,7 +226,7 @@ impl<'a> Series<'a> {
     }
 
     /// The mean, the highest or the lowest of the months in `frame`, or of all.
-    fn over(&self, frame: Option<Timeframe>, assertion: &Assertion) -> Option<Recorded> {
+    fn over(&self, frame: Option<Timeframe>, manner: Manner) -> Option<Recorded> {
         let mut months: Vec<Timeframe> =
             self.periods().into_iter().filter(|period| period.months() == 1).map(Into::into).collect();
         months.retain(|month| frame.is_none_or(|frame| frame.contains(*month)));
@@ -233,7 +236,7 @@ impl<'a> Series<'a> {
         });
         let parts: Vec<_> =
             months.into_iter().map(|month| self.own(month)).collect::<Option<_>>().filter(|_| is_whole)?;
-        let (function, operation) = match assertion.summary {
+        let (function, operation) = match manner.summary {
             Some(Function::Highest) => (Function::Highest, Operation::Highest),
             Some(Function::Lowest) => (Function::Lowest, Operation::Lowest),
             _ => (Function::Mean, Operation::Mean),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::domain::fact::NO_CURRENCY;
-use crate::text::language::{Amount, Kind, Sentence, Unit, patterns};
+use crate::text::language::{Amount, DecimalMark, Kind, Sentence, Unit, amounts, patterns};
 
 /// "About" allows at least this share either way.
 const LEAST_LEEWAY: f64 = 0.025;
@@ -90,7 +90,16 @@ impl Stated {
     ) -> Vec<Self> {
         let (mut found, mut index) = (Vec::<Self>::new(), 0);
         while index < sentence.tokens.len() {
-            let in_digits = || Self::of_amount(sentence, sentence.amount_at(index)?, names_measure);
+            let in_digits = || {
+                let amount = sentence.amount_at(index)?;
+                // In "down 1,541 month over month" the month is no unit.
+                let count = amount.range.start..amount.range.end - 1;
+                if amount.unit != Unit::Months || !is_taken(count.end) || is_taken(index) {
+                    return Self::of_amount(sentence, amount, names_measure);
+                }
+                let bare = amounts(&sentence.tokens[count.clone()], DecimalMark::Point).pop()?;
+                Self::of_amount(sentence, &Amount { range: count, ..bare }, names_measure)
+            };
             let stated =
                 Self::in_words(sentence, index).or_else(in_digits).or_else(|| Self::like_year(sentence, index));
             match stated.filter(|stated| !stated.tokens.clone().any(is_taken)) {

@@ -8,9 +8,9 @@ use super::recorded::{Recorded, Standing, Version};
 use super::stated::{Hedge, Stated, StatedUnit};
 use crate::domain::brief::Citation;
 use crate::domain::fact::Quantity;
+use crate::domain::figure::Verdict;
 use crate::domain::figure::{Figure, Operation};
 use crate::domain::time::Timeframe;
-use crate::domain::verdict::Verdict;
 use crate::rules::compute::{Backing, Expression, Function};
 use crate::text::wording::date;
 

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::domain::brief::{Brief, Citation};
-use crate::text::language::{Amount, Kind, Sentence, Unit, sentences};
+use crate::domain::figure::{Figure, Operation};
+use crate::rules::check::draft::says_less;
+use crate::text::language::{Amount, Kind, Sentence, Unit, currency_of, sentences};
 use crate::text::wording::date;
 
 const MAX_ANSWER_CHARACTERS: usize = 6000;
@@ -32,6 +34,8 @@ pub(crate) enum Fault {
     Uncited,
     #[error("the figure \"{0}\" is not in the evidence that its sentence cites")]
     Figure(String),
+    #[error("it does not give the computed figure, which is {0}, with its sign or direction")]
+    Result(String),
     #[error("it leaves out one side of a disagreement, which is [{0}]")]
     SideLeftOut(usize),
 }
@@ -58,6 +62,9 @@ pub(super) fn check_answer(answer: &str, brief: &Brief) -> Result<(), Fault> {
             CitedFigures::of(&cited_in(own, brief)?, brief).check(sentence)?;
         }
     }
+    if let Some(figure) = brief.figure.as_ref().filter(|figure| figure.operation != Operation::Lookup) {
+        check_result(&blanked(&MARKERS, answer), figure)?;
+    }
     let sides = brief.contradictions_noted.iter().flat_map(|noted| &noted.sides);
     let mut left_out = sides.filter(|side| !cited.iter().any(|citation| side.markers.contains(&citation.marker)));
     left_out.find_map(|side| side.markers.first()).map_or(Ok(()), |marker| Err(Fault::SideLeftOut(*marker)))
@@ -71,6 +78,34 @@ pub(super) fn check_recommendation(advice: &str, brief: &Brief, proposal: Option
     proposal.into_iter().chain([&*brief.recommendation]).for_each(|text| figures.add(text));
     let words = blanked(&MARKERS, advice);
     sentences(&words, 0..words.len()).try_for_each(|sentence| figures.check(&sentence))
+}
+
+/// The computed figure must be given, and a fall or a loss must not be told as a rise or a gain.
+fn check_result(answer: &str, figure: &Figure) -> Result<(), Fault> {
+    let result =
+        CitedFigures { values: vec![(figure.number.abs(), unit_named(&figure.unit))], ..CitedFigures::default() };
+    let is_change = matches!(figure.operation, Operation::Difference | Operation::PercentChange);
+    let gives_it = |sentence: Sentence| {
+        let is_told_rightly = |amount: &Amount| match (
+            amount.number < 0.0,
+            says_less(&sentence.tokens[sentence.clause(amount.range.start)]),
+        ) {
+            (true, _) => figure.number < 0.0,
+            (false, true) => figure.number < 0.0 || !is_change,
+            (false, false) => figure.number >= 0.0,
+        };
+        sentence.amounts.iter().any(|amount| result.holds(amount) && is_told_rightly(amount))
+    };
+    if sentences(answer, 0..answer.len()).any(gives_it) { Ok(()) } else { Err(Fault::Result(figure.in_words())) }
+}
+
+/// The name that an amount in this unit has when it is read from prose.
+fn unit_named(unit: &str) -> &'static str {
+    match unit {
+        "percent" => "percent",
+        "months" => "months",
+        _ => currency_of(&unit.to_lowercase()).unwrap_or(Unit::Bare.name()),
+    }
 }
 
 fn check_form(text: &str, part: &'static str, most: usize) -> Result<(), Fault> {
@@ -119,6 +154,17 @@ impl CitedFigures {
                 .flatten()
                 .for_each(|text| figures.add(text));
             fact.period.iter().for_each(|period| figures.add_words(&format!("{period}, {}", period.in_words())));
+        }
+        // The rules computed these from the evidence, and a table's header gave its cells their scale and period.
+        let is_operand = |figure: &&Figure| cited.iter().any(|citation| figure.operands.contains(&citation.marker));
+        if let Some(figure) = brief.figure.as_ref().filter(is_operand) {
+            figures.values.push((figure.number.abs(), unit_named(&figure.unit)));
+            figures.add(&blanked(&MARKERS, &figure.formula));
+            figures.add_words(&brief.question);
+        }
+        for breakdown in brief.breakdown.iter().filter(|_| !cited.is_empty()) {
+            figures.values.extend(breakdown.rows.iter().map(|row| (row.number.abs(), unit_named(&breakdown.unit))));
+            breakdown.rows.iter().for_each(|row| figures.add_words(&row.label));
         }
         // Voices are counted by the rules, or plain to see from the markers.
         figures.values.extend((!cited.is_empty()).then_some((cited.len() as f64, Unit::Bare.name())));

@@ -22,6 +22,7 @@ pub(crate) fn question(brief: &Brief, proposal: Option<&str>, refused: Option<&s
         "question": brief.question,
         "proposal": proposal,
         "evidence": brief.citations.iter().map(evidence).collect::<Vec<_>>(),
+        "computed": brief.figure.as_ref().map(|figure| json!({ "figure": figure.in_words(), "working": figure.formula })),
         "disagreements": brief.contradictions_noted.iter().map(|noted| &noted.reason).collect::<Vec<_>>(),
         "gaps": brief.open_gaps,
         "first_draft": { "answer": brief.answer, "recommendation": brief.recommendation },
@@ -44,6 +45,14 @@ impl Wording {
         let recommendation = grounding::with_single_markers(self.recommendation.trim());
         grounding::check_answer(&answer, brief)?;
         grounding::check_recommendation(&recommendation, brief, proposal)?;
+        // The working stays as the rules wrote it.
+        answer.extend(
+            brief
+                .answer
+                .split("\n\n")
+                .filter(|it| it.starts_with("**Working.**"))
+                .flat_map(|working| ["\n\n", working]),
+        );
         if !brief.open_gaps.is_empty() {
             answer += &format!("\n\n**Gaps.** {}", escaped(&brief.open_gaps.join(" ")));
         }

@@ -18,7 +18,7 @@ use crate::rules::answer::evidence::{Evidence, Finding, gaps, second_look};
 use crate::rules::answer::lookup::{self, MAX_FINDINGS};
 use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::topics::{self, PossibleNames};
-use crate::rules::answer::working::Attempt;
+use crate::rules::answer::working::{Attempt, Working};
 use crate::service::{Brain, FACTS};
 use crate::store::facts::{self, FactFilter};
 use crate::store::{entities, groups, labels};
@@ -37,6 +37,41 @@ impl Brain {
         question: &mut Question,
         as_of: Option<DateTime<Utc>>,
     ) -> Result<Evidence> {
+        let candidates = self.candidates(question, as_of).await?;
+        let (mut passages, mut mode) = (Vec::new(), None);
+        if candidates.needs_passages(question) {
+            let searched =
+                self.passages(question, candidates.lacks_facts().then_some(&candidates.missing), as_of).await?;
+            (passages, mode) = (searched.0, Some(searched.1));
+        }
+        let mut evidence = candidates.arrange(question, passages, mode);
+        if evidence.working.is_some() {
+            return Ok(evidence);
+        }
+        self.add_newer_source(&mut evidence, question, as_of).await?;
+        if let Some(warning) = gaps::may_be_the_venture(question, &evidence.findings)
+            && !self.knows_venture(&mut self.store.read().await?).await?
+        {
+            evidence.gaps.push(warning);
+        }
+        if as_of.is_none() && evidence.unplaced.is_none() && gaps::lacks_metric(question, &evidence.findings) {
+            let on_record = our_figures(&mut self.store.read().await?, FIGURES_READ_FOR_SUGGESTION).await?;
+            evidence.gaps.extend(gaps::other_figures(question, &on_record, &self.vocabulary));
+        }
+        Ok(evidence)
+    }
+
+    /// The calculation that would give the brief its figure, if there is one. No text is searched for it.
+    pub(in crate::service) async fn worked_out(
+        &self,
+        question: &mut Question,
+        as_of: Option<DateTime<Utc>>,
+    ) -> Result<Option<Working>> {
+        Ok(self.candidates(question, as_of).await?.into_working())
+    }
+
+    /// What the facts, the cells and the records make of the question.
+    async fn candidates(&self, question: &mut Question, as_of: Option<DateTime<Utc>>) -> Result<Candidates> {
         let labels = self.match_names_and_labels(question).await?;
         self.match_segments(question, &labels, as_of).await?;
         let labelled = self.labelled_findings(question, &labels, as_of).await?;
@@ -69,27 +104,7 @@ impl Brain {
         if candidates.needs_tables(question) {
             candidates.weigh(self.try_records(question, as_of).await?);
         }
-        let (mut passages, mut mode) = (Vec::new(), None);
-        if candidates.needs_passages(question) {
-            let searched =
-                self.passages(question, candidates.lacks_facts().then_some(&candidates.missing), as_of).await?;
-            (passages, mode) = (searched.0, Some(searched.1));
-        }
-        let mut evidence = candidates.arrange(question, passages, mode);
-        if evidence.working.is_some() {
-            return Ok(evidence);
-        }
-        self.add_newer_source(&mut evidence, question, as_of).await?;
-        if let Some(warning) = gaps::may_be_the_venture(question, &evidence.findings)
-            && !self.knows_venture(&mut self.store.read().await?).await?
-        {
-            evidence.gaps.push(warning);
-        }
-        if as_of.is_none() && evidence.unplaced.is_none() && gaps::lacks_metric(question, &evidence.findings) {
-            let on_record = our_figures(&mut self.store.read().await?, FIGURES_READ_FOR_SUGGESTION).await?;
-            evidence.gaps.extend(gaps::other_figures(question, &on_record, &self.vocabulary));
-        }
-        Ok(evidence)
+        Ok(candidates)
     }
 
     /// Marks the entities that the question names, and gives the stored figures whose labels it has.

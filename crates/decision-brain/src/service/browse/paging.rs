@@ -28,7 +28,7 @@ pub(super) fn is_overfull<T: Serialize>(rows: &[T], limit: usize) -> bool {
 }
 
 /// How many characters a row takes on a page.
-pub(super) fn json_length(row: &impl Serialize) -> usize {
+pub(in crate::service) fn json_length(row: &impl Serialize) -> usize {
     serde_json::to_string(row).map_or(0, |json| json.encode_utf16().count())
 }
 

@@ -7,14 +7,12 @@ use mcp_core::Result;
 use mcp_core::search::Query;
 
 use crate::domain::fact::{FactStatus, segment_key};
+use crate::domain::figure::Verdict;
 use crate::domain::name::{VENTURE, name_key};
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::domain::time::Timeframe;
-use crate::domain::verdict::Verdict;
-use crate::rules::answer::evidence::arrangement::FIGURE_FIT;
 use crate::rules::answer::question::{Dating, Question};
-use crate::rules::answer::working::Attempt;
 use crate::rules::check::assertion::{Assertion, Base, Mood, Role, Timed, Topic};
 use crate::rules::check::draft::Names;
 use crate::rules::check::echo::echoes;
@@ -102,16 +100,18 @@ impl<'a> Record<'a> {
         let mut evidence = Evidence::default();
         let mut bound = None;
         for (label, is_sure) in self.read_labels(&assertion.topic).await? {
-            if is_sure {
-                bound = Some(label.name.clone());
-            }
             let series = |mood: &Mood| self.series(&label, mood, &|unit| assertion.stated.unit.fits(unit));
+            if is_sure {
+                bound = Some(series(&Mood::Actual).map_or(label.name.clone(), |series| series.label().to_owned()));
+            }
             let value = series(&assertion.mood).and_then(|series| series.of(assertion));
             let frame = value.as_ref().and_then(|value| value.frame).or(assertion.time.frame());
             // What a forecast is compared with is a result, and what a result is compared with may be its plan.
             let earlier = series(&if assertion.base == Base::Plan { Mood::Forecast } else { Mood::Actual });
-            let others =
-                assertion.bases(frame).into_iter().filter_map(|base| earlier.as_ref()?.before(frame, &base, assertion));
+            let others = assertion
+                .bases(frame)
+                .into_iter()
+                .filter_map(|base| earlier.as_ref()?.before(frame, &base, assertion.manner));
             let weighed = |recorded: Recorded| Recorded { is_sure: is_sure && recorded.is_sure, ..recorded };
             evidence = Evidence { others: others.map(weighed).collect(), value: value.map(weighed) };
             if evidence.value.is_some() || !evidence.others.is_empty() && matches!(assertion.role, Role::Baseline) {
@@ -122,8 +122,9 @@ impl<'a> Record<'a> {
             (&assertion.role, evidence.value.as_ref().and_then(|part| part.frame))
         {
             let labels = self.read_labels(whole).await?;
-            let value =
-                |(label, _): &(Label, bool)| self.series(label, &assertion.mood, &|_| true)?.at(frame, assertion);
+            let value = |(label, _): &(Label, bool)| {
+                self.series(label, &assertion.mood, &|_| true)?.at(frame, assertion.manner)
+            };
             evidence.others = Vec::from_iter(labels.iter().find_map(value));
         }
         Ok((evidence, bound))
@@ -179,19 +180,17 @@ impl<'a> Record<'a> {
         frame: Option<Timeframe>,
         mood: &Mood,
     ) -> Result<Option<Recorded>> {
-        for text in assertion.questions(topic, frame, mood) {
+        let is_implied = |subject: &&i64| **subject != VENTURE && topic.words.iter().all(|word| word.entity.is_none());
+        let mut owner = None;
+        if let Some(subject) = topic.subjects.last().filter(is_implied) {
+            let names = entities::aliases(&mut self.brain.store.read().await?, &BTreeSet::from([*subject])).await?;
+            owner = names.into_values().flatten().next().map(|(name, _)| name);
+        }
+        for text in assertion.questions(topic, owner.as_deref(), frame, mood) {
             if !self.answers.contains_key(&text) {
-                let question = Question::read(&text, None, self.dating, &self.brain.vocabulary);
-                let mut attempt = self.brain.try_cells(&question, self.as_of).await?;
-                if !matches!(attempt, Attempt::Answered(_)) {
-                    attempt = self.brain.try_records(&question, self.as_of).await?;
-                }
-                let answer = match attempt {
-                    Attempt::Answered(working) if working.fit >= FIGURE_FIT => {
-                        Recorded::of_working(*working, topic.in_words(), frame)
-                    }
-                    _ => None,
-                };
+                let mut question = Question::read(&text, None, self.dating, &self.brain.vocabulary);
+                let working = Box::pin(self.brain.worked_out(&mut question, self.as_of)).await?;
+                let answer = working.and_then(|working| Recorded::of_working(working, topic.in_words(), frame));
                 self.answers.insert(text.clone(), answer);
             }
             if let Some(answer) = &self.answers[&text] {

@@ -115,6 +115,10 @@ impl Candidates {
         }
     }
 
+    pub(crate) fn into_working(self) -> Option<Working> {
+        self.working.filter(|working| working.fit >= FIGURE_FIT)
+    }
+
     /// Whether no fact is on what was asked.
     pub(crate) fn lacks_facts(&self) -> bool {
         self.findings.is_empty() || self.misfit.is_some()

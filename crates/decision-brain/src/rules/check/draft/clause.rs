@@ -16,7 +16,9 @@ use super::tagged::{Tag, Tagged};
 use super::times::{Link, Meaning, TimeWords};
 use crate::domain::name::VENTURE;
 use crate::domain::time::Timeframe;
-use crate::rules::check::assertion::{Assertion, Base, Direction, Mood, Role, Timed, Topic, Word, months_before};
+use crate::rules::check::assertion::{
+    Assertion, Base, Direction, Manner, Mood, Role, Timed, Topic, Word, months_before,
+};
 use crate::rules::check::stated::StatedUnit;
 use crate::rules::compute::Function;
 use crate::text::language::Pattern;
@@ -317,10 +319,12 @@ impl Tagged<'_> {
             let end = (condition.end..tokens.len()).find(|index| sentence.word(*index) == ",").unwrap_or(tokens.len());
             return Mood::Conditional(words(&sentence.text(condition.start..end)));
         }
+        let figure = clause.figures[0].0.figure.map_or(0, |index| self.figures[index].tokens.start);
+        let is_withdrawn = has(&WITHDRAWN) && WITHDRAWN.find(tokens, 0..figure).is_some();
         let is_verbless = clause.phrases.iter().all(|phrase| !phrase.has_verb && phrase.direction.is_none());
         match before {
             _ if clause.figures.iter().any(|(phrase, _)| self.has(&DENIAL, phrase))
-                || has(&WITHDRAWN)
+                || is_withdrawn
                 || has(&SUPPOSED) =>
             {
                 Mood::Denied
@@ -380,9 +384,11 @@ impl Tagged<'_> {
                 (base, _) => base.unwrap_or(Base::Unstated),
             },
             direction,
-            summary: summaries.into_iter().find(|(words, _)| has(words)).map(|(_, function)| function),
-            per: times.find_map(|time| if let Meaning::Per(length) = time.meaning { Some(length) } else { None }),
-            is_closing: CLOSING.is_in(&self.sentence.tokens),
+            manner: Manner {
+                summary: summaries.into_iter().find(|(words, _)| has(words)).map(|(_, function)| function),
+                per: times.find_map(|time| if let Meaning::Per(length) = time.meaning { Some(length) } else { None }),
+                is_closing: CLOSING.is_in(&self.sentence.tokens),
+            },
             mood: frame.mood.clone(),
         }
     }

@@ -166,3 +166,8 @@ pub(super) fn direction_at(tokens: &[Token], start: usize) -> Option<(Direction,
     ];
     ways.into_iter().find_map(|(words, direction)| Some((direction, words.match_at(tokens, start)?)))
 }
+
+/// Whether the words speak of a fall or a loss.
+pub(crate) fn says_less(tokens: &[Token]) -> bool {
+    DOWN.is_in(tokens) || LOSS.is_in(tokens) || BELOW.is_in(tokens)
+}

@@ -36,7 +36,9 @@ patterns! {
     MONTHS_TO = "to|through|ending|ended|ending in|up to";
     LEADS_ON = "the|our|a|an|end of|close of|start of|beginning of|that of|those of|in|last|what (we|it|they) .. in";
     AGAINST = "than|versus|vs .?|against|compar* (to|with)|relative to|above|below|ahead of|behind|beat|beating|exceed*
-        |surpass*|outpac*|topped|trail*|x|times|twice|double|triple|half";
+        |surpass*|outpac*|topped|trail*";
+    /// Compares only with what follows directly: "twice March's", but not "twice in March".
+    MULTIPLE = "x|times|twice|double|triple|half";
 }
 
 /// The words for a time, or for several that belong together.
@@ -263,6 +265,7 @@ fn states_year(sentence: &Sentence, time: &Time) -> bool {
 }
 
 fn link_before(sentence: &Sentence, mut start: usize) -> Link {
+    let is_within = sentence.word_before(start) == "in";
     for _ in 0..3 {
         start = LEADS_ON.match_before(&sentence.tokens, start).unwrap_or(start);
     }
@@ -270,6 +273,7 @@ fn link_before(sentence: &Sentence, mut start: usize) -> Link {
         "from" | "over" | "on" | "off" => Link::From,
         "since" => Link::Since,
         _ if AGAINST.match_before(&sentence.tokens, start).is_some() => Link::Against,
+        _ if !is_within && MULTIPLE.match_before(&sentence.tokens, start).is_some() => Link::Against,
         _ => Link::Plain,
     }
 }

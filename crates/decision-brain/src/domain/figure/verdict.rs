@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::brief::Citation;
-use super::figure::Figure;
-use super::passage::Span;
+use super::Figure;
+use crate::domain::brief::Citation;
+use crate::domain::passage::Span;
 
 /// One figure of a draft, checked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
