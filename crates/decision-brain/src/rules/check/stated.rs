@@ -251,6 +251,8 @@ impl Stated {
         let is_multiple = matches!(self.unit, StatedUnit::Times | StatedUnit::Multiplied) && self.rounding >= 0.5;
         let rounding = match number {
             _ if is_multiple => (number * MOST_LEEWAY).min(0.5),
+            // "Two years" is not a fair way to write 18 months.
+            _ if self.unit == StatedUnit::Months => self.rounding.min((number * MOST_LEEWAY).max(0.5)),
             1000.0.. => self.rounding.max((step / 2.0).min(scale_of(number) / 2.0).min(number * ZEROS_LEEWAY)),
             _ => self.rounding,
         };

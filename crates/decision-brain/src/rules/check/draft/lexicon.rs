@@ -103,9 +103,9 @@ static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 });
 
 /// Words that name no measure alone, and that a label may leave unexplained: "royalty income".
-pub(crate) const GENERIC: [&str; 14] = [
+pub(crate) const GENERIC: [&str; 16] = [
     "income", "earnings", "payments", "fees", "proceeds", "receipts", "takings", "money", "traffic", "audience",
-    "people", "volume", "spend", "spending",
+    "people", "volume", "spend", "spending", "value", "rate",
 ];
 
 /// Verbs that make a sum another measure than the one that is named: "we refunded $3k of revenue".

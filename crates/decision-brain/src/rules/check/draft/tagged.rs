@@ -208,6 +208,9 @@ impl<'a> Tagged<'a> {
                 _ if PLANNED.match_at(&sentence.tokens, index).is_some() => Tag::Filler,
                 // A new customer is not any customer, but a new record is a record.
                 _ if word == "new" && is_noun(&self.tags, index + 1) => Tag::Word,
+                // These end the name of a measure in "order value" and "bounce rate".
+                _ if matches!(word, "value" | "rate") && previous == Some(&Tag::Word) => Tag::Word,
+                _ if word == "close" && matches!(sentence.word(index + 1), "value" | "rate") => Tag::Word,
                 _ if follows_us || lexicon::may_be_verb(word) && !is_adjective => Tag::Verb,
                 _ if lexicon::is_filler(word) || self.only_colours(index) => Tag::Filler,
                 _ => Tag::Word,
