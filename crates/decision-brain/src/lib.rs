@@ -76,11 +76,11 @@ pub use service::{
     Logged, MergeEntities, Merged, QueryDecisions, QueryEntities, QueryFacts, QuerySignals, QuerySources,
     ResolveContradiction, Resolved, Signal, Signals, Source, SourceText, Sources,
 };
-pub use service::{CompanySettings, DateSource, Dated, Reread, RereadSources, Setting, Undo, Undone, UpdateSettings};
 pub use service::{
     Calculate, Calculated, CalculatedGroup, CheckText, CheckedText, FoundTable, QueryTables, TableColumn, TableKind,
     Tables,
 };
+pub use service::{CompanySettings, DateSource, Dated, Reread, RereadSources, Setting, Undo, Undone, UpdateSettings};
 #[cfg(feature = "files")]
 pub use service::{IngestPaths, IngestedPaths};
 pub use service::{QuerySpeakers, SetTeamMember, Speakers, TeamAnswer, TeamMemberSet};

@@ -97,6 +97,9 @@ pub struct Citation {
     /// Where it stands in another kind of file, in words: a sheet and its cells, a slide or a time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
+    /// The numbers that a calculation takes from the quote, each with its scale applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub numbers: Vec<f64>,
     /// The whole fact, or null for a passage.
     pub fact: Option<Fact>,
 }

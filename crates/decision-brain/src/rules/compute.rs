@@ -6,6 +6,7 @@ use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
 use rust_decimal::{Decimal, RoundingStrategy};
 use uuid::Uuid;
 
+use crate::domain::brief::Citation;
 use crate::domain::fact::NO_CURRENCY;
 use crate::domain::figure::in_words;
 use crate::domain::passage::Passage;
@@ -124,6 +125,16 @@ impl Measure {
 }
 
 impl Operand {
+    /// Notes on the operand's citation which of the quote's numbers is used, and gives the marker.
+    pub(crate) fn noted_on(&self, citation: &mut Citation) -> usize {
+        let number = self.measure.to_f64();
+        let is_stated = !matches!(&self.backing, Backing::Quote(Quote { location: Some(_), .. }));
+        if is_stated && citation.fact.is_none() && !citation.numbers.contains(&number) {
+            citation.numbers.push(number);
+        }
+        citation.marker
+    }
+
     /// None for text or a range.
     pub(crate) fn of_fact(statement: &Statement, label: String) -> Option<Self> {
         let quantity = statement.fact.value.as_quantity().filter(|quantity| quantity.max.is_none())?;

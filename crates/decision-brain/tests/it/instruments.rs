@@ -118,6 +118,8 @@ async fn a_plan_gives_a_cited_figure_from_facts_cells_and_records() {
         assert_eq!(format!("{} {unit} {operation}", figure["number"].as_f64().unwrap()), expected, "{plan}");
         assert_eq!(column(&result["citations"], "/marker"), figure["operands"].as_array().unwrap()[..], "{plan}");
     }
+    let cited = company.call("calculate", json!({"operands": [cell("Osaka", "2024")]})).await["citations"][0].take();
+    assert_eq!([&cited["quote"], &cited["numbers"][0]], [&json!("| Osaka | 20 | 25 |"), &json!(25000.0)]);
     let sum = company.call("calculate", json!({"operands": [hosting]})).await;
     assert_eq!(sum["citations"][0]["location"], "the sum of Amount where Category is “Hosting” (10 rows)");
 }
@@ -181,7 +183,7 @@ async fn a_plan_that_cannot_run_is_told_what_is_near() {
             "Q1 2026",
         ),
         (
-            json!({"operands": [{"table": report, "label": "Lisboa", "period": "2025"}]}),
+            json!({"operands": [{"table": report, "label": "Riga", "period": "2025"}]}),
             LABEL_NOT_FOUND,
             "operands[0].label",
             "Lisbon",

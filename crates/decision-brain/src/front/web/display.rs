@@ -87,7 +87,9 @@ impl Citation {
     }
 
     pub(super) fn link(&self) -> String {
-        let passage = || format!("sources/{}?start={}&end={}", self.source_id, self.span.start, self.span.end);
+        let numbers = Vec::from_iter(self.numbers.iter().map(f64::to_string)).join(",");
+        let numbers = if numbers.is_empty() { numbers } else { format!("&numbers={numbers}") };
+        let passage = || format!("sources/{}?start={}&end={}{numbers}", self.source_id, self.span.start, self.span.end);
         self.fact.as_ref().map_or_else(passage, Fact::link)
     }
 }

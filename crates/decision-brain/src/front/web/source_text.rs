@@ -24,10 +24,12 @@ enum Kind {
     Row,
 }
 
-/// `highlight` is in bytes of `text`.
-pub(super) fn blocks(text: &str, highlight: Range<usize>) -> Vec<DisplayBlock<'_>> {
+/// `highlights` are in bytes of `text`, in order. Those in one cell or one block are joined.
+pub(super) fn blocks<'a>(text: &'a str, highlights: &[Range<usize>]) -> Vec<DisplayBlock<'a>> {
     let marked = |place: Range<usize>| {
-        let [start, end] = [highlight.start, highlight.end].map(|edge| edge.clamp(place.start, place.end));
+        let inside = highlights.iter().filter(|it| it.start < place.end && place.start < it.end);
+        let edges = inside.map(|it| [it.start, it.end]).reduce(|[start, _], [_, end]| [start, end]);
+        let [start, end] = edges.unwrap_or([place.end; 2]).map(|edge| edge.clamp(place.start, place.end));
         [&text[place.start..start], &text[start..end], &text[end..place.end]]
     };
     let lines: Vec<_> = places(text, 0..text.len(), |line| line.ends_with('\n')).collect();
@@ -101,7 +103,7 @@ mod tests {
             DisplayBlock::Table(table),
             DisplayBlock::Text(["", "#1", " so far"]),
         ];
-        assert_eq!(blocks(text, highlight), expected);
+        assert_eq!(blocks(text, &[highlight]), expected);
     }
 
     proptest! {
@@ -111,7 +113,7 @@ mod tests {
         fn no_word_is_lost(text in "[aé|\\\\# \n-]{0,60}", start in 0..60_usize, length in 0..60_usize) {
             let highlight = text.floor_char_boundary(start)..text.floor_char_boundary(start + length);
             let letters = |text: &str| text.matches(['a', 'é']).count();
-            prop_assert_eq!(blocks(&text, highlight).iter().map(|block| match block {
+            prop_assert_eq!(blocks(&text, &[highlight]).iter().map(|block| match block {
                 DisplayBlock::Heading(pieces) | DisplayBlock::Text(pieces) => letters(&pieces.concat()),
                 DisplayBlock::Table(rows) => letters(&rows.concat().concat().concat()),
             }).sum::<usize>(), letters(&text));

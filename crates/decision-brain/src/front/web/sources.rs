@@ -14,6 +14,7 @@ use uuid::Uuid;
 use super::source_text::{self, DisplayBlock};
 use super::{Id, display};
 use crate::domain::fact::{Fact, FactStatus, Modality};
+use crate::domain::passage::Span;
 use crate::domain::source::SourceType;
 use crate::domain::statement::Withdrawal;
 use crate::roles::{CORRECT, INGEST};
@@ -34,6 +35,8 @@ pub(super) struct Place {
     from: Option<usize>,
     /// The fact that was read in the quote.
     fact: Option<Uuid>,
+    /// The numbers that were taken from the quote, with commas between them.
+    numbers: Option<String>,
 }
 
 #[derive(Template)]
@@ -82,7 +85,6 @@ pub(super) async fn show(
         brain.get_source(&visit.caller, GetSource { start: from, ..GetSource::new(id) }).await?;
     let byte_at =
         |place: usize| text.char_indices().nth(place.saturating_sub(from)).map_or(text.len(), |(byte, _)| byte);
-    let (start, end) = (byte_at(start), byte_at(end.max(start)));
     let mut facts =
         brain.query_facts(&visit.caller, QueryFacts { source_id: Some(id), ..QueryFacts::default() }).await?;
     facts.facts.sort_by_key(|fact| fact.span);
@@ -90,11 +92,16 @@ pub(super) async fn show(
         Some(fact) => brain.fact(&visit.caller, fact).await?,
         None => None,
     };
+    let fact = chosen.as_ref().map(|chosen| &chosen.fact).filter(|fact| fact.source_id == id);
+    let numbers =
+        Vec::from_iter(place.numbers.iter().flat_map(|all| all.split(',')).filter_map(|one| one.parse().ok()));
+    let cited = brain.narrowed(&visit.caller, id, Span { start, end: end.max(start) }, &numbers, fact).await?;
+    let highlights = Vec::from_iter(cited.iter().map(|span| byte_at(span.start)..byte_at(span.end)));
     let link_from = |from: usize| visit.with("from", &from.to_string());
     let content = One {
         brain: &brain,
         source: &source,
-        blocks: source_text::blocks(&text, start..end),
+        blocks: source_text::blocks(&text, &highlights),
         earlier: (from > 0).then(|| link_from(from.saturating_sub(2 * CHARACTERS_ABOVE))),
         later: next_start.map(link_from),
         withdrawal: chosen.as_ref().and_then(|chosen| chosen.withdrawal),

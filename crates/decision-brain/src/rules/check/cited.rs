@@ -31,10 +31,11 @@ impl Cited {
     }
 
     pub(crate) fn operand(&mut self, operand: &Operand) -> usize {
-        match &operand.backing {
+        let marker = match &operand.backing {
             Backing::Fact(statement) => self.fact(statement),
             Backing::Quote(quote) => self.quote(quote),
-        }
+        };
+        operand.noted_on(&mut self.citations[marker - 1])
     }
 
     pub(crate) fn fact(&mut self, Statement { fact, source_type, .. }: &Statement) -> usize {
@@ -47,6 +48,7 @@ impl Cited {
             valid_at: fact.valid_at,
             undated: fact.undated,
             span: fact.span,
+            numbers: Vec::new(),
             page: None,
             location: None,
             fact: None,
@@ -63,6 +65,7 @@ impl Cited {
             valid_at: quote.valid_at,
             undated: false,
             span: quote.passage.span,
+            numbers: Vec::new(),
             page: None,
             location: quote.location.clone(),
             fact: None,

@@ -1,5 +1,7 @@
 //! Finds tables of both kinds, and shows their columns and rows.
 
+#[cfg(feature = "web")]
+mod cited;
 mod described;
 
 use chrono::{DateTime, Utc};

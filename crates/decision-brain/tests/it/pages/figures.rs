@@ -31,8 +31,8 @@ async fn an_answer_shows_its_figure_its_working_and_its_parts() {
     ask("What were Tallinn's costs in 2024?").await;
     browser.see("#figure .headline", "$75,000").await;
     browser.click("#answer a.marker").await;
-    browser.see("td.cited", "75").await;
-    assert_eq!(browser.evaluate("return document.querySelectorAll('td.cited').length").await, 1);
+    browser.see("td mark", "75").await;
+    assert_eq!(browser.evaluate("return document.querySelectorAll('mark').length").await, 1);
     browser.audit("cited-cell").await;
 }
 

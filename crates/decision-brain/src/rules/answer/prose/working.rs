@@ -74,7 +74,10 @@ pub(super) fn near_cells(quotes: &[Quote], notes: &mut Footnotes) -> Option<Stri
 fn marker(operand: &Operand, notes: &mut Footnotes) -> usize {
     match &operand.backing {
         Backing::Fact(statement) => notes.marker(statement),
-        Backing::Quote(quote) => notes.quote_marker(quote),
+        Backing::Quote(quote) => {
+            let marker = notes.quote_marker(quote);
+            operand.noted_on(&mut notes.citations[marker - 1])
+        }
     }
 }
 
