@@ -19,7 +19,7 @@ use super::paging::{json_length, page_of};
 use crate::domain::figure::Condition;
 use crate::domain::time::Moment;
 use crate::rules::answer::question::Dating;
-use crate::rules::records::bind::finding::words_of_question;
+use crate::rules::records::finding::words_of_question;
 use crate::rules::records::list;
 use crate::rules::records::query::{self, Order};
 use crate::service::calculate::records::{filters_of, is_id_of_records, no_table, refusal};
