@@ -65,6 +65,8 @@ pub(crate) struct ColumnWords {
     pub deduction: Phrases,
     pub movement: Phrases,
     pub profit: Phrases,
+    pub quantity: Phrases,
+    pub selling_title: Phrases,
 }
 
 #[derive(Debug, Deserialize)]
@@ -83,6 +85,7 @@ pub(crate) struct ValueWords {
     pub countable: Phrases,
     pub occasion: Phrases,
     pub people: Phrases,
+    pub card_payment: Phrases,
     pub expense_account: Phrases,
     pub income_account: Phrases,
     pub asset_account: Phrases,
@@ -229,7 +232,7 @@ pub(crate) fn word_ranges(text: &str) -> Vec<Range<usize>> {
         let goes_on = previous.is_alphanumeric()
             && letter.is_alphanumeric()
             && previous.is_numeric() == letter.is_numeric()
-            && !(previous.is_lowercase() && letter.is_uppercase());
+            && !starts_word(previous, &text[at..]);
         match ranges.last_mut() {
             Some(last) if goes_on => last.end = at + letter.len_utf8(),
             _ if letter.is_alphanumeric() || matches!(letter, '&' | '#') => ranges.push(at..at + letter.len_utf8()),
@@ -238,6 +241,13 @@ pub(crate) fn word_ranges(text: &str) -> Vec<Range<usize>> {
         previous = letter;
     }
     ranges
+}
+
+/// Whether a change of case starts a word after this letter, as in "dealStage" and "GTXPro", but not in "IDs".
+pub(crate) fn starts_word(previous: char, rest: &str) -> bool {
+    let mut letters = rest.chars();
+    letters.next().is_some_and(char::is_uppercase)
+        && (previous.is_lowercase() || letters.take(2).filter(|letter| letter.is_lowercase()).count() == 2)
 }
 
 pub(crate) fn plain(word: &str) -> String {

@@ -118,8 +118,9 @@ pub(crate) fn bind(question: &Question, table: &Asked) -> Progress {
     for prefers_senses in [false, true] {
         let mentions = mentions(question, table, &books, prefers_senses);
         let binder = Binder { question, table, books: &books, mentions, notes: RefCell::default() };
-        if let Some(unknown) = binder.mentions.iter().find(|mention| mention.is_unknown()) {
-            let has_digits = unknown.text.contains(|letter: char| letter.is_ascii_digit());
+        let mut unknown = binder.mentions.iter().filter(|mention| mention.is_unknown()).peekable();
+        if unknown.peek().is_some() {
+            let has_digits = unknown.any(|mention| mention.text.contains(|letter: char| letter.is_ascii_digit()));
             let long = unread(&|column| column.kind == ColumnKind::Text || has_digits);
             if !long.is_empty() && binder.closeness() > 0.0 {
                 return Progress::NeedsTexts(long);

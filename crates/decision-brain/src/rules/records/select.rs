@@ -8,6 +8,7 @@ use rust_decimal::Decimal;
 
 use super::query::{Bound, Filter, QueryError, Test, column_named, column_of_kind, nearest};
 use crate::domain::records::{BLANK, ColumnKind, Dictionary, Frame, SECONDS_IN_DAY, seconds_of};
+use crate::vocabulary::records::starts_word;
 
 /// Keeps those of `rows` that pass every filter.
 pub(super) fn keep_passing(frame: &Frame, filters: &[Filter], rows: &mut Vec<u32>) -> Result<(), QueryError> {
@@ -92,18 +93,24 @@ fn places_mentioning(texts: &Dictionary, phrases: &[String]) -> impl Iterator<It
     patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
     let finder =
         RegexBuilder::new(&patterns.join("|")).case_insensitive(true).build().ok().filter(|_| !patterns.is_empty());
-    let joins = |edge: Option<char>, next: Option<char>| {
-        edge.zip(next).is_some_and(|(edge, next)| next.is_alphanumeric() && edge.is_numeric() == next.is_numeric())
+    let joins = |before: &str, after: &str| {
+        before.chars().next_back().zip(after.chars().next()).is_some_and(|(last, next)| {
+            last.is_alphanumeric()
+                && next.is_alphanumeric()
+                && last.is_numeric() == next.is_numeric()
+                && !starts_word(last, after)
+        })
     };
     let (lines, mut place, mut from) = (texts.lines(), 0, 0);
     std::iter::from_fn(move || {
         loop {
             let found = finder.as_ref()?.find_at(lines, from)?;
             let (before, after) = (&lines[..found.start()], &lines[found.end()..]);
-            let after = after.strip_prefix(['s', 'S']).unwrap_or(after);
-            let (first, last) = (found.as_str().chars().next(), found.as_str().chars().next_back());
+            let is_whole = |after: &str| !joins(found.as_str(), after);
             from = lines.ceil_char_boundary(found.start() + 1);
-            if !joins(first, before.chars().next_back()) && !joins(last, after.chars().next()) {
+            if !joins(before, found.as_str())
+                && (is_whole(after) || after.strip_prefix(['s', 'S']).is_some_and(is_whole))
+            {
                 (place, from) = texts.at_byte(found.start(), place)?;
                 return Some(place);
             }

@@ -4,11 +4,14 @@ use super::Asked;
 use crate::domain::records::{Column, ColumnKind, Frame, PERCENT};
 use crate::rules::records::finding::FEW_TEXTS;
 use crate::rules::records::query::{Filter, Test};
+use crate::rules::records::select::is_mentioned;
 use crate::text::wording::short_name;
 use crate::vocabulary::records::{Phrases, Sense, WORDS, plain_words};
 
 /// A column with more values than this holds no stage, side or status.
 const MAX_KINDS: usize = 20;
+/// One with more than these lists categories, of which one may happen to be "Income".
+const MAX_SIDES: usize = 4;
 
 /// The parts that columns play. Each is given by its place.
 #[derive(Debug)]
@@ -26,8 +29,11 @@ pub(super) struct Books {
     pub expense: Option<usize>,
     pub balance: Option<usize>,
     pub profit: Option<usize>,
+    pub quantity: Option<usize>,
     /// Whether an amount without a sign is money spent.
     pub lists_spending: bool,
+    /// Whether it is money earned. A table may say neither.
+    pub lists_sales: bool,
     pub stages: Option<Stages>,
     pub date: Option<usize>,
     pub start_date: Option<usize>,
@@ -50,6 +56,8 @@ pub(super) enum Layout {
         credit: usize,
     },
     Signed(usize),
+    /// As on a card's statement, where a charge is positive.
+    Charges(usize),
     /// By a word in another column.
     Sided {
         amount: usize,
@@ -118,6 +126,13 @@ impl Books {
             vendor: best(&words.vendor, &is_party),
             description: best(&words.description, &is_text),
             profit: best(&words.profit, &adds_up),
+            quantity: best(&words.quantity, &is_number),
+            lists_sales: revenue.is_some()
+                || stages.is_some()
+                || names
+                    .iter()
+                    .chain([&title])
+                    .any(|name| words.selling_table.is_in(name) || words.selling_title.is_in(name)),
             names: names.clone(),
             title,
             revenue,
@@ -130,6 +145,9 @@ impl Books {
         };
         let pair =
             best(&words.debit, &adds_up).zip(best(&words.credit, &adds_up)).filter(|(debit, credit)| debit != credit);
+        let thanks: Vec<_> = WORDS.values.card_payment.0.iter().map(|phrase| phrase.join(" ")).collect();
+        let descriptions = books.description.filter(|place| balance.is_none() && columns[*place].texts <= FEW_TEXTS);
+        books.lists_spending |= descriptions.is_some_and(|place| is_mentioned(&frame.cells[place].texts, &thanks));
         books.layout = books.layout_of(frame, pair);
         let is_balanced = match books.layout {
             Layout::Paired { debit, credit } => {
@@ -160,15 +178,23 @@ impl Books {
         let sided = (0..columns.len()).filter(|_| negatives == 0).find_map(|place| {
             let [debits, credits] =
                 [&WORDS.values.debit, &WORDS.values.credit].map(|side| values_in(frame, place, &|it| side.is(it)));
-            let is_all =
-                debits.len() + credits.len() == columns[place].texts && !debits.is_empty() && !credits.is_empty();
+            // Beside other values, such as "Transfer", only whole words are taken for a side.
+            let is_all = debits.len() + credits.len() == columns[place].texts;
+            let are_words =
+                columns[place].texts <= MAX_SIDES && debits.iter().chain(&credits).all(|side| side.len() > 3);
+            let has_sides = !debits.is_empty() && !credits.is_empty() && (is_all || are_words);
             let filter = |values| Filter::new(&columns[place].name, Test::OneOf(values));
-            is_all.then(|| Layout::Sided { amount, debits: filter(debits), credits: filter(credits) })
+            has_sides.then(|| Layout::Sided { amount, debits: filter(debits), credits: filter(credits) })
         });
-        // A few credit notes among invoices, or refunds among expenses, do not make a bank account.
-        let is_listing = self.lists_spending || self.names.iter().any(|name| WORDS.columns.selling_table.is_in(name));
-        let has_few_negatives = is_listing && negatives * 5 < filled && self.balance.is_none();
-        sided.unwrap_or(if negatives == 0 || has_few_negatives { Layout::OneWay } else { Layout::Signed(amount) })
+        // A few credit notes among invoices do not make a bank account.
+        let lists_invoices = self.names.iter().any(|name| WORDS.columns.selling_table.is_in(name));
+        sided.unwrap_or(match () {
+            () if negatives == 0 || lists_invoices && negatives * 5 < filled && self.balance.is_none() => {
+                Layout::OneWay
+            }
+            () if self.lists_spending && negatives * 3 < filled => Layout::Charges(amount),
+            () => Layout::Signed(amount),
+        })
     }
 
     pub(super) fn is_ledger(&self) -> bool {
@@ -181,7 +207,7 @@ impl Books {
         match sense {
             Sense::Customer if self.is_ledger() => self.customer.or(self.vendor).or(described),
             Sense::Customer => self.customer.filter(|_| !self.lists_spending),
-            Sense::Vendor if self.is_ledger() || self.lists_spending => self.vendor.or(described),
+            Sense::Vendor if self.is_ledger() || !self.lists_sales => self.vendor.or(described),
             Sense::Seller => self.seller,
             _ => None,
         }

@@ -14,7 +14,7 @@ use crate::domain::time::Timeframe;
 use crate::rules::answer::question::Cue;
 use crate::rules::answer::working::Part;
 use crate::rules::compute::Function;
-use crate::rules::records::query::{Aggregate, Query, Tally};
+use crate::rules::records::query::{Aggregate, Key, Query, Tally};
 use crate::vocabulary::records::Sense;
 
 #[derive(Debug, Clone)]
@@ -452,7 +452,18 @@ impl Binder<'_> {
             let name = format!("{} per {}", parts[0].noun, unit.text);
             return named(Function::Ratio, parts, &name);
         }
-        match request.group.as_ref().filter(|_| request.is_per_group) {
+        // The average order is that of the orders' totals, where an order has several lines.
+        let whole = side
+            .mentions
+            .iter()
+            .find_map(|it| Some((*it, self.numbered_by(it)?)))
+            .filter(|_| request.average.is_some() && request.group.is_none());
+        let orders = whole.map(|(noun, place)| Group {
+            key: Key::Column(self.column(place).name.clone()),
+            noun: noun.text.to_lowercase(),
+            is_counted: false,
+        });
+        match request.group.as_ref().filter(|_| request.is_per_group).or(orders.as_ref()) {
             Some(group) => {
                 let function =
                     if request.average == Some(Aggregate::Median) { Function::Median } else { Function::Mean };

@@ -1,6 +1,6 @@
 //! Makes a figure's filters of the values, stages and amounts that a question names.
 
-use super::books::values_in;
+use super::books::{is_money, values_in};
 use super::mention::{Mention, Target};
 use super::request::Request;
 use super::tally::Figure;
@@ -171,7 +171,9 @@ impl Binder<'_> {
                 && request.group.as_ref().is_none_or(|group| group.key.column() != name)
         };
         let sense = self.money_sense(mentions);
-        let has_money = figure.tally.aggregate != Aggregate::Count && !figure.tally.of.is_empty();
+        let measured = figure.tally.of.first().and_then(|addend| self.table.frame.shape.place_of(&addend.column));
+        let has_money =
+            figure.tally.aggregate != Aggregate::Count && measured.is_some_and(|place| is_money(self.column(place)));
         let filter = if let Some(stages) =
             self.books.stages.as_ref().filter(|stages| is_free(&stages.place) && !stages.won.is_empty())
         {

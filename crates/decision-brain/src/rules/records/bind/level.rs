@@ -20,10 +20,12 @@ impl Binder<'_> {
         let is_series = books.date.is_some_and(|date| WORDS.columns.calendar.is(&books.names[date]))
             && !books.is_ledger()
             && columns.iter().all(|column| !column.kind.is_text() || column.texts < self.table.frame.shape.rows);
-        let name = &books.names[place];
-        Some(place) == books.balance
-            || columns[place].is_running
-            || is_series && WORDS.columns.level.is_in(name) && !WORDS.columns.movement.is_in(name)
+        Some(place) == books.balance || columns[place].is_running || is_series && self.names_level(place)
+    }
+
+    pub(super) fn names_level(&self, place: usize) -> bool {
+        let name = &self.books.names[place];
+        WORDS.columns.level.is_in(name) && !WORDS.columns.movement.is_in(name)
     }
 
     /// A balance or a level is read on the last day that has one, and never added up over days.

@@ -163,6 +163,9 @@ pub(super) fn mentions(question: &Question, table: &Asked, books: &Books, prefer
             .for_each(|(above, below)| add(Fit::LikeValue, Target::Ratio(above, below)));
         if sense.is_some() {
             add(Fit::Sense, Target::Nothing);
+        } else if span.len() > 1 && WORDS.senses.range(Sense::Net..=Sense::OpeningBalance).any(|(_, it)| it.is(plain)) {
+            // Where there is no "bank balance", its words are not to be found one by one.
+            add(Fit::InTitle, Target::Nothing);
         } else if span.len() == 1 && !words[span.start].is_stop && books.title.contains(&plain[0]) {
             add(Fit::InTitle, Target::Table);
         }
@@ -263,9 +266,13 @@ fn words_of(question: &Question) -> Vec<Word<'_>> {
 fn is_free(words: &[Word], span: &Range<usize>) -> bool {
     let fits = |word: &Word| {
         let is_number = word.threshold.is_none() && matches!(word.piece.map(|it| &it.kind), Some(PieceKind::Amount(_)));
-        word.fixed
-            .as_ref()
-            .is_none_or(|fixed| span.start <= fixed.start && fixed.end <= span.end && (fixed != span || is_number))
+        word.fixed.as_ref().is_none_or(|fixed| {
+            span.start <= fixed.start
+                && fixed.end <= span.end
+                && (fixed != span
+                    || is_number
+                    || word.is_capitalised && word.piece.is_some_and(|it| it.cue().is_some()))
+        })
     };
     words.get(span.clone()).is_some_and(|words| words.iter().all(fits))
 }

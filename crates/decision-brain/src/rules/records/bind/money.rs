@@ -68,10 +68,24 @@ impl Binder<'_> {
     /// Sets a figure's amounts in a table whose rows all go one way.
     pub(super) fn take_listed_amounts(&self, figure: &mut Figure, mentions: &[&Mention]) -> Binding<()> {
         let (books, sense) = (self.books, self.money_sense(mentions));
-        let spent = books.amount.filter(|_| books.lists_spending);
+        let is_narrowed = mentions.iter().any(|mention| mention.value_of().is_some() && !mention.is_negated);
+        let is_unsaid = !books.lists_spending && !books.lists_sales && books.expense.is_none();
+        let has_income = || {
+            books.category.is_some_and(|place| {
+                !values_in(self.table.frame, place, &|value| WORDS.values.income_account.is_in(value)).is_empty()
+            })
+        };
         let place = match sense.and_then(Way::of) {
-            Some(Way::In) => books.amount.filter(|place| !books.lists_spending && Some(*place) != books.expense),
-            Some(Way::Out) => books.expense.or(spent),
+            Some(way) if is_unsaid => {
+                self.gap(format!("{} does not say whether its amounts came in or went out.", self.table.name));
+                self.doubt();
+                books.amount.filter(|_| is_narrowed || way == Way::Out && !has_income())
+            }
+            // MRR is no revenue that came in.
+            Some(Way::In) => books
+                .amount
+                .filter(|place| !books.lists_spending && Some(*place) != books.expense && !self.names_level(*place)),
+            Some(Way::Out) => books.expense.or(books.amount.filter(|_| books.lists_spending)),
             None => books.amount,
         };
         let Some(place) = place.filter(|place| sense.is_none() || is_money(self.column(*place))) else {
@@ -103,7 +117,11 @@ impl Binder<'_> {
                     own.is_money() && !own.is_verb() && Way::of(own).is_some_and(|own| way == Some(own.opposite()))
                 })
         };
-        if let Some(other) = mentions.iter().find(contradicts) {
+        // What comes in on a card is a repayment.
+        let is_card = self.books.lists_spending && self.books.balance.is_none() && self.books.vendor.is_none()
+            || matches!(self.books.layout, Layout::Charges(_));
+        let lacks = |it: &&&Mention| is_card && (it.is(Sense::Revenue) || it.is(Sense::Earns));
+        if let Some(other) = mentions.iter().find(|it| contradicts(it) || lacks(it)) {
             return Err(Stop::Unplaced(Part::Qualifier, other.text.clone(), Vec::new()));
         }
         if let Some(accounts) = self.books.journal {
@@ -190,6 +208,8 @@ impl Binder<'_> {
             }
             (Layout::Signed(place), Way::Out) => plus(*place).negated().when(zero(*place, Ordering::Less)),
             (Layout::Signed(place), Way::In) => plus(*place).when(zero(*place, Ordering::Greater)),
+            (Layout::Charges(place), Way::Out) => plus(*place).when(zero(*place, Ordering::Greater)),
+            (Layout::Charges(place), Way::In) => plus(*place).negated().when(zero(*place, Ordering::Less)),
             (Layout::Sided { amount, debits, .. }, Way::Out) => plus(*amount).when(debits.clone()),
             (Layout::Sided { amount, credits, .. }, Way::In) => plus(*amount).when(credits.clone()),
             (Layout::OneWay, _) => return Vec::new(),

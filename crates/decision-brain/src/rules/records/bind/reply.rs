@@ -262,7 +262,12 @@ impl Binder<'_> {
         location: String,
     ) -> Binding<Working> {
         // Two spellings in a bank's descriptions may be one party, and a payer need not be a customer.
-        if matches!(group.key, Key::Party(_)) || count == 0 && limits.is_empty() {
+        // Nor is the one label "Enterprise" a count of enterprise customers.
+        let is_one_label = self
+            .mentions
+            .iter()
+            .any(|it| it.value_of().is_some_and(|place| self.column(place).name == *group.key.column()));
+        if matches!(group.key, Key::Party(_)) || is_one_label && count < 2 || count == 0 && limits.is_empty() {
             return Err(Stop::Unplaced(
                 Part::Measure,
                 format!("the number of {}", group.noun),

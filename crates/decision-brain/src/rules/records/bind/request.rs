@@ -12,6 +12,7 @@ use crate::vocabulary::records::Sense;
 
 /// How many are listed where a question asks for "the top customers".
 const USUAL_TOP: usize = 5;
+const MAX_TOP: usize = 1000;
 
 /// What a question asks of the figures that it names. The plan's own operation is not taken as it is, since a word
 /// such as "best" or "average" may have turned out to be part of a label.
@@ -214,7 +215,7 @@ impl Binder<'_> {
         let (books, mentions) = (self.books, &self.mentions);
         let is_choice = mentions.iter().any(|it| it.cue == Some(Cue::Or))
             && mentions.iter().any(|it| it.ranks() || it.is(Sense::More) || it.is(Sense::Less));
-        let mut values = mentions.iter().filter_map(Mention::value_of);
+        let mut values = mentions.iter().filter(|it| !it.is_negated).filter_map(Mention::value_of);
         let repeated =
             values.clone().find(|place| mentions.iter().filter(|it| it.value_of() == Some(*place)).count() > 1);
         let asks_who = mentions.iter().take(2).any(|it| it.is_word(&["who", "whom", "whose"]));
@@ -279,7 +280,8 @@ impl Binder<'_> {
         let is_lowest = mentions.iter().any(|it| it.operation() == Some(Operation::Lowest) || it.is(Sense::Bottom))
             || mentions[at].is(Sense::Less);
         // The biggest loss is the lowest profit.
-        let is_lowest = is_lowest != (self.has(Sense::Loss) && !request.counts);
+        let is_lowest =
+            is_lowest != (mentions.iter().any(|it| it.is(Sense::Loss) && it.threshold.is_some()) && !request.counts);
         let limit = mentions.iter().filter(|it| it.is_function).find_map(|it| it.amount.as_ref());
         let is_plural = self.phrase_after(at).last().is_some_and(|noun| {
             let is_thing = noun.names_rows
@@ -298,7 +300,7 @@ impl Binder<'_> {
         Some(Ranking {
             order: if is_lowest { Order::LowestFirst } else { Order::HighestFirst },
             skipped: if self.has(Sense::Third) { 2 } else { self.has(Sense::Second).into() },
-            wanted: limit.map_or(if is_open { USUAL_TOP } else { 1 }, |limit| limit.number as usize),
+            wanted: limit.map_or(if is_open { USUAL_TOP } else { 1 }, |limit| (limit.number as usize).min(MAX_TOP)),
             is_of_rows: group_at.is_none() || names_row && !names_group && !request.counts && request.average.is_none(),
         })
     }

@@ -94,6 +94,12 @@ impl Binder<'_> {
         self.narrow(&mut figure, mentions, request)?;
         let named = self.measured_column(mentions)?;
         let named = named.or(books.balance.filter(|_| has(Sense::Balance) || has(Sense::OpeningBalance)));
+        // "How many mugs did we sell?" asks for their quantity.
+        let counts_goods = request.counts
+            && has(Sense::Earns)
+            && request.group.is_none()
+            && !mentions.iter().any(|it| it.names_rows || it.measures() && !it.is(Sense::Earns));
+        let named = named.or(books.quantity.filter(|_| counts_goods));
         let counts = request.counts && !has(Sense::Duration) && named.is_none_or(|place| is_money(self.column(place)));
         let is_rate = named.is_some_and(|place| self.is_rate(place)) || has(Sense::Duration);
         let says_total = mentions.iter().any(|it| it.is_word(&["total", "sum"]));
@@ -107,6 +113,21 @@ impl Binder<'_> {
         let is_level = named.is_some_and(|place| self.is_level(place)) && figure.tally.aggregate == Aggregate::Sum;
         if has(Sense::Today) && !is_level && books.stages.is_none() {
             return Err(self.no_period("today"));
+        }
+        // A list of subscriptions gives their MRR now, and a time could only pick those that started then.
+        let is_standing = named.is_some_and(|place| {
+            !is_level
+                && books.date.is_some_and(|date| !WORDS.columns.calendar.is(&books.names[date]))
+                && self.names_level(place)
+                && Some(place) != books.balance
+        });
+        if let Some(days) = days.filter(|_| {
+            is_standing
+                && books.stages.is_none()
+                && !has(Sense::Started)
+                && mentions.iter().all(|it| it.column(ColumnKind::Date).is_none())
+        }) {
+            return Err(Stop::Unplaced(Part::Period, days.in_words(), Vec::new()));
         }
         if !is_level {
             figure.period = self.period_filters(date, days)?;
@@ -128,6 +149,9 @@ impl Binder<'_> {
             }
             (Some(place), ..) if !self.is_ledger_amount(place) => {
                 figure.take_column(self, place);
+                if has(Sense::Loss) && figure.limits.is_empty() {
+                    (figure.tally.of[0].is_subtracted, figure.noun) = (true, "the loss".to_owned());
+                }
                 if counts && figure.limits.is_empty() && Some(place) != books.amount {
                     figure.tally.filters.push(zero_in(&self.column(place).name).negated());
                 }
@@ -215,23 +239,26 @@ impl Binder<'_> {
         figure.noun = noun
             .map_or(if self.books.stages.is_some() { "deals" } else { "rows" }.to_owned(), |it| it.text.to_lowercase());
         figure.scope.retain(|value| noun.is_none_or(|noun| !value.eq_ignore_ascii_case(&noun.words.join(" "))));
-        // An order may have several lines.
-        let is_its_number = |place: &usize| {
-            let column = self.column(*place);
-            column.kind == ColumnKind::Identifier
-                && column.texts < column.filled
-                && noun.is_some_and(|noun| self.books.names[*place].starts_with(&noun.words))
-        };
-        if let Some(place) = (0..self.books.names.len()).find(is_its_number) {
+        if let Some(place) = noun.and_then(|noun| self.numbered_by(noun)) {
             figure.tally.aggregate = Aggregate::Distinct(self.column(place).name.clone());
         }
         Ok(())
     }
 
+    /// The column of numbers of the things that a noun names, where one such thing may have several rows.
+    pub(super) fn numbered_by(&self, noun: &Mention) -> Option<usize> {
+        (0..self.books.names.len()).filter(|_| noun.names_rows).find(|place| {
+            let column = self.column(*place);
+            column.kind == ColumnKind::Identifier
+                && column.texts < column.filled
+                && self.books.names[*place].starts_with(&noun.words)
+        })
+    }
+
     pub(super) fn is_ledger_amount(&self, place: usize) -> bool {
         match self.books.layout {
             Layout::Paired { debit, credit } => [Some(debit), Some(credit), self.books.amount].contains(&Some(place)),
-            Layout::Signed(amount) | Layout::Sided { amount, .. } => place == amount,
+            Layout::Signed(amount) | Layout::Charges(amount) | Layout::Sided { amount, .. } => place == amount,
             Layout::OneWay => false,
         }
     }

@@ -57,7 +57,10 @@ pub(crate) fn holds_records(header: &[&str], rows: &[Vec<&str>]) -> bool {
         None if columns.iter().skip(1).any(|column| column.name.is_empty() && !column.cells.is_empty()) => false,
         None if columns.first().is_some_and(by_period) => names_things || has_categories && rows.len() >= LONG_LIST,
         None if rows.len() >= LONG_LIST => columns.first().is_some_and(|first| !first.name.is_empty()) || names_things,
-        None => labels.len() > 1 && names_things,
+        // Without a figure or a category, it is a table of terms.
+        None => {
+            labels.len() > 1 && names_things && (has_categories || columns.iter().any(|it| it.kind != ColumnKind::Text))
+        }
     }
 }
 
@@ -118,6 +121,7 @@ mod tests {
             (",2025,2026/Revenue,5,6/Costs,3,4/Profit,2,2", false),
             ("Metric,Date,Value/MRR,2026-01-05,5/Cash,2026-01-05,6/MRR,2026-01-09,7", false),
             ("Line,Amount,Note/Rent,5,Fixed/Wages,6,Rising/Travel,7,Fixed", false),
+            ("Customer size,Means/Small,few devs/Medium,more devs/Large,many devs", false),
             ("Date,Payee,Amount/2026-01-03,Ann,5", false),
         ] {
             let rows: Vec<Vec<_>> = table.split('/').map(|row| row.split(',').collect()).collect();
