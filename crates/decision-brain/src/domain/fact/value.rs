@@ -121,7 +121,7 @@ impl fmt::Display for Quantity {
 fn digits(number: f64, is_money: bool) -> String {
     for (scale, word) in [(1e9, "billion"), (1e6, "million")] {
         if number >= scale && number % (scale / 1000.0) == 0.0 {
-            return format!("{} {word}", number / scale);
+            return format!("{} {word}", grouped(number / scale));
         }
     }
     let digits = grouped((number * 1e4).round() / 1e4);

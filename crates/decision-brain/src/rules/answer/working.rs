@@ -3,6 +3,8 @@
 use crate::domain::figure::{Breakdown, Operation};
 use crate::rules::compute::{Expression, Quote};
 
+const MAX_NEAR: usize = 5;
+
 /// One answerer's try at a plan.
 #[derive(Debug, Clone)]
 pub(crate) enum Attempt {
@@ -59,6 +61,8 @@ pub(crate) enum Part {
     Qualifier,
     Period,
     Operation,
+    /// Several figures match all of it.
+    Choice,
 }
 
 impl Working {
@@ -66,6 +70,21 @@ impl Working {
     pub(crate) fn new(opening: String, operation: Operation, expression: Expression, fit: f64) -> Self {
         let (quotes, remarks, gaps) = Default::default();
         Self { opening, operation, expression: Some(expression), quotes, breakdown: None, remarks, gaps, fit }
+    }
+}
+
+impl Unplaced {
+    /// The gap that a brief states. None where tables are cited in place of a figure.
+    pub(crate) fn in_words(&self) -> Option<String> {
+        let (part, words) = (self.part, &self.words);
+        let (gap, near) = match part {
+            Part::Operation if !self.near_cells.is_empty() => return None,
+            Part::Operation => (format!("The operation “{words}” cannot be done on what is on record."), "The nearest"),
+            Part::Choice => ("Several figures fit, and the question does not say which.".to_owned(), "They are"),
+            _ => (format!("No figure or fact on record matches the {part} “{words}”."), "The nearest"),
+        };
+        let names = self.near[..self.near.len().min(MAX_NEAR)].join("; ");
+        Some(if names.is_empty() { gap } else { format!("{gap} {near}: {names}.") })
     }
 }
 

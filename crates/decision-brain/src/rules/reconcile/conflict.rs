@@ -157,7 +157,7 @@ impl Comparison {
 
     /// Whether two facts are points of a timeline: one source gives each for its own day, or one is a level in the
     /// middle of its month.
-    fn are_of_different_days(&self, left: &Statement, right: &Statement) -> bool {
+    pub(crate) fn are_of_different_days(&self, left: &Statement, right: &Statement) -> bool {
         let is_midway = |statement: &Statement| {
             let month = statement.fact.period.filter(|period| self.is_level && period.months() == 1);
             month.is_some_and(|month| month.first_day() <= statement.date() && !month.is_closing_on(statement.date()))

@@ -76,7 +76,7 @@ impl Binder<'_> {
             format!("{} ({figure})", bound.in_words())
         }));
         let words = "which of several figures is meant".to_owned();
-        self.note(Miss { part: Part::Qualifier, words, near, places, closeness: ALL_BUT_CHOICE });
+        self.note(Miss { part: Part::Choice, words, near, places, closeness: ALL_BUT_CHOICE });
     }
 
     /// The number that an expression comes to, if it makes sense.

@@ -11,12 +11,10 @@ use crate::domain::figure::Operation;
 use crate::rules::answer::passages::scope::speaks_of_owner;
 use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::working::{Attempt, Part, Unplaced, Working};
-use crate::rules::compute::Backing;
 use crate::vocabulary::KnownTerm;
 
 const MAX_LEADING_PASSAGES: usize = 4;
 const MAX_CONTEXT_PASSAGES: usize = 2;
-const MAX_NEAR: usize = 5;
 /// The share of the question that a passage must have, to be given beside the facts.
 const CONTEXT_COVERAGE: f64 = 0.5;
 /// With this fit, a calculation is not set against those of the other kinds of evidence.
@@ -158,7 +156,7 @@ impl Candidates {
                 && unplaced.closeness >= WORTH_NAMING
                 && (!passages_lead || !wants_words && (wants_figure || self.misfit.is_some()))
         });
-        let mut gaps = Vec::from_iter(unplaced.as_ref().map(not_placed));
+        let mut gaps = Vec::from_iter(unplaced.as_ref().and_then(Unplaced::in_words));
         if !self.findings.is_empty() && working.is_none() {
             let mut named: Vec<_> = question.names.iter().map(|named| named.written.clone()).collect();
             named.dedup();
@@ -209,12 +207,7 @@ impl Candidates {
 
 /// A word of the question that a calculation on facts has no match for. It cannot be passed over as in a look-up.
 fn unbound_in(question: &Question, working: &Working) -> Option<Unplaced> {
-    let operands = working.expression.as_ref()?.operands();
-    let mut statements = operands.iter().filter_map(|operand| match &operand.backing {
-        Backing::Fact(statement) => Some(statement),
-        Backing::Quote(_) => None,
-    });
-    statements.find_map(|statement| {
+    working.expression.as_ref()?.facts().into_iter().find_map(|statement| {
         let label = statement.fact.predicate.topic().replace('_', " ");
         unmet(question, &label, &[statement], true).or_else(|| {
             let written = unbound(question, &[statement]).into_iter().map(|at| question.tokens[at].written.as_str());
@@ -241,14 +234,6 @@ fn is_only_background(finding: &Finding, question: &Question, open: &[String]) -
             goal == Goal::Explanation || wants_words && !open.is_empty()
         }
     }
-}
-
-fn not_placed(unplaced: &Unplaced) -> String {
-    let mut text = format!("No figure or fact on record matches the {} “{}”.", unplaced.part, unplaced.words);
-    if !unplaced.near.is_empty() {
-        text += &format!(" The nearest: {}.", unplaced.near[..unplaced.near.len().min(MAX_NEAR)].join("; "));
-    }
-    text
 }
 
 fn absence(question: &Question, label: &str, owners: &[String]) -> String {

@@ -105,9 +105,9 @@ fn names_another_metric(question: &Question, lead: &Statement) -> bool {
 /// The part of the question that a finding does not answer for, if there is one.
 pub(crate) fn misfit(question: &Question, finding: &Finding) -> Option<Unplaced> {
     match finding {
-        Finding::Figure(figure) => {
-            unmet(question, &figure.label, &finding.leading_statements(), true).or_else(|| other_time(question, figure))
-        }
+        Finding::Figure(figure) => unmet(question, &figure.label, &finding.leading_statements(), true)
+            .or_else(|| other_time(question, figure))
+            .or_else(|| other_operation(question, figure)),
         Finding::List(list) => unmet(question, &list.label, &finding.leading_statements(), false),
         Finding::Ranking(_) => None,
     }
@@ -179,6 +179,25 @@ fn other_time(question: &Question, figure: &StatedFigure) -> Option<Unplaced> {
         near_cells: Vec::new(),
         sources: vec![lead.source],
         closeness: 0.8,
+    })
+}
+
+/// A stated figure is no mean, share or ratio. It does answer for a change, since its trend follows it.
+fn other_operation(question: &Question, figure: &StatedFigure) -> Option<Unplaced> {
+    let (lead, operation) = (&figure.sides[0][0], operation_of(question));
+    let is_computed = matches!(operation, Operation::Mean | Operation::Median | Operation::Share | Operation::Ratio);
+    // "Our average burn" and "what percentage churns" may be just what the fact states.
+    let is_stated = lead.unit() == "percent" && !question.has_several_topics()
+        || lead.fact.period.is_none() && !matches!(operation, Operation::Share | Operation::Ratio);
+    (is_computed && !is_stated && lead.fact.predicate.family() == "metric" && !question.is_decision()).then(|| {
+        Unplaced {
+            part: Part::Operation,
+            words: operation.to_string(),
+            near: vec![owned_label(lead, &figure.label)],
+            near_cells: Vec::new(),
+            sources: vec![lead.source],
+            closeness: 0.5,
+        }
     })
 }
 

@@ -264,11 +264,8 @@ impl Calculation<'_> {
         let latest = |length| self.series.each(length, self.series.extent()).pop().map(|(period, _)| time_of(period));
         let before = |time: AskedTime| {
             let period = time.period?;
-            let is_yearly = plan.pieces.iter().any(|piece| piece.written == "yoy")
-                || ["year over year", "year on year", "year ago", "year earlier"]
-                    .iter()
-                    .any(|words| self.question.text.to_lowercase().replace('-', " ").contains(words));
-            period.shifted(if is_yearly { -(12 / period.months() as i32) } else { -1 }).map(time_of)
+            let steps = plan.step.map_or(1, |step| (step.months() / period.months()).max(1));
+            period.shifted(-(steps as i32)).map(time_of)
         };
         match times[..] {
             [from, .., to] => Some((from, to)),
@@ -279,7 +276,11 @@ impl Calculation<'_> {
                 Some((time_of(rows.first()?.0), time_of(rows.last()?.0))).filter(|(from, to)| from != to)
             }
             [] => {
-                let to = latest(self.asked_length().or(self.series.grain(self.series.extent()))?)?;
+                let to = latest(
+                    self.asked_length()
+                        .or(plan.step.filter(|step| latest(*step).is_some()))
+                        .or(self.series.grain(self.series.extent()))?,
+                )?;
                 Some((before(to)?, to))
                     .filter(|(from, _)| self.series.at(*from).is_some_and(|covered| covered.is_whole))
             }

@@ -27,11 +27,12 @@ pub(crate) fn weigh(facts: Vec<Statement>, comparison: &Comparison) -> (Vec<Side
     let is_shown = |fact: &Statement| {
         // A slightly different figure is a trend only if the same kind of source gave it on an earlier day.
         let is_trend = fact.day() < lead.day() && fact.is_actual() && fact.is_research() == lead.is_research();
-        fact.fact.period.is_some()
+        fact.fact.period.is_some() && !(is_trend && comparison.are_of_different_days(fact, &lead))
             || states_the_same(fact, &lead)
             || fact.is_conditional() && fact.day() >= lead.day()
             || (comparison.differ(fact, &lead) || !is_trend && !is_ahead(fact))
                 && !comparison.has_moved_on(fact, &lead)
+                && !(is_trend && comparison.are_of_different_days(fact, &lead))
                 && (lead.day() - fact.day()).abs() <= WINDOW_DAYS
     };
     let (mut shown, mut earlier) = (Vec::new(), Vec::new());
@@ -144,7 +145,7 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
         .filter(|point| point.fact.modality == Modality::Actual && point.is_research() == lead.is_research())
         .filter(|point| unit(point) == unit(lead) && (length(lead).is_none() || length(point) == length(lead)))
         .filter(|point| match (point.fact.period, lead.fact.period) {
-            (Some(own), Some(leads)) => own < leads,
+            (Some(own), Some(leads)) => (own, point.date()) < (leads, lead.date()),
             _ => speaks_of(point) < speaks_of(lead),
         })
         .cloned()

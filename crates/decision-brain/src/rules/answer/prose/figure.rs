@@ -145,8 +145,10 @@ fn movement(now: &Quantity, before: &Quantity) -> String {
 
 pub(super) fn point(statement: &Statement, notes: &mut Footnotes) -> String {
     let when = match statement.fact.period {
-        Some(period) => format!("in {}", period.in_words()),
-        None => format!("on {}", date(statement.date())),
+        Some(period) if !statement.is_actual() || period.last_day() <= statement.date() || period.months() > 1 => {
+            format!("in {}", period.in_words())
+        }
+        _ => format!("on {}", date(statement.date())),
     };
     format!("{} {when} {}", escaped(&statement.fact.value.to_string()), notes.cite(statement))
 }
