@@ -112,8 +112,7 @@ impl Reader<'_> {
     fn place_in_time(&self, corner: &[Rc<Label>], columns: &mut [Column], rows: &mut [Row]) {
         let in_corner = corner.iter().rev().fold(TimeWords::default(), |words, label| words.or(label.time));
         let has_timed_columns = columns.iter().any(|column| column.time.is_placed());
-        let has_dated_columns = columns.iter().all(|column| column.time.is_dated() || column.is_change);
-        rows.iter_mut().for_each(|row| row.read_time(has_timed_columns, has_dated_columns));
+        rows.iter_mut().for_each(|row| row.read_time(columns));
         let has_dated_rows = rows.iter().any(|row| row.time.is_dated());
         let context = self.context;
         let (calendar, is_fiscal) = (context.calendar(in_corner), in_corner.or(context.time).is_fiscal);

@@ -76,7 +76,9 @@ impl<'a> Surroundings<'a> {
         }
         if let BlockKind::Heading { level: level @ ..LEAD_IN_LEVEL } = block.kind {
             self.headings.retain(|(open, _)| *open < level);
-            self.headings.push((level, block.range.clone()));
+            // A point of a list may be set in type as large as a heading's.
+            let is_title = block.range.len() <= MAX_LEAD_IN_BYTES && !self.text(block).starts_with(['-', '•']);
+            self.headings.extend(is_title.then(|| (level, block.range.clone())));
         }
         let text = self.text(block);
         let notation = Notation::in_prose(text);

@@ -197,13 +197,20 @@ fn words(label: &Label) -> Vec<String> {
 
 impl Row {
     /// Takes the time from those labels in which it is the figures' own, and not a part of a name.
-    pub(super) fn read_time(&mut self, has_timed_columns: bool, has_dated_columns: bool) {
+    pub(super) fn read_time(&mut self, columns: &[Column]) {
+        let has_timed_columns = columns.iter().any(|column| column.time.is_placed());
+        let is_dated = |column: &Column| column.time.is_dated();
+        // Beside a column for 2025, the month in a row's own labels is a term of that row, such as its maturity.
+        let (are_all_dated, is_any_dated) =
+            (columns.iter().all(|it| is_dated(it) || it.is_change), columns.iter().any(is_dated));
         let names_thing = regex!(
             r"(?ix) \b(?:due|matur\w+|expir\w+|after|before|through|since|until|beyond|plans?|notes?|bonds?
             |programs?|series|acquisitions?)\b"
         );
-        let gives_time = |label: &Rc<Label>| match label.is_time() {
-            true if has_dated_columns => label.time.narrows_year() && (label.time.is_placed() || label.time.has_day()),
+        let gives_time = |(index, label): (usize, &Rc<Label>)| match label.is_time() {
+            true if are_all_dated || is_any_dated && index >= self.groups => {
+                label.time.narrows_year() && (label.time.is_placed() || label.time.has_day())
+            }
             true => label.time.is_placed() || label.time.has_day(),
             false => {
                 !has_timed_columns
@@ -212,7 +219,7 @@ impl Row {
                     && !names_thing.is_match(&label.name)
             }
         };
-        self.gives_time = self.labels.iter().map(gives_time).collect();
+        self.gives_time = self.labels.iter().enumerate().map(gives_time).collect();
         let timed = self.labels.iter().zip(&self.gives_time).rev().filter(|(_, gives_time)| **gives_time);
         self.time = timed.fold(TimeWords::default(), |time, (label, _)| time.or(label.time));
     }

@@ -34,8 +34,7 @@ pub(super) fn split(grid: &Grid) -> Vec<Section> {
         let titles = grid.titles.iter().filter(|_| start == 0);
         let corner = (start..end).flat_map(|line| filled(&lines[line].slots[..labels])).map(|slot| &slot.text);
         let corner = titles.chain(corner).map(|text| Label::of(text)).collect();
-        let first = header.first().map(|line| &lines[*line]);
-        let next = next_header(grid, labels, end, first).max(start + 1);
+        let next = next_header(grid, labels, end, &header).max(start + 1);
         sections.push(Section { labels, header, corner, body: end.min(next)..next });
         start = next;
     }
@@ -137,7 +136,10 @@ fn are_years(cells: &[Slot]) -> bool {
 }
 
 /// Where the next header starts, or else the end of the table.
-fn next_header(grid: &Grid, labels: usize, from: usize, first: Option<&Line>) -> usize {
+fn next_header(grid: &Grid, labels: usize, from: usize, header: &[usize]) -> usize {
+    let first = header.first().map(|line| &grid.lines[*line]);
+    let mut above = header.iter().flat_map(|line| filled(&grid.lines[*line].slots));
+    let has_days = header.is_empty() || above.any(|slot| Label::of(&slot.text).time.has_day());
     let has_figures = |line: &Line| line.slots[labels..].iter().any(Slot::has_figure);
     let texts = |line: &Line| filled(&line.slots).map(|slot| slot.text.clone()).collect::<Vec<_>>();
     let is_header = |line: &Line| {
@@ -147,7 +149,10 @@ fn next_header(grid: &Grid, labels: usize, from: usize, first: Option<&Line>) ->
         let is_corner = label.is_none_or(|label| label.is_notation() || label.is_time());
         let is_period = |header: &Rc<Label>| (header.is_time() || header.is_change) && !header.time.has_day();
         let has_named = headers.iter().any(|header| !header.is_notation() && !is_missing(&header.text));
+        // Under years, a line of days holds values, such as maturities.
+        let are_values = !has_days && headers.iter().all(|header| header.time.has_day());
         has_named
+            && !are_values
             && headers.len() >= cells.len().min(2)
             && (is_corner
                 || first.is_some_and(|first| texts(first).ends_with(&texts(line)[1..]))

@@ -14,6 +14,7 @@ patterns! {
     GENERIC = word_list("naming", "generic");
     NO_SEGMENT = word_list("naming", "no_segment");
     JOINS_SEGMENT = ": | - | — | <open> | , | from (the)? | in (the)?";
+    REMAINDER = "(all)? (other|others)";
     pub(super) CASH = "cash|bank";
 }
 
@@ -29,6 +30,7 @@ pub(super) struct Name<'a> {
     pub is_aim: bool,
     /// Whether it is a balance that does not say of what.
     pub is_balance: bool,
+    pub is_per_unit: bool,
     pub is_region: bool,
     pub may_be_segment: bool,
 }
@@ -57,6 +59,7 @@ impl<'a> Name<'a> {
             is_balance: text.to_lowercase().ends_with("balance") && !CASH.is_in(&sentence.tokens),
             // "Expected volatility" is a name, whereas "Expected revenue" and "Signups target" are aims.
             is_aim: label.is_aim && (label.figure().is_some() || label.words.as_deref() != Some(text)),
+            is_per_unit: sentence.all().any(|index| sentence.word(index) == "per"),
             is_region: is_all(&REGION),
             may_be_segment: may_be_segment(&sentence),
         })
@@ -72,7 +75,7 @@ fn may_be_segment(name: &Sentence) -> bool {
     (1..=8).contains(&name.tokens.len())
         && name.times.is_empty()
         && !NO_SEGMENT.is_in(&name.tokens)
-        && !matches!((name.tokens.len(), name.word(0)), (1, "other" | "others"))
+        && !REMAINDER.matches_all(&name.tokens, name.all())
 }
 
 /// The figure and segment in "Revenue: Europe", "Revenue (Europe)" or "Hardware revenue".

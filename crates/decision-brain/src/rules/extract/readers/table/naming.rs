@@ -13,7 +13,7 @@ use crate::vocabulary::{Entry, word_list};
 
 /// A source with more tables than this is a long report, most of whose tables explain one line of another.
 const MAX_TABLES_OF_SHORT_SOURCE: usize = 12;
-const MAX_TITLE_TOKENS: usize = 20;
+const MAX_TITLE_TOKENS: usize = 24;
 
 patterns! {
     BY_SEGMENT = word_list("naming", "by_segment");
@@ -87,10 +87,13 @@ impl<'s, 'a> Naming<'s, 'a> {
         let title: Vec<_> =
             table.title.iter().rev().take(3).chain([&table.corner]).map(|line| Sentence::of(line)).collect();
         let has = |pattern: &Pattern| title.iter().any(|line| pattern.is_in(&line.tokens));
-        let is_monthly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 1));
+        let is_formal = scene.participants.form.is_formal;
+        let has_length =
+            |months: u32| table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == months));
+        let is_monthly = has_length(1) && !is_formal;
         // A sentence may mention a statement without being its title.
-        let is_main =
-            title.iter().any(|line| line.tokens.len() <= MAX_TITLE_TOKENS && MAIN_STATEMENT.is_in(&line.tokens));
+        let is_title = |line: &&Sentence| line.tokens.len() <= MAX_TITLE_TOKENS && !ASIDE.is_in(&line.tokens);
+        let is_main = title.iter().filter(is_title).any(|line| MAIN_STATEMENT.is_in(&line.tokens));
         if has(&ASIDE) && !is_monthly && !is_main {
             return None;
         }
@@ -121,9 +124,8 @@ impl<'s, 'a> Naming<'s, 'a> {
             .chain(&columns)
             .filter_map(|path| path.last())
             .any(|name| name.figure.is_some() && !name.is_balance);
-        let is_quarterly = table.cells.iter().any(|cell| cell.timeframe.is_some_and(|frame| frame.months() == 3));
-        let is_followed = is_monthly || is_quarterly || has_figure || scene.section.holds_figures || has(&INDICATORS);
-        let makes_metrics = is_followed && !is_in_long_report;
+        let is_followed = is_monthly || has_length(3) || has_figure || scene.section.holds_figures || has(&INDICATORS);
+        let makes_metrics = is_followed && !is_in_long_report && !is_formal;
         let speaks_of_cash = is_monthly || table.cells.iter().all(|cell| cell.timeframe.is_none()) || has(&CASH);
         Some(Self {
             scene,
@@ -147,7 +149,8 @@ impl<'s, 'a> Naming<'s, 'a> {
         let (heading, column) = (&self.table.columns[cell.column], &self.columns[cell.column][..]);
         let row = &self.rows[cell.row][..];
         let is_unlabelled = self.table.rows[cell.row].path.is_empty() && self.table.rows.len() > 1;
-        if heading.is_change || is_unlabelled {
+        let is_under_per_unit = row.iter().rev().skip(1).any(|group| group.is_per_unit);
+        if heading.is_change || is_unlabelled || is_under_per_unit {
             return None;
         }
         // The "Total" under a group of segments is the whole.
@@ -214,7 +217,11 @@ impl<'s, 'a> Naming<'s, 'a> {
                 }
                 _ => self.by_name(name, total, cell),
             },
-            [group, name] if group.whole().is_some() => {
+            [group, name]
+                if group
+                    .whole()
+                    .is_some_and(|entry| is_sum_of_segments(entry) || name.is_region || self.is_by_segment) =>
+            {
                 self.of_segment(group, name, total.is_some_and(|total| self.closes(total, group)) || !self.has_parts())
             }
             [_, name] if has_own_name && is_monthly(cell) => self.by_name(name, total, cell),
