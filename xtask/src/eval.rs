@@ -41,6 +41,8 @@ enum Set {
     Precision,
     /// decision-brain reads objections and pains in new wordings
     Remarks,
+    /// decision-brain reads none in documents, filings and everyday mail
+    FalseRemarks,
     /// decision-brain cites the part of a meeting that a question is about
     Meetings,
     /// decision-brain looks up, computes and quotes from financial reports
@@ -63,8 +65,9 @@ impl Eval {
             match *set {
                 Set::EarningsCalls => extraction::earnings_calls::run(&self.data).await?,
                 Set::FounderUpdates => extraction::founder_updates::run(&self.data).await?,
-                Set::Precision => extraction::precision::run(&self.data).await?,
+                Set::Precision => extraction::precision::run(&self.data, self.part).await?,
                 Set::Remarks => extraction::remarks::run().await?,
+                Set::FalseRemarks => extraction::false_remarks::run(&self.data, self.part).await?,
                 Set::Meetings => meetings::run(&self.data, self.part)?,
                 Set::Reports => reports::run(&self.data, self.part)?,
                 Set::Filings => filings::run(&self.data, self.part)?,

@@ -1,10 +1,10 @@
 //! Whether objections and pains are read in wordings that the vocabulary was not written for.
 //!
-//! A line of `remarks.tsv` has the start of the right predicate, or `nothing`, and what a prospect says. Add no cue for
-//! a remark that is missed here, or the score will no longer tell how other wordings fare.
+//! A line of `remarks.tsv` has the start of the right predicate, or `nothing`, and what a prospect says. Add no cue or
+//! example for a remark that is missed here, or the score will no longer tell how other wordings fare.
 
 use anyhow::Result;
-use decision_brain::{Item, SourceType};
+use decision_brain::{Fact, Item, SourceType};
 use mcp_core::cli::output;
 
 use super::{Reader, score};
@@ -15,7 +15,16 @@ const KINDS: [&str; 3] = ["objection", "pain", "nothing"];
 pub(in crate::eval) async fn run() -> Result<()> {
     let lines = Vec::from_iter(LINES.lines().filter_map(|line| line.split_once('\t')));
     let item = |(_, said): &(&str, &str)| Item::new(SourceType::Call, *said, format!("Prospect (Acme): {said}"));
-    let facts = Reader::of_items(lines.iter().map(item).collect(), None).await?.facts().await?;
+    let items = || lines.iter().map(item).collect();
+    for (name, reader) in
+        [("rules", Reader::of_items(items(), None).await?), ("with the model", Reader::with_model(items()).await?)]
+    {
+        show(name, &lines, &reader.facts().await?);
+    }
+    Ok(())
+}
+
+fn show(name: &str, lines: &[(&str, &str)], facts: &[Fact]) {
     let is_right = |&&(expected, said): &&(&str, &str)| {
         let read = facts.iter().filter(|fact| fact.source_ref == said).map(|fact| &fact.predicate);
         let mut remarks = read.filter(|predicate| KINDS.contains(&predicate.family()));
@@ -28,6 +37,5 @@ pub(in crate::eval) async fn run() -> Result<()> {
         let of_kind = lines.iter().filter(|(expected, _)| expected.starts_with(kind));
         score(kind, of_kind.clone().filter(is_right).count(), of_kind.count())
     };
-    output::table(["remarks (model-written)", "right", "score"], KINDS.map(row));
-    Ok(())
+    output::table([&*format!("remarks (model-written), {name}"), "right", "score"], KINDS.map(row));
 }
