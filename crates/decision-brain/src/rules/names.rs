@@ -11,6 +11,7 @@ use crate::domain::name::{
     EntityName, MAX_NAME_CHARACTERS, VENTURE, is_venture, means_ourselves, name_key, normal_form, words,
 };
 use crate::domain::source::UNNAMED_VENTURE;
+use crate::text::language::{is_common_word, is_given_name};
 
 /// Resolves the names in one source, using the full names that its text, its metadata and the team give.
 pub(crate) struct NameResolver<'a> {
@@ -115,7 +116,11 @@ fn full_names_in<'a>(text: &'a str, first_name: &str) -> Vec<&'a str> {
         let (before, after): (&str, &str) = (&text[..start], text[start + first_name.len()..].strip_prefix(' ')?);
         let surname = after.split(|letter: char| !letter.is_alphabetic() && letter != '-').next()?;
         let is_surname = surname.starts_with(char::is_uppercase) && surname.contains(char::is_lowercase);
-        (is_surname && !before.ends_with(char::is_alphanumeric))
+        // After a surname, the next line of a signature or a list may have been joined to it.
+        let lower = surname.to_lowercase();
+        let is_next_line =
+            !is_given_name(&first_name.to_lowercase()) && (is_common_word(&lower) || is_given_name(&lower));
+        (is_surname && !is_next_line && !before.ends_with(char::is_alphanumeric))
             .then(|| &text[start..start + first_name.len() + 1 + surname.len()])
     };
     text.match_indices(first_name).filter_map(full_name_at).collect()
@@ -140,6 +145,13 @@ mod tests {
             let resolver = NameResolver::new(None, &team, text, metadata.as_object().unwrap(), &[]);
             assert_eq!(resolver.resolve("Sarah", SubjectType::Person).name, expected, "{text} {metadata}");
         }
+    }
+
+    #[test]
+    fn a_surname_is_not_joined_to_the_title_after_it() {
+        let metadata = Map::new();
+        let resolver = NameResolver::new(None, &[], "Odo Brandtner Director. Mr. Brandtner joined.", &metadata, &[]);
+        assert_eq!(resolver.resolve("Brandtner", SubjectType::Person).name, "Brandtner");
     }
 
     #[test]

@@ -119,11 +119,13 @@ impl<'a> Lines<'a> {
             is_given_name(&first) || !is_common_word(&first)
         };
         let is_recorded = |head: &Head| head.day.is_some() || self.text[head.range.clone()].contains("-->");
-        let are_people = counts.keys().all(is_person)
-            && (heads.iter().all(is_recorded) || counts.keys().all(|name| is_full_name(name)));
+        let is_speaker = |name: &&str| is_full_name(name) || regex!(r"^(?:Unknown )?Speaker(?: \w+)?$").is_match(name);
+        let are_people = counts.keys().all(is_speaker) || counts.keys().all(is_person) && heads.iter().all(is_recorded);
+        // People who take turns may each speak for a page.
+        let is_exchange = are_people && counts.len() > 1 && again == heads.len();
         let has_people = counts.len() > 1 || counts.keys().any(is_person);
         (heads.len() > 1 || heads.iter().any(|head| head.day.is_some()))
-            && heads.len() * MAX_LINES_A_TURN >= self.lines.len()
+            && (is_exchange || heads.len() * MAX_LINES_A_TURN >= self.lines.len())
             && (are_people || has_people && again * 2 >= heads.len())
     }
 
@@ -250,6 +252,12 @@ mod tests {
             let text = said.map(|(name, words)| shape.replace("NAME", name).replace("WORDS", words)).concat();
             assert_eq!(turns(&text), said.map(|(name, words)| format!("{name}: {words}")), "{shape:?}");
         }
+    }
+
+    #[test]
+    fn people_who_each_speak_once_are_a_conversation_too() {
+        let text = "Odo Brandt  0:03\nHello.\n\nUnknown Speaker  0:09\nHi.\n\nSpeaker 2  0:12\nGood.";
+        assert_eq!(turns(text), ["Odo Brandt: Hello.", "Unknown Speaker: Hi.", "Speaker 2: Good."]);
     }
 
     #[test]

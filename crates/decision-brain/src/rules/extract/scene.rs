@@ -66,6 +66,8 @@ pub(crate) struct Scene<'a> {
     pub is_recalling: bool,
     /// The currency of a sum that names none.
     pub currency: Option<&'static str>,
+    /// The other company whose filing this is, and which is then its "we".
+    pub filer: Option<Party>,
     pub participants: Participants,
     pub capitals: Capitals<'a>,
     pub voice: Voice,
@@ -108,7 +110,7 @@ impl<'a> Scene<'a> {
         tables: &[Table],
     ) -> Self {
         let date_order = order_in(document.text).or(document.date_order);
-        let Report { calendar, currency, own_name } = Report::of(document, layout, tables, date_order);
+        let Report { calendar, currency, own_name, filer } = Report::of(document, layout, tables, date_order);
         let participants = Participants::new(document, layout, own_name.as_deref(), calendar.reported.is_some());
         Self {
             document,
@@ -121,6 +123,7 @@ impl<'a> Scene<'a> {
             opening_time: None,
             is_recalling: false,
             currency,
+            filer: filer.map(|name| Party::new(name, SubjectType::Company)),
             voice: participants.narrator(document),
             participants,
             capitals: Capitals::of(&layout.plain),
@@ -378,7 +381,10 @@ impl<'a> Scene<'a> {
     pub(crate) fn we(&self) -> Option<Party> {
         match self.voice.side {
             SpeakerSide::Theirs => self.account(),
-            _ => self.section.owner.clone().filter(|_| self.section.owns_we).or_else(|| Some(self.venture())),
+            _ => {
+                let owner = self.section.owner.as_ref().filter(|_| self.section.owns_we);
+                Some(owner.or(self.filer.as_ref()).cloned().unwrap_or_else(|| self.venture()))
+            }
         }
     }
 

@@ -22,6 +22,9 @@ use crate::vocabulary::{CueKind, Mention, Timing, ValueType, word_list};
 
 patterns! {
     NOT_THE_FIGURE = word_list("figure", "not_the_figure");
+    ANY_ITEM = word_list("figure", "any_item");
+    NET = "net|operating|gross";
+    NARROWED = word_list("figure", "narrowed");
     WIDER_THAN_CASH = word_list("figure", "wider_than_cash");
 }
 
@@ -84,7 +87,14 @@ fn is_in_doubt(scene: &Scene, sentence: &Sentence, mention: &Mention, link: &Lin
         && (is_bare && mention.entry.definition.value_type == ValueType::Money
             || !matches!(sentence.word_before(tokens.len()), "." | ";" | ")" | "\"") && amount.scale == 1.0
             || !tokens[0].is_capitalized);
+    // "We recorded a loss of $2 million" is on one item, and so is revenue "that was included in" another.
+    let is_one_item = scene.participants.form.is_formal
+        && (!link.is_subject
+            && ANY_ITEM.find(tokens, mention.range.clone()).is_some()
+            && NET.find(tokens, link.phrase.clone()).is_none()
+            || NARROWED.match_at(tokens, link.phrase.end).is_some());
     is_wider
+        || is_one_item
         || is_beside_the_point
         || is_one_of_many
         || is_scrap

@@ -76,7 +76,10 @@ pub(crate) fn read_list(scene: &Scene, table: &Table, found: &mut Vec<Reading>) 
     let names_rows =
         |first: &&Sentence| [&RECORD, &TIER].iter().any(|words| words.matches_all(&first.tokens, first.all()));
     let Some(first) = headers.first().filter(names_rows) else { return false };
-    read_rows(scene, first, &headers, rows, found);
+    // A filing lists its directors with the posts that they hold elsewhere.
+    if !scene.participants.form.is_formal {
+        read_rows(scene, first, &headers, rows, found);
+    }
     true
 }
 
@@ -126,9 +129,9 @@ fn lone_figure(scene: &Scene, label: Option<&Label>, value: Range<usize>, line: 
     let entry = naming.figure();
     // A declared figure with its own label is read as a sentence, which minds what follows the amount.
     let is_sentence = named.is_none() && entry.is_some() && notation == Notation::default() && low.unit != Unit::Bare;
-    let predicate = entry
-        .map(|entry| entry.predicate.clone())
-        .or_else(|| naming.own_metric(scene).filter(|_| scene.section.holds_figures))?;
+    let predicate = entry.map(|entry| entry.predicate.clone()).or_else(|| {
+        naming.own_metric(scene).filter(|_| scene.section.holds_figures && !scene.participants.form.is_formal)
+    })?;
     if is_sentence || entry.is_none() && scene.labelled_party.is_some() {
         return None;
     }

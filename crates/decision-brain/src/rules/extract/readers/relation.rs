@@ -125,7 +125,8 @@ fn is_claimed(sentence: &Sentence, mention: &Mention) -> bool {
 
 /// A filing speaks of markets, promises and investments in words that are about none of the venture's own.
 fn is_boilerplate(scene: &Scene, entry: &Entry) -> bool {
-    scene.participants.form.is_formal && entry.about != About::Person && entry.definition.value_type != ValueType::Name
+    let is_of_names = entry.about == About::Person || entry.definition.value_type == ValueType::Name;
+    scene.filer.is_some() || scene.participants.form.is_formal && !is_of_names
 }
 
 /// Whether the sentence tells of a role, a price or a market that may long have changed.

@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use super::Scene;
 use super::timeline::{RECALL, opening_time};
 use crate::domain::fact::SubjectType;
+use crate::domain::source::UNNAMED_VENTURE;
 use crate::rules::extract::reading::Party;
 use crate::text::language::{Kind, Sentence, When, is_common_word, patterns};
 use crate::vocabulary::{Mention, word_list};
@@ -26,6 +27,8 @@ patterns! {
     CUSTOMERS = word_list("outline", "customers");
     ACCOUNT = word_list("outline", "account");
     SALES_MEETING = "call|demo|discovery|qbr|debrief|meeting|check in|sync";
+    LEGAL_FORM = word_list("outline", "legal_form");
+    REPORT_NAME = word_list("outline", "report_name");
     HEADLINE_VERB = word_list("outline", "headline_verb");
 }
 
@@ -102,6 +105,7 @@ impl<'a> Section<'a> {
             section.owns_we = parent.level == 0;
         } else if let Some(name) = name_in(scene, heading, parent.lists.is_some())
             .filter(|_| label.is_none() && !has(&CREDIT) && !(level <= 1 && has(&OWN_PAPER)))
+            .filter(|_| !scene.participants.form.is_formal || names_other_company(scene, heading))
             .filter(|_| !scene.scenarios.has_title_at(heading.bytes(heading.all()).start))
         {
             let kind = parent.lists.unwrap_or(if level <= 1 || scene.is_outside() {
@@ -116,6 +120,11 @@ impl<'a> Section<'a> {
         open.push(section.clone());
         section
     }
+}
+
+/// A filing's headings are full of capitals and abbreviations, so there only a legal form marks a company's name.
+fn names_other_company(scene: &Scene, heading: &Sentence) -> bool {
+    scene.document.venture != UNNAMED_VENTURE && scene.filer.is_none() && LEGAL_FORM.is_in(&heading.tokens)
 }
 
 /// Whether a line with no markup, such as "Next month" or "Q3 goals", is the title of a list of aims.
@@ -155,7 +164,10 @@ fn name_in(scene: &Scene, heading: &Sentence, is_listed: bool) -> Option<String>
     }
     let is_telling = |index: usize| {
         let token = &heading.tokens[index];
-        token.kind == Kind::Word && !is_common_word(&token.word) && !scene.capitals.uses_in_lower_case(&token.word)
+        token.kind == Kind::Word
+            && !is_common_word(&token.word)
+            && !scene.capitals.uses_in_lower_case(&token.word)
+            && !REPORT_NAME.find_all(&heading.tokens, heading.all()).any(|words| words.contains(&index))
     };
     let is_title_case = heading.tokens.iter().all(|token| token.is_capitalized || token.word.len() <= 3);
     if is_listed

@@ -3,8 +3,10 @@
 mod votes;
 
 use chrono::Datelike;
+use regex::regex;
 
 use self::votes::Votes;
+use crate::domain::name::first_word_key;
 use crate::domain::source::{Document, UNNAMED_VENTURE};
 use crate::domain::table::Table;
 use crate::domain::time::{DateOrder, Length, Period};
@@ -38,6 +40,8 @@ pub(crate) struct Report {
     pub currency: Option<&'static str>,
     /// What it calls the venture, where no setting names that.
     pub own_name: Option<String>,
+    /// The company whose filing it is, if that is not the venture.
+    pub filer: Option<String>,
 }
 
 impl Report {
@@ -94,7 +98,14 @@ impl Report {
         {
             calendar.today = None;
         }
-        Self { calendar, currency: currency.or(document.currency), own_name: votes.own_name() }
+        let is_ours = |name: &String| {
+            document.venture == UNNAMED_VENTURE || first_word_key(name) == first_word_key(document.venture)
+        };
+        let (own_name, filer) = match filer_of(layout) {
+            Some(name) if is_ours(&name) => (Some(name), None),
+            filer => (votes.own_name(), filer),
+        };
+        Self { calendar, currency: currency.or(document.currency), own_name, filer }
     }
 }
 
@@ -123,6 +134,17 @@ pub(crate) fn time_in_brackets_with<'a>(sentence: &'a Sentence, amount: &Amount)
     let time = sentence.time_before(BEFORE_ITS_AMOUNT.match_before(&sentence.tokens, start).unwrap_or(start))?;
     let bracket = OPENS_COMPARISON.match_before(&sentence.tokens, time.range.start)?;
     sentence.amounts.iter().any(|main| (main.range.end..=main.range.end + 3).contains(&bracket)).then_some(time)
+}
+
+/// The name on a filing's cover, which stands above the words "Exact name of registrant".
+fn filer_of(layout: &Layout) -> Option<String> {
+    let cover = &layout.plain[..layout.plain.floor_char_boundary(SKIMMED_BYTES)];
+    let caption = regex!(r"(?i)\(\s*(?:exact\s+)?name\s+of\s+(?:the\s+)?(?:registrant|issuer)").find(cover)?;
+    let line = cover[..caption.start()].lines().rfind(|line| line.contains(char::is_alphabetic))?;
+    // The file number before it may have been joined to its line.
+    let name = regex!(r"^.*\d-\d+\b").replace(line, "");
+    let name = name.trim_matches(|letter: char| !letter.is_alphanumeric());
+    (!name.is_empty() && name.len() <= MAX_TITLE_BYTES).then(|| name.to_owned())
 }
 
 /// The year that a name such as `board-Q3-2025.pdf` or `2025q3.txt` gives to this quarter.

@@ -17,6 +17,7 @@ patterns! {
     LEFT_OUT = word_list("owner", "left_out");
     SAYS = "said|says|mentioned|noted|described|discussed|indicated|explained|shared|told|confirmed|highlighted|stated|thinks|presented|reported that";
     OUTSIDE_VIEW = word_list("owner", "outside_view");
+    TAKES_ON = word_list("owner", "takes_on");
     PERSONS_TITLE = "(mr|mrs|ms|dr) .?";
     OWN_CLAUSE = "(and|so|,) (we|i|our)";
     WHOLE_MARKET = "market|industry|sector|economy";
@@ -133,7 +134,9 @@ fn subject_before(scene: &Scene, sentence: &Sentence, entry: &Entry, start: usiz
             let is_object = matches!(
                 sentence.word_before(index),
                 "as" | "in" | "on" | "to" | "of" | "with" | "from" | "for" | "at" | "by" | "the" | "our"
-            ) && !(index == 1 && sentence.word(0) == "the");
+            ) && !(index == 1 && sentence.word(0) == "the")
+                || TAKES_ON.match_before(tokens, name.start).is_some()
+                    && matches!(sentence.word(name.end), "," | "and");
             // In our own minutes, a colleague who reports a figure does not own it.
             let is_reporting = sentence.word(name.end) == "reported"
                 && scene.voice.account.is_none()

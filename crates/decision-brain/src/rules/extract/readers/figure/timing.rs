@@ -22,6 +22,7 @@ patterns! {
     UP_TO_NOW = "(this|last) week|yesterday|to date|so far";
     SINCE_THEN = "now|currently|today|at (the moment|present)|this (week|morning)|yesterday|so far|to date|since|already|just (hit|crossed|passed|reached)";
     PERFECT = "has|have";
+    WHOLE_COMPANY = "we | the (company|group)";
 }
 
 pub(super) struct Placed {
@@ -63,7 +64,11 @@ pub(super) fn place(
         && (scene.speaks_of_parts || scene.written.reported.is_none())
     {
         let is_today = matches!(mood.tense, Tense::Present | Tense::Unmarked) && !is_flow && !link.is_subject;
-        return is_today.then(|| Placed::implied(None));
+        let is_of_whole = scene.we().as_ref() == Some(subject)
+            && WHOLE_COMPANY
+                .find(&sentence.tokens, sentence.clause(link.phrase.start).start..link.phrase.end)
+                .is_some();
+        return (is_today && is_of_whole).then(|| Placed::implied(None));
     }
     let implied = || {
         scene

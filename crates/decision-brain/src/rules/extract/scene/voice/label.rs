@@ -46,7 +46,9 @@ impl Label {
         let mut name = if pieces.is_empty() { written.trim() } else { pieces.remove(0) }.to_owned();
         // A directory writes "Wu, Dana".
         let is_turned = !name.contains(' ') && written.strip_prefix(&name).is_some_and(|rest| rest.starts_with(','));
-        if is_turned && pieces.first().is_some_and(|next| is_given_name(&next.to_lowercase())) {
+        let is_given = |word: &str| is_given_name(&word.to_lowercase());
+        let is_first_name = |next: &&str| is_given(next) || !is_given(&name) && is_rare_word(next);
+        if is_turned && role_of(&name).is_none() && pieces.first().is_some_and(is_first_name) {
             name = format!("{} {name}", pieces.remove(0));
         }
         let role = pieces.iter().filter_map(|piece| role_of(piece)).find(|role| *role != Role::Officer);
@@ -68,6 +70,11 @@ fn role_of(words: &str) -> Option<Role> {
         (&INVESTOR, Role::Investor),
     ];
     roles.into_iter().find(|(pattern, _)| pattern.matches_all(&words.tokens, 0..end)).map(|(_, role)| role)
+}
+
+/// One word that is written as a name is, and that is neither a job nor a plain word.
+fn is_rare_word(piece: &str) -> bool {
+    !piece.contains(' ') && piece.contains(char::is_lowercase) && may_name_company(piece)
 }
 
 fn may_name_company(piece: &str) -> bool {
