@@ -61,6 +61,7 @@ impl Pages for Brain {
         let upload = get(upload::form).post(upload::receive).layer(DefaultBodyLimit::max(upload::MAX_BYTES));
         Router::new()
             .route("/", get(inbox::show))
+            .route("/team", post(inbox::set_team_member))
             .route("/ask", get(ask::form).post(ask::submit))
             .route("/check", get(check::form).post(check::submit))
             .route("/charts", get(facts::charts))

@@ -41,3 +41,21 @@ fn a_proposal_is_asked_reviewed_and_decided_at_the_terminal() {
     assert!(brain(&store, &["review"]).success().stdout.starts_with("Nothing is pending"));
     assert_eq!(brain(&store, &["approve", "zzzz", "--json"]).json()["error"]["code"], "decision_not_found");
 }
+
+#[test]
+fn review_asks_once_who_is_on_the_team_and_team_answers() {
+    let store = TestStore::sqlite();
+    let call = |words: &str| format!("Sven Torvik  0:01\n{words}\n\nOdo Brandt  0:05\nGood.");
+    let items =
+        [note("a", "2026-03-02", &call("Our MRR is $9k.")), note("b", "2026-03-03", &call("We have 14 customers."))];
+    store.call(BINARY, "ingest_items", json!({"items": items})).success();
+    let asked = brain(&store, &["review"]).success().stdout;
+    assert!(asked.contains("Is this person on your team? (1)\n  Sven Torvik: 2 facts waiting"), "{asked}");
+    brain(&store, &["team", "Sven Torvik", "--yes"]).success();
+    assert!(brain(&store, &["review"]).success().stdout.starts_with("Nothing is pending"));
+    assert!(brain(&store, &["ask", "What is our MRR?"]).success().stdout.contains("$9,000"));
+
+    let items = [note("c", "2026-04-05", "We met on 03/04/2026.")];
+    store.call(BINARY, "ingest_items", json!({"items": items})).success();
+    assert!(brain(&store, &["review"]).success().stdout.contains("03/04/2026 in c could be two days"));
+}

@@ -36,7 +36,7 @@ pub struct Files {
     /// The customer or investor that the files are about, where they name none
     #[arg(long, value_name = "NAME")]
     account: Option<String>,
-    /// How to read 01/02/2026 in front matter, or in a table that does not settle it
+    /// How to read 01/02/2026 in a file that does not settle it
     #[arg(long, value_name = "ORDER", value_parser = one_of(DATE_ORDERS))]
     dates: Option<DateOrder>,
     /// How to read 1.234 in a table that does not settle it

@@ -2,12 +2,12 @@
 
 use mcp_core::cli::output;
 use mcp_core::page::Paging;
-use mcp_core::wording::capitalised;
+use mcp_core::wording::{capitalised, counted};
 use uuid::Uuid;
 
 use crate::text::snippet::snippet;
 use crate::text::wording::{date, shortened, unescaped};
-use crate::{Brief, Citation, Contradiction, Decision, Inbox};
+use crate::{AmbiguousDate, Brief, Citation, Contradiction, Decision, Inbox};
 
 const LINE_WIDTH: usize = 100;
 const QUOTE_CHARACTERS: usize = 160;
@@ -38,7 +38,8 @@ pub(super) fn citation(indent: &str, citation: &Citation) {
     paragraph(indent, &format!("[{}] {}{place}, {day}: “{quote}”", citation.marker, from_here(&citation.source_ref)));
 }
 
-pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files, .. }: &Inbox) {
+pub(super) fn inbox(inbox: &Inbox) {
+    let Inbox { pending, needs_review, conflicts, unread_files, .. } = inbox;
     let mut sections = 0;
     let mut heading = |title: &str, paging: &Paging, shown: usize| {
         let part = if paging.has_more { format!("the latest {shown} of ") } else { String::new() };
@@ -57,11 +58,29 @@ pub(super) fn inbox(Inbox { pending, needs_review, conflicts, unread_files, .. }
     needs_review.decisions.iter().for_each(headline);
     heading("In conflict", &conflicts.paging, conflicts.contradictions.len());
     conflicts.contradictions.iter().for_each(contradiction);
+    if inbox.open_questions() > 0 {
+        open_questions(inbox, sections > 0);
+        sections += 1;
+    }
     if !unread_files.is_empty() {
         output::line(format_args!("{}Not read from the watched folder", if sections > 0 { "\n" } else { "" }));
         unread_files.iter().for_each(|file| paragraph("  ", &format!("- {}: {}", from_here(&file.path), file.reason)));
     } else if sections == 0 {
         output::line("Nothing is pending, in conflict, or in need of another look.");
+    }
+}
+
+fn open_questions(Inbox { speakers, ambiguous_date, .. }: &Inbox, follows_other: bool) {
+    if follows_other {
+        output::line("");
+    }
+    super::team::show_unknown(speakers);
+    if let Some(AmbiguousDate { date, source_ref, sources }) = ambiguous_date {
+        let gap = if speakers.unknown.is_empty() { "" } else { "\n" };
+        output::line(format_args!("{gap}Does the day or the month come first?"));
+        let (source, all) = (from_here(source_ref), counted(*sources, "source"));
+        paragraph("  ", &format!("{date} in {source} could be two days. Such dates are left unread in {all}."));
+        paragraph("  ", "Set `date_order` to day_first or month_first, in the settings file or on the Settings page.");
     }
 }
 

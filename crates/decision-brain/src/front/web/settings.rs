@@ -1,8 +1,9 @@
-//! The settings that change how sources are read, and the names that were merged.
+//! The settings that change how sources are read, the names that were merged, and who is on the team.
 
 use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
+use mcp_core::page::Limit;
 use mcp_core::web::{Fields, Page, Visit};
 use mcp_core::{IdempotencyKey, Result};
 use schemars::JsonSchema;
@@ -11,7 +12,9 @@ use serde::Deserialize;
 use super::display;
 use crate::domain::time::DateOrder;
 use crate::roles::CONFIGURE;
-use crate::service::{Brain, CompanySettings, Setting, Undo, UpdateSettings};
+use crate::service::{Brain, CompanySettings, QuerySpeakers, Setting, Speakers, Undo, UpdateSettings};
+
+const ANSWERS_SHOWN: u32 = 100;
 
 /// The whole form. A field that is empty is one to go without.
 #[derive(Deserialize, JsonSchema)]
@@ -34,12 +37,14 @@ struct Content {
     settings: CompanySettings,
     /// Each merged name, and the name that it now stands for.
     merges: Vec<(String, String)>,
+    speakers: Speakers,
 }
 
 pub(super) async fn show(State(brain): State<Brain>, visit: Visit) -> Result<Page> {
     visit.caller.require(CONFIGURE)?;
     let (settings, merges) = (brain.company_settings(&visit.caller).await?, brain.merged_names(&visit.caller).await?);
-    Ok(visit.page("Settings", &Content { settings, merges }))
+    let speakers = brain.query_speakers(&visit.caller, QuerySpeakers { limit: Limit::new(ANSWERS_SHOWN) }).await?;
+    Ok(visit.page("Settings", &Content { settings, merges, speakers }))
 }
 
 pub(super) async fn save(State(brain): State<Brain>, visit: Visit, Fields(form): Fields<Form>) -> Result<Response> {

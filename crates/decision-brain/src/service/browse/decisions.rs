@@ -13,8 +13,10 @@ use super::contradictions::{Contradictions, GetContradictions};
 use super::paging::{MAX_SINGLE_ROW_CHARS, json_length, next_ids, page_of, ranked_page};
 use crate::codes::DECISION_NOT_FOUND;
 use crate::domain::decision::{Decision, DecisionStatus, ReviewReason};
-use crate::service::{Brain, CORRECT, DECISIONS, FINALIZE, READ};
+use crate::domain::source::doubts::AmbiguousDate;
+use crate::service::{Brain, CONFIGURE, CORRECT, DECISIONS, FINALIZE, QuerySpeakers, READ, Speakers};
 use crate::store::decisions::{self, DecisionFilter, StoredDecision};
+use crate::store::sources::doubts;
 
 /// Which decisions to list.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -65,9 +67,21 @@ pub struct Inbox {
     pub needs_review: Decisions,
     /// Open contradictions.
     pub conflicts: Contradictions,
+    /// Those of whom it is asked whether they are on the team.
+    #[serde(default)]
+    pub speakers: Speakers,
+    /// A date that could be two days, which the `date_order` setting would settle.
+    pub ambiguous_date: Option<AmbiguousDate>,
     /// What could not be read from the watched folder.
     #[cfg(feature = "files")]
     pub unread_files: Vec<crate::domain::item::UnreadFile>,
+}
+
+impl Inbox {
+    /// How many answers it asks for on who is on the team and on how dates are written.
+    pub fn open_questions(&self) -> u64 {
+        self.speakers.unknown_count + u64::from(self.ambiguous_date.is_some())
+    }
 }
 
 impl Brain {
@@ -127,17 +141,24 @@ impl Brain {
             pending: self.query_decisions(caller, pending).await?,
             needs_review: self.list_decisions(shaken, true).await?,
             conflicts: self.get_contradictions(caller, open).await?,
+            speakers: self.query_speakers(caller, QuerySpeakers::default()).await?,
+            ambiguous_date: self.ambiguous_date().await?,
             #[cfg(feature = "files")]
             unread_files: self.unread_files(caller).await?,
         };
         let counts = [
             (FINALIZE, inbox.pending.paging.total_count + inbox.needs_review.paging.total_count),
             (CORRECT, inbox.conflicts.paging.total_count),
+            (CONFIGURE, inbox.open_questions()),
             #[cfg(feature = "files")]
             (crate::roles::INGEST, inbox.unread_files.len() as u64),
         ];
         inbox.waiting = counts.into_iter().filter(|(access, _)| caller.may(*access)).map(|(_, count)| count).sum();
         Ok(inbox)
+    }
+
+    async fn ambiguous_date(&self) -> Result<Option<AmbiguousDate>> {
+        doubts::ambiguous_date(&mut self.store.read().await?).await
     }
 
     /// The id of the one decision whose id starts so, as people type it.

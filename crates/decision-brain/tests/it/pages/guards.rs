@@ -52,7 +52,7 @@ impl Filled {
     }
 
     /// Every form that only the owner may send.
-    fn forms(&self) -> [(&str, Vec<(&str, &str)>); 8] {
+    fn forms(&self) -> [(&str, Vec<(&str, &str)>); 9] {
         [
             ("decisions", vec![("decision_id", &self.decision), ("human_decision", "approved"), ("note", MARKUP)]),
             ("decisions/amend", vec![("decision_id", &self.decision), ("kind", "outcome"), ("note", MARKUP)]),
@@ -61,6 +61,7 @@ impl Filled {
             ("facts/correct", vec![("fact_id", &self.fact), ("reason", MARKUP)]),
             ("facts/undo", vec![("fact_id", &self.fact)]),
             ("settings", vec![("venture", MARKUP), ("team", MARKUP)]),
+            ("team", vec![("person", MARKUP), ("answer", "no")]),
             ("sources/forget", vec![("source_id", &self.source), ("reason", MARKUP)]),
         ]
     }

@@ -155,3 +155,26 @@ async fn changed_evidence_is_shown_before_signing_and_an_outcome_leaves_it_marke
     browser.see("#record", "Nine will do.").await;
     assert_eq!(site.call("query_decisions", json!({}))["decisions"][0]["needs_review"], false);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_inbox_asks_who_is_on_the_team_and_the_answer_can_be_taken_back() {
+    let Some((browser, site)) = signed_in().await else { return };
+    site.note("call", "2026-04-02", "Sven Torvik  0:01\nOur MRR is $9k.\n\nOdo Brandt  0:05\nGood.");
+    site.note("plan", "2026-04-02", "We meet on 05/06/2026.");
+    let facts = || site.call("query_facts", json!({"status": "active"}))["total_count"].take();
+    browser.click_on("Inbox").await;
+    browser.see("#speakers", "Our MRR is $9k.").await;
+    browser.see("#dates", "05/06/2026").await;
+    browser.see(".page-head", "2 things need you").await;
+    browser.audit("inbox-questions").await;
+    browser.click("#speakers [value=yes]").await;
+    browser.see(".toast", "Sven Torvik is on the team").await;
+    assert_eq!(facts(), 1);
+
+    browser.click_on("Choose the order").await;
+    browser.see("#answers", "Sven Torvik is on the team").await;
+    browser.audit("settings-answers").await;
+    browser.click_on("Ask again").await;
+    browser.see("#speakers", "Sven Torvik").await;
+    assert_eq!(facts(), 0);
+}
