@@ -159,23 +159,24 @@ impl Binder<'_> {
     /// For a question that wants a judgement, the cells of the known figures that it names, at its time.
     fn bearing_on(&mut self, question: &Question) -> Vec<Place> {
         let plan = &question.plan;
-        if !matches!(plan.goal, Goal::Truth | Goal::Choice) && plan.instructions.statements.is_empty() {
+        if !matches!(plan.goal, Goal::Truth | Goal::Choice)
+            && plan.instructions.statements.is_empty()
+            && plan.instructions.asides.is_empty()
+        {
             return Vec::new();
         }
         let shelf = self.shelf;
-        let asked = Sought::new(words_of(&plan.instructions.bare(&question.text)), shelf.vocabulary);
-        let is_on_record = |index: usize| {
-            let word = &asked.words[index];
-            asked.required >> index & 1 == 0
-                || !is_telling(word)
-                || shelf.sheets.iter().any(|sheet| shelf.is_owner(sheet, word))
-        };
-        let is_foreign_name =
-            |index: usize| asked.words[index].may_be_name && !is_on_record(index) && !shelf.has(&asked.words[index]);
-        let named = asked.figures().fold(0, |all, known| all | known.words);
-        if (1..asked.words.len()).any(|index| named >> index & 1 == 0 && is_foreign_name(index)) {
+        let [bare, asked] = [&plan.instructions.bare(&question.text), &question.text]
+            .map(|text| Sought::new(words_of(text), shelf.vocabulary));
+        let is_owner = |word: &Word| shelf.sheets.iter().any(|sheet| shelf.is_owner(sheet, word));
+        let named = bare.figures().fold(1, |all, known| all | known.words);
+        let is_foreign = |word: &Word| word.may_be_name && is_telling(word) && !is_owner(word) && !shelf.has(word);
+        if bare.at(bare.required & !named).any(is_foreign) {
             return Vec::new();
         }
+        let is_on_record = |index: usize| {
+            asked.required >> index & 1 == 0 || !is_telling(&asked.words[index]) || is_owner(&asked.words[index])
+        };
         let time = plan.times.iter().max_by_key(|time| time.frame.last);
         let time = time.map(|time| NamedTime { is_fiscal: true, ..time.frame.into() });
         let (miss, mut places) = (self.miss.take(), Vec::new());

@@ -146,6 +146,12 @@ impl Matcher<'_> {
         {
             return None;
         }
+        // A known figure is one label's name, and not some words of a group with some of a row.
+        let is_scattered =
+            sought.figure_of(!around.owner).is_some_and(|known| known.words & (row.names | column.names) == 0);
+        if is_scattered && !is_by_title && !self.takes_parts {
+            return None;
+        }
         let labels = || sheet.rows[cell.row].words.iter().chain(&sheet.columns[cell.column].words);
         let spends = sought.at(sought.light & !has).any(|word| is_outgoing(&word.stem) || is_cost(&word.stem));
         let is_income =
@@ -337,7 +343,12 @@ impl Matcher<'_> {
             for (place, word) in words().filter(|(place, _)| !is_own(*place)) {
                 let cost = match word.role {
                     // A statement gives an asset net of its allowances, and the gross figure only on the way there.
-                    Role::Gloss if word.stem == "net" && self.sheet.statement.is_some() => -GLOSS,
+                    // And its profit is what is left for its own shareholders.
+                    Role::Gloss
+                        if matches!(&*word.written, "net" | "attributable") && self.sheet.statement.is_some() =>
+                    {
+                        -GLOSS
+                    }
                     _ if is_telling(word) && is_said(place) => LENT,
                     Role::Gloss => GLOSS,
                     Role::Head if word.stem == "percent" => TAIL,

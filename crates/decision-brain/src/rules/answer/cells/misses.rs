@@ -104,7 +104,7 @@ impl Binder<'_> {
         sources.dedup();
         let closeness = if bearing.is_empty() { closeness } else { closeness.max(ALL_BUT_WORDS / 2.0) };
         // Rows that lack a name, a time or a qualifier of the question do not bear on it, but rows that tie do.
-        let near_cells = self.quotes(&if bearing.is_empty() && closeness == ALL_BUT_CHOICE { places } else { bearing });
+        let near_cells = self.quotes(&if bearing.is_empty() && part == Part::Choice { places } else { bearing });
         Some(Unplaced { part, words, near, near_cells, sources, closeness })
     }
 

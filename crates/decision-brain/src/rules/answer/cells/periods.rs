@@ -113,6 +113,9 @@ pub(super) fn when(frame: Timeframe) -> String {
 pub(super) fn named(frame: Timeframe) -> String {
     match frame.months() {
         12 if frame.period().is_none() => format!("the year to {}", Timeframe::day(frame.last).in_words()),
+        months @ 2..12 if frame.first.day() != 1 => {
+            format!("the {months} months to {}", Timeframe::day(frame.last).in_words())
+        }
         _ => frame.in_words(),
     }
 }

@@ -95,6 +95,9 @@ impl Sheet {
         {
             names.remove(names.len() - 2);
         }
+        let is_unique = || self.table.rows.iter().filter(|other| other.names.last() == row.names.last()).count() == 1;
+        let groups = usize::from(self.statement.is_none() || !is_unique());
+        names.drain(..names.len().saturating_sub(1 + groups));
         if !self.columns[cell.column].is_alone || names.is_empty() {
             names.extend(column.names.iter().map(String::as_str));
         }

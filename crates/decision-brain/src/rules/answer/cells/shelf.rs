@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use chrono::{Datelike, Days, NaiveDate};
 use mcp_core::search::words;
 
-use super::sheet::{Sheet, is_telling, is_year};
+use super::sheet::{Label, Sheet, is_telling, is_year};
 use super::sought::is_misspelling;
 use super::word_lists::is_light;
 use crate::domain::time::Timeframe;
@@ -132,9 +132,10 @@ impl<'a> Shelf<'a> {
             first == word.written || word.written.len() >= 3 && first.contains(&word.written) && first.len() > 6
         };
         let is_on_cover = || self.companies.get(&sheet.origin.source).is_some_and(|name| name.contains(&word.stem));
-        is_named
-            || word.may_be_name && !sheet.stems.contains(&word.stem) && is_in_file_name()
-            || word.may_be_name && is_on_cover()
+        // A file may be named for one of its rows.
+        let is_label = |label: &Label| label.telling().count() <= 2 && label.telling().any(|own| own.stem == word.stem);
+        let is_only_file = || is_in_file_name() && !sheet.rows.iter().chain(&sheet.columns).any(is_label);
+        is_named || word.may_be_name && (is_on_cover() || is_only_file())
     }
 
     /// None if another company's table cannot answer a question that does not name it.

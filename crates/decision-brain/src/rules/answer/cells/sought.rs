@@ -135,14 +135,14 @@ impl<'a> Sought<'a> {
                     (own != 0 || stem == "total").then_some(all | own)
                 })
             };
-            let Some(most) = known.names.iter().filter_map(places).max_by_key(|places| places.count_ones()) else {
+            let Some(named) = known.names.iter().filter_map(places).reduce(|all, places| all | places) else {
                 continue;
             };
             let is_new =
-                |(place, word): (usize, &Word)| (most & !found.label) >> place & 1 == 1 && word.stem != "total";
+                |(place, word): (usize, &Word)| (named & !found.label) >> place & 1 == 1 && word.stem != "total";
             if known.words & self.required & !found.sought != 0 || label.iter().enumerate().any(is_new) {
                 found.sought |= known.words & !self.matching(|word| word.stem == "total");
-                found.label |= most;
+                found.label |= named;
                 found.cost = OTHER_NAME_COST;
             }
         }

@@ -205,12 +205,14 @@ impl<'a> Binder<'a> {
         (self.owner, self.bound_terms) = (outer, known);
         let unit =
             self.shelf.vocabulary.term(name).and_then(|term| term.unit).filter(|unit| *unit == DerivedUnit::Days);
+        // A definition of many terms is no worse a fit for that.
+        let spared = bounds.first().map_or(0.0, |best| best.cost * 2.0 / 3.0);
         let named = bounds.into_iter().map(|mut bound| {
             if let Some(unit) = unit {
                 bound.values = bound.values.into_iter().map(|value| value.in_unit(unit)).collect();
             }
             let during = bound.frames.first().copied().flatten().map(periods::when);
-            Bound { name: name.to_owned(), operation: Operation::Derived, cost: bound.cost / 3.0, during, ..bound }
+            Bound { name: name.to_owned(), operation: Operation::Derived, cost: bound.cost - spared, during, ..bound }
         });
         Some(named.collect())
     }

@@ -12,7 +12,7 @@ const MAX_PLACES: u32 = 8;
 patterns! {
     ASKS = "what|how|which|who|when|where|why|is|are|was|were|does|do|did|has|have|calculate|compute";
     ABOUT_THE_ANSWER = "answer | question | response | respond | asked | judgment* | judgement* | decimal
-        | you are | assume that you | (please|then) (state|explain|say) | state that | <start> (calculate|compute|use|using|round)";
+        | (need|want|like) to (calculate|compute) | you are | assume that you | (please|then) (state|explain|say) | state that | <start> (calculate|compute|use|using|round)";
     POINTS_AT_SOURCES = "<start> (according to|based on|basing|using|considering|looking at|relying on|by using)";
     DEFINED_AS = "(here)? (is|are) (here)? (defined|calculated|computed) (here)? as (:)? | =";
     DEFINE = "<start> (please)? (define|calculate|compute|treat)";

@@ -144,15 +144,6 @@ impl Plan {
         matches!(self.basis, Basis::Expectation(_) | Basis::Target)
     }
 
-    /// The scenario of the figures that answer it.
-    pub(crate) fn scenario(&self) -> Scenario {
-        match self.basis {
-            Basis::Result | Basis::ResultAgainstPlan => Scenario::Actual,
-            Basis::Expectation(scenario) => scenario,
-            Basis::Target => Scenario::Budget,
-        }
-    }
-
     /// The days that its figures must lie in: its range, or its one time.
     pub(crate) fn timeframe(&self) -> Option<Timeframe> {
         self.range.or(match self.times[..] {
