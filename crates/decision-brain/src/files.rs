@@ -83,11 +83,12 @@ pub fn read_bytes(name: &str, bytes: &[u8], options: &ReadOptions) -> Vec<Entry>
 
 pub(crate) fn read_upload(name: String, bytes: Vec<u8>, options: &ReadOptions) -> Entries {
     let (format, size) = (Format::of(&name).unwrap_or(Format::Foreign), bytes.len() as u64);
-    Entries::of(name, options, Box::new(move |name, parts| format.read(name, Cursor::new(bytes), size, parts)))
+    Entries::of(name, size, options, Box::new(move |name, parts| format.read(name, Cursor::new(bytes), size, parts)))
 }
 
 pub(crate) fn read_found(found: walk::Found, options: &ReadOptions) -> Entries {
-    Entries::of(found.name(), options, Box::new(move |name, parts| found.read(name, parts)))
+    let size = found.path.metadata().map_or(0, |state| state.len());
+    Entries::of(found.name(), size, options, Box::new(move |name, parts| found.read(name, parts)))
 }
 
 fn entry_of(Part { source_ref: name, content }: Part, options: &ReadOptions) -> Entry {

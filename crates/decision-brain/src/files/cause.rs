@@ -47,6 +47,9 @@ pub enum Cause {
         /// The limit.
         limit: usize,
     },
+    /// Its reader got no further for far longer than a file of its size takes.
+    #[error("took too long to read")]
+    TooSlow,
     /// Its elements lie inside each other more deeply than any editor writes them.
     #[error("is nested more than {limit} levels deep")]
     #[non_exhaustive]
@@ -97,6 +100,7 @@ impl Cause {
             Self::Damaged(_) => "damaged",
             Self::Undecodable(_) => "undecodable",
             Self::TooLarge { .. } | Self::TooLong { .. } => "too_large",
+            Self::TooSlow => "too_slow",
             Self::TooDeep { .. } => "too_deep",
             Self::AmbiguousDate { .. } => "ambiguous_date",
             Self::AmbiguousFigure { .. } => "ambiguous_figure",
@@ -116,7 +120,7 @@ impl Cause {
             Self::Locked => "Save a copy without the password, and ingest that.",
             Self::Scanned => "Run OCR on it (for example with ocrmypdf), or ingest the document that it came from.",
             Self::Empty => "Check that it was saved or exported in full.",
-            Self::Damaged(_) | Self::TooDeep { .. } => "Save or export it again.",
+            Self::Damaged(_) | Self::TooSlow | Self::TooDeep { .. } => "Save or export it again.",
             Self::Undecodable(_) => "Save it again as UTF-8 (in Excel: \"CSV UTF-8\").",
             Self::TooLarge { .. } | Self::TooLong { .. } => "Split it into smaller files.",
             Self::AmbiguousDate { .. } => {

@@ -1,6 +1,7 @@
 //! Hands on a file's parts as they are read, so that a large export takes little memory.
 
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::time::Duration;
 
 use super::format::without_panic;
 use super::{Cause, Entry, Part, ReadOptions, entry_of};
@@ -11,6 +12,11 @@ const MAX_BATCH: usize = 200;
 const MAX_BATCH_BYTES: usize = 8 << 20;
 /// Parsers call themselves for what is nested, and the caller's stack may be small.
 const STACK_BYTES: usize = 32 << 20;
+
+/// How long a reader may take over its next entry before the other files go on without it. No sound file comes near.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Each of these in a file adds a second.
+const BYTES_PER_SECOND: u64 = 100_000;
 
 /// Reads the file that has this name.
 type Read = Box<dyn FnOnce(&str, &mut Parts) -> Result<(), Cause> + Send>;
@@ -24,7 +30,12 @@ pub(super) struct Parts<'a> {
 }
 
 /// One file's entries, which a thread of their own reads. Dropping them stops it at the next.
-pub(crate) struct Entries(Receiver<Entry>);
+pub(crate) struct Entries {
+    name: String,
+    /// Nothing, once the reader is given up on.
+    receiver: Option<Receiver<Entry>>,
+    patience: Duration,
+}
 
 impl Parts<'_> {
     /// Fails once nobody waits for more.
@@ -42,7 +53,7 @@ impl Parts<'_> {
 }
 
 impl Entries {
-    pub(super) fn of(name: String, options: &ReadOptions, read: Read) -> Self {
+    pub(super) fn of(name: String, size: u64, options: &ReadOptions, read: Read) -> Self {
         let (sender, receiver) = sync_channel(MAX_AHEAD);
         let (in_thread, name_in_thread, own_options) = (sender.clone(), name.clone(), options.clone());
         let read = move || {
@@ -54,9 +65,9 @@ impl Entries {
             }
         };
         if let Err(error) = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(read) {
-            let _ = sender.send(entry_of(Part::new(name, Err(error.into())), options));
+            let _ = sender.send(entry_of(Part::new(&name, Err(error.into())), options));
         }
-        Self(receiver)
+        Self { name, receiver: Some(receiver), patience: PATIENCE + Duration::from_secs(size / BYTES_PER_SECOND) }
     }
 
     /// Waits for the next few entries, and gives the rest unless these were the last.
@@ -76,6 +87,26 @@ impl Iterator for Entries {
     type Item = Entry;
 
     fn next(&mut self) -> Option<Entry> {
-        self.0.recv().ok()
+        match self.receiver.as_ref()?.recv_timeout(self.patience) {
+            Err(RecvTimeoutError::Timeout) => {
+                self.receiver = None;
+                Some(entry_of(Part::new(&self.name, Err(Cause::TooSlow)), &ReadOptions::default()))
+            }
+            next => next.ok(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_that_does_not_end_is_given_up_on() {
+        let (_never_sent, waiting) = sync_channel::<()>(0);
+        let read: Read = Box::new(move |_, _| waiting.recv().map_err(Cause::damaged));
+        let entries =
+            Entries { patience: Duration::ZERO, ..Entries::of("a.pdf".into(), 0, &ReadOptions::default(), read) };
+        assert_eq!(Vec::from_iter(entries.map(|entry| entry.item)), [Err(Cause::TooSlow)]);
     }
 }

@@ -44,14 +44,19 @@ pub(in crate::files) fn parse_json(bytes: &[u8]) -> Result<Value, Cause> {
 
 /// A value takes many times the memory of its text, so they are counted first.
 fn check_size(json: &str) -> Result<(), Cause> {
-    const MAX_VALUES: usize = 1_500_000;
+    const MAX_MEMORY: u64 = 300 << 20;
+    const BYTES_PER_VALUE: u64 = 200;
     let (mut values, mut is_quoted, mut is_escaped) = (0, false, false);
     for byte in json.bytes() {
-        values += usize::from(byte == b'\n' || !is_quoted && matches!(byte, b',' | b'[' | b'{'));
+        values += u64::from(byte == b'\n' || !is_quoted && matches!(byte, b',' | b'[' | b'{'));
         is_quoted = byte != b'\n' && is_quoted != (byte == b'"' && !is_escaped);
         is_escaped = byte == b'\\' && !is_escaped;
     }
-    if values > MAX_VALUES { Err(Cause::TooLong { what: "values", limit: MAX_VALUES }) } else { Ok(()) }
+    if values * BYTES_PER_VALUE > MAX_MEMORY {
+        Err(Cause::TooLarge { what: "the memory that its values would take", limit: MAX_MEMORY })
+    } else {
+        Ok(())
+    }
 }
 
 fn parse(json: &str) -> Result<Value, Cause> {

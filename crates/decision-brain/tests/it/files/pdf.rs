@@ -191,6 +191,12 @@ fn text_that_is_struck_twice_is_read_once() {
 }
 
 #[test]
+fn a_large_bullet_makes_neither_a_heading_nor_footnote_marks() {
+    let content = words(16, 50, 697, "\\267") + &words(10, 70, 700, "15 new customers");
+    check("a.pdf", page_of(content.as_bytes()), "- 15 new customers");
+}
+
+#[test]
 fn text_in_a_form_stands_where_the_form_is_put() {
     let form = stream("/Subtype/Form/Matrix[1 0 0 1 0 -100]", words(10, 50, 750, "Below."));
     check(

@@ -189,6 +189,7 @@ impl Paragraph<'_> {
     fn level(&self) -> Option<&'static str> {
         let words = &self.words;
         if words.len() > MAX_HEADING_BYTES
+            || words.starts_with("- ")
             || self.last_line.first().is_unit_note()
             || !words.contains(char::is_alphabetic)
         {
@@ -198,7 +199,7 @@ impl Paragraph<'_> {
             return Some(MAJOR);
         }
         // A sentence or a figure is set in bold to stress it, and so is a speaker's name.
-        let is_stressed = regex!(r"^- |\p{Ll}{4}[.!?]$|: .*[0-9]|:$|[0-9]:[0-9]|[\p{Sc}%]").is_match(words);
+        let is_stressed = regex!(r"\p{Ll}{4}[.!?]$|: .*[0-9]|:$|[0-9]:[0-9]|[\p{Sc}%]").is_match(words);
         (self.is_bold && !self.body.is_bold && !is_stressed).then_some(MINOR)
     }
 }

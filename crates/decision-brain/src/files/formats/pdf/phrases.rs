@@ -1,5 +1,7 @@
 //! Joins a page's glyphs into words, and its words into phrases, wherever in the order of drawing they came.
 
+use std::collections::BTreeMap;
+
 use regex::regex;
 
 use super::drawing::{Drawing, Glyph, Rule};
@@ -18,7 +20,7 @@ pub(super) fn of(Drawing { mut glyphs, rules }: Drawing) -> Vec<Phrase> {
     let (rules, mut phrases) = (Rules::of(rules), Vec::new());
     for glyphs in glyphs.chunk_by(|left, right| left.turn == right.turn) {
         for line in Line::all_of(pieces(&struck_once(glyphs))) {
-            let (y, size, reach) = (line.y, line.size, line.reach());
+            let ((y, size), reach) = (main_type(&line), line.reach());
             let mut words = whole_words(line.phrases);
             for word in words.iter_mut().filter(|word| rules.strike(word, reach)) {
                 word.words = text::struck(&word.words);
@@ -30,6 +32,16 @@ pub(super) fn of(Drawing { mut glyphs, rules }: Drawing) -> Vec<Phrase> {
         phrase.underline = rules.below(phrase);
     }
     phrases
+}
+
+/// The baseline and the size of most of a line's letters, beside which a footnote's mark is small and raised.
+fn main_type(line: &Line) -> (f32, f32) {
+    let mut by_size = BTreeMap::new();
+    for piece in &line.phrases {
+        let (letters, _) = by_size.entry(piece.size.round() as u32).or_insert((0, (piece.y, piece.size)));
+        *letters += piece.words.chars().filter(|letter| letter.is_alphanumeric()).count();
+    }
+    by_size.into_values().max_by_key(|(letters, _)| *letters).map_or((line.y, line.size), |(_, main)| main)
 }
 
 /// Some programs make bold type, or a shadow, by drawing each glyph again a little to the side.
@@ -77,6 +89,10 @@ fn is_spaced(before: &Phrase, after: &Phrase) -> bool {
 
 impl Phrase {
     fn append(&mut self, space: &str, next: &Self) {
+        // A bullet may be larger than its words.
+        if !self.words.contains(char::is_alphanumeric) {
+            (self.y, self.size, self.is_bold) = (next.y, next.size, next.is_bold);
+        }
         self.words.extend([space, &next.words]);
         self.reach = self.reach.with(next.reach);
         self.is_bold &= next.is_bold || !next.words.contains(char::is_alphanumeric);
