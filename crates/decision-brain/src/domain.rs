@@ -10,7 +10,6 @@ pub(crate) mod key;
 pub(crate) mod ladder;
 pub(crate) mod name;
 pub(crate) mod passage;
-pub(crate) mod place;
 pub(crate) mod records;
 pub(crate) mod source;
 pub(crate) mod statement;

@@ -30,7 +30,7 @@ pub use cause::Cause;
 pub use dates::DateOrder;
 
 use crate::domain::item::MAX_BODY_BYTES as MAX_TEXT_BYTES;
-use crate::domain::place::Placed;
+use crate::domain::passage::place::Placed;
 use crate::domain::records::Records;
 use crate::domain::source::SourceType;
 pub use crate::text::language::DecimalMark;

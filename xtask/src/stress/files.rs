@@ -133,7 +133,8 @@ impl Tally {
         let said = said_in(output);
         for line in said.lines() {
             let is_panic = line.contains("panicked at") || line.contains("caused a panic");
-            let is_a_librarys = ["pdf", "calamine"].iter().any(|it| line.contains(it)) && line.contains("registry");
+            let is_a_librarys = ["hayro", "skrifa", "read-fonts", "calamine"].iter().any(|it| line.contains(it))
+                && line.contains("registry");
             let is_fault =
                 (is_panic && !is_a_librarys) || line.contains("ran into a bug") || line.contains("already holds data");
             ensure!(!is_fault, "{}", excerpt(&line));

@@ -1,5 +1,7 @@
 //! Places in a source's text: a span, and a passage.
 
+pub(crate) mod place;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

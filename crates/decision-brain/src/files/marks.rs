@@ -3,7 +3,7 @@
 //! A mark is a place as JSON between two NULs, which no text has.
 
 use crate::domain::passage::Span;
-use crate::domain::place::{Place, Placed};
+use crate::domain::passage::place::{Place, Placed};
 
 /// Says that what follows has no place.
 pub(super) const END: &str = "\0null\0";

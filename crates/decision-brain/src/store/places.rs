@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::add_row;
 use crate::domain::passage::Span;
-use crate::domain::place::{Place, Placed};
+use crate::domain::passage::place::{Place, Placed};
 
 /// A sheet has a place for each cell, which would be too many rows.
 const PLACES_PER_ROW: usize = 200;

@@ -3,7 +3,7 @@
 use mcp_core::Result;
 
 use crate::domain::brief::Citation;
-use crate::domain::place;
+use crate::domain::passage::place;
 use crate::service::Brain;
 use crate::store::places;
 

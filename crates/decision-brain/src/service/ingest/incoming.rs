@@ -13,7 +13,7 @@ use crate::domain::fact::{Claim, ProposedFact};
 use crate::domain::item::{Item, ModelFacts, RejectedFact};
 use crate::domain::name::EntityName;
 use crate::domain::passage::Passage;
-use crate::domain::place::Placed;
+use crate::domain::passage::place::Placed;
 use crate::domain::records::Records;
 use crate::domain::source::doubts::Doubts;
 use crate::domain::source::{DatedBy, Document, SourceType, UNNAMED_VENTURE};

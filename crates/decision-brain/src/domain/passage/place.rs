@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::passage::Span;
+use super::Span;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
