@@ -137,7 +137,7 @@ impl Brain {
             }
             groups.push(group);
         }
-        self.locate(&mut cited.citations).await?;
+        self.locate_and_date(&mut cited.citations).await?;
         let mut paging = Paging::default();
         paging.total_count = outcome.groups_in_all as u64;
         paging.has_more = start + groups.len() < outcome.groups_in_all;

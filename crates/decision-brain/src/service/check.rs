@@ -119,7 +119,7 @@ impl Brain {
         let mut claims = Vec::new();
         for assertion in assertions {
             let Judgement { verdict, record, figure, disagreement, mut citations } = record.judge(&assertion).await?;
-            self.locate(&mut citations).await?;
+            self.locate_and_date(&mut citations).await?;
             let (start, written) =
                 (text[..assertion.stated.bytes.start].chars().count(), &text[assertion.stated.bytes]);
             claims.push(CheckedClaim {

@@ -118,7 +118,10 @@ impl One<'_> {
     fn answer(&self) -> String {
         let citation =
             |number: &str| self.brief.citations.iter().find(|citation| citation.marker.to_string() == number);
-        let text = self.brief.answer.replace(STAND_IN, "");
+        // The working stands under the figure already.
+        let has_working = !self.brief.working().is_empty();
+        let paragraphs = self.brief.answer.split("\n\n").filter(|it| !(has_working && it.starts_with("**Working.**")));
+        let text = Vec::from_iter(paragraphs).join("\n\n").replace(STAND_IN, "");
         let marked =
             MARKER.replace_all(&text, |found: &Captures| match found.get(1).and_then(|it| citation(it.as_str())) {
                 Some(citation) => format!("\u{a0}{STAND_IN}{}{STAND_IN}", citation.marker),

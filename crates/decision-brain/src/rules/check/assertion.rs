@@ -148,7 +148,8 @@ impl Assertion {
         frame: Option<Timeframe>,
         mood: &Mood,
     ) -> Vec<String> {
-        let is_count = self.stated.unit == StatedUnit::Bare && self.stated.rounding <= 0.5;
+        let is_whole = self.stated.unit == StatedUnit::Bare && self.stated.rounding <= 0.5;
+        let is_count = is_whole && topic.words.iter().all(|word| !word.written.eq_ignore_ascii_case("value"));
         let opening = match self.manner.summary {
             Some(Function::Highest) => "What was the highest",
             Some(Function::Lowest) => "What was the lowest",

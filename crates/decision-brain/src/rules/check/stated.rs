@@ -374,6 +374,7 @@ mod tests {
             ("halved", [0.47, 0.53], [0.7, 2.0]),
             ("down by a third", [32.0, 35.0], [25.0, 40.0]),
             ("150 bps", [1.5, 1.504], [150.0, 1.6]),
+            ("2 years", [23.0, 26.0], [18.0, 30.0]),
         ] {
             let [stated] = &figures(text)[..] else { panic!("{text}") };
             assert_eq!(

@@ -19,6 +19,10 @@ async fn an_answer_shows_its_figure_its_working_and_its_parts() {
     ask("What was revenue in Q1 2026?").await;
     browser.see("#figure .headline", "$135,000").await;
     browser.see("#working", "$40,000").await;
+    assert_eq!(
+        browser.evaluate("return document.getElementById('answer').textContent.includes('Working.')").await,
+        false
+    );
     browser.see("#breakdown tbody tr:last-child", "$45,000").await;
     assert_eq!(browser.evaluate("return document.querySelectorAll('#breakdown .chart .bar').length").await, 3);
     browser.audit("answer-series").await;
