@@ -4,6 +4,7 @@ mod brain;
 mod memory;
 mod pipelines;
 mod records;
+mod reranking;
 mod times;
 
 use anyhow::Result;
@@ -24,6 +25,8 @@ enum Suite {
     Brain,
     /// decision-brain's ingestion of a long ledger and its sums, beside sqlite3
     Records,
+    /// decision-brain's answers from text, beside onnxruntime
+    Reranking,
     /// dag-memory's bank, beside server-memory and mcp-memory-service
     Memory,
     /// dag-memory's engine, beside make and dagu
@@ -38,6 +41,7 @@ impl Bench {
             match *suite {
                 Suite::Brain => brain::run(self.data.as_deref())?,
                 Suite::Records => records::run()?,
+                Suite::Reranking => reranking::run(self.data.as_deref())?,
                 Suite::Memory => memory::run(self.data.as_deref())?,
                 Suite::Pipelines => pipelines::run().await?,
                 Suite::Board => crate::workspace::cargo_bench("board")?,

@@ -1,6 +1,7 @@
 //! `cargo xtask eval`: scores the chosen sets of public data, or all of them.
 
 mod check_text;
+mod documents;
 mod extraction;
 mod filings;
 mod meetings;
@@ -53,6 +54,8 @@ enum Set {
     CheckText,
     /// decision-brain adds up a ledger, a CRM export and a sales workbook
     Records,
+    /// decision-brain answers a chief's questions on minutes, updates and handbooks
+    Documents,
     /// dag-memory finds stored texts again
     Retrieval,
     /// The same for mcp-memory-service, on locomo
@@ -73,6 +76,7 @@ impl Eval {
                 Set::Filings => filings::run(&self.data, self.part)?,
                 Set::CheckText => check_text::run(&self.data, self.part)?,
                 Set::Records => records::run(&self.data, self.part)?,
+                Set::Documents => documents::run(&self.data, self.part)?,
                 Set::Retrieval => retrieval::run(&self.data).await?,
                 Set::RetrievalPeer => retrieval::run_peer(&self.data)?,
             }

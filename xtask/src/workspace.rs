@@ -36,6 +36,18 @@ pub fn cache(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// A Python with what `xtask/python/SCRIPT.txt` lists. Each script has its own, since the two SDKs have one name.
+pub(crate) fn python_for(script: &str) -> Result<PathBuf> {
+    let folder = cache(script)?;
+    let python = folder.join("bin/python");
+    if !python.exists() {
+        run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
+    }
+    let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
+    run(Command::new(&python).args(install).arg(root().join(format!("xtask/python/{script}.txt"))))?;
+    Ok(python)
+}
+
 /// Runs a step of a task, and fails if it does.
 pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("{:?} does not start", command.get_program()))?;

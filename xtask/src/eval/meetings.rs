@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::MODES;
+use super::tally::Bands;
 use crate::data::{Part, rows_in, text_in};
 use crate::session::Session;
 use crate::workspace::release_binary;
@@ -37,7 +38,7 @@ pub(super) fn run(data: &Path, part: Part) -> Result<()> {
     }
     let mut rows = Vec::new();
     for (embeddings, mode) in MODES {
-        let mut score = Score::default();
+        let (mut score, mut bands) = (Score::default(), Bands::default());
         for (_, (file, questions)) in meetings.iter().enumerate().filter(|(index, _)| part.has(*index)) {
             let folder = tempfile::tempdir()?;
             let mut brain = Session::start(&mut crate::brain::server(&binary, folder.path(), embeddings)?)?;
@@ -48,14 +49,18 @@ pub(super) fn run(data: &Path, part: Part) -> Result<()> {
                 "{file} was not ingested"
             );
             for Question { question, spans, .. } in questions {
-                let brief = brain.call("ask", json!({"question": question, "dry_run": true}))?.0["brief"].take();
+                let brief = crate::brain::ask(&mut brain, question)?;
                 ensure!(brief["mode"].is_null() || brief["mode"] == mode, "the search was not {mode}");
                 let mut citations = brief["citations"].as_array().into_iter().flatten().take(CITATIONS_COUNTED);
                 score.asked += 1;
                 score.answered += usize::from(brief["answerable"] == true);
                 score.hits += usize::from(citations.any(|citation| overlaps(&citation["span"], spans)));
+                if brief["answerable"] == true {
+                    bands.add(&brief, overlaps(&brief["citations"][0]["span"], spans));
+                }
             }
         }
+        bands.print(&format!("first citation right, {mode}"));
         let share = |count: usize| format!("{:.3}", count as f64 / score.asked as f64);
         rows.push([mode.to_owned(), score.asked.to_string(), share(score.hits), share(score.answered)]);
     }

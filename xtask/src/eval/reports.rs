@@ -7,7 +7,7 @@ use mcp_core::cli::output;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::tally::{Bands, Tally};
+use super::tally::{Bands, Tally, plain};
 use crate::data::{Part, rows_in};
 use crate::session::Session;
 use crate::workspace::release_binary;
@@ -109,10 +109,6 @@ impl Number {
 }
 
 fn holds(quote: &str, answer: &str) -> bool {
-    let plain = |text: &str| {
-        let text = text.to_lowercase();
-        Vec::from_iter(text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())).join(" ")
-    };
     let sought: String = plain(answer).chars().take(ANSWER_CHARACTERS_SOUGHT).collect();
     plain(quote).contains(&sought) && quote.chars().count() <= answer.chars().count() + SPARE_CHARACTERS
 }

@@ -38,3 +38,9 @@ impl Bands {
         output::table(["confidence", heading, "share"], rows);
     }
 }
+
+/// A text's words alone, in lower case.
+pub(super) fn plain(text: &str) -> String {
+    let text = text.to_lowercase();
+    Vec::from_iter(text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())).join(" ")
+}

@@ -19,7 +19,7 @@ use tokio::{
 
 use crate::{
     tour::Visitor,
-    workspace::{cache, root, run},
+    workspace::{python_for, root, run},
 };
 
 const WITH_HANDSHAKE: &str = "2025-11-25";
@@ -111,16 +111,4 @@ impl Visitor for &mut Bridge {
         self.calls.write_all(format!("{}\n", json!({ "name": tool, "arguments": arguments })).as_bytes()).await?;
         self.next_line().await
     }
-}
-
-/// The two Python SDKs have one name, so each gets an environment of its own.
-fn python_for(client: &str) -> Result<PathBuf> {
-    let folder = cache(client)?;
-    let python = folder.join("bin/python");
-    if !python.exists() {
-        run(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-    }
-    let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
-    run(Command::new(&python).args(install).arg(root().join(format!("xtask/python/{client}.txt"))))?;
-    Ok(python)
 }

@@ -22,6 +22,19 @@ pub(crate) struct Passage {
 }
 
 impl Passage {
+    /// Passages that follow each other, as one.
+    pub(crate) fn joined(passages: Vec<Self>) -> Option<Self> {
+        let span = Span { start: passages.first()?.span.start, end: passages.last()?.span.end };
+        Some(Self { span, text: passages.into_iter().map(|passage| passage.text).collect() })
+    }
+
+    /// These bytes of it, without the white space around them.
+    pub(crate) fn part(&self, bytes: std::ops::Range<usize>) -> Self {
+        let start = self.span.start + self.text[..bytes.start].chars().count();
+        let text = self.text[bytes].to_owned();
+        Self { span: Span { start, end: start + text.chars().count() }, text }.trimmed()
+    }
+
     /// The passage without the white space around it, as it is cited.
     pub(crate) fn trimmed(&self) -> Self {
         let text = self.text.trim();

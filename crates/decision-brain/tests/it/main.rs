@@ -24,6 +24,7 @@ mod model;
 #[cfg(feature = "cli")]
 mod pages;
 mod periods;
+mod quotations;
 mod reconcile;
 #[cfg(feature = "cli")]
 mod records;

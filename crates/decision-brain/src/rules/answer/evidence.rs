@@ -8,17 +8,18 @@ pub(crate) mod figure;
 pub(crate) mod gaps;
 pub(crate) mod list;
 pub(crate) mod ranking;
+mod rivalry;
 pub(crate) mod second_look;
 pub(crate) mod selection;
 pub(crate) mod series;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use mcp_core::search::Mode;
 use uuid::Uuid;
 
 use crate::domain::brief::Precedent;
 use crate::domain::ladder::SignalStatus;
-use crate::domain::passage::Passage;
+use crate::domain::passage::{Passage, Span};
 use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::working::{Unplaced, Working};
@@ -113,18 +114,25 @@ pub(crate) struct List {
     pub disputes: Vec<StatedFigure>,
 }
 
+/// Words of a source: a whole passage as a search finds it, and a sentence or two once it has been read.
 #[derive(Debug, Clone)]
 pub(crate) struct FoundPassage {
     pub passage: Passage,
+    /// The quote as a brief shows it: on one line, and without markup.
+    pub shown: String,
+    /// Whether it is a row of a table, and no sentence.
+    pub is_row: bool,
+    /// The chance that it answers, from 0 to 1.
+    pub score: f64,
+    /// Why it may not hold, as a sentence.
+    pub caveat: Option<String>,
     pub source: i64,
     pub source_id: Uuid,
     pub source_ref: String,
     pub source_type: SourceType,
     pub valid_at: DateTime<Utc>,
-    /// The share of the question's words that it has, the rarer counting for more.
-    pub coverage: f64,
-    /// How near it is in meaning, from 0 to 1. Zero in a search by keyword.
-    pub similarity: f64,
+    /// Whether `valid_at` is only the day on which its source was taken in.
+    pub undated: bool,
 }
 
 impl StatedFigure {
@@ -135,10 +143,18 @@ impl StatedFigure {
 }
 
 impl FoundPassage {
-    /// Whether one of these facts was read in this sentence of the passage.
-    pub(crate) fn was_read(&self, sentence: &str, facts: &[Statement]) -> bool {
-        let mut quotes = facts.iter().filter(|read| read.source == self.source).map(|read| &read.fact.verbatim_quote);
-        quotes.any(|quote| quote.contains(sentence) || sentence.contains(quote))
+    /// The day on which it was written, if that is known.
+    pub(crate) fn day(&self) -> Option<NaiveDate> {
+        (!self.undated).then(|| self.valid_at.date_naive())
+    }
+
+    pub(crate) fn overlaps(&self, source: i64, span: Span) -> bool {
+        self.source == source && self.passage.span.start < span.end && span.start < self.passage.span.end
+    }
+
+    /// Those of the facts that were read in it.
+    pub(crate) fn facts_in<'a>(&'a self, facts: &'a [Statement]) -> impl Iterator<Item = &'a Statement> {
+        facts.iter().filter(|read| self.overlaps(read.source, read.fact.span))
     }
 }
 

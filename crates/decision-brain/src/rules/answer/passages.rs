@@ -1,7 +1,15 @@
-//! Judges the passages that a search found, and picks the sentences to quote.
+//! Finds, in the passages that a search gave, the sentence or two that answer a question.
 
-pub(super) mod excerpt;
+mod cutter;
+mod discussion;
+mod expected;
+mod judging;
 pub(crate) mod newer_source;
-pub(crate) mod ordering;
-pub(crate) mod relevance;
+mod office;
+mod outline;
+pub(crate) mod page;
+pub(crate) mod reading;
 pub(super) mod scope;
+pub(crate) mod sought;
+pub(crate) mod standing;
+mod timing;

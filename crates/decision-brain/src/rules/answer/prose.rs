@@ -7,5 +7,6 @@ mod expectation;
 mod figure;
 mod footnotes;
 mod list;
+mod quotation;
 mod ranking;
 mod working;

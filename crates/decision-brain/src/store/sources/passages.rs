@@ -19,6 +19,7 @@ pub(crate) struct StoredPassage {
     pub source_ref: String,
     pub source_type: SourceType,
     pub valid_at: DateTime<Utc>,
+    pub undated: bool,
 }
 
 /// A passage on its way into the store.
@@ -126,7 +127,7 @@ pub(crate) async fn passages_by_numbers(
     numbers: &[i64],
 ) -> Result<Vec<(i64, StoredPassage)>> {
     let sql = format!(
-        "SELECT p.*, s.id, s.source_ref, s.source_type, s.valid_at
+        "SELECT p.*, s.id, s.source_ref, s.source_type, s.valid_at, s.dated_by
          FROM brain_passages p JOIN brain_sources s ON s.number = p.source WHERE p.number IN ({})",
         listed(numbers)
     );
@@ -138,6 +139,7 @@ pub(crate) async fn passages_by_numbers(
             source_ref: row.get("source_ref")?,
             source_type: row.word("source_type")?,
             valid_at: row.get("valid_at")?,
+            undated: row.get::<Option<String>>("dated_by")?.as_deref() == Some("nothing"),
         };
         Ok((row.get("number")?, found))
     };

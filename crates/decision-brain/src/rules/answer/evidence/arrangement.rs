@@ -5,18 +5,18 @@ use mcp_core::wording::joined;
 
 use super::binding::{misfit, sole_answer, unbound, unmet};
 use super::calculation::calculate;
+use super::rivalry::{Winner, is_in_doubt, winner};
 use super::series::Series;
 use super::{Evidence, Finding, FoundPassage};
 use crate::domain::figure::Operation;
-use crate::rules::answer::passages::scope::speaks_of_owner;
+use crate::rules::answer::passages::sought::lacks_what_is_asked;
 use crate::rules::answer::question::{Goal, Question, WordRole};
 use crate::rules::answer::working::{Attempt, Part, Unplaced, Working};
 use crate::vocabulary::KnownTerm;
 
-const MAX_LEADING_PASSAGES: usize = 4;
 const MAX_CONTEXT_PASSAGES: usize = 2;
-/// The share of the question that a passage must have, to be given beside the facts.
-const CONTEXT_COVERAGE: f64 = 0.5;
+/// With this chance of answering, a quote may take the lead from a fact.
+const SURE_QUOTE: f64 = 0.6;
 /// With this fit, a calculation is not set against those of the other kinds of evidence.
 const SURE_FIT: f64 = 0.85;
 /// A table that states the figure is preferred to a formula on facts.
@@ -42,10 +42,17 @@ impl Candidates {
     /// `computed` is what came of running the plan on the facts.
     pub(crate) fn of_facts(
         question: &Question,
-        findings: Vec<Finding>,
+        mut findings: Vec<Finding>,
         missing: Vec<String>,
         computed: Attempt,
     ) -> Self {
+        if let Some(list @ Finding::List(_)) = findings.first().filter(|_| !question.is_decision())
+            && matches!(computed, Attempt::Silent)
+            && question.plan.operation != Operation::Count
+            && list.leading_statements().iter().all(|entry| lacks_what_is_asked(question, &entry.fact.verbatim_quote))
+        {
+            findings.remove(0);
+        }
         let mut misfit = findings.first().and_then(|finding| misfit(question, finding));
         let mut working = None;
         match computed {
@@ -106,9 +113,14 @@ impl Candidates {
     /// Whether some of the question is still open, so that the text has to be searched.
     pub(crate) fn needs_passages(&self, question: &Question) -> bool {
         match &self.working {
-            Some(working) => working.fit < FIGURE_FIT || question.plan.goal.wants_words(),
+            Some(working) => {
+                working.fit < FIGURE_FIT || question.plan.goal.wants_words() || is_in_doubt(working, question)
+            }
             None => {
-                self.lacks_facts() || question.plan.goal == Goal::Explanation || !self.open_words(question).is_empty()
+                self.lacks_facts()
+                    || question.plan.goal == Goal::Explanation
+                    || !self.open_words(question).is_empty()
+                    || self.may_be_listed(question)
             }
         }
     }
@@ -130,23 +142,31 @@ impl Candidates {
         mode: Option<Mode>,
     ) -> Evidence {
         let owners = self.owners(question);
-        if !owners.is_empty() {
-            // The company's own figure says nothing of Globex's, and neither does a passage that never names Globex.
-            let cues = question.stems_of(&[WordRole::Cue]);
-            passages.retain(|found| owners.iter().any(|owner| speaks_of_owner(found, &words(owner), &cues)));
-        }
         let open = self.open_words(question);
         let wants_words = question.plan.goal.wants_words();
+        let winner = self.working.as_ref().map_or(Winner::Table, |working| winner(working, passages.first(), question));
+        if winner != Winner::Table {
+            self.findings.clear();
+        }
         let working = self
             .working
             .take()
+            .filter(|_| winner != Winner::Sentence)
             .filter(|_| !wants_words || passages.is_empty() && question.plan.goal != Goal::Explanation);
         let passages_lead = !passages.is_empty()
-            && working.is_none()
-            && (self.lacks_facts() || is_only_background(&self.findings[0], question, &open));
+            && (working.is_none() || winner == Winner::Both)
+            && (self.lacks_facts()
+                || is_only_background(&self.findings[0], question, &open)
+                || (!open.is_empty() || self.may_be_listed(question)) && has_it_all(&passages[0], question, &open));
+        // "Which events did we agree to fund?" is not answered by whatever else was promised.
+        let is_off_topic = matches!(self.findings.first(), Some(Finding::List(_)))
+            && wants_words
+            && open.len() > 1
+            && question.names.is_empty()
+            && !question.is_decision();
         let is_no_reason =
             question.plan.goal == Goal::Explanation && matches!(self.findings.first(), Some(Finding::Figure(_)));
-        if working.is_none() && (self.misfit.is_some() || is_no_reason && !passages_lead) {
+        if working.is_none() && (self.misfit.is_some() || is_off_topic || is_no_reason && !passages_lead) {
             self.findings.clear();
         }
         let is_unanswered = working.is_none() && self.findings.is_empty();
@@ -166,17 +186,25 @@ impl Candidates {
             gaps.extend(self.missing.first().map(|label| absence(question, label, &owners)));
         }
         if passages_lead {
-            passages.truncate(MAX_LEADING_PASSAGES);
             self.findings.truncate(1);
+            if working.is_some() {
+                passages.truncate(1);
+            }
         } else {
             passages.retain(|found| {
                 let stated = words(&format!("{} {}", found.passage.text, found.source_ref));
-                found.coverage >= CONTEXT_COVERAGE && open.iter().any(|stem| stated.contains(stem))
+                open.iter().any(|stem| stated.contains(stem))
             });
             passages.truncate(MAX_CONTEXT_PASSAGES);
         }
         let findings = self.findings;
         Evidence { working, unplaced, findings, passages, passages_lead, gaps, precedents: Vec::new(), mode }
+    }
+
+    /// Whether a source may have its own list of what is asked for, as minutes have of their action items.
+    fn may_be_listed(&self, question: &Question) -> bool {
+        let is_commitment = |finding: &Finding| finding.lead().fact.predicate.family() == "commitment";
+        self.findings.first().is_some_and(is_commitment) && question.names.is_empty()
     }
 
     /// The stems of the question that the findings do not have.
@@ -218,6 +246,13 @@ fn unbound_in(question: &Question, working: &Working) -> Option<Unplaced> {
             (!unplaced.words.is_empty() && !question.is_decision()).then_some(unplaced)
         })
     })
+}
+
+/// Whether a quote surely answers, and has the words that the facts leave `open` as well as those that they have.
+fn has_it_all(found: &FoundPassage, question: &Question, open: &[String]) -> bool {
+    let stated = words(&found.shown);
+    let mut asked = question.stems_of(&[WordRole::Cue]).into_iter().chain(open.iter().cloned());
+    !question.is_decision() && found.score >= SURE_QUOTE && asked.all(|stem| stated.contains(&stem))
 }
 
 /// Whether the question wants what a finding cannot give, given the words that it leaves `open`.

@@ -10,10 +10,11 @@ use crate::domain::fact::Modality;
 use crate::domain::figure::Operation;
 use crate::domain::statement::{Statement, WINDOW_DAYS};
 use crate::domain::time::Period;
-use crate::rules::answer::passages::relevance::REPORTING_DAYS;
 use crate::rules::answer::question::{Basis, Question, WordRole};
 use crate::rules::reconcile::conflict::{Comparison, Position, Side};
 
+/// A source dated up to this long after a period is taken to report on it.
+const REPORTING_DAYS: i64 = 45;
 const TREND_POINTS: usize = 3;
 const LONG_TREND_POINTS: usize = 11;
 const MAX_LISTED: usize = 10;

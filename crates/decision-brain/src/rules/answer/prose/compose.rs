@@ -2,17 +2,15 @@
 
 use super::confidence::confidence;
 use super::footnotes::Footnotes;
-use super::{dispute, figure, list, ranking, working};
+use super::{dispute, figure, list, quotation, ranking, working};
 use crate::domain::brief::{Author, Brief, Precedent};
 use crate::domain::decision::DecisionStatus;
 use crate::domain::figure::{Figure, Operation};
-use crate::domain::source::SourceType;
 use crate::domain::statement::Statement;
 use crate::rules::answer::evidence::binding::sole_answer;
-use crate::rules::answer::evidence::{Evidence, Finding, FoundPassage};
-use crate::rules::answer::passages::excerpt::best_excerpt;
+use crate::rules::answer::evidence::{Evidence, Finding};
 use crate::rules::answer::question::Question;
-use crate::text::wording::{date, escaped, quoted, short_name, shortened};
+use crate::text::wording::{date, escaped, shortened};
 
 const MAX_CITED_BYTES: usize = 14_000;
 
@@ -31,15 +29,18 @@ pub(crate) struct Composed {
 pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
     let mut notes = Footnotes::new(question.today);
     notes.gaps.clone_from(&evidence.gaps);
+    notes.latest_quote = evidence.passages.iter().filter(|found| !found.undated).map(|found| found.valid_at).max();
     let (mut paragraphs, mut figure) = (Vec::new(), None);
+    if evidence.passages_lead {
+        paragraphs.extend(quotation::answer(&evidence.passages, &mut notes));
+    }
     if let Some(working) = &evidence.working {
-        (paragraphs, figure) = working::paragraphs(working, &mut notes);
+        let (worked, result) = working::paragraphs(working, &mut notes);
+        paragraphs.extend(worked);
+        figure = result;
         if let Some(Finding::Figure(stated)) = evidence.findings.first() {
             paragraphs.extend(dispute::in_cited_periods(stated, &mut notes));
         }
-    }
-    if evidence.passages_lead {
-        paragraphs.extend(passages("**In the sources' own words:**", &evidence.passages, question, &mut notes));
     }
     let is_computed = evidence.working.is_some();
     // A decision is still shown the other matters that it touches on.
@@ -62,7 +63,7 @@ pub(crate) fn compose(question: &Question, evidence: Evidence) -> Composed {
         });
     }
     if !evidence.passages_lead {
-        paragraphs.extend(passages("**Context.**", &evidence.passages, question, &mut notes));
+        paragraphs.extend(quotation::listed("**Context.**", &evidence.passages, &mut notes));
     }
     if let Some(unplaced) = &evidence.unplaced {
         paragraphs.extend(working::near_cells(&unplaced.near_cells, &mut notes));
@@ -128,17 +129,6 @@ fn stated(lead: &Statement, marker: usize) -> Option<Figure> {
     })
 }
 
-fn passages(heading: &str, passages: &[FoundPassage], question: &Question, notes: &mut Footnotes) -> Option<String> {
-    let line = |found: &FoundPassage| {
-        let kind = if found.source_type == SourceType::Research { "outside research, " } else { "" };
-        let excerpt = quoted(&best_excerpt(&found.passage.text, question));
-        let (marker, when) = (notes.cite_passage(found), notes.when(found.valid_at.date_naive()));
-        format!("- {excerpt} {marker}, in {kind}{} {when}.", escaped(short_name(&found.source_ref)))
-    };
-    let lines: Vec<_> = passages.iter().map(line).collect();
-    (!lines.is_empty()).then(|| format!("{heading}\n\n{}", lines.join("\n")))
-}
-
 fn recommendation(question: &Question, evidence: &Evidence, is_disputed: bool) -> String {
     let finding = evidence.findings.first().filter(|_| !evidence.passages_lead);
     let is_near =
@@ -155,7 +145,7 @@ fn recommendation(question: &Question, evidence: &Evidence, is_disputed: bool) -
         Some(Finding::Ranking(ranking)) => ranking::recommendation(ranking),
         Some(Finding::List(list)) => list::recommendation(list, question),
         None if evidence.passages.is_empty() => "Add a source that speaks to this, then ask again.".to_owned(),
-        None => "Read the cited passages in place: they match the question, but are not checked facts.".to_owned(),
+        None => "Read the quotation in its place: it is a source's own word, not a checked fact.".to_owned(),
     };
     let verdict = question.is_decision().then_some(if is_disputed {
         "Settle the disagreement before you decide, or decide so that either side may be right."

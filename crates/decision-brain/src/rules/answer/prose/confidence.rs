@@ -1,4 +1,5 @@
-//! A brief's confidence: strength × support × freshness × agreement × fit, as docs/decision-brain.md sets out.
+//! A brief's confidence, as docs/decision-brain.md sets out: for a fact, strength × support × freshness × agreement ×
+//! fit; for a quotation, the chance that it answers.
 
 use super::expectation::lacking_result;
 use super::figure::is_stale;
@@ -14,7 +15,7 @@ pub(super) fn confidence(evidence: &Evidence, question: &Question) -> f64 {
     let fit = if evidence.gaps.is_empty() && !lacks_result { 1.0 } else { 0.7 };
     let product = match (finding, evidence.passages.first()) {
         (Some(finding), _) => of_finding(finding, question) * fit,
-        (None, Some(found)) => (0.2 + 0.3 * found.coverage) * discount_research(found.source_type),
+        (None, Some(found)) => found.score * discount_research(found.source_type),
         (None, None) => 0.0,
     };
     (product * 100.0).round() / 100.0

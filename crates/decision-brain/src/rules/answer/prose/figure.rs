@@ -174,7 +174,7 @@ fn note_gaps(figure: &StatedFigure, question: &Question, notes: &mut Footnotes) 
             .push(format!("No source states the result for {label} in {}, only an expectation.", period.in_words()));
     } else if let Some(asked) = question.period.as_ref().filter(|asked| lead.fact.period != Some(asked.period)) {
         notes.gaps.push(format!("No source states {label} for {} itself.", asked.period.in_words()));
-    } else if is_stale(lead, question) {
+    } else if is_stale(lead, question) && notes.latest_quote.is_none_or(|later| later <= lead.fact.valid_at) {
         let mut others = figure.sides.iter().map(|side| &side[0]).chain(&figure.outlook);
         let nothing = match (lead.is_actual(), others.any(|other| other.date() > lead.date())) {
             (false, _) => "No expectation for",

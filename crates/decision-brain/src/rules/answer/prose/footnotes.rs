@@ -1,6 +1,6 @@
 //! Collects what a brief cites, notes and lacks while it is being worded.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 
 use crate::domain::brief::{Citation, NotedContradiction};
 use crate::domain::statement::Statement;
@@ -19,12 +19,14 @@ pub(super) struct Footnotes {
     pub sources: Vec<i64>,
     pub contradictions: Vec<NotedContradiction>,
     pub gaps: Vec<String>,
+    /// The date of the latest source that the brief quotes beside its facts.
+    pub latest_quote: Option<DateTime<Utc>>,
 }
 
 impl Footnotes {
     pub(super) fn new(today: NaiveDate) -> Self {
         let (citations, statements, sources, contradictions, gaps) = Default::default();
-        Self { today, citations, statements, sources, contradictions, gaps }
+        Self { today, citations, statements, sources, contradictions, gaps, latest_quote: None }
     }
 
     /// Cites a fact and gives its marker, such as `[1]`.
