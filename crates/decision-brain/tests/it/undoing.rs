@@ -237,7 +237,7 @@ async fn the_inbox_counts_each_thing_once_for_whoever_can_act_on_it(store: TestS
     company.ingest([runway("b", "2026-03-20", 9)]).await;
     let inbox = async |role| company.tools.server().inbox(&Caller::with_role(role)).await.unwrap();
     let owners = inbox(roles::OWNER).await;
-    assert_eq!((owners.waiting, owners.pending.decisions.len(), owners.needs_review.decisions.len()), (3, 1, 1));
+    assert_eq!((owners.waiting, owners.pending.decisions.len(), owners.needs_review.decisions.len()), (3, 1, 2));
     assert_eq!(inbox(roles::ANALYST).await.waiting, 0);
 
     let outcome = |keep_review| json!({"decision_id": decided, "kind": "outcome", "note": "Both began.", "keep_review": keep_review});

@@ -18,10 +18,10 @@ impl Review {
     pub(super) async fn run(self, context: &Invocation) -> Result<ExitCode> {
         let (brain, caller) = super::reread::open_caught_up(context).await?;
         let Some(id) = self.id else {
-            let inbox = brain.inbox(&caller).await?;
             if context.json() {
-                output::json(&inbox);
+                output::json(&brain.inbox(&caller).await?);
             } else {
+                let inbox = brain.inbox_without_repeats(&caller).await?;
                 show::inbox(&inbox);
                 show::next_steps(&inbox);
             }

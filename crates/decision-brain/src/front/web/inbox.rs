@@ -29,7 +29,7 @@ struct Content<'a> {
 }
 
 pub(super) async fn show(State(brain): State<Brain>, visit: Visit) -> Result<Page> {
-    let mut inbox = brain.inbox(&visit.caller).await?;
+    let mut inbox = brain.inbox_without_repeats(&visit.caller).await?;
     inbox.pending.decisions.truncate(ROWS_SHOWN);
     inbox.needs_review.decisions.truncate(ROWS_SHOWN);
     inbox.conflicts.contradictions.truncate(ROWS_SHOWN);

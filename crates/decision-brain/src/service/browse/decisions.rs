@@ -58,12 +58,12 @@ pub struct Decisions {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Inbox {
-    /// How many of all these the caller's role lets them act on.
+    /// How many of all these the caller's role lets them act on, each counted once.
     #[serde(default)]
     pub waiting: u64,
     /// Proposals that nobody has decided.
     pub pending: Decisions,
-    /// Decisions that were made, and whose evidence has changed since.
+    /// Decisions whose evidence has changed, the pending ones too.
     pub needs_review: Decisions,
     /// Open contradictions.
     pub conflicts: Contradictions,
@@ -133,6 +133,13 @@ impl Brain {
 
     /// What is pending, in conflict, or needs another look.
     pub async fn inbox(&self, caller: &Caller) -> Result<Inbox> {
+        let inbox = self.inbox_without_repeats(caller).await?;
+        let shaken = QueryDecisions { needs_review: Some(true), ..QueryDecisions::default() };
+        Ok(Inbox { needs_review: self.query_decisions(caller, shaken).await?, ..inbox })
+    }
+
+    /// The inbox as a person is shown it: a proposal whose evidence has changed stands only among the pending ones.
+    pub(crate) async fn inbox_without_repeats(&self, caller: &Caller) -> Result<Inbox> {
         let pending = QueryDecisions { status: Some(DecisionStatus::Pending), ..QueryDecisions::default() };
         let shaken = QueryDecisions { needs_review: Some(true), ..QueryDecisions::default() };
         let open = GetContradictions { resolved: Some(false), ..GetContradictions::default() };

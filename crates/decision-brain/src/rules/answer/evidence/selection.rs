@@ -46,7 +46,7 @@ pub(crate) fn weigh(facts: Vec<Statement>, comparison: &Comparison) -> (Vec<Side
     let mut sides = sides_by_condition(shown, if has_conflict { comparison } else { &exact });
     let is_disputed = has_conflict && sides.len() > 1;
     if !is_disputed {
-        sides.sort_by_key(|side| (side[0].is_research(), side[0].is_conditional()));
+        sides.sort_by_key(|side| (side[0].is_research(), side[0].is_conditional(), side[0].fact.undated));
     }
     (sides, earlier, is_disputed)
 }
@@ -86,7 +86,7 @@ pub(crate) fn answering<'a>(question: &Question, leaders: &'a [Statement], is_fl
     let exact = with(&|leader| leader.fact.period == Some(period));
     let within = with(&|leader| match leader.fact.period {
         Some(own) => own != period && period.contains(own),
-        None => (period.first_day()..=period.last_day()).contains(&leader.date()),
+        None => leader.is_placed_in_time() && (period.first_day()..=period.last_day()).contains(&leader.date()),
     });
     // "This quarter", asked of a report, means the quarter reported; "Q3" means the latest third quarter.
     let is_named = question.tokens.iter().any(|token| token.role == WordRole::Time && token.is_capitalised());
@@ -144,6 +144,7 @@ pub(crate) fn trend(question: &Question, lead: &Statement, earlier: &[Statement]
     let length = |statement: &Statement| statement.fact.period.map(Period::months);
     let mut points: Vec<_> = (earlier.iter())
         .filter(|point| point.fact.modality == Modality::Actual && point.is_research() == lead.is_research())
+        .filter(|point| point.is_placed_in_time() && lead.is_placed_in_time())
         .filter(|point| unit(point) == unit(lead) && (length(lead).is_none() || length(point) == length(lead)))
         .filter(|point| match (point.fact.period, lead.fact.period) {
             (Some(own), Some(leads)) => (own, point.date()) < (leads, lead.date()),
@@ -246,7 +247,7 @@ fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> 
     let looks_ahead = question.plan.looks_ahead();
     let last_report = leaders
         .iter()
-        .filter(|leader| leader.fact.period.is_some() && !is_ahead(leader))
+        .filter(|leader| leader.fact.period.is_some() && !is_ahead(leader) && !leader.fact.undated)
         .map(|leader| leader.date())
         .max();
     let rank = |leader: &Statement| {
@@ -266,6 +267,7 @@ fn latest<'a>(question: &Question, leaders: &[&'a Statement], is_flow: bool) -> 
             !leader.is_research(),
             is_ahead(leader) == looks_ahead,
             !leader.is_conditional(),
+            leader.is_placed_in_time(),
             reach,
             day,
             nearest,

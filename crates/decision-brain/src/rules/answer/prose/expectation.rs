@@ -58,5 +58,5 @@ pub(super) fn outlook(figure: &StatedFigure, question: &Question, notes: &mut Fo
         ("is", "")
     };
     let expectation = capitalised(&format!("the expectation{}", for_period(&outlook.fact)));
-    Some(format!("**Outlook.** {expectation} {be} {value} {marker}, stated {}.{end}", notes.when(outlook.date())))
+    Some(format!("**Outlook.** {expectation} {be} {value} {marker}, stated {}.{end}", notes.when_stated(outlook)))
 }

@@ -40,6 +40,8 @@ pub(super) fn recommendation(figure: &StatedFigure, question: &Question) -> Stri
         dispute::recommendation(figure, question)
     } else if let Some(period) = lacking_result(figure, question).filter(|_| is_over(lead, question)) {
         format!("Get the result for {}: {} was only expected.", period.in_words(), value_with_condition(fact))
+    } else if !lead.is_placed_in_time() {
+        format!("Find out when {} was stated before you rely on it: its source has no date.", fact.value)
     } else if is_stale(lead, question) {
         format!(
             "Get a current reading before you rely on {}: it was stated {}.",

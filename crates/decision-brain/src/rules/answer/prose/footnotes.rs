@@ -116,11 +116,16 @@ impl Footnotes {
         }
     }
 
+    pub(super) fn when_stated(&self, statement: &Statement) -> String {
+        if statement.fact.undated { "with no date".to_owned() } else { self.when(statement.date()) }
+    }
+
     /// "by Maya Okafor in update.md on 2 November 2026 (28 days ago)".
     pub(super) fn provenance(&self, statement: &Statement) -> String {
         let fact = &statement.fact;
-        let speaker = fact.speaker.as_deref().map(|name| format!("by {} ", escaped(name))).unwrap_or_default();
+        let speaker = fact.corrected_by.as_deref().or(fact.speaker.as_deref());
+        let speaker = speaker.map(|name| format!("by {} ", escaped(name))).unwrap_or_default();
         let kind = if statement.is_research() { "outside research, " } else { "" };
-        format!("{speaker}in {kind}{} {}", escaped(short_name(&fact.source_ref)), self.when(statement.date()))
+        format!("{speaker}in {kind}{} {}", escaped(short_name(&fact.source_ref)), self.when_stated(statement))
     }
 }

@@ -83,7 +83,7 @@ fn ranked_line(place: usize, entry: &Ranked, notes: &mut Footnotes) -> String {
         counted(entry.voices, "voice"),
         rung(entry.status),
         joined(&heard),
-        notes.when(latest.date()),
+        notes.when_stated(latest),
         quoted(&latest.fact.verbatim_quote),
         notes.cite(latest),
     )
