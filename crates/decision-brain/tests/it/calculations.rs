@@ -48,7 +48,7 @@ async fn the_figure_is_what_the_operation_gives(store: TestStore) {
         ("How did revenue change from January to March 2025?", 200.0, "USD", "difference", 2),
         ("How much did revenue grow in May 2025?", 25.0, "percent", "percent_change", 2),
         ("What was profit as a percentage of revenue in February 2025?", 25.0, "percent", "share", 2),
-        ("What was our profit margin in Q1 2025?", 25.0, "percent", "derived", 6),
+        ("What was our profit margin in Q1 2025?", 25.0, "percent", "share", 6),
         ("In how many months of 2025 was revenue above $1,000?", 2.0, "count", "count", 2),
         ("How much cash did we have at the end of 2025?", 5012.0, "USD", "lookup", 1),
     ] {
