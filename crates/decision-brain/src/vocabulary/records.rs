@@ -18,6 +18,7 @@ pub(crate) struct RecordWords {
     /// The labels of total rows, opening balances and closing balances.
     #[serde(deserialize_with = "whole_lines")]
     pub rows: [Regex; 3],
+    pub beyond: Phrases,
     pub synonyms: Vec<Phrases>,
     pub columns: ColumnWords,
     pub values: ValueWords,
@@ -66,6 +67,7 @@ pub(crate) struct ColumnWords {
     pub movement: Phrases,
     pub profit: Phrases,
     pub quantity: Phrases,
+    pub location: Phrases,
     pub selling_title: Phrases,
 }
 

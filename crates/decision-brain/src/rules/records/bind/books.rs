@@ -30,6 +30,7 @@ pub(super) struct Books {
     pub balance: Option<usize>,
     pub profit: Option<usize>,
     pub quantity: Option<usize>,
+    pub location: Option<usize>,
     /// Whether an amount without a sign is money spent.
     pub lists_spending: bool,
     /// Whether it is money earned. A table may say neither.
@@ -126,6 +127,7 @@ impl Books {
             vendor: best(&words.vendor, &is_party),
             description: best(&words.description, &is_text),
             profit: best(&words.profit, &adds_up),
+            location: best(&words.location, &is_text),
             quantity: best(&words.quantity, &is_number),
             lists_sales: revenue.is_some()
                 || stages.is_some()

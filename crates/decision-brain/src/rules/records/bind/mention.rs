@@ -163,7 +163,9 @@ pub(super) fn mentions(question: &Question, table: &Asked, books: &Books, prefer
             .for_each(|(above, below)| add(Fit::LikeValue, Target::Ratio(above, below)));
         if sense.is_some() {
             add(Fit::Sense, Target::Nothing);
-        } else if span.len() > 1 && WORDS.senses.range(Sense::Net..=Sense::OpeningBalance).any(|(_, it)| it.is(plain)) {
+        } else if WORDS.beyond.is(plain)
+            || span.len() > 1 && WORDS.senses.range(Sense::Net..=Sense::OpeningBalance).any(|(_, it)| it.is(plain))
+        {
             // Where there is no "bank balance", its words are not to be found one by one.
             add(Fit::InTitle, Target::Nothing);
         } else if span.len() == 1 && !words[span.start].is_stop && books.title.contains(&plain[0]) {

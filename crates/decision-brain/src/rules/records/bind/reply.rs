@@ -63,6 +63,13 @@ impl Binder<'_> {
         if let Some(place) = mentions.iter().find(is_place).filter(|_| request.ranking.is_none()) {
             return Err(Stop::Unplaced(Part::Operation, place.text.clone(), Vec::new()));
         }
+        if request.ranking.is_some()
+            && request.group.is_none()
+            && mentions.first().is_some_and(|it| it.is_word(&["where"]))
+            && self.has(Sense::Most)
+        {
+            return Err(Stop::Unplaced(Part::Qualifier, "where".to_owned(), self.names_of(ColumnKind::Text)));
+        }
         if self.asks(Operation::Highest) && self.asks(Operation::Lowest) {
             return Err(Stop::Unplaced(Part::Operation, "the highest and the lowest at once".to_owned(), Vec::new()));
         }

@@ -231,6 +231,12 @@ impl Binder<'_> {
             && !mentions.iter().any(|it| it.names_rows || it.is(Sense::Single) || it.is_word(&["was", "purchase"]));
         let place = match () {
             () if is_choice && repeated.is_some() => repeated,
+            () if mentions.first().is_some_and(|it| it.is_word(&["where"]))
+                && books.location.is_some()
+                && !books.is_ledger() =>
+            {
+                books.location
+            }
             () if asks_who => {
                 let parties = [Sense::Seller, Sense::Customer, Sense::Vendor].map(|sense| books.party(sense));
                 let order = if is_sold {
