@@ -18,6 +18,7 @@ patterns! {
     SAYS = word_list("customer", "says");
     STANDS = word_list("customer", "stands");
     SELLING = word_list("customer", "selling");
+    OF_BUSINESS = word_list("customer", "of_business");
     THIRD_PERSON = "they|their|them|he|she|his|her";
     /// A customer has customers too, but does not set them beside the listener.
     SELLER = "(other|another|similar) (customer|customers|client|clients)|prospect|prospects|like (you|yours)";
@@ -93,6 +94,7 @@ fn spoken(scene: &Scene, sentence: &Sentence, cue: &Range<usize>) -> Option<Hear
     let hearing = match is_told || is_talk || form.has_sales_talk {
         true if !(is_told && is_placed) && SELLING.is_in(tokens) => (is_told || is_talk).then_some(Hearing::Likely)?,
         true if is_told || is_talk || form.has_dealings => Hearing::Sure,
+        true if scene.document.source_type == SourceType::Email && !OF_BUSINESS.is_in(tokens) => return None,
         true => Hearing::Likely,
         false => (voice.account.is_some() && FIRM.is_in(tokens)).then_some(Hearing::Doubtful)?,
     };
