@@ -31,7 +31,7 @@ const OPENINGS_READ: usize = 8;
 /// With a better fit than this, the text around the tables is not read.
 const GOOD_FIT: f64 = 0.9;
 /// How alike two words must be in meaning, and by how much more than the next, for one to stand for the other.
-const SAME_MEANING: f32 = 0.72;
+const SAME_MEANING: f32 = 0.78;
 const CLEARLY_NEARER: f32 = 0.05;
 const MAX_WORDS_COMPARED: [usize; 2] = [2, 300];
 

@@ -18,7 +18,7 @@ use crate::vocabulary::{FinancialStatement, KnownTerm, Vocabulary};
 const COMPANY_FORMS: [&str; 12] =
     ["inc", "incorporated", "corp", "corporation", "company", "co", "ltd", "limited", "plc", "llc", "gmbh", "ag"];
 const MISSPELT: f64 = 0.15;
-const BY_MEANING: f64 = 0.3;
+const BY_MEANING: f64 = 0.6;
 const DATED_BY_TITLE: f64 = 0.15;
 const DATED_BY_TEXT: f64 = 0.5;
 /// For a table on a named company, where the question names none and ours is not known.
