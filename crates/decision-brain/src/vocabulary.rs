@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use serde::Deserialize;
 
 use derived::TermIndex;
-pub(crate) use derived::{DerivedUnit, FinancialStatement, KnownTerm, TermMention};
+pub(crate) use derived::{DerivedUnit, FinancialStatement, KnownTerm};
 pub(crate) use file::{Cues, Hint};
 use file::{Declarations, Declared};
 pub(crate) use formula::{Formula, Operator, Timed};

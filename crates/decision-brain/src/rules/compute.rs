@@ -36,7 +36,7 @@ pub(crate) struct Operand {
 /// What an operand cites.
 #[derive(Debug, Clone)]
 pub(crate) enum Backing {
-    Fact(Statement),
+    Fact(Box<Statement>),
     Quote(Quote),
 }
 
@@ -80,8 +80,6 @@ pub(crate) enum Function {
     Ratio,
     /// The first in percent of the second.
     Share,
-    /// The size of one figure, such as an outflow that a statement shows in brackets.
-    Absolute,
     /// The yearly growth, in percent, from the second to the first over as many years as the third.
     CompoundGrowth,
     /// One ratio, as the percentage, the days or the months that it stands for.
@@ -139,7 +137,7 @@ impl Operand {
     pub(crate) fn of_fact(statement: &Statement, label: String) -> Option<Self> {
         let quantity = statement.fact.value.as_quantity().filter(|quantity| quantity.max.is_none())?;
         let measure = Measure::new(Decimal::from_f64(quantity.number)?, &quantity.unit);
-        Some(Self { measure, label, backing: Backing::Fact(statement.clone()) })
+        Some(Self { measure, label, backing: Backing::Fact(Box::new(statement.clone())) })
     }
 }
 
@@ -237,7 +235,7 @@ impl Expression {
     /// The facts among its operands.
     pub(crate) fn facts(&self) -> Vec<&Statement> {
         let facts = self.operands().into_iter().filter_map(|operand| match &operand.backing {
-            Backing::Fact(statement) => Some(statement),
+            Backing::Fact(statement) => Some(&**statement),
             Backing::Quote(_) => None,
         });
         facts.collect()
@@ -262,7 +260,6 @@ impl Expression {
         match (function, &written[..]) {
             (Function::PercentChange, [new, old]) => format!("({new} − {old}) ÷ |{old}| × 100"),
             (Function::Share, [part, whole]) => format!("{part} ÷ {whole} × 100"),
-            (Function::Absolute, [only]) => format!("|{only}|"),
             (Function::CompoundGrowth, [new, old, years]) => format!("(({new} ÷ {old}) ^ (1 ÷ {years}) − 1) × 100"),
             (Function::In(DerivedUnit::Percent), [only]) => format!("{only} × 100"),
             (Function::Rounded(places), [only]) => format!("{only}, rounded to {}", counted(places, "place")),
@@ -304,7 +301,6 @@ impl Function {
             }
             (Self::Highest, _) => checked(numbers().max())?,
             (Self::Lowest, _) => checked(numbers().min())?,
-            (Self::Absolute, [only]) => only.number.abs(),
             (Self::Rounded(places), [only]) => {
                 only.number.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero)
             }

@@ -78,7 +78,7 @@ pub(crate) fn extract(document: &Document, vocabulary: &Vocabulary) -> Extractio
                 if !speaker.is_some_and(|name| scene.open_speech(range.start..range.start + name.len())) {
                     scene.open_section(*level, range.clone());
                     for sentence in sentences(&layout.plain, range) {
-                        let sentence = sentence.in_order(scene.date_order).as_headline();
+                        let sentence = sentence.in_order(scene.date_order).into_headline();
                         read_sentence(&mut scene, &sentence, &vocabulary.mentions(&sentence), &mut found);
                     }
                 }

@@ -54,7 +54,7 @@ fn label_column(header: &[Cell], body: &[Row]) -> Option<usize> {
 }
 
 /// Makes one column of a year and a month or quarter.
-fn join_year(header: &mut Row, body: &mut Vec<Row>) {
+fn join_year(header: &mut Row, body: &mut [Row]) {
     let column = |wanted: &str| header.iter().position(|name| name.eq_ignore_ascii_case(wanted));
     let (Some(year), Some(part)) = (column("year"), column("month").or(column("quarter"))) else { return };
     let is_quarter = header[part].eq_ignore_ascii_case("quarter");

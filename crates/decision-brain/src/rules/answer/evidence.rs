@@ -187,13 +187,6 @@ impl Finding {
         results
     }
 
-    pub(crate) fn label(&self) -> &str {
-        match self {
-            Self::Figure(figure) => &figure.label,
-            Self::Ranking(Ranking { label, .. }) | Self::List(List { label, .. }) => label,
-        }
-    }
-
     /// Whether it is on the family of a predicate. Each metric is a matter of its own.
     pub(crate) fn is_of_family(&self, target: &str) -> bool {
         let family = self.lead().fact.predicate.family();

@@ -169,7 +169,8 @@ impl Assertion {
             Vec::from_iter(topic.verbs.iter().filter(|verb| !words.contains(*verb)).map(String::as_str)).join(" ");
         let question = |verbs: &str| format!("{opening}{expected} {}{time}?", format!("{verbs} {words}").trim());
         // Without its verb, "we met 5 customers" would be asked as the number of all customers.
-        let without_verbs = (!verbs.is_empty() && !(topic.is_selection && is_count)).then(|| question(""));
+        let needs_verb = topic.is_selection && is_count;
+        let without_verbs = (!verbs.is_empty() && !needs_verb).then(|| question(""));
         [question(&verbs)].into_iter().chain(without_verbs).collect()
     }
 }

@@ -113,7 +113,7 @@ impl Version {
         let mut low_end = statement.clone();
         low_end.fact.value = crate::domain::fact::Value::number(quantity.number, &quantity.unit);
         let mut operand = Operand::of_fact(&low_end, label.to_owned())?;
-        operand.backing = crate::rules::compute::Backing::Fact(statement.clone());
+        operand.backing = crate::rules::compute::Backing::Fact(Box::new(statement.clone()));
         // Fourteen customers are not "about fourteen".
         let is_exact = quantity.unit == "count" && statement.rounding <= 0.5;
         let rounding = if is_exact { 0.0 } else { statement.rounding };

@@ -53,8 +53,7 @@ impl Judgement {
         let best = [Verdict::Supported, Verdict::Outdated]
             .into_iter()
             .find_map(|wanted| judged.iter().find(|((verdict, _), _)| *verdict == wanted));
-        let ((mut verdict, remark), reading) =
-            best.or(judged.first()).map(|(weighed, reading)| (weighed.clone(), reading))?;
+        let ((mut verdict, remark), reading) = best.or(judged.first()).map(|(weighed, reading)| (*weighed, reading))?;
         let (recorded, mut cited) = (&reading.recorded, Cited::default());
         let matching = recorded.versions.iter().find(|version| reading.admits(&assertion.stated, version));
         let shown = matching.filter(|version| version.standing == Standing::Current).or(recorded.current());

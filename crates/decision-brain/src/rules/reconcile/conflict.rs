@@ -97,12 +97,13 @@ impl Comparison {
             || (left.day() - right.day()).abs() <= WINDOW_DAYS
             || may_be_as_old(left, right)
             || may_be_as_old(right, left);
+        let both_stand = self.accepts(left) && self.accepts(right);
         is_same_time
             && !are_separate_scenarios(left, right)
             && !self.has_moved_on(left, right)
             && !self.are_of_different_days(left, right)
             && self.differ(left, right)
-            && !(self.accepts(left) && self.accepts(right))
+            && !both_stand
     }
 
     /// Whether two facts state different values, whenever they were stated.

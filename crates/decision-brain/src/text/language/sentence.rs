@@ -104,7 +104,7 @@ impl<'a> Sentence<'a> {
     }
 
     /// The sentence without the names that only a headline's capitals make, as in "Record Quarterly Revenue".
-    pub(crate) fn as_headline(mut self) -> Self {
+    pub(crate) fn into_headline(mut self) -> Self {
         let long_words = || self.tokens.iter().filter(|token| token.kind == Kind::Word && token.word.len() > 3);
         if long_words().count() > 3 && long_words().all(|token| token.is_capitalized) {
             self.names.retain(|name| self.tokens[name.clone()].iter().any(|token| !is_common_word(&token.word)));

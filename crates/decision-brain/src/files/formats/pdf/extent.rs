@@ -84,7 +84,8 @@ fn end_of_figures(lines: &[Line], first_data: usize) -> usize {
         let ends_label = || line.first().words.starts_with(char::is_lowercase) || breaks_off(&above.first().words);
         let fits = |cell: &Phrase| recent.iter().any(|value| value.reach.overlap(cell.reach) > -line.size);
         if line.is_row() {
-            if !line.phrases[1..].iter().any(fits) && !(line.is_data() && index - end < 3 && gap < HEADER_GAP) {
+            let follows_closely = line.is_data() && index - end < 3 && gap < HEADER_GAP;
+            if !line.phrases[1..].iter().any(fits) && !follows_closely {
                 break;
             }
             edge = edge.min(line.phrases[1].reach.left);

@@ -110,7 +110,7 @@ impl Binder<'_> {
             }
             bounds.retain(|bound| bound.values[0].evaluate().is_ok());
         }
-        words.retain(|word| super::sheet::is_telling(word));
+        words.retain(super::sheet::is_telling);
         let name = Vec::from_iter(words.iter().map(|word| word.written.as_str())).join(" ");
         let name = if name.is_empty() { noun } else { &name };
         let change = if survey.change.is_some() { "change in " } else { "" };

@@ -64,6 +64,8 @@ fn is_by_label(question: &Question) -> bool {
         && question.plan.pieces.iter().any(|piece| piece.cue() == Some(Cue::Each) || piece.written.ends_with("which"))
 }
 
+/// A period with its figure.
+type Row = (Period, Expression);
 type Outcome = Result<Option<Working>, Box<Unplaced>>;
 
 struct Calculation<'a> {
@@ -307,7 +309,7 @@ impl Calculation<'_> {
     }
 
     /// The periods that a mean or an extreme is taken over, their length, and the time that was asked for.
-    fn rows(&self) -> Result<(Length, Timeframe, Vec<(Period, Expression)>), Box<Unplaced>> {
+    fn rows(&self) -> Result<(Length, Timeframe, Vec<Row>), Box<Unplaced>> {
         let plan = &self.question.plan;
         let named = plan.times.iter().map(|time| self.on_record(*time).frame).reduce(Timeframe::joined);
         let frame = plan.range.or(named).unwrap_or(self.series.extent());
@@ -429,7 +431,7 @@ fn spanning(frame: Timeframe) -> AskedTime {
     AskedTime { frame, period: frame.period(), is_relative: false }
 }
 
-fn extent(rows: &[(Period, Expression)]) -> Timeframe {
+fn extent(rows: &[Row]) -> Timeframe {
     rows.iter().map(|(period, _)| Timeframe::from(*period)).fold(rows[0].0.into(), Timeframe::joined)
 }
 
@@ -446,10 +448,10 @@ fn noun(length: Length) -> &'static str {
     }
 }
 
-fn breakdown(length: Length, rows: &[(Period, Expression)], is_series: bool) -> Option<Breakdown> {
+fn breakdown(length: Length, rows: &[Row], is_series: bool) -> Option<Breakdown> {
     let left_out = rows.len().saturating_sub(MAX_ROWS);
     let shown = if is_series { &rows[left_out..] } else { &rows[..rows.len() - left_out] };
-    let row = |(period, expression): &(Period, Expression)| {
+    let row = |(period, expression): &Row| {
         Some(BreakdownRow { label: period.in_words(), number: expression.evaluate().ok()?.to_f64() })
     };
     let unit = rows.get(1)?.1.evaluate().ok()?.unit;

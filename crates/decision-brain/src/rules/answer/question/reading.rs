@@ -107,7 +107,7 @@ impl Reader<'_> {
         let (times, rest) = Times::taken_from(pieces, self.dating);
         let mut readings = vec![(0.0, Calculation::Term(self.words(&rest)).at(times))];
         let verbs = verbs(pieces);
-        for (rank, (place, verb)) in verbs.iter().cloned().take(3).enumerate().filter(|_| depth < MAX_NESTING) {
+        for (rank, (place, verb)) in verbs.iter().take(3).cloned().enumerate().filter(|_| depth < MAX_NESTING) {
             // "The change in the average" is no average of changes.
             if matches!(verb, Verb::Gather(_)) && verbs[..rank].iter().any(|(_, verb)| !matches!(verb, Verb::Gather(_)))
             {
