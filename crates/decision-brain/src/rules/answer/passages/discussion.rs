@@ -20,6 +20,8 @@ const AGENDA_CHARACTERS: usize = 1_500;
 const AGENDA_SHARE: f32 = 0.6;
 /// The most that is quoted of an exchange.
 const EXCHANGE_BYTES: usize = 700;
+/// It starts within so many sentences of its passage.
+const LEAD_IN: usize = 4;
 
 /// The places in `hits` of the best `count`, no two from the same spot. `bonus` adds to a hit's weight.
 pub(super) fn spread(
@@ -57,7 +59,7 @@ pub(super) fn spread(
 /// The talk that follows where the passage takes the topic up: the run of sentences with most of the question's
 /// keywords, and of those the one that opens with them.
 pub(super) fn exchange(page: &Page, sought: &Sought) -> Option<FoundPassage> {
-    let said: Vec<_> = page.outline.excerpts.iter().skip_while(|excerpt| !excerpt.is_in_passage).collect();
+    let said: Vec<_> = page.outline.excerpts.iter().collect();
     let stems: Vec<_> =
         said.iter().map(|excerpt| words(excerpt.text.strip_prefix(&excerpt.label).unwrap_or(&excerpt.text))).collect();
     let run = |first: usize| {
@@ -66,9 +68,14 @@ pub(super) fn exchange(page: &Page, sought: &Sought) -> Option<FoundPassage> {
     };
     let worth = |first: usize| {
         let all = stems[run(first)].concat();
-        (sought.share_in(&all) + 0.5 * sought.share_in(&stems[first])) * 200.0 + all.len() as f32
+        let mentions = all.iter().filter(|stem| sought.topic.contains(stem)).count();
+        (sought.share_in(&all) + 0.5 * sought.share_in(&stems[first])) * 200.0 + (10 * mentions + all.len()) as f32
     };
-    let starts = (0..said.len()).filter(|first| said[*first].is_in_passage);
+    // The topic may have come up just before the passage.
+    let leads_in = |first: usize| {
+        sought.share_in(&stems[first]) > 0.0 && said[first..].iter().take(LEAD_IN).any(|later| later.is_in_passage)
+    };
+    let starts = (0..said.len()).filter(|first| said[*first].is_in_passage || leads_in(*first));
     let best = run(starts.rev().max_by(|one, other| worth(*one).total_cmp(&worth(*other)))?);
     Some(page.quote(said[best.start], said[best.end - 1]))
 }

@@ -10,7 +10,7 @@ use super::expected::{Expected, gives_cause};
 use super::outline::{Excerpt, Form};
 use super::page::Page;
 use super::sought::{Recency, Sought};
-use super::timing::recalled;
+use super::timing::{named_in, recalled};
 use crate::domain::source::SourceType;
 use crate::rules::answer::evidence::FoundPassage;
 use crate::text::language::Sentence;
@@ -47,6 +47,8 @@ pub(super) struct Judged<'a> {
     page: &'a Page,
     place: usize,
     score: f32,
+    /// The least score with which it answers.
+    enough: f32,
     /// The share of the question's keywords that it has with what stands above it, and the share that it has itself.
     shares: [f32; 2],
     /// The day that it speaks for, if that is known.
@@ -58,18 +60,14 @@ pub(super) struct Judged<'a> {
 /// The quotes that answer, with the latest word first and outside research last.
 pub(super) fn answers(mut judged: Vec<Judged>, sought: &Sought, is_talk: bool) -> Vec<FoundPassage> {
     judged.sort_by(|one, other| other.score.total_cmp(&one.score));
-    let enough = match sought.times[..] {
-        _ if is_talk => SURE,
-        [] => ENOUGH,
-        _ => ENOUGH_WITH_TIME,
-    };
-    let mut answers: Vec<_> = judged.iter().filter(|answer| answer.score >= enough).collect();
+    let mut answers: Vec<_> =
+        judged.iter().filter(|answer| answer.score >= if is_talk { SURE } else { answer.enough }).collect();
     answers.sort_by_key(|answer| answer.is_research());
     let Some(&best) = answers.first() else { return Vec::new() };
     answers.retain(|answer| answer.restates(best, sought) || best.score - answer.score <= NEAR);
     answers.sort_by_key(|answer| Reverse(answer.restates(best, sought).then_some(answer.day)));
     let quote = |answer: &Judged| FoundPassage {
-        score: answer.chance(enough, answer.lead(&judged)),
+        score: answer.chance(answer.lead(&judged)),
         caveat: answer.is_outdated.then(|| "This looks back on an earlier time, and may not hold today.".to_owned()),
         ..answer.widened(&judged, sought)
     };
@@ -95,10 +93,13 @@ impl<'a> Judged<'a> {
         let is_outdated =
             sought.recency != Recency::Later && past.is_some_and(|end| end.is_none() || !said.amounts.is_empty());
         let form = fit_of_form(excerpt, &own, sought) + if is_outdated { IDLE } else { 0.0 };
+        // The reranker has not seen a time that only the source's date gives.
+        let is_only_dated = || time > 0.0 && named_in(&Sentence::of(&in_context)).is_empty();
         Some(Self {
             page,
             place,
             score: read + keywords + names + kind + time + form,
+            enough: if sought.times.is_empty() || is_only_dated() { ENOUGH } else { ENOUGH_WITH_TIME },
             shares: [share, own_share],
             day: past.map_or(page.hit.found.day(), |end| end.map(|end| end.last_day())),
             is_outdated,
@@ -141,10 +142,9 @@ impl<'a> Judged<'a> {
     }
 
     /// How often a quote like this is the answer.
-    fn chance(&self, enough: f32, lead: f32) -> f64 {
+    fn chance(&self, lead: f32) -> f64 {
         let [base, by_margin, by_lead] = if self.is_reranked { ODDS_RERANKED } else { ODDS_BY_KEYWORD };
-        1.0 / (1.0
-            + f64::from(-(base + by_margin * (self.score - enough.min(ENOUGH_WITH_TIME)) + by_lead * lead)).exp())
+        1.0 / (1.0 + f64::from(-(base + by_margin * (self.score - self.enough) + by_lead * lead)).exp())
     }
 
     fn distance_to(&self, other: &Self) -> usize {

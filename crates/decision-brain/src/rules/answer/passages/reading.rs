@@ -141,11 +141,17 @@ impl<'a> Reading<'a> {
         if self.is_talk && best < 0.0 {
             return Vec::new();
         }
-        order.retain(|page| scores[*page] >= best - FAR_BEHIND);
+        order.retain(|page| {
+            self.sought.recency == Recency::Latest && self.has_topic(*page) || scores[*page] >= best - FAR_BEHIND
+        });
         let latest = order.iter().copied().rev().max_by_key(|page| self.pages[*page].hit.found.day());
         order.truncate(READ_CLOSELY);
         order.extend(latest.filter(|latest| self.sought.recency != Recency::Either && !order.contains(latest)));
         order
+    }
+
+    fn has_topic(&self, page: usize) -> bool {
+        self.sought.share_in(&words(&self.pages[page].gist())) >= 1.0
     }
 
     /// The places where a transcript discusses the question's topic, if it does.

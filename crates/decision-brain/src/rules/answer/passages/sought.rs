@@ -14,6 +14,8 @@ patterns! {
     POINTER = "(as of|at|in|from|during|according to) (the|our) (last|latest|most recent|<time>) (board|council|team|investor)?
         (meeting|update|call|minutes|report|post|review)";
     LATEST = "latest | most recent* | (last|previous) (board|council|team|investor)? (meeting|update|call|minutes|report|post|review)";
+    /// A decision is often changed in quite other words.
+    DECISION = "decide|decided|decision|settle|settled";
     NOW = "now | currently | current | today | these days | still | status";
     EARLIEST = "first time | at first | originally | initially | earliest | used to";
     PAST = "did|was|were|had";
@@ -115,6 +117,7 @@ impl<'a> Sought<'a> {
         let recency = match &asked.tokens {
             tokens if !times.is_empty() || EARLIEST.is_in(tokens) => Recency::Either,
             tokens if LATEST.is_in(tokens) || matches!(expected, Expected::Holder(_)) => Recency::Latest,
+            tokens if DECISION.is_in(tokens) => Recency::Latest,
             tokens if PAST.is_in(tokens) && !NOW.is_in(tokens) => Recency::Later,
             _ => Recency::Present,
         };
@@ -149,7 +152,7 @@ impl Name {
 }
 
 fn metric(question: &Question) -> Option<&String> {
-    question.targets.first().filter(|target| target.starts_with("metric:"))
+    question.targets.first().filter(|target| target.starts_with("metric:") || target.starts_with("runway:"))
 }
 
 /// The name of the figure that a question asks for in other words: "runway" for "when does the money run out".
