@@ -59,3 +59,16 @@ fn review_asks_once_who_is_on_the_team_and_team_answers() {
     store.call(BINARY, "ingest_items", json!({"items": items})).success();
     assert!(brain(&store, &["review"]).success().stdout.contains("03/04/2026 in c could be two days"));
 }
+
+#[test]
+fn a_brief_says_how_much_search_by_meaning_does_not_cover() {
+    let store = TestStore::sqlite();
+    std::fs::write(store.folder().join("2026-03-02.md"), "The office is in Lisbon.").unwrap();
+    // A test's commands may not fetch the model.
+    brain(&store, &["ingest", "2026-03-02.md"]).success();
+    for (embeddings, is_said) in [("auto", true), ("off", false)] {
+        let asked = brain(&store, &["ask", "Where is the office?", "--json", "--embeddings", embeddings]);
+        let gaps = asked.success().json()["brief"]["open_gaps"].to_string();
+        assert_eq!(gaps.contains("does not cover 1 of the 1 passages"), is_said, "{gaps}");
+    }
+}
