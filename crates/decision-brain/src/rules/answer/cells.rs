@@ -180,7 +180,10 @@ impl Binder<'_> {
         let time = plan.times.iter().max_by_key(|time| time.frame.last);
         let time = time.map(|time| NamedTime { is_fiscal: true, ..time.frame.into() });
         let (miss, mut places) = (self.miss.take(), Vec::new());
-        for known in asked.figures() {
+        // Around the question, only a ratio names a figure: "an equity analyst" does not.
+        let is_meant =
+            |term: &KnownTerm| term.statement.is_none() || bare.figures().any(|known| std::ptr::eq(known.term, term));
+        for known in asked.figures().filter(|known| is_meant(known.term)) {
             // The word before it may make it another figure: "enterprise churn".
             let before = (known.words.trailing_zeros() as usize).checked_sub(1);
             if before.is_none_or(|before| is_on_record(before) || asked.words[before].written.ends_with("ing")) {

@@ -179,6 +179,7 @@ impl Matcher<'_> {
             (is_percent(cell) && !wants_percent(), UNASKED_PERCENT),
             (sheet.is_sentence, IN_SENTENCE),
             (passes_over, GROUP),
+            (sought.words.iter().any(|word| word.stem == "net") && !labels().any(|word| word.stem == "net"), GROUP),
             (
                 !is_percent(cell) && wants_percent() && missing & sought.matching(|word| word.stem == "percent") != 0,
                 HEAD,
@@ -365,6 +366,9 @@ impl Matcher<'_> {
             }
         }
         fit.cost += costs.iter().sum::<f64>();
+        // "Net earnings" under "Per share data" are not the net earnings.
+        let is_per_share = |at: usize| label.words[at - 1].written == "per" && label.words[at].stem == "share";
+        fit.is_barred |= fit.names != 0 && (1..label.words.len()).any(|at| is_per_share(at) && !is_own(at));
         let is_row = !heading.text.is_empty();
         let says_total =
             label.own_words().iter().any(|word| word.stem == "total") || label.own != label.parts.len().checked_sub(1);

@@ -113,6 +113,11 @@ impl Reader<'_> {
             {
                 continue;
             }
+            // Nor is a change in a margin the margin of a change.
+            if verb == Verb::Margin && verbs.iter().any(|(_, verb)| matches!(verb, Verb::Change | Verb::PercentChange))
+            {
+                continue;
+            }
             let found = self.applied(verb, pieces, place, depth + 1).into_iter();
             readings.extend(found.map(|(cost, reading)| (cost + OPERATION_COST + RANK_COST * rank as f64, reading)));
         }
@@ -404,6 +409,10 @@ fn verbs(pieces: &[Piece]) -> Vec<(Range<usize>, Verb)> {
             {
                 *last = if *last == verb { verb } else { Verb::PercentChange };
                 place.end = index + 1 + usize::from(pieces.get(index + 1).is_some_and(|next| next.written == ")"));
+            }
+            (Some((place, last @ Verb::Share)), Some(Verb::Margin)) if pieces[index - 1].written == "%" => {
+                *last = Verb::Margin;
+                place.end = index + 1;
             }
             (Some((place, Verb::Share)), Some(Verb::Share)) => place.end = index + 1,
             (_, Some(verb)) => found.push((index..index + 1, verb)),
