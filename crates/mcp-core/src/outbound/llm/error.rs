@@ -4,6 +4,9 @@ use std::time::Duration;
 
 use crate::{outbound::agents::Refusal, system::child::ChildError};
 
+/// Anything shorter is a switch or a placeholder such as "x", and hiding it would wreck the message.
+pub(super) const SHORTEST_SECRET: usize = 6;
+
 /// A model gave no usable answer. The message includes the provider's or the program's own words.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
@@ -76,8 +79,7 @@ impl ModelError {
     }
 
     pub(super) fn hiding(mut self, secret: Option<&str>) -> Self {
-        // Local servers take placeholder keys such as "x", and hiding those would wreck the message.
-        if let Some(secret) = secret.filter(|secret| secret.len() >= 8) {
+        if let Some(secret) = secret.filter(|secret| secret.len() >= SHORTEST_SECRET) {
             self.message = self.message.replace(secret, "[key]");
         }
         self

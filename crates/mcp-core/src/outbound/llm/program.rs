@@ -54,8 +54,6 @@ pub(super) async fn ask(
 /// What the program's environment holds that is secret by its name, and the passwords in its addresses. Longest first.
 fn secrets(settings: &CommandSettings, question: &Question) -> Vec<String> {
     const SIGNS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH"];
-    /// Anything shorter is a switch or a placeholder, and hiding it would wreck the message.
-    const SHORTEST: usize = 6;
     let own = settings.env.iter().map(|(name, value)| (name.into(), value.into()));
     let mut secrets = Vec::new();
     for (name, value) in std::env::vars_os().chain(own).chain(question.env.iter().cloned()) {
@@ -68,7 +66,7 @@ fn secrets(settings: &CommandSettings, question: &Question) -> Vec<String> {
         }
         secrets.extend(SIGNS.iter().any(|sign| name.contains(sign)).then(|| value.trim().to_owned()));
     }
-    secrets.retain(|secret| secret.len() >= SHORTEST);
+    secrets.retain(|secret| secret.len() >= super::error::SHORTEST_SECRET);
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets
 }
