@@ -61,7 +61,7 @@ impl Filled {
             ("facts/correct", vec![("fact_id", &self.fact), ("reason", MARKUP)]),
             ("facts/undo", vec![("fact_id", &self.fact)]),
             ("settings", vec![("venture", MARKUP), ("team", MARKUP)]),
-            ("team", vec![("person", MARKUP), ("answer", "no")]),
+            ("team", vec![("person", MARKUP), ("answer", "yes")]),
             ("sources/forget", vec![("source_id", &self.source), ("reason", MARKUP)]),
         ]
     }
