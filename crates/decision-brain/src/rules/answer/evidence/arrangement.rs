@@ -117,10 +117,7 @@ impl Candidates {
                 working.fit < FIGURE_FIT || question.plan.goal.wants_words() || is_in_doubt(working, question)
             }
             None => {
-                self.lacks_facts()
-                    || question.plan.goal == Goal::Explanation
-                    || !self.open_words(question).is_empty()
-                    || self.may_be_listed(question)
+                self.lacks_facts() || question.plan.goal == Goal::Explanation || !self.open_words(question).is_empty()
             }
         }
     }
@@ -157,7 +154,7 @@ impl Candidates {
             && (working.is_none() || winner == Winner::Both)
             && (self.lacks_facts()
                 || is_only_background(&self.findings[0], question, &open)
-                || (!open.is_empty() || self.may_be_listed(question)) && has_it_all(&passages[0], question, &open));
+                || !open.is_empty() && has_it_all(&passages[0], question, &open));
         // "Which events did we agree to fund?" is not answered by whatever else was promised.
         let is_off_topic = matches!(self.findings.first(), Some(Finding::List(_)))
             && wants_words
@@ -199,12 +196,6 @@ impl Candidates {
         }
         let findings = self.findings;
         Evidence { working, unplaced, findings, passages, passages_lead, gaps, precedents: Vec::new(), mode }
-    }
-
-    /// Whether a source may have its own list of what is asked for, as minutes have of their action items.
-    fn may_be_listed(&self, question: &Question) -> bool {
-        let is_commitment = |finding: &Finding| finding.lead().fact.predicate.family() == "commitment";
-        self.findings.first().is_some_and(is_commitment) && question.names.is_empty()
     }
 
     /// The stems of the question that the findings do not have.

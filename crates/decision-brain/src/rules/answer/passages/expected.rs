@@ -149,7 +149,13 @@ impl Expected {
                 let is_sum = |amount: &Amount| match amount.unit {
                     Unit::Currency(_) | Unit::Percent => true,
                     _ if CENTS.match_at(tokens, amount.range.end).is_some() => true,
-                    _ => amount.number.abs() >= 100.0 || amount.number.fract() != 0.0 || excerpt.form == Form::Row,
+                    // A bare number may be a sum whose currency goes unsaid, unless it counts something.
+                    Unit::Bare => {
+                        let is_large = amount.number.abs() >= 100.0 || amount.number.fract() != 0.0;
+                        let counts = amount.opens_range || !words(said.word(amount.range.end)).is_empty();
+                        (is_large || excerpt.form == Form::Row) && !counts
+                    }
+                    _ => false,
                 };
                 either(amounts.any(is_sum) || NOTHING.is_in(tokens), LACKING)
             }
@@ -224,6 +230,7 @@ mod tests {
     fn a_sentence_on_the_topic_loses_if_it_lacks_the_kind_of_thing_asked_for() {
         for (question, has, lacks) in [
             ("What does the Team tier cost?", "The Team tier is $9 a seat.", "We have three tiers, such as Team."),
+            ("What is our budget?", "Our budget is 40,000.", "Our budget covers 400 staff for five weeks."),
             ("How many devices did we ship?", "We shipped 40 devices.", "We shipped devices with Module 4."),
             ("When is the 2026 summit?", "The 2026 summit is in April.", "The 2026 summit is in Athens."),
             ("Where is the 2026 summit?", "The 2026 summit is in Athens.", "The 2026 summit is in April."),

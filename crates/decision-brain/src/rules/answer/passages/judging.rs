@@ -81,6 +81,9 @@ impl<'a> Judged<'a> {
         let in_context = page.in_context(excerpt);
         let (stems, own) = (sought.stems_in(&in_context), sought.stems_in(&excerpt.text));
         let (share, own_share, coverage) = (sought.share_in(&stems), sought.share_in(&own), page.hit.coverage);
+        if reranked.is_none() && share == 0.0 {
+            return None;
+        }
         let read = reranked.unwrap_or(-7.5 + 5.0 * share + own_share + 4.0 * coverage);
         let keywords = KEYWORD_WEIGHT * ((share + coverage) / 2.0 - 0.5);
         let before = page.outline.excerpts[..place].last().filter(|_| excerpt.follows);
