@@ -38,7 +38,7 @@ const IDLE: f32 = -3.0;
 const ROW: [f32; 2] = [-1.0, -6.0];
 
 /// The log-odds that a quote is right: at the least score that is enough, for each unit above it, and for each unit of
-/// its lead. They are fitted to the developed parts of the evaluations, with the reranker and without.
+/// its lead. Those for the reranker are fitted to the developed parts of the evaluations; the others are an estimate.
 const ODDS_RERANKED: [f32; 3] = [-2.0, 0.24, 0.6];
 const ODDS_BY_KEYWORD: [f32; 3] = [-2.0, 0.2, 0.5];
 
