@@ -15,7 +15,7 @@ use crate::service::Brain;
 macro_rules! tool {
     ($method:ident, $($field:ident: $value:expr),+ $(,)?) => {
         Tool::new(Spec { name: stringify!($method), $($field: $value),+ }, |brain: Brain, caller, request| async move {
-            brain.catch_up_at_first().await;
+            brain.catch_up_at_first(&caller).await;
             brain.$method(&caller, request).await
         })
     };

@@ -122,6 +122,39 @@ impl Measure {
     }
 }
 
+impl Quote {
+    /// The words that state a fact.
+    pub(crate) fn of_fact(Statement { fact, source, source_type, .. }: &Statement) -> Self {
+        Self {
+            passage: Passage { span: fact.span, text: fact.verbatim_quote.clone() },
+            source: *source,
+            source_id: fact.source_id,
+            source_ref: fact.source_ref.clone(),
+            source_type: *source_type,
+            valid_at: fact.valid_at,
+            location: None,
+        }
+    }
+
+    /// Its page, and whether its source has a date, are filled in later from the store.
+    pub(crate) fn citation(&self, marker: usize) -> Citation {
+        Citation {
+            marker,
+            quote: self.passage.text.clone(),
+            source_id: self.source_id,
+            source_ref: self.source_ref.clone(),
+            source_type: self.source_type,
+            valid_at: self.valid_at,
+            undated: false,
+            span: self.passage.span,
+            numbers: Vec::new(),
+            page: None,
+            location: self.location.clone(),
+            fact: None,
+        }
+    }
+}
+
 impl Operand {
     /// Notes on the operand's citation which of the quote's numbers is used, and gives the marker.
     pub(crate) fn noted_on(&self, citation: &mut Citation) -> usize {

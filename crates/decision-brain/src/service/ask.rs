@@ -165,7 +165,7 @@ impl Brain {
 
     async fn brief(&self, caller: &Caller, request: &Ask, as_of: Option<Moment>) -> Result<Composed> {
         let (today, until) = (as_of.map_or(now().date_naive(), |moment| moment.date), as_of.map(Moment::end));
-        self.catch_up_at_first().await;
+        self.catch_up_at_first(caller).await;
         let reading_gap = self.reading_gap().await?;
         let dating = Dating { today, fiscal_year_start: self.profile().fiscal_year_start() };
         let mut question = Question::read(&request.question, request.proposal.as_deref(), dating, &self.vocabulary);
@@ -174,7 +174,7 @@ impl Brain {
         self.add_planned(caller, &question, as_of, &mut evidence).await?;
         evidence.precedents = self.precedents(request, until).await?;
         let mut composed = compose(&question, evidence);
-        self.note_waiting_words(&mut composed.brief).await?;
+        self.note_waiting_words(&mut composed).await?;
         self.locate(&mut composed.brief.citations).await?;
         #[cfg(feature = "model")]
         {

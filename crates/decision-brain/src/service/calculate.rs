@@ -121,7 +121,7 @@ impl Brain {
         let listing = Listing::new("calculate", &Calculate { limit: Limit::default(), cursor: None, ..plan.clone() });
         let (start, limit) = (listing.position(plan.cursor.as_ref())?.unwrap_or(0_usize), plan.limit.get());
         let as_of = Moment::argument("as_of", plan.as_of.as_deref())?;
-        self.catch_up_at_first().await;
+        self.catch_up_at_first(caller).await;
         let page = start..start.saturating_add(limit);
         let outcome = caller.unless_cancelled(Box::pin(self.run_plan(&plan, as_of, page))).await??;
         let (mut cited, mut groups, mut used) = (Cited::default(), Vec::new(), 0);

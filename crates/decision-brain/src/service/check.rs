@@ -83,6 +83,7 @@ impl Brain {
     /// The same with every claim on one page, for a reader that has no limit.
     pub(crate) async fn check_whole_text(&self, caller: &Caller, request: CheckText) -> Result<CheckedText> {
         caller.require(READ)?;
+        self.catch_up_at_first(caller).await;
         let CheckText { text, as_of, .. } = validated(request)?;
         require_text("text", &text)?;
         let as_of = Moment::argument("as_of", as_of.as_deref())?;
@@ -104,7 +105,6 @@ impl Brain {
         let today =
             stated_date(text, self.profile().order()).or(as_of.map(|moment| moment.date)).unwrap_or(now().date_naive());
         let dating = Dating { today, fiscal_year_start: self.profile().fiscal_year_start() };
-        self.catch_up_at_first().await;
         let draft = Draft::new(text);
         let mut record = Record::open(self, &draft.name_keys(), dating, as_of.map(Moment::end)).await?;
         let assertions = draft.assertions(dating, record.horizon, &record.names, &self.vocabulary);

@@ -174,8 +174,7 @@ impl Brain {
     /// Lets later processes go on with the settings of this one's file and flags.
     pub(super) async fn store_own_settings(&self) -> Result<()> {
         let store = async || {
-            let stored: Profile = settings::profile(&mut self.store.read().await?).await?;
-            if self.with_own_settings(&stored) == stored {
+            if !self.has_own_settings().await? {
                 return Ok(());
             }
             let mut transaction = self.write().await?;
@@ -183,6 +182,12 @@ impl Brain {
             transaction.commit().await
         };
         self.profiles.stored_own.get_or_try_init(store).await.map(drop)
+    }
+
+    /// Whether this process's file and flags differ from the stored settings.
+    pub(super) async fn has_own_settings(&self) -> Result<bool> {
+        let stored: Profile = settings::profile(&mut self.store.read().await?).await?;
+        Ok(self.with_own_settings(&stored) != stored)
     }
 
     /// A command that was started without the vocabulary does not mean to do away with it.

@@ -22,6 +22,7 @@ on_both_back_ends!(
     the_file_and_flags_win_and_later_processes_go_on_with_them,
     a_process_without_the_vocabulary_leaves_its_facts_alone,
     what_a_later_release_has_read_is_left_alone,
+    the_flags_of_one_who_only_reads_are_not_stored,
 );
 
 fn import_first_release(store: &TestStore) {
@@ -188,4 +189,16 @@ async fn what_a_later_release_has_read_is_left_alone(store: TestStore) {
         company.tools.server().reread(&Caller::owner(), RereadSources::default()).await.unwrap().sources_read,
         0
     );
+}
+
+async fn the_flags_of_one_who_only_reads_are_not_stored(store: TestStore) {
+    let company = Company::open(store.clone()).await;
+    company.ingest([note("a", "2026-03-02", "Loom has 18 months of runway.")]).await;
+    for command in [&["call", "query_facts", "{}"][..], &["ask", "What is our runway?", "--dry-run"]] {
+        let flags = ["--embeddings", "off", "--role", "analyst", "--venture", "Weft"];
+        run(store.command(BINARY).args(flags).args(command)).success();
+    }
+    let later = without_settings(store).await;
+    assert_eq!(later.rehearse("update_settings", json!({})).await["venture"], "Loom");
+    assert_eq!(column(&later.list("query_facts", json!({})).await, "/subject_type"), ["venture"]);
 }

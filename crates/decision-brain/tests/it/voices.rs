@@ -9,6 +9,7 @@ use crate::company::{Company, column, note};
 on_both_back_ends!(
     a_strangers_figures_wait_for_one_answer_that_can_be_taken_back,
     a_forgotten_source_leaves_no_question_behind,
+    a_forgotten_speaker_is_not_named_in_an_old_brief,
     another_sources_date_settles_the_order_whichever_comes_first,
     growth_along_a_timeline_is_no_contradiction,
 );
@@ -129,4 +130,14 @@ mod from_files {
             "Pim Aldous <pim@orbit.example>"
         );
     }
+}
+
+async fn a_forgotten_speaker_is_not_named_in_an_old_brief(store: TestStore) {
+    let company = Company::open(store).await;
+    let source = company.ingest([note("a", "2026-03-02", CALL)]).await[0]["source_id"].take();
+    let asked =
+        company.call("ask", json!({"question": "How many employees do we have?", "idempotency_key": "k"})).await;
+    assert!(asked["brief"]["open_gaps"].to_string().contains("Torvik"), "{asked:#}");
+    company.call("forget_source", json!({"source_id": source, "reason": "asked to"})).await;
+    assert!(company.rows().await.iter().all(|row| !row.contains("Torvik")));
 }

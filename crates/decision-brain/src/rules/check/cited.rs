@@ -38,38 +38,12 @@ impl Cited {
         operand.noted_on(&mut self.citations[marker - 1])
     }
 
-    pub(crate) fn fact(&mut self, Statement { fact, source_type, .. }: &Statement) -> usize {
-        self.add(Citation {
-            marker: 0,
-            quote: fact.verbatim_quote.clone(),
-            source_id: fact.source_id,
-            source_ref: fact.source_ref.clone(),
-            source_type: *source_type,
-            valid_at: fact.valid_at,
-            undated: fact.undated,
-            span: fact.span,
-            numbers: Vec::new(),
-            page: None,
-            location: None,
-            fact: None,
-        })
+    pub(crate) fn fact(&mut self, statement: &Statement) -> usize {
+        self.add(Citation { undated: statement.fact.undated, ..Quote::of_fact(statement).citation(0) })
     }
 
     pub(crate) fn quote(&mut self, quote: &Quote) -> usize {
-        self.add(Citation {
-            marker: 0,
-            quote: quote.passage.text.clone(),
-            source_id: quote.source_id,
-            source_ref: quote.source_ref.clone(),
-            source_type: quote.source_type,
-            valid_at: quote.valid_at,
-            undated: false,
-            span: quote.passage.span,
-            numbers: Vec::new(),
-            page: None,
-            location: quote.location.clone(),
-            fact: None,
-        })
+        self.add(quote.citation(0))
     }
 
     fn add(&mut self, new: Citation) -> usize {

@@ -6,7 +6,7 @@
 
 use chrono::{DateTime, Utc};
 
-use crate::domain::fact::{Fact, Proposer};
+use crate::domain::fact::{Fact, Proposer, SubjectType};
 use crate::domain::statement::Statement;
 use crate::text::language::Sentence;
 use crate::vocabulary::Vocabulary;
@@ -82,7 +82,9 @@ fn has_marks(fact: &Fact, letters: &[char], vocabulary: &Vocabulary) -> bool {
                 let is_row = has_cells && nearest(&before).is_none() || quote.starts_with("<tr");
                 is_row || before.len() + after.len() >= MAX_QUOTED_ROW && !quote.contains(' ')
             }
-            (2 | 4, 90, Some(_)) | (2 | 3, 85, None) | (2 | 3, 75, _) => opens && closes && is_cued(),
+            (2 | 4, 90, Some(_)) | (2 | 3, 85, None) | (2 | 3, 75, _) => {
+                opens && closes && is_cued() && is_subject_evident(fact)
+            }
             (3, 90, _) => opens && closes && is_labelled_amount(quote),
             _ => false,
         };
@@ -91,6 +93,15 @@ fn has_marks(fact: &Fact, letters: &[char], vocabulary: &Vocabulary) -> bool {
     let is_remark = fact.predicate.is_worded_freely() && vocabulary.entry(&fact.predicate).is_some();
     let is_read = is_remark && opens && closes && is_clause_of(words, quote);
     is_read && (matches!(hundredths(fact), 60 | 70) || hundredths(fact) == 80 && is_cued())
+}
+
+/// A caller's fact took the confidence of the rules' reading of the same words, even where it gave them another subject.
+fn is_subject_evident(fact: &Fact) -> bool {
+    let subject = fact.subject.to_lowercase();
+    let is_named = |text: &str| text.to_lowercase().contains(&subject);
+    fact.subject_type == SubjectType::Venture
+        || is_named(&fact.verbatim_quote)
+        || fact.account.iter().chain(&fact.speaker).any(|name| is_named(name))
 }
 
 /// "Balance: $266,238", or the amount on a line of its own under a heading.
@@ -173,5 +184,22 @@ mod tests {
         let mut later = like_rules();
         later.fact.learned_at += chrono::TimeDelta::seconds(1);
         assert_eq!(are_rules(vec![later], false), [false]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::statement::statement;
+
+    #[test]
+    fn a_figure_whose_subject_the_words_do_not_give_may_be_a_callers() {
+        for (subject, quote, expected) in
+            [("Initech", "Our NPS is 41.", false), ("Initech", "Initech's NPS is 41.", true)]
+        {
+            let (subject, verbatim_quote) = (subject.to_owned(), quote.to_owned());
+            let fact = Fact { subject, subject_type: SubjectType::Company, verbatim_quote, ..statement("41").fact };
+            assert_eq!(is_subject_evident(&fact), expected, "{quote}");
+        }
     }
 }

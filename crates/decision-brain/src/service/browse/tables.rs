@@ -86,7 +86,7 @@ impl Brain {
         let listing =
             Listing::new("query_tables", &QueryTables { limit: Limit::default(), cursor: None, ..request.clone() });
         let (start, limit) = (listing.position(request.cursor.as_ref())?.unwrap_or(0_usize), request.limit.get());
-        self.catch_up_at_first().await;
+        self.catch_up_at_first(caller).await;
         if let Some(id) = &request.table_id {
             let (mut table, total) =
                 self.rows_of(id, request.conditions.as_deref(), as_of, start..start.saturating_add(limit + 1)).await?;

@@ -6,11 +6,11 @@ use mcp_core::{Caller, Error, IdempotencyKey, Once, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::brief::Brief;
 use crate::domain::name::is_venture;
 use crate::domain::name::person::Person;
 use crate::domain::source::doubts::UnknownSpeaker;
 use crate::rules::answer::evidence::FoundPassage;
+use crate::rules::answer::prose::compose::Composed;
 use crate::service::{Brain, CONFIGURE, NAMES_LABEL, READ};
 use crate::settings::Profile;
 use crate::store::Predicates;
@@ -159,10 +159,16 @@ impl Brain {
     }
 
     /// Adds to a brief's gaps that somebody whom nothing places has given a figure that the question asks for.
-    pub(in crate::service) async fn note_waiting_words(&self, brief: &mut Brief) -> Result<()> {
+    pub(in crate::service) async fn note_waiting_words(
+        &self,
+        Composed { brief, sources, .. }: &mut Composed,
+    ) -> Result<()> {
         let Some(asked) = self.vocabulary.asked_about(&brief.question).into_iter().next() else { return Ok(()) };
         let speaker = doubts::waiting_speaker(&mut self.store.read().await?, &Predicates::named(&asked)).await?;
-        brief.open_gaps.extend(speaker.map(|speaker| {
+        // Forgetting that source must erase the name from this brief too.
+        let source = speaker.as_ref().map(|(_, source)| *source).filter(|source| !sources.contains(source));
+        sources.extend(source);
+        brief.open_gaps.extend(speaker.map(|(speaker, _)| {
             format!(
                 "What {speaker} said on this is not counted, since it is not known whether they are on the team. The \
                  inbox and `decision-brain review` ask that."

@@ -78,7 +78,7 @@ impl Brain {
         self.catch_up(caller).await
     }
 
-    /// Reads again whatever is due, for any caller: it is upkeep, like a migration.
+    /// Reads again whatever is due, as upkeep like a migration.
     pub(crate) async fn catch_up(&self, caller: &Caller) -> Result<Reread> {
         let mut reread = self.read_again(caller, Until::Done).await?;
         let shaken = DecisionFilter { needs_review: Some(true), ..DecisionFilter::default() };
@@ -87,8 +87,15 @@ impl Brain {
     }
 
     /// Gives a process's first call the new reading, if that takes only a moment.
-    pub(crate) async fn catch_up_at_first(&self) {
-        self.has_caught_up.get_or_init(|| self.read_again_briefly()).await;
+    pub(crate) async fn catch_up_at_first(&self, caller: &Caller) {
+        if !self.has_caught_up.initialized() && self.may_read_again(caller).await.unwrap_or(false) {
+            self.has_caught_up.get_or_init(|| self.read_again_briefly()).await;
+        }
+    }
+
+    /// Reading again stores this process's own settings, which one who only reads must not do.
+    async fn may_read_again(&self, caller: &Caller) -> Result<bool> {
+        Ok(caller.may(INGEST) || !self.has_own_settings().await?)
     }
 
     /// Starts on what is due. The rest is left to a server's background, or to the next command.
@@ -179,7 +186,7 @@ impl Brain {
             let own = self.fresh_profile(connection).await?;
             sources::count_read_otherwise(connection, own.reading()).await?
         };
-        if total == 0 {
+        if total == 0 || !self.may_read_again(caller).await? {
             return Ok(reread);
         }
         self.store_own_settings().await?;

@@ -39,7 +39,7 @@ impl Brain {
         policy: Policy,
     ) -> Result<Uuid> {
         caller.require(INGEST)?;
-        self.catch_up_at_first().await;
+        self.catch_up_at_first(caller).await;
         let mut batches = Batches::new(self, caller, options, policy).await?;
         for (name, bytes) in files {
             batches.add_upload(name, bytes).await?;

@@ -71,14 +71,19 @@ pub(crate) async fn unknown_speakers(connection: &mut Connection, limit: usize) 
     Ok((speakers, connection.scalar(&sql, &[]).await?))
 }
 
-/// The latest speaker whose words would state one of these predicates.
-pub(crate) async fn waiting_speaker(connection: &mut Connection, predicates: &Predicates) -> Result<Option<String>> {
+/// The latest speaker whose words would state one of these predicates, and the source that has them.
+pub(crate) async fn waiting_speaker(
+    connection: &mut Connection,
+    predicates: &Predicates,
+) -> Result<Option<(String, i64)>> {
     let mut conditions = Conditions::default();
     predicates.restrict(&mut conditions, "predicate");
     conditions.add(format!("speaker_key <> {PLACED}"));
-    let sql =
-        format!("SELECT speaker FROM brain_waiting_facts WHERE {} ORDER BY source DESC LIMIT 1", conditions.sql());
-    Ok(connection.column(&sql, &conditions.params).await?.pop())
+    let sql = format!(
+        "SELECT speaker, source FROM brain_waiting_facts WHERE {} ORDER BY source DESC LIMIT 1",
+        conditions.sql()
+    );
+    connection.optional(&sql, &conditions.params).await?.map(|row| Ok((row.at(0)?, row.at(1)?))).transpose()
 }
 
 /// Where in these sources somebody who is not known to be ours states one of these predicates of their own side.

@@ -47,38 +47,18 @@ impl Footnotes {
         self.statements.push(statement.clone());
         self.sources.push(statement.source);
         self.citations.push(Citation {
-            marker: self.citations.len() + 1,
-            quote: fact.verbatim_quote.clone(),
-            source_id: fact.source_id,
-            source_ref: fact.source_ref.clone(),
-            source_type: statement.source_type,
-            valid_at: fact.valid_at,
-            undated: false,
-            span: fact.span,
-            numbers: Vec::new(),
-            page: None,
-            location: None,
             fact: Some(fact.clone()),
+            ..Quote::of_fact(statement).citation(self.citations.len() + 1)
         });
         self.citations.len()
     }
 
     pub(super) fn cite_passage(&mut self, found: &FoundPassage) -> String {
         self.sources.push(found.source);
-        self.citations.push(Citation {
-            marker: self.citations.len() + 1,
-            quote: found.passage.text.clone(),
-            source_id: found.source_id,
-            source_ref: found.source_ref.clone(),
-            source_type: found.source_type,
-            valid_at: found.valid_at,
-            undated: false,
-            span: found.passage.span,
-            numbers: Vec::new(),
-            page: None,
-            location: None,
-            fact: None,
-        });
+        let FoundPassage { source, source_id, source_type, valid_at, .. } = *found;
+        let (passage, source_ref) = (found.passage.clone(), found.source_ref.clone());
+        let quote = Quote { passage, source, source_id, source_ref, source_type, valid_at, location: None };
+        self.citations.push(quote.citation(self.citations.len() + 1));
         format!("[{}]", self.citations.len())
     }
 
@@ -91,20 +71,7 @@ impl Footnotes {
             return citation.marker;
         }
         self.sources.push(quote.source);
-        self.citations.push(Citation {
-            marker: self.citations.len() + 1,
-            quote: quote.passage.text.clone(),
-            source_id: quote.source_id,
-            source_ref: quote.source_ref.clone(),
-            source_type: quote.source_type,
-            valid_at: quote.valid_at,
-            undated: false,
-            span: quote.passage.span,
-            numbers: Vec::new(),
-            page: None,
-            location: quote.location.clone(),
-            fact: None,
-        });
+        self.citations.push(quote.citation(self.citations.len() + 1));
         self.citations.len()
     }
 
