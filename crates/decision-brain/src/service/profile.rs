@@ -24,7 +24,7 @@ pub struct UpdateSettings {
     #[schemars(length(max = 200))]
     pub venture: Option<String>,
     /// All who speak for the company, by name or mail address. It replaces the list.
-    #[schemars(length(max = 1000))]
+    #[schemars(length(max = 1000), inner(length(max = MAX_NAME_CHARACTERS)))]
     pub team: Option<Vec<String>>,
     /// The code, such as `USD`, of the currency of sums in a source that names none.
     #[schemars(length(max = 20))]
