@@ -96,6 +96,7 @@ pub struct BreakdownRow {
 }
 
 impl Figure {
+    #[cfg(any(feature = "model", feature = "web"))]
     pub(crate) fn in_words(&self) -> String {
         in_words(self.number, &self.unit)
     }

@@ -220,10 +220,6 @@ impl UpdateSettings {
             let message = format!("The currency {unknown:?} is not one that the rules read.");
             return Err(Error::invalid("currency", message, "Give a code such as USD, EUR or GBP."));
         }
-        if given.team.iter().any(|member| member.chars().count() > MAX_NAME_CHARACTERS) {
-            let message = format!("A member of the team has more than {MAX_NAME_CHARACTERS} characters.");
-            return Err(Error::invalid("team", message, "Give each name or mail address by itself."));
-        }
         Ok(())
     }
 

@@ -26,6 +26,7 @@ pub(crate) struct Head {
     pub speaker: Range<usize>,
     /// The date in figures that a chat writes before each message.
     pub day: Option<Range<usize>>,
+    #[cfg_attr(not(feature = "files"), allow(dead_code))]
     pub clock: Option<Range<usize>>,
 }
 

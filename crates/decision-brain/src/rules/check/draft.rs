@@ -12,6 +12,7 @@ use std::ops::Range;
 use chrono::NaiveDate;
 use regex::{Captures, regex};
 
+#[cfg(feature = "model")]
 pub(crate) use self::lexicon::says_less;
 use self::lexicon::{AHEAD, PAST, PLANNED};
 pub(crate) use self::tagged::Names;

@@ -168,6 +168,7 @@ pub(super) fn direction_at(tokens: &[Token], start: usize) -> Option<(Direction,
 }
 
 /// Whether the words speak of a fall or a loss.
+#[cfg(feature = "model")]
 pub(crate) fn says_less(tokens: &[Token]) -> bool {
     DOWN.is_in(tokens) || LOSS.is_in(tokens) || BELOW.is_in(tokens)
 }
