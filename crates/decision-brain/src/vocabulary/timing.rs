@@ -12,6 +12,7 @@ use crate::domain::fact::Predicate;
 struct TimingWords {
     level: String,
     flow: String,
+    outflow: String,
 }
 
 impl Vocabulary {
@@ -25,9 +26,19 @@ impl Vocabulary {
 
 /// The same for a label with these stems. A word for a level decides, as in "deferred revenue" and "average cost".
 pub(crate) fn label_adds_up(stems: &[String]) -> Option<bool> {
-    static WORDS: LazyLock<[(Vec<String>, bool); 2]> = LazyLock::new(|| {
+    let [level, flow, outflow] = kinds_in(stems);
+    (level || flow || outflow).then_some(!level)
+}
+
+/// Whether a label with these stems names money going out, and nothing that could be a result.
+pub(crate) fn is_outflow(stems: &[String]) -> bool {
+    kinds_in(stems) == [false, false, true]
+}
+
+fn kinds_in(stems: &[String]) -> [bool; 3] {
+    static WORDS: LazyLock<[Vec<String>; 3]> = LazyLock::new(|| {
         let lists: TimingWords = toml::from_str(include_str!("timing.toml")).expect("the built-in words are valid");
-        [(words(&lists.level), false), (words(&lists.flow), true)]
+        [words(&lists.level), words(&lists.flow), words(&lists.outflow)]
     });
-    WORDS.iter().find(|(known, _)| stems.iter().any(|stem| known.contains(stem))).map(|(_, adds_up)| *adds_up)
+    WORDS.each_ref().map(|known| stems.iter().any(|stem| known.contains(stem)))
 }

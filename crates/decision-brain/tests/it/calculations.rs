@@ -13,6 +13,8 @@ on_both_back_ends!(
     what_is_not_one_whole_number_has_no_figure,
     a_role_or_a_deal_is_not_answered_by_another,
     a_fiscal_year_follows_the_setting,
+    a_cost_in_brackets_is_counted_by_its_size,
+    the_sentence_of_a_total_does_not_answer_for_a_change,
     a_segment_is_answered_by_its_own_figures,
     the_runway_is_worked_out_only_where_none_is_stated,
 );
@@ -143,4 +145,23 @@ async fn a_segment_is_answered_by_its_own_figures(store: TestStore) {
         let brief = company.brief(question, TODAY).await;
         assert_eq!(brief["figure"]["number"], number, "{question}\n{}", brief["answer"]);
     }
+}
+
+async fn a_cost_in_brackets_is_counted_by_its_size(store: TestStore) {
+    let company = Company::open(store).await;
+    let sheet = "| | Oct 2025 | Nov 2025 | Dec 2025 |\n| - | - | - | - |\n| Marketing | ($80) | ($150) | ($120) |";
+    company.ingest([note("costs", "2026-01-05", sheet)]).await;
+    for (question, number) in
+        [("What did we spend on marketing in Q4 2025?", 350.0), ("Which month had the highest marketing?", 150.0)]
+    {
+        let brief = company.brief(question, TODAY).await;
+        assert_eq!(brief["figure"]["number"], number, "{question}\n{}", brief["answer"]);
+    }
+}
+
+async fn the_sentence_of_a_total_does_not_answer_for_a_change(store: TestStore) {
+    let company = Company::open(store).await;
+    company.ingest([note("update", "2026-02-03", "# January 2026 update\n\nWe have 131 paying customers.")]).await;
+    let brief = company.brief("How many customers did we add in January?", TODAY).await;
+    assert_eq!(brief["answerable"], false, "{}", brief["answer"]);
 }

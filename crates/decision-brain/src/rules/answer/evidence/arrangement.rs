@@ -102,7 +102,9 @@ impl Candidates {
             }
             Attempt::Unplaced(unplaced) => {
                 let rank = |unplaced: &Unplaced| (!unplaced.near_cells.is_empty(), unplaced.closeness);
-                if self.unplaced.as_ref().is_none_or(|best| rank(&unplaced) > rank(best)) {
+                // The facts know the very measure, so what they lack says more than another table's labels do.
+                let may_replace = self.misfit.is_none() || !unplaced.near_cells.is_empty();
+                if may_replace && self.unplaced.as_ref().is_none_or(|best| rank(&unplaced) > rank(best)) {
                     self.unplaced = Some(*unplaced);
                 }
             }
@@ -138,6 +140,7 @@ impl Candidates {
         mut passages: Vec<FoundPassage>,
         mode: Option<Mode>,
     ) -> Evidence {
+        passages.retain(|found| !self.restates_misfit(found));
         let owners = self.owners(question);
         let open = self.open_words(question);
         let wants_words = question.plan.goal.wants_words();
@@ -196,6 +199,17 @@ impl Candidates {
         }
         let findings = self.findings;
         Evidence { working, unplaced, findings, passages, passages_lead, gaps, precedents: Vec::new(), mode }
+    }
+
+    /// Whether a quote is only the sentence of a figure that was turned down for lacking a qualifier.
+    fn restates_misfit(&self, found: &FoundPassage) -> bool {
+        let (Some(misfit), Some(finding @ Finding::Figure(_))) = (&self.misfit, self.findings.first()) else {
+            return false;
+        };
+        let (lead, stated) = (finding.lead(), words(&found.shown));
+        misfit.part == Part::Qualifier
+            && (found.source, found.passage.span) == (lead.source, lead.fact.span)
+            && !words(&misfit.words).iter().all(|stem| stated.contains(stem))
     }
 
     /// The stems of the question that the findings do not have.

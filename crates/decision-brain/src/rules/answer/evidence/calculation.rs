@@ -15,6 +15,8 @@ use crate::rules::compute::{Expression, Function};
 const WHOLE: f64 = 0.92;
 /// The fit of one that lacks some, which is too low for it to be given as the figure.
 const PARTIAL: f64 = 0.4;
+/// The fit of a result that was to be set against its plan, which a table's columns may do.
+const WITHOUT_PLAN: f64 = 0.45;
 const MAX_ROWS: usize = 36;
 const TOP_BY_DEFAULT: usize = 3;
 
@@ -362,6 +364,12 @@ impl Calculation<'_> {
 
     fn working(&self, opening: String, expression: Expression) -> Working {
         let mut working = Working::new(capitalised(&opening), self.operation, expression, WHOLE);
+        if self.question.plan.basis == Basis::ResultAgainstPlan {
+            working.fit = WITHOUT_PLAN;
+            working
+                .gaps
+                .push("This is the result alone: no plan for that time was found to set it against.".to_owned());
+        }
         if self.question.plan.looks_ahead() {
             working.remarks.push("These are expectations, not results.".to_owned());
         }

@@ -25,13 +25,13 @@ pub(crate) fn doubtful(question: &Question, findings: &[Finding], computed: &Att
     (!is_sure).then_some(expression)
 }
 
-/// Whether the cells give another number from one of the same sources.
+/// Whether the cells give a number of another size from one of the same sources.
 pub(crate) fn overrules(cells: &Attempt, facts: &Expression) -> bool {
     let Attempt::Answered(working) = cells else { return false };
     let Some(expression) = working.expression.as_ref().filter(|_| working.fit >= OVERRULING_FIT) else { return false };
     let sources: Vec<_> = facts.facts().iter().map(|statement| statement.source).collect();
     let is_shared =
         |operand: &&Operand| matches!(&operand.backing, Backing::Quote(quote) if sources.contains(&quote.source));
-    let number = |expression: &Expression| expression.evaluate().ok().map(|measure| measure.number.round_dp(6));
+    let number = |expression: &Expression| expression.evaluate().ok().map(|measure| measure.number.abs().round_dp(6));
     expression.operands().iter().all(is_shared) && number(expression) != number(facts)
 }

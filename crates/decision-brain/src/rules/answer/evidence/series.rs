@@ -9,6 +9,7 @@ use crate::rules::answer::question::AskedTime;
 use crate::rules::compute::{Expression, Function, Operand};
 use crate::rules::wording::owned_label;
 use crate::text::calendar::around;
+use crate::vocabulary::timing::is_outflow;
 
 /// The results, or the expectations, of one subject and predicate that have a period.
 #[derive(Debug, Clone)]
@@ -144,7 +145,17 @@ impl Series {
 
     fn covered(&self, points: &[&(Period, Statement)], is_whole: bool) -> Covered {
         let operands = points.iter().filter_map(|(period, statement)| Operand::of_fact(statement, period.in_words()));
-        let mut parts: Vec<Expression> = operands.map(Expression::from).collect();
+        // A sheet that shows all of a cost in brackets does not mean that it is below zero.
+        let is_below_zero =
+            |(_, point): &(Period, Statement)| point.fact.value.as_quantity().is_some_and(|it| it.number <= 0.0);
+        let is_bracketed = is_outflow(&self.predicate().topic_stems()) && self.points.iter().all(is_below_zero);
+        let by_size = |mut operand: Operand| {
+            if is_bracketed {
+                operand.measure.number = operand.measure.number.abs();
+            }
+            Expression::from(operand)
+        };
+        let mut parts: Vec<_> = operands.map(by_size).collect();
         let expression = if parts.len() == 1 { parts.remove(0) } else { Expression::Apply(Function::Sum, parts) };
         Covered { expression, periods: points.iter().map(|(period, _)| *period).collect(), is_whole }
     }
