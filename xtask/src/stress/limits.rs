@@ -173,7 +173,8 @@ fn excesses(schema: &Value, example: &Value) -> Vec<(String, Value)> {
             vec![(String::new(), "a".repeat(past("maxLength", ANY_TEXT_CHARS)).into())]
         }
         (Some("array"), _) => {
-            let element = example.get(0).cloned().unwrap_or_else(|| "a".into());
+            let plain = if schema["items"]["type"] == "object" { json!({}) } else { "a".into() };
+            let element = example.get(0).cloned().unwrap_or(plain);
             let inner = excesses(&schema["items"], &element).into_iter();
             let inner = inner.map(|(path, excess)| (format!("[0]{path}"), json!([excess])));
             inner.chain([(String::new(), vec![element.clone(); past("maxItems", ANY_LIST_ITEMS)].into())]).collect()
