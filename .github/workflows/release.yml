@@ -34,6 +34,8 @@ jobs:
         run: |
           mkdir "$PACKAGE"
           cp README.md LICENSE-APACHE LICENSE-MIT "$PACKAGE"
+          # The PDF reader has fonts built in, whose notice must go with a binary.
+          cp "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/hayro-font-*/assets/LICENSE_FOXIT "$PACKAGE"
           for server in decision-brain magi-board dag-memory; do
             cp "target/release/$server$SUFFIX" "$PACKAGE"
             "$PACKAGE/$server$SUFFIX" demo
