@@ -185,12 +185,6 @@ mod tests {
         later.fact.learned_at += chrono::TimeDelta::seconds(1);
         assert_eq!(are_rules(vec![later], false), [false]);
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::domain::statement::statement;
 
     #[test]
     fn a_figure_whose_subject_the_words_do_not_give_may_be_a_callers() {
