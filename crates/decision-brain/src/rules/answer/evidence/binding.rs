@@ -14,10 +14,14 @@ use crate::rules::answer::passages::scope::own_words;
 use crate::rules::answer::question::{Basis, Cue, Goal, Piece, PieceKind, Premise, Question, QuestionWord, WordRole};
 use crate::rules::answer::working::{Part, Unplaced};
 use crate::rules::wording::owned_label;
+use crate::vocabulary::timing::is_outflow;
 
 /// The words that tie a qualifier to a measure: "spend on travel", "revenue without refunds".
 const LINKS: [&str; 13] =
     ["of", "for", "from", "in", "at", "on", "to", "per", "by", "with", "without", "excluding", "via"];
+
+/// The verbs by which any cost is asked for.
+const PAYING: &str = "spend spent pay paid cost";
 
 /// The plan's operation, unless its words are part of the measure's name, as in "average contract value".
 pub(crate) fn operation_of(question: &Question) -> Operation {
@@ -49,7 +53,10 @@ pub(crate) fn unbound(question: &Question, statements: &[&Statement]) -> Vec<usi
             let condition = fact.condition.as_deref().unwrap_or_default();
             format!("{} {} {} {} {condition}", own_words(fact), fact.subject, fact.value, fact.source_ref)
         };
-        let stated: HashSet<_> = statements.iter().flat_map(|statement| words(&text(statement))).collect();
+        let mut stated: HashSet<_> = statements.iter().flat_map(|statement| words(&text(statement))).collect();
+        if statements.iter().any(|statement| is_outflow(&statement.fact.predicate.topic_stems())) {
+            stated.extend(words(PAYING));
+        }
         keep_lacking(&mut open, &|stem| stated.contains(stem));
     }
     open
