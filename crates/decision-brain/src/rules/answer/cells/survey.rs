@@ -199,8 +199,9 @@ fn field(name: String, by: &str, bounds: &[Bound]) -> Option<Field> {
 
 fn worded(Field { mut entries, name, by, is_series, cost }: Field, survey: &Survey) -> Option<Working> {
     // Costs that a statement shows in brackets are ranked by their size.
+    let may_be_cost = !is_series || crate::vocabulary::timing::is_outflow(&mcp_core::search::words(&name));
     let is_outflow =
-        survey.change.is_none() && !is_series && entries.iter().all(|it| it.measure.number <= Decimal::ZERO);
+        survey.change.is_none() && may_be_cost && entries.iter().all(|it| it.measure.number <= Decimal::ZERO);
     let size = |entry: &Entry| if is_outflow { entry.measure.number.abs() } else { entry.measure.number };
     let (all, first) = (entries.len(), entries[0].value.operands().first().copied()?.clone());
     let unit = entries[0].measure.unit.clone();
