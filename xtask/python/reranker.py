@@ -14,6 +14,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy
 import onnx
@@ -24,15 +25,16 @@ from safetensors.numpy import load_file
 from tokenizers import BertWordPieceTokenizer
 
 FUSED = "com.microsoft"
-Input = str | numpy.ndarray
+Input: TypeAlias = str | numpy.ndarray
 
 
 def build(folder: Path) -> onnx.ModelProto:
     config = json.loads((folder / "config.json").read_text())
     weights = {name.removeprefix("bert."): value for name, value in load_file(folder / "model.safetensors").items()}
-    nodes, constants = [], []
+    nodes: list[onnx.NodeProto] = []
+    constants: list[TensorProto] = []
 
-    def node(kind: str, *inputs: Input, outputs: int = 1, **attributes: object) -> str | list[str]:
+    def forked(kind: str, outputs: int, *inputs: Input, **attributes: object) -> list[str]:
         names = []
         for given in inputs:
             if not isinstance(given, str):
@@ -41,7 +43,10 @@ def build(folder: Path) -> onnx.ModelProto:
             names.append(given)
         results = [f"node{len(nodes)}.{number}" for number in range(outputs)]
         nodes.append(helper.make_node(kind, names, results, **attributes))
-        return results[0] if outputs == 1 else results
+        return results
+
+    def node(kind: str, *inputs: Input, **attributes: object) -> str:
+        return forked(kind, 1, *inputs, **attributes)[0]
 
     def product(states: str, name: str) -> tuple[Input, Input]:
         return node("MatMul", states, weights[f"{name}.weight"].T), weights[f"{name}.bias"]
@@ -56,8 +61,8 @@ def build(folder: Path) -> onnx.ModelProto:
         return node("SkipLayerNormalization", change, skipped, *norm(name), bias, **fused_norm)
 
     tables = [weights[f"embeddings.{kind}_embeddings.weight"] for kind in ("word", "position", "token_type")]
-    states, mask = node(
-        "EmbedLayerNormalization", "tokens", "segments", *tables, *norm("embeddings"), "mask", outputs=2, **fused_norm
+    states, mask = forked(
+        "EmbedLayerNormalization", 2, "tokens", "segments", *tables, *norm("embeddings"), "mask", **fused_norm
     )
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
@@ -93,11 +98,12 @@ def sessions(folder: Path, work: Path, threads: int) -> dict[str, onnxruntime.In
 def run(session: onnxruntime.InferenceSession, pairs: list[tuple[list[int], list[int]]]) -> list[float]:
     """The logits of pairs that are each given as their tokens and segments, padded to the longest."""
     longest = max(len(tokens) for tokens, _ in pairs)
-    rows = {"tokens": [], "segments": [], "mask": []}
+    rows: dict[str, list[list[int]]] = {"tokens": [], "segments": [], "mask": []}
     for tokens, segments in pairs:
         for name, row in zip(rows, (tokens, segments, [1] * len(tokens)), strict=True):
             rows[name].append(row + [0] * (longest - len(row)))
-    return session.run(None, {name: numpy.array(row, numpy.int32) for name, row in rows.items()})[0][:, 0].tolist()
+    logits = session.run(None, {name: numpy.array(row, numpy.int32) for name, row in rows.items()})[0]
+    return [float(logit) for logit in logits[:, 0]]
 
 
 def quickest(session: onnxruntime.InferenceSession, lengths: list[int]) -> float:
@@ -117,6 +123,7 @@ def main() -> None:
     models = sessions(folder, work, min(8, len(os.sched_getaffinity(0))))
     tokenizer = BertWordPieceTokenizer(str(folder / "vocab.txt"))
     for request in map(json.loads, sys.stdin):
+        reply: dict[str, object]
         if "lengths" in request:
             reply = {name: quickest(session, request["lengths"]) for name, session in models.items()}
         else:
