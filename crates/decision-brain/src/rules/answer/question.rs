@@ -21,7 +21,7 @@ use mcp_core::search::words;
 pub(crate) use self::calculation::{Calculation, NamedTime, Times};
 pub(crate) use self::lexicon::Cue;
 pub(crate) use self::piece::{Piece, PieceKind};
-pub(crate) use self::plan::{AskedTime, Basis, Dating, Goal, Group, Outcome, Plan, Premise, Term, Threshold};
+pub(crate) use self::plan::{AskedTime, Basis, Dating, Goal, Group, Outcome, Plan, Premise, Term};
 pub(crate) use self::reading::Reading;
 pub(crate) use self::survey::{Across, Survey};
 pub(crate) use self::targets::is_false_cue;

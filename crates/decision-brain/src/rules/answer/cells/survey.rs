@@ -11,7 +11,7 @@ use super::periods::{self, earlier, named};
 use super::sheet::is_percent;
 use super::sought::Sought;
 use crate::domain::figure::{Breakdown, BreakdownRow, Operation};
-use crate::rules::answer::question::{Across, Calculation, NamedTime, Survey, Threshold};
+use crate::rules::answer::question::{Across, Calculation, NamedTime, Survey};
 use crate::rules::answer::working::Working;
 use crate::rules::compute::{Backing, Expression, Function, Measure, Operand};
 use crate::text::label::{Word, words_of};
@@ -205,7 +205,9 @@ fn worded(Field { mut entries, name, by, is_series, cost }: Field, survey: &Surv
     let size = |entry: &Entry| if is_outflow { entry.measure.number.abs() } else { entry.measure.number };
     let (all, first) = (entries.len(), entries[0].value.operands().first().copied()?.clone());
     let unit = entries[0].measure.unit.clone();
-    entries.retain(|entry| survey.thresholds.iter().all(|threshold| passes(size(entry), threshold)));
+    entries.retain(|entry| {
+        survey.thresholds.iter().all(|threshold| size(entry).to_f64().is_some_and(|size| threshold.admits(size)))
+    });
     let is_ranked = matches!(survey.operation, Operation::Highest | Operation::Lowest | Operation::Top);
     if is_ranked {
         entries.sort_by_key(|entry| if survey.operation == Operation::Lowest { size(entry) } else { -size(entry) });
@@ -267,9 +269,4 @@ fn worded(Field { mut entries, name, by, is_series, cost }: Field, survey: &Surv
         gaps,
         fit: fit_of(cost),
     })
-}
-
-fn passes(number: Decimal, Threshold { side, is_inclusive, amount }: &Threshold) -> bool {
-    let order = number.to_f64().and_then(|number| number.partial_cmp(&amount.number));
-    order == Some(*side) || *is_inclusive && order == Some(std::cmp::Ordering::Equal)
 }

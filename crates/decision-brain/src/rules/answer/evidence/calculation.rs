@@ -7,7 +7,7 @@ use super::binding::operation_of;
 use super::series::{Covered, Series, time_of};
 use crate::domain::figure::{Breakdown, BreakdownRow, Operation};
 use crate::domain::time::{Length, Period, Timeframe};
-use crate::rules::answer::question::{AskedTime, Basis, Cue, Goal, Group, Piece, Question, Threshold, WordRole};
+use crate::rules::answer::question::{AskedTime, Basis, Cue, Goal, Group, Piece, Question, WordRole};
 use crate::rules::answer::working::{Attempt, Part, Unplaced, Working};
 use crate::rules::compute::{Expression, Function};
 
@@ -165,11 +165,8 @@ impl Calculation<'_> {
         let (length, _, mut rows) = self.rows()?;
         let (compared, count) = (extent(&rows), rows.len());
         rows.retain(|(_, part)| {
-            let passes = |number: f64, Threshold { side, is_inclusive, amount }: &Threshold| {
-                number.total_cmp(&amount.number) == *side || *is_inclusive && number == amount.number
-            };
             part.evaluate()
-                .is_ok_and(|it| self.question.plan.thresholds.iter().all(|threshold| passes(it.to_f64(), threshold)))
+                .is_ok_and(|it| self.question.plan.thresholds.iter().all(|threshold| threshold.admits(it.to_f64())))
         });
         if rows.is_empty() {
             return self.list();

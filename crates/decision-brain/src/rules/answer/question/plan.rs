@@ -153,6 +153,13 @@ impl Plan {
     }
 }
 
+impl Threshold {
+    pub(crate) fn admits(&self, number: f64) -> bool {
+        let order = number.partial_cmp(&self.amount.number);
+        order == Some(self.side) || self.is_inclusive && order == Some(Ordering::Equal)
+    }
+}
+
 impl Goal {
     /// Whether only the sources' own words can answer.
     pub(crate) fn wants_words(self) -> bool {
